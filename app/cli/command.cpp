@@ -1,0 +1,66 @@
+#include "app/cli/command.h"
+
+#include "core/run/run.h"
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace lamina::cli {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+void onInterrupt(int signal) {
+    interrupted = 1;
+    std::signal(signal, SIG_DFL); // A second one ends the program at once.
+}
+
+void drawProgress(const Progress& progress) {
+    constexpr int width = 24;
+    if (progress.fraction < 0) {
+        fmt::print(stderr, "{}", progress.text);
+        return;
+    }
+    const std::string bar(static_cast<std::size_t>(progress.fraction * width), '#');
+    fmt::print(stderr, "[{:<{}}] {:3.0f}%  {}", bar, width, 100 * progress.fraction, progress.text);
+}
+
+} // namespace
+
+std::vector<CommandEntry>& commands() {
+    static std::vector<CommandEntry> entries;
+    return entries;
+}
+
+Option placeOption(std::vector<std::string>& rules) {
+    return {"--place", &rules, "DEVICE for all layers, or DEVICE=1-4,7 for some; may be repeated"};
+}
+
+void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll) {
+    std::signal(SIGINT, onInterrupt);
+    std::signal(SIGTERM, onInterrupt);
+    const bool terminal = isatty(STDERR_FILENO) != 0;
+    Run run(std::move(job));
+    for (bool ended = false; !ended;) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        ended = run.ended();
+        if (interrupted)
+            run.context().control.stop();
+        if (terminal)
+            fmt::print(stderr, "\r\033[K");
+        for (const std::string& warning : run.context().warnings.drain())
+            fmt::print(stderr, "Warning: {}\n", warning);
+        if (poll)
+            poll();
+        if (terminal && !ended)
+            drawProgress(run.context().progress.get());
+    }
+    run.wait();
+    if (run.state() == RunState::Stopped)
+        throw RunError("Interrupted.");
+}
+
+} // namespace lamina::cli

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "core/run/job.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace lamina::cli {
+
+/// A flag, option or (without dashes) positional argument. Commands describe theirs as data, so that only main.cpp
+/// pays for compiling the parser.
+struct Option {
+    std::string name;
+    std::variant<bool*, int*, double*, std::string*, std::filesystem::path*, std::optional<double>*,
+                 std::vector<std::string>*, std::vector<std::filesystem::path>*>
+        target;
+    std::string help;
+    bool required = false;
+};
+
+/// What a command found: `--json` prints the value, otherwise the text is printed.
+struct Report {
+    nlohmann::ordered_json& json;
+    std::string& text;
+};
+
+/// Each file in commands/ defines one and registers it.
+class Command {
+public:
+    virtual ~Command() = default;
+    virtual std::vector<Option> options() { return {}; }
+    /// Returns the exit status. InputError gives status 2, and any other exception 1.
+    virtual int run(Report report) = 0;
+};
+
+struct CommandEntry {
+    std::string group; ///< `net`, `wave`, `bench`, or empty.
+    std::string name;
+    std::string summary;
+    std::string example; ///< Its arguments, after the command's name.
+    std::shared_ptr<Command> command;
+};
+
+std::vector<CommandEntry>& commands();
+
+template <class Type> struct Registration {
+    Registration(const char* group, const char* name, const char* summary, const char* example) {
+        commands().push_back({group, name, summary, example, std::make_shared<Type>()});
+    }
+};
+
+Option placeOption(std::vector<std::string>& rules);
+
+/// Runs a job to its end, with progress and warnings on standard error, calling `poll` now and then and at the end.
+/// Ctrl-C stops the job in good order, and throws RunError.
+void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll = {});
+
+} // namespace lamina::cli

@@ -1,0 +1,90 @@
+#include "app/cli/command.h"
+#include "kernels/api/error.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <map>
+
+namespace lamina::cli {
+namespace {
+
+constexpr int exitFailed = 1;
+constexpr int exitBadInput = 2;
+
+template <class Value> CLI::Option* bind(CLI::App& parser, const Option& option, Value* target) {
+    return parser.add_option(option.name, *target, option.help);
+}
+
+CLI::Option* bind(CLI::App& parser, const Option& option, bool* target) {
+    return parser.add_flag(option.name, *target, option.help);
+}
+
+// The parser's own conversion to a path would stop at the first space.
+CLI::Option* bind(CLI::App& parser, const Option& option, std::filesystem::path* target) {
+    const auto store = [target](const std::string& text) { *target = text; };
+    return parser.add_option_function<std::string>(option.name, store, option.help)->type_name("PATH");
+}
+
+CLI::Option* bind(CLI::App& parser, const Option& option, std::vector<std::filesystem::path>* target) {
+    const auto store = [target](const std::vector<std::string>& texts) { target->assign(texts.begin(), texts.end()); };
+    return parser.add_option_function<std::vector<std::string>>(option.name, store, option.help)->type_name("PATH");
+}
+
+void describe(CLI::App& parser, const CommandEntry& entry, bool& json) {
+    for (const Option& option : entry.command->options()) {
+        CLI::Option* bound = std::visit([&](auto* target) { return bind(parser, option, target); }, option.target);
+        bound->required(option.required);
+        if (option.name.starts_with("-"))
+            bound->allow_extra_args(false); // A repeated option must not swallow the files after it.
+    }
+    parser.add_flag("--json", json, "Print the result as one JSON value");
+    const std::string path = entry.group.empty() ? entry.name : entry.group + " " + entry.name;
+    parser.footer(fmt::format("Example:\n  lamina-cli {} {}", path, entry.example));
+}
+
+int execute(Command& command, bool asJson) {
+    nlohmann::ordered_json json;
+    std::string text;
+    const int status = command.run({json, text});
+    // File names need not be UTF-8.
+    fmt::print("{}", asJson ? json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n" : text);
+    return status;
+}
+
+int dispatch(int argc, char** argv) {
+    CLI::App program("Runs neural networks and tsunami models on mixed hardware.", "lamina-cli");
+    program.set_version_flag("--version", "Lamina " LAMINA_VERSION);
+    program.require_subcommand(1);
+    bool json = false;
+    program.add_flag("--json", json, "Print the result as one JSON value");
+    const std::map<std::string, CLI::App*> groups{
+        {"", &program},
+        {"net", program.add_subcommand("net", "Inspect and run networks")->require_subcommand(1)},
+        {"wave", program.add_subcommand("wave", "Inspect and run tsunami scenarios")->require_subcommand(1)},
+        {"bench", program.add_subcommand("bench", "Measure speed")->require_subcommand(1)}};
+
+    Command* chosen = nullptr;
+    std::ranges::sort(commands(), {}, &CommandEntry::name);
+    for (const CommandEntry& entry : commands()) {
+        CLI::App* parser = groups.at(entry.group)->add_subcommand(entry.name, entry.summary);
+        describe(*parser, entry, json);
+        parser->callback([&] { chosen = entry.command.get(); });
+    }
+    try {
+        program.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return program.exit(error) == 0 ? 0 : exitBadInput;
+    }
+    return execute(*chosen, json);
+}
+
+} // namespace
+} // namespace lamina::cli
+
+int main(int argc, char** argv) try { return lamina::cli::dispatch(argc, argv); } catch (const std::exception& error) {
+    fmt::print(stderr, "Error: {}\n", error.what());
+    return dynamic_cast<const lamina::InputError*>(&error) ? lamina::cli::exitBadInput : lamina::cli::exitFailed;
+}

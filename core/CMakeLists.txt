@@ -1,0 +1,22 @@
+lamina_library(lamina_runtime device run plan)
+target_link_libraries(lamina_runtime PUBLIC lamina_kernel_api fmt::fmt Threads::Threads
+                                     PRIVATE lamina_reference lamina_cpu ${CMAKE_DL_LIBS})
+
+lamina_library(lamina_net net)
+target_link_libraries(lamina_net PUBLIC lamina_runtime PRIVATE lamina_reference)
+
+lamina_library(lamina_wave wave)
+target_link_libraries(lamina_wave PUBLIC lamina_runtime PRIVATE OpenMP::OpenMP_CXX)
+
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(GDAL REQUIRED)
+find_package(netCDF REQUIRED)
+find_package(OpenCV REQUIRED COMPONENTS core imgproc imgcodecs videoio)
+lamina_library(lamina_io io)
+target_link_libraries(lamina_io PUBLIC lamina_net lamina_wave
+    PRIVATE GDAL::GDAL netCDF::netcdf ${OpenCV_LIBS} nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+
+lamina_library(lamina_core session)
+target_link_libraries(lamina_core PUBLIC lamina_io PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(lamina_core PUBLIC LAMINA_VERSION="${PROJECT_VERSION}")

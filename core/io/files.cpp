@@ -1,0 +1,70 @@
+#include "core/io/files.h"
+
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+namespace lamina::io {
+
+std::string readFile(const std::filesystem::path& file) {
+    std::error_code error;
+    const auto size = std::filesystem::file_size(file, error);
+    if (error)
+        throw InputError(fmt::format("Cannot read {}: {}.", file.string(), error.message()));
+    std::string content(size, '\0');
+    if (!std::ifstream(file, std::ios::binary).read(content.data(), static_cast<std::streamsize>(size)))
+        throw InputError(fmt::format("Cannot read {}: {}.", file.string(), std::strerror(errno)));
+    return content;
+}
+
+void writeAtomically(const std::filesystem::path& file,
+                     const std::function<void(const std::filesystem::path&)>& write) {
+    const std::filesystem::path partial = file.string() + ".partial";
+    std::error_code error;
+    try {
+        write(partial);
+        std::filesystem::rename(partial, file, error);
+        if (error)
+            throw RunError(fmt::format("Cannot write {}: {}.", file.string(), error.message()));
+    } catch (...) {
+        std::filesystem::remove(partial, error);
+        throw;
+    }
+}
+
+void writeFile(const std::filesystem::path& file, std::string_view content) {
+    writeAtomically(file, [&](const std::filesystem::path& partial) {
+        std::ofstream stream(partial, std::ios::binary);
+        stream << content;
+        stream.close();
+        if (!stream)
+            throw RunError(fmt::format("Cannot write {}: {}.", file.string(), std::strerror(errno)));
+    });
+}
+
+void makeFolder(const std::filesystem::path& folder) {
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error)
+        throw InputError(fmt::format("Cannot make the folder {}: {}.", folder.string(), error.message()));
+}
+
+std::string extensionOf(const std::filesystem::path& file) {
+    std::string extension = file.extension();
+    std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    return extension;
+}
+
+std::string csvText(std::string_view text) {
+    std::string field = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+    for (const char letter : text)
+        field.append(letter == '"' ? 2 : 1, letter);
+    return text.find_first_of(",;\"\r\n") == std::string_view::npos ? field : '"' + field + '"';
+}
+
+} // namespace lamina::io

@@ -1,0 +1,1 @@
+#include "core/net/layer_info.h"

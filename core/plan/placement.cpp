@@ -1,0 +1,146 @@
+#include "core/plan/placement.h"
+
+#include "kernels/api/error.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+#include <sstream>
+
+namespace lamina {
+namespace {
+
+struct Rule {
+    std::string device;
+    std::optional<Precision> precision;
+    std::optional<std::vector<std::size_t>> layers;
+};
+
+std::size_t parseLayerNumber(std::string_view text, std::size_t layerCount) {
+    std::size_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc() || end != text.data() + text.size())
+        throw InputError(fmt::format("\"{}\" is not a layer number. Write layers like 1-4,6,9-.", text));
+    if (number < 1 || number > layerCount)
+        throw InputError(fmt::format("There is no layer {}: they are numbered 1 to {}.", number, layerCount));
+    return number - 1;
+}
+
+std::vector<std::size_t> parseLayers(const std::string& text, std::size_t layerCount) {
+    std::vector<std::size_t> layers;
+    std::istringstream list(text);
+    for (std::string range; std::getline(list, range, ',');) {
+        const std::size_t dash = range.find('-');
+        const std::size_t first = parseLayerNumber(range.substr(0, dash), layerCount);
+        std::size_t last = first;
+        if (dash != std::string::npos)
+            last = dash + 1 == range.size() ? layerCount - 1 : parseLayerNumber(range.substr(dash + 1), layerCount);
+        if (last < first)
+            throw InputError(fmt::format("The range {} runs backwards.", range));
+        for (std::size_t layer = first; layer <= last; ++layer)
+            layers.push_back(layer);
+    }
+    if (layers.empty())
+        throw InputError("No layers follow the \"=\".");
+    return layers;
+}
+
+Rule parseRule(const std::string& typed, std::size_t layerCount) try {
+    std::string text;
+    for (const unsigned char letter : typed)
+        if (!std::isspace(letter))
+            text += static_cast<char>(std::tolower(letter));
+    Rule rule;
+    if (const std::size_t equals = text.find('='); equals != std::string::npos) {
+        rule.layers = parseLayers(text.substr(equals + 1), layerCount);
+        text.resize(equals);
+    }
+    if (const std::size_t slash = text.find('/'); slash != std::string::npos) {
+        rule.precision = parsePrecision(text.substr(slash + 1));
+        text.resize(slash);
+    }
+    if (text.empty())
+        throw InputError("It names no device.");
+    rule.device = text;
+    return rule;
+} catch (const InputError& error) {
+    throw InputError(fmt::format("Placement \"{}\": {}", typed, error.what()));
+}
+
+void assign(const Rule& rule, std::size_t layer, Assignment& assignment) {
+    if (rule.precision && assignment.precision && rule.precision != assignment.precision)
+        throw InputError(fmt::format("Layer {} is given two precisions.", layer + 1));
+    if (rule.precision)
+        assignment.precision = rule.precision;
+    if (rule.device != "auto" && std::ranges::count(assignment.devices, rule.device) == 0)
+        assignment.devices.push_back(rule.device);
+}
+
+} // namespace
+
+Placement parsePlacement(std::span<const std::string> rules, std::size_t layerCount) {
+    Placement placement(layerCount);
+    std::vector<bool> named(layerCount);
+    std::vector<Rule> forTheRest;
+    for (const std::string& text : rules) {
+        const Rule rule = parseRule(text, layerCount);
+        if (!rule.layers) {
+            forTheRest.push_back(rule);
+            continue;
+        }
+        for (const std::size_t layer : *rule.layers) {
+            assign(rule, layer, placement[layer]);
+            named[layer] = true;
+        }
+    }
+    for (const Rule& rule : forTheRest)
+        for (std::size_t layer = 0; layer < layerCount; ++layer)
+            if (!named[layer])
+                assign(rule, layer, placement[layer]);
+    return placement;
+}
+
+std::string formatLayerRanges(std::span<const std::size_t> layers) {
+    std::vector<std::string> ranges;
+    for (std::size_t first = 0, last = 0; first < layers.size(); first = ++last) {
+        while (last + 1 < layers.size() && layers[last + 1] == layers[last] + 1)
+            ++last;
+        ranges.push_back(first == last ? fmt::format("{}", layers[first] + 1)
+                                       : fmt::format("{}-{}", layers[first] + 1, layers[last] + 1));
+    }
+    return fmt::format("{}", fmt::join(ranges, ","));
+}
+
+std::vector<std::string> formatPlacement(const Placement& placement) {
+    std::vector<std::pair<std::string, std::vector<std::size_t>>> targets;
+    for (std::size_t layer = 0; layer < placement.size(); ++layer) {
+        auto [devices, precision] = placement[layer];
+        if (devices.empty() && precision)
+            devices = {"auto"};
+        for (const std::string& device : devices) {
+            const std::string target = precision ? fmt::format("{}/{}", device, toString(*precision)) : device;
+            auto known = std::ranges::find(targets, target, [](const auto& entry) { return entry.first; });
+            if (known == targets.end())
+                known = targets.insert(known, {target, {}});
+            known->second.push_back(layer);
+        }
+    }
+    std::vector<std::string> rules;
+    for (const auto& [target, layers] : targets)
+        rules.push_back(layers.size() == placement.size() ? target : target + "=" + formatLayerRanges(layers));
+    return rules;
+}
+
+Placement resolveAuto(Placement placement, std::span<const DeviceInfo> devices, bool (*suits)(const DeviceInfo&)) {
+    const auto gpu = std::ranges::find_if(devices, [&](const DeviceInfo& device) {
+        return device.usable && device.kind == DeviceKind::Cuda && (!suits || suits(device));
+    });
+    for (Assignment& assignment : placement)
+        if (assignment.devices.empty())
+            assignment.devices = {gpu == devices.end() ? "cpu" : gpu->id};
+    return placement;
+}
+
+} // namespace lamina

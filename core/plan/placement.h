@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kernels/api/device.h"
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace lamina {
+
+/// Where one layer runs.
+struct Assignment {
+    std::vector<std::string> devices;   ///< None means `auto`. Several split a grid layer or replicate a network's.
+    std::optional<Precision> precision; ///< Overrides the run's precision.
+
+    bool operator==(const Assignment&) const = default;
+};
+
+/// An assignment for each layer. Users count layers from 1; code counts them from 0.
+using Placement = std::vector<Assignment>;
+
+/// Reads rules as `--place` takes them: `cpu`, `cuda:0/fp16=5,6,7-`. A rule without numbers takes the layers that no
+/// other rule names. Throws InputError. Whether the devices exist is not checked here.
+Placement parsePlacement(std::span<const std::string> rules, std::size_t layerCount);
+
+/// The rules that give `placement`.
+std::vector<std::string> formatPlacement(const Placement& placement);
+
+/// Layer numbers from 0, ascending, as users write them: `1-4,7`.
+std::string formatLayerRanges(std::span<const std::size_t> layers);
+
+/// Gives each `auto` layer the first usable GPU for which `suits` holds, or else `cpu`.
+Placement resolveAuto(Placement placement, std::span<const DeviceInfo> devices,
+                      bool (*suits)(const DeviceInfo&) = nullptr);
+
+} // namespace lamina

@@ -1,0 +1,11 @@
+#include "core/session/samples.h"
+
+#include "kernels/api/host.h"
+
+namespace lamina {
+
+std::filesystem::path samplesFolder() {
+    return programFolder().parent_path() / "share" / "lamina" / "samples";
+}
+
+} // namespace lamina

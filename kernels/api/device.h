@@ -1,0 +1,61 @@
+#pragma once
+
+#include "kernels/api/precision.h"
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace lamina {
+
+class NetStage;
+struct NetStageSpec;
+class WaveStage;
+struct WaveStageSpec;
+
+enum class DeviceKind { Reference, Cpu, Cuda, OpenCl, Fpga };
+
+struct DeviceInfo {
+    std::string id; ///< As `--place` takes it: `cpu`, `cuda:0`.
+    std::string name;
+    DeviceKind kind = DeviceKind::Reference;
+    bool usable = true;
+    std::string reason;                ///< Why it is not usable.
+    std::vector<std::string> hardware; ///< Devices that have a unit in common slow each other down.
+    std::uint64_t memoryBytes = 0;
+    std::vector<Precision> precisions{Precision::Fp32}; ///< Those in which it runs networks; none if it cannot.
+};
+
+/// A back end on one piece of hardware. Any thread may call it; a stage belongs to the thread that compiled it.
+class Device {
+public:
+    explicit Device(DeviceInfo info) : m_info(std::move(info)) {}
+    Device(const Device&) = delete;
+    Device& operator=(const Device&) = delete;
+    virtual ~Device() = default;
+
+    [[nodiscard]] const DeviceInfo& info() const { return m_info; }
+
+    /// Gives the calling thread to this device (its cores, or its GPU). Call before compiling or running a stage.
+    virtual void adoptThread() const {}
+
+    /// Both throw InputError for work that the device cannot do, and RunError when its driver fails.
+    [[nodiscard]] virtual std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const = 0;
+    [[nodiscard]] virtual std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const = 0;
+
+private:
+    DeviceInfo m_info;
+};
+
+/// What a back end finds on this machine.
+struct Discovery {
+    std::vector<std::unique_ptr<Device>> devices;
+    std::vector<DeviceInfo> unusable;
+};
+
+/// The entry point of a back end loaded at run time. The number changes with any type in kernels/api.
+using ModuleEntry = void(Discovery&);
+inline constexpr const char* moduleEntryName = "laminaDiscoverDevices1";
+
+} // namespace lamina

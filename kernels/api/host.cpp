@@ -1,0 +1,56 @@
+#include "kernels/api/host.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <map>
+
+namespace lamina {
+
+std::uint64_t hostMemoryBytes() {
+    return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE);
+}
+
+const std::vector<std::vector<int>>& hostCores() {
+    static const auto cores = [] {
+        cpu_set_t allowed;
+        sched_getaffinity(getpid(), sizeof allowed, &allowed);
+        std::map<int, std::vector<int>> byFirstSibling;
+        for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
+            if (!CPU_ISSET(processor, &allowed))
+                continue;
+            int first = processor;
+            std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", processor)) >>
+                first;
+            byFirstSibling[first].push_back(processor);
+        }
+        std::vector<std::vector<int>> result;
+        for (auto& [first, siblings] : byFirstSibling)
+            result.push_back(std::move(siblings));
+        return result;
+    }();
+    return cores;
+}
+
+std::vector<std::string> coreUnits(std::size_t first, std::size_t count) {
+    std::vector<std::string> units;
+    for (std::size_t core = first; core < first + count; ++core)
+        units.push_back(fmt::format("core {}", core));
+    return units;
+}
+
+std::filesystem::path cacheFolder() {
+    if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache && *cache)
+        return std::filesystem::path(cache) / "lamina";
+    const char* home = std::getenv("HOME");
+    return std::filesystem::path(home ? home : "/nonexistent") / ".cache" / "lamina";
+}
+
+std::filesystem::path programFolder() {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
+} // namespace lamina

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace lamina {
+
+std::uint64_t hostMemoryBytes();
+
+/// The logical processors that this process may use, grouped by physical core.
+const std::vector<std::vector<int>>& hostCores();
+
+/// The hardware units of `count` cores from `first` on, for DeviceInfo::hardware.
+std::vector<std::string> coreUnits(std::size_t first, std::size_t count);
+
+/// Where tuning results and compiled kernels are kept. It may not exist, nor be writable.
+std::filesystem::path cacheFolder();
+
+/// The folder of the running program.
+std::filesystem::path programFolder();
+
+} // namespace lamina

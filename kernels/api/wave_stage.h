@@ -1,0 +1,12 @@
+#pragma once
+
+namespace lamina {
+
+struct WaveStageSpec {};
+
+class WaveStage {
+public:
+    virtual ~WaveStage() = default;
+};
+
+} // namespace lamina

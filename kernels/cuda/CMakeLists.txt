@@ -1,0 +1,18 @@
+find_package(CUDAToolkit REQUIRED)
+find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp wave/*.cpp wave/*.cu)
+add_library(lamina-cuda MODULE ${sources})
+set_target_properties(lamina-cuda PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
+                                             BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
+target_link_libraries(lamina-cuda PRIVATE lamina_kernel_api CUDA::cudart_static fmt::fmt-header-only)
+target_compile_options(lamina-cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+
+if(CUDNN_INCLUDE_DIR)
+    file(GLOB sources CONFIGURE_DEPENDS net/*.cpp net/*.cu)
+    target_sources(lamina-cuda PRIVATE ${sources})
+    target_include_directories(lamina-cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+    target_compile_definitions(lamina-cuda PRIVATE LAMINA_HAS_CUDNN)
+    # cuDNN and cuBLASLt are opened when a network first needs them and bound lazily, so waves run without them.
+    target_link_options(lamina-cuda PRIVATE LINKER:-z,lazy)
+endif()

@@ -1,0 +1,84 @@
+#include "kernels/cuda/cuda_device.h"
+
+#include "kernels/api/error.h"
+#include "kernels/api/net_stage.h"
+#include "kernels/api/wave_stage.h"
+#include "kernels/cuda/runtime.h"
+
+#include <fmt/core.h>
+
+namespace lamina::cuda {
+namespace {
+
+class CudaDevice final : public Device {
+public:
+    CudaDevice(DeviceInfo info, int ordinal) : Device(std::move(info)), m_ordinal(ordinal) {}
+
+    void adoptThread() const override { check(cudaSetDevice(m_ordinal), "selecting the device"); }
+
+    std::unique_ptr<NetStage> compile([[maybe_unused]] const NetStageSpec& spec) const override {
+#ifdef LAMINA_HAS_CUDNN
+        return compileNet(spec);
+#else
+        throw InputError(info().id + " cannot run networks: Lamina was built without cuDNN.");
+#endif
+    }
+
+    std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(spec); }
+
+private:
+    int m_ordinal;
+};
+
+std::string whyNoDevice(cudaError_t status) {
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver == 0)
+        return "No NVIDIA driver is installed.";
+    if (status == cudaErrorInsufficientDriver)
+        return fmt::format("The NVIDIA driver supports CUDA {}; this build needs {}.", driver / 1000,
+                           CUDART_VERSION / 1000);
+    if (status == cudaSuccess || status == cudaErrorNoDevice)
+        return "No NVIDIA GPU was found.";
+    return fmt::format("The NVIDIA driver did not start: {}.", cudaGetErrorString(status));
+}
+
+DeviceInfo describe(int ordinal) {
+    cudaDeviceProp gpu{};
+    check(cudaGetDeviceProperties(&gpu, ordinal), "reading the device's properties");
+    DeviceInfo info{
+        .id = fmt::format("cuda:{}", ordinal),
+        .name = gpu.name,
+        .kind = DeviceKind::Cuda,
+        .hardware = {fmt::format("pci {:04x}:{:02x}:{:02x}", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID)},
+        .memoryBytes = gpu.totalGlobalMem,
+        .precisions = {}};
+#ifdef LAMINA_HAS_CUDNN
+    info.precisions = {Precision::Fp32, Precision::Fp16};
+    if (gpu.major >= 8)
+        info.precisions.insert(info.precisions.begin() + 1, Precision::Tf32);
+#endif
+    if (gpu.major * 10 + gpu.minor < 75) {
+        info.usable = false;
+        info.reason = fmt::format("Its compute capability is {}.{}; 7.5 or more is needed.", gpu.major, gpu.minor);
+    }
+    return info;
+}
+
+} // namespace
+
+extern "C" __attribute__((visibility("default"))) void laminaDiscoverDevices1(Discovery& found) {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status != cudaSuccess || count == 0)
+        throw RunError(whyNoDevice(status));
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+        DeviceInfo info = describe(ordinal);
+        if (info.usable)
+            found.devices.push_back(std::make_unique<CudaDevice>(std::move(info), ordinal));
+        else
+            found.unusable.push_back(std::move(info));
+    }
+}
+
+} // namespace lamina::cuda

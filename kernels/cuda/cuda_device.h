@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/api/device.h"
+
+namespace lamina::cuda {
+
+/// Stages live on the calling thread's current GPU, which Device::adoptThread sets.
+std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec);
+std::unique_ptr<WaveStage> compileWave(const WaveStageSpec& spec);
+
+} // namespace lamina::cuda

@@ -1,0 +1,27 @@
+#include "kernels/reference/reference_device.h"
+
+#include "kernels/api/host.h"
+#include "kernels/api/net_stage.h"
+#include "kernels/api/wave_stage.h"
+
+namespace lamina::reference {
+namespace {
+
+class ReferenceDevice final : public Device {
+public:
+    using Device::Device;
+    std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const override { return compileNet(spec); }
+    std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(spec); }
+};
+
+} // namespace
+
+void discover(Discovery& found) {
+    found.devices.push_back(std::make_unique<ReferenceDevice>(DeviceInfo{.id = "ref",
+                                                                         .name = "Plain reference, one thread",
+                                                                         .kind = DeviceKind::Reference,
+                                                                         .hardware = coreUnits(0, 1),
+                                                                         .memoryBytes = hostMemoryBytes()}));
+}
+
+} // namespace lamina::reference

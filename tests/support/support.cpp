@@ -1,0 +1,51 @@
+#include "tests/support/support.h"
+
+#include "kernels/api/error.h"
+#include "kernels/api/host.h"
+
+#include <QProcess>
+
+#include <cmath>
+#include <limits>
+
+namespace lamina::test {
+
+QStringList deviceIds() {
+    return {"ref", "cpu", "cuda:0"};
+}
+
+std::filesystem::path dataPath(const std::filesystem::path& relative) {
+    return qEnvironmentVariable("LAMINA_TEST_DATA", LAMINA_SOURCE_DIR "/../shared/data").toStdString() / relative;
+}
+
+double errorOverPeak(std::span<const float> actual, std::span<const float> expected) {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    if (actual.size() != expected.size())
+        return infinity;
+    double error = 0;
+    double peak = std::numeric_limits<float>::min();
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+        const double difference = std::abs(static_cast<double>(actual[i]) - expected[i]);
+        if (std::isnan(difference))
+            return infinity;
+        error = std::max(error, difference);
+        peak = std::max<double>(peak, std::abs(expected[i]));
+    }
+    return error / peak;
+}
+
+QString inputErrorOf(const std::function<void()>& action) try {
+    action();
+    return {};
+} catch (const InputError& error) {
+    return error.what();
+}
+
+CliResult runCli(const QStringList& arguments) {
+    QProcess process;
+    process.start(QString::fromStdString(programFolder() / "lamina-cli"), arguments);
+    const bool exited = process.waitForFinished(-1) && process.exitStatus() == QProcess::NormalExit;
+    return {exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+}
+
+} // namespace lamina::test
