@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/net/model.h"
+
+#include <filesystem>
+
+namespace lamina::io {
+
+/// With its external weights, which must lie in the model's folder or below it. Throws InputError, naming the cause.
+net::Model readOnnx(const std::filesystem::path& file);
+
+/// A serialised TensorProto (`.pb`), widened to float32. Throws InputError.
+Tensor readOnnxTensor(const std::filesystem::path& file);
+
+} // namespace lamina::io
