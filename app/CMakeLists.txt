@@ -7,3 +7,10 @@ target_link_libraries(lamina-cli PRIVATE lamina_core CLI11::CLI11 nlohmann_json:
 if(TARGET lamina-cuda)
     add_dependencies(lamina-cli lamina-cuda)
 endif()
+
+find_package(Qt6 REQUIRED COMPONENTS Widgets)
+add_executable(lamina desktop/main.cpp)
+target_link_libraries(lamina PRIVATE lamina_ui)
+if(TARGET lamina-cuda)
+    add_dependencies(lamina lamina-cuda)
+endif()

@@ -1,0 +1,77 @@
+#include "ui/shell/main_window.h"
+#include "ui/shell/theme.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+
+#include <cstdio>
+
+namespace {
+
+using namespace lamina::ui;
+
+int report(const QString& text, Outcome outcome) {
+    std::fprintf(stderr, "Error: %s\n", qPrintable(text));
+    return static_cast<int>(outcome);
+}
+
+/// Saves the window and ends the program, once nothing has been loading or running for two looks in a row.
+void screenshotWhenSettled(MainWindow& window, const QString& file) {
+    auto* timer = new QTimer(&window);
+    QObject::connect(timer, &QTimer::timeout, &window, [&window, file, before = false]() mutable {
+        if (!std::exchange(before, window.settled()) || !before)
+            return;
+        QApplication::exit(window.grab().save(file, "PNG") ? static_cast<int>(window.outcome())
+                                                           : report("Cannot write " + file + ".", Outcome::Failed));
+    });
+    timer->start(80);
+}
+
+int showWindow(const OpenRequest& request, const QString& screenshot) {
+    prepareApplication();
+    MainWindow window;
+    QObject::connect(&window, &MainWindow::errorShown, [](const QString& text) { report(text, Outcome::Failed); });
+    window.show();
+    window.open(request);
+    if (!screenshot.isEmpty())
+        screenshotWhenSettled(window, screenshot);
+    return QApplication::exec();
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    // Without a display Qt would abort, even for --help.
+    const bool headless = qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+                          qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+    if (headless)
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("Runs neural networks and tsunami models on mixed hardware.");
+    parser.addPositionalArgument("FILE", "A model or plan with images, folders or a video; a scenario or a grid.",
+                                 "[FILE...]");
+    parser.addOptions({{"place", "Put layers on a device, as in cpu or cuda:0=5-. May be repeated.", "P"},
+                       {"run", "Run at once."},
+                       {"screenshot", "Let the run end, save the window, and exit.", "PNG"},
+                       {"version", "Print the version."}});
+    parser.addHelpOption();
+    if (!parser.parse(QApplication::arguments()))
+        return report(parser.errorText(), Outcome::BadInput);
+    if (parser.isSet("help") || parser.isSet("help-all"))
+        parser.showHelp();
+    if (parser.isSet("version")) {
+        std::puts("Lamina " LAMINA_VERSION);
+        return 0;
+    }
+    const OpenRequest request{parser.positionalArguments(), parser.values("place"), parser.isSet("run")};
+    if (request.files.isEmpty() && (request.run || !request.placeRules.isEmpty()))
+        return report("--run and --place need a file to open.", Outcome::BadInput);
+    if (headless && !parser.isSet("screenshot"))
+        return report("There is no display. Use lamina-cli, or add --screenshot.", Outcome::BadInput);
+
+    const int status = showWindow(request, parser.value("screenshot"));
+    finishBackgroundWork();
+    return status;
+}

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "tests/support/support.h"
+#include "ui/shell/main_window.h"
+#include "ui/shell/message_bar.h"
+#include "ui/shell/placement_panel.h"
+#include "ui/shell/theme.h"
+#include "ui/shell/workspace_frame.h"
+
+#include <QAction>
+#include <QMimeData>
+#include <QSettings>
+#include <QTemporaryDir>
+#include <QToolButton>
+
+namespace lamina::test {
+
+inline constexpr int patienceMs = 120'000;
+
+/// For `initTestCase`: the application as the program sets it up, with settings of its own.
+inline void prepareWindowTests() {
+    static const QTemporaryDir settings;
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
+    ui::prepareApplication();
+}
+
+/// The real window, with the gestures that tests make in it.
+struct WindowDriver : ui::MainWindow {
+    explicit WindowDriver(std::vector<ui::WorkspaceKind> kinds = ui::workspaceKinds()) : MainWindow(std::move(kinds)) {
+        resize(1366, 768);
+        show();
+        static_cast<void>(QTest::qWaitForWindowActive(this));
+    }
+
+    [[nodiscard]] bool settle() const {
+        const bool done = QTest::qWaitFor([this] { return settled(); }, patienceMs);
+        QTest::qWait(20); // Layouts follow in later events.
+        return done;
+    }
+    [[nodiscard]] bool reach(RunState state) {
+        return QTest::qWaitFor([&] { return runs().state() == state; }, patienceMs);
+    }
+    [[nodiscard]] bool openAndSettle(const QStringList& files, const QStringList& placeRules = {}, bool run = false) {
+        open({files, placeRules, run});
+        return settle();
+    }
+
+    [[nodiscard]] ui::Workspace& workspace() const { return frame()->workspace(); }
+    [[nodiscard]] ui::LaneBoard& board() const { return frame()->placement().board(); }
+
+    /// The placement as `--place` rules.
+    [[nodiscard]] QString rules() const {
+        QStringList rules;
+        for (const std::string& rule : formatPlacement(workspace().placement()))
+            rules << QString::fromStdString(rule);
+        return rules.join(' ');
+    }
+
+    /// The first widget of a type that has no meta-object of its own.
+    template <class Widget> [[nodiscard]] Widget& find() const {
+        for (QWidget* child : findChildren<QWidget*>())
+            if (auto* found = dynamic_cast<Widget*>(child))
+                return *found;
+        qFatal("The window has no such widget.");
+    }
+
+    /// Clicks the button of the action that has this object name.
+    void click(const QString& id) {
+        for (QToolButton* button : findChildren<QToolButton*>())
+            if (button->defaultAction() && button->defaultAction()->objectName() == id)
+                return QTest::mouseClick(button, Qt::LeftButton);
+        QFAIL(qPrintable("no button " + id));
+    }
+
+    void clickLayer(std::size_t layer, Qt::KeyboardModifiers modifiers = {}) const {
+        QTest::mouseClick(board().viewport(), Qt::LeftButton, modifiers, board().chipRect(layer).center());
+    }
+
+    void dragLayer(std::size_t layer, const QString& lane, Qt::KeyboardModifiers atRelease = {}) const {
+        const QPoint to = board().laneRect(lane).center();
+        QTest::mousePress(board().viewport(), Qt::LeftButton, {}, board().chipRect(layer).center());
+        QTest::mouseMove(board().viewport(), to);
+        QTest::mouseRelease(board().viewport(), Qt::LeftButton, atRelease, to);
+    }
+
+    void drop(const QString& file) {
+        QMimeData data;
+        data.setUrls({QUrl::fromLocalFile(file)});
+        QDragEnterEvent enter(rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
+        QApplication::sendEvent(this, &enter);
+        QDropEvent release(rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
+        QApplication::sendEvent(this, &release);
+    }
+};
+
+} // namespace lamina::test

@@ -1,0 +1,376 @@
+#include "ui/shell/main_window.h"
+
+#include "core/device/devices.h"
+#include "kernels/api/error.h"
+#include "ui/shell/message_bar.h"
+#include "ui/shell/placement_panel.h"
+#include "ui/shell/recent_files.h"
+#include "ui/shell/start_page.h"
+#include "ui/shell/theme.h"
+#include "ui/shell/timeline_view.h"
+#include "ui/shell/widgets.h"
+#include "ui/shell/workspace_frame.h"
+
+#include <QActionGroup>
+#include <QBoxLayout>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QProgressBar>
+#include <QScreen>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QStatusBar>
+#include <QToolBar>
+#include <QToolButton>
+
+namespace lamina::ui {
+namespace {
+
+const WorkspaceKind* kindFor(const std::vector<WorkspaceKind>& kinds, const QStringList& files) {
+    const WorkspaceKind* best = nullptr;
+    Claim strongest = Claim::No;
+    for (const QString& file : files)
+        for (const WorkspaceKind& kind : kinds)
+            if (const Claim claim = kind.claim(file); claim > strongest) {
+                strongest = claim;
+                best = &kind;
+            }
+    return best;
+}
+
+QStringList nameFilters(const std::vector<WorkspaceKind>& kinds) {
+    QStringList filters;
+    for (const WorkspaceKind& kind : kinds)
+        filters << kind.nameFilters;
+    return filters;
+}
+
+QStringList localFiles(const QMimeData& data) {
+    QStringList files;
+    for (const QUrl& url : data.urls())
+        if (url.isLocalFile())
+            files << url.toLocalFile();
+    return files;
+}
+
+} // namespace
+
+MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
+    : m_kinds(std::move(kinds)), m_open(makeAction(this, "open", "&Open…", "open", Qt::CTRL | Qt::Key_O)),
+      m_home(makeAction(this, "home", "&Start Page", "home", Qt::ALT | Qt::Key_Home)), m_pages(new QStackedWidget),
+      m_startPage(new StartPage(m_kinds, m_open)), m_messages(new MessageBar), m_status(new ElidedLabel),
+      m_progress(new QProgressBar) {
+    auto* start = new QWidget;
+    m_startLayout = new QVBoxLayout(start);
+    m_startLayout->setContentsMargins({});
+    m_startLayout->setSpacing(0);
+    m_startLayout->addWidget(m_startPage, 1);
+    m_pages->addWidget(start);
+    setCentralWidget(m_pages);
+    setAcceptDrops(true);
+    createMenus();
+    createStatusBar();
+    showRecent();
+    showStartPage(true);
+    if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
+        resize(QSize(1600, 1000).boundedTo(screen()->availableSize().expandedTo({1280, 720})));
+
+    connect(m_startPage, &StartPage::openRequested, this, [this](const QStringList& files) { open({files}); });
+    connect(m_startPage, &StartPage::sampleRequested, this,
+            [this](const QStringList& files) { open({files, {}, true}); });
+    connect(m_startPage, &StartPage::resumeRequested, this, [this] { showStartPage(false); });
+    connect(&m_runs, &RunController::message, this, &MainWindow::showMessage);
+    connect(&m_runs, &RunController::ended, this, [this](Outcome outcome) { m_outcome = outcome; });
+    connect(&m_runs, &RunController::started, this, [this] {
+        if (!m_opening) // What the opening had to say is still news.
+            m_messages->clear();
+        m_frame->timeline().clear();
+    });
+    connect(&m_runs, &RunController::polled, this, [this](RunContext& context) {
+        m_frame->timeline().follow(context.timeline);
+        showProgress(context.progress.get());
+    });
+    connect(&m_runs, &RunController::dropped, this, [this] {
+        if (m_frame)
+            m_frame->timeline().clear();
+        showProgress({});
+    });
+    m_discovery.start([] { return listDevices(); },
+                      [this](std::vector<DeviceInfo> devices) {
+                          m_devices = std::move(devices);
+                          m_startPage->setDevices(m_devices);
+                          if (m_frame)
+                              m_frame->placement().board().setDevices(m_devices);
+                      });
+}
+
+MainWindow::~MainWindow() {
+    m_runs.setWorkspace(nullptr);
+}
+
+void MainWindow::createMenus() {
+    m_fileMenu = menuBar()->addMenu("&File");
+    m_fileMenu->addAction(m_open);
+    connect(m_open, &QAction::triggered, this, &MainWindow::chooseFiles);
+    m_recentMenu = m_fileMenu->addMenu("Open &Recent");
+    m_fileMenu->addSeparator();
+    m_fileMenuEnd = m_fileMenu->addSeparator();
+    m_fileMenu->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+
+    QMenu* edit = menuBar()->addMenu("&Edit");
+    m_undoAction = m_undo.createUndoAction(this);
+    m_undoAction->setObjectName("undo");
+    m_undoAction->setIcon(icon("undo"));
+    m_undoAction->setShortcuts(QKeySequence::Undo);
+    m_redoAction = m_undo.createRedoAction(this);
+    m_redoAction->setObjectName("redo");
+    m_redoAction->setIcon(icon("redo"));
+    m_redoAction->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
+    edit->addActions({m_undoAction, m_redoAction});
+    edit->addSeparator();
+    QMenu* place = edit->addMenu("&Place Selected Layers");
+    connect(edit, &QMenu::aboutToShow, this, [=, this] {
+        qDeleteAll(place->findChildren<QMenu*>(Qt::FindDirectChildrenOnly));
+        place->clear();
+        place->setEnabled(m_frame != nullptr);
+        if (m_frame)
+            m_frame->placement().board().fillMenu(*place);
+    });
+
+    createViewMenu();
+    menuBar()->addMenu("&Run")->addActions(m_runs.actions());
+    menuBar()->addMenu("&Help")->addAction("&About Lamina", this, [this] {
+        showMessage(Severity::Note, "Lamina " LAMINA_VERSION " runs neural networks and tsunami models on mixed "
+                                    "hardware. Its window is built with Qt " QT_VERSION_STR ".");
+    });
+}
+
+void MainWindow::createViewMenu() {
+    m_viewMenu = menuBar()->addMenu("&View");
+    m_home->setCheckable(true);
+    connect(m_home, &QAction::triggered, this, &MainWindow::showStartPage);
+    m_viewMenu->addAction(m_home);
+    QAction* dark = makeAction(this, "darkTheme", "&Dark Theme", {}, Qt::CTRL | Qt::SHIFT | Qt::Key_D);
+    dark->setCheckable(true);
+    dark->setChecked(theme().dark);
+    connect(dark, &QAction::toggled, this, [](bool on) {
+        QSettings().setValue("theme", on ? "dark" : "light");
+        applyTheme(on);
+    });
+    m_viewMenu->addAction(dark);
+    m_viewMenu->addAction("&Reset Layout", this, [this] {
+        if (m_frame)
+            m_frame->resetLayout();
+    });
+    m_viewMenu->addSeparator();
+}
+
+void MainWindow::createStatusBar() {
+    m_status->setObjectName("status");
+    m_status->setContentsMargins(6, 0, 0, 0);
+    m_progress->setTextVisible(false);
+    m_progress->setFixedWidth(220);
+    statusBar()->setSizeGripEnabled(false);
+    statusBar()->setContentsMargins(0, 0, 8, 0);
+    statusBar()->addPermanentWidget(m_status, 1);
+    statusBar()->addPermanentWidget(m_progress);
+    m_progress->hide();
+}
+
+void MainWindow::fillToolBar() {
+    QToolBar& bar = m_frame->toolBar();
+    bar.addActions({m_home, m_open});
+    bar.addSeparator();
+    bar.addActions({m_undoAction, m_redoAction});
+    bar.addSeparator();
+    for (QAction* action : m_runs.actions().first(4))
+        bar.addWidget(toolButton(action, Qt::ToolButtonTextBesideIcon));
+    bar.addSeparator();
+    for (QWidget* widget : m_frame->views().toolBar)
+        bar.addWidget(widget);
+}
+
+void MainWindow::chooseFiles() {
+    const QStringList filters = QStringList{"All files (*)"} + nameFilters(m_kinds);
+    const QStringList files = QFileDialog::getOpenFileNames(this, "Open", lastFolder(), filters.join(";;"));
+    if (files.isEmpty())
+        return;
+    rememberFolderOf(files.front());
+    open({files});
+}
+
+void MainWindow::open(OpenRequest request) {
+    if (request.files.isEmpty())
+        return;
+    m_opening.reset();
+    m_candidate.reset();
+    m_messages->clear();
+    for (QString& file : request.files) {
+        if (!QFileInfo::exists(file))
+            return refuse(QString("There is no file or folder \"%1\".").arg(file));
+        file = QDir::cleanPath(QFileInfo(file).absoluteFilePath());
+    }
+    // From the start page, the user means to begin afresh.
+    if (m_frame && !m_home->isChecked() && m_frame->workspace().accepts(request.files))
+        return beginOpening(m_frame->workspace(), request);
+    const WorkspaceKind* kind = kindFor(m_kinds, request.files);
+    if (!kind)
+        return refuse(QString("\"%1\" is not a kind of file that Lamina opens. It opens: %2.")
+                          .arg(QFileInfo(request.files.front()).fileName(), nameFilters(m_kinds).join(", ")));
+    if (m_frame && !m_frame->workspace().mayClose())
+        return showProgress({});
+    m_candidate = std::make_unique<WorkspaceFrame>(*kind);
+    connect(&m_candidate->workspace(), &Workspace::message, this, &MainWindow::showMessage);
+    beginOpening(m_candidate->workspace(), request);
+}
+
+void MainWindow::beginOpening(Workspace& workspace, const OpenRequest& request) {
+    m_opening = std::make_unique<QObject>();
+    // Queued, because either answer may delete a workspace.
+    connect(
+        &workspace, &Workspace::opened, m_opening.get(), [=, this] { finishOpening(request); }, Qt::QueuedConnection);
+    connect(
+        &workspace, &Workspace::openFailed, m_opening.get(), [this](const QString& reason) { refuse(reason); },
+        Qt::QueuedConnection);
+    m_status->setText("Opening " + QFileInfo(request.files.front()).fileName() + "…");
+    m_progress->setRange(0, 0);
+    m_progress->show();
+    workspace.open(request.files);
+}
+
+void MainWindow::finishOpening(const OpenRequest& request) {
+    if (m_candidate)
+        install(std::move(m_candidate));
+    rememberRecent(request.files);
+    showRecent();
+    showStartPage(false);
+    showProgress({});
+    m_outcome = Outcome::Done;
+    Workspace& workspace = m_frame->workspace();
+    std::vector<std::string> rules;
+    for (const QString& rule : request.placeRules)
+        rules.push_back(rule.toStdString());
+    try {
+        if (!rules.empty())
+            workspace.setPlacement(parsePlacement(rules, workspace.layers().size()));
+    } catch (const InputError& error) {
+        return refuse(error.what());
+    }
+    if (request.run)
+        m_runs.start();
+    m_opening.release()->deleteLater();
+}
+
+void MainWindow::refuse(const QString& reason) {
+    if (m_opening)
+        m_opening.release()->deleteLater();
+    m_candidate.reset();
+    m_outcome = Outcome::BadInput;
+    showProgress({});
+    showMessage(Severity::Error, reason);
+}
+
+void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
+    m_runs.setWorkspace(&frame->workspace());
+    showStartPage(true); // Takes the message bar out of the old frame.
+    m_frame = std::move(frame);
+    Workspace& workspace = m_frame->workspace();
+    m_undo.addStack(&workspace.undoStack());
+    m_undo.setActiveStack(&workspace.undoStack());
+    m_frame->placement().board().setDevices(m_devices);
+    m_fileMenu->insertActions(m_fileMenuEnd, m_frame->views().fileMenu);
+    m_viewMenu->addActions(m_frame->views().viewMenu + m_frame->panelActions());
+    fillToolBar();
+    m_pages->addWidget(m_frame.get());
+    connect(&workspace, &Workspace::titleChanged, this, &MainWindow::showTitle);
+    connect(&workspace, &Workspace::saved, this, [this](const QString& file) {
+        rememberRecent({file});
+        showRecent();
+    });
+}
+
+void MainWindow::showStartPage(bool start) {
+    if (start && m_frame)
+        m_frame->saveLayout();
+    m_home->setChecked(start);
+    m_home->setEnabled(m_frame != nullptr);
+    m_startPage->setResumable(m_frame ? m_frame->workspace().title() : QString());
+    if (start)
+        m_startLayout->insertWidget(0, m_messages);
+    else
+        m_frame->adoptMessageBar(m_messages);
+    m_messages->setVisible(!m_messages->text().isEmpty());
+    m_pages->setCurrentIndex(start ? 0 : 1);
+    showTitle();
+}
+
+void MainWindow::showRecent() {
+    const QList<QStringList> recent = recentFiles();
+    m_startPage->setRecent(recent);
+    for (QAction* action : m_recentMenu->actions()) {
+        m_recentMenu->removeAction(action);
+        action->deleteLater();
+    }
+    for (const QStringList& files : recent)
+        m_recentMenu->addAction(QString(files.front()).replace("&", "&&"), this, [=, this] { open({files}); });
+    m_recentMenu->addSeparator();
+    m_recentMenu->addAction("&Clear", this, [this] {
+        forgetRecent();
+        showRecent();
+    });
+    m_recentMenu->setEnabled(!recent.isEmpty());
+}
+
+void MainWindow::showTitle() {
+    setWindowTitle(m_frame ? m_frame->workspace().title() + " – Lamina" : "Lamina");
+}
+
+void MainWindow::showProgress(const Progress& progress) {
+    static const char* const names[] = {"Running", "Paused", "Stopping", "Finished", "Stopped", "Failed"};
+    const std::optional<RunState> state = m_runs.state();
+    QString text = state ? names[static_cast<int>(*state)] : m_frame ? "Ready. Press F5 to run." : "";
+    if (!progress.text.empty() && state != RunState::Failed)
+        text += "  ·  " + QString::fromStdString(progress.text);
+    m_status->setText(text);
+    const bool known = progress.fraction >= 0;
+    m_progress->setVisible(state == RunState::Running || state == RunState::Stopping ||
+                           (state == RunState::Paused && known));
+    m_progress->setRange(0, known ? 1000 : 0);
+    m_progress->setValue(qRound(progress.fraction * 1000));
+}
+
+void MainWindow::showMessage(Severity severity, const QString& text) {
+    m_messages->add(severity, text);
+    if (severity == Severity::Error)
+        emit errorShown(text);
+}
+
+bool MainWindow::settled() const {
+    return !m_opening && !m_runs.live() && !Background::anyPending() && !(m_frame && m_frame->workspace().busy());
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (m_frame && !m_frame->workspace().mayClose())
+        return event->ignore();
+    m_runs.drop();
+    QSettings().setValue("geometry", saveGeometry());
+    if (m_frame)
+        m_frame->saveLayout();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (!localFiles(*event->mimeData()).isEmpty()) {
+        event->setDropAction(Qt::CopyAction); // A move would have the file manager delete the file.
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    open({localFiles(*event->mimeData())});
+}
+
+} // namespace lamina::ui

@@ -1,0 +1,75 @@
+#include "ui/shell/placement_panel.h"
+
+#include "kernels/api/error.h"
+#include "ui/shell/theme.h"
+#include "ui/shell/widgets.h"
+
+#include <QBoxLayout>
+#include <QLineEdit>
+#include <QRegularExpression>
+
+namespace lamina::ui {
+
+PlacementPanel::PlacementPanel(Workspace& workspace)
+    : m_workspace(workspace), m_board(new LaneBoard(workspace)), m_selection(new ElidedLabel({}, true)),
+      m_rules(new QLineEdit) {
+    m_selection->setFont(smallFont());
+    m_rules->setObjectName("placementRules");
+    m_rules->setAccessibleName("Placement rules");
+    m_rules->setPlaceholderText("Or type: cpu=1-4 cuda:0=5-");
+    m_rules->setToolTip("The placement as --place takes it. Press Enter to apply.");
+
+    auto* footer = new QVBoxLayout;
+    footer->setContentsMargins(6, 4, 6, 6);
+    footer->setSpacing(4);
+    footer->addWidget(m_selection);
+    footer->addWidget(m_rules);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_board, 1);
+    layout->addLayout(footer);
+    setBackgroundRole(QPalette::Base);
+    setAutoFillBackground(true);
+    setMinimumWidth(200);
+
+    connect(m_rules, &QLineEdit::returnPressed, this, &PlacementPanel::applyRules);
+    connect(&workspace, &Workspace::layersChanged, this, &PlacementPanel::showRules);
+    connect(&workspace, &Workspace::placementChanged, this, &PlacementPanel::showRules);
+    connect(&workspace, &Workspace::selectionChanged, this, &PlacementPanel::showSelection);
+    showRules();
+    showSelection();
+}
+
+void PlacementPanel::showRules() {
+    QStringList rules;
+    for (const std::string& rule : formatPlacement(m_workspace.placement()))
+        rules << QString::fromStdString(rule);
+    m_rules->setText(rules.join(' '));
+    m_rules->setEnabled(!m_workspace.layers().empty());
+}
+
+void PlacementPanel::applyRules() try {
+    // A rule starts with a device's name, so spaces among the numbers do not end one.
+    static const QRegularExpression separator(R"([\s,;]*--place[\s=]+|[\s,;]+(?=[A-Za-z]))");
+    std::vector<std::string> rules;
+    for (const QString& rule : m_rules->text().trimmed().split(separator, Qt::SkipEmptyParts))
+        rules.push_back(rule.toStdString());
+    m_workspace.editPlacement("Type a placement", parsePlacement(rules, m_workspace.layers().size()));
+    showRules();
+} catch (const InputError& error) {
+    emit m_workspace.message(Severity::Error, error.what());
+}
+
+void PlacementPanel::showSelection() {
+    const LayerSet& selection = m_workspace.selection();
+    if (selection.empty())
+        m_selection->clear();
+    else
+        m_selection->setText(
+            QString("Drag %1 to a lane%2")
+                .arg(describeLayers(selection),
+                     selection.size() == 1 && m_workspace.layers().size() > 1 ? "; Shift takes a range" : ""));
+}
+
+} // namespace lamina::ui

@@ -1,0 +1,36 @@
+#include "ui/shell/run_slot.h"
+
+namespace lamina::ui {
+namespace {
+
+class Successor final : public Job {
+public:
+    Successor(std::unique_ptr<Run> previous, std::shared_ptr<Job> job)
+        : m_previous(std::move(previous)), m_job(std::move(job)) {}
+
+    void run(RunContext& context) override {
+        m_previous.reset(); // Waits for it, on this worker.
+        if (!context.control.stopRequested())
+            m_job->run(context);
+    }
+
+private:
+    std::unique_ptr<Run> m_previous;
+    std::shared_ptr<Job> m_job;
+};
+
+} // namespace
+
+void RunSlot::start(std::shared_ptr<Job> job, Run::Start start) {
+    drop();
+    m_run = std::make_unique<Run>(std::make_shared<Successor>(std::move(m_run), std::move(job)), start);
+    m_dropped = false;
+}
+
+void RunSlot::drop() {
+    if (m_run)
+        m_run->context().control.stop();
+    m_dropped = true;
+}
+
+} // namespace lamina::ui

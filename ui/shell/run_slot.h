@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/run/run.h"
+
+namespace lamina::ui {
+
+/// Holds one run at a time, and lets go of it without waiting. Only the destructor waits. GUI thread only.
+class RunSlot {
+public:
+    /// Drops the present run. The new job starts once that has ended, so the two never share a device or a folder.
+    void start(std::shared_ptr<Job> job, Run::Start start = Run::Start::Running);
+
+    /// Asks the run to stop, and forgets it.
+    void drop();
+
+    /// Null if there is none.
+    [[nodiscard]] Run* get() const { return m_dropped ? nullptr : m_run.get(); }
+
+    /// Whether no worker is left, not even of a dropped run.
+    [[nodiscard]] bool idle() const { return !m_run || m_run->ended(); }
+
+private:
+    std::unique_ptr<Run> m_run;
+    bool m_dropped = false;
+};
+
+} // namespace lamina::ui

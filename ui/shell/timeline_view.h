@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/run/timeline.h"
+
+#include <QWidget>
+
+#include <optional>
+
+namespace lamina::ui {
+
+/// Maps a stretch of time onto pixels.
+struct TimeAxis {
+    double startSeconds = 0;
+    double spanSeconds = 1;
+    double left = 0;
+    double width = 1;
+
+    [[nodiscard]] double x(double seconds) const { return left + (seconds - startSeconds) / spanSeconds * width; }
+    [[nodiscard]] double seconds(double x) const { return startSeconds + (x - left) / width * spanSeconds; }
+};
+
+/// What each device did and when. It follows a live run until the user zooms or pans.
+class TimelineView final : public QWidget {
+public:
+    TimelineView();
+
+    void clear();
+    /// Takes the spans recorded since the last call.
+    void follow(const Timeline& timeline);
+
+    [[nodiscard]] std::size_t spanCount() const { return m_spans.size(); }
+    [[nodiscard]] TimeAxis axis() const;
+    [[nodiscard]] QSize sizeHint() const override { return {600, 140}; }
+    [[nodiscard]] QSize minimumSizeHint() const override { return {240, 80}; }
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+
+private:
+    struct Row {
+        std::string device;
+        double computeSeconds = 0;
+    };
+
+    [[nodiscard]] QRectF rowRect(std::size_t row) const;
+    [[nodiscard]] QRectF spanRect(const Span& span, const TimeAxis& axis, std::size_t row) const;
+    [[nodiscard]] std::size_t rowOf(const std::string& device) const;
+    void showStretch(double startSeconds, double spanSeconds);
+    void zoom(double factor, double x);
+    void paintRuler(QPainter& painter, const TimeAxis& axis) const;
+    void paintSpans(QPainter& painter, const TimeAxis& axis) const;
+    void paintKey(QPainter& painter) const;
+
+    std::deque<Span> m_spans;
+    std::vector<Row> m_rows;
+    std::size_t m_cursor = 0;
+    double m_endSeconds = 0;
+    std::optional<TimeAxis> m_chosen; ///< Empty while everything shows.
+    double m_grabbedSeconds = 0;
+};
+
+} // namespace lamina::ui

@@ -1,0 +1,87 @@
+#include "ui/shell/widgets.h"
+
+#include "ui/shell/theme.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QFileInfo>
+#include <QPainter>
+#include <QSettings>
+#include <QToolButton>
+
+namespace lamina::ui {
+
+QLabel* plainLabel(const QString& text, bool muted) {
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setProperty("muted", muted);
+    label->setText(text);
+    return label;
+}
+
+ElidedLabel::ElidedLabel(const QString& text, bool muted) {
+    setTextFormat(Qt::PlainText);
+    setProperty("muted", muted);
+    setText(text);
+}
+
+void ElidedLabel::paintEvent(QPaintEvent*) {
+    QPainter painter(this);
+    paintText(painter, contentsRect(), text(), property("muted").toBool() ? theme().muted : theme().text,
+              alignment() & Qt::AlignHorizontal_Mask);
+}
+
+QAction* makeAction(QObject* parent, const QString& id, const QString& text, const QString& iconName,
+                    const QKeySequence& shortcut) {
+    auto* action = new QAction(text, parent);
+    action->setObjectName(id);
+    if (!iconName.isEmpty())
+        action->setIcon(icon(iconName));
+    action->setShortcut(shortcut);
+    if (!shortcut.isEmpty())
+        action->setToolTip(QString("%1 (%2)").arg(action->iconText(), shortcut.toString(QKeySequence::NativeText)));
+    return action;
+}
+
+QToolButton* toolButton(QAction* action, Qt::ToolButtonStyle style) {
+    auto* button = new QToolButton;
+    button->setDefaultAction(action);
+    button->setToolButtonStyle(style);
+    button->setFocusPolicy(Qt::TabFocus);
+    return button;
+}
+
+QWidget* captioned(const QString& caption, QWidget* control) {
+    auto* box = new QWidget;
+    auto* layout = new QHBoxLayout(box);
+    layout->setContentsMargins(4, 0, 4, 0);
+    layout->addWidget(plainLabel(caption, true));
+    layout->addWidget(control);
+    box->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
+    control->setAccessibleName(caption);
+    return box;
+}
+
+void paintHint(QPainter& painter, const QRect& area, const QString& hint) {
+    painter.setFont(scaledFont(1));
+    painter.setPen(theme().muted);
+    const int margin = std::max(12, (area.width() - 460) / 2);
+    painter.drawText(area.adjusted(margin, 0, -margin, 0), Qt::AlignCenter | Qt::TextWordWrap, hint);
+}
+
+void paintText(QPainter& painter, const QRectF& area, const QString& text, const QColor& color,
+               Qt::Alignment alignment) {
+    painter.setPen(color);
+    const QString shown = QFontMetricsF(painter.font()).elidedText(text, Qt::ElideRight, area.width() + 1);
+    painter.drawText(area, static_cast<int>(alignment | Qt::AlignVCenter) | Qt::TextSingleLine, shown);
+}
+
+QString lastFolder() {
+    return QSettings().value("folder").toString();
+}
+
+void rememberFolderOf(const QString& file) {
+    QSettings().setValue("folder", QFileInfo(file).absolutePath());
+}
+
+} // namespace lamina::ui

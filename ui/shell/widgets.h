@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QLabel>
+
+class QAction;
+class QToolButton;
+
+namespace lamina::ui {
+
+/// A label that never reads its text as markup.
+QLabel* plainLabel(const QString& text = {}, bool muted = false);
+
+/// One line of plain text that shortens itself instead of widening its window.
+class ElidedLabel final : public QLabel {
+public:
+    explicit ElidedLabel(const QString& text = {}, bool muted = false);
+    [[nodiscard]] QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+};
+
+/// An action with a shortcut, which its tool tip names. `id` is its object name; `iconName` may be empty.
+QAction* makeAction(QObject* parent, const QString& id, const QString& text, const QString& iconName = {},
+                    const QKeySequence& shortcut = {});
+
+QToolButton* toolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly);
+
+/// A control with a caption to its left, for the tool bar.
+QWidget* captioned(const QString& caption, QWidget* control);
+
+/// Says, in the middle of an empty panel, what goes there.
+void paintHint(QPainter& painter, const QRect& area, const QString& hint);
+
+/// One line, shortened to fit, in the painter's font.
+void paintText(QPainter& painter, const QRectF& area, const QString& text, const QColor& color,
+               Qt::Alignment alignment = Qt::AlignLeft);
+
+/// Where file dialogs start, and how they remember it.
+QString lastFolder();
+void rememberFolderOf(const QString& file);
+
+} // namespace lamina::ui

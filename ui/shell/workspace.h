@@ -1,0 +1,178 @@
+#pragma once
+
+#include "core/plan/placement.h"
+#include "core/run/run.h"
+
+#include <QImage>
+#include <QStringList>
+#include <QUndoStack>
+
+class QAction;
+class QWidget;
+
+namespace lamina::ui {
+
+enum class Severity { Note, Warning, Error };
+
+/// A layer as the Placement panel shows it.
+struct PlacedLayer {
+    QString name;
+    QString kind;   ///< One short word, shown where the name does not fit: "Conv".
+    QString detail; ///< For its tool tip.
+};
+
+/// Layer numbers from 0, ascending.
+using LayerSet = std::vector<std::size_t>;
+
+/// A dock. Those on the left are stacked; the others are tabs beside Placement or the Timeline.
+struct Panel {
+    QString id; ///< Keeps its place between launches.
+    QString title;
+    QWidget* widget = nullptr;
+    Qt::DockWidgetArea area = Qt::LeftDockWidgetArea;
+    int weight = 1; ///< Its share of the height, on the left.
+};
+
+/// What a workspace puts in the window. The window owns the widgets, and deletes them after the workspace.
+struct WorkspaceViews {
+    QWidget* centre = nullptr;
+    std::vector<Panel> panels;
+    QList<QWidget*> toolBar; ///< After the run controls.
+    QList<QAction*> fileMenu;
+    QList<QAction*> viewMenu;
+};
+
+/// One open network or tsunami. The window supplies opening, running, placement, the timeline, messages and undo;
+/// a workspace supplies its views and its job. GUI thread only; see background.h for slow work.
+class Workspace : public QObject {
+    Q_OBJECT
+
+public:
+    /// Called once, before `open`.
+    [[nodiscard]] virtual WorkspaceViews createViews() = 0;
+
+    /// Starts to load `files`, and later emits either `opened` or `openFailed`. A new workspace replaces the one in
+    /// the window only when it has opened, so a bad file loses nothing.
+    virtual void open(const QStringList& files) = 0;
+
+    /// Whether `files` go to this workspace's `open` rather than to a new one: more images, a fault model.
+    [[nodiscard]] virtual bool accepts(const QStringList& /*files*/) const { return false; }
+
+    /// A job for the present settings and `placement()`. Must be quick. Throws InputError to say what is missing.
+    [[nodiscard]] virtual std::shared_ptr<Job> makeJob() = 0;
+
+    /// Called about 30 times a second while the latest job's run lives: take its frames here.
+    virtual void poll() = 0;
+
+    /// Called once after the last `poll`, unless the run was replaced by another.
+    virtual void runEnded(RunState /*outcome*/) {}
+
+    /// Why this workload cannot use a device that is otherwise usable; empty if it can.
+    [[nodiscard]] virtual QString objection(const DeviceInfo& /*device*/) const { return {}; }
+
+    /// Whether layers can have a precision of their own.
+    [[nodiscard]] virtual bool hasPrecisions() const { return false; }
+
+    /// Asked before the user replaces or closes this workspace: the place to offer saving.
+    [[nodiscard]] virtual bool mayClose() { return true; }
+
+    /// Whether a view still waits for background work. `--screenshot` waits until it does not.
+    [[nodiscard]] virtual bool busy() const { return false; }
+
+    [[nodiscard]] const QString& title() const { return m_title; }
+    [[nodiscard]] QUndoStack& undoStack() { return m_undoStack; }
+
+    /// Makes an edit that can be undone: calls `apply(after)` now and on redo, and `apply(before)` on undo.
+    template <class Value, class Apply> void edit(const QString& text, Value before, Value after, Apply apply) {
+        if (before != after)
+            pushEdit(text, [=] { apply(before); }, [=] { apply(after); });
+    }
+
+    [[nodiscard]] const std::vector<PlacedLayer>& layers() const { return m_layers; }
+    [[nodiscard]] const Placement& placement() const { return m_placement; }
+    /// Without undo, as for a placement that comes with a file. It must have an entry for each layer.
+    void setPlacement(Placement placement);
+    void editPlacement(const QString& text, Placement placement);
+
+    /// By layer, from the latest run; empty before it.
+    [[nodiscard]] const std::vector<LayerCost>& costs() const { return m_costs; }
+    void setCosts(std::vector<LayerCost> costs);
+    /// Where a layer is placed or, if that is left to `auto`, where it last ran; empty if neither is known.
+    [[nodiscard]] QString deviceOf(std::size_t layer) const;
+
+    /// Every view of the layers shares one selection and one current layer.
+    [[nodiscard]] const LayerSet& selection() const { return m_selection; }
+    [[nodiscard]] std::size_t currentLayer() const { return m_currentLayer; }
+    void select(LayerSet layers, std::size_t current);
+    /// As a click on the layer does: Shift takes a range, and Ctrl adds or removes one.
+    void pick(std::size_t layer, Qt::KeyboardModifiers modifiers = {});
+
+    /// The live run, to nudge it; null when there is none.
+    [[nodiscard]] Run* run() const { return m_run; }
+    /// For the window.
+    void setRun(Run* run) { m_run = run; }
+
+signals:
+    void opened();
+    void openFailed(const QString& reason);
+    /// Shown as plain text above the centre view.
+    void message(lamina::ui::Severity severity, const QString& text);
+    /// Asks for a fresh run, in place of any that lives.
+    void runRequested();
+    /// Asks that the live run be dropped, with no further `poll`, and its timeline cleared.
+    void runObsolete();
+    /// Asks for a panel, by its id, to be brought to the front.
+    void panelRequested(const QString& id);
+    /// Puts a file that the workspace has written on the list of recent files.
+    void saved(const QString& file);
+
+    void titleChanged();
+    void layersChanged();
+    void placementChanged();
+    void costsChanged();
+    void selectionChanged();
+
+protected:
+    void setTitle(const QString& title);
+    /// Forgets the costs, and selects the first layer. An empty `placement` leaves every layer to `auto`.
+    void setLayers(std::vector<PlacedLayer> layers, Placement placement = {});
+
+private:
+    void pushEdit(const QString& text, std::function<void()> undo, std::function<void()> redo);
+
+    QString m_title;
+    QUndoStack m_undoStack;
+    std::vector<PlacedLayer> m_layers;
+    Placement m_placement;
+    std::vector<LayerCost> m_costs;
+    LayerSet m_selection;
+    std::size_t m_currentLayer = 0;
+    std::size_t m_anchorLayer = 0;
+    Run* m_run = nullptr;
+};
+
+/// A card on the start page.
+struct Sample {
+    QString title;
+    QString description;
+    QStringList files;
+    std::function<QImage(QSize)> thumbnail; ///< Called off the GUI thread, with the size in pixels that it will fill.
+};
+
+enum class Claim { No, Maybe, Yes };
+
+/// A kind of workspace. Of several files opened together, the strongest claim on any decides the kind.
+struct WorkspaceKind {
+    QString id;
+    QStringList nameFilters; ///< For the Open dialog: "Models (*.onnx)".
+    std::function<Claim(const QString& file)> claim;
+    std::function<std::unique_ptr<Workspace>()> create;
+    std::vector<Sample> samples;
+    /// Optional: a section of the start page, which opens files through the function that it is given.
+    std::function<QWidget*(std::function<void(const QStringList&)>)> createStartSection;
+};
+
+/// Every kind. They are registered in workspace_kinds.cpp.
+std::vector<WorkspaceKind> workspaceKinds();
+
+} // namespace lamina::ui

@@ -1,0 +1,123 @@
+#include "ui/shell/workspace_frame.h"
+
+#include "ui/shell/placement_panel.h"
+#include "ui/shell/timeline_view.h"
+
+#include <QBoxLayout>
+#include <QDockWidget>
+#include <QHideEvent>
+#include <QSettings>
+#include <QTabWidget>
+#include <QToolBar>
+
+namespace lamina::ui {
+
+WorkspaceFrame::WorkspaceFrame(const WorkspaceKind& kind)
+    : m_settingsKey("layout/" + kind.id), m_workspace(kind.create()), m_views(m_workspace->createViews()),
+      m_placement(new PlacementPanel(*m_workspace)), m_timeline(new TimelineView), m_toolBar(addToolBar("Tool Bar")) {
+    setWindowFlags(Qt::Widget);
+    m_toolBar->setObjectName("toolBar");
+    m_toolBar->setMovable(false);
+    m_toolBar->setIconSize({18, 18});
+    m_toolBar->toggleViewAction()->setVisible(false);
+    for (QWidget* widget : m_views.toolBar)
+        widget->setParent(m_toolBar);
+
+    auto* centre = new QWidget;
+    auto* layout = new QVBoxLayout(centre);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_views.centre, 1);
+    setCentralWidget(centre);
+
+    setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+    m_views.panels.insert(m_views.panels.begin(), {{"placement", "Placement", m_placement, Qt::RightDockWidgetArea},
+                                                   {"timeline", "Timeline", m_timeline, Qt::BottomDockWidgetArea}});
+    for (const Panel& panel : m_views.panels) {
+        auto* dock = new QDockWidget(panel.title, this);
+        dock->setObjectName(panel.id);
+        dock->setWidget(panel.widget);
+        connect(m_workspace.get(), &Workspace::panelRequested, dock, [dock](const QString& id) {
+            if (id == dock->objectName()) {
+                dock->show();
+                dock->raise();
+            }
+        });
+        m_docks << dock;
+    }
+}
+
+WorkspaceFrame::~WorkspaceFrame() {
+    // Views may still send signals as they lose the focus, so they lose it while their workspace lives.
+    hide();
+    m_workspace->undoStack().disconnect();
+    m_workspace.reset();
+}
+
+QList<QAction*> WorkspaceFrame::panelActions() const {
+    QList<QAction*> actions;
+    for (const QDockWidget* dock : m_docks)
+        actions << dock->toggleViewAction();
+    return actions;
+}
+
+void WorkspaceFrame::adoptMessageBar(QWidget* bar) {
+    static_cast<QVBoxLayout*>(centralWidget()->layout())->insertWidget(0, bar);
+}
+
+void WorkspaceFrame::resetLayout() {
+    QList<QDockWidget*> left;
+    QList<int> heights;
+    for (QDockWidget* dock : m_docks) {
+        dock->setFloating(false);
+        removeDockWidget(dock);
+    }
+    for (qsizetype index = 0; index < m_docks.size(); ++index) {
+        const Panel& panel = m_views.panels[static_cast<std::size_t>(index)];
+        addDockWidget(panel.area, m_docks[index]);
+        m_docks[index]->show();
+        if (panel.area == Qt::LeftDockWidgetArea) {
+            left << m_docks[index];
+            heights << 1000 * panel.weight;
+        } else if (index >= 2) {
+            tabifyDockWidget(m_docks[panel.area == Qt::RightDockWidgetArea ? 0 : 1], m_docks[index]);
+        }
+    }
+    m_docks[0]->raise();
+    m_docks[1]->raise();
+    const QSize room = window()->size();
+    const int side = std::clamp(room.width() / 5, 240, 340);
+    resizeDocks({m_docks[0]}, {side}, Qt::Horizontal);
+    resizeDocks({m_docks[1]}, {std::clamp(room.height() / 5, 140, 260)}, Qt::Vertical);
+    if (!left.isEmpty()) {
+        resizeDocks({left.front()}, {side}, Qt::Horizontal);
+        resizeDocks(left, heights, Qt::Vertical);
+    }
+}
+
+void WorkspaceFrame::saveLayout() const {
+    if (m_arranged && isVisible())
+        QSettings().setValue(m_settingsKey, saveState());
+}
+
+void WorkspaceFrame::showEvent(QShowEvent*) {
+    for (QDockWidget* dock : std::exchange(m_hiddenFloats, {}))
+        dock->show();
+    if (std::exchange(m_arranged, true))
+        return;
+    resetLayout();
+    restoreState(QSettings().value(m_settingsKey).toByteArray());
+}
+
+/// Floating docks are windows, which would otherwise stay over the start page.
+void WorkspaceFrame::hideEvent(QHideEvent* event) {
+    for (QDockWidget* dock : m_docks)
+        if (!event->spontaneous() && dock->isFloating() && dock->isVisible()) {
+            m_hiddenFloats << dock;
+            dock->hide();
+        }
+}
+
+} // namespace lamina::ui

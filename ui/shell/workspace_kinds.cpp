@@ -1,0 +1,9 @@
+#include "ui/shell/workspace.h"
+
+namespace lamina::ui {
+
+std::vector<WorkspaceKind> workspaceKinds() {
+    return {};
+}
+
+} // namespace lamina::ui
