@@ -16,8 +16,9 @@ find_package(OpenCV REQUIRED COMPONENTS core imgproc imgcodecs videoio)
 lamina_library(lamina_io io)
 target_link_libraries(lamina_io PUBLIC lamina_net lamina_wave
     PRIVATE GDAL::GDAL netCDF::netcdf ${OpenCV_LIBS} nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+find_package(CURL REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)
-target_link_libraries(lamina_io PRIVATE lamina_onnx_schema)
+target_link_libraries(lamina_io PRIVATE lamina_onnx_schema CURL::libcurl OpenMP::OpenMP_CXX)
 
 lamina_library(lamina_core session)
 target_link_libraries(lamina_core PUBLIC lamina_io PRIVATE nlohmann_json::nlohmann_json)

@@ -16,6 +16,11 @@ namespace {
 namespace fs = std::filesystem;
 using net::ElementType;
 
+struct Origin {
+    fs::path file;
+    bool onDisk;
+};
+
 bool isDefaultDomain(const std::string& domain) {
     return domain.empty() || domain == "ai.onnx";
 }
@@ -46,7 +51,9 @@ std::uint64_t parseByteCount(const onnx::StringStringEntryProto& entry) {
     return count;
 }
 
-std::string readExternalBytes(const onnx::TensorProto& proto, std::uint64_t length, const fs::path& model) {
+std::string readExternalBytes(const onnx::TensorProto& proto, std::uint64_t length, const Origin& origin) {
+    if (!origin.onDisk)
+        throw InputError("its data is in a file of its own");
     std::string location;
     std::uint64_t offset = 0;
     for (const auto& entry : proto.external_data()) {
@@ -57,7 +64,7 @@ std::string readExternalBytes(const onnx::TensorProto& proto, std::uint64_t leng
         else if (entry.key() == "length")
             length = parseByteCount(entry);
     }
-    const fs::path file = locateWeights(location, model);
+    const fs::path file = locateWeights(location, origin.file);
     const std::uint64_t size = fs::file_size(file);
     if (offset > size || length > size - offset)
         throw InputError(fmt::format("it needs {} bytes from offset {} of {}, which has only {}. The file is "
@@ -85,21 +92,21 @@ std::string packTypedData(const onnx::TensorProto& proto, std::size_t width) {
     return bytes;
 }
 
-net::Constant toConstant(const onnx::TensorProto& proto, const fs::path& file) try {
+net::Constant toConstant(const onnx::TensorProto& proto, const Origin& origin) try {
     const auto type = static_cast<ElementType>(proto.data_type());
     const Shape shape(proto.dims().begin(), proto.dims().end());
     const std::size_t width = elementBytes(type);
     if (proto.data_location() == onnx::TensorProto::EXTERNAL)
-        return decodeElements(type, shape, readExternalBytes(proto, checkedElementCount(shape) * width, file));
+        return decodeElements(type, shape, readExternalBytes(proto, checkedElementCount(shape) * width, origin));
     if (proto.has_raw_data())
         return decodeElements(type, shape, proto.raw_data());
     return decodeElements(type, shape, packTypedData(proto, width));
 } catch (const InputError& error) {
     throw InputError(
-        fmt::format("Cannot read the tensor \"{}\" in {}: {}.", proto.name(), file.string(), error.what()));
+        fmt::format("Cannot read the tensor \"{}\" in {}: {}.", proto.name(), origin.file.string(), error.what()));
 }
 
-net::Attribute toAttribute(const onnx::AttributeProto& proto, const fs::path& file) {
+net::Attribute toAttribute(const onnx::AttributeProto& proto, const Origin& origin) {
     using Integers = std::vector<std::int64_t>;
     switch (proto.type()) {
     case onnx::AttributeProto::INT: return Integers{proto.i()};
@@ -109,13 +116,13 @@ net::Attribute toAttribute(const onnx::AttributeProto& proto, const fs::path& fi
     case onnx::AttributeProto::STRING: return proto.s();
     case onnx::AttributeProto::TENSOR:
         if (elementBytes(static_cast<ElementType>(proto.t().data_type())) > 0)
-            return toConstant(proto.t(), file);
+            return toConstant(proto.t(), origin);
         return {};
     default: return {};
     }
 }
 
-net::ModelNode toNode(const onnx::NodeProto& proto, const fs::path& file) {
+net::ModelNode toNode(const onnx::NodeProto& proto, const Origin& origin) {
     net::ModelNode node{.name = proto.name(),
                         .op =
                             isDefaultDomain(proto.domain()) ? proto.op_type() : proto.domain() + "." + proto.op_type(),
@@ -124,7 +131,7 @@ net::ModelNode toNode(const onnx::NodeProto& proto, const fs::path& file) {
     if (node.name.empty())
         node.name = node.outputs.empty() || node.outputs[0].empty() ? node.op : node.outputs[0];
     for (const onnx::AttributeProto& attribute : proto.attribute())
-        node.attributes[attribute.name()] = toAttribute(attribute, file);
+        node.attributes[attribute.name()] = toAttribute(attribute, origin);
     return node;
 }
 
@@ -149,23 +156,19 @@ net::ModelPort toPort(const onnx::ValueInfoProto& proto) {
     throw InputError(fmt::format("{} is not an ONNX {}. {}", file.string(), expected, cause));
 }
 
-onnx::ModelProto parseModel(const fs::path& file) {
-    const std::string content = readFile(file);
+onnx::ModelProto parseModel(std::string_view content, const fs::path& file) {
     onnx::ModelProto proto;
     // The opsets follow the graph, so a file cut between the two parses.
-    if (!proto.ParseFromString(content) || proto.graph().output().empty() ||
-        (proto.ir_version() >= 3 && proto.opset_import().empty()))
+    if (content.size() > INT32_MAX || !proto.ParseFromArray(content.data(), static_cast<int>(content.size())) ||
+        proto.graph().output().empty() || (proto.ir_version() >= 3 && proto.opset_import().empty()))
         refuse(file, content, "model");
     return proto;
 }
 
-} // namespace
-
-net::Model readOnnx(const fs::path& file) {
-    onnx::ModelProto proto = parseModel(file);
+net::Model toModel(onnx::ModelProto proto, const Origin& origin) {
     onnx::GraphProto& graph = *proto.mutable_graph();
     if (!graph.sparse_initializer().empty())
-        throw InputError(fmt::format("{} has sparse weights, which are not supported.", file.string()));
+        throw InputError(fmt::format("{} has sparse weights, which are not supported.", origin.file.string()));
 
     net::Model model{.opset = 1};
     for (const auto& opset : proto.opset_import())
@@ -174,7 +177,7 @@ net::Model readOnnx(const fs::path& file) {
     for (const auto& entry : proto.metadata_props())
         model.metadata[entry.key()] = entry.value();
     for (onnx::TensorProto& tensor : *graph.mutable_initializer()) {
-        model.initialisers[tensor.name()] = toConstant(tensor, file);
+        model.initialisers[tensor.name()] = toConstant(tensor, origin);
         onnx::TensorProto().Swap(&tensor); // So that a large model is not held twice.
     }
     for (const auto& input : graph.input())
@@ -183,8 +186,19 @@ net::Model readOnnx(const fs::path& file) {
     for (const auto& output : graph.output())
         model.outputs.push_back(toPort(output));
     for (const auto& node : graph.node())
-        model.nodes.push_back(toNode(node, file));
+        model.nodes.push_back(toNode(node, origin));
     return model;
+}
+
+} // namespace
+
+net::Model readOnnx(const fs::path& file) {
+    onnx::ModelProto proto = parseModel(readFile(file), file);
+    return toModel(std::move(proto), {file, true});
+}
+
+net::Model parseOnnx(std::string_view content, const std::string& name) {
+    return toModel(parseModel(content, name), {name, false});
 }
 
 Tensor readOnnxTensor(const fs::path& file) {
@@ -192,7 +206,7 @@ Tensor readOnnxTensor(const fs::path& file) {
     onnx::TensorProto proto;
     if (!proto.ParseFromString(content) || !proto.has_data_type())
         refuse(file, content, "tensor");
-    return *toConstant(proto, file).tensor;
+    return *toConstant(proto, {file, true}).tensor;
 }
 
 } // namespace lamina::io

@@ -9,6 +9,9 @@ namespace lamina::io {
 /// With its external weights, which must lie in the model's folder or below it. Throws InputError, naming the cause.
 net::Model readOnnx(const std::filesystem::path& file);
 
+/// A model that is not in a file, and so can have no external weights. `name` is for messages.
+net::Model parseOnnx(std::string_view content, const std::string& name);
+
 /// A serialised TensorProto (`.pb`), widened to float32. Throws InputError.
 Tensor readOnnxTensor(const std::filesystem::path& file);
 

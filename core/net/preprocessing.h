@@ -10,6 +10,9 @@ enum class Fit {
     Pad,     ///< Scale to fit inside the input, on black.
 };
 
+/// As Pillow's filters of these names: anti-aliased when shrinking.
+enum class Interpolation { Bilinear, Bicubic };
+
 enum class ChannelAxis { Detect, First, Last };
 
 /// How an image becomes a model's input: `(pixel * scale - mean) / std`, with pixels in 0..255 at any bit depth.
@@ -21,6 +24,7 @@ struct Preprocessing {
     Fit fit = Fit::Crop;
     float cropFraction = 1; ///< Of the shorter side that Fit::Crop keeps.
     ChannelAxis channelAxis = ChannelAxis::Detect;
+    Interpolation interpolation = Interpolation::Bilinear;
 
     bool operator==(const Preprocessing&) const = default;
 };

@@ -16,10 +16,11 @@ struct NetSettings {
     Precision precision = Precision::Fp32;
     int batch = 1;
     Preprocessing preprocessing;
-    std::filesystem::path outputFolder; ///< Gets `output_N.npy` and `results.csv`; empty for none.
-    std::vector<std::string> labels;    ///< For `results.csv`.
-    bool watched = false;               ///< Makes frames and per-layer times, from a sampled side run.
-    bool repeat = false;                ///< Goes round the inputs until stopped.
+    std::filesystem::path outputFolder;   ///< Gets `output_N.npy` and `results.csv`; empty for none.
+    std::vector<std::string> labels;      ///< For `results.csv`.
+    bool watched = false;                 ///< Makes frames and per-layer times, from a sampled side run.
+    bool repeat = false;                  ///< Goes round the inputs until stopped.
+    std::optional<std::size_t> onlyFrame; ///< Of a video, runs just this frame: a result's `part`.
 };
 
 struct ClassScore {
@@ -33,6 +34,7 @@ struct NetResult {
     std::size_t item = 0; ///< Its place among the run's inputs, with folders and videos unrolled.
     std::filesystem::path file;
     std::string name;
+    std::size_t part = 0;        ///< Which frame of a video or row of a tensor, from 0.
     std::vector<ClassScore> top; ///< The best five, if the first output is a list of scores.
     std::string error;           ///< Why it could not be read; the run goes on without it.
 };
@@ -47,7 +49,7 @@ struct NetFrame {
 };
 
 struct NetSummary {
-    std::size_t items = 0;
+    std::size_t items = 0; ///< Without the failures.
     std::size_t failures = 0;
     double itemsPerSecond = 0; ///< Without compiling or pauses.
     Placement placement;       ///< With `auto` resolved.
@@ -74,5 +76,15 @@ private:
     NetSettings m_settings;
     std::atomic<std::size_t> m_watchedLayer = 0;
 };
+
+struct NetTiming {
+    std::vector<double> seconds; ///< Of each batch, ascending.
+    std::vector<Shape> inputShapes;
+    Placement placement; ///< With `auto` resolved.
+};
+
+/// Times batches of random input with the settings' placement, precision and batch. With `runs` 0, it chooses enough
+/// to fill about two seconds.
+NetTiming benchmarkModel(const NetModel& model, const NetSettings& settings, int runs = 0);
 
 } // namespace lamina

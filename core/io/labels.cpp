@@ -1,0 +1,128 @@
+#include "core/io/labels.h"
+
+#include "core/io/files.h"
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+namespace lamina::io {
+namespace {
+
+using Names = std::vector<std::string>;
+using NumberedNames = std::vector<std::pair<std::size_t, std::string>>;
+
+constexpr std::string_view separators = ",;\t";
+
+std::string_view strip(std::string_view text, std::string_view marks) {
+    text.remove_prefix(std::min(text.find_first_not_of(marks), text.size()));
+    return text.substr(0, text.find_last_not_of(marks) + 1);
+}
+
+/// Without its quotes, the separators round it, or a WordNet id such as n01440764.
+std::string cleanName(std::string_view text) {
+    text = strip(text, " \r\t,;");
+    if (text.size() > 1 && (text[0] == '"' || text[0] == '\'') && text.back() == text[0])
+        text = text.substr(1, text.size() - 2);
+    if (text.size() > 10 && text[0] == 'n' && text.find_first_not_of("0123456789", 1) == 9)
+        return cleanName(text.substr(10));
+    return std::string(text);
+}
+
+/// The fields between any of `marks` that hold more than separators.
+std::vector<std::string_view> split(std::string_view text, std::string_view marks) {
+    std::vector<std::string_view> fields;
+    for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+        end = std::min(text.find_first_of(marks, start), text.size());
+        if (const std::string_view field = strip(text.substr(start, end - start), " \t,;"); !field.empty())
+            fields.push_back(field);
+    }
+    return fields;
+}
+
+std::optional<std::size_t> toNumber(std::string_view text) {
+    text = strip(text, "\"' ");
+    std::size_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// `3 cat`, `3: 'cat',`, `3,cat` or `cat,3`.
+std::optional<NumberedNames::value_type> parseNumbered(std::string_view line) {
+    line = strip(line, "{} ");
+    if (const std::size_t gap = line.find_first_of(" \t,;:.="); gap != std::string_view::npos)
+        if (const auto number = toNumber(line.substr(0, gap)))
+            return {{*number, cleanName(strip(line.substr(gap + 1), " :="))}};
+    if (const std::size_t gap = line.find_last_of(separators); gap != std::string_view::npos)
+        if (const auto number = toNumber(line.substr(gap + 1)))
+            return {{*number, cleanName(line.substr(0, gap))}};
+    return std::nullopt;
+}
+
+/// Nothing unless the numbers count up from 0 or 1: otherwise they are part of the names, as in "30 km/h".
+std::optional<Names> inNumberOrder(NumberedNames numbered) {
+    std::ranges::sort(numbered);
+    Names names;
+    for (const auto& [number, name] : numbered) {
+        if (numbered[0].first > 1 || number != numbered[0].first + names.size())
+            return std::nullopt;
+        names.push_back(name);
+    }
+    return names;
+}
+
+Names parseText(std::string_view text) {
+    std::vector<std::string_view> lines = split(text, "\r\n");
+    std::erase_if(lines, [](std::string_view line) { return line.starts_with("# ") || strip(line, "{}[]").empty(); });
+    if (lines.size() == 1)
+        lines = split(strip(lines[0], "{}[]"), separators);
+    // Unnumbered lines above a numbered list are its title and header.
+    constexpr std::size_t mostTitleLines = 3;
+    std::size_t first = lines.size();
+    NumberedNames numbered;
+    for (; first > 0 && parseNumbered(lines[first - 1]); --first)
+        numbered.push_back(*parseNumbered(lines[first - 1]));
+    if (first <= mostTitleLines && numbered.size() > 1)
+        if (auto names = inNumberOrder(std::move(numbered)))
+            return *names;
+    Names names;
+    for (const std::string_view line : lines)
+        names.push_back(cleanName(line));
+    return names;
+}
+
+/// A list's entry or an object's value is a name, or Keras's pair of WordNet id and name.
+Names parseJson(const nlohmann::json& document) {
+    const nlohmann::json& list = document.contains("id2label") ? document["id2label"] : document;
+    NumberedNames numbered;
+    for (const auto& [key, entry] : list.items()) {
+        const nlohmann::json& value = entry.is_array() && !entry.empty() ? entry.back() : entry;
+        if (value.is_string() && toNumber(key))
+            numbered.emplace_back(*toNumber(key), cleanName(value.get<std::string>()));
+        else if (value.is_number_unsigned() && list.is_object())
+            numbered.emplace_back(value.get<std::size_t>(), key);
+        else
+            return {};
+    }
+    return inNumberOrder(std::move(numbered)).value_or(Names());
+}
+
+} // namespace
+
+std::vector<std::string> readLabels(const std::filesystem::path& file) {
+    const std::string content = readFile(file);
+    if (content.find('\0') != std::string::npos)
+        throw InputError(fmt::format("{} is not UTF-8 text.", file.string()));
+    const std::string_view text = std::string_view(content).substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    const auto document = nlohmann::json::parse(text, nullptr, false);
+    Names names = document.is_structured() ? parseJson(document) : parseText(text);
+    if (names.empty())
+        throw InputError(fmt::format("{} holds no list of class names.", file.string()));
+    return names;
+}
+
+} // namespace lamina::io

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/io/image_tensor.h"
+#include "core/session/net_inputs.h"
+#include "core/session/net_job.h"
+
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <thread>
+
+namespace lamina {
+
+/// One image, video frame or set of tensors, ready for the network.
+struct NetItem {
+    NetResult result;           ///< Its name, and why it could not be read if so.
+    std::vector<Tensor> inputs; ///< One for each of the model's.
+    bool fromImage = false;
+    std::size_t lap = 0; ///< How often a repeating run has gone round.
+    double fraction = 0; ///< Of the lap that is done with this item.
+};
+
+/// `.npy` or `.pb`. Throws InputError.
+Tensor readTensor(const std::filesystem::path& file);
+
+/// Throws InputError if the model does not take one image.
+io::ImageLayout requireImageLayout(const NetModel& model, const Preprocessing& preprocessing);
+
+/// Decodes a run's inputs ahead of it on threads of its own, holding a bounded number, and hands them out in order.
+class ItemReader {
+public:
+    /// Throws InputError for inputs that cannot suit the model whatever they hold. The arguments must outlive it.
+    ItemReader(const NetModel& model, const NetSettings& settings);
+    ~ItemReader();
+
+    /// One thread. Nothing after the last item.
+    [[nodiscard]] std::optional<NetItem> next();
+
+private:
+    using Task = std::packaged_task<NetItem()>;
+
+    void work();
+    [[nodiscard]] Task nextTask();
+    [[nodiscard]] Task nextFrameTask(NetItem item);
+    [[nodiscard]] std::vector<Tensor> readTensors(std::size_t first) const;
+
+    const NetModel& m_model;
+    const NetSettings& m_settings;
+    std::vector<InputFile> m_files;
+    io::ImageLayout m_layout;
+
+    std::mutex m_cursorMutex; ///< Guards the next four. Held while a video frame is decoded, which is serial.
+    std::size_t m_file = 0;
+    std::size_t m_frame = 0;
+    std::size_t m_lap = 0;
+    std::optional<io::VideoReader> m_video;
+
+    std::mutex m_queueMutex; ///< Guards the next four.
+    std::deque<std::future<NetItem>> m_queue;
+    std::size_t m_capacity = 2;
+    bool m_exhausted = false;
+    bool m_closing = false;
+    std::condition_variable m_queueChanged;
+
+    std::vector<std::jthread> m_workers;
+};
+
+} // namespace lamina

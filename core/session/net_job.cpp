@@ -1,0 +1,352 @@
+#include "core/session/net_job.h"
+
+#include "core/net/engine.h"
+#include "core/session/net_batch.h"
+#include "core/session/net_output.h"
+#include "core/session/net_scores.h"
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+namespace lamina {
+namespace {
+
+constexpr double frameSeconds = 1.0 / 30;
+
+void checkRunnable(const NetModel& model, const NetSettings& settings) {
+    if (settings.batch < 1)
+        throw InputError("The batch must be at least 1.");
+    // Any other problem may be one of the sizes that were assumed, so the engine judges that with the real ones.
+    if (!std::ranges::all_of(model.layers, &LayerInfo::supported))
+        throw InputError(model.problem);
+}
+
+/// A channels-last model's layers at the image's side still have their few channels last.
+Tensor withoutBatchAxis(Tensor features, bool channelsLast) {
+    if (features.shape.size() > 1 && features.shape[0] == 1)
+        features.shape.erase(features.shape.begin());
+    const Shape shape = features.shape;
+    if (!channelsLast || shape.size() != 3 || shape[2] > 4 || shape[0] <= 4 || shape[1] <= 4)
+        return features;
+    Tensor planes{{shape[2], shape[0], shape[1]}};
+    for (std::int64_t channel = 0; channel < shape[2]; ++channel)
+        for (std::size_t i = channel; i < features.values.size(); i += shape[2])
+            planes.values.push_back(features.values[i]);
+    return planes;
+}
+
+/// One run of a NetJob, on its worker thread.
+class Runner {
+public:
+    Runner(NetJob& job, const NetModel& model, const NetSettings& settings, const std::atomic<std::size_t>& layer,
+           RunContext& context)
+        : m_job(job), m_model(model), m_settings(settings), m_watchedLayer(layer), m_context(context),
+          m_reader(model, settings) {
+        if (!settings.outputFolder.empty())
+            m_output.emplace(model, settings, context.warnings);
+    }
+
+    void run() {
+        while (const std::optional<RunControl::Permit> permit = awaitPermit()) {
+            NetBatch batch = gather();
+            if (batch.items().empty()) {
+                drain();
+                endFirstLap();
+                show();
+                break;
+            }
+            launch(std::move(batch));
+            if (permit == RunControl::Permit::Step || frameIsDue()) {
+                drain();
+                show();
+            }
+            if (m_sinceReport.seconds() > frameSeconds)
+                report();
+        }
+        report();
+    }
+
+private:
+    /// The newest item that went through, kept so that any layer of it can be shown later.
+    struct Newest {
+        NetBatch batch;
+        NetResult result;
+        std::vector<Tensor> outputs;
+        std::optional<std::size_t> shownLayer;
+    };
+
+    /// Nothing if the run is to stop.
+    std::optional<RunControl::Permit> awaitPermit() {
+        std::optional<Stopwatch> paused;
+        const RunControl::Permit permit = m_context.control.await([&] {
+            if (!paused) {
+                drain();
+                report();
+                paused.emplace();
+            }
+            show();
+        });
+        m_idleSeconds += paused ? paused->seconds() : 0;
+        return permit == RunControl::Permit::Stop ? std::nullopt : std::optional(permit);
+    }
+
+    /// Images fill a batch that the model fixes, unless another is asked for.
+    [[nodiscard]] std::size_t fullSize(const NetBatch& batch) const {
+        const bool fixed = m_settings.batch == 1 && batch.lastRead().fromImage && m_model.inputs[0].shape[0] > 1;
+        return !batch.stackable() ? 1 : fixed ? m_model.inputs[0].shape[0] : m_settings.batch;
+    }
+
+    NetBatch gather() {
+        NetBatch batch;
+        while (m_waiting || (m_waiting = m_reader.next())) {
+            if (!batch.accepts(*m_waiting))
+                break;
+            batch.add(*std::exchange(m_waiting, std::nullopt));
+            if (batch.rows() == 0 || batch.rows() >= fullSize(batch) || m_context.control.stopRequested())
+                break;
+        }
+        return batch;
+    }
+
+    void launch(NetBatch batch) {
+        if (batch.rows() > 0) {
+            // A short batch is padded only where that saves compiling, or the model allows nothing else.
+            const bool fitsEngine = m_engine && batch.rows() <= m_engineBatch && batch.stackable() &&
+                                    batch.lastRead().inputs[0].shape == m_engineItemShape;
+            const Shape& declared = m_model.inputs[0].shape;
+            const bool fixedByModel = !declared.empty() && std::cmp_equal(declared[0], fullSize(batch));
+            batch.padTo(fixedByModel ? fullSize(batch) : fitsEngine ? m_engineBatch : batch.rows());
+            std::vector<Tensor> inputs = batch.stack();
+            if (!m_engine || !m_engine->accepts(inputs))
+                compile(batch, inputs);
+            makeRoom();
+            m_engine->submit(std::move(inputs));
+        } else {
+            makeRoom();
+        }
+        m_inFlight.push_back(std::move(batch));
+    }
+
+    void makeRoom() {
+        while (m_inFlight.size() >= (m_engine ? m_engine->depth() : 1))
+            collect();
+    }
+
+    void compile(const NetBatch& batch, const std::vector<Tensor>& inputs) {
+        drain();
+        const Stopwatch compiling;
+        m_engine.reset();
+        m_newest.reset();
+        m_probedLayer.reset();
+        m_engine.emplace(m_model.source, inputs,
+                         net::EngineOptions{m_settings.placement, m_settings.precision, &m_context});
+        m_engineBatch = batch.size();
+        m_engineItemShape = batch.lastRead().inputs[0].shape;
+        m_summary.placement = m_engine->placement();
+        m_idleSeconds += compiling.seconds();
+        report();
+    }
+
+    void drain() {
+        while (!m_inFlight.empty())
+            collect();
+    }
+
+    void collect() {
+        NetBatch batch = std::move(m_inFlight.front());
+        m_inFlight.pop_front();
+        const std::vector<Tensor> outputs = batch.rows() > 0 ? m_engine->collect() : std::vector<Tensor>();
+        for (std::size_t port = 0; port < outputs.size(); ++port)
+            if (!batch.splits(outputs[port]))
+                throw InputError(fmt::format("The output \"{}\" is {} for a batch of {}, so it cannot be divided among "
+                                             "the inputs. Use a batch of 1.",
+                                             m_model.outputs[port].name, toString(outputs[port].shape), batch.size()));
+        Newest newest;
+        std::size_t row = 0;
+        for (const NetItem& item : batch.items()) {
+            if (item.inputs.empty()) {
+                record(item, {});
+                continue;
+            }
+            newest.outputs.clear();
+            for (const Tensor& output : outputs)
+                newest.outputs.push_back(batch.share(output, row));
+            newest.result = record(item, newest.outputs);
+            ++row;
+        }
+        if (m_settings.watched && batch.rows() > 0) {
+            newest.batch = std::move(batch);
+            m_newest = std::move(newest);
+        }
+    }
+
+    /// A classifier's tensor that holds a batch has a result for each row.
+    [[nodiscard]] std::vector<NetResult> resultsOf(const NetItem& item, std::span<const Tensor> outputs) const {
+        const bool scored = !outputs.empty() && net::isFloat(m_model.source->outputs[0].type);
+        const std::size_t classes = scored ? scoresPerRow(outputs[0].shape) : 0;
+        if (classes == 0 || outputs[0].shape[0] != elementCount(item.inputs[0].shape, 0, 1) ||
+            outputs[0].values.empty())
+            return {item.result};
+        const bool independent =
+            !m_model.layers.empty() && m_model.layers.back().op == "Sigmoid" && outputs.size() == 1;
+        std::vector<NetResult> results(outputs[0].shape[0], item.result);
+        for (std::size_t row = 0; row < results.size(); ++row) {
+            results[row].top = topClasses(std::span(outputs[0].values).subspan(row * classes, classes), independent);
+            if (results.size() > 1) {
+                results[row].part = row;
+                results[row].name += fmt::format(" [{}]", row);
+            }
+        }
+        return results;
+    }
+
+    /// Returns the item's first result.
+    NetResult record(const NetItem& item, std::span<const Tensor> outputs) {
+        if (item.lap != m_lap) {
+            endFirstLap();
+            m_lap = item.lap;
+            m_nextItem = 0;
+        }
+        std::vector<NetResult> results = resultsOf(item, outputs);
+        for (NetResult& result : results) {
+            result.item = m_nextItem++;
+            if (m_lap == 0)
+                m_job.results.push(result);
+        }
+        if (m_output)
+            m_output->add(results, outputs);
+        m_fraction = item.fraction;
+        if (item.result.error.empty())
+            m_summary.items += results.size();
+        else if (m_lap == 0 && m_summary.failures++ == 0)
+            m_firstError = item.result.error;
+        return results.front();
+    }
+
+    void endFirstLap() {
+        if (m_summary.items == 0)
+            throw InputError(m_summary.failures == 1 ? m_firstError
+                                                     : fmt::format("None of the {} inputs could be read. {}",
+                                                                   m_summary.failures, m_firstError));
+        if (m_output)
+            m_output->commit();
+        m_output.reset();
+    }
+
+    [[nodiscard]] std::size_t watchedLayer() const {
+        return std::min(m_watchedLayer.load(), m_model.layers.size() - 1);
+    }
+
+    [[nodiscard]] bool frameIsDue() const {
+        const bool anotherLayer = m_shownLayer != watchedLayer();
+        return m_settings.watched && m_job.frames.wanted() && (anotherLayer || m_sinceFrame.seconds() >= m_restSeconds);
+    }
+
+    /// Publishes the newest item, unless the viewer has it already. Nothing may be in flight.
+    void show() {
+        const std::size_t layer = watchedLayer();
+        if (!m_newest || m_newest->shownLayer == layer)
+            return;
+        const Stopwatch showing;
+        const NetBatch& batch = m_newest->batch;
+        const Tensor& input = batch.lastRead().inputs[0];
+        NetFrame frame{m_newest->result, io::toPicture(input, m_settings.preprocessing), layer, {}, m_newest->outputs};
+        if (!m_model.layers.empty()) {
+            net::Probe probe = m_engine->probe(batch.stack(), layer);
+            m_context.costs.set(std::move(probe.costs));
+            frame.features = featuresOf(batch, std::move(probe.features));
+        }
+        m_job.frames.publish(frame);
+        m_shownLayer = m_newest->shownLayer = layer;
+
+        // A side run also empties the pipeline, which costs about as much again. The first for a layer may compile,
+        // and so says little about the next.
+        const bool first = std::exchange(m_probedLayer, layer) != layer;
+        m_restSeconds = std::clamp(20 * showing.seconds(), frameSeconds, first ? 0.5 : INFINITY);
+        if (first && !m_context.control.paused())
+            m_idleSeconds += showing.seconds();
+        m_sinceFrame.restart();
+    }
+
+    [[nodiscard]] Tensor featuresOf(const NetBatch& batch, Tensor features) const {
+        const Shape& input = batch.lastRead().inputs[0].shape;
+        if (batch.size() > 1 && batch.splits(features))
+            features = rowOf(features, batch.rows() - 1);
+        else if (input.size() > 1 && features.shape.size() > 1 && input[0] > 1 && features.shape[0] == input[0])
+            features = rowOf(features, 0);
+        const auto layout = io::imageLayout(input, m_settings.preprocessing.channelAxis);
+        return withoutBatchAxis(std::move(features), layout && layout->order == io::ImageLayout::Order::ChannelsLast);
+    }
+
+    void report() {
+        m_summary.itemsPerSecond =
+            static_cast<double>(m_summary.items) / std::max(m_clock.seconds() - m_idleSeconds, 1e-9);
+        m_job.summary.set(m_summary);
+        m_context.progress.set({fmt::format("{} done, {:.1f} a second", m_summary.items, m_summary.itemsPerSecond),
+                                m_settings.repeat ? -1 : m_fraction});
+        m_sinceReport.restart();
+    }
+
+    NetJob& m_job;
+    const NetModel& m_model;
+    const NetSettings& m_settings;
+    const std::atomic<std::size_t>& m_watchedLayer;
+    RunContext& m_context;
+
+    ItemReader m_reader;
+    std::optional<NetItem> m_waiting; ///< Read, but it did not fit the last batch.
+    std::optional<NetOutput> m_output;
+    std::optional<net::Engine> m_engine;
+    std::size_t m_engineBatch = 0;
+    Shape m_engineItemShape;
+    std::deque<NetBatch> m_inFlight;
+
+    std::optional<Newest> m_newest;
+    std::optional<std::size_t> m_shownLayer;
+    std::optional<std::size_t> m_probedLayer; ///< With this engine.
+    double m_restSeconds = 0;
+    Stopwatch m_sinceFrame;
+
+    NetSummary m_summary;
+    std::string m_firstError;
+    std::size_t m_lap = 0;
+    std::size_t m_nextItem = 0;
+    double m_fraction = 0;
+    double m_idleSeconds = 0;
+    Stopwatch m_clock;
+    Stopwatch m_sinceReport;
+};
+
+} // namespace
+
+void NetJob::run(RunContext& context) try {
+    checkRunnable(*m_model, m_settings);
+    context.progress.set({"Reading the inputs"});
+    Runner(*this, *m_model, m_settings, m_watchedLayer, context).run();
+} catch (const net::Cancelled&) {
+    return;
+}
+
+NetTiming benchmarkModel(const NetModel& model, const NetSettings& settings, int runs) {
+    checkRunnable(model, settings);
+    NetTiming timing{.inputShapes = model.inputShapes(settings.batch)};
+    std::mt19937 random(1);
+    std::uniform_real_distribution<float> values(-1, 1);
+    std::vector<Tensor> inputs;
+    for (const Shape& shape : timing.inputShapes) {
+        Tensor& input = inputs.emplace_back(Tensor{shape, std::vector<float>(elementCount(shape))});
+        std::ranges::generate(input.values, [&] { return values(random); });
+    }
+    net::Engine engine(model.source, inputs, {settings.placement, settings.precision});
+    if (runs == 0)
+        runs = static_cast<int>(std::clamp(2 / engine.benchmark(inputs, 1).front(), 3.0, 1000.0));
+    timing.seconds = engine.benchmark(std::move(inputs), runs);
+    std::ranges::sort(timing.seconds);
+    timing.placement = engine.placement();
+    return timing;
+}
+
+} // namespace lamina
