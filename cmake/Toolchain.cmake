@@ -31,6 +31,8 @@ if(LAMINA_CUDA)
         set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "GPU architectures")
         set(CMAKE_CUDA_STANDARD 20)
         enable_language(CUDA)
+        set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake learnt these in 3.25.2.
+        set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
     endif()
 endif()
 

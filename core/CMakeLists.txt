@@ -21,5 +21,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)
 target_link_libraries(lamina_io PRIVATE lamina_onnx_schema CURL::libcurl OpenMP::OpenMP_CXX)
 
 lamina_library(lamina_core session)
-target_link_libraries(lamina_core PUBLIC lamina_io PRIVATE nlohmann_json::nlohmann_json)
+find_package(ZLIB REQUIRED)
+target_link_libraries(lamina_core PUBLIC lamina_io PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(lamina_core PUBLIC LAMINA_VERSION="${PROJECT_VERSION}")

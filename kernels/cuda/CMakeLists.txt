@@ -7,6 +7,9 @@ set_target_properties(lamina-cuda PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hid
                                              BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
 target_link_libraries(lamina-cuda PRIVATE lamina_kernel_api CUDA::cudart_static fmt::fmt-header-only)
 target_compile_options(lamina-cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+# Waves round as they do on the host: only the fused multiply-adds that are spelt out, and no denormals.
+file(GLOB wave_kernels CONFIGURE_DEPENDS wave/*.cu)
+set_source_files_properties(${wave_kernels} PROPERTIES COMPILE_OPTIONS "--fmad=false;--ftz=true")
 
 if(CUDNN_INCLUDE_DIR)
     file(GLOB sources CONFIGURE_DEPENDS net/*.cpp net/*.cu)

@@ -1,0 +1,41 @@
+#include "core/io/grid_libraries.h"
+
+#include <cpl_error.h>
+#include <gdal_frmts.h>
+
+namespace lamina::io {
+namespace {
+
+std::mutex libraryMutex;
+
+/// Only formats that hold their own values: those that point elsewhere, as VRT and WMS do, could reach a network.
+void registerDrivers() {
+    GDALRegister_GTiff();
+    GDALRegister_netCDF();
+    GDALRegister_AAIGrid();
+    GDALRegister_GSAG();
+    GDALRegister_GSBG();
+    GDALRegister_GS7BG();
+    GDALRegister_HFA();
+    GDALRegister_EHdr();
+    GDALRegister_XYZ();
+}
+
+} // namespace
+
+GridLibraries::GridLibraries() : m_lock(libraryMutex) {
+    CPLPushErrorHandler(CPLQuietErrorHandler);
+    static std::once_flag registered;
+    std::call_once(registered, registerDrivers);
+    CPLErrorReset();
+}
+
+GridLibraries::~GridLibraries() {
+    CPLPopErrorHandler();
+}
+
+std::string GridLibraries::lastError() {
+    return CPLGetLastErrorMsg();
+}
+
+} // namespace lamina::io

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/wave/relief.h"
+
+namespace lamina::io {
+
+// All throw InputError. They read only the part of the file that they need, a band of rows at a time.
+
+struct GridSummary {
+    Grid grid;
+    double minMetres = 0; ///< NaN if every cell is missing.
+    double maxMetres = 0;
+    std::size_t missing = 0;
+};
+
+/// The file's cells, without reading their values.
+Grid readGridShape(const std::filesystem::path& file);
+
+GridSummary summariseGrid(const std::filesystem::path& file);
+
+wave::Relief readRelief(const wave::ReliefRequest& request);
+
+/// Metres, positive up, resampled to `grid`; zero outside the file and where it has no value.
+std::vector<float> readUplift(const std::filesystem::path& file, const Grid& grid);
+
+} // namespace lamina::io

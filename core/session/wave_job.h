@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/run/job.h"
+#include "core/run/mailbox.h"
+#include "core/session/wave_folder.h"
+
+#include <atomic>
+
+namespace lamina {
+
+struct WaveSettings {
+    Placement placement;                ///< Empty for `auto`.
+    std::filesystem::path outputFolder; ///< Empty for none.
+    bool watched = false;               ///< Makes frames, feeds gauges, and keeps the last fields.
+};
+
+struct WaveFrame {
+    WaveView view;
+    double seconds = 0;
+    std::vector<float> values; ///< Arrivals are in seconds.
+};
+
+/// Runs a wave. Every member but `run` is for the viewer's thread.
+class WaveJob final : public Job {
+public:
+    /// Throws InputError if the model cannot run.
+    WaveJob(std::shared_ptr<const WaveModel> model, WaveSettings settings);
+
+    /// A run that is stopped still writes its results so far.
+    void run(RunContext& context) override;
+
+    /// What the frames show. While paused, nudge the control after a change.
+    Latest<WaveView> view;
+    /// Simulated seconds to a real second; zero for as fast as the device goes.
+    std::atomic<double> playbackSpeed = 0;
+
+    Mailbox<WaveFrame> frames;
+    Feed<wave::GaugeRows> gaugeRows; ///< Every step once, in order, from step 0.
+    /// Set when the run ends, unless it fails.
+    Latest<std::shared_ptr<const WaveFields>> fields;
+    Latest<WaveSummary> summary;
+
+private:
+    class Worker;
+
+    std::shared_ptr<const WaveModel> m_model;
+    WaveSettings m_settings;
+};
+
+} // namespace lamina

@@ -1,0 +1,66 @@
+#include "core/wave/fault.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace lamina::wave {
+
+double Fault::topDepthKm() const {
+    return depthKm - referenceDownDipKm() * std::sin(dip * radiansPerDegree);
+}
+
+std::string faultProblem(const Fault& fault) {
+    struct Range {
+        const char* name;
+        double value, least, most;
+        const char* unit;
+    };
+    for (const Range& range : {Range{"longitude", fault.position.lon, -360, 360, "°"},
+                               {"latitude", fault.position.lat, -90, 90, "°"},
+                               {"depth", fault.depthKm, 0, 800, " km"},
+                               {"length", fault.lengthKm, 0.001, 3000, " km"},
+                               {"width", fault.widthKm, 0.001, 1000, " km"},
+                               {"strike", fault.strike, -360, 360, "°"},
+                               {"dip", fault.dip, 0, 90, "°"},
+                               {"rake", fault.rake, -360, 360, "°"},
+                               {"slip", fault.slipMetres, -200, 200, " m"},
+                               {"rigidity", fault.rigidityPascals, 1e8, 1e12, " Pa"}})
+        if (!(range.value >= range.least && range.value <= range.most))
+            return fmt::format("its {} is {:g}{}, but must lie between {:g} and {:g}{}", range.name, range.value,
+                               range.unit, range.least, range.most, range.unit);
+    // Published tables round their depths, so a plane that reaches the surface may seem to stand a little above it.
+    if (fault.topDepthKm() < -0.01 * fault.widthKm)
+        return fmt::format("its top edge is {:.3g} km above the ground; make it deeper, or say that the position is "
+                           "the centre of the top edge",
+                           -fault.topDepthKm());
+    return {};
+}
+
+double momentMagnitude(std::span<const Fault> faults) {
+    double moment = 0;
+    for (const Fault& fault : faults)
+        moment += fault.rigidityPascals * fault.lengthKm * fault.widthKm * 1e6 * std::abs(fault.slipMetres);
+    return moment > 0 ? (std::log10(moment) - 9.1) * 2 / 3 : 0;
+}
+
+std::array<LonLat, 4> faultOutline(const Fault& fault) {
+    const auto corner = [&](double alongKm, double downDipKm) {
+        const double acrossKm = (downDipKm - fault.referenceDownDipKm()) * std::cos(fault.dip * radiansPerDegree);
+        return travel(fault.position, fault.strike + std::atan2(acrossKm, alongKm) / radiansPerDegree,
+                      1000 * std::hypot(alongKm, acrossKm));
+    };
+    const double half = fault.lengthKm / 2;
+    return {corner(-half, 0), corner(half, 0), corner(half, fault.widthKm), corner(-half, fault.widthKm)};
+}
+
+Fault typicalThrust(LonLat centre, double magnitude) {
+    Fault fault{.position = centre, .dip = 15, .rake = 90, .slipMetres = 1};
+    fault.lengthKm = std::round(std::pow(10, magnitude / 2 - 1.8));
+    fault.widthKm = fault.lengthKm / 2;
+    fault.depthKm = std::round(5 - fault.topDepthKm());
+    fault.slipMetres = std::round(100 * std::pow(10, 1.5 * (magnitude - momentMagnitude({&fault, 1})))) / 100;
+    return fault;
+}
+
+} // namespace lamina::wave

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/wave/geography.h"
+
+#include <array>
+#include <span>
+
+namespace lamina::wave {
+
+/// The point of a plane to which its position and depth refer.
+enum class FaultReference { Centroid, TopCentre };
+
+/// A rectangle of uniform slip. Angles are degrees: strike clockwise from north with the plane dipping to its right,
+/// and rake 90 for pure thrust.
+struct Fault {
+    LonLat position;
+    double depthKm = 0;
+    FaultReference reference = FaultReference::Centroid;
+    double lengthKm = 0;
+    double widthKm = 0;
+    double strike = 0;
+    double dip = 0;
+    double rake = 0;
+    double slipMetres = 0;
+    double rigidityPascals = 4e10; ///< Used only for the magnitude.
+
+    /// How far down dip from the top edge the reference point lies.
+    [[nodiscard]] double referenceDownDipKm() const { return reference == FaultReference::Centroid ? widthKm / 2 : 0; }
+    [[nodiscard]] double topDepthKm() const;
+    bool operator==(const Fault&) const = default;
+};
+
+/// Why the plane is impossible, as a clause; empty if it is sound.
+std::string faultProblem(const Fault& fault);
+
+/// Zero if nothing slips.
+double momentMagnitude(std::span<const Fault> faults);
+
+/// The corners seen from above, starting with the two of the top edge.
+std::array<LonLat, 4> faultOutline(const Fault& fault);
+
+/// A thrust of the usual size for a magnitude, with its top edge 5 km down.
+Fault typicalThrust(LonLat centre, double magnitude);
+
+} // namespace lamina::wave

@@ -1,0 +1,133 @@
+#include "core/wave/relief.h"
+
+#include "kernels/api/error.h"
+#include "kernels/api/host.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace lamina::wave {
+namespace {
+
+constexpr double slack = 0.01; // Of a cell: coordinates are often stored with few digits.
+/// Cells shrink towards the poles, and the time step with them.
+constexpr double defaultLatitudeLimit = 80;
+constexpr double latitudeLimit = 89;
+
+int cellsRoundTheEarth(const Grid& grid) {
+    return static_cast<int>(std::lround(360 / grid.cellLon));
+}
+
+/// In the file's longitude frame, with east beyond west.
+Extent wantedExtent(const Grid& available, const ReliefRequest& request) {
+    if (!request.extent) {
+        const int columns = wrapsAround(available) ? cellsRoundTheEarth(available) : available.nx;
+        return {available.west, available.lon(columns - 1), std::max(available.south, -defaultLatitudeLimit),
+                std::min(available.north(), defaultLatitudeLimit)};
+    }
+    Extent extent = *request.extent;
+    const double width = extent.east - extent.west + (extent.east < extent.west ? 360 : 0);
+    if (extent.south >= extent.north || width <= 0 || width > 360 || extent.south < -latitudeLimit ||
+        extent.north > latitudeLimit)
+        throw InputError(fmt::format("The extent [{}, {}, {}, {}] must be west, east, south, north, with south below "
+                                     "north and both within {}° of the equator.",
+                                     extent.west, extent.east, extent.south, extent.north, latitudeLimit));
+    if (!wrapsAround(available))
+        extent.west = longitudeOn(available, extent.west + width / 2) - width / 2;
+    extent.east = extent.west + width;
+    const bool coversColumns = wrapsAround(available) || (extent.west >= available.lon(-1 - slack) &&
+                                                          extent.east <= available.lon(available.nx + slack));
+    if (!coversColumns || extent.south < available.lat(-1 - slack) ||
+        extent.north > available.lat(available.ny + slack))
+        throw InputError(fmt::format("The extent [{}, {}, {}, {}] (west, east, south, north) reaches outside {}, which "
+                                     "covers [{:g}, {:g}, {:g}, "
+                                     "{:g}].",
+                                     request.extent->west, request.extent->east, extent.south, extent.north,
+                                     request.file.filename().string(), available.west, available.east(),
+                                     available.south, available.north()));
+    return extent;
+}
+
+struct Axis {
+    double first = 0;
+    double step = 0;
+    double count = 0;
+};
+
+/// A `step` of zero means the file's.
+Axis chooseAxis(Axis file, double from, double to, bool wraps, double step) {
+    const bool own = step == 0 || std::abs(step / file.step - 1) < 1e-4;
+    if (!wraps) {
+        const double reach = own ? 0 : file.step / 2;
+        from = std::max(from, file.first - reach);
+        to = std::min(to, file.first + (file.count - 1) * file.step + reach);
+    }
+    if (own)
+        from = file.first + std::ceil((from - file.first) / file.step - slack) * file.step;
+    const double chosen = own ? file.step : step;
+    return {from, chosen, std::floor((to - from) / chosen + slack) + 1};
+}
+
+/// `centre` and `width` are in source cells; indices wrap at `period` unless that is zero.
+std::vector<Tap> tapsAt(double centre, double width, int count, int period) {
+    if (std::abs(centre - std::round(centre)) < 1e-6)
+        centre = std::round(centre);
+    const double half = width < 1 + 1e-6 ? 0.5 : width / 2;
+    std::vector<Tap> taps;
+    if (period == 0 && (centre < -0.5 - slack || centre > count - 0.5 + slack))
+        return taps;
+    for (int index = static_cast<int>(std::floor(centre - half)); index <= centre + half + 1; ++index) {
+        const double overlap = std::min(centre + half, index + 0.5) - std::max(centre - half, index - 0.5);
+        const int wrapped = period > 0 ? (index % period + period) % period : index;
+        if (overlap > 1e-9 && wrapped >= 0 && wrapped < count)
+            taps.push_back({wrapped, overlap});
+    }
+    return taps;
+}
+
+} // namespace
+
+bool wrapsAround(const Grid& grid) {
+    return (grid.nx + 0.5) * grid.cellLon >= 360;
+}
+
+Grid chooseGrid(const Grid& available, const ReliefRequest& request) {
+    const Extent extent = wantedExtent(available, request);
+    const double step = request.cellArcMinutes.value_or(0) / 60;
+    const Axis x = chooseAxis({available.west, available.cellLon, static_cast<double>(available.nx)}, extent.west,
+                              extent.east, wrapsAround(available), step);
+    const Axis y = chooseAxis({available.south, available.cellLat, static_cast<double>(available.ny)}, extent.south,
+                              extent.north, false, step);
+    if (x.count < 3 || y.count < 3)
+        throw InputError(fmt::format("The layer would have only {:.0f} × {:.0f} cells. Widen its extent, or make "
+                                     "cell_arcmin smaller.",
+                                     std::max(x.count, 0.0), std::max(y.count, 0.0)));
+    // The host keeps the relief, the depth and the uplift, whichever device steps the wave.
+    const double bytes = x.count * y.count * 3 * sizeof(float);
+    if (bytes > static_cast<double>(hostMemoryBytes()) || x.count * y.count > std::numeric_limits<int>::max())
+        throw InputError(fmt::format("The layer would have {:.0f} × {:.0f} cells, more than this computer can hold. "
+                                     "Give it a smaller extent, or a larger cell_arcmin.",
+                                     x.count, y.count));
+    return {static_cast<int>(x.count), static_cast<int>(y.count), x.first, y.first, x.step, y.step};
+}
+
+std::vector<std::vector<Tap>> columnTaps(const Grid& source, const Grid& target) {
+    std::vector<std::vector<Tap>> taps;
+    for (int i = 0; i < target.nx; ++i)
+        taps.push_back(tapsAt((longitudeOn(source, target.lon(i)) - source.west) / source.cellLon,
+                              target.cellLon / source.cellLon, source.nx,
+                              wrapsAround(source) ? cellsRoundTheEarth(source) : 0));
+    return taps;
+}
+
+std::vector<std::vector<Tap>> rowTaps(const Grid& source, const Grid& target) {
+    std::vector<std::vector<Tap>> taps;
+    for (int j = 0; j < target.ny; ++j)
+        taps.push_back(
+            tapsAt((target.lat(j) - source.south) / source.cellLat, target.cellLat / source.cellLat, source.ny, 0));
+    return taps;
+}
+
+} // namespace lamina::wave

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/wave/scenario.h"
+
+namespace lamina::wave {
+
+/// The ground of a layer, before the earthquake.
+struct Relief {
+    Grid grid;
+    std::vector<float> elevation; ///< m, positive up; NaN where the file has no value.
+    std::vector<std::string> warnings;
+};
+
+/// True if the cells go right round the Earth, perhaps with the first meridian repeated.
+bool wrapsAround(const Grid& grid);
+
+/// The cells that a request asks for from a file whose own cells are `available`. At the file's cell size they are the
+/// file's cells, so that nothing is resampled. Throws InputError if the file does not cover them.
+Grid chooseGrid(const Grid& available, const ReliefRequest& request);
+
+/// A cell of a file's row or column, and its share in a cell of the layer.
+struct Tap {
+    int index = 0;
+    double weight = 0;
+};
+
+/// For each column, or row, of `target`, the cells of `source` that it overlaps: linear interpolation when it is
+/// finer, and the mean when it is coarser. Empty outside the source.
+std::vector<std::vector<Tap>> columnTaps(const Grid& source, const Grid& target);
+std::vector<std::vector<Tap>> rowTaps(const Grid& source, const Grid& target);
+
+} // namespace lamina::wave

@@ -1,1 +1,0 @@
-#include "core/wave/scenario.h"
