@@ -17,7 +17,7 @@ struct Description {
 /// far as it can be. Throws InputError only for a graph that is not well formed.
 Description describe(const Model& model, const std::vector<Shape>& inputShapes);
 
-/// A convolution's filters or a fully connected layer's matrix, as stored.
+/// A convolution's filters or a fully connected layer's matrix, outputs first.
 std::optional<Tensor> layerWeights(const Model& model, const std::vector<Shape>& inputShapes, std::size_t layer);
 
 /// The ONNX operators that Lamina runs, sorted.

@@ -1,1 +1,0 @@
-#include "core/net/layer_info.h"

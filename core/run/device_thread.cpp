@@ -1,0 +1,26 @@
+#include "core/run/device_thread.h"
+
+namespace lamina {
+
+DeviceThread::DeviceThread(const Device& device)
+    : m_device(device), m_thread([this](const std::stop_token& stop) { serve(stop); }) {}
+
+void DeviceThread::enqueue(std::function<void()> task) {
+    const std::scoped_lock lock(m_mutex);
+    m_tasks.push_back(std::move(task));
+    m_posted.notify_one();
+}
+
+void DeviceThread::serve(const std::stop_token& stop) {
+    std::unique_lock lock(m_mutex);
+    while (m_posted.wait(lock, stop, [this] { return !m_tasks.empty(); }) && !stop.stop_requested()) {
+        auto task = std::move(m_tasks.front());
+        m_tasks.pop_front();
+        lock.unlock();
+        task();
+        task = nullptr;
+        lock.lock();
+    }
+}
+
+} // namespace lamina
