@@ -1,11 +1,73 @@
-#include "kernels/api/net_stage.h"
 #include "kernels/api/error.h"
+#include "kernels/api/host_net_stage.h"
 #include "kernels/cpu/cpu_device.h"
+#include "kernels/cpu/net/library_steps.h"
+
+#include <algorithm>
 
 namespace lamina::cpu {
+namespace {
 
-std::unique_ptr<NetStage> compileNet(const NetStageSpec&) {
-    throw InputError("This device has no net kernels.");
+class CpuStage final : public HostNetStage {
+public:
+    CpuStage(const NetStageSpec& spec, const net::Program& program)
+        : HostNetStage(spec.graph.nodes.size()), m_sequence(program, spec.graph.nodes.size()) {
+        for (const net::BufferId input : program.inputs) {
+            m_inputs.push_back({m_sequence.writePlain(input), program.buffers[input].count});
+            m_sequence.keep(m_inputs.back().block, true);
+        }
+        for (std::size_t index = 0; index < program.steps.size(); ++index) {
+            spec.progress(double(index) / double(program.steps.size()));
+            m_sequence.enter(index);
+            add(program.steps[index]);
+        }
+        for (const net::BufferId output : program.outputs) {
+            m_outputs.push_back({m_sequence.readPlain(output), program.buffers[output].count});
+            m_sequence.keep(m_outputs.back().block, false);
+        }
+        m_sequence.allocate();
+    }
+
+    void upload(std::span<const float* const> inputs) override {
+        for (std::size_t i = 0; i < inputs.size(); ++i)
+            std::copy_n(inputs[i], m_inputs[i].count, m_sequence.address(m_inputs[i].block));
+    }
+
+    void download(std::span<float* const> outputs) override {
+        for (std::size_t i = 0; i < outputs.size(); ++i)
+            std::copy_n(m_sequence.address(m_outputs[i].block), m_outputs[i].count, outputs[i]);
+    }
+
+private:
+    struct Port {
+        Sequence::BlockId block;
+        std::int64_t count;
+    };
+
+    void add(const net::Step& step) {
+        if (addLibraryStep(m_sequence, step))
+            return;
+        std::vector<Sequence::BlockId> inputs;
+        for (const net::BufferId input : step.inputs)
+            inputs.push_back(m_sequence.readPlain(input));
+        m_sequence.add(step.kind, inputs, m_sequence.writePlain(step.output), step.items, step.table);
+    }
+
+    void runNode(std::size_t node) override { m_sequence.run(node); }
+
+    Sequence m_sequence;
+    std::vector<Port> m_inputs;
+    std::vector<Port> m_outputs;
+};
+
+} // namespace
+
+std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec) try {
+    return std::make_unique<CpuStage>(spec, net::planProgram(spec.graph, {.channelsLast = true}));
+} catch (const dnnl::error& error) {
+    if (error.status == dnnl_out_of_memory)
+        throw std::bad_alloc();
+    throw RunError(std::string("oneDNN failed: ") + error.what() + ".");
 }
 
 } // namespace lamina::cpu

@@ -1,0 +1,188 @@
+#include "kernels/cpu/net/host_steps.h"
+
+#include "kernels/portable/net_items.h"
+
+#include <algorithm>
+
+#ifdef __x86_64__
+#define VECTOR_CLONES __attribute__((target_clones("default", "avx2", "avx512f")))
+#else
+#define VECTOR_CLONES
+#endif
+
+namespace lamina::cpu {
+
+static float acrossTeam(const HostOperands&, net::Fold, float value) {
+    return value;
+}
+
+namespace {
+
+using namespace net;
+
+constexpr int chunk = 512;               // Floats handled at once: three operands stay in the first cache.
+constexpr int worthSharing = 16 * 1024; // Elements below which waking other threads costs more than it saves.
+
+template <Combine How>
+[[gnu::always_inline]] inline void combineRun(const float* const* in, float* out, int count) {
+    const float* a = in[0];
+    const float* b = in[1];
+    const float* c = in[2];
+#pragma omp simd
+    for (int i = 0; i < count; ++i)
+        out[i] = combine(How, a[i], b[i], c[i]);
+}
+
+template <Function Which> [[gnu::always_inline]] inline void activateRun(Activation activation, float* x, int count) {
+#pragma omp simd
+    for (int i = 0; i < count; ++i)
+        x[i] = activate({Which, activation.alpha, activation.beta}, x[i]);
+}
+
+/// The common cases get a loop of their own, with no switch inside.
+VECTOR_CLONES void mapRun(const MapStep& s, const float* const* in, float* out, int count) {
+    switch (s.combine) {
+    case TakeFirst: combineRun<TakeFirst>(in, out, count); break;
+    case CombineAdd: combineRun<CombineAdd>(in, out, count); break;
+    case CombineSub: combineRun<CombineSub>(in, out, count); break;
+    case CombineMul: combineRun<CombineMul>(in, out, count); break;
+    case CombineDiv: combineRun<CombineDiv>(in, out, count); break;
+    case CombinePRelu: combineRun<CombinePRelu>(in, out, count); break;
+    case CombineMulAdd: combineRun<CombineMulAdd>(in, out, count); break;
+    case CombineQuantise: combineRun<CombineQuantise>(in, out, count); break;
+    case CombineDequantise: combineRun<CombineDequantise>(in, out, count); break;
+    default:
+        for (int i = 0; i < count; ++i)
+            out[i] = combine(s.combine, in[0][i], in[1][i], in[2][i]);
+    }
+    switch (s.activation.function) {
+    case FnIdentity: break;
+    case FnRelu: activateRun<FnRelu>(s.activation, out, count); break;
+    case FnLeakyRelu: activateRun<FnLeakyRelu>(s.activation, out, count); break;
+    case FnClip: activateRun<FnClip>(s.activation, out, count); break;
+    case FnSquare: activateRun<FnSquare>(s.activation, out, count); break;
+    case FnHardSigmoid: activateRun<FnHardSigmoid>(s.activation, out, count); break;
+    case FnHardSwish: activateRun<FnHardSwish>(s.activation, out, count); break;
+    default:
+        for (int i = 0; i < count; ++i)
+            out[i] = activate(s.activation, out[i]);
+    }
+}
+
+void run(const MapStep& s, const HostOperands& io, int items) {
+    // Runs lie along the last axis, unless it is so short that the one before it serves better.
+    const int along = s.rank > 1 && s.extent[s.rank - 1] < 8 && s.extent[s.rank - 2] > 8 ? s.rank - 2 : s.rank - 1;
+    const int length = s.extent[along];
+    const int chunks = (length + chunk - 1) / chunk;
+#pragma omp parallel for if (items > worthSharing)
+    for (int task = 0; task < items / length * chunks; ++task) {
+        const int first = task % chunks * chunk;
+        const int count = std::min(chunk, length - first);
+        int from[3] = {};
+        int to = s.outOffset;
+        for (int axis = s.rank - 1, rest = task / chunks; axis >= 0; --axis) {
+            const int at = axis == along ? first : rest % s.extent[axis];
+            rest /= axis == along ? 1 : s.extent[axis];
+            for (int k = 0; k < 3; ++k)
+                from[k] += at * s.inStride[k][axis];
+            to += at * s.outStride[axis];
+        }
+        float staged[4][chunk];
+        const float* in[3];
+        for (int k = 0; k < 3; ++k) {
+            const std::ptrdiff_t stride = s.inStride[k][along];
+            in[k] = k >= s.inputCount ? in[0] : stride == 1 ? io.in[k] + from[k] : staged[k];
+            if (k < s.inputCount && stride == 0)
+                std::fill_n(staged[k], count, io.in[k][from[k]]);
+            else if (k < s.inputCount && stride != 1)
+                for (int i = 0; i < count; ++i)
+                    staged[k][i] = io.in[k][from[k] + i * stride];
+        }
+        const std::ptrdiff_t stride = s.outStride[along];
+        mapRun(s, in, stride == 1 ? io.out + to : staged[3], count);
+        for (int i = 0; stride != 1 && i < count; ++i)
+            io.out[to + i * stride] = staged[3][i];
+    }
+}
+
+void run(const GatherStep& s, const HostOperands& io, int items) {
+    const int length = s.extent[s.rank - 1];
+    const int* offsets = io.table + s.tableStart[s.rank - 1];
+    const bool contiguous = offsets[0] >= 0 && std::adjacent_find(offsets, offsets + length, [](int a, int b) { return b != a + 1; }) == offsets + length;
+#pragma omp parallel for if (items > worthSharing)
+    for (int row = 0; row < items / length; ++row) {
+        int from = 0;
+        bool outside = false;
+        for (int axis = s.rank - 2, rest = row; axis >= 0; rest /= s.extent[axis--]) {
+            const int offset = io.table[s.tableStart[axis] + rest % s.extent[axis]];
+            from += offset;
+            outside = outside || offset < 0;
+        }
+        float* out = io.out + std::ptrdiff_t(row) * length;
+        if (contiguous && !outside)
+            std::copy_n(io.in[0] + from + offsets[0], length, out);
+        else
+            for (int i = 0; i < length; ++i)
+                out[i] = outside || offsets[i] < 0 ? s.fill : io.in[0][from + offsets[i]];
+    }
+}
+
+VECTOR_CLONES void addScaled(float* sum, const float* x, float weight, int count) {
+#pragma omp simd
+    for (int i = 0; i < count; ++i)
+        sum[i] += weight * x[i];
+}
+
+template <class Kind> void runItems(const Kind& s, const HostOperands& io, int items) {
+#pragma omp parallel for if (items > 16)
+    for (int item = 0; item < items; ++item)
+        runItem(s, io, item);
+}
+
+void run(const InterpolateStep& s, const HostOperands& io, int items) {
+    if (s.inner < 8)
+        return runItems(s, io, items);
+#pragma omp parallel for if (items > worthSharing)
+    for (int row = 0; row < items / s.inner; ++row) {
+        const float* x = io.in[0] + std::ptrdiff_t(row / s.outLength) * s.inLength * s.inner;
+        float* out = io.out + std::ptrdiff_t(row) * s.inner;
+        std::fill_n(out, s.inner, 0.f);
+        for (int tap = row % s.outLength * s.taps, end = tap + s.taps; tap < end; ++tap)
+            addScaled(out, x + std::ptrdiff_t(io.table[tap]) * s.inner, io.in[1][tap], s.inner);
+    }
+}
+
+/// A mean over the cells of a channels-last tensor, as in global pooling, adds whole rows of channels.
+void run(const ReduceStep& s, const HostOperands& io, int items) {
+    if (s.inner < 8 || s.fold != FoldMean)
+        return runItems(s, io, items);
+    constexpr int width = 64;
+    constexpr int block = 256;
+    const int chunks = (s.inner + width - 1) / width;
+#pragma omp parallel for if (std::int64_t(items) * s.length > worthSharing)
+    for (int task = 0; task < items / s.inner * chunks; ++task) {
+        const std::ptrdiff_t outer = task / chunks;
+        const int first = task % chunks * width;
+        const int count = std::min(width, s.inner - first);
+        float* out = io.out + outer * s.inner + first;
+        std::fill_n(out, count, 0.f);
+        for (int start = 0; start < s.length; start += block) {
+            float part[width] = {};
+            for (int i = start; i < std::min(start + block, s.length); ++i)
+                addScaled(part, io.in[0] + (outer * s.length + i) * s.inner + first, 1, count);
+            addScaled(out, part, 1.f / float(s.length), count);
+        }
+    }
+}
+
+template <class Kind> void run(const Kind& s, const HostOperands& io, int items) {
+    runItems(s, io, items);
+}
+
+} // namespace
+
+void runOnHost(const StepKind& kind, const HostOperands& io, int items) {
+    std::visit([&](const auto& step) { run(step, io, items); }, kind);
+}
+
+} // namespace lamina::cpu

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "kernels/portable/net_program.h"
+
+namespace lamina::cpu {
+
+struct HostOperands {
+    const float* in[4] = {};
+    float* out = nullptr;
+    const int* table = nullptr;
+    static constexpr int lane = 0;
+    static constexpr int lanes = 1;
+};
+
+/// Any step on float32 buffers, over the calling thread's OpenMP team. Maps, gathers and means run along rows in
+/// vector code; the rest item by item.
+void runOnHost(const net::StepKind& kind, const HostOperands& io, int items);
+
+} // namespace lamina::cpu

@@ -1,0 +1,202 @@
+#include "kernels/cpu/net/library_steps.h"
+
+#include <string_view>
+
+namespace lamina::cpu {
+namespace {
+
+using namespace net;
+using namespace onednn;
+using Tag = dnnl::memory::format_tag;
+
+constexpr auto f32 = dnnl::memory::data_type::f32;
+constexpr auto inference = dnnl::prop_kind::forward_inference;
+
+Layout rowMajor(const Dims& dims) {
+    return {dims, f32, denseStrides(dims)};
+}
+
+Layout anyLayout(const Layout& layout) {
+    return {dimsOf(layout), f32, Tag::any};
+}
+
+/// oneDNN's reference kernels are slower than our plainest.
+bool isFast(const dnnl::primitive_desc_base& description) {
+    return description.get(true) && !std::string_view(description.impl_info_str()).starts_with("ref");
+}
+
+/// A Geometry in oneDNN's terms, two-dimensional where it can be.
+struct Sliding {
+    explicit Sliding(const Geometry& g) {
+        const Window& w = g.window;
+        const bool flat = g.inExtent[0] == 1 && g.outExtent[0] == 1 && w.size[0] == 1 && w.padBefore[0] == 0;
+        Dims in{g.batch, g.inChannels};
+        Dims out{g.batch, g.outChannels};
+        for (int axis = flat ? 1 : 0; axis < 3; ++axis) {
+            in.push_back(g.inExtent[axis]);
+            out.push_back(g.outExtent[axis]);
+            size.push_back(w.size[axis]);
+            stride.push_back(w.stride[axis]);
+            gaps.push_back(w.dilation[axis] - 1);
+            before.push_back(w.padBefore[axis]);
+            const int reached = (g.outExtent[axis] - 1) * w.stride[axis] + (w.size[axis] - 1) * w.dilation[axis] + 1;
+            after.push_back(std::max(w.padAfter[axis], reached - w.padBefore[axis] - g.inExtent[axis]));
+            overhangs = overhangs || after.back() > w.padAfter[axis];
+            // oneDNN divides by zero on a window that lies wholly in the padding.
+            overpadded = overpadded || std::max(before.back(), after.back()) >= w.size[axis];
+        }
+        input = Layout(in, f32, flat ? Tag::nhwc : Tag::ndhwc);
+        output = Layout(out, f32, flat ? Tag::nhwc : Tag::ndhwc);
+    }
+
+    Layout input, output;
+    Dims size, stride, gaps, before, after;
+    bool overhangs = false;
+    bool overpadded = false;
+};
+
+class Adder {
+public:
+    Adder(Sequence& sequence, const Step& step) : m_sequence(sequence), m_step(step) {}
+
+    bool operator()(const ConvStep& s) {
+        const Sliding sliding(s.geometry);
+        Dims dims{s.geometry.outChannels / s.groups, s.geometry.inChannels / s.groups};
+        if (s.groups > 1)
+            dims.insert(dims.begin(), s.groups);
+        dims.insert(dims.end(), sliding.size.begin(), sliding.size.end());
+        const Layout filters = rowMajor(dims);
+        const Layout bias = rowMajor({s.geometry.outChannels});
+        const auto description = describe<dnnl::convolution_forward>(
+            epilogue(s.activation, s.hasResidual), inference, dnnl::algorithm::convolution_direct,
+            anyLayout(sliding.input), anyLayout(filters), bias, anyLayout(sliding.output), sliding.stride, sliding.gaps,
+            sliding.before, sliding.after);
+        if (!isFast(description))
+            return false;
+        std::map<int, Sequence::Slot> arguments{{DNNL_ARG_SRC, read(0, sliding.input, description.src_desc())},
+                                                {DNNL_ARG_WEIGHTS, read(1, filters, description.weights_desc())},
+                                                {DNNL_ARG_BIAS, read(2, bias, bias)}};
+        arguments[DNNL_ARG_DST] =
+            s.hasResidual ? m_sequence.writeOver(m_step.output, m_step.inputs[3], sliding.output, description.dst_desc())
+                          : m_sequence.write(m_step.output, sliding.output, description.dst_desc());
+        m_sequence.add(dnnl::convolution_forward(description), arguments);
+        finishActivation(s.activation);
+        return true;
+    }
+
+    bool operator()(const DenseStep& s) {
+        const Layout input = rowMajor({s.rows, s.depth});
+        const Layout weights = rowMajor({s.units, s.depth});
+        const Layout bias = rowMajor({s.units});
+        const Layout output = rowMajor({s.rows, s.units});
+        const auto description = describe<dnnl::inner_product_forward>(epilogue(s.activation, false), inference, input,
+                                                                       anyLayout(weights), bias, output);
+        if (!isFast(description))
+            return false;
+        const std::map<int, Sequence::Slot> arguments{{DNNL_ARG_SRC, read(0, input, input)},
+                                                      {DNNL_ARG_WEIGHTS, read(1, weights, description.weights_desc())},
+                                                      {DNNL_ARG_BIAS, read(2, bias, bias)},
+                                                      {DNNL_ARG_DST, write(output)}};
+        m_sequence.add(dnnl::inner_product_forward(description), arguments);
+        finishActivation(s.activation);
+        return true;
+    }
+
+    bool operator()(const MatMulStep& s) {
+        const Layout left = rowMajor({s.batch, s.rows, s.depth});
+        const Layout right = rowMajor({s.batch, s.depth, s.columns});
+        const Layout output = rowMajor({s.batch, s.rows, s.columns});
+        const auto description = describe<dnnl::matmul>({}, left, right, output);
+        if (!isFast(description))
+            return false;
+        m_sequence.add(dnnl::matmul(description), {{DNNL_ARG_SRC, read(0, left, left)},
+                                                   {DNNL_ARG_WEIGHTS, read(1, right, right)},
+                                                   {DNNL_ARG_DST, write(output)}});
+        return true;
+    }
+
+    bool operator()(const PoolStep& s) {
+        using enum dnnl::algorithm;
+        const Sliding sliding(s.geometry);
+        if (sliding.overpadded || (s.average && s.countPadding && sliding.overhangs))
+            return false;
+        const Sequence::Slot input = m_sequence.readAsMade(m_step.inputs[0], sliding.input);
+        const auto algorithm = !s.average ? pooling_max : s.countPadding ? pooling_avg_include_padding : pooling_avg_exclude_padding;
+        const auto description = describe<Pooling>({}, inference, algorithm, input.layout, anyLayout(sliding.output),
+                                                   sliding.stride, sliding.size, sliding.gaps, sliding.before, sliding.after);
+        if (!isFast(description))
+            return false;
+        m_sequence.add(Pooling(description),
+                       {{DNNL_ARG_SRC, input}, {DNNL_ARG_DST, m_sequence.write(m_step.output, sliding.output, description.dst_desc())}});
+        return true;
+    }
+
+    bool operator()(const LrnStep& s) {
+        if (s.inner != 1 || s.size % 2 == 0)
+            return false;
+        const Layout layout({m_step.items / s.channels, s.channels, 1, 1}, f32, Tag::nhwc);
+        const auto description = describeAlike<dnnl::lrn_forward>(dnnl::algorithm::lrn_across_channels, layout,
+                                                                  dnnl::memory::dim{s.size}, s.alpha, s.beta, s.bias);
+        if (!isFast(description))
+            return false;
+        m_sequence.add(dnnl::lrn_forward(description), {{DNNL_ARG_SRC, read(0, layout, layout)}, {DNNL_ARG_DST, write(layout)}});
+        return true;
+    }
+
+    /// Only for activations that need exponentials, which oneDNN has in vector code.
+    bool operator()(const MapStep& s) {
+        const auto eltwise = eltwiseFor(s.activation);
+        const Function function = s.activation.function;
+        if (!eltwise || function == FnRelu || function == FnLeakyRelu || function == FnClip || function == FnHardSwish)
+            return false;
+        MapStep combining = s;
+        combining.activation = {};
+        std::vector<Sequence::BlockId> inputs;
+        for (const BufferId input : m_step.inputs)
+            inputs.push_back(m_sequence.readPlain(input));
+        const Sequence::Slot output = write(rowMajor({m_step.items}));
+        m_sequence.add(combining, inputs, output.block, m_step.items);
+        const auto description = describeAlike<dnnl::eltwise_forward>(eltwise->algorithm, output.layout, eltwise->alpha, eltwise->beta);
+        m_sequence.add(dnnl::eltwise_forward(description), {{DNNL_ARG_SRC, output}, {DNNL_ARG_DST, output}});
+        return true;
+    }
+
+    bool operator()(const auto&) { return false; }
+
+private:
+    Sequence::Slot read(std::size_t input, const Layout& declared, const Layout& wanted) {
+        return m_sequence.read(m_step.inputs[input], declared, wanted);
+    }
+
+    Sequence::Slot write(const Layout& layout) { return m_sequence.write(m_step.output, layout, layout); }
+
+    static dnnl::primitive_attr epilogue(const Activation& activation, bool residual) {
+        dnnl::post_ops operations;
+        if (residual)
+            operations.append_sum();
+        if (const auto eltwise = eltwiseFor(activation))
+            append(operations, *eltwise);
+        dnnl::primitive_attr attributes;
+        attributes.set_post_ops(operations);
+        return attributes;
+    }
+
+    /// Applies an activation that oneDNN lacks. It works on the plain form, because a blocked one's padding must stay zero.
+    void finishActivation(const Activation& activation) {
+        if (activation.function == FnIdentity || eltwiseFor(activation))
+            return;
+        const Sequence::BlockId block = m_sequence.editPlain(m_step.output);
+        m_sequence.add(flatMap(m_step.items, activation), {block}, block, m_step.items);
+    }
+
+    Sequence& m_sequence;
+    const Step& m_step;
+};
+
+} // namespace
+
+bool addLibraryStep(Sequence& sequence, const Step& step) {
+    return std::visit(Adder(sequence, step), step.kind);
+}
+
+} // namespace lamina::cpu

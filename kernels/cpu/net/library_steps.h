@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/cpu/net/sequence.h"
+
+namespace lamina::cpu {
+
+/// Adds a step of a channels-last program as oneDNN primitives. False, with nothing added, where oneDNN has no fast
+/// kernel for it.
+bool addLibraryStep(Sequence& sequence, const net::Step& step);
+
+} // namespace lamina::cpu

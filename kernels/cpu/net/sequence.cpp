@@ -1,0 +1,160 @@
+#include "kernels/cpu/net/sequence.h"
+
+#include "kernels/cpu/net/host_steps.h"
+
+#include <algorithm>
+
+namespace lamina::cpu {
+
+using onednn::Layout;
+
+Sequence::Sequence(const net::Program& program, std::size_t nodeCount)
+    : m_program(program), m_bufferLeases(leasesOf(program)), m_forms(program.buffers.size()), m_actions(nodeCount) {}
+
+Sequence::BlockId Sequence::newBlock(std::size_t bytes) {
+    m_blocks.push_back({{bytes, m_actionCount, m_actionCount}});
+    return m_blocks.size() - 1;
+}
+
+void Sequence::addAction(const std::vector<BlockId>& blocks, std::function<void()> action) {
+    for (const BlockId block : blocks)
+        m_blocks[block].lease.lastStep = std::max(m_blocks[block].lease.lastStep, m_actionCount);
+    ++m_actionCount;
+    m_actions[m_program.steps[m_step].node].push_back(std::move(action));
+}
+
+void Sequence::add(const dnnl::primitive& primitive, const std::map<int, Slot>& arguments) {
+    std::unordered_map<int, dnnl::memory> memories;
+    std::vector<BlockId> blocks;
+    for (const auto& [role, slot] : arguments) {
+        memories[role] = dnnl::memory(slot.layout, onednn::engine(), DNNL_MEMORY_NONE);
+        m_handles.emplace_back(memories[role], slot.block);
+        blocks.push_back(slot.block);
+    }
+    addAction(blocks, [this, primitive, memories] { primitive.execute(m_stream, memories); });
+}
+
+void Sequence::add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items, std::vector<int> table) {
+    std::vector<BlockId> blocks = inputs;
+    blocks.push_back(output);
+    addAction(blocks, [=, this, table = std::move(table)] {
+        HostOperands io{.out = address(output), .table = table.data()};
+        std::ranges::transform(inputs, io.in, [this](BlockId block) { return address(block); });
+        runOnHost(kind, io, items);
+    });
+}
+
+void Sequence::reorder(const Slot& from, const Slot& to) {
+    const dnnl::reorder::primitive_desc description(onednn::engine(), from.layout, onednn::engine(), to.layout);
+    add(dnnl::reorder(description), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+}
+
+Sequence::BlockId Sequence::writePlain(net::BufferId buffer) {
+    Forms& forms = m_forms[buffer];
+    if (!forms.plain)
+        forms.plain = newBlock(m_program.buffers[buffer].bytes());
+    return *forms.plain;
+}
+
+Sequence::BlockId Sequence::readPlain(net::BufferId buffer) {
+    Forms& forms = m_forms[buffer];
+    if (forms.plain)
+        return *forms.plain;
+    if (const auto& constant = m_program.buffers[buffer].constant) {
+        m_storage.push_back(constant);
+        m_blocks.push_back({{}, const_cast<float*>(constant->data())});
+        return *(forms.plain = m_blocks.size() - 1);
+    }
+    reorder(forms.blocked.at(0), {writePlain(buffer), forms.declared});
+    return *forms.plain;
+}
+
+Sequence::BlockId Sequence::editPlain(net::BufferId buffer) {
+    const BlockId block = readPlain(buffer);
+    m_forms[buffer] = {block};
+    return block;
+}
+
+Sequence::Slot Sequence::packConstant(net::BufferId buffer, const Layout& declared, const Layout& wanted) {
+    dnnl::memory stored(declared, onednn::engine(), const_cast<float*>(m_program.buffers[buffer].constant->data()));
+    const auto packed = std::make_shared<dnnl::memory>(wanted, onednn::engine());
+    dnnl::reorder(stored, *packed).execute(m_stream, stored, *packed);
+    m_stream.wait();
+    m_storage.push_back(packed);
+    m_blocks.push_back({{}, static_cast<float*>(packed->get_data_handle())});
+    return {m_blocks.size() - 1, wanted};
+}
+
+Sequence::Slot Sequence::readAsMade(net::BufferId buffer, const Layout& declared) {
+    const Forms& forms = m_forms[buffer];
+    return !forms.blocked.empty() && forms.declared == declared ? forms.blocked[0] : Slot{readPlain(buffer), declared};
+}
+
+Sequence::Slot Sequence::read(net::BufferId buffer, const Layout& declared, const Layout& wanted) {
+    if (wanted == declared)
+        return {readPlain(buffer), declared};
+    if (m_program.buffers[buffer].constant)
+        return packConstant(buffer, declared, wanted);
+    Forms& forms = m_forms[buffer];
+    if (forms.blocked.empty())
+        forms.declared = declared;
+    const bool sameAxes = forms.declared == declared;
+    if (const auto known = std::ranges::find(forms.blocked, wanted, &Slot::layout); sameAxes && known != forms.blocked.end())
+        return *known;
+    const Slot source = readAsMade(buffer, declared);
+    const Slot copy{newBlock(wanted.get_size()), wanted};
+    reorder(source, copy);
+    if (sameAxes)
+        forms.blocked.push_back(copy);
+    return copy;
+}
+
+Sequence::Slot Sequence::write(net::BufferId buffer, const Layout& declared, const Layout& actual) {
+    if (actual == declared)
+        return {writePlain(buffer), declared};
+    m_forms[buffer] = {.blocked = {{newBlock(actual.get_size()), actual}}, .declared = declared};
+    return m_forms[buffer].blocked[0];
+}
+
+Sequence::Slot Sequence::writeOver(net::BufferId buffer, net::BufferId source, const Layout& declared, const Layout& actual) {
+    const bool spent = m_bufferLeases[source].lastStep == m_step && !m_program.buffers[source].constant &&
+                       std::ranges::count(m_program.steps[m_step].inputs, source) == 1;
+    if (!spent) {
+        const Slot from = readAsMade(source, declared);
+        const Slot output = write(buffer, declared, actual);
+        reorder(from, output);
+        return output;
+    }
+    const Slot taken = read(source, declared, actual);
+    m_forms[buffer] = actual == declared ? Forms{taken.block} : Forms{.blocked = {taken}, .declared = declared};
+    return taken;
+}
+
+void Sequence::keep(BlockId block, bool fromStart) {
+    Lease& lease = m_blocks[block].lease;
+    lease = {lease.bytes, fromStart ? 0 : lease.firstStep, SIZE_MAX};
+}
+
+void Sequence::allocate() {
+    std::vector<Lease> leases;
+    for (const Block& block : m_blocks)
+        leases.push_back(block.lease);
+    const ArenaLayout layout = packArena(leases);
+    const std::shared_ptr<void> arena(std::aligned_alloc(256, layout.bytes + 256), std::free);
+    if (!arena)
+        throw std::bad_alloc();
+    m_storage.push_back(arena);
+    for (BlockId block = 0; block < m_blocks.size(); ++block)
+        if (!m_blocks[block].address)
+            m_blocks[block].address = static_cast<float*>(arena.get()) + layout.offsets[block] / sizeof(float);
+    for (const auto& [memory, block] : m_handles)
+        memory.set_data_handle(address(block));
+}
+
+void Sequence::run(std::size_t node) {
+    for (const auto& action : m_actions[node])
+        action();
+    m_stream.wait();
+}
+
+} // namespace lamina::cpu

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "kernels/cpu/net/onednn.h"
+#include "kernels/portable/net_program.h"
+
+#include <cstdlib>
+#include <functional>
+#include <map>
+
+namespace lamina::cpu {
+
+/// The actions of a stage, and the memory between them. A program's buffer stays in whatever blocked layout oneDNN
+/// made it in, until something asks for it in another.
+class Sequence {
+public:
+    using BlockId = std::size_t;
+
+    /// A block of memory, read with a layout.
+    struct Slot {
+        BlockId block = 0;
+        onednn::Layout layout;
+    };
+
+    Sequence(const net::Program& program, std::size_t nodeCount);
+
+    /// Actions added from now on are those of this step.
+    void enter(std::size_t step) { m_step = step; }
+
+    /// A buffer in the `wanted` layout. `declared` is the layout that the program gives it.
+    Slot read(net::BufferId buffer, const onednn::Layout& declared, const onednn::Layout& wanted);
+    /// A buffer in the layout that it was made in, if that describes the same axes.
+    Slot readAsMade(net::BufferId buffer, const onednn::Layout& declared);
+    Slot write(net::BufferId buffer, const onednn::Layout& declared, const onednn::Layout& actual);
+    /// As `write`, but the output starts as a copy of `source`; or as `source` itself, if nothing else needs that.
+    Slot writeOver(net::BufferId buffer, net::BufferId source, const onednn::Layout& declared, const onednn::Layout& actual);
+    /// The block that holds a buffer as the program declares it.
+    BlockId readPlain(net::BufferId buffer);
+    BlockId writePlain(net::BufferId buffer);
+    /// As `readPlain`, to change it: its other forms are forgotten.
+    BlockId editPlain(net::BufferId buffer);
+
+    void add(const dnnl::primitive& primitive, const std::map<int, Slot>& arguments);
+    /// Runs a step with our own kernels.
+    void add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items, std::vector<int> table = {});
+
+    /// Keeps a block from being reused, from the start or from now on.
+    void keep(BlockId block, bool fromStart);
+    /// Packs the blocks by their lifetimes. After this, only `address` and `run` may be called.
+    void allocate();
+
+    [[nodiscard]] float* address(BlockId block) const { return m_blocks[block].address; }
+    void run(std::size_t node);
+
+private:
+    struct Block {
+        Lease lease;
+        float* address = nullptr; ///< Known from the start for a constant.
+    };
+    /// The forms in which a buffer exists.
+    struct Forms {
+        std::optional<BlockId> plain;
+        std::vector<Slot> blocked;
+        onednn::Layout declared; ///< As the maker of the first blocked form saw it.
+    };
+
+    BlockId newBlock(std::size_t bytes);
+    void addAction(const std::vector<BlockId>& blocks, std::function<void()> action);
+    void reorder(const Slot& from, const Slot& to);
+    Slot packConstant(net::BufferId buffer, const onednn::Layout& declared, const onednn::Layout& wanted);
+
+    const net::Program& m_program; ///< Only until `allocate`.
+    std::vector<Lease> m_bufferLeases;
+    dnnl::stream m_stream{onednn::engine()};
+    std::vector<Block> m_blocks;
+    std::vector<Forms> m_forms;
+    std::vector<std::pair<dnnl::memory, BlockId>> m_handles;
+    std::vector<std::shared_ptr<const void>> m_storage;
+    std::vector<std::vector<std::function<void()>>> m_actions; ///< By node.
+    std::size_t m_step = 0;
+    std::size_t m_actionCount = 0;
+};
+
+} // namespace lamina::cpu

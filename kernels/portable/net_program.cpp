@@ -1,0 +1,368 @@
+#include "kernels/portable/net_program.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <optional>
+
+namespace lamina::net {
+namespace {
+
+/// Axes from the slowest in memory to the fastest.
+using Order = std::vector<std::size_t>;
+
+Order rowMajor(std::size_t rank) {
+    Order order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+}
+
+Order channelsLast(std::size_t rank) {
+    Order order = rowMajor(rank);
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+    return order;
+}
+
+/// A tensor that fills its buffer, with its axes in any order.
+struct View {
+    BufferId buffer = 0;
+    Shape shape;
+    Order order;
+
+    [[nodiscard]] Shape strides() const {
+        Shape result(shape.size());
+        std::int64_t stride = 1;
+        for (std::size_t place = order.size(); place-- > 0; stride *= shape[order[place]])
+            result[order[place]] = stride;
+        return result;
+    }
+
+    /// An axis of extent 1 may stand anywhere.
+    [[nodiscard]] Order significant(Order axes) const {
+        std::erase_if(axes, [this](std::size_t axis) { return shape[axis] == 1; });
+        return axes;
+    }
+
+    [[nodiscard]] bool liesIn(const Order& other) const { return significant(order) == significant(other); }
+    [[nodiscard]] int count() const { return static_cast<int>(elementCount(shape)); }
+};
+
+/// Walks `shape` in the order of `target`, with neighbouring axes merged where every operand allows.
+MapStep mapOnto(const View& target, const Shape& shape, const std::vector<View>& sources) {
+    std::vector<Shape> strides;
+    for (const View& source : sources)
+        strides.push_back(broadcastStrides(source.shape, source.strides(), shape.size()));
+    strides.resize(3, Shape(shape.size()));
+    strides.push_back(target.strides());
+
+    MapStep step{.extent = {1}, .inputCount = static_cast<int>(sources.size())};
+    int* const chosen[] = {step.inStride[0], step.inStride[1], step.inStride[2], step.outStride};
+    for (const std::size_t axis : target.order) {
+        if (shape[axis] == 1)
+            continue;
+        bool merges = step.rank > 0;
+        for (int operand = 0; merges && operand < 4; ++operand)
+            merges = chosen[operand][step.rank - 1] == strides[operand][axis] * shape[axis];
+        if (!merges)
+            step.extent[step.rank++] = 1;
+        step.extent[step.rank - 1] *= static_cast<int>(shape[axis]);
+        for (int operand = 0; operand < 4; ++operand)
+            chosen[operand][step.rank - 1] = static_cast<int>(strides[operand][axis]);
+    }
+    step.rank = std::max(step.rank, 1);
+    return step;
+}
+
+/// Filters with zero channels added up to `channels`, and those moved last if asked.
+std::vector<float> arrangeFilters(const Value& filters, std::int64_t channels, bool last) {
+    const std::int64_t taps = elementCount(filters.shape, 2);
+    std::vector<float> result(filters.shape[0] * channels * taps);
+    const float* next = filters.constant->data();
+    for (std::int64_t k = 0; k < filters.shape[0]; ++k)
+        for (std::int64_t c = 0; c < filters.shape[1]; ++c)
+            for (std::int64_t tap = 0; tap < taps; ++tap)
+                result[k * channels * taps + (last ? tap * channels + c : c * taps + tap)] = *next++;
+    return result;
+}
+
+class Planner {
+public:
+    Planner(const Graph& graph, const LayoutOptions& options) : m_graph(graph), m_options(options) {}
+
+    Program run() && {
+        for (const ValueId input : m_graph.inputs) {
+            m_views[input] = {allocate(shape(input), rowMajor(shape(input).size()), Storage::Float32)};
+            m_program.inputs.push_back(m_views[input][0].buffer);
+        }
+        for (; m_node < m_graph.nodes.size(); ++m_node) {
+            const ValueId output = node().output;
+            m_views[output] = {std::visit([this](const auto& op) { return plan(op); }, node().op)};
+            if (isOutput(output))
+                static_cast<void>(plainFloats(output));
+        }
+        for (const ValueId output : m_graph.outputs)
+            m_program.outputs.push_back(plainFloats(output).buffer);
+        return std::move(m_program);
+    }
+
+private:
+    [[nodiscard]] const Node& node() const { return m_graph.nodes[m_node]; }
+    [[nodiscard]] const Shape& shape(ValueId value) const { return m_graph.values[value].shape; }
+    [[nodiscard]] const Shape& outputShape() const { return shape(node().output); }
+    [[nodiscard]] bool isOutput(ValueId value) const { return std::ranges::count(m_graph.outputs, value) > 0; }
+    [[nodiscard]] Storage storageOf(const View& view) const { return m_program.buffers[view.buffer].storage; }
+
+    View allocate(const Shape& shape, Order order, Storage storage) {
+        m_program.buffers.push_back({elementCount(shape), storage});
+        return {m_program.buffers.size() - 1, shape, std::move(order)};
+    }
+
+    View allocateOutput(Order order) {
+        return allocate(outputShape(), std::move(order), isOutput(node().output) ? Storage::Float32 : m_options.storage);
+    }
+
+    BufferId constantBuffer(std::shared_ptr<const std::vector<float>> values, Storage storage) {
+        m_program.buffers.push_back({std::ssize(*values), storage, std::move(values)});
+        return m_program.buffers.size() - 1;
+    }
+
+    BufferId weights(std::size_t input) {
+        return constantBuffer(m_graph.values[node().inputs[input]].constant, m_options.storage);
+    }
+
+    View view(ValueId value) {
+        if (!m_views.contains(value))
+            m_views[value] = {{constantBuffer(m_graph.values[value].constant, Storage::Float32), shape(value),
+                               rowMajor(shape(value).size())}};
+        return m_views[value].front();
+    }
+
+    View emit(StepKind kind, std::vector<BufferId> inputs, const View& output, int items, std::vector<int> table = {}) {
+        m_program.steps.push_back({kind, std::move(inputs), output.buffer, items, std::move(table), m_node});
+        return output;
+    }
+
+    /// The value in a given order and storage, copied at most once for each.
+    View arranged(ValueId value, const Order& order, std::optional<Storage> storage = {}) {
+        const View original = view(value);
+        for (const View& known : m_views[value])
+            if (known.liesIn(order) && storage.value_or(storageOf(known)) == storageOf(known))
+                return {known.buffer, known.shape, order};
+        const View copy = allocate(original.shape, order, storage.value_or(storageOf(original)));
+        m_views[value].push_back(copy);
+        return emit(mapOnto(copy, copy.shape, {original}), {original.buffer}, copy, copy.count());
+    }
+
+    View plainFloats(ValueId value) { return arranged(value, rowMajor(shape(value).size()), Storage::Float32); }
+
+    BufferId matrix(std::size_t input) {
+        const ValueId value = node().inputs[input];
+        return arranged(value, rowMajor(shape(value).size()), m_options.storage).buffer;
+    }
+
+    struct Runs {
+        View x;
+        int length;
+        int inner;
+    };
+
+    /// The first input as outer × length × inner, where `length` spans the axes from `first` up to `last`.
+    Runs runsAlong(std::size_t first, std::size_t last) {
+        View x = view(node().inputs[0]);
+        const auto along = [&](std::size_t axis) { return axis >= first && axis < last; };
+        const Order axes = x.significant(x.order);
+        const auto begin = std::ranges::find_if(axes, along);
+        if (std::any_of(std::find_if_not(begin, axes.end(), along), axes.end(), along))
+            x = arranged(node().inputs[0], rowMajor(x.shape.size()));
+        const Shape strides = x.strides();
+        std::int64_t inner = strides[first];
+        for (const std::size_t axis : x.significant(x.order))
+            inner = along(axis) ? strides[axis] : inner;
+        return {x, static_cast<int>(elementCount(x.shape, first, last)), static_cast<int>(inner)};
+    }
+
+    [[nodiscard]] Geometry geometry(const View& x, const Window& window, bool last) const {
+        const auto in = spatialExtents(x.shape);
+        const auto out = spatialExtents(outputShape());
+        return {int(x.shape[0]), int(x.shape[1]), int(outputShape()[1]), {in[0], in[1], in[2]}, {out[0], out[1], out[2]}, last, window};
+    }
+
+    View gather(const View& x, const Gather& op, const View& output) {
+        GatherStep step{.rank = static_cast<int>(output.order.size()), .fill = op.fill};
+        std::vector<int> table;
+        const Shape strides = x.strides();
+        for (int place = 0; place < step.rank; ++place) {
+            const std::size_t axis = output.order[place];
+            step.extent[place] = static_cast<int>(output.shape[axis]);
+            step.tableStart[place] = static_cast<int>(table.size());
+            for (const int index : op.indices[axis])
+                table.push_back(index < 0 ? -1 : index * static_cast<int>(strides[axis]));
+        }
+        return emit(step, {x.buffer}, output, output.count(), std::move(table));
+    }
+
+    View withZeroChannels(const View& x, std::int64_t channels, const Order& order) {
+        Gather op;
+        for (const std::int64_t extent : x.shape) {
+            std::vector<int>& whole = op.indices.emplace_back(extent);
+            std::iota(whole.begin(), whole.end(), 0);
+        }
+        op.indices[1].resize(channels, -1);
+        Shape padded = x.shape;
+        padded[1] = channels;
+        return gather(x, op, allocate(padded, order, m_options.storage));
+    }
+
+    View plan(const Elementwise& op) {
+        std::vector<View> sources;
+        std::vector<BufferId> buffers;
+        std::optional<Order> order;
+        for (const ValueId input : node().inputs) {
+            buffers.push_back(sources.emplace_back(view(input)).buffer);
+            if (!order && shape(input) == outputShape() && !m_graph.values[input].constant)
+                order = sources.back().order;
+        }
+        const View output = allocateOutput(order.value_or(rowMajor(outputShape().size())));
+        MapStep step = mapOnto(output, output.shape, sources);
+        step.combine = op.combine;
+        step.activation = op.activation;
+        return emit(step, buffers, output, output.count());
+    }
+
+    View plan(const Conv& op) {
+        const std::vector<ValueId>& inputs = node().inputs;
+        const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
+        const std::int64_t given = shape(inputs[0])[1];
+        const std::int64_t multiple = !m_options.alignChannels || op.groups > 1 ? 1 : given <= 4 ? 4 : 8;
+        const std::int64_t channels = (given + multiple - 1) / multiple * multiple;
+        const View x = channels == given ? arranged(inputs[0], order, m_options.storage)
+                                         : withZeroChannels(view(inputs[0]), channels, order);
+        const Value& stored = m_graph.values[inputs[1]];
+        auto filters = stored.constant;
+        if (channels != given || m_options.filtersChannelsLast)
+            filters = std::make_shared<std::vector<float>>(arrangeFilters(stored, channels / op.groups, m_options.filtersChannelsLast));
+        std::vector buffers{x.buffer, constantBuffer(filters, m_options.storage), weights(2)};
+        if (inputs.size() > 3)
+            buffers.push_back(arranged(inputs[3], order, m_options.storage).buffer);
+        const View output = allocate(outputShape(), order, m_options.storage);
+        const ConvStep step{geometry(x, op.window, m_options.channelsLast), op.groups, m_options.filtersChannelsLast,
+                            inputs.size() > 3, op.activation};
+        return emit(step, buffers, output, output.count());
+    }
+
+    View plan(const Dense& op) {
+        const std::vector buffers{matrix(0), weights(1), weights(2)};
+        const View output = allocate(outputShape(), rowMajor(outputShape().size()), m_options.storage);
+        const Shape& matrix = shape(node().inputs[1]);
+        return emit(DenseStep{output.count() / int(matrix[0]), int(matrix[1]), int(matrix[0]), op.activation}, buffers, output, output.count());
+    }
+
+    View plan(const MatMul&) {
+        const std::vector buffers{matrix(0), matrix(1)};
+        const View output = allocate(outputShape(), rowMajor(3), m_options.storage);
+        const Shape& left = shape(node().inputs[0]);
+        return emit(MatMulStep{int(left[0]), int(left[1]), int(left[2]), int(output.shape[2])}, buffers, output, output.count());
+    }
+
+    View plan(const Pool& op) {
+        const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
+        const View x = arranged(node().inputs[0], order);
+        const View output = allocateOutput(order);
+        return emit(PoolStep{geometry(x, op.window, m_options.channelsLast), op.average, op.countPadding}, {x.buffer}, output, output.count());
+    }
+
+    View plan(const Reduce& op) {
+        const auto [x, length, inner] = runsAlong(op.first, op.last);
+        const bool index = op.fold == FoldArgMax || op.fold == FoldArgMaxLast;
+        const View output = index ? allocate(outputShape(), x.order, Storage::Float32) : allocateOutput(x.order);
+        return emit(ReduceStep{length, inner, op.fold}, {x.buffer}, output, output.count());
+    }
+
+    View plan(const Normalise& op) {
+        const auto [x, length, inner] = runsAlong(op.first, op.last);
+        return emit(NormaliseStep{length, inner, op.norm, op.epsilon}, {x.buffer}, allocateOutput(x.order), x.count() / length);
+    }
+
+    View plan(const Lrn& op) {
+        const auto [x, length, inner] = runsAlong(1, 2);
+        return emit(LrnStep{length, inner, op.size, op.alpha, op.beta, op.bias}, {x.buffer}, allocateOutput(x.order), x.count());
+    }
+
+    View plan(const Interpolate& op) {
+        const auto [x, length, inner] = runsAlong(op.axis, op.axis + 1);
+        const BufferId shares = constantBuffer(std::make_shared<std::vector<float>>(op.weights), Storage::Float32);
+        const View output = allocateOutput(x.order);
+        return emit(InterpolateStep{length, int(output.shape[op.axis]), inner, op.taps}, {x.buffer, shares}, output,
+                    output.count(), op.indices);
+    }
+
+    View plan(const Concat& op) {
+        const View output = allocateOutput(view(node().inputs.back()).order);
+        std::int64_t start = 0;
+        for (const ValueId input : node().inputs) {
+            const View part = view(input);
+            MapStep step = mapOnto(output, part.shape, {part});
+            step.outOffset = static_cast<int>(start * output.strides()[op.axis]);
+            emit(step, {part.buffer}, output, part.count());
+            start += part.shape[op.axis];
+        }
+        return output;
+    }
+
+    View plan(const Reshape&) {
+        const ValueId input = node().inputs[0];
+        if (shape(input) == outputShape())
+            return view(input);
+        return {arranged(input, rowMajor(shape(input).size())).buffer, outputShape(), rowMajor(outputShape().size())};
+    }
+
+    View plan(const Transpose& op) {
+        View x = view(node().inputs[0]);
+        for (std::size_t& axis : x.order)
+            axis = std::ranges::find(op.axes, axis) - op.axes.begin();
+        return {x.buffer, outputShape(), x.order};
+    }
+
+    View plan(const Gather& op) {
+        const View x = view(node().inputs[0]);
+        return gather(x, op, allocateOutput(x.order));
+    }
+
+    const Graph& m_graph;
+    LayoutOptions m_options;
+    Program m_program;
+    std::map<ValueId, std::vector<View>> m_views; ///< As it was made, then its copies.
+    std::size_t m_node = 0;
+};
+
+} // namespace
+
+Program planProgram(const Graph& graph, const LayoutOptions& options) {
+    return Planner(graph, options).run();
+}
+
+std::vector<Lease> leasesOf(const Program& program) {
+    std::vector<Lease> leases;
+    for (const Buffer& buffer : program.buffers)
+        leases.push_back({buffer.constant ? 0 : buffer.bytes(), program.steps.size(), 0});
+    const auto touch = [&](BufferId buffer, std::size_t step) {
+        leases[buffer].firstStep = std::min(leases[buffer].firstStep, step);
+        leases[buffer].lastStep = std::max(leases[buffer].lastStep, step);
+    };
+    for (std::size_t step = 0; step < program.steps.size(); ++step) {
+        touch(program.steps[step].output, step);
+        for (const BufferId input : program.steps[step].inputs)
+            touch(input, step);
+    }
+    for (const BufferId input : program.inputs)
+        leases[input] = {leases[input].bytes, 0, program.steps.size()};
+    for (const BufferId output : program.outputs)
+        touch(output, program.steps.size());
+    return leases;
+}
+
+MapStep flatMap(int count, Activation activation) {
+    return {.rank = 1, .extent = {count}, .inStride = {{1}}, .outStride = {1}, .inputCount = 1, .activation = activation};
+}
+
+} // namespace lamina::net
