@@ -93,7 +93,7 @@ private slots:
                                        readTensors(folder, "output_", model->outputs.size())});
             }
         }
-        qInfo("%zu cases are claimed", m_cases.size() - refused.size());
+        qInfo() << m_cases.size() - refused.size() << "cases are claimed";
         QVERIFY(m_cases.size() >= 600);
     }
 
