@@ -170,7 +170,7 @@ net::Model toModel(onnx::ModelProto proto, const Origin& origin) {
     if (!graph.sparse_initializer().empty())
         throw InputError(fmt::format("{} has sparse weights, which are not supported.", origin.file.string()));
 
-    net::Model model{.opset = 1};
+    net::Model model{.opset = 1, .producer = proto.producer_name()};
     for (const auto& opset : proto.opset_import())
         if (isDefaultDomain(opset.domain()))
             model.opset = static_cast<int>(opset.version());

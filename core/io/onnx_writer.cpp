@@ -84,7 +84,7 @@ void store(const net::ModelPort& port, onnx::ValueInfoProto& proto) {
 void writeOnnx(const net::Model& model, const std::filesystem::path& file) {
     onnx::ModelProto proto;
     proto.set_ir_version(irVersionFor(model.opset));
-    proto.set_producer_name("Lamina");
+    proto.set_producer_name(model.producer.empty() ? "Lamina" : model.producer);
     for (const auto& [key, value] : model.metadata) {
         auto& entry = *proto.add_metadata_props();
         entry.set_key(key);

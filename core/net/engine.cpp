@@ -25,15 +25,18 @@ void requirePrecision(const DeviceInfo& device, Precision precision) {
     std::vector<std::string_view> names;
     for (const Precision offered : device.precisions)
         names.push_back(toString(offered));
-    throw InputError(fmt::format("{} does not compute in {}. It has {}.", device.id, toString(precision), fmt::join(names, ", ")));
+    throw InputError(
+        fmt::format("{} does not compute in {}. It has {}.", device.id, toString(precision), fmt::join(names, ", ")));
 }
 
 Placement resolve(Placement placement, std::size_t layerCount) {
     if (placement.empty())
         placement.resize(layerCount);
     if (placement.size() != layerCount)
-        throw InputError(fmt::format("The placement is for {} layers, but the model has {}.", placement.size(), layerCount));
-    placement = resolveAuto(std::move(placement), listDevices(), [](const DeviceInfo& device) { return !device.precisions.empty(); });
+        throw InputError(
+            fmt::format("The placement is for {} layers, but the model has {}.", placement.size(), layerCount));
+    placement = resolveAuto(std::move(placement), listDevices(),
+                            [](const DeviceInfo& device) { return !device.precisions.empty(); });
     for (const Assignment& assignment : placement)
         for (const std::string& id : assignment.devices)
             requireDevice(id); // Also for layers that turn out to need no kernel.

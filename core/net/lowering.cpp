@@ -9,8 +9,6 @@
 namespace lamina::net {
 namespace {
 
-constexpr int oldestOpset = 6;
-
 /// What is known of a named tensor.
 struct Symbol {
     std::optional<ValueId> value;     ///< Absent if its maker failed.
@@ -57,7 +55,8 @@ public:
         std::vector<ValueId> outputs;
         for (const ModelPort& port : m_model.outputs) {
             const Symbol& symbol = use(port.name);
-            m_result.description.outputs.push_back({port.name, symbol.value ? m_builder.shape(*symbol.value) : port.shape});
+            m_result.description.outputs.push_back(
+                {port.name, symbol.value ? m_builder.shape(*symbol.value) : port.shape});
             if (symbol.value)
                 outputs.push_back(*symbol.value);
         }
@@ -69,16 +68,17 @@ public:
                 m_result.values[name] = *symbol.value;
         for (const Node& node : m_result.graph.nodes)
             m_result.description.layers[node.layer].macs += macsOf(m_result.graph, node);
-        if (m_model.opset < oldestOpset && !m_model.nodes.empty() && m_model.opset > 0)
-            m_missing.insert(fmt::format("opset {} (the oldest is {})", m_model.opset, oldestOpset));
         m_result.description.problem =
-            m_missing.empty() ? m_failure : fmt::format("The model uses what Lamina does not run: {}.", fmt::join(m_missing, ", "));
+            m_missing.empty() ? m_failure
+                              : fmt::format("The model uses what Lamina does not run: {}.", fmt::join(m_missing, ", "));
         return std::move(m_result);
     }
 
 private:
     static std::int64_t parametersOf(const Constant& constant) {
-        return constant.type == ElementType::Int64 || constant.tensor->shape.empty() ? 0 : std::ssize(constant.tensor->values);
+        return constant.type == ElementType::Int64 || constant.tensor->shape.empty()
+                   ? 0
+                   : std::ssize(constant.tensor->values);
     }
 
     void declareInput(std::size_t index, bool bound) {
@@ -128,7 +128,8 @@ private:
         m_builder.enterLayer(m_result.layerNodes.size());
         const std::optional<Outputs> outputs = applyRule(node, operands, known, layer);
         if (made.inputs.empty()) {
-            const bool weights = outputs && !outputs->empty() && isFloat(m_builder.type(outputs->at(0))) && m_builder.rank(outputs->at(0)) > 0;
+            const bool weights = outputs && !outputs->empty() && isFloat(m_builder.type(outputs->at(0))) &&
+                                 m_builder.rank(outputs->at(0)) > 0;
             made.parameters = weights ? elementCount(m_builder.shape(outputs->at(0))) : 0;
         } else {
             made.layer = m_result.layerNodes.size();
@@ -159,7 +160,7 @@ private:
         if (!known || !layer.supported)
             return {};
         try {
-            Call call(m_builder, node, operands, m_model.opset, m_batch);
+            Call call(m_builder, node, operands, m_model.opset, m_batch, m_model.producer);
             return rule->second(call);
         } catch (const NeedsConstant& need) {
             if (!bindFor(node, need.input))
@@ -255,7 +256,8 @@ void checkRebatching(const Model& model, std::span<const Tensor> inputs, const L
 
 Lowered lower(const Model& model, std::span<const Tensor> inputs) {
     if (inputs.size() != model.inputs.size())
-        throw InputError(fmt::format("The model has {} inputs, but it was given {}.", model.inputs.size(), inputs.size()));
+        throw InputError(
+            fmt::format("The model has {} inputs, but it was given {}.", model.inputs.size(), inputs.size()));
     for (std::set<std::size_t> bound;;) {
         Walk walk(model, inputs, bound);
         if (walk.wantedInputs() == bound)

@@ -64,6 +64,7 @@ struct Model {
     std::map<std::string, Constant> initialisers;
     std::vector<ModelNode> nodes; ///< In file order.
     std::map<std::string, std::string> metadata;
+    std::string producer; ///< The program that wrote it.
 };
 
 } // namespace lamina::net

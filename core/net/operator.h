@@ -28,13 +28,15 @@ struct Batch {
 /// One ONNX node, as its lowering rule sees it. Missing or mistyped parts throw InputError.
 class Call {
 public:
-    Call(Builder& builder, const ModelNode& node, std::vector<std::optional<ValueId>> inputs, int opset, Batch batch)
-        : b(builder), node(node), opset(opset), batch(batch), m_inputs(std::move(inputs)) {}
+    Call(Builder& builder, const ModelNode& node, std::vector<std::optional<ValueId>> inputs, int opset, Batch batch,
+         std::string_view producer)
+        : b(builder), node(node), opset(opset), batch(batch), producer(producer), m_inputs(std::move(inputs)) {}
 
     Builder& b;
     const ModelNode& node;
     const int opset;
     const Batch batch;
+    const std::string_view producer;
 
     [[nodiscard]] std::size_t inputCount() const { return m_inputs.size(); }
     [[nodiscard]] bool hasInput(std::size_t index) const { return index < m_inputs.size() && m_inputs[index]; }

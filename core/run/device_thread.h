@@ -20,8 +20,8 @@ public:
         auto packaged = std::make_shared<std::packaged_task<std::invoke_result_t<Task>()>>(
             [this, task = std::move(task)]() mutable {
                 if (!m_adopted)
- m_device.adoptThread();
- m_adopted = true;
+                    m_device.adoptThread();
+                m_adopted = true;
                 return task();
             });
         auto future = packaged->get_future();

@@ -156,7 +156,8 @@ NET_FUNCTION int cellUnder(NET_STEP(Geometry) g, struct Place place, int d, int 
 NET_FUNCTION int tapsWithinPadding(NET_STEP(Geometry) g, struct Place place) {
     int count = 1;
     for (int axis = 0; axis < 3; ++axis) {
-        const int fit = (g.inExtent[axis] + g.window.padAfter[axis] - 1 - place.corner[axis]) / g.window.dilation[axis] + 1;
+        const int fit =
+            (g.inExtent[axis] + g.window.padAfter[axis] - 1 - place.corner[axis]) / g.window.dilation[axis] + 1;
         count *= fit < g.window.size[axis] ? fit : g.window.size[axis];
     }
     return count;
@@ -166,7 +167,8 @@ NET_ITEM void convItem(NET_STEP(ConvStep) s, Operands io, int item) {
     const struct Place place = locate(s.geometry, item);
     const int depth = s.geometry.inChannels / s.groups;
     const int taps = s.geometry.window.size[0] * s.geometry.window.size[1] * s.geometry.window.size[2];
-    const int image = place.imageStart + place.channel / (s.geometry.outChannels / s.groups) * depth * place.channelStride;
+    const int image =
+        place.imageStart + place.channel / (s.geometry.outChannels / s.groups) * depth * place.channelStride;
     int filter = place.channel * depth * taps;
     float sum = 0;
     for (int d = 0; d < s.geometry.window.size[0]; ++d) {

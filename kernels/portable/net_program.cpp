@@ -118,7 +118,8 @@ private:
     }
 
     View allocateOutput(Order order) {
-        return allocate(outputShape(), std::move(order), isOutput(node().output) ? Storage::Float32 : m_options.storage);
+        return allocate(outputShape(), std::move(order),
+                        isOutput(node().output) ? Storage::Float32 : m_options.storage);
     }
 
     BufferId constantBuffer(std::shared_ptr<const std::vector<float>> values, Storage storage) {
@@ -184,7 +185,13 @@ private:
     [[nodiscard]] Geometry geometry(const View& x, const Window& window, bool last) const {
         const auto in = spatialExtents(x.shape);
         const auto out = spatialExtents(outputShape());
-        return {int(x.shape[0]), int(x.shape[1]), int(outputShape()[1]), {in[0], in[1], in[2]}, {out[0], out[1], out[2]}, last, window};
+        return {int(x.shape[0]),
+                int(x.shape[1]),
+                int(outputShape()[1]),
+                {in[0], in[1], in[2]},
+                {out[0], out[1], out[2]},
+                last,
+                window};
     }
 
     View gather(const View& x, const Gather& op, const View& output) {
@@ -240,7 +247,8 @@ private:
         const Value& stored = m_graph.values[inputs[1]];
         auto filters = stored.constant;
         if (channels != given || m_options.filtersChannelsLast)
-            filters = std::make_shared<std::vector<float>>(arrangeFilters(stored, channels / op.groups, m_options.filtersChannelsLast));
+            filters = std::make_shared<std::vector<float>>(
+                arrangeFilters(stored, channels / op.groups, m_options.filtersChannelsLast));
         std::vector buffers{x.buffer, constantBuffer(filters, m_options.storage), weights(2)};
         if (inputs.size() > 3)
             buffers.push_back(arranged(inputs[3], order, m_options.storage).buffer);
@@ -254,21 +262,24 @@ private:
         const std::vector buffers{matrix(0), weights(1), weights(2)};
         const View output = allocate(outputShape(), rowMajor(outputShape().size()), m_options.storage);
         const Shape& matrix = shape(node().inputs[1]);
-        return emit(DenseStep{output.count() / int(matrix[0]), int(matrix[1]), int(matrix[0]), op.activation}, buffers, output, output.count());
+        return emit(DenseStep{output.count() / int(matrix[0]), int(matrix[1]), int(matrix[0]), op.activation}, buffers,
+                    output, output.count());
     }
 
     View plan(const MatMul&) {
         const std::vector buffers{matrix(0), matrix(1)};
         const View output = allocate(outputShape(), rowMajor(3), m_options.storage);
         const Shape& left = shape(node().inputs[0]);
-        return emit(MatMulStep{int(left[0]), int(left[1]), int(left[2]), int(output.shape[2])}, buffers, output, output.count());
+        return emit(MatMulStep{int(left[0]), int(left[1]), int(left[2]), int(output.shape[2])}, buffers, output,
+                    output.count());
     }
 
     View plan(const Pool& op) {
         const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
         const View x = arranged(node().inputs[0], order);
         const View output = allocateOutput(order);
-        return emit(PoolStep{geometry(x, op.window, m_options.channelsLast), op.average, op.countPadding}, {x.buffer}, output, output.count());
+        return emit(PoolStep{geometry(x, op.window, m_options.channelsLast), op.average, op.countPadding}, {x.buffer},
+                    output, output.count());
     }
 
     View plan(const Reduce& op) {
@@ -280,12 +291,14 @@ private:
 
     View plan(const Normalise& op) {
         const auto [x, length, inner] = runsAlong(op.first, op.last);
-        return emit(NormaliseStep{length, inner, op.norm, op.epsilon}, {x.buffer}, allocateOutput(x.order), x.count() / length);
+        return emit(NormaliseStep{length, inner, op.norm, op.epsilon}, {x.buffer}, allocateOutput(x.order),
+                    x.count() / length);
     }
 
     View plan(const Lrn& op) {
         const auto [x, length, inner] = runsAlong(1, 2);
-        return emit(LrnStep{length, inner, op.size, op.alpha, op.beta, op.bias}, {x.buffer}, allocateOutput(x.order), x.count());
+        return emit(LrnStep{length, inner, op.size, op.alpha, op.beta, op.bias}, {x.buffer}, allocateOutput(x.order),
+                    x.count());
     }
 
     View plan(const Interpolate& op) {
@@ -362,7 +375,8 @@ std::vector<Lease> leasesOf(const Program& program) {
 }
 
 MapStep flatMap(int count, Activation activation) {
-    return {.rank = 1, .extent = {count}, .inStride = {{1}}, .outStride = {1}, .inputCount = 1, .activation = activation};
+    return {
+        .rank = 1, .extent = {count}, .inStride = {{1}}, .outStride = {1}, .inputCount = 1, .activation = activation};
 }
 
 } // namespace lamina::net

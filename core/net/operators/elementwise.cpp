@@ -77,8 +77,9 @@ Outputs power(Call& call) {
 }
 
 Outputs clip(Call& call) {
-    return {call.b.apply({FnClip, call.scalar(1, call.real("min", -largest)), call.scalar(2, call.real("max", largest))},
-                         call.input(0))};
+    return {
+        call.b.apply({FnClip, call.scalar(1, call.real("min", -largest)), call.scalar(2, call.real("max", largest))},
+                     call.input(0))};
 }
 
 Outputs prelu(Call& call) {
@@ -108,24 +109,27 @@ Outputs dropout(Call& call) {
 }
 
 void addArithmetic(Operators& table) {
-    for (const auto& [op, how] : {std::pair{"Add", CombineAdd}, {"Sub", CombineSub}, {"Mul", CombineMul}, {"Div", CombineDiv}})
+    for (const auto& [op, how] :
+         {std::pair{"Add", CombineAdd}, {"Sub", CombineSub}, {"Mul", CombineMul}, {"Div", CombineDiv}})
         table[op] = [how = how](Call& call) { return Outputs{arithmetic(call, how)}; };
     for (const auto& [op, how] : {std::pair{"Sum", CombineAdd}, {"Min", CombineMin}, {"Max", CombineMax}})
         table[op] = [how = how](Call& call) { return Outputs{accumulate(call, how)}; };
     table["Mean"] = [](Call& call) {
         return Outputs{call.b.apply({FnLinear, 1.f / float(call.inputCount())}, accumulate(call, CombineAdd))};
     };
-    table["Mod"] = [](Call& call) { return Outputs{arithmetic(call, call.integer("fmod", 0) ? CombineFmod : CombineMod)}; };
+    table["Mod"] = [](Call& call) {
+        return Outputs{arithmetic(call, call.integer("fmod", 0) ? CombineFmod : CombineMod)};
+    };
     table["Pow"] = power;
     table["PRelu"] = prelu;
 }
 
 void addLogic(Operators& table) {
     const std::tuple<const char*, Combine, bool> rules[] = {
-        {"And", CombineMin, false},         {"Or", CombineMax, false},
-        {"Xor", CombineUnequal, false},     {"Equal", CombineEqual, false},
-        {"Less", CombineLess, false},       {"LessOrEqual", CombineLessOrEqual, false},
-        {"Greater", CombineLess, true},     {"GreaterOrEqual", CombineLessOrEqual, true}};
+        {"And", CombineMin, false},     {"Or", CombineMax, false},
+        {"Xor", CombineUnequal, false}, {"Equal", CombineEqual, false},
+        {"Less", CombineLess, false},   {"LessOrEqual", CombineLessOrEqual, false},
+        {"Greater", CombineLess, true}, {"GreaterOrEqual", CombineLessOrEqual, true}};
     for (const auto& [op, how, swapped] : rules) {
         table[op] = [how = how, swapped = swapped](Call& call) {
             std::vector operands{call.input(0), secondOperand(call)};
@@ -146,8 +150,8 @@ void addElementwiseOperators(Operators& table) {
     for (const UnaryRule& rule : unaryRules) {
         table[rule.op] = [&rule](Call& call) {
             const auto [function, alpha, beta] = rule.defaults;
-            return Outputs{
-                call.b.apply({function, call.real(rule.alphaName, alpha), call.real(rule.betaName, beta)}, call.input(0))};
+            return Outputs{call.b.apply({function, call.real(rule.alphaName, alpha), call.real(rule.betaName, beta)},
+                                        call.input(0))};
         };
     }
     table["Gelu"] = [](Call& call) {

@@ -60,7 +60,8 @@ ValueId lowerMatMul(Builder& b, ValueId left, ValueId right) {
         kept.push_back(rightShape.back());
     requireSameDepth(leftShape, rightShape, rightShape.end()[-2]);
 
-    const Shape batch = broadcastShapes({leftShape.begin(), leftShape.end() - 2}, {rightShape.begin(), rightShape.end() - 2});
+    const Shape batch =
+        broadcastShapes({leftShape.begin(), leftShape.end() - 2}, {rightShape.begin(), rightShape.end() - 2});
     const auto stacked = [&](ValueId x, const Shape& shape) {
         const Shape matrix(shape.end() - 2, shape.end());
         return b.reshape(b.expand(b.reshape(x, shape), joined(batch, matrix)), joined({elementCount(batch)}, matrix));

@@ -21,8 +21,8 @@ ValueId parameter(Call& call, std::size_t index, float fallback, ValueId x, std:
     if (call.integer("block_size", 0) != 0)
         throw Unsupported("in blocks");
     if (elementCount(call.shape(index)) == 1)
-        return b.reshape(call.constant(index), {});
-    return b.alongAxis(call.constant(index), resolveAxis(axis, b.rank(x)), b.rank(x));
+        return b.reshape(call.input(index), {});
+    return b.alongAxis(call.input(index), resolveAxis(axis, b.rank(x)), b.rank(x));
 }
 
 /// The scale is input `scale`, and the zero point the one after it.
@@ -50,9 +50,15 @@ ValueId centred(Call& call, std::size_t index, std::int64_t axis) {
     return call.b.combine(CombineSub, {x, parameter(call, index + 2, 0, x, axis)}, {}, ElementType::Int32);
 }
 
+void requireConstants(const Call& call, std::initializer_list<std::size_t> inputs) {
+    for (const std::size_t index : inputs)
+        if (call.hasInput(index))
+            static_cast<void>(call.constant(index));
+}
+
 Outputs qLinearConv(Call& call) {
     Builder& b = call.b;
-    static_cast<void>(call.constant(3));
+    requireConstants(call, {3, 4, 5});
     std::optional<ValueId> bias;
     if (call.hasInput(8)) {
         const ValueId scale = b.combine(CombineMul, {call.constant(1), call.constant(4)});
@@ -87,7 +93,8 @@ Outputs dynamicQuantise(Call& call) {
     const ValueId span = b.combine(CombineSub, {extreme(FoldMax, CombineMax), low});
     const ValueId scale = b.combine(CombineDiv, {b.combine(CombineSelect, {span, span, b.scalar(255)}), b.scalar(255)});
     const Activation toByte = saturation(ElementType::UInt8);
-    const ValueId zero = b.combine(CombineQuantise, {b.apply({FnAbs}, low), scale, b.scalar(0)}, toByte, ElementType::UInt8);
+    const ValueId zero =
+        b.combine(CombineQuantise, {b.apply({FnAbs}, low), scale, b.scalar(0)}, toByte, ElementType::UInt8);
     return {b.combine(CombineQuantise, {x, scale, zero}, toByte, ElementType::UInt8), scale, zero};
 }
 
@@ -98,7 +105,8 @@ ValueId asFloat(Call& call, const std::string& op, const std::vector<std::size_t
     std::vector<std::optional<ValueId>> inputs;
     for (const std::size_t operand : operands)
         inputs.emplace_back(dequantise(call, operand));
-    Call inner(call.b, call.node, inputs, static_cast<int>(call.integer("opset", call.opset)), call.batch);
+    Call inner(call.b, call.node, inputs, static_cast<int>(call.integer("opset", call.opset)), call.batch,
+               call.producer);
     return operators().at(op)(inner).at(0);
 }
 
@@ -121,7 +129,9 @@ void addRuntimeOperators(Operators& table) {
 } // namespace
 
 void addQuantisedOperators(Operators& table) {
-    table["QuantizeLinear"] = [](Call& call) { return Outputs{quantise(call, call.input(0), 1, call.integer("axis", 1))}; };
+    table["QuantizeLinear"] = [](Call& call) {
+        return Outputs{quantise(call, call.input(0), 1, call.integer("axis", 1))};
+    };
     table["DequantizeLinear"] = [](Call& call) { return Outputs{dequantise(call, 0, call.integer("axis", 1))}; };
     table["DynamicQuantizeLinear"] = dynamicQuantise;
     table["QLinearConv"] = qLinearConv;
@@ -129,16 +139,11 @@ void addQuantisedOperators(Operators& table) {
         return Outputs{quantise(call, lowerMatMul(call.b, dequantise(call, 0, -2), dequantise(call, 3, -1)), 6)};
     };
     table["ConvInteger"] = [](Call& call) {
-        static_cast<void>(call.constant(1));
-        const ValueId zero = call.hasInput(2) ? call.input(2) : call.b.scalar(0); // Often computed during the run.
-        const ValueId x = call.b.combine(CombineSub, {call.input(0), zero}, {}, ElementType::Int32);
-        return Outputs{lowerConv(call, x, centred(call, 1, 0), {})};
+        requireConstants(call, {1, 3});
+        return Outputs{lowerConv(call, centred(call, 0, 1), centred(call, 1, 0), {})};
     };
     table["MatMulInteger"] = [](Call& call) {
-        const bool single = call.hasInput(2) && elementCount(call.shape(2)) == 1;
-        const ValueId left = single ? call.b.combine(CombineSub, {call.input(0), call.input(2)}, {}, ElementType::Int32)
-                                    : centred(call, 0, -2);
-        return Outputs{lowerMatMul(call.b, left, centred(call, 1, -1))};
+        return Outputs{lowerMatMul(call.b, centred(call, 0, -2), centred(call, 1, -1))};
     };
     addRuntimeOperators(table);
 }

@@ -46,7 +46,9 @@ Outputs reduce(Call& call, Function before, Fold fold, Function after) {
     const Axes axes = readAxes(call);
     if (fold == FoldMean && !isFloat(b.type(call.input(0))))
         after = FnTrunc;
-    const auto apply = [&](Function function, ValueId x) { return function == FnIdentity ? x : b.apply({function}, x); };
+    const auto apply = [&](Function function, ValueId x) {
+        return function == FnIdentity ? x : b.apply({function}, x);
+    };
     return {dropAxes(call, apply(after, foldAxes(b, fold, apply(before, call.input(0)), axes)), axes)};
 }
 
@@ -82,13 +84,27 @@ ValueId scaleChannels(Builder& b, ValueId x, ValueId scale, ValueId shift) {
 }
 
 Outputs batchNorm(Call& call) {
-    if (call.integer("training_mode", 0))
-        throw Unsupported("in training mode");
     Builder& b = call.b;
-    const ValueId deviation = b.combine(CombineAdd, {call.input(4), b.scalar(call.real("epsilon", 1e-5f))}, {FnSqrt});
-    const ValueId scale = b.combine(CombineDiv, {call.input(1), deviation});
-    const ValueId shift = b.combine(CombineSub, {call.input(2), b.combine(CombineMul, {call.input(3), scale})});
-    return {scaleChannels(b, call.input(0), scale, shift)};
+    const ValueId x = call.input(0);
+    const auto normalised = [&](ValueId mean, ValueId variance) {
+        const ValueId deviation = b.combine(CombineAdd, {variance, b.scalar(call.real("epsilon", 1e-5f))}, {FnSqrt});
+        const ValueId scale = b.combine(CombineDiv, {call.input(1), deviation});
+        return scaleChannels(b, x, scale, b.combine(CombineSub, {call.input(2), b.combine(CombineMul, {mean, scale})}));
+    };
+    if (!call.integer("training_mode", 0))
+        return {normalised(call.input(3), call.input(4))};
+
+    const auto channelMeans = [&](ValueId values) {
+        const ValueId ofItems = b.reduce(FoldMean, values, 0, 1);
+        return b.reshape(b.rank(x) > 2 ? b.reduce(FoldMean, ofItems, 2, b.rank(x)) : ofItems, call.shape(1));
+    };
+    const ValueId mean = channelMeans(x);
+    const ValueId variance = channelMeans(b.combine(CombineSub, {x, b.alongAxis(mean, 1, b.rank(x))}, {FnSquare}));
+    const auto running = [&](ValueId before, ValueId now) {
+        return b.combine(CombineMulAdd,
+                         {b.combine(CombineSub, {before, now}), b.scalar(call.real("momentum", 0.9f)), now});
+    };
+    return {normalised(mean, variance), running(call.input(3), mean), running(call.input(4), variance)};
 }
 
 Outputs groupNorm(Call& call) {
@@ -96,7 +112,8 @@ Outputs groupNorm(Call& call) {
     const Shape shape = call.shape(0);
     const std::int64_t groups = call.integer("num_groups", 0);
     require(shape.size() > 1 && groups > 0 && shape[1] % groups == 0, "its groups do not divide its channels");
-    const ValueId grouped = standardise(call, b.reshape(call.input(0), {shape[0], groups, elementCount(shape, 1) / groups}), 2);
+    const ValueId grouped =
+        standardise(call, b.reshape(call.input(0), {shape[0], groups, elementCount(shape, 1) / groups}), 2);
     if (call.opset < 21) // The scale is per group until then, and per channel after.
         return {b.reshape(scaleChannels(b, grouped, call.input(1), call.input(2)), shape)};
     return {scaleChannels(b, b.reshape(grouped, shape), call.input(1), call.input(2))};

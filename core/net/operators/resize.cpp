@@ -71,6 +71,8 @@ std::vector<double> sourcePositions(const Call& call, const Stretch& s) {
     const std::string mode = call.text("coordinate_transformation_mode", call.opset < 11 ? "asymmetric" : "half_pixel");
     const double last = double(s.from - 1);
     const double exactLength = s.scale * double(s.from);
+    // Where a scale gives a fractional length, ONNX aligns the corner with that; PyTorch means the whole length.
+    const double cornerSpan = (call.producer == "pytorch" ? double(s.to) : exactLength) - 1;
     const auto position = [&](double i) {
         const double fraction = s.to > 1 ? i / double(s.to - 1) : 0;
         if (mode == "half_pixel")
@@ -80,7 +82,7 @@ std::vector<double> sourcePositions(const Call& call, const Stretch& s) {
         if (mode == "pytorch_half_pixel")
             return s.to > 1 ? (i + 0.5) / s.scale - 0.5 : 0;
         if (mode == "align_corners")
-            return s.to > 1 ? i * last / double(s.to - 1) : 0;
+            return s.to > 1 ? i * last / cornerSpan : 0;
         if (mode == "tf_half_pixel_for_nn")
             return (i + 0.5) / s.scale;
         if (mode == "tf_crop_and_resize")
@@ -95,7 +97,9 @@ std::vector<double> sourcePositions(const Call& call, const Stretch& s) {
 }
 
 std::vector<int> nearestCells(const Call& call, const Stretch& s, const std::vector<double>& positions) {
-    const std::string mode = call.text("nearest_mode", call.opset >= 11 ? "round_prefer_floor" : s.scale < 1 ? "ceil" : "floor");
+    const std::string mode = call.text("nearest_mode", call.opset >= 11 ? "round_prefer_floor"
+                                                       : s.scale < 1    ? "ceil"
+                                                                        : "floor");
     std::vector<int> cells;
     for (const double position : positions) {
         const auto at = static_cast<float>(position); // Ties fall as they do in single-precision runtimes.
@@ -132,7 +136,8 @@ Interpolate interpolation(const Call& call, const Stretch& s, const std::vector<
             op.weights.push_back(excludeOutside && cell != inside ? 0 : static_cast<float>(weight));
             total += op.weights.back();
         }
-        std::for_each(op.weights.end() - op.taps, op.weights.end(), [&](float& w) { w = static_cast<float>(w / total); });
+        std::for_each(op.weights.end() - op.taps, op.weights.end(),
+                      [&](float& w) { w = static_cast<float>(w / total); });
     }
     return op;
 }

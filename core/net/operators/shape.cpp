@@ -21,7 +21,9 @@ Outputs constant(Call& call) {
     Builder& b = call.b;
     require(call.node.attributes.size() == 1, "it must have exactly one value");
     const auto& [name, value] = *call.node.attributes.begin();
-    const auto shapeOf = [list = name.ends_with('s')](const auto& values) { return list ? Shape{std::ssize(values)} : Shape{}; };
+    const auto shapeOf = [list = name.ends_with('s')](const auto& values) {
+        return list ? Shape{std::ssize(values)} : Shape{};
+    };
     if (const auto* tensor = std::get_if<Constant>(&value))
         return {b.constant(*tensor)};
     if (const auto* floats = std::get_if<std::vector<float>>(&value))
@@ -49,7 +51,9 @@ Outputs range(Call& call) {
 Outputs shapeOf(Call& call) {
     const Shape shape = call.shape(0);
     const auto rank = std::ssize(shape);
-    const auto place = [&](std::int64_t axis) { return std::clamp<std::int64_t>(axis < 0 ? axis + rank : axis, 0, rank); };
+    const auto place = [&](std::int64_t axis) {
+        return std::clamp<std::int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+    };
     const std::int64_t start = place(call.integer("start", 0));
     const Shape part(shape.begin() + start, shape.begin() + std::max(start, place(call.integer("end", rank))));
     return {call.b.integers({std::ssize(part)}, part)};
@@ -125,7 +129,8 @@ Outputs concat(Call& call) {
         const Shape part = call.shape(i);
         Shape expected = shape;
         expected[axis] = part.size() == shape.size() ? part[axis] : 0;
-        require(part == expected, fmt::format("{} and {} cannot be joined along axis {}", toString(call.shape(0)), toString(part), axis));
+        require(part == expected,
+                fmt::format("{} and {} cannot be joined along axis {}", toString(call.shape(0)), toString(part), axis));
         shape[axis] += part[axis];
         if (part[axis] > 0)
             parts.push_back(call.input(i));
@@ -177,17 +182,35 @@ Outputs slice(Call& call) {
     return {call.b.gather(call.input(0), indices)};
 }
 
+/// Indices that are known only during the run become a product with one-hot rows.
+ValueId lookUp(Builder& b, ValueId x, std::size_t axis, ValueId indices) {
+    const Shape shape = b.shape(x);
+    const auto [outer, length, inner] =
+        std::array{elementCount(shape, 0, axis), shape[axis], elementCount(shape, axis + 1)};
+    const std::int64_t count = elementCount(b.shape(indices));
+    const ValueId wrapped = b.combine(CombineMod, {b.reshape(indices, {count, 1}), b.scalar(float(length))});
+    const ValueId oneHot = b.combine(CombineEqual, {wrapped, b.integers({length}, allAxes(length))}, {}, b.type(x));
+    const ValueId rows =
+        b.reshape(b.transpose(b.reshape(x, {outer, length, inner}), {1, 0, 2}), {length, outer * inner});
+    return b.transpose(b.reshape(lowerMatMul(b, oneHot, rows), {count, outer, inner}), {1, 0, 2});
+}
+
 Outputs gather(Call& call) {
-    Shape shape = call.shape(0);
+    Builder& b = call.b;
+    const Shape shape = call.shape(0);
     const std::size_t axis = resolveAxis(call.integer("axis", 0), shape.size());
+    const Shape inserted = call.shape(1);
+    Shape result = shape;
+    result.insert(result.erase(result.begin() + static_cast<std::ptrdiff_t>(axis)), inserted.begin(), inserted.end());
+    if (!b.isConstant(call.input(1)))
+        return {b.reshape(lookUp(b, call.input(0), axis, call.input(1)), result)};
     std::vector<int> picks;
-    for (const std::int64_t index : call.b.integersOf(call.constant(1))) {
-        require(index >= -shape[axis] && index < shape[axis], fmt::format("index {} is outside {}", index, toString(shape)));
+    for (const std::int64_t index : b.integersOf(call.input(1))) {
+        require(index >= -shape[axis] && index < shape[axis],
+                fmt::format("index {} is outside {}", index, toString(shape)));
         picks.push_back(static_cast<int>(index < 0 ? index + shape[axis] : index));
     }
-    const Shape inserted = call.shape(1);
-    shape.insert(shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(axis)), inserted.begin(), inserted.end());
-    return {call.b.reshape(call.b.gather(call.input(0), {{axis, picks}}), shape)};
+    return {b.reshape(b.gather(call.input(0), {{axis, picks}}), result)};
 }
 
 Outputs tile(Call& call) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace lamina::net {
 namespace {
@@ -27,12 +28,14 @@ struct Axis {
 
 std::vector<Axis> readAxes(const Call& call, const Shape& input, const Shape& sizes) {
     const std::size_t count = sizes.size();
-    require(input.size() == count + 2, fmt::format("a window of {} does not suit an input of {}", toString(sizes), toString(input)));
+    require(input.size() == count + 2,
+            fmt::format("a window of {} does not suit an input of {}", toString(sizes), toString(input)));
     if (count < 1 || count > 3)
         throw Unsupported(fmt::format("with {} spatial axes", count));
     const Shape strides = call.integers("strides", Shape(count, 1));
     const Shape dilations = call.integers("dilations", Shape(count, 1));
-    const Shape pads = call.text("auto_pad", "") == "VALID" ? Shape(2 * count) : call.integers("pads", Shape(2 * count));
+    const Shape pads =
+        call.text("auto_pad", "") == "VALID" ? Shape(2 * count) : call.integers("pads", Shape(2 * count));
     require(strides.size() == count && dilations.size() == count && pads.size() == 2 * count,
             "its strides, dilations or pads do not match its window");
     std::vector<Axis> axes;
@@ -155,17 +158,56 @@ Outputs convTranspose(Call& call) {
         interleaved.push_back(places * axis.stride);
         order.insert(order.end(), {2 + count + i, 2 + i});
     }
-    const ValueId bias = b.expand(b.reshape(checkedBias(b, biasOf(call), channels), {channels, 1}),
-                                  {channels, convolved[1] / channels});
+    const ValueId bias =
+        b.expand(b.reshape(checkedBias(b, biasOf(call), channels), {channels, 1}), {channels, convolved[1] / channels});
     const ValueId result = b.emit(Conv{toWindow(plain), static_cast<int>(groups)},
                                   {call.input(0), filters, b.reshape(bias, {convolved[1]})}, convolved);
     phases.insert(phases.end(), convolved.begin() + 2, convolved.end());
     return {b.gather(b.reshape(b.transpose(b.reshape(result, phases), order), interleaved), crop)};
 }
 
+/// Where each maximum came from: the windows are laid side by side, and the first cell that equals it wins.
+ValueId maximumIndices(Call& call, const Window& window, ValueId maxima) {
+    Builder& b = call.b;
+    const Shape input = call.shape(0);
+    const Shape output = b.shape(maxima);
+    if (elementCount(input) > (1 << 24))
+        throw Unsupported("with indices into more than 16 million elements");
+    std::map<std::size_t, std::vector<int>> picks;
+    Shape windows{input[0], input[1]};
+    Shape single = windows;
+    for (std::size_t axis = 2; axis < input.size(); ++axis) {
+        const std::size_t a = axis + 3 - input.size();
+        for (int place = 0; place < output[axis]; ++place)
+            for (const int cell :
+                 indexRange(place * window.stride[a] - window.padBefore[a], window.size[a], window.dilation[a]))
+                picks[axis].push_back(cell < input[axis] ? cell : -1);
+        windows.insert(windows.end(), {output[axis], window.size[a]});
+        single.insert(single.end(), {output[axis], 1});
+    }
+    const std::vector<int> count = indexRange(0, elementCount(input));
+    Shape stored = input;
+    std::vector<std::size_t> order(input.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (call.integer("storage_order", 0)) {
+        std::reverse(stored.begin() + 2, stored.end());
+        std::reverse(order.begin() + 2, order.end());
+    }
+    const ValueId numbers = b.transpose(b.floats(stored, {count.begin(), count.end()}), order);
+    const auto unrolled = [&](ValueId x, float fill) { return b.reshape(b.gather(x, picks, fill), windows); };
+    const ValueId hits = b.combine(CombineEqual, {unrolled(call.input(0), -INFINITY), b.reshape(maxima, single)});
+    ValueId first =
+        b.combine(CombineSelect, {hits, unrolled(numbers, INFINITY), b.scalar(INFINITY)}, {}, ElementType::Int64);
+    for (std::size_t axis = 3; axis < windows.size(); axis += 2)
+        first = b.reduce(FoldMin, first, axis, axis + 1);
+    return b.reshape(first, output);
+}
+
 Outputs pool(Call& call, bool average) {
     const auto [window, shape] = slide(call, call.shape(0), call.integers("kernel_shape"));
-    return {call.b.emit(Pool{window, average, call.integer("count_include_pad", 0) != 0}, {call.input(0)}, shape)};
+    const ValueId result =
+        call.b.emit(Pool{window, average, call.integer("count_include_pad", 0) != 0}, {call.input(0)}, shape);
+    return call.node.outputs.size() > 1 ? Outputs{result, maximumIndices(call, window, result)} : Outputs{result};
 }
 
 } // namespace
@@ -179,7 +221,8 @@ ValueId lowerConv(Call& call, ValueId x, ValueId weights, std::optional<ValueId>
             fmt::format("filters of {} do not suit an input of {}", toString(filters), toString(input)));
     auto [window, shape] = slide(call, input, {filters.begin() + 2, filters.end()});
     shape[1] = filters[0];
-    return call.b.emit(Conv{window, static_cast<int>(groups)}, {x, weights, checkedBias(call.b, bias, filters[0])}, shape);
+    return call.b.emit(Conv{window, static_cast<int>(groups)}, {x, weights, checkedBias(call.b, bias, filters[0])},
+                       shape);
 }
 
 void addWindowOperators(Operators& table) {

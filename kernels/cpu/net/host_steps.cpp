@@ -20,11 +20,10 @@ namespace {
 
 using namespace net;
 
-constexpr int chunk = 512;               // Floats handled at once: three operands stay in the first cache.
+constexpr int chunk = 512;              // Floats handled at once: three operands stay in the first cache.
 constexpr int worthSharing = 16 * 1024; // Elements below which waking other threads costs more than it saves.
 
-template <Combine How>
-[[gnu::always_inline]] inline void combineRun(const float* const* in, float* out, int count) {
+template <Combine How> [[gnu::always_inline]] inline void combineRun(const float* const* in, float* out, int count) {
     const float* a = in[0];
     const float* b = in[1];
     const float* c = in[2];
@@ -108,7 +107,9 @@ void run(const MapStep& s, const HostOperands& io, int items) {
 void run(const GatherStep& s, const HostOperands& io, int items) {
     const int length = s.extent[s.rank - 1];
     const int* offsets = io.table + s.tableStart[s.rank - 1];
-    const bool contiguous = offsets[0] >= 0 && std::adjacent_find(offsets, offsets + length, [](int a, int b) { return b != a + 1; }) == offsets + length;
+    const bool contiguous = offsets[0] >= 0 && std::adjacent_find(offsets, offsets + length, [](int a, int b) {
+                                                   return b != a + 1;
+                                               }) == offsets + length;
 #pragma omp parallel for if (items > worthSharing)
     for (int row = 0; row < items / length; ++row) {
         int from = 0;

@@ -77,8 +77,9 @@ public:
                                                 {DNNL_ARG_WEIGHTS, read(1, filters, description.weights_desc())},
                                                 {DNNL_ARG_BIAS, read(2, bias, bias)}};
         arguments[DNNL_ARG_DST] =
-            s.hasResidual ? m_sequence.writeOver(m_step.output, m_step.inputs[3], sliding.output, description.dst_desc())
-                          : m_sequence.write(m_step.output, sliding.output, description.dst_desc());
+            s.hasResidual
+                ? m_sequence.writeOver(m_step.output, m_step.inputs[3], sliding.output, description.dst_desc())
+                : m_sequence.write(m_step.output, sliding.output, description.dst_desc());
         m_sequence.add(dnnl::convolution_forward(description), arguments);
         finishActivation(s.activation);
         return true;
@@ -121,13 +122,17 @@ public:
         if (sliding.overpadded || (s.average && s.countPadding && sliding.overhangs))
             return false;
         const Sequence::Slot input = m_sequence.readAsMade(m_step.inputs[0], sliding.input);
-        const auto algorithm = !s.average ? pooling_max : s.countPadding ? pooling_avg_include_padding : pooling_avg_exclude_padding;
-        const auto description = describe<Pooling>({}, inference, algorithm, input.layout, anyLayout(sliding.output),
-                                                   sliding.stride, sliding.size, sliding.gaps, sliding.before, sliding.after);
+        const auto algorithm = !s.average       ? pooling_max
+                               : s.countPadding ? pooling_avg_include_padding
+                                                : pooling_avg_exclude_padding;
+        const auto description =
+            describe<Pooling>({}, inference, algorithm, input.layout, anyLayout(sliding.output), sliding.stride,
+                              sliding.size, sliding.gaps, sliding.before, sliding.after);
         if (!isFast(description))
             return false;
         m_sequence.add(Pooling(description),
-                       {{DNNL_ARG_SRC, input}, {DNNL_ARG_DST, m_sequence.write(m_step.output, sliding.output, description.dst_desc())}});
+                       {{DNNL_ARG_SRC, input},
+                        {DNNL_ARG_DST, m_sequence.write(m_step.output, sliding.output, description.dst_desc())}});
         return true;
     }
 
@@ -139,7 +144,8 @@ public:
                                                                   dnnl::memory::dim{s.size}, s.alpha, s.beta, s.bias);
         if (!isFast(description))
             return false;
-        m_sequence.add(dnnl::lrn_forward(description), {{DNNL_ARG_SRC, read(0, layout, layout)}, {DNNL_ARG_DST, write(layout)}});
+        m_sequence.add(dnnl::lrn_forward(description),
+                       {{DNNL_ARG_SRC, read(0, layout, layout)}, {DNNL_ARG_DST, write(layout)}});
         return true;
     }
 
@@ -156,7 +162,8 @@ public:
             inputs.push_back(m_sequence.readPlain(input));
         const Sequence::Slot output = write(rowMajor({m_step.items}));
         m_sequence.add(combining, inputs, output.block, m_step.items);
-        const auto description = describeAlike<dnnl::eltwise_forward>(eltwise->algorithm, output.layout, eltwise->alpha, eltwise->beta);
+        const auto description =
+            describeAlike<dnnl::eltwise_forward>(eltwise->algorithm, output.layout, eltwise->alpha, eltwise->beta);
         m_sequence.add(dnnl::eltwise_forward(description), {{DNNL_ARG_SRC, output}, {DNNL_ARG_DST, output}});
         return true;
     }
@@ -181,7 +188,8 @@ private:
         return attributes;
     }
 
-    /// Applies an activation that oneDNN lacks. It works on the plain form, because a blocked one's padding must stay zero.
+    /// Applies an activation that oneDNN lacks. It works on the plain form, because a blocked one's padding must stay
+    /// zero.
     void finishActivation(const Activation& activation) {
         if (activation.function == FnIdentity || eltwiseFor(activation))
             return;

@@ -34,7 +34,8 @@ void Sequence::add(const dnnl::primitive& primitive, const std::map<int, Slot>& 
     addAction(blocks, [this, primitive, memories] { primitive.execute(m_stream, memories); });
 }
 
-void Sequence::add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items, std::vector<int> table) {
+void Sequence::add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items,
+                   std::vector<int> table) {
     std::vector<BlockId> blocks = inputs;
     blocks.push_back(output);
     addAction(blocks, [=, this, table = std::move(table)] {
@@ -99,7 +100,8 @@ Sequence::Slot Sequence::read(net::BufferId buffer, const Layout& declared, cons
     if (forms.blocked.empty())
         forms.declared = declared;
     const bool sameAxes = forms.declared == declared;
-    if (const auto known = std::ranges::find(forms.blocked, wanted, &Slot::layout); sameAxes && known != forms.blocked.end())
+    if (const auto known = std::ranges::find(forms.blocked, wanted, &Slot::layout);
+        sameAxes && known != forms.blocked.end())
         return *known;
     const Slot source = readAsMade(buffer, declared);
     const Slot copy{newBlock(wanted.get_size()), wanted};
@@ -116,7 +118,8 @@ Sequence::Slot Sequence::write(net::BufferId buffer, const Layout& declared, con
     return m_forms[buffer].blocked[0];
 }
 
-Sequence::Slot Sequence::writeOver(net::BufferId buffer, net::BufferId source, const Layout& declared, const Layout& actual) {
+Sequence::Slot Sequence::writeOver(net::BufferId buffer, net::BufferId source, const Layout& declared,
+                                   const Layout& actual) {
     const bool spent = m_bufferLeases[source].lastStep == m_step && !m_program.buffers[source].constant &&
                        std::ranges::count(m_program.steps[m_step].inputs, source) == 1;
     if (!spent) {

@@ -32,7 +32,8 @@ public:
     Slot readAsMade(net::BufferId buffer, const onednn::Layout& declared);
     Slot write(net::BufferId buffer, const onednn::Layout& declared, const onednn::Layout& actual);
     /// As `write`, but the output starts as a copy of `source`; or as `source` itself, if nothing else needs that.
-    Slot writeOver(net::BufferId buffer, net::BufferId source, const onednn::Layout& declared, const onednn::Layout& actual);
+    Slot writeOver(net::BufferId buffer, net::BufferId source, const onednn::Layout& declared,
+                   const onednn::Layout& actual);
     /// The block that holds a buffer as the program declares it.
     BlockId readPlain(net::BufferId buffer);
     BlockId writePlain(net::BufferId buffer);
@@ -41,7 +42,8 @@ public:
 
     void add(const dnnl::primitive& primitive, const std::map<int, Slot>& arguments);
     /// Runs a step with our own kernels.
-    void add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items, std::vector<int> table = {});
+    void add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items,
+             std::vector<int> table = {});
 
     /// Keeps a block from being reused, from the start or from now on.
     void keep(BlockId block, bool fromStart);

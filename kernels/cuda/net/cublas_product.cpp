@@ -41,14 +41,17 @@ std::optional<Product> productOf(const StepKind& kind, const Binding& io) {
 class Multiplication {
 public:
     Multiplication(cublasLtHandle_t handle, const Product& product, const Binding& io, Precision precision)
-        : m_handle(handle), m_product(product), m_io(io), m_type(precision == Precision::Fp16 ? CUDA_R_16F : CUDA_R_32F) {
+        : m_handle(handle), m_product(product), m_io(io),
+          m_type(precision == Precision::Fp16 ? CUDA_R_16F : CUDA_R_32F) {
         cublasLtMatmulDesc_t raw = nullptr;
-        checkBlas(cublasLtMatmulDescCreate(&raw, precision == Precision::Tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F));
+        checkBlas(cublasLtMatmulDescCreate(
+            &raw, precision == Precision::Tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F));
         m_operation.reset(raw, [](cublasLtMatmulDesc_t done) { cublasLtMatmulDescDestroy(done); });
         const auto [batch, rows, depth, columns] = product.size;
         if (product.isLayer) {
             set(CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_T);
-            set(CUBLASLT_MATMUL_DESC_EPILOGUE, product.activation.function == FnRelu ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_BIAS);
+            set(CUBLASLT_MATMUL_DESC_EPILOGUE,
+                product.activation.function == FnRelu ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_BIAS);
             set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, io.in[2].data);
         }
         m_weights = product.isLayer ? layout(depth, columns) : layout(columns, depth);
@@ -64,10 +67,12 @@ public:
         const float alpha = 1;
         const float beta = residual ? 1 : 0;
         checkBlas(cublasLtMatmul(m_handle, m_operation.get(), &alpha, m_io.in[1].data, m_weights.get(), m_io.in[0].data,
-                                 m_input.get(), &beta, residual ? residual : m_io.out.data, m_output.get(), m_io.out.data,
-                                 m_output.get(), &m_proposals[rank].algo, workspace, m_proposals[rank].workspaceSize, stream));
+                                 m_input.get(), &beta, residual ? residual : m_io.out.data, m_output.get(),
+                                 m_io.out.data, m_output.get(), &m_proposals[rank].algo, workspace,
+                                 m_proposals[rank].workspaceSize, stream));
         if (const Function function = m_product.activation.function; function != FnIdentity && function != FnRelu)
-            launchEpilogue(stream, m_io.out, m_io.items, m_product.size.columns, nullptr, nullptr, m_product.activation);
+            launchEpilogue(stream, m_io.out, m_io.items, m_product.size.columns, nullptr, nullptr,
+                           m_product.activation);
     }
 
 private:
@@ -84,7 +89,8 @@ private:
         if (const std::int32_t batch = m_product.size.batch; batch > 1) {
             const std::int64_t stride = std::int64_t{contiguous} * strided;
             checkBlas(cublasLtMatrixLayoutSetAttribute(raw, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &batch, sizeof batch));
-            checkBlas(cublasLtMatrixLayoutSetAttribute(raw, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride, sizeof stride));
+            checkBlas(cublasLtMatrixLayoutSetAttribute(raw, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride,
+                                                       sizeof stride));
         }
         return owned;
     }
@@ -94,8 +100,10 @@ private:
         checkBlas(cublasLtMatmulPreferenceInit(&preference));
         const std::uint64_t workspace = 32 << 20;
         const std::uint32_t reductions = CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE; // Partial sums stay in fp32.
-        checkBlas(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace, sizeof workspace));
-        checkBlas(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &reductions, sizeof reductions));
+        checkBlas(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                                       &workspace, sizeof workspace));
+        checkBlas(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+                                                       &reductions, sizeof reductions));
         int count = 0;
         m_proposals.resize(algorithmsTried);
         const cublasStatus_t status =
@@ -122,8 +130,9 @@ Candidates cublasCandidates(Libraries& libraries, const StepKind& kind, const Bi
     const auto multiplication = std::make_shared<const Multiplication>(libraries.cublas(), *product, io, precision);
     Candidates candidates;
     for (std::size_t rank = 0; rank < multiplication->proposals().size(); ++rank) {
-        const Kernel kernel{[=](cudaStream_t stream, void* workspace) { multiplication->launch(rank, stream, workspace); },
-                            multiplication->proposals()[rank].workspaceSize};
+        const Kernel kernel{
+            [=](cudaStream_t stream, void* workspace) { multiplication->launch(rank, stream, workspace); },
+            multiplication->proposals()[rank].workspaceSize};
         candidates.push_back({fmt::format("cublas {}", rank), [kernel] { return kernel; }});
     }
     return candidates;

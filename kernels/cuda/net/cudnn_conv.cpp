@@ -27,14 +27,17 @@ public:
 
     template <class T>
     Descriptor& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, const std::vector<T>& values) {
-        m_good = m_good && cudnnBackendSetAttribute(get(), name, type, std::ssize(values), values.data()) == CUDNN_STATUS_SUCCESS;
+        m_good = m_good &&
+                 cudnnBackendSetAttribute(get(), name, type, std::ssize(values), values.data()) == CUDNN_STATUS_SUCCESS;
         return *this;
     }
     template <class T> Descriptor& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, T value) {
         m_good = m_good && cudnnBackendSetAttribute(get(), name, type, 1, &value) == CUDNN_STATUS_SUCCESS;
         return *this;
     }
-    Descriptor& integers(cudnnBackendAttributeName_t name, const Shape& values) { return set(name, CUDNN_TYPE_INT64, values); }
+    Descriptor& integers(cudnnBackendAttributeName_t name, const Shape& values) {
+        return set(name, CUDNN_TYPE_INT64, values);
+    }
     Descriptor& link(cudnnBackendAttributeName_t name, const std::vector<Descriptor>& others) {
         std::vector<cudnnBackendDescriptor_t> handles;
         for (const Descriptor& other : others) {
@@ -51,9 +54,11 @@ public:
 
     /// Fills `values`, and shortens it to the count that there was.
     template <class T>
-    std::vector<T> read(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, std::vector<T> values) const {
+    std::vector<T> read(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                        std::vector<T> values) const {
         std::int64_t count = 0;
-        if (!m_good || cudnnBackendGetAttribute(get(), name, type, std::ssize(values), &count, values.data()) != CUDNN_STATUS_SUCCESS)
+        if (!m_good || cudnnBackendGetAttribute(get(), name, type, std::ssize(values), &count, values.data()) !=
+                           CUDNN_STATUS_SUCCESS)
             count = 0;
         values.resize(std::min(count, std::ssize(values)));
         return values;
@@ -82,7 +87,8 @@ Descriptor channelsLast(TensorId id, const Shape& dims, cudnnDataType_t type) {
         .finalise();
 }
 
-Descriptor pointwise(cudnnPointwiseMode_t mode, const Descriptor& x, const std::optional<Descriptor>& b, const Descriptor& y) {
+Descriptor pointwise(cudnnPointwiseMode_t mode, const Descriptor& x, const std::optional<Descriptor>& b,
+                     const Descriptor& y) {
     const Descriptor function = Descriptor(CUDNN_BACKEND_POINTWISE_DESCRIPTOR)
                                     .set(CUDNN_ATTR_POINTWISE_MODE, CUDNN_TYPE_POINTWISE_MODE, mode)
                                     .set(CUDNN_ATTR_POINTWISE_MATH_PREC, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
@@ -105,20 +111,24 @@ Descriptor operationGraph(cudnnHandle_t handle, const ConvStep& s, cudnnDataType
         return front;
     };
     const int ones[] = {1, 1, 1};
-    const auto output = [&](TensorId id) { return channelsLast(id, spatial({g.batch, g.outChannels}, g.outExtent), type); };
-    const Descriptor convolution = Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
-                                       .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
-                                       .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
-                                       .integers(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, {flat ? 2 : 3})
-                                       .integers(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, spatial({}, g.window.padBefore))
-                                       .integers(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, spatial({}, g.window.padAfter))
-                                       .integers(CUDNN_ATTR_CONVOLUTION_DILATIONS, spatial({}, g.window.dilation))
-                                       .integers(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, spatial({}, g.window.stride))
-                                       .finalise();
+    const auto output = [&](TensorId id) {
+        return channelsLast(id, spatial({g.batch, g.outChannels}, g.outExtent), type);
+    };
+    const Descriptor convolution =
+        Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+            .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
+            .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
+            .integers(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, {flat ? 2 : 3})
+            .integers(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, spatial({}, g.window.padBefore))
+            .integers(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, spatial({}, g.window.padAfter))
+            .integers(CUDNN_ATTR_CONVOLUTION_DILATIONS, spatial({}, g.window.dilation))
+            .integers(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, spatial({}, g.window.stride))
+            .finalise();
     Descriptor latest = output(fused ? Product : Output);
     std::vector operations{
         Descriptor(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR)
-            .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, {channelsLast(Input, spatial({g.batch, g.inChannels}, g.inExtent), type)})
+            .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X,
+                  {channelsLast(Input, spatial({g.batch, g.inChannels}, g.inExtent), type)})
             .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
                   {channelsLast(Filters, spatial({g.outChannels, g.inChannels / s.groups}, g.window.size), type)})
             .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, {latest})
@@ -134,7 +144,8 @@ Descriptor operationGraph(cudnnHandle_t handle, const ConvStep& s, cudnnDataType
         const bool relu = s.activation.function == FnRelu;
         if (s.hasResidual)
             append(CUDNN_POINTWISE_ADD, output(Residual), WithResidual);
-        append(CUDNN_POINTWISE_ADD, channelsLast(Bias, spatial({1, g.outChannels}, ones), type), relu ? WithBias : Output);
+        append(CUDNN_POINTWISE_ADD, channelsLast(Bias, spatial({1, g.outChannels}, ones), type),
+               relu ? WithBias : Output);
         if (relu)
             append(CUDNN_POINTWISE_RELU_FWD, {}, Output);
     }
@@ -146,7 +157,8 @@ Descriptor operationGraph(cudnnHandle_t handle, const ConvStep& s, cudnnDataType
 
 bool isAcceptable(const Descriptor& configuration, Precision precision) {
     const Descriptor engine(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
-    if (configuration.read(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::vector{engine.get()}).empty())
+    if (configuration.read(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::vector{engine.get()})
+            .empty())
         return false;
     for (const auto note : engine.read(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
                                        std::vector<cudnnBackendNumericalNote_t>(CUDNN_NUMERICAL_NOTE_TYPE_COUNT))) {
@@ -195,7 +207,8 @@ public:
 
 private:
     void propose() {
-        m_graph = operationGraph(m_libraries.cudnn(), m_step, m_precision == Precision::Fp16 ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT, m_fused);
+        m_graph = operationGraph(m_libraries.cudnn(), m_step,
+                                 m_precision == Precision::Fp16 ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT, m_fused);
         for (const auto mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
             const Descriptor heuristics = Descriptor(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR)
                                               .link(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, {*m_graph})
@@ -205,7 +218,8 @@ private:
             std::vector<cudnnBackendDescriptor_t> handles;
             while (results.size() < 48)
                 handles.push_back(results.emplace_back(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).get());
-            const std::size_t count = heuristics.read(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, handles).size();
+            const std::size_t count =
+                heuristics.read(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, handles).size();
             for (std::size_t i = 0; i < count; ++i)
                 if (m_configurations.size() < enginesTried && isAcceptable(results[i], m_precision))
                     m_configurations.push_back(results[i]);
@@ -225,7 +239,8 @@ private:
                                     .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, pointers)
                                     .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace)
                                     .finalise();
-        if (const cudnnStatus_t status = cudnnBackendExecute(handle, plan.get(), pack.get()); status != CUDNN_STATUS_SUCCESS)
+        if (const cudnnStatus_t status = cudnnBackendExecute(handle, plan.get(), pack.get());
+            status != CUDNN_STATUS_SUCCESS)
             throw RunError(fmt::format("A cuDNN convolution failed: {}.", cudnnGetErrorString(status)));
         const int channels = s.geometry.outChannels;
         if (!fused)
@@ -250,7 +265,8 @@ Candidates cudnnCandidates(Libraries& libraries, const ConvStep& step, const Bin
     for (const bool fused : {true, false}) {
         const auto proposals = std::make_shared<Proposals>(libraries, step, io, precision, fused);
         for (std::size_t rank = 0; rank < (fused ? enginesTried : enginesTried / 2); ++rank)
-            candidates.push_back({fmt::format("cudnn {} {}", fused ? "fused" : "plain", rank), [=] { return proposals->build(rank); }});
+            candidates.push_back(
+                {fmt::format("cudnn {} {}", fused ? "fused" : "plain", rank), [=] { return proposals->build(rank); }});
     }
     return candidates;
 }

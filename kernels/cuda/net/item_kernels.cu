@@ -51,9 +51,11 @@ __device__ float acrossTeam(const DeviceOperands& io, Fold fold, float value) {
 template <class Kind, int Lanes> __global__ void itemKernel(const __grid_constant__ Kind step, Binding io) {
     const unsigned item = blockIdx.x * (blockThreads / Lanes) + threadIdx.x / Lanes;
     if (item < unsigned(io.items))
-        runItem(step,
-                DeviceOperands{{{io.in[0]}, {io.in[1]}, {io.in[2]}, {io.in[3]}}, {io.out}, io.table, int(threadIdx.x % Lanes), Lanes},
-                int(item));
+        runItem(
+            step,
+            DeviceOperands{
+                {{io.in[0]}, {io.in[1]}, {io.in[2]}, {io.in[3]}}, {io.out}, io.table, int(threadIdx.x % Lanes), Lanes},
+            int(item));
 }
 
 template <int Lanes, class Kind> void launchTeams(cudaStream_t stream, const Kind& step, const Binding& io) {

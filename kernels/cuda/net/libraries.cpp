@@ -10,7 +10,8 @@ namespace {
 
 void openLibrary(const std::string& name) {
     if (!dlopen(name.c_str(), RTLD_LAZY | RTLD_GLOBAL))
-        throw InputError(fmt::format("Networks on CUDA need cuDNN {} and cuBLAS {}. {}", CUDNN_MAJOR, CUBLAS_VER_MAJOR, dlerror()));
+        throw InputError(
+            fmt::format("Networks on CUDA need cuDNN {} and cuBLAS {}. {}", CUDNN_MAJOR, CUBLAS_VER_MAJOR, dlerror()));
 }
 
 } // namespace

@@ -13,11 +13,13 @@ using namespace net;
 /// A program in one arena, replayed as one CUDA graph.
 class CudaStage final : public NetStage {
 public:
-    explicit CudaStage(const NetStageSpec& spec) : m_nodeCount(spec.graph.nodes.size()), m_tuner(m_stream.get(), spec.precision) {
-        const Program program = planProgram(spec.graph, {.channelsLast = true,
-                                                         .filtersChannelsLast = true,
-                                                         .storage = spec.precision == Precision::Fp16 ? Storage::Float16 : Storage::Float32,
-                                                         .alignChannels = spec.precision != Precision::Fp32});
+    explicit CudaStage(const NetStageSpec& spec)
+        : m_nodeCount(spec.graph.nodes.size()), m_tuner(m_stream.get(), spec.precision) {
+        const Program program =
+            planProgram(spec.graph, {.channelsLast = true,
+                                     .filtersChannelsLast = true,
+                                     .storage = spec.precision == Precision::Fp16 ? Storage::Float16 : Storage::Float32,
+                                     .alignChannels = spec.precision != Precision::Fp32});
         const std::vector<DeviceBuffer> buffers = placeBuffers(program);
         for (const BufferId input : program.inputs)
             m_inputs.push_back({buffers[input].data, program.buffers[input].bytes()});
@@ -108,7 +110,8 @@ private:
                 continue;
             const int count = static_cast<int>(buffer.count);
             copy(staging.get(), buffer.constant->data(), count * sizeof(float));
-            launchStep(m_stream.get(), flatMap(count, {}), {.in = {{staging.get()}}, .out = buffers.back(), .items = count});
+            launchStep(m_stream.get(), flatMap(count, {}),
+                       {.in = {{staging.get()}}, .out = buffers.back(), .items = count});
         }
         wait();
         return buffers;
@@ -125,7 +128,9 @@ private:
     void recordTimedGraph() {
         m_marks.clear();
         const auto mark = [this] {
-            check(cudaEventRecordWithFlags(m_marks.emplace_back(makeEvent()).get(), m_stream.get(), cudaEventRecordExternal), "timing the layers");
+            check(cudaEventRecordWithFlags(m_marks.emplace_back(makeEvent()).get(), m_stream.get(),
+                                           cudaEventRecordExternal),
+                  "timing the layers");
         };
         m_timedGraph = capture(m_stream.get(), [&] {
             mark();

@@ -45,7 +45,8 @@ Kernel ownKernel(const StepKind& kind, const Binding& io) {
 } // namespace
 
 Tuner::Tuner(cudaStream_t stream, Precision precision)
-    : m_stream(stream), m_precision(precision), m_libraries(stream), m_cache(TuningCache::open(Libraries::signature())) {}
+    : m_stream(stream), m_precision(precision), m_libraries(stream),
+      m_cache(TuningCache::open(Libraries::signature())) {}
 
 Candidates Tuner::candidatesFor(const StepKind& kind, const Binding& io) {
     Candidates candidates = cublasCandidates(m_libraries, kind, io, m_precision);

@@ -12,7 +12,7 @@ using namespace net;
 constexpr int blockThreads = 256;
 
 template <class T, int Width = 16 / sizeof(T)> struct alignas(sizeof(T) * Width) Pack {
-    static constexpr int width = Width;
+    enum : int { width = Width };
     T values[Width];
 };
 
@@ -39,9 +39,7 @@ template <class P> __device__ P finish(const float (&sums)[P::width], Activation
     case FnClip: each(FnClip); break;
     case FnSilu: each(FnSilu); break;
     case FnHardSwish: each(FnHardSwish); break;
-    default:
-        float copy[P::width];
-        memcpy(copy, sums, sizeof copy);
+    default: float copy[P::width]; memcpy(copy, sums, sizeof copy);
 #pragma unroll 1
         for (float& value : copy)
             value = activate(activation, value);
@@ -59,7 +57,8 @@ template <class P> __device__ void addTo(float (&sums)[P::width], P pack) {
 }
 
 template <class P>
-__global__ void epilogueKernel(P* out, unsigned packs, unsigned channelPacks, const P* bias, const P* residual, Activation activation) {
+__global__ void epilogueKernel(P* out, unsigned packs, unsigned channelPacks, const P* bias, const P* residual,
+                               Activation activation) {
     const unsigned pack = blockIdx.x * blockThreads + threadIdx.x;
     if (pack >= packs)
         return;
@@ -73,7 +72,8 @@ __global__ void epilogueKernel(P* out, unsigned packs, unsigned channelPacks, co
 }
 
 template <class P>
-void epilogue(cudaStream_t stream, void* out, int count, int channels, const void* bias, const void* residual, Activation activation) {
+void epilogue(cudaStream_t stream, void* out, int count, int channels, const void* bias, const void* residual,
+              Activation activation) {
     epilogueKernel<<<blocksFor(count / P::width), blockThreads, 0, stream>>>(
         static_cast<P*>(out), count / P::width, channels / P::width, static_cast<const P*>(bias),
         static_cast<const P*>(residual), activation);

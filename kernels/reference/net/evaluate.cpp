@@ -174,17 +174,19 @@ template <class Real> struct Evaluator {
             std::vector<double> row(length);
             for (Index i = 0; i < length; ++i)
                 row[i] = x[start + i * stride];
-            const double centre = op.norm == NormStandard ? std::accumulate(row.begin(), row.end(), 0.0) / double(length)
-                                                          : std::ranges::max(row);
+            const double centre = op.norm == NormStandard
+                                      ? std::accumulate(row.begin(), row.end(), 0.0) / double(length)
+                                      : std::ranges::max(row);
             double sum = 0;
             for (double& value : row) {
                 value -= centre;
                 sum += op.norm == NormStandard ? value * value : exp(value);
             }
             for (Index i = 0; i < length; ++i)
-                out[start + i * stride] = Real(op.norm == NormStandard  ? row[i] / sqrt(sum / double(length) + op.epsilon)
-                                               : op.norm == NormSoftmax ? exp(row[i]) / sum
-                                                                        : row[i] - log(sum));
+                out[start + i * stride] =
+                    Real(op.norm == NormStandard  ? row[i] / sqrt(sum / double(length) + op.epsilon)
+                         : op.norm == NormSoftmax ? exp(row[i]) / sum
+                                                  : row[i] - log(sum));
         });
     }
 
@@ -194,7 +196,8 @@ template <class Real> struct Evaluator {
                 double sum = 0;
                 for (Index i = std::max<Index>(0, c - (op.size - 1) / 2); i <= c + op.size / 2 && i < length; ++i)
                     sum += double(x[start + i * stride]) * x[start + i * stride];
-                out[start + c * stride] = Real(x[start + c * stride] / pow(op.bias + op.alpha * sum / op.size, op.beta));
+                out[start + c * stride] =
+                    Real(x[start + c * stride] / pow(op.bias + op.alpha * sum / op.size, op.beta));
             }
         });
     }

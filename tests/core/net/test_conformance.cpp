@@ -38,12 +38,8 @@ bool claims(const net::Model& model) {
            std::ranges::all_of(model.nodes, [&](const auto& node) { return std::ranges::count(known, node.op) > 0; });
 }
 
-/// Uses of supported operators that Lamina refuses by name, as docs/operators.md says.
+/// Dropout in training mode is refused by name: these cases expect NumPy's random numbers.
 const QStringList refused{
-    "test_batchnorm_epsilon_training_mode",
-    "test_batchnorm_example_training_mode",
-    "test_maxpool_with_argmax_2d_precomputed_pads",
-    "test_maxpool_with_argmax_2d_precomputed_strides",
     "test_training_dropout",
     "test_training_dropout_default",
     "test_training_dropout_default_mask",
@@ -83,13 +79,15 @@ class TestConformance : public QObject {
 
 private slots:
     void initTestCase() {
-        const fs::path root = qEnvironmentVariable("LAMINA_ONNX_TEST_DATA", "/usr/share/libonnx-testdata/data").toStdString();
+        const fs::path root =
+            qEnvironmentVariable("LAMINA_ONNX_TEST_DATA", "/usr/share/libonnx-testdata/data").toStdString();
         QVERIFY2(fs::exists(root), "install libonnx-testdata, as scripts/test does");
         for (const char* suite : {"node", "pytorch-converted"}) {
             for (const fs::path& folder : fs::directory_iterator(root / suite)) {
                 const auto model = std::make_shared<net::Model>(io::readOnnx(folder / "model.onnx"));
                 if (claims(*model))
-                    m_cases.push_back({folder.filename().c_str(), model, readTensors(folder, "input_", model->inputs.size()),
+                    m_cases.push_back({folder.filename().c_str(), model,
+                                       readTensors(folder, "input_", model->inputs.size()),
                                        readTensors(folder, "output_", model->outputs.size())});
             }
         }
