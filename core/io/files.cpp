@@ -54,10 +54,14 @@ void makeFolder(const std::filesystem::path& folder) {
         throw InputError(fmt::format("Cannot make the folder {}: {}.", folder.string(), error.message()));
 }
 
+std::string lowerCase(std::string_view text) {
+    std::string lower(text);
+    std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    return lower;
+}
+
 std::string extensionOf(const std::filesystem::path& file) {
-    std::string extension = file.extension();
-    std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return extension;
+    return lowerCase(file.extension().string());
 }
 
 std::string csvText(std::string_view text) {

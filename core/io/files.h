@@ -19,6 +19,8 @@ void writeFile(const std::filesystem::path& file, std::string_view content);
 /// With its parents. Throws InputError if it cannot be made.
 void makeFolder(const std::filesystem::path& folder);
 
+std::string lowerCase(std::string_view text);
+
 /// In lower case, with the dot.
 std::string extensionOf(const std::filesystem::path& file);
 

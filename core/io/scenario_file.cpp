@@ -1,20 +1,17 @@
 #include "core/io/scenario_file.h"
 
 #include "core/io/files.h"
+#include "core/io/toml_file.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
-#include <numeric>
-#include <sstream>
 
 namespace lamina::io {
 namespace {
 
 using namespace wave;
-using Names = std::vector<std::string_view>;
 
 constexpr int scenarioFormat = 1;
 
@@ -24,123 +21,17 @@ const Names referenceNames{"centroid", "top_centre"};
 const Names positiveNames{"up", "down"};
 const Names unitNames{"m", "km", "ft"};
 
-std::string lowerCase(std::string_view text) {
-    std::string lower(text);
-    std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return lower;
+std::optional<Extent> readExtent(const Section& section, std::string_view key) {
+    if (!section.has(key))
+        return std::nullopt;
+    std::vector<double> edges;
+    if (const toml::array* array = section[key].as_array())
+        for (const toml::node& edge : *array)
+            edges.push_back(edge.value_or(std::numeric_limits<double>::infinity()));
+    if (edges.size() != 4 || !std::ranges::all_of(edges, [](double edge) { return std::abs(edge) <= 720; }))
+        section.fail(key, fmt::format("\"{}\" must be four numbers in degrees: [west, east, south, north].", key));
+    return Extent{edges[0], edges[1], edges[2], edges[3]};
 }
-
-std::size_t editDistance(std::string_view from, std::string_view to) {
-    std::vector<std::size_t> costs(to.size() + 1);
-    std::iota(costs.begin(), costs.end(), 0);
-    for (const char letter : from) {
-        std::size_t diagonal = costs[0]++;
-        for (std::size_t at = 1; at <= to.size(); ++at)
-            diagonal = std::exchange(
-                costs[at], std::min({costs[at] + 1, costs[at - 1] + 1, diagonal + (letter == to[at - 1] ? 0 : 1)}));
-    }
-    return costs.back();
-}
-
-/// A key that only lacks its unit is nearer than any misspelling.
-std::string_view nearestKey(const std::string& key, const Names& known) {
-    return std::ranges::min(
-        known, {}, [&](std::string_view name) { return name.starts_with(key + "_") ? 0 : editDistance(key, name); });
-}
-
-/// A TOML table whose every key must be known.
-class Section {
-public:
-    Section(const std::filesystem::path& file, const toml::table& table, std::string name, const Names& known)
-        : m_file(file), m_table(table), m_name(std::move(name)) {
-        for (const auto& [key, value] : table)
-            if (std::ranges::find(known, key.str()) == known.end())
-                fail(key.str(), fmt::format("\"{}\" is not a key of {}. Did you mean \"{}\"?", key.str(), m_name,
-                                            nearestKey(lowerCase(key.str()), known)));
-    }
-
-    [[noreturn]] void fail(std::string_view key, const std::string& problem) const {
-        const toml::node* node = m_table.get(key);
-        throw InputError(fmt::format("{}, line {}: {}", m_file.string(),
-                                     (node ? node->source() : m_table.source()).begin.line, problem));
-    }
-
-    [[nodiscard]] bool has(std::string_view key) const { return m_table.contains(key); }
-
-    void require(const Names& keys) const {
-        for (const std::string_view key : keys)
-            if (!has(key))
-                fail(key, fmt::format("{} needs \"{}\".", m_name, key));
-    }
-
-    [[nodiscard]] std::optional<double> number(std::string_view key, double least = -1e12, double most = 1e12) const {
-        if (!has(key))
-            return std::nullopt;
-        if (!m_table[key].is_number())
-            fail(key, fmt::format("\"{}\" must be a number, without quotes or a unit.", key));
-        const double value = m_table[key].value_or(std::numeric_limits<double>::infinity());
-        if (!(value >= least && value <= most))
-            fail(key, fmt::format("\"{}\" is {:g}, but must lie between {:g} and {:g}.", key, value, least, most));
-        return value;
-    }
-
-    /// Buoys are known by numbers, so a whole number serves as text.
-    [[nodiscard]] std::optional<std::string> text(std::string_view key) const {
-        if (m_table[key].is_integer())
-            return std::to_string(m_table[key].as_integer()->get());
-        if (has(key) && !m_table[key].is_string())
-            fail(key, fmt::format("\"{}\" must be text in quotes.", key));
-        return m_table[key].value<std::string>();
-    }
-
-    template <class Choice> [[nodiscard]] std::optional<Choice> choice(std::string_view key, const Names& names) const {
-        const std::optional<std::string> word = text(key);
-        if (!word)
-            return std::nullopt;
-        const auto found = std::ranges::find(names, lowerCase(*word));
-        if (found == names.end())
-            fail(key, fmt::format("\"{}\" is \"{}\", but must be \"{}\".", key, *word, fmt::join(names, "\" or \"")));
-        return static_cast<Choice>(found - names.begin());
-    }
-
-    [[nodiscard]] std::filesystem::path path(std::string_view key) const {
-        const std::optional<std::string> name = text(key);
-        if (name && (name->empty() || name->find("://") != std::string::npos))
-            fail(key, fmt::format("\"{}\" must name a file on this computer.", key));
-        return name ? std::filesystem::absolute(m_file).parent_path() / *name : std::filesystem::path();
-    }
-
-    [[nodiscard]] std::optional<Extent> extent(std::string_view key) const {
-        if (!has(key))
-            return std::nullopt;
-        std::vector<double> edges;
-        if (const toml::array* array = m_table[key].as_array())
-            for (const toml::node& edge : *array)
-                edges.push_back(edge.value_or(std::numeric_limits<double>::infinity()));
-        if (edges.size() != 4 || !std::ranges::all_of(edges, [](double edge) { return std::abs(edge) <= 720; }))
-            fail(key, fmt::format("\"{}\" must be four numbers in degrees: [west, east, south, north].", key));
-        return Extent{edges[0], edges[1], edges[2], edges[3]};
-    }
-
-    /// Of `[[key]]`, or of a single `[key]`.
-    [[nodiscard]] std::vector<Section> sections(std::string_view key, const std::string& name,
-                                                const Names& known) const {
-        std::vector<Section> found;
-        if (const toml::table* table = m_table[key].as_table())
-            found.emplace_back(m_file, *table, name, known);
-        else if (m_table[key].is_array_of_tables())
-            for (const toml::node& node : *m_table[key].as_array())
-                found.emplace_back(m_file, *node.as_table(), name, known);
-        else if (has(key))
-            fail(key, fmt::format("\"{}\" must be a table: write {} on a line, and its keys below.", key, name));
-        return found;
-    }
-
-private:
-    const std::filesystem::path& m_file;
-    const toml::table& m_table;
-    std::string m_name;
-};
 
 const Names faultKeys{"lon", "lat",  "depth_km", "length_km", "width_km",   "strike",
                       "dip", "rake", "slip_m",   "reference", "rigidity_pa"};
@@ -192,7 +83,7 @@ std::vector<Layer> readLayers(const Section& top) {
         const Layer& layer = layers.emplace_back(
             Layer{.name = section.text("name").value_or(Layer{}.name),
                   .bathymetry = {.file = section.path("bathymetry"),
-                                 .extent = section.extent("extent"),
+                                 .extent = readExtent(section, "extent"),
                                  .cellArcMinutes = section.number("cell_arcmin", 1e-4, 600),
                                  .positive = section.choice<Positive>("positive", positiveNames),
                                  .unit = section.choice<HeightUnit>("units", unitNames)},
@@ -218,47 +109,6 @@ std::vector<Gauge> readGauges(const Section& top) {
     return gauges;
 }
 
-std::string quoted(const std::string& text) {
-    std::ostringstream stream;
-    stream << toml::toml_formatter(toml::value<std::string>(text), toml::format_flags::allow_unicode_strings);
-    return stream.str();
-}
-
-/// Writes keys in the order that a person would, which toml++ does not keep.
-class Writer {
-public:
-    explicit Writer(const std::filesystem::path& file) : m_folder(std::filesystem::absolute(file).parent_path()) {}
-
-    void heading(std::string_view name) { m_text += fmt::format("\n{}\n", name); }
-    void line(std::string_view key, const std::string& value) { m_text += fmt::format("{} = {}\n", key, value); }
-
-    void number(std::string_view key, std::optional<double> value) {
-        if (value)
-            line(key, fmt::format("{}", *value));
-    }
-
-    void text(std::string_view key, const std::string& value) {
-        if (!value.empty())
-            line(key, io::quoted(value));
-    }
-
-    template <class Choice> void choice(std::string_view key, std::optional<Choice> value, const Names& names) {
-        if (value)
-            text(key, std::string(names[static_cast<std::size_t>(*value)]));
-    }
-
-    void path(std::string_view key, const std::filesystem::path& file) {
-        if (!file.empty())
-            text(key, std::filesystem::proximate(file, m_folder));
-    }
-
-    [[nodiscard]] const std::string& result() const { return m_text; }
-
-private:
-    std::filesystem::path m_folder;
-    std::string m_text;
-};
-
 void writeSource(Writer& out, const Source& source) {
     if (!source.faultTable.empty() || !source.surface.empty())
         out.heading("[source]");
@@ -279,16 +129,7 @@ void writeSource(Writer& out, const Source& source) {
 } // namespace
 
 Scenario readScenario(const std::filesystem::path& file) {
-    toml::table table;
-    try {
-        table = toml::parse(readFile(file));
-    } catch (const toml::parse_error& error) {
-        throw InputError(fmt::format("{}, line {}: this is not a scenario in TOML. {}.", file.string(),
-                                     error.source().begin.line, error.description()));
-    }
-    if (table["format"].value_or(scenarioFormat) > scenarioFormat)
-        throw InputError(fmt::format("{} has format {}, which needs a newer version of Lamina.", file.string(),
-                                     table["format"].value_or(0)));
+    const toml::table table = readToml(file, "scenario", scenarioFormat);
     const Section top(file, table, "a scenario",
                       {"format", "title", "duration_s", "time_step_s", "snapshot_interval_s", "arrival_threshold_m",
                        "boundary", "source", "layer", "gauge"});
