@@ -14,7 +14,8 @@ namespace lamina::io {
 namespace {
 
 using Names = std::vector<std::string>;
-using NumberedNames = std::vector<std::pair<std::size_t, std::string>>;
+using NumberedName = std::pair<std::size_t, std::string>;
+using NumberedNames = std::vector<NumberedName>;
 
 constexpr std::string_view separators = ",;\t";
 
@@ -51,16 +52,19 @@ std::optional<std::size_t> toNumber(std::string_view text) {
     return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-/// `3 cat`, `3: 'cat',`, `3,cat` or `cat,3`.
-std::optional<NumberedNames::value_type> parseNumbered(std::string_view line) {
+/// `3 cat`, `3: 'cat',` or `3,cat`.
+std::optional<NumberedName> parseNumberFirst(std::string_view line) {
     line = strip(line, "{} ");
-    if (const std::size_t gap = line.find_first_of(" \t,;:.="); gap != std::string_view::npos)
-        if (const auto number = toNumber(line.substr(0, gap)))
-            return {{*number, cleanName(strip(line.substr(gap + 1), " :="))}};
-    if (const std::size_t gap = line.find_last_of(separators); gap != std::string_view::npos)
-        if (const auto number = toNumber(line.substr(gap + 1)))
-            return {{*number, cleanName(line.substr(0, gap))}};
-    return std::nullopt;
+    const std::size_t gap = line.find_first_of(" \t,;:.=|");
+    const auto number = gap == std::string_view::npos ? std::nullopt : toNumber(line.substr(0, gap));
+    return number ? std::optional(NumberedName(*number, cleanName(strip(line.substr(gap + 1), " :=|")))) : std::nullopt;
+}
+
+/// `cat,3`.
+std::optional<NumberedName> parseNumberLast(std::string_view line) {
+    const std::size_t gap = line.find_last_of(separators);
+    const auto number = gap == std::string_view::npos ? std::nullopt : toNumber(line.substr(gap + 1));
+    return number ? std::optional(NumberedName(*number, cleanName(line.substr(0, gap)))) : std::nullopt;
 }
 
 /// Nothing unless the numbers count up from 0 or 1: otherwise they are part of the names, as in "30 km/h".
@@ -82,13 +86,15 @@ Names parseText(std::string_view text) {
         lines = split(strip(lines[0], "{}[]"), separators);
     // Unnumbered lines above a numbered list are its title and header.
     constexpr std::size_t mostTitleLines = 3;
-    std::size_t first = lines.size();
-    NumberedNames numbered;
-    for (; first > 0 && parseNumbered(lines[first - 1]); --first)
-        numbered.push_back(*parseNumbered(lines[first - 1]));
-    if (first <= mostTitleLines && numbered.size() > 1)
-        if (auto names = inNumberOrder(std::move(numbered)))
-            return *names;
+    for (const auto parse : {parseNumberFirst, parseNumberLast}) {
+        std::size_t first = lines.size();
+        NumberedNames numbered;
+        for (; first > 0 && parse(lines[first - 1]); --first)
+            numbered.push_back(*parse(lines[first - 1]));
+        if (first <= mostTitleLines && numbered.size() > 1)
+            if (auto names = inNumberOrder(std::move(numbered)))
+                return *names;
+    }
     Names names;
     for (const std::string_view line : lines)
         names.push_back(cleanName(line));

@@ -1,8 +1,9 @@
 #include "core/session/wave_summary.h"
 
+#include "core/session/checksum.h"
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,11 +15,6 @@ using namespace wave;
 using Json = nlohmann::ordered_json;
 
 constexpr int runFormat = 1;
-
-template <class Values> std::string checksum(const Values& values) {
-    const auto bytes = std::as_bytes(std::span(values));
-    return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
 
 /// Checksums are of the values that the run used, since a grid's file may be gigabytes, and any may since have changed.
 Json describeInputs(const WaveModel& model) {

@@ -1,0 +1,69 @@
+#include "app/cli/commands/net_options.h"
+
+#include "core/io/preprocessing_text.h"
+#include "core/session/net_presets.h"
+#include "kernels/api/error.h"
+
+#include <fmt/format.h>
+
+namespace lamina::cli {
+
+Option NetOptions::model() {
+    return {"MODEL", &m_model, "An ONNX file or a saved plan", true};
+}
+
+void NetOptions::addExecution(std::vector<Option>& options) {
+    options.insert(options.end(), {placeOption(m_rules),
+                                   {"--precision", &m_precision, "fp32 (the default), tf32, fp16 or int8"},
+                                   {"--batch", &m_batch, "How many images go through at once; default 1"}});
+}
+
+void NetOptions::addImages(std::vector<Option>& options) {
+    std::vector<std::string> presets;
+    for (const PreprocessingPreset& preset : preprocessingPresets())
+        presets.push_back(preset.name);
+    options.insert(
+        options.end(),
+        {{"--preset", &m_preset, fmt::format("Preprocessing to start from: {}", fmt::join(presets, ", "))},
+         {"--scale", &m_fields["scale"], "A pixel of 0..255 becomes (pixel * scale - mean) / std; 1/255 is allowed"},
+         {"--mean", &m_fields["mean"], "R,G,B, or one number for all"},
+         {"--std", &m_fields["std"], "R,G,B, or one number for all"},
+         {"--bgr", &m_bgr, "Give the model blue, green, red; --mean and --std are still R,G,B"},
+         {"--rgb", &m_rgb, "Give it red, green, blue, whatever the plan says"},
+         {"--fit", &m_fields["fit"], "For an image of another size: crop (the default), stretch or pad"},
+         {"--crop-fraction", &m_fields["crop_fraction"], "How much of the shorter side a crop keeps"},
+         {"--interpolation", &m_fields["interpolation"], "bilinear (the default) or bicubic"},
+         {"--channels", &m_fields["channels"], "The input's channel axis: detect (the default), first or last"},
+         {"--labels", &m_labels, "Class names, as text, CSV or JSON"}});
+}
+
+NetPlan NetOptions::open() const {
+    if (m_bgr && m_rgb)
+        throw InputError("Give --bgr or --rgb, not both.");
+    NetPlan plan = openPlan(m_model);
+    for (const std::string& warning : plan.warnings)
+        fmt::print(stderr, "Warning: {}\n", warning);
+    NetSettings& settings = plan.settings;
+    if (!m_rules.empty())
+        settings.placement = parsePlacement(m_rules, plan.model->layers.size());
+    if (!m_precision.empty())
+        settings.precision = parsePrecision(m_precision);
+    if (m_batch != notGiven)
+        settings.batch = m_batch;
+    if (!m_preset.empty())
+        settings.preprocessing = presetNamed(m_preset);
+    for (const auto& [key, text] : m_fields)
+        if (!text.empty())
+            io::setField(settings.preprocessing, key, text);
+    if (m_bgr || m_rgb)
+        settings.preprocessing.bgr = m_bgr;
+    if (!m_labels.empty())
+        settings.labels = openLabels(m_labels, *plan.model);
+    return plan;
+}
+
+std::string describePlacement(const Placement& placement) {
+    return fmt::format("{}", fmt::join(formatPlacement(placement), " + "));
+}
+
+} // namespace lamina::cli

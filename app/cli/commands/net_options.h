@@ -1,0 +1,41 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/session/net_plan.h"
+
+#include <climits>
+#include <map>
+
+namespace lamina::cli {
+
+/// The arguments that network commands share. What is given overrides the plan, or the model's own settings.
+class NetOptions {
+public:
+    /// MODEL alone.
+    [[nodiscard]] Option model();
+    /// `--place`, `--precision` and `--batch`.
+    void addExecution(std::vector<Option>& options);
+    /// The preprocessing, and `--labels`.
+    void addImages(std::vector<Option>& options);
+
+    /// Prints the plan's warnings. Throws InputError.
+    [[nodiscard]] NetPlan open() const;
+
+private:
+    static constexpr int notGiven = INT_MIN;
+
+    std::filesystem::path m_model;
+    std::vector<std::string> m_rules;
+    std::string m_precision;
+    int m_batch = notGiven;
+    std::string m_preset;
+    std::map<std::string, std::string> m_fields;
+    bool m_bgr = false;
+    bool m_rgb = false;
+    std::filesystem::path m_labels;
+};
+
+/// `cpu`, or `cpu=1-4 + cuda:0=5-9`.
+std::string describePlacement(const Placement& placement);
+
+} // namespace lamina::cli

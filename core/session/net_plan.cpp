@@ -1,0 +1,80 @@
+#include "core/session/net_plan.h"
+
+#include "core/io/files.h"
+#include "core/io/plan_file.h"
+#include "core/session/checksum.h"
+#include "core/session/net_presets.h"
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+
+namespace lamina {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool isToml(const fs::path& file) {
+    return io::extensionOf(file) == ".toml";
+}
+
+NetPlan withOwnSettings(const fs::path& modelFile) {
+    const std::shared_ptr<const NetModel> model = openModel(modelFile);
+    return {model, {.preprocessing = model->preprocessing, .labels = model->labels}};
+}
+
+NetPlan apply(const io::PlanFile& stored) {
+    NetPlan plan = withOwnSettings(stored.model);
+    if (!stored.modelChecksum.empty() && stored.modelChecksum != checksum(io::readFile(stored.model)))
+        plan.warnings.push_back(fmt::format("{} has changed since the plan was saved. Check that the placement and "
+                                            "preprocessing still suit it.",
+                                            stored.model.filename().string()));
+    NetSettings& settings = plan.settings;
+    settings.placement = parsePlacement(stored.placeRules, plan.model->layers.size());
+    settings.precision = stored.precision;
+    settings.batch = stored.batch;
+    if (!stored.preset.empty())
+        settings.preprocessing = presetNamed(stored.preset);
+    for (const io::PreprocessingField& field : stored.preprocessing)
+        io::setField(settings.preprocessing, field.key, field.text);
+    if (!stored.labelsFile.empty())
+        settings.labels = openLabels(stored.labelsFile, *plan.model);
+    if (stored.labels) {
+        const std::size_t classes = plan.model->classCount();
+        if (classes > 0 && !stored.labels->empty() && stored.labels->size() != classes)
+            throw InputError(
+                fmt::format("The model has {} classes, but the plan names {}.", classes, stored.labels->size()));
+        settings.labels = *stored.labels;
+    }
+    return plan;
+}
+
+} // namespace
+
+bool isNetPlan(const fs::path& file) {
+    return isToml(file) && io::namesModel(file);
+}
+
+NetPlan openPlan(const fs::path& file) {
+    if (!isToml(file))
+        return withOwnSettings(file);
+    const io::PlanFile stored = io::readPlan(file);
+    try {
+        return apply(stored);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", file.string(), error.what()));
+    }
+}
+
+void savePlan(const NetModel& model, const NetSettings& settings, const fs::path& file) {
+    if (!isToml(file))
+        throw InputError(fmt::format("A plan's name must end in .toml, unlike {}.", file.string()));
+    io::writePlan(file, {.model = model.file,
+                         .modelChecksum = checksum(io::readFile(model.file)),
+                         .placeRules = formatPlacement(settings.placement),
+                         .precision = settings.precision,
+                         .batch = settings.batch,
+                         .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),
+                         .preprocessing = io::toFields(settings.preprocessing)});
+}
+
+} // namespace lamina

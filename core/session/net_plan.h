@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/session/net_job.h"
+
+namespace lamina {
+
+/// A model and how to run it.
+struct NetPlan {
+    std::shared_ptr<const NetModel> model;
+    NetSettings settings; ///< Its placement, precision, batch, preprocessing and labels. A plan names no inputs.
+    std::vector<std::string> warnings;
+};
+
+/// True for a TOML file that names a model, as a scenario does not.
+bool isNetPlan(const std::filesystem::path& file);
+
+/// A saved plan, or an ONNX file with its own settings. Throws InputError.
+NetPlan openPlan(const std::filesystem::path& file);
+
+/// Atomic. The model's path is stored relative to the plan. Throws InputError unless the name ends in `.toml`, and
+/// RunError.
+void savePlan(const NetModel& model, const NetSettings& settings, const std::filesystem::path& file);
+
+} // namespace lamina
