@@ -1,0 +1,12 @@
+# Comparisons with Python libraries. scripts/test installs those, and names their interpreter.
+set(LAMINA_PYTHON "" CACHE FILEPATH "A Python with the packages of scripts/packages/test and test-python")
+
+set(pytest ${LAMINA_PYTHON} -m pytest -q -p no:cacheprovider -W ignore)
+add_test(NAME peer_inputs COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_inputs.py)
+add_test(NAME peer_gallery COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_gallery.py)
+add_test(NAME peer_models COMMAND ${LAMINA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_models.py --quick)
+
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES TIMEOUT 900 DISABLED $<NOT:$<BOOL:${LAMINA_PYTHON}>>
+    ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache;OMP_WAIT_POLICY=passive"
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
