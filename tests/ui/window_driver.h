@@ -15,7 +15,7 @@
 
 namespace lamina::test {
 
-inline constexpr int patienceMs = 120'000;
+inline constexpr int patienceMs = 40'000;
 
 /// For `initTestCase`: the application as the program sets it up, with settings of its own.
 inline void prepareWindowTests() {

@@ -28,6 +28,7 @@ LaneBoard::LaneBoard(Workspace& workspace) : m_workspace(workspace) {
     verticalScrollBar()->setSingleStep(20);
     for (const auto changed : {&Workspace::layersChanged, &Workspace::placementChanged, &Workspace::costsChanged})
         connect(&workspace, changed, this, &LaneBoard::refresh);
+    connect(&workspace, &Workspace::placementMenuRequested, this, &LaneBoard::showMenu);
     connect(&workspace, &Workspace::selectionChanged, viewport(), qOverload<>(&QWidget::update));
     refresh();
 }
@@ -117,9 +118,7 @@ void LaneBoard::paintEvent(QPaintEvent*) {
     painter.translate(-scrollOffset());
     for (std::size_t lane = 0; lane < m_lanes.size(); ++lane)
         paintLane(painter, lane);
-    double longest = 0;
-    for (const LayerCost& cost : m_workspace.costs())
-        longest = std::max(longest, cost.seconds);
+    const double longest = m_workspace.longestSeconds();
     painter.setFont(smallFont());
     for (const Chip& chip : m_chips)
         paintChip(painter, chip, longest);
@@ -166,7 +165,7 @@ void LaneBoard::paintLane(QPainter& painter, std::size_t index) const {
 void LaneBoard::paintChip(QPainter& painter, const Chip& chip, double longestSeconds) const {
     const Lane& lane = m_lanes[chip.lane];
     const bool selected = std::ranges::binary_search(m_workspace.selection(), chip.layer);
-    const double share = longestSeconds > 0 ? m_workspace.costs()[chip.layer].seconds / longestSeconds : 0.1;
+    const double share = longestSeconds > 0 ? m_workspace.secondsOf(chip.layer) / longestSeconds : 0.1;
     const QColor device = deviceColor(lane.id == autoLane ? m_workspace.deviceOf(chip.layer) : lane.id);
     const QColor fill = blend(theme().panel, device, 0.22 + 0.7 * share);
     painter.setOpacity(selected && m_drag && m_drag->moving ? 0.45 : 1);
@@ -177,11 +176,16 @@ void LaneBoard::paintChip(QPainter& painter, const Chip& chip, double longestSec
     const PlacedLayer& layer = m_workspace.layers()[chip.layer];
     const QString number = QString::number(chip.layer + 1);
     const auto& precision = m_workspace.placement()[chip.layer].precision;
+    const QRect inside = chip.rect.adjusted(4, 0, -2, 0);
+    QString text = number + ' ' + (m_detail == Detail::Name ? layer.name : layer.kind);
+    // In so little room, an ellipsis would cost two letters.
+    while (m_detail == Detail::Kind && !text.isEmpty() &&
+           painter.fontMetrics().horizontalAdvance(text) >= inside.width())
+        text.chop(1);
     if (m_detail == Detail::Number)
         paintText(painter, chip.rect, number, textColorOn(fill), Qt::AlignHCenter);
     else if (m_detail != Detail::Cell)
-        paintText(painter, chip.rect.adjusted(5, 0, -2, 0),
-                  number + ' ' + (m_detail == Detail::Name ? layer.name : layer.kind), textColorOn(fill));
+        paintText(painter, inside, text, textColorOn(fill));
     if (precision) {
         const QPointF corner = QRectF(chip.rect).topRight() + QPointF(-1, 1);
         painter.setPen(Qt::NoPen);
@@ -203,19 +207,10 @@ void LaneBoard::paintDrag(QPainter& painter) const {
 }
 
 QString LaneBoard::toolTipAt(QPoint position) const {
-    QStringList lines;
-    if (const Chip* chip = chipAt(position)) {
-        const PlacedLayer& layer = m_workspace.layers()[chip->layer];
-        lines << QString::number(chip->layer + 1) + "  " + layer.name << layer.detail;
-        if (const auto& precision = m_workspace.placement()[chip->layer].precision)
-            lines << "Precision " + QString::fromUtf8(toString(*precision));
-        if (!m_workspace.costs().empty() && m_workspace.costs()[chip->layer].seconds > 0)
-            lines << formatSeconds(m_workspace.costs()[chip->layer].seconds);
-    } else if (const Lane* lane = laneAt(position)) {
-        lines << lane->description << lane->objection;
-    }
-    lines.removeAll(QString());
-    return lines.isEmpty() ? QString() : plainToolTip(lines.join('\n'));
+    if (const Chip* chip = chipAt(position))
+        return plainToolTip(m_workspace.describeLayer(chip->layer));
+    const Lane* lane = laneAt(position);
+    return lane ? plainToolTip((lane->description + '\n' + lane->objection).trimmed()) : QString();
 }
 
 bool LaneBoard::viewportEvent(QEvent* event) {
@@ -353,10 +348,14 @@ void LaneBoard::fillMenu(QMenu& menu) {
 }
 
 void LaneBoard::contextMenuEvent(QContextMenuEvent* event) {
+    showMenu(event->globalPos());
+}
+
+void LaneBoard::showMenu(QPoint globalPosition) {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     fillMenu(*menu);
-    menu->popup(event->globalPos());
+    menu->popup(globalPosition);
 }
 
 } // namespace lamina::ui

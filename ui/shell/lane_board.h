@@ -47,6 +47,7 @@ private:
     };
 
     void refresh();
+    void showMenu(QPoint globalPosition);
     int arrange(Detail detail);
     [[nodiscard]] QPoint scrollOffset() const;
     [[nodiscard]] const Chip* chipAt(QPoint position) const;

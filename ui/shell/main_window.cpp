@@ -284,6 +284,14 @@ void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
     m_viewMenu->addActions(m_frame->views().viewMenu + m_frame->panelActions());
     fillToolBar();
     m_pages->addWidget(m_frame.get());
+    connect(
+        &workspace, &Workspace::openRequested, this,
+        [this](const QStringList& files) {
+            if (!files.isEmpty())
+                rememberFolderOf(files.front());
+            open({files});
+        },
+        Qt::QueuedConnection);
     connect(&workspace, &Workspace::titleChanged, this, &MainWindow::showTitle);
     connect(&workspace, &Workspace::saved, this, [this](const QString& file) {
         rememberRecent({file});

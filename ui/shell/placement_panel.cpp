@@ -32,6 +32,7 @@ PlacementPanel::PlacementPanel(Workspace& workspace)
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
     setMinimumWidth(200);
+    setFocusProxy(m_board);
 
     connect(m_rules, &QLineEdit::returnPressed, this, &PlacementPanel::applyRules);
     connect(&workspace, &Workspace::layersChanged, this, &PlacementPanel::showRules);

@@ -96,18 +96,9 @@ private:
     qsizetype m_others;
 };
 
-QLabel* heading(const QString& text, double size = 1.1) {
-    QLabel* label = plainLabel(text);
-    label->setFont(scaledFont(size, QFont::DemiBold));
-    return label;
-}
-
 QWidget* card(const QString& title, QLayout* content) {
     auto* frame = new QFrame;
-    frame->setProperty("card", true);
-    auto* layout = new QVBoxLayout(frame);
-    layout->setContentsMargins(14, 12, 14, 12);
-    layout->addWidget(heading(title));
+    QVBoxLayout* layout = makeCard(*frame, title);
     layout->addLayout(content);
     layout->addStretch();
     return frame;
@@ -118,7 +109,9 @@ QLayout* banner(QAction* openAction, QPushButton* resume) {
     logo->setPixmap(applicationIcon().pixmap(QSize(52, 52)));
     auto* words = new QVBoxLayout;
     words->setSpacing(0);
-    words->addWidget(heading("Lamina", 2));
+    QLabel* name = plainLabel("Lamina");
+    name->setFont(scaledFont(2, QFont::DemiBold));
+    words->addWidget(name);
     words->addWidget(new ElidedLabel(
         "Neural networks and tsunamis on mixed hardware. Try a sample, or drop your files here.", true));
     auto* open = new QPushButton(openAction->icon(), "Open…");

@@ -99,12 +99,24 @@ QString styleSheetOf(const Theme& colors) {
         QToolButton:checked { background: $selected; }
         QToolButton:focus { border-color: $accent; }
         QToolButton::menu-indicator { image: none; }
+        QLineEdit, QAbstractSpinBox, QComboBox, QPushButton {
+            border: 1px solid $line; border-radius: 4px; padding: 3px 4px; background: $canvas; }
+        QComboBox, QPushButton { background: $raised; padding: 3px 7px; }
+        QComboBox:hover, QPushButton:hover, QPushButton:pressed { background: $hover; }
+        QLineEdit:focus, QAbstractSpinBox:focus, QComboBox:focus, QPushButton:focus { border-color: $accent; }
+        QComboBox::drop-down, QAbstractSpinBox::up-button, QAbstractSpinBox::down-button { border: none; width: 16px; }
+        QComboBox::down-arrow, QAbstractSpinBox::down-arrow { image: url(:/icons/down.svg); width: 11px; height: 11px; }
+        QAbstractSpinBox::up-arrow { image: url(:/icons/up.svg); width: 11px; height: 11px; }
+        QComboBox { combobox-popup: 0; }
+        QComboBox QAbstractItemView { background: $raised; border: 1px solid $line; outline: none;
+                                      selection-background-color: $selected; selection-color: $text; }
         QStatusBar { border-top: 1px solid $line; }
         QStatusBar::item { border: none; }
         QTabBar { qproperty-drawBase: 0; }
         QTabBar::tab { color: $muted; padding: 5px 10px; border: none; border-bottom: 2px solid transparent; }
         QTabBar::tab:hover { color: $text; }
         QTabBar::tab:selected { color: $text; border-bottom-color: $accent; }
+        QMainWindow > QTabBar::tab { height: 0; padding: 0; border: none; font-size: 1px; }
         QHeaderView { background: $panel; }
         QHeaderView::section { background: $panel; color: $muted; border: none; border-bottom: 1px solid $line;
                                padding: 3px 6px; }
@@ -125,6 +137,7 @@ QString styleSheetOf(const Theme& colors) {
     )";
     const std::pair<const char*, QColor> names[] = {{"$window", colors.window},
                                                     {"$panel", colors.panel},
+                                                    {"$canvas", colors.canvas},
                                                     {"$raised", colors.raised},
                                                     {"$line", colors.line},
                                                     {"$text", colors.text},

@@ -143,7 +143,7 @@ void TimelineView::paintSpans(QPainter& painter, const TimeAxis& axis) const {
             area.adjust(0, 0, -1, 0);
         const QColor color = colorOf(span.activity, deviceColor(QString::fromStdString(span.device)));
         painter.fillRect(area, color);
-        if (area.width() > 44 && area.height() >= 12)
+        if (area.width() > 72 && area.height() >= 12)
             paintText(painter, area.adjusted(4, 0, -2, 0), QString::fromStdString(span.label), textColorOn(color));
     }
 }

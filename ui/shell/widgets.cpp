@@ -48,6 +48,9 @@ QToolButton* toolButton(QAction* action, Qt::ToolButtonStyle style) {
     button->setDefaultAction(action);
     button->setToolButtonStyle(style);
     button->setFocusPolicy(Qt::TabFocus);
+    if (!action->isVisible())
+        button->hide();
+    QObject::connect(action, &QAction::visibleChanged, button, [=] { button->setVisible(action->isVisible()); });
     return button;
 }
 
@@ -60,6 +63,16 @@ QWidget* captioned(const QString& caption, QWidget* control) {
     box->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
     control->setAccessibleName(caption);
     return box;
+}
+
+QVBoxLayout* makeCard(QFrame& frame, const QString& title) {
+    frame.setProperty("card", true);
+    QLabel* heading = plainLabel(title);
+    heading->setFont(scaledFont(1.1, QFont::DemiBold));
+    auto* layout = new QVBoxLayout(&frame);
+    layout->setContentsMargins(14, 12, 14, 12);
+    layout->addWidget(heading);
+    return layout;
 }
 
 void paintHint(QPainter& painter, const QRect& area, const QString& hint) {

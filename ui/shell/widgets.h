@@ -4,6 +4,7 @@
 
 class QAction;
 class QToolButton;
+class QVBoxLayout;
 
 namespace lamina::ui {
 
@@ -28,6 +29,9 @@ QToolButton* toolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolBut
 
 /// A control with a caption to its left, for the tool bar.
 QWidget* captioned(const QString& caption, QWidget* control);
+
+/// Gives a frame the look of a card on the start page, and returns its layout, which holds the title.
+QVBoxLayout* makeCard(QFrame& frame, const QString& title);
 
 /// Says, in the middle of an empty panel, what goes there.
 void paintHint(QPainter& painter, const QRect& area, const QString& hint);

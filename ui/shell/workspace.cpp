@@ -1,5 +1,7 @@
 #include "ui/shell/workspace.h"
 
+#include "ui/shell/text.h"
+
 #include <algorithm>
 #include <cassert>
 #include <numeric>
@@ -65,6 +67,20 @@ void Workspace::setCosts(std::vector<LayerCost> costs) {
         return;
     m_costs = std::move(costs);
     emit costsChanged();
+}
+
+double Workspace::longestSeconds() const {
+    return m_costs.empty() ? 0 : std::ranges::max(m_costs, {}, &LayerCost::seconds).seconds;
+}
+
+QString Workspace::describeLayer(std::size_t layer) const {
+    QStringList lines{QString::number(layer + 1) + "  " + m_layers[layer].name, m_layers[layer].detail};
+    if (const auto& precision = m_placement[layer].precision)
+        lines << "Precision: " + QString::fromUtf8(toString(*precision));
+    if (secondsOf(layer) > 0)
+        lines << formatSeconds(secondsOf(layer)) + " on " + deviceOf(layer);
+    lines.removeAll(QString());
+    return lines.join('\n');
 }
 
 QString Workspace::deviceOf(std::size_t layer) const {

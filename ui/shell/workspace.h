@@ -97,6 +97,11 @@ public:
     /// By layer, from the latest run; empty before it.
     [[nodiscard]] const std::vector<LayerCost>& costs() const { return m_costs; }
     void setCosts(std::vector<LayerCost> costs);
+    /// Zero until measured.
+    [[nodiscard]] double secondsOf(std::size_t layer) const { return m_costs.empty() ? 0 : m_costs[layer].seconds; }
+    [[nodiscard]] double longestSeconds() const;
+    /// A few lines of plain text, for a tool tip.
+    [[nodiscard]] QString describeLayer(std::size_t layer) const;
     /// Where a layer is placed or, if that is left to `auto`, where it last ran; empty if neither is known.
     [[nodiscard]] QString deviceOf(std::size_t layer) const;
 
@@ -121,8 +126,12 @@ signals:
     void runRequested();
     /// Asks that the live run be dropped, with no further `poll`, and its timeline cleared.
     void runObsolete();
-    /// Asks for a panel, by its id, to be brought to the front.
+    /// Asks for a panel, by its id, to be brought to the front and given the keyboard.
     void panelRequested(const QString& id);
+    /// Asks for files to be opened, as if they had been dropped on the window.
+    void openRequested(const QStringList& files);
+    /// Asks for the menu that places the selected layers.
+    void placementMenuRequested(QPoint globalPosition);
     /// Puts a file that the workspace has written on the list of recent files.
     void saved(const QString& file);
 

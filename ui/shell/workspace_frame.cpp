@@ -1,5 +1,6 @@
 #include "ui/shell/workspace_frame.h"
 
+#include "ui/shell/dock_title.h"
 #include "ui/shell/placement_panel.h"
 #include "ui/shell/timeline_view.h"
 
@@ -7,7 +8,7 @@
 #include <QDockWidget>
 #include <QHideEvent>
 #include <QSettings>
-#include <QTabWidget>
+#include <QShortcut>
 #include <QToolBar>
 
 namespace lamina::ui {
@@ -32,17 +33,24 @@ WorkspaceFrame::WorkspaceFrame(const WorkspaceKind& kind)
 
     setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-    setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+
     m_views.panels.insert(m_views.panels.begin(), {{"placement", "Placement", m_placement, Qt::RightDockWidgetArea},
                                                    {"timeline", "Timeline", m_timeline, Qt::BottomDockWidgetArea}});
     for (const Panel& panel : m_views.panels) {
         auto* dock = new QDockWidget(panel.title, this);
         dock->setObjectName(panel.id);
         dock->setWidget(panel.widget);
+        dock->setProperty("order", m_docks.size());
+        dock->setTitleBarWidget(new DockTitle(*dock));
+        for (const auto changed : {&QDockWidget::visibilityChanged, &QDockWidget::topLevelChanged})
+            connect(dock, changed, this, qOverload<>(&QWidget::update)); // Its neighbours' tabs change.
+        new QShortcut(QKeySequence(QString("Alt+%1").arg(m_docks.size() + 1)), this,
+                      [this, id = panel.id] { emit m_workspace->panelRequested(id); });
         connect(m_workspace.get(), &Workspace::panelRequested, dock, [dock](const QString& id) {
             if (id == dock->objectName()) {
                 dock->show();
                 dock->raise();
+                dock->widget()->setFocus();
             }
         });
         m_docks << dock;

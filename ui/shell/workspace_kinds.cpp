@@ -1,9 +1,10 @@
+#include "ui/net/net_workspace.h"
 #include "ui/shell/workspace.h"
 
 namespace lamina::ui {
 
 std::vector<WorkspaceKind> workspaceKinds() {
-    return {};
+    return {netWorkspaceKind()};
 }
 
 } // namespace lamina::ui

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "ui/net/tile_sheet.h"
+#include "ui/shell/background.h"
+
+#include <QSplitter>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QStackedWidget;
+class QTabBar;
+
+namespace lamina::ui {
+
+class LegendView;
+class MosaicView;
+class NetWorkspace;
+class PictureView;
+class SummaryRow;
+
+/// The summary of the item in view, over the chosen layer's maps, one channel of them, its filters or the output.
+class CentreView final : public QSplitter {
+public:
+    enum Mode { Maps, Channel, Filters, Output };
+
+    explicit CentreView(NetWorkspace& workspace);
+
+private:
+    [[nodiscard]] QWidget* createLayerArea();
+    [[nodiscard]] Mode mode() const;
+    [[nodiscard]] QString hint() const;
+    [[nodiscard]] int channel() const;
+    void loadFilters();
+    void showReadout(const QString& text);
+    void refresh();
+    void showTitle();
+    void showMosaic(const std::shared_ptr<const TileSheet>& sheet, const QString& hint);
+
+    NetWorkspace& m_workspace;
+    SummaryRow* m_summary;
+    QLabel* m_title;
+    QTabBar* m_modes;
+    QComboBox* m_scaleMode;
+    QCheckBox* m_asClasses;
+    QAction* m_fit = nullptr;
+    QStackedWidget* m_pages;
+    MosaicView* m_mosaic;
+    PictureView* m_enlarged;
+    QLabel* m_readout;
+    LegendView* m_legend;
+    QString m_hovered;
+    std::optional<int> m_chosenChannel; ///< Otherwise the strongest shows.
+    std::optional<std::size_t> m_filtersLayer;
+    std::shared_ptr<const TileSheet> m_filters;
+    Background m_filtersLoader;
+};
+
+} // namespace lamina::ui

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/session/gallery.h"
+#include "ui/shell/run_slot.h"
+
+#include <QFrame>
+#include <QTimer>
+
+class QLabel;
+class QProgressBar;
+class QPushButton;
+
+namespace lamina::ui {
+
+/// The start page's list of models to download and open.
+class GalleryCard final : public QFrame {
+public:
+    explicit GalleryCard(std::function<void(const QStringList&)> open);
+
+private:
+    [[nodiscard]] QLayout* createRow(const GalleryEntry& entry);
+    void fetch(const std::string& name);
+    void poll();
+    void finish(const QString& text);
+
+    std::function<void(const QStringList&)> m_open;
+    std::vector<std::pair<const GalleryEntry*, QPushButton*>> m_buttons;
+    QLabel* m_status;
+    QWidget* m_progressRow;
+    QProgressBar* m_progress;
+    std::shared_ptr<FetchJob> m_job;
+    RunSlot m_run;
+    QTimer m_timer;
+};
+
+} // namespace lamina::ui

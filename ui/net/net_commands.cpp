@@ -1,0 +1,114 @@
+#include "ui/net/net_commands.h"
+
+#include "ui/net/net_workspace.h"
+#include "ui/shell/widgets.h"
+
+#include <QAction>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QMessageBox>
+#include <QSpinBox>
+#include <QToolButton>
+
+namespace lamina::ui {
+namespace {
+
+QWidget* precisionControl(NetWorkspace& workspace) {
+    auto* box = new QComboBox;
+    box->setObjectName("precision");
+    box->setToolTip("For the layers that have no precision of their own");
+    for (const Precision precision : allPrecisions)
+        box->addItem(QString::fromUtf8(toString(precision)));
+    QObject::connect(box, &QComboBox::activated, &workspace, [&workspace](int index) {
+        workspace.editSetup("Set the precision",
+                            [=](NetSetup& setup) { setup.precision = allPrecisions[static_cast<std::size_t>(index)]; });
+    });
+    QObject::connect(&workspace, &NetWorkspace::setupChanged, box, [box, &workspace] {
+        box->setCurrentText(QString::fromUtf8(toString(workspace.setup().precision)));
+    });
+    return captioned("Precision", box);
+}
+
+QWidget* batchControl(NetWorkspace& workspace) {
+    auto* box = new QSpinBox;
+    box->setObjectName("batch");
+    box->setToolTip("How many inputs go through together");
+    box->setRange(1, 65536);
+    box->setKeyboardTracking(false);
+    QObject::connect(box, &QSpinBox::valueChanged, &workspace, [&workspace](int batch) {
+        workspace.editSetup("Set the batch", [=](NetSetup& setup) { setup.batch = batch; });
+    });
+    QObject::connect(&workspace, &NetWorkspace::setupChanged, box, [box, &workspace] {
+        const QSignalBlocker blocker(box);
+        box->setValue(workspace.setup().batch);
+    });
+    return captioned("Batch", box);
+}
+
+void chooseExportFolder(NetWorkspace& workspace, QWidget* parent) {
+    const QString folder = QFileDialog::getExistingDirectory(parent, "Folder for the Results", lastFolder());
+    if (folder.isEmpty())
+        return;
+    const bool occupied = !QDir(folder).entryList({"results.csv", "output_*.npy"}).isEmpty();
+    if (!occupied || QMessageBox::question(parent, "Export Results",
+                                           "This folder already holds results. Replace them?") == QMessageBox::Yes)
+        workspace.exportResults(folder);
+}
+
+} // namespace
+
+QString inputsNameFilter() {
+    return "Images, videos and tensors (*.png *.jpg *.jpeg *.bmp *.tif *.tiff *.webp *.mp4 *.mov *.avi *.mkv *.webm "
+           "*.npy *.pb)";
+}
+
+QAction* addFilesAction(NetWorkspace& workspace, QWidget* parent) {
+    QAction* action = makeAction(parent, "addFiles", "Add &Inputs…", "add");
+    QObject::connect(action, &QAction::triggered, &workspace, [&workspace, parent] {
+        emit workspace.openRequested(
+            QFileDialog::getOpenFileNames(parent, "Add Inputs", lastFolder(), inputsNameFilter() + ";;All files (*)"));
+    });
+    return action;
+}
+
+QAction* addFolderAction(NetWorkspace& workspace, QWidget* parent) {
+    QAction* action = makeAction(parent, "addFolder", "Add a &Folder…", "folder");
+    QObject::connect(action, &QAction::triggered, &workspace, [&workspace, parent] {
+        if (const QString folder = QFileDialog::getExistingDirectory(parent, "Add a Folder", lastFolder());
+            !folder.isEmpty())
+            emit workspace.openRequested({folder});
+    });
+    return action;
+}
+
+void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views) {
+    QWidget* parent = views.centre;
+    QAction* repeat = makeAction(parent, "repeat", "Repeat", "repeat");
+    repeat->setCheckable(true);
+    repeat->setToolTip("Go round the inputs until stopped. Moving a layer then takes effect at once.");
+    QObject::connect(repeat, &QAction::toggled, &workspace, &NetWorkspace::setRepeat);
+    views.toolBar = {toolButton(repeat, Qt::ToolButtonTextBesideIcon), precisionControl(workspace),
+                     batchControl(workspace)};
+
+    QAction* exportResults = makeAction(parent, "exportResults", "&Export Results…", "export", Qt::CTRL | Qt::Key_E);
+    QObject::connect(exportResults, &QAction::triggered, &workspace,
+                     [&workspace, parent] { chooseExportFolder(workspace, parent); });
+    views.fileMenu = {addFilesAction(workspace, parent), addFolderAction(workspace, parent), exportResults};
+    views.fileMenu.front()->setShortcut(Qt::CTRL | Qt::Key_I);
+
+    QAction* find = makeAction(parent, "findLayer", "&Find a Layer", "search", Qt::CTRL | Qt::Key_F);
+    QObject::connect(find, &QAction::triggered, &workspace, [&workspace] { emit workspace.panelRequested("graph"); });
+    views.viewMenu << find;
+    for (const int step : {-1, 1}) {
+        QAction* action =
+            makeAction(parent, step < 0 ? "previousLayer" : "nextLayer", step < 0 ? "&Previous Layer" : "&Next Layer",
+                       {}, Qt::ALT | (step < 0 ? Qt::Key_Up : Qt::Key_Down));
+        QObject::connect(action, &QAction::triggered, &workspace, [&workspace, step] {
+            if (const std::size_t layer = workspace.currentLayer() + step; layer < workspace.layers().size())
+                workspace.pick(layer);
+        });
+        views.viewMenu << action;
+    }
+}
+
+} // namespace lamina::ui

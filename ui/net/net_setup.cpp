@@ -1,0 +1,83 @@
+#include "ui/net/net_setup.h"
+
+#include "kernels/api/error.h"
+#include "ui/shell/text.h"
+
+#include <QFileInfo>
+
+#include <set>
+
+namespace lamina::ui {
+namespace {
+
+std::shared_ptr<const InputList> withInputs(InputList list, const std::vector<std::filesystem::path>& sources) {
+    std::set<std::filesystem::path> known;
+    for (const InputFile& input : list.files)
+        known.insert(input.file);
+    for (const std::filesystem::path& source : sources) {
+        std::vector<InputFile> files = listInputs({&source, 1});
+        if (std::erase_if(files, [&](const InputFile& input) { return known.contains(input.file); }) == 0)
+            list.sources.push_back(source);
+        else
+            std::ranges::transform(files, std::back_inserter(list.sources), &InputFile::file);
+        std::ranges::move(files, std::back_inserter(list.files));
+    }
+    return std::make_shared<InputList>(std::move(list));
+}
+
+NetOpening openBareModel(const QString& file) {
+    NetOpening opening{openModel(toPath(file))};
+    opening.setup.preprocessing = opening.model->preprocessing;
+    opening.setup.labels = opening.model->labels;
+    return opening;
+}
+
+} // namespace
+
+NetFileRole roleOf(const QString& file) {
+    const QFileInfo info(file);
+    const QString suffix = info.suffix().toLower();
+    if (info.isDir() || inputKind(toPath(file)))
+        return NetFileRole::Input;
+    if (suffix == "onnx")
+        return NetFileRole::Model;
+    if (QStringList{"txt", "csv", "json", "names"}.contains(suffix))
+        return NetFileRole::Labels;
+    return NetFileRole::None;
+}
+
+NetOpening openNetFiles(const QStringList& files, NetOpening present) {
+    QStringList models;
+    std::vector<std::filesystem::path> sources;
+    std::filesystem::path labelsFile;
+    for (const QString& file : files) {
+        switch (roleOf(file)) {
+        case NetFileRole::Model:
+        case NetFileRole::Plan: models << file; break;
+        case NetFileRole::Labels: labelsFile = toPath(file); break;
+        case NetFileRole::Input: sources.push_back(toPath(file)); break;
+        case NetFileRole::None:
+            throw InputError(toPath(file).filename().string() +
+                             " is not a model, plan, image, video, tensor or list of labels.");
+        }
+    }
+    if (models.size() > 1)
+        throw InputError("Open one model or plan at a time.");
+    NetOpening opening = present;
+    if (!models.isEmpty()) {
+        opening = openBareModel(models.front());
+        if (sources.empty())
+            opening.setup.inputs = present.setup.inputs;
+    }
+    if (!sources.empty())
+        opening.setup.inputs = withInputs(*opening.setup.inputs, sources);
+    if (!labelsFile.empty()) {
+        if (!opening.model)
+            throw InputError("Open the model before its labels.");
+        opening.setup.labels = openLabels(labelsFile, *opening.model);
+        opening.setup.labelsFile = labelsFile;
+    }
+    return opening;
+}
+
+} // namespace lamina::ui

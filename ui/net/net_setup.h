@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/plan/placement.h"
+#include "core/session/net_inputs.h"
+
+#include <QStringList>
+
+namespace lamina::ui {
+
+struct InputList {
+    std::vector<std::filesystem::path> sources; ///< Files and folders that give exactly `files`.
+    std::vector<InputFile> files;
+};
+
+/// What the user can change about a network's run, apart from the placement. Cheap to copy, for undo.
+struct NetSetup {
+    std::shared_ptr<const InputList> inputs = std::make_shared<InputList>();
+    Precision precision = Precision::Fp32;
+    int batch = 1;
+    Preprocessing preprocessing;
+    std::filesystem::path labelsFile; ///< Empty for the model's own labels.
+    std::vector<std::string> labels;
+
+    bool operator==(const NetSetup&) const = default;
+};
+
+/// What some files give a workspace.
+struct NetOpening {
+    std::shared_ptr<const NetModel> model; ///< Null if there is still none.
+    NetSetup setup;
+    Placement placement; ///< From a plan.
+    QString planFile;
+    QStringList warnings;
+};
+
+enum class NetFileRole { None, Model, Plan, Labels, Input };
+
+NetFileRole roleOf(const QString& file);
+
+/// Adds `files` to what is open. A model or plan brings its own settings, and keeps the inputs unless others come
+/// with it. Slow; any thread. Throws InputError.
+NetOpening openNetFiles(const QStringList& files, NetOpening present);
+
+} // namespace lamina::ui

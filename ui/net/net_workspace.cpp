@@ -1,0 +1,191 @@
+#include "ui/net/net_workspace.h"
+
+#include "kernels/api/error.h"
+#include "ui/net/centre_view.h"
+#include "ui/net/film_strip.h"
+#include "ui/net/graph_panel.h"
+#include "ui/net/layer_table.h"
+#include "ui/net/net_commands.h"
+#include "ui/net/preprocessing_panel.h"
+#include "ui/shell/text.h"
+
+#include <QFileInfo>
+
+namespace lamina::ui {
+namespace {
+
+std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
+    std::vector<PlacedLayer> layers;
+    for (const LayerInfo& layer : model.layers) {
+        const QString op = QString::fromStdString(layer.op);
+        QString detail =
+            op + "  " + (layer.supported ? QString::fromStdString(toString(layer.shape)) : "is not supported");
+        if (layer.parameters > 0)
+            detail += "\nParameters: " + formatCount(static_cast<double>(layer.parameters));
+        if (layer.macs > 0)
+            detail += "\nMACs: " + formatCount(static_cast<double>(layer.macs));
+        layers.push_back({QString::fromStdString(layer.name), op, detail});
+    }
+    return layers;
+}
+
+} // namespace
+
+NetWorkspace::NetWorkspace() : m_viewer(*this) {
+    connect(this, &Workspace::placementChanged, this, [this] {
+        if (run() && m_repeat && m_exportFolder.isEmpty())
+            emit runRequested();
+        else if (!m_viewer.waiting())
+            m_viewer.dropSideRun();
+    });
+    connect(&undoStack(), &QUndoStack::cleanChanged, this, &NetWorkspace::showTitle);
+}
+
+WorkspaceViews NetWorkspace::createViews() {
+    WorkspaceViews views{new CentreView(*this),
+                         {{"graph", "Graph", new GraphPanel(*this), Qt::LeftDockWidgetArea, 5},
+                          {"inputs", "Inputs", new FilmStrip(*this), Qt::LeftDockWidgetArea, 3},
+                          {"preprocessing", "Preprocessing", new PreprocessingPanel(*this), Qt::RightDockWidgetArea},
+                          {"layers", "Layers", new LayerTable(*this), Qt::BottomDockWidgetArea}}};
+    addNetCommands(*this, views);
+    return views;
+}
+
+bool NetWorkspace::accepts(const QStringList& files) const {
+    return std::ranges::none_of(files, [](const QString& file) { return roleOf(file) == NetFileRole::None; });
+}
+
+void NetWorkspace::open(const QStringList& files) {
+    m_loader.start([files, present = NetOpening{m_model, m_setup}] { return openNetFiles(files, present); },
+                   [this](NetOpening opening) {
+                       adopt(std::move(opening));
+                       emit opened();
+                   },
+                   [this](const QString& reason) { emit openFailed(reason); });
+}
+
+void NetWorkspace::adopt(NetOpening opening) {
+    if (m_model && opening.model == m_model) {
+        const bool moreInputs = opening.setup.inputs != m_setup.inputs;
+        const auto firstNew = static_cast<int>(m_setup.inputs->files.size());
+        editSetup(moreInputs ? "Add inputs" : "Choose labels", [&](NetSetup& setup) {
+            setup.inputs = opening.setup.inputs;
+            setup.labelsFile = opening.setup.labelsFile;
+            setup.labels = opening.setup.labels;
+        });
+        if (firstNew < m_inputs.rowCount() && !run())
+            m_viewer.choose(firstNew);
+        return;
+    }
+    emit runObsolete();
+    undoStack().clear();
+    m_viewer.forgetRuns();
+    m_model = std::move(opening.model);
+    m_setup = std::move(opening.setup);
+    m_planFile = opening.planFile;
+    m_inputs.setInputs(m_setup.inputs);
+    m_inputs.setLabels(m_setup.labels);
+    setLayers(m_model ? placedLayersOf(*m_model) : std::vector<PlacedLayer>(), std::move(opening.placement));
+    m_viewer.reset();
+    emit setupChanged();
+    showTitle();
+    for (const QString& warning : opening.warnings)
+        emit message(Severity::Warning, warning);
+    if (m_model && !m_model->problem.empty())
+        emit message(Severity::Warning, QString::fromStdString(m_model->problem));
+}
+
+void NetWorkspace::showTitle() {
+    if (!m_planFile.isEmpty())
+        setTitle(QFileInfo(m_planFile).fileName() + (undoStack().isClean() ? "" : " (edited)"));
+    else
+        setTitle(m_model ? toQString(m_model->file.filename()) : "No model");
+}
+
+void NetWorkspace::editSetup(const QString& text, const std::function<void(NetSetup&)>& change) {
+    NetSetup after = m_setup;
+    change(after);
+    edit(text, m_setup, std::move(after), [this](const NetSetup& setup) { applySetup(setup); });
+}
+
+void NetWorkspace::applySetup(const NetSetup& setup) {
+    const NetSetup before = std::exchange(m_setup, setup);
+    const bool otherInputs = setup.inputs != before.inputs;
+    const bool otherResults = setup.preprocessing != before.preprocessing || setup.precision != before.precision;
+    const bool restart = run() && (otherInputs || otherResults || setup.batch != before.batch);
+    if (restart)
+        emit runObsolete();
+    m_inputs.setLabels(setup.labels);
+    if (otherInputs) {
+        m_inputs.setInputs(setup.inputs);
+        m_viewer.reset();
+    } else if (otherResults) {
+        m_inputs.clearResults();
+        m_viewer.refresh();
+    }
+    emit setupChanged();
+    if (restart && !setup.inputs->files.empty())
+        exportResults(m_exportFolder); // With no folder, a plain run.
+}
+
+void NetWorkspace::setRepeat(bool repeat) {
+    m_repeat = repeat;
+    if (run() && m_exportFolder.isEmpty())
+        emit runRequested();
+}
+
+NetSettings NetWorkspace::settings() const {
+    return {.inputs = m_setup.inputs->sources,
+            .placement = placement(),
+            .precision = m_setup.precision,
+            .batch = m_setup.batch,
+            .preprocessing = m_setup.preprocessing,
+            .labels = m_setup.labels,
+            .watched = true};
+}
+
+void NetWorkspace::exportResults(const QString& folder) {
+    m_exportRequest = folder;
+    emit runRequested();
+}
+
+std::shared_ptr<Job> NetWorkspace::makeJob() {
+    const QString folder = std::exchange(m_exportRequest, {});
+    if (!m_model)
+        throw InputError("There is no model to run. Open an ONNX file, or drop one here.");
+    if (!std::ranges::all_of(m_model->layers, &LayerInfo::supported))
+        throw InputError(m_model->problem);
+    if (m_setup.inputs->files.empty())
+        throw InputError("There is no input to run. Add images, a folder, a video or tensors.");
+    NetSettings chosen = settings();
+    chosen.outputFolder = toPath(folder);
+    chosen.repeat = m_repeat && folder.isEmpty();
+    m_exportFolder = folder;
+    m_job = std::make_shared<NetJob>(m_model, std::move(chosen));
+    m_inputs.clearResults();
+    m_viewer.follow(m_job);
+    return m_job;
+}
+
+void NetWorkspace::poll() {
+    m_inputs.addResults(m_job->results.drain());
+}
+
+void NetWorkspace::runEnded(RunState outcome) {
+    const NetSummary summary = m_job->summary.get();
+    if (summary.items == 0)
+        m_viewer.forgetRuns(); // A side run would only meet the same end.
+    if (outcome != RunState::Failed && summary.failures > 0)
+        emit message(Severity::Warning, countOf(summary.failures, "input") +
+                                            " could not be read. The Inputs panel marks each, and says why.");
+    if (outcome == RunState::Finished && !m_exportFolder.isEmpty())
+        emit message(Severity::Note, QString("Wrote %1 to %2, as results.csv and .npy files.")
+                                         .arg(countOf(summary.items, "result"), m_exportFolder));
+    m_job.reset();
+}
+
+QString NetWorkspace::objection(const DeviceInfo& device) const {
+    return device.precisions.empty() ? "It cannot run networks." : "";
+}
+
+} // namespace lamina::ui

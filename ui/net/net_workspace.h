@@ -1,0 +1,63 @@
+#pragma once
+
+#include "ui/net/input_model.h"
+#include "ui/net/item_viewer.h"
+#include "ui/shell/workspace.h"
+
+namespace lamina::ui {
+
+/// A model, its inputs and its settings. The views read them here, and change them through `editSetup`.
+class NetWorkspace final : public Workspace {
+    Q_OBJECT
+
+public:
+    NetWorkspace();
+
+    WorkspaceViews createViews() override;
+    void open(const QStringList& files) override;
+    [[nodiscard]] bool accepts(const QStringList& files) const override;
+    std::shared_ptr<Job> makeJob() override;
+    void poll() override;
+    void runEnded(RunState outcome) override;
+    [[nodiscard]] QString objection(const DeviceInfo& device) const override;
+    [[nodiscard]] bool hasPrecisions() const override { return true; }
+    [[nodiscard]] bool busy() const override { return m_viewer.waiting(); }
+
+    /// Null while only inputs are open.
+    [[nodiscard]] const std::shared_ptr<const NetModel>& model() const { return m_model; }
+    [[nodiscard]] const NetSetup& setup() const { return m_setup; }
+    [[nodiscard]] InputModel& inputs() { return m_inputs; }
+    [[nodiscard]] ItemViewer& viewer() { return m_viewer; }
+    /// For one watched pass over the inputs.
+    [[nodiscard]] NetSettings settings() const;
+
+    /// With undo. A live run starts again, since its results would be of two set-ups.
+    void editSetup(const QString& text, const std::function<void(NetSetup&)>& change);
+    void setRepeat(bool repeat);
+
+    /// Runs every input once, and writes `results.csv` and `output_N.npy` into the folder.
+    void exportResults(const QString& folder);
+
+signals:
+    void setupChanged();
+
+private:
+    void adopt(NetOpening opening);
+    void applySetup(const NetSetup& setup);
+    void showTitle();
+
+    std::shared_ptr<const NetModel> m_model;
+    NetSetup m_setup;
+    QString m_planFile;
+    bool m_repeat = false;
+    QString m_exportRequest; ///< The folder for the next job.
+    QString m_exportFolder;  ///< That of the latest job.
+    std::shared_ptr<NetJob> m_job;
+    InputModel m_inputs;
+    ItemViewer m_viewer;
+    Background m_loader;
+};
+
+WorkspaceKind netWorkspaceKind();
+
+} // namespace lamina::ui

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <QWidget>
+
+#include <functional>
+#include <optional>
+
+namespace lamina::ui {
+
+/// A picture fitted to the widget, perhaps with another laid over it.
+class PictureView final : public QWidget {
+    Q_OBJECT
+
+public:
+    struct Content {
+        QImage base;
+        QImage overlay;
+        double opacity = 1;                      ///< Of the overlay, if there is a base.
+        std::function<QString(QPointF)> readout; ///< Of a place, as fractions of the width and height.
+        QString hint;                            ///< Shows if there is neither picture.
+    };
+
+    explicit PictureView(int margin);
+
+    void setContent(Content content);
+    [[nodiscard]] const Content& content() const { return m_content; }
+
+signals:
+    void hovered(const QString& text);
+    void activated();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+
+private:
+    [[nodiscard]] QRectF pictureRect() const;
+    void reportHover();
+
+    Content m_content;
+    std::optional<QPointF> m_cursor;
+};
+
+} // namespace lamina::ui
