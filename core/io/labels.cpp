@@ -1,6 +1,7 @@
 #include "core/io/labels.h"
 
 #include "core/io/files.h"
+#include "core/io/text_table.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <span>
 
 namespace lamina::io {
 namespace {
@@ -18,6 +20,7 @@ using NumberedName = std::pair<std::size_t, std::string>;
 using NumberedNames = std::vector<NumberedName>;
 
 constexpr std::string_view separators = ",;\t";
+constexpr std::size_t mostTitleLines = 3;
 
 std::string_view strip(std::string_view text, std::string_view marks) {
     text.remove_prefix(std::min(text.find_first_not_of(marks), text.size()));
@@ -85,7 +88,6 @@ Names parseText(std::string_view text) {
     if (lines.size() == 1)
         lines = split(strip(lines[0], "{}[]"), separators);
     // Unnumbered lines above a numbered list are its title and header.
-    constexpr std::size_t mostTitleLines = 3;
     for (const auto parse : {parseNumberFirst, parseNumberLast}) {
         std::size_t first = lines.size();
         NumberedNames numbered;
@@ -99,6 +101,40 @@ Names parseText(std::string_view text) {
     for (const std::string_view line : lines)
         names.push_back(cleanName(line));
     return names;
+}
+
+/// The names in the rows below `header`, if it has a column for them and another column numbers them.
+std::optional<Names> namesBelow(const TextRow& header, std::span<const TextRow> rows) {
+    for (const std::string_view title : {"name", "label", "class"}) {
+        for (std::size_t column = 0; column < header.cells.size(); ++column) {
+            const Names words = titleWords(header.cells[column]);
+            if (words.empty() || words.back() != title)
+                continue;
+            for (std::size_t key = 0; key < header.cells.size(); ++key) {
+                NumberedNames numbered;
+                for (const TextRow& row : rows) {
+                    const bool fits =
+                        row.cells.size() > std::max(key, column) && row.cells.size() <= header.cells.size();
+                    const double number = fits && key != column ? parseCell(row.cells[key]).value_or(-1) : -1;
+                    if (number >= 0 && number <= static_cast<double>(rows.size()))
+                        numbered.emplace_back(static_cast<std::size_t>(number), row.cells[column]);
+                }
+                if (auto names = inNumberOrder(numbered); names && !rows.empty() && numbered.size() == rows.size())
+                    return names;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+/// A spreadsheet's export, which may have other columns too.
+std::optional<Names> readTitledTable(const std::filesystem::path& file) {
+    std::vector<TextRow> rows = readTextTable(file);
+    std::erase_if(rows, [](const TextRow& row) { return row.comment; });
+    for (std::size_t header = 0; header < std::min(rows.size(), mostTitleLines); ++header)
+        if (auto names = namesBelow(rows[header], std::span(rows).subspan(header + 1)))
+            return names;
+    return std::nullopt;
 }
 
 /// A list's entry or an object's value is a name, or Keras's pair of WordNet id and name.
@@ -125,7 +161,7 @@ std::vector<std::string> readLabels(const std::filesystem::path& file) {
         throw InputError(fmt::format("{} is not UTF-8 text.", file.string()));
     const std::string_view text = std::string_view(content).substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0);
     const auto document = nlohmann::json::parse(text, nullptr, false);
-    Names names = document.is_structured() ? parseJson(document) : parseText(text);
+    Names names = document.is_structured() ? parseJson(document) : readTitledTable(file).value_or(parseText(text));
     if (names.empty())
         throw InputError(fmt::format("{} holds no list of class names.", file.string()));
     return names;

@@ -138,11 +138,18 @@ private:
     void compile(const NetBatch& batch, const std::vector<Tensor>& inputs) {
         drain();
         const Stopwatch compiling;
-        m_engine.reset();
+        const bool first = !m_engine;
         m_newest.reset();
         m_probedLayer.reset();
-        m_engine.emplace(m_model.source, inputs,
-                         net::EngineOptions{m_settings.placement, m_settings.precision, &m_context});
+        try {
+            m_engine.emplace(m_model.source, inputs,
+                             net::EngineOptions{m_settings.placement, m_settings.precision, &m_context});
+        } catch (const InputError& error) {
+            if (first)
+                throw;
+            // Earlier inputs ran, so the fault is this one's.
+            throw InputError(fmt::format("{}: {}", batch.lastRead().result.file.string(), error.what()));
+        }
         m_engineBatch = batch.size();
         m_engineItemShape = batch.lastRead().inputs[0].shape;
         m_summary.placement = m_engine->placement();

@@ -1,6 +1,7 @@
 #include "core/session/net_output.h"
 
 #include "core/io/files.h"
+#include "kernels/api/error.h"
 
 #include <fmt/core.h>
 
@@ -9,16 +10,26 @@ namespace {
 
 constexpr std::size_t classColumns = 5;
 
-std::filesystem::path madeFolder(const std::filesystem::path& folder) {
-    io::makeFolder(folder);
-    return folder;
+std::string arrayName(std::size_t port) {
+    return fmt::format("output_{}.npy", port);
+}
+
+std::filesystem::path prepareFolder(const NetModel& model, const NetSettings& settings) {
+    std::error_code ignored;
+    for (const std::filesystem::path& input : settings.inputs)
+        for (std::size_t port = 0; port < model.outputs.size(); ++port)
+            if (std::filesystem::equivalent(input, settings.outputFolder / arrayName(port), ignored))
+                throw InputError(fmt::format("The results would replace {}, which is an input. Choose another folder.",
+                                             input.string()));
+    io::makeFolder(settings.outputFolder);
+    return settings.outputFolder;
 }
 
 } // namespace
 
 NetOutput::NetOutput(const NetModel& model, const NetSettings& settings, Feed<std::string>& warnings)
     : m_model(model), m_settings(settings), m_warnings(warnings),
-      m_table(madeFolder(settings.outputFolder) / "results.csv"), m_arrays(model.outputs.size()) {
+      m_table(prepareFolder(model, settings) / "results.csv"), m_arrays(model.outputs.size()) {
     m_table.append("input,row");
     for (std::size_t rank = 1; rank <= classColumns; ++rank)
         m_table.append(fmt::format(",class_{0},label_{0},score_{0},probability_{0}", rank));
@@ -38,8 +49,7 @@ void NetOutput::addOutput(std::size_t port, const Tensor& output) {
     std::list<io::NpyWriter>& arrays = m_arrays[port];
     if (!arrays.empty() && arrays.back().accepts(output))
         return arrays.back().append(output);
-    const std::string name =
-        arrays.empty() ? fmt::format("output_{}.npy", port) : fmt::format("output_{}_from_{}.npy", port, m_rows);
+    const std::string name = arrays.empty() ? arrayName(port) : fmt::format("output_{}_from_{}.npy", port, m_rows);
     if (arrays.size() == 1)
         m_warnings.push(
             fmt::format("Output {} changes its shape from one input to another, so each change starts a new "

@@ -190,7 +190,8 @@ def test_failed_run_keeps_earlier_results(lamina):
     model = lamina.model([1, 6], "Add", weights=[numpy_helper.from_array(np.ones(6, np.float32), "w")])
     lamina.output(model, "good.npy")
     before = {file: file.read_bytes() for file in Path("out").iterdir()}
-    lamina.error("net", "run", model, "good.npy", "good.npy", "wrong.npy", "--out", "out")
+    assert "is an input" in lamina.error("net", "run", model, "out/output_0.npy", "--out", "out")
+    assert "wrong.npy" in lamina.error("net", "run", model, "good.npy", "good.npy", "wrong.npy", "--out", "out")
     assert "short.npy" in lamina.error("net", "run", model, "short.npy", "--out", "out")
     assert {file: file.read_bytes() for file in Path("out").iterdir()} == before
 

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace lamina::cli {
 
 Option NetOptions::model() {
@@ -60,6 +62,11 @@ NetPlan NetOptions::open() const {
     if (!m_labels.empty())
         settings.labels = openLabels(m_labels, *plan.model);
     return plan;
+}
+
+bool NetOptions::choosesPreprocessing() const {
+    return !m_preset.empty() || m_rgb ||
+           std::ranges::any_of(m_fields, [](const auto& field) { return !field.second.empty(); });
 }
 
 std::string describePlacement(const Placement& placement) {

@@ -21,6 +21,9 @@ public:
     /// Prints the plan's warnings. Throws InputError.
     [[nodiscard]] NetPlan open() const;
 
+    /// True if a flag says how images are to be prepared.
+    [[nodiscard]] bool choosesPreprocessing() const;
+
 private:
     static constexpr int notGiven = INT_MIN;
 

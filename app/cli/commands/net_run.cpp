@@ -1,4 +1,5 @@
 #include "app/cli/commands/net_options.h"
+#include "core/session/net_inputs.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -89,6 +90,9 @@ class NetRun final : public Command {
         if (summary.items > mostDetailed)
             report.text += fmt::format(", {:.1f} a second", summary.itemsPerSecond);
         report.text += summary.failures > 0 ? fmt::format("; {} could not be read.\n", summary.failures) : ".\n";
+        if (plan.settings.preprocessing == Preprocessing() && !m_options.choosesPreprocessing() &&
+            inputKind(results.front().file) != InputKind::Tensor)
+            report.text += "Pixels went in as they are, 0 to 255. Most models want another range: see --preset.\n";
         if (!m_folder.empty())
             report.text += fmt::format("The results are in {}\n", m_folder.string());
         else if (plan.model->classCount() == 0)

@@ -141,6 +141,25 @@ private slots:
         QVERIFY(fs::is_empty(scratch("out")));
     }
 
+    void oneFrameOfAVideo() {
+        std::string video = "YUV4MPEG2 W28 H28 F25:1 Cmono XCOLORRANGE=FULL\n";
+        for (const char grey : {0, 40, 80, 120})
+            video += "FRAME\n" + std::string(28 * 28, grey);
+        io::writeFile(scratch("clip.avi"), video);
+        m_settings.inputs = {scratch("clip.avi")};
+        QCOMPARE(finished()->results.drain().size(), 4u);
+        m_settings.onlyFrame = 2;
+        m_settings.watched = true;
+        const auto single = finished();
+        NetFrame frame;
+        QVERIFY(single->frames.take(frame));
+        QCOMPARE(frame.result.part, 2u);
+        QCOMPARE(frame.seen.rgb.at(0), 80);
+        QCOMPARE(single->results.drain().size(), 1u);
+        m_settings.onlyFrame = 4;
+        VERIFY_CONTAINS(test::inputErrorOf([&] { finished(); }), "no frame 4");
+    }
+
     void foldersAreListedInNaturalOrder() {
         for (const char* name :
              {"a10.png", "A9.JPG", "a/1.mp4", "b2/x.png", "b10/x.png", ".git/1.png", "x.npy", "notes.txt"}) {
@@ -176,6 +195,7 @@ private slots:
         row("WordNet", "n02123045 cat\nn02077923 sea lion\nn00000001,30 km/h\n");
         row("numbered from 1", "1. cat\n2. sea lion\n3. 30 km/h\n");
         row("table", "My classes;\nid;name\n2;\"30 km/h\"\n0;cat\n;\n1;sea lion\n");
+        row("more columns", "Class ID,Class name,Seen\n1.0,cat,4\n2.0,sea lion,9\n3.0,30 km/h,\n");
         row("number last", "cat\t0\nsea lion\t1\n30 km/h\t2\n");
         row("Python", "{0: 'cat',\n 1: \"sea lion\",\n 2: '30 km/h'}");
         row("JSON list", R"(["cat", "sea lion", "30 km/h"])");
