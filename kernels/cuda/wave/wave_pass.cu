@@ -196,7 +196,7 @@ template <int Steps, bool Plain> __device__ void march(const WavePass& pass, con
 }
 
 template <int Steps>
-__global__ void __launch_bounds__(blockWarps* warpLanes)
+__global__ void __launch_bounds__(blockWarps* warpLanes, 3)
     wavePass(const __grid_constant__ WavePass pass, int tilesAcross, int bandRows) {
     const Layout& layout = pass.layout;
     const int warp = static_cast<int>(blockIdx.x * blockWarps + threadIdx.x / warpLanes);
@@ -239,7 +239,7 @@ int residentWaveWarps() {
 
 void launchWavePass(cudaStream_t stream, const WavePass& pass, int steps, int residentWarps) {
     // Tall bands waste least on halos, but tiles differ in cost, so the GPU should be filled more than once.
-    constexpr int tallestBandRows = 48;
+    constexpr int tallestBandRows = 24;
     const int tilesAcross = divideUp(pass.layout.nx, tileColumns);
     const int fills = divideUp(tilesAcross * divideUp(pass.layout.ny, tallestBandRows), residentWarps);
     const int bands = std::max(fills * residentWarps / tilesAcross, 1);
