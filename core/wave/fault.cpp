@@ -54,12 +54,19 @@ std::array<LonLat, 4> faultOutline(const Fault& fault) {
     return {corner(-half, 0), corner(half, 0), corner(half, fault.widthKm), corner(-half, fault.widthKm)};
 }
 
-Fault typicalThrust(LonLat centre, double magnitude) {
-    Fault fault{.position = centre, .dip = 15, .rake = 90, .slipMetres = 1};
+void resizeFault(Fault& fault, double magnitude) {
+    const auto tidy = [](double value) { return std::round(100 * value) / 100; };
+    const double topKm = fault.topDepthKm();
     fault.lengthKm = std::round(std::pow(10, magnitude / 2 - 1.8));
     fault.widthKm = fault.lengthKm / 2;
-    fault.depthKm = std::round(5 - fault.topDepthKm());
-    fault.slipMetres = std::round(100 * std::pow(10, 1.5 * (magnitude - momentMagnitude({&fault, 1})))) / 100;
+    fault.depthKm = tidy(fault.depthKm + topKm - fault.topDepthKm());
+    fault.slipMetres = 1;
+    fault.slipMetres = tidy(std::pow(10, 1.5 * (magnitude - momentMagnitude({&fault, 1}))));
+}
+
+Fault typicalThrust(LonLat centre, double magnitude) {
+    Fault fault{.position = centre, .depthKm = 5, .dip = 15, .rake = 90};
+    resizeFault(fault, magnitude);
     return fault;
 }
 

@@ -1,10 +1,11 @@
 #include "ui/net/net_workspace.h"
 #include "ui/shell/workspace.h"
+#include "ui/wave/wave_kind.h"
 
 namespace lamina::ui {
 
 std::vector<WorkspaceKind> workspaceKinds() {
-    return {netWorkspaceKind()};
+    return {netWorkspaceKind(), waveKind()};
 }
 
 } // namespace lamina::ui

@@ -1,0 +1,213 @@
+#include "core/io/files.h"
+#include "core/io/scenario_file.h"
+#include "core/session/samples.h"
+#include "tests/ui/window_driver.h"
+#include "ui/wave/gauge_plots.h"
+#include "ui/wave/map_view.h"
+#include "ui/wave/wave_workspace.h"
+
+#include <QComboBox>
+#include <QLineEdit>
+
+using namespace lamina;
+using namespace lamina::ui;
+
+namespace {
+
+struct WaveWindow : test::WindowDriver {
+    [[nodiscard]] MapView& map() const { return find<MapView>(); }
+    [[nodiscard]] WaveWorkspace& wave() const { return dynamic_cast<WaveWorkspace&>(workspace()); }
+    [[nodiscard]] QString messageText() const { return find<MessageBar>().text(); }
+    [[nodiscard]] QPoint at(wave::LonLat position) const { return map().viewport().toScreen(position).toPoint(); }
+
+    void choose(const QString& box, const QString& text) const { findChild<QComboBox*>(box)->setCurrentText(text); }
+    void clickMap(wave::LonLat position) const { QTest::mouseClick(&map(), Qt::LeftButton, {}, at(position)); }
+
+    /// Replaces a property's text, without entering it.
+    QLineEdit* type(const QString& label, const QString& text) const {
+        auto* line = findChild<QLineEdit*>(label);
+        line->selectAll();
+        QTest::keyClicks(line, text);
+        return line;
+    }
+    void enter(const QString& label, const QString& text) const { QTest::keyClick(type(label, text), Qt::Key_Return); }
+
+    [[nodiscard]] bool passes(double seconds) const {
+        return QTest::qWaitFor([&] { return map().seconds() > seconds; }, test::patienceMs);
+    }
+};
+
+} // namespace
+
+class TestWaveWindow : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir m_folder;
+
+    QString write(const QString& name, const std::string& content) const {
+        io::writeFile(m_folder.filePath(name).toStdString(), content);
+        return m_folder.filePath(name);
+    }
+
+    /// The Tohoku sample, cut down to two hours near Japan, which leaves two of its buoys outside.
+    QString smallScenario() const {
+        wave::Scenario scenario = io::readScenario(samplesFolder() / "tsunami/tohoku2011.toml");
+        scenario.durationSeconds = 7200;
+        scenario.layers[0].bathymetry.extent = {138, 155, 32, 45};
+        scenario.gauges[0].observed = write("buoy.txt", "0 0\n1800 1.5\n3600 0\n").toStdString();
+        io::writeScenario(m_folder.filePath("small.toml").toStdString(), scenario);
+        return m_folder.filePath("small.toml");
+    }
+
+    /// Four degrees of sea, 3000 m deep, with a coast in the west.
+    QString bareRelief() const {
+        std::string text = "ncols 81\nnrows 81\nxllcenter 10\nyllcenter 30\ncellsize 0.05\n";
+        for (int cell = 0; cell < 81 * 81; ++cell)
+            text += cell % 81 < 10 ? "200\n" : "-3000\n";
+        return write("bay.asc", text);
+    }
+
+private slots:
+    void initTestCase() {
+        test::prepareWindowTests();
+        QLocale::setDefault(QLocale::German);
+    }
+
+    void runsStopsAndClosesInMidRun_data() {
+        QTest::addColumn<QString>("id");
+        for (const QString& id : test::deviceIds())
+            QTest::newRow(qPrintable(id)) << id;
+    }
+    void runsStopsAndClosesInMidRun() {
+        QFETCH(QString, id);
+        REQUIRE_DEVICE(id);
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({smallScenario()}, {"cpu:0"}));
+        VERIFY_CONTAINS(window.messageText(), "outside the layer");
+        window.dragLayer(0, id);
+        QCOMPARE(window.rules(), id);
+
+        window.choose("playback", "2 min / s");
+        window.click("run");
+        QVERIFY(window.passes(0));
+        const QImage early = window.map().grab().toImage().copy(QRect(window.at({142, 40}), window.at({146, 36})));
+        QVERIFY(window.passes(window.map().seconds() + 30));
+        QVERIFY(window.map().grab().toImage().copy(QRect(window.at({142, 40}), window.at({146, 36}))) != early);
+        window.click("stop");
+        QVERIFY(window.reach(RunState::Stopped));
+        QVERIFY(window.map().seconds() < 7200);
+        QCOMPARE(window.workspace().costs().at(0).device, id.toStdString());
+
+        window.choose("playback", "Fastest");
+        window.click("run");
+        QVERIFY(window.reach(RunState::Finished));
+        QCOMPARE(window.map().seconds(), 7200.0);
+        const std::vector<float>& buoy = window.find<GaugePlots>().readings(0);
+        QCOMPARE(std::ssize(buoy), openScenario(smallScenario().toStdString())->steps + 1);
+        QVERIFY(std::abs(std::ranges::max(buoy) / 1.87 - 1) < 0.3); // What DART 21418 measured.
+
+        window.choose("playback", "10 s / s");
+        window.click("run");
+        QVERIFY(window.passes(0));
+        QCOMPARE(window.runs().state(), RunState::Running);
+        QVERIFY(window.close());
+    }
+
+    void stepsAndShowsEachField() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({smallScenario()}));
+        window.click("step");
+        QVERIFY(window.passes(0));
+        const double paused = window.map().seconds();
+        VERIFY_CONTAINS(window.map().readOut(window.at({143.5, 38.4})), "sea level +");
+        window.choose("field", "Arrival time");
+        QTRY_VERIFY(window.map().readOut(window.at({143.5, 38.4})).contains("arrives at 0 s"));
+        QVERIFY(window.map().readOut(window.at({154, 33})).endsWith("m deep"));
+        window.choose("field", "Maximum height");
+        QTRY_VERIFY(window.map().readOut(window.at({154, 33})).contains("highest 0.0"));
+        QCOMPARE(window.map().seconds(), paused);
+        window.click("step");
+        QVERIFY(window.passes(paused));
+    }
+
+    void pansAndZoomsAboutTheCursor() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({smallScenario()}));
+        MapView& map = window.map();
+        const MapViewport whole = map.viewport();
+        const QPoint point = window.at({143, 38});
+        QWheelEvent wheel(point, map.mapToGlobal(point), {}, {0, 720}, {}, {}, Qt::NoScrollPhase, false);
+        QApplication::sendEvent(&map, &wheel);
+        QVERIFY(map.viewport().pixelsPerDegree > 3 * whole.pixelsPerDegree);
+        QVERIFY((window.at({143, 38}) - point).manhattanLength() <= 4);
+        QVERIFY(map.wantedView().window.size() < 205 * 157 / 4);
+
+        const QPoint before = window.at({143, 38});
+        QTest::mousePress(&map, Qt::LeftButton, {}, point);
+        QTest::mouseMove(&map, point + QPoint(50, -20));
+        QTest::mouseRelease(&map, Qt::LeftButton, {}, point + QPoint(50, -20));
+        QCOMPARE(window.at({143, 38}), before + QPoint(50, -20));
+        window.click("fit");
+        QVERIFY(map.viewport() == whole);
+    }
+
+    void bareReliefBecomesARun() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({bareRelief()}));
+        window.click("run");
+        VERIFY_CONTAINS(window.messageText(), "no source");
+        QVERIFY(window.settle());
+        window.clickMap({12, 32});
+        QVERIFY(window.settle());
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        window.enter("Dip", "120");
+        VERIFY_CONTAINS(window.messageText(), "Dip must be a number from 0 to 90");
+        window.enter("Dip", "12,5");
+        QCOMPARE(window.wave().scenario().source.faults.at(0).dip, 12.5);
+        window.workspace().undoStack().undo();
+        QCOMPARE(window.findChild<QLineEdit*>("Dip")->text(), "15");
+
+        QVERIFY(window.settle());
+        window.click("addGauge");
+        window.clickMap({13.5, 32});
+        QVERIFY(window.settle());
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        window.choose("playback", "Fastest");
+        window.type("Name", "<b>Pier"); // Run takes it, though it was never entered.
+        window.click("run");
+        QVERIFY(window.reach(RunState::Finished));
+        QVERIFY(std::ranges::max(window.find<GaugePlots>().readings(0)) > 0.01);
+
+        window.wave().saveResults(m_folder.filePath("kept"));
+        QVERIFY(window.settle());
+        QVERIFY(window.wave().saveScenario(m_folder.filePath("bay.toml")));
+        QCOMPARE(test::runCli({"wave", "run", m_folder.filePath("bay.toml"), "--out", m_folder.filePath("cli")}).status,
+                 0);
+        const auto content = [&](const QString& name) { return io::readFile(m_folder.filePath(name).toStdString()); };
+        QVERIFY(content("kept/gauges.csv").starts_with("time_s,<b>Pier\n"));
+        for (const QString name : {"gauges.csv", "ocean/max_height.tif", "ocean/arrival_s.tif"})
+            QVERIFY(content("kept/" + name) == content("cli/" + name));
+    }
+
+    void takesADroppedFaultTableAndGuardsTheEdit() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({bareRelief()}));
+        window.drop(write("slip.csv", "lon,lat,depth,length,width,strike,dip,rake,slip\n12,32,20,80,40,0,15,90,3\n"));
+        QTRY_VERIFY(window.map().readOut(window.at({11.9, 32})).contains("sea level +0."));
+        QVERIFY(window.settle());
+        QTimer::singleShot(0, [] { QTest::keyClick(QApplication::activeModalWidget(), Qt::Key_Escape); });
+        QVERIFY(!window.close());
+        window.workspace().undoStack().undo();
+        QVERIFY(window.close());
+    }
+
+    void badFilesAreExplained() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({write("typo.toml", "duraton_s = 5\n[[layer]]\nbathymetry = 'x.nc'\n")}));
+        VERIFY_CONTAINS(window.messageText(), "Did you mean \"duration_s\"?");
+        QVERIFY(!window.frame());
+    }
+};
+
+QTEST_MAIN(TestWaveWindow)
+#include "test_wave_window.moc"

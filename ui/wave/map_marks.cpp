@@ -1,0 +1,173 @@
+#include "ui/wave/map_marks.h"
+
+#include "ui/shell/theme.h"
+#include "ui/wave/map_raster.h"
+
+#include <QPainter>
+#include <QPainterPath>
+
+#include <algorithm>
+#include <cmath>
+
+namespace lamina::ui {
+namespace {
+
+using Kind = ScenarioPart::Kind;
+
+constexpr double gaugeRadius = 4.5;
+
+QColor faded(QColor color, float alpha) {
+    color.setAlphaF(alpha);
+    return color;
+}
+
+/// With a rim, so that it reads over any colour.
+void paintLabel(QPainter& painter, QPointF baseline, const QString& text, const QColor& color) {
+    QPainterPath letters;
+    letters.addText(baseline, painter.font(), text);
+    painter.strokePath(letters, QPen(faded(theme().panel, 0.75F), 3, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    painter.setPen(color);
+    painter.drawText(baseline, text);
+}
+
+void paintPlateShape(QPainter& painter, const QRectF& plate) {
+    painter.setPen(theme().line);
+    painter.setBrush(faded(theme().panel, 0.92F));
+    painter.drawRoundedRect(QRectF(plate.toRect()).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4);
+}
+
+double graticuleStep(double pixelsPerDegree) {
+    constexpr double leastPixels = 80;
+    for (const double decade : {1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0})
+        for (const double step : {decade, 2 * decade, 5 * decade})
+            if (step * pixelsPerDegree >= leastPixels)
+                return step == 50 ? 30 : step;
+    return 60;
+}
+
+QPointF screenPoint(const MapViewport& viewport, const WaveModel& model, wave::LonLat point) {
+    return viewport.toScreen({wave::longitudeOn(model.basin->grid, point.lon), point.lat});
+}
+
+QPolygonF faultShape(const MapViewport& viewport, const WaveModel& model, wave::Fault fault) {
+    fault.position.lon = wave::longitudeOn(model.basin->grid, fault.position.lon);
+    QPolygonF shape;
+    for (const wave::LonLat corner : wave::faultOutline(fault))
+        shape << viewport.toScreen(corner);
+    return shape;
+}
+
+} // namespace
+
+void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& grid) {
+    const QRectF area = viewport.outline(grid) & QRectF({}, viewport.size);
+    const wave::LonLat low = viewport.toMap(area.bottomLeft());
+    const wave::LonLat high = viewport.toMap(area.topRight());
+    const double step = graticuleStep(viewport.pixelsPerDegree * viewport.narrowing);
+    const QColor line = faded(theme().text, 0.14F);
+    const QColor label = faded(theme().text, 0.8F);
+    painter.setFont(smallFont());
+    for (auto tick = static_cast<int>(std::ceil(low.lon / step)); tick * step < high.lon; ++tick) {
+        const double x = std::floor(viewport.toScreen({tick * step, 0}).x()) + 0.5;
+        painter.setPen(line);
+        painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()));
+        if (x > area.left() + 40 && x < area.right() - 45)
+            paintLabel(painter, {x + 4, area.top() + 13}, wave::formatLongitude(tick * step, 4).c_str(), label);
+    }
+    for (auto tick = static_cast<int>(std::ceil(low.lat / step)); tick * step < high.lat; ++tick) {
+        const double y = std::floor(viewport.toScreen({0, tick * step}).y()) + 0.5;
+        painter.setPen(line);
+        painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
+        if (y > area.top() + 16)
+            paintLabel(painter, {area.left() + 4, y - 4}, wave::formatLatitude(tick * step, 4).c_str(), label);
+    }
+}
+
+void paintFaults(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected) {
+    painter.setBrush(Qt::NoBrush);
+    for (std::size_t index = 0; index < model.faults.size(); ++index) {
+        const QPolygonF shape = faultShape(viewport, model, model.faults[index]);
+        const bool own = index < model.scenario.source.faults.size();
+        const bool chosen = selected == ScenarioPart{Kind::Fault, index};
+        const QColor color = chosen ? theme().accent : faded(theme().text, own ? 0.8F : 0.25F);
+        painter.setPen(QPen(color, chosen ? 1.8 : 1));
+        painter.drawPolygon(shape);
+        if (own) { // The top edge is heavier, which shows the way it dips.
+            painter.setPen(QPen(color, chosen ? 3.5 : 2, Qt::SolidLine, Qt::FlatCap));
+            painter.drawLine(shape[0], shape[1]);
+        }
+    }
+}
+
+void paintGauges(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected) {
+    painter.setFont(smallFont());
+    const QFontMetricsF metrics(painter.font());
+    std::vector<QRectF> labels;
+    for (std::size_t index = 0; index < model.gauges.size(); ++index) {
+        const wave::Gauge& gauge = model.scenario.gauges[index];
+        const QPointF point = screenPoint(viewport, model, gauge.position);
+        if (!QRectF({}, viewport.size).contains(point))
+            continue;
+        const bool chosen = selected == ScenarioPart{Kind::Gauge, index};
+        const double radius = gaugeRadius + (chosen ? 1.5 : 0);
+        painter.setPen(QPen(Qt::black, 1.2));
+        painter.setBrush(chosen ? theme().accent : model.gauges[index].site.records() ? Qt::white : theme().error);
+        painter.drawEllipse(point, radius, radius);
+
+        const QString name = metrics.elidedText(gauge.name.c_str(), Qt::ElideRight, 160);
+        QRectF label(point.x() + 9, point.y() - metrics.height() / 2, metrics.horizontalAdvance(name),
+                     metrics.height());
+        if (label.right() > viewport.size.width())
+            label.moveRight(point.x() - 9);
+        if (!chosen && std::ranges::any_of(labels, [&](const QRectF& other) { return other.intersects(label); }))
+            continue;
+        labels.push_back(label);
+        paintLabel(painter, {label.left(), label.top() + metrics.ascent()}, name, theme().text);
+    }
+}
+
+std::optional<ScenarioPart> partAt(QPointF point, const MapViewport& viewport, const WaveModel& model) {
+    const wave::Scenario& scenario = model.scenario;
+    for (std::size_t index = 0; index < scenario.gauges.size(); ++index)
+        if (QLineF(point, screenPoint(viewport, model, scenario.gauges[index].position)).length() < 2 * gaugeRadius)
+            return ScenarioPart{Kind::Gauge, index};
+    for (std::size_t index = 0; index < model.faults.size(); ++index)
+        if (faultShape(viewport, model, model.faults[index]).containsPoint(point, Qt::OddEvenFill))
+            return index < scenario.source.faults.size() ? ScenarioPart{Kind::Fault, index}
+                                                         : ScenarioPart{Kind::Source};
+    return std::nullopt;
+}
+
+void paintFieldLegend(QPainter& painter, const QRectF& area, const FieldScale& scale) {
+    painter.setFont(smallFont());
+    const QFontMetricsF metrics(painter.font());
+    const double height = 2 * metrics.height() + 24;
+    const QRectF plate(area.left(), area.bottom() - height, 220, height);
+    paintPlateShape(painter, plate);
+
+    const QRectF bar(plate.left() + 14, plate.top() + metrics.height() + 8, plate.width() - 28, 9);
+    QImage ramp(256, 1, QImage::Format_ARGB32);
+    for (int x = 0; x < ramp.width(); ++x)
+        ramp.setPixel(x, 0, scale.colorAt(x / 255.0));
+    painter.fillRect(bar, seaColor(theme().dark));
+    painter.drawImage(bar, ramp);
+    painter.setPen(theme().text);
+    painter.drawText(QPointF(bar.left(), plate.top() + 4 + metrics.ascent()), scale.caption());
+    for (const double tick : scale.ticks()) {
+        const double x = bar.left() + scale.fraction(tick) * bar.width();
+        const QString label = scale.tickLabel(tick);
+        painter.drawLine(QPointF(x, bar.bottom()), QPointF(x, bar.bottom() + 2));
+        painter.drawText(QPointF(x - metrics.horizontalAdvance(label) / 2, bar.bottom() + 3 + metrics.ascent()), label);
+    }
+}
+
+void paintPlate(QPainter& painter, const QRectF& area, Qt::Alignment alignment, const QString& text) {
+    const QRectF room = area.adjusted(8, 4, -8, -4);
+    const QString shown = QFontMetricsF(painter.font()).elidedText(text, Qt::ElideLeft, room.width());
+    const QRectF box = painter.boundingRect(room, static_cast<int>(alignment), shown);
+    paintPlateShape(painter, box.adjusted(-8, -4, 8, 4));
+    painter.setPen(theme().text);
+    painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip, shown);
+}
+
+} // namespace lamina::ui

@@ -1,0 +1,58 @@
+#include "ui/wave/map_viewport.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lamina::ui {
+
+MapViewport MapViewport::fitting(const Grid& grid, QSizeF size, bool fill) {
+    const wave::LonLat middle{(grid.west + grid.east()) / 2, (grid.south + grid.north()) / 2};
+    const double narrowing = std::cos(middle.lat * wave::radiansPerDegree);
+    const double across = std::max(size.width(), 1.0) / (grid.nx * grid.cellLon * narrowing);
+    const double upward = std::max(size.height(), 1.0) / (grid.ny * grid.cellLat);
+    return {size, middle, fill ? std::max(across, upward) : std::min(across, upward), narrowing};
+}
+
+QPointF MapViewport::toScreen(wave::LonLat point) const {
+    return {size.width() / 2 + (point.lon - centre.lon) * pixelsPerDegree * narrowing,
+            size.height() / 2 - (point.lat - centre.lat) * pixelsPerDegree};
+}
+
+wave::LonLat MapViewport::toMap(QPointF point) const {
+    return {centre.lon + (point.x() - size.width() / 2) / (pixelsPerDegree * narrowing),
+            centre.lat - (point.y() - size.height() / 2) / pixelsPerDegree};
+}
+
+QRectF MapViewport::outline(const Grid& grid) const {
+    return {toScreen({grid.lon(-0.5), grid.lat(grid.ny - 0.5)}), toScreen({grid.lon(grid.nx - 0.5), grid.lat(-0.5)})};
+}
+
+void MapViewport::move(const Grid& grid, wave::LonLat anchor, QPointF point, double factor) {
+    constexpr double largestCellPixels = 64;
+    const double whole = fitting(grid, size).pixelsPerDegree;
+    pixelsPerDegree =
+        std::clamp(pixelsPerDegree * factor, whole / 2, std::max(whole, largestCellPixels / grid.cellLat));
+    const wave::LonLat under = toMap(point);
+    centre = {std::clamp(centre.lon + anchor.lon - under.lon, grid.west, grid.east()),
+              std::clamp(centre.lat + anchor.lat - under.lat, grid.south, grid.north())};
+}
+
+MapViewport MapViewport::scaled(double ratio) const {
+    return {size * ratio, centre, pixelsPerDegree * ratio, narrowing};
+}
+
+WaveView MapViewport::view(const Grid& grid, WaveField field) const {
+    const int stride = std::max(static_cast<int>(1 / (pixelsPerDegree * grid.cellLat)), 1);
+    // Squares start at multiples of the stride, so that the picture does not shimmer as it is dragged.
+    const auto span = [&](double from, double to, int count) {
+        const int first = static_cast<int>(std::clamp(from - stride, 0.0, count - 1.0)) / stride * stride;
+        return std::pair(first, static_cast<int>(std::clamp<double>(to + 2 * stride, first + 1, count)) - first);
+    };
+    const wave::LonLat low = toMap({0, size.height()});
+    const wave::LonLat high = toMap({size.width(), 0});
+    const auto [i, nx] = span((low.lon - grid.west) / grid.cellLon, (high.lon - grid.west) / grid.cellLon, grid.nx);
+    const auto [j, ny] = span((low.lat - grid.south) / grid.cellLat, (high.lat - grid.south) / grid.cellLat, grid.ny);
+    return {field, {i, j, nx, ny}, stride};
+}
+
+} // namespace lamina::ui

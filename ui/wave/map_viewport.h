@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/wave/geography.h"
+
+#include <QRectF>
+
+namespace lamina::ui {
+
+/// Which part of the Earth a picture shows. Meridians and parallels are straight, with true shapes at the latitude of
+/// the layer's middle. Longitudes are in the layer's frame.
+struct MapViewport {
+    QSizeF size;
+    wave::LonLat centre;
+    double pixelsPerDegree = 1; ///< Northward.
+    double narrowing = 1;       ///< Of a degree eastward.
+
+    /// The whole grid within the size or, with `fill`, as much of it as covers the size.
+    static MapViewport fitting(const Grid& grid, QSizeF size, bool fill = false);
+
+    [[nodiscard]] QPointF toScreen(wave::LonLat point) const;
+    [[nodiscard]] wave::LonLat toMap(QPointF point) const;
+    /// Up to the outer faces of the grid.
+    [[nodiscard]] QRectF outline(const Grid& grid) const;
+
+    /// Zooms by `factor`, then puts `anchor` under `point`, as far as the grid stays in sight and of useful size.
+    void move(const Grid& grid, wave::LonLat anchor, QPointF point, double factor = 1);
+    /// The same view on a screen with finer pixels.
+    [[nodiscard]] MapViewport scaled(double ratio) const;
+    /// The cells in sight, reduced to about one value a pixel.
+    [[nodiscard]] WaveView view(const Grid& grid, WaveField field) const;
+
+    bool operator==(const MapViewport&) const = default;
+};
+
+} // namespace lamina::ui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ui/wave/properties.h"
+
+#include <QScrollArea>
+
+namespace lamina::ui {
+
+/// An editor for each property, whose object name is its label.
+class PropertyForm final : public QScrollArea {
+    Q_OBJECT
+
+public:
+    PropertyForm();
+
+    /// For the same part, the editors stay, and with them the focus and what is being typed.
+    void setProperties(ScenarioPart part, std::vector<Property> properties);
+    /// Applies what has been typed but not yet entered.
+    void commit();
+
+signals:
+    void edited(const lamina::ui::Property& property, const QString& text);
+
+private:
+    void build();
+    QWidget* makeEditor(std::size_t row);
+    void submit(std::size_t row, const QString& text);
+
+    std::optional<ScenarioPart> m_part;
+    std::vector<Property> m_properties;
+    std::vector<QWidget*> m_editors;
+};
+
+} // namespace lamina::ui

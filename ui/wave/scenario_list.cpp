@@ -1,0 +1,119 @@
+#include "ui/wave/scenario_list.h"
+
+#include "ui/shell/text.h"
+#include "ui/shell/theme.h"
+
+#include <QHeaderView>
+#include <QScrollBar>
+#include <QStyledItemDelegate>
+
+namespace lamina::ui {
+namespace {
+
+using Kind = ScenarioPart::Kind;
+
+/// Takes its colour when painting, so that it follows the theme.
+class DetailDelegate final : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        return QStyledItemDelegate::sizeHint(option, index) + QSize(4, 5);
+    }
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->palette.setColor(QPalette::Text, theme().muted);
+        option->displayAlignment = Qt::AlignRight | Qt::AlignVCenter;
+    }
+};
+
+QString magnitudeText(std::span<const wave::Fault> faults) {
+    const double magnitude = wave::momentMagnitude(faults);
+    return magnitude > 0 ? QString::asprintf("Mw %.1f", magnitude) : QString();
+}
+
+QString siteText(const wave::GaugeSite& site) {
+    if (site.records())
+        return QString::asprintf("%.0f m deep", site.depthMetres);
+    return site.state == wave::GaugeState::Outside ? "outside" : "on land";
+}
+
+} // namespace
+
+ScenarioList::ScenarioList() {
+    setColumnCount(2);
+    setHeaderHidden(true);
+    setFrameShape(QFrame::NoFrame);
+    setIndentation(14);
+    setUniformRowHeights(true);
+    setAccessibleName("Scenario");
+    setItemDelegateForColumn(1, new DetailDelegate(this));
+    header()->setStretchLastSection(false);
+    header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+    connect(this, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* current) {
+        if (current)
+            emit partChosen(m_items[current->data(0, Qt::UserRole).toInt()].first);
+    });
+}
+
+QTreeWidgetItem* ScenarioList::add(QTreeWidgetItem* parent, ScenarioPart part, const QString& name,
+                                   const QString& detail) {
+    auto* item = new QTreeWidgetItem(parent ? parent : invisibleRootItem(), {name, detail});
+    item->setData(0, Qt::UserRole, static_cast<int>(m_items.size()));
+    item->setToolTip(0, plainToolTip(name));
+    item->setExpanded(true);
+    if (!parent)
+        item->setFont(0, scaledFont(1, QFont::DemiBold));
+    m_items.emplace_back(part, item);
+    return item;
+}
+
+void ScenarioList::setScenario(const wave::Scenario& scenario, const WaveModel* model) {
+    const QSignalBlocker quiet(this);
+    const int scrolled = verticalScrollBar()->value();
+    clear();
+    m_items.clear();
+
+    QTreeWidgetItem* run = add(nullptr, {Kind::Run}, "Run", wave::formatDuration(scenario.durationSeconds).c_str());
+    for (std::size_t index = 0; index < scenario.layers.size(); ++index)
+        add(run, {Kind::Layer, index}, scenario.layers[index].name.c_str(),
+            model ? QString("%1 × %2").arg(model->basin->grid.nx).arg(model->basin->grid.ny) : "");
+
+    const wave::Source& source = scenario.source;
+    QTreeWidgetItem* sources = add(nullptr, {Kind::Source}, "Source",
+                                   source.empty() ? "none"
+                                   : model        ? magnitudeText(model->faults)
+                                                  : "");
+    if (!source.faultTable.empty())
+        add(sources, {Kind::Source}, toQString(source.faultTable.filename()),
+            model ? countOf(model->faults.size() - source.faults.size(), "plane") : "");
+    if (!source.surface.empty())
+        add(sources, {Kind::Source}, toQString(source.surface.filename()), "uplift");
+    for (std::size_t index = 0; index < source.faults.size(); ++index)
+        add(sources, {Kind::Fault, index}, QString("Fault %1").arg(index + 1),
+            magnitudeText({&source.faults[index], 1}));
+
+    QTreeWidgetItem* gauges = add(nullptr, {Kind::Gauges}, "Gauges", scenario.gauges.empty() ? "none" : "");
+    for (std::size_t index = 0; index < scenario.gauges.size(); ++index) {
+        QTreeWidgetItem* item = add(gauges, {Kind::Gauge, index}, scenario.gauges[index].name.c_str(),
+                                    model ? siteText(model->gauges[index].site) : "");
+        if (model && model->gauges[index].site.state != wave::GaugeState::InWater)
+            item->setIcon(0, icon("warning", &Theme::warning));
+    }
+    doItemsLayout();
+    verticalScrollBar()->setValue(scrolled);
+}
+
+void ScenarioList::setSelected(ScenarioPart part) {
+    if (currentItem() && m_items[currentItem()->data(0, Qt::UserRole).toInt()].first == part)
+        return;
+    const QSignalBlocker quiet(this);
+    for (const auto& [itemPart, item] : m_items)
+        if (itemPart == part)
+            return setCurrentItem(item);
+}
+
+} // namespace lamina::ui

@@ -1,0 +1,331 @@
+#include "ui/wave/wave_workspace.h"
+
+#include "core/io/fault_table.h"
+#include "core/io/files.h"
+#include "core/io/scenario_file.h"
+#include "core/session/samples.h"
+#include "kernels/api/error.h"
+#include "ui/shell/text.h"
+#include "ui/shell/widgets.h"
+#include "ui/wave/gauge_plots.h"
+#include "ui/wave/map_view.h"
+#include "ui/wave/property_form.h"
+#include "ui/wave/scenario_list.h"
+
+#include <QAction>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QMessageBox>
+#include <QTemporaryDir>
+#include <QTimer>
+
+#include <algorithm>
+#include <cmath>
+
+namespace lamina::ui {
+namespace {
+
+using Kind = ScenarioPart::Kind;
+
+constexpr double longestPlaybackSeconds = 20;
+
+/// Stands in for a run that was asked for while the last edit was still being applied.
+class AwaitModel final : public Job {
+    void run(RunContext& context) override {
+        context.progress.set({"Preparing the scenario"});
+        while (context.control.await() != RunControl::Permit::Stop)
+            context.control.rest(1);
+    }
+};
+
+/// A scenario or a relief file, and perhaps a table of subfaults to go with it.
+wave::Scenario scenarioFrom(const QStringList& files) {
+    std::vector<std::filesystem::path> tables;
+    std::vector<std::filesystem::path> others;
+    for (const QString& name : files) {
+        const std::filesystem::path file = std::filesystem::absolute(toPath(name));
+        (io::extensionOf(file) != ".toml" && io::looksLikeFaultTable(file) ? tables : others).push_back(file);
+    }
+    if (others.empty())
+        throw InputError("A fault model needs a sea to lie under. Open a bathymetry file or a scenario first.");
+    if (others.size() > 1 || tables.size() > 1)
+        throw InputError("Open one scenario or bathymetry file at a time, with at most one fault model.");
+    wave::Scenario scenario =
+        io::extensionOf(others[0]) == ".toml" ? io::readScenario(others[0]) : scenarioOver(others[0]);
+    if (!tables.empty())
+        scenario.source = {.faultTable = tables[0]};
+    return scenario;
+}
+
+/// A great earthquake, or the largest that leaves room round it.
+double startingMagnitude(const Grid& grid) {
+    const double roomKm = 111 * std::min(grid.nx * grid.cellLon, grid.ny * grid.cellLat) / 4;
+    double magnitude = 8.5;
+    while (magnitude > 6 && wave::typicalThrust({}, magnitude).lengthKm > roomKm)
+        magnitude -= 0.5;
+    return magnitude;
+}
+
+} // namespace
+
+/// The job writes to a folder of its own, which lasts as long as anything holds the job.
+struct WaveWorkspace::LiveRun {
+    LiveRun(const std::shared_ptr<const WaveModel>& runModel, const Placement& placement)
+        : model(runModel), job(runModel, {placement, toPath(folder.path()), true}) {
+        if (!folder.isValid())
+            throw RunError("Cannot make a temporary folder for the results: " + folder.errorString().toStdString());
+    }
+
+    QTemporaryDir folder;
+    std::shared_ptr<const WaveModel> model;
+    WaveJob job;
+};
+
+void WaveWorkspace::open(const QStringList& files) {
+    if (m_model) {
+        wave::Scenario scenario = m_scenario;
+        scenario.source = {.faultTable = std::filesystem::absolute(toPath(files.front()))};
+        arm(nullptr);
+        editScenario("Replace Source", std::move(scenario));
+        showPart({Kind::Source});
+        QTimer::singleShot(0, this, &Workspace::opened);
+        return;
+    }
+    const auto show = [this](std::shared_ptr<const WaveModel> model) {
+        m_savedScenario = m_scenario = model->scenario;
+        int speed = 0;
+        while (speed + 2 < m_speed->count() &&
+               m_scenario.durationSeconds > longestPlaybackSeconds * m_speed->itemData(speed).toDouble())
+            ++speed;
+        m_speed->setCurrentIndex(speed);
+        setLayers({{model->layer().name.c_str(), "Grid", "A grid layer with the linear equations"}});
+        setModel(std::move(model));
+        emit opened();
+        QTimer::singleShot(0, this, [this] { emit panelRequested("gauges"); }); // Once the window shows the views.
+        reportProblems(nullptr);
+        if (m_scenario.source.empty())
+            arm(m_addFault);
+    };
+    m_preparing.start([files] { return prepareWave(scenarioFrom(files)); }, show,
+                      [this](const QString& reason) { emit openFailed(reason); });
+}
+
+bool WaveWorkspace::accepts(const QStringList& files) const {
+    return m_model && files.size() == 1 && io::extensionOf(toPath(files[0])) != ".toml" &&
+           io::looksLikeFaultTable(toPath(files[0]));
+}
+
+std::shared_ptr<Job> WaveWorkspace::makeJob() {
+    m_form->commit();
+    if (m_preparing.pending())
+        return std::make_shared<AwaitModel>();
+    if (!m_modelError.isEmpty())
+        throw InputError(m_modelError.toStdString());
+    auto live = std::make_shared<LiveRun>(m_model, placement());
+    forgetRun();
+    m_live = std::move(live);
+    updateJob();
+    return {m_live, &m_live->job};
+}
+
+void WaveWorkspace::updateJob() {
+    if (!m_live)
+        return;
+    m_live->job.view.set(m_map->wantedView());
+    m_live->job.playbackSpeed = m_speed->currentData().toDouble();
+    if (run())
+        run()->context().control.nudge();
+}
+
+void WaveWorkspace::poll() {
+    if (!m_live)
+        return;
+    m_map->takeFrame(m_live->job.frames);
+    for (const wave::GaugeRows& rows : m_live->job.gaugeRows.drain())
+        m_plots->append(rows);
+}
+
+void WaveWorkspace::runEnded(RunState) {
+    if (!m_live)
+        return;
+    m_map->setResults(m_live->job.fields.get());
+    m_saveResults->setEnabled(!m_live->job.summary.get().status.empty());
+}
+
+void WaveWorkspace::forgetRun() {
+    m_live.reset();
+    m_saveResults->setEnabled(false);
+    m_map->setModel(m_model);
+    m_plots->setModel(m_model);
+}
+
+void WaveWorkspace::editScenario(const QString& text, wave::Scenario scenario) {
+    edit(text, m_scenario, std::move(scenario), [this](wave::Scenario edited) {
+        edited.file = m_scenario.file; // Saving is not undone.
+        setScenario(std::move(edited));
+    });
+}
+
+void WaveWorkspace::setScenario(wave::Scenario scenario) {
+    emit runObsolete();
+    forgetRun();
+    m_scenario = std::move(scenario);
+    m_preparing.start([scenario = m_scenario, earlier = m_model] { return prepareWave(scenario, earlier.get()); },
+                      [this](std::shared_ptr<const WaveModel> model) {
+                          const std::shared_ptr<const WaveModel> earlier = m_model;
+                          setModel(std::move(model));
+                          reportProblems(earlier.get());
+                          if (run()) {
+                              emit runObsolete();
+                              emit runRequested();
+                          }
+                      },
+                      [this](const QString& reason) {
+                          m_modelError = reason;
+                          emit runObsolete();
+                          emit message(Severity::Error, reason);
+                      });
+    // Later, because the list may be in the midst of the click that ended the edit.
+    QTimer::singleShot(0, this, [this] {
+        m_list->setScenario(m_scenario, m_model->scenario == m_scenario ? m_model.get() : nullptr);
+        showPart(m_part);
+    });
+    showPart(m_part);
+}
+
+void WaveWorkspace::setModel(std::shared_ptr<const WaveModel> model) {
+    m_model = std::move(model);
+    m_modelError.clear();
+    setTitle(m_model->title().c_str());
+    forgetRun();
+    m_list->setScenario(m_scenario, m_model.get());
+    showPart(m_part);
+}
+
+/// Only those that are new, so that an edit does not repeat old ones. The lack of a source has its prompt on the map.
+void WaveWorkspace::reportProblems(const WaveModel* earlier) {
+    for (const std::string& warning : m_model->warnings)
+        if (!earlier || std::ranges::count(earlier->warnings, warning) == 0)
+            emit message(Severity::Warning, warning.c_str());
+    const bool onlyLacksSource = m_scenario.source.empty() && m_model->steps > 0;
+    if (!m_model->obstacle.empty() && !onlyLacksSource && (!earlier || earlier->obstacle != m_model->obstacle))
+        emit message(Severity::Warning, m_model->obstacle.c_str());
+}
+
+void WaveWorkspace::showPart(ScenarioPart part) {
+    if (part.kind == Kind::Fault && part.index >= m_scenario.source.faults.size())
+        part = {Kind::Source};
+    if (part.kind == Kind::Gauge && part.index >= m_scenario.gauges.size())
+        part = {Kind::Gauges};
+    m_part = part;
+    m_list->setSelected(part);
+    m_map->setSelected(part);
+    m_form->setProperties(part, propertiesOf(part, m_scenario, *m_model));
+    m_remove->setEnabled(part.kind == Kind::Fault || part.kind == Kind::Gauge ||
+                         (part.kind == Kind::Source && !m_scenario.source.empty()));
+    if (part.kind == Kind::Gauge)
+        m_plots->reveal(part.index);
+}
+
+void WaveWorkspace::editProperty(const Property& property, const QString& text) {
+    try {
+        wave::Scenario scenario = m_scenario;
+        property.set(scenario, text);
+        editScenario("Change " + property.label, std::move(scenario));
+    } catch (const InputError& error) {
+        emit message(Severity::Error, error.what());
+    }
+    showPart(m_part);
+}
+
+void WaveWorkspace::arm(QAction* tool) {
+    m_addFault->setChecked(tool == m_addFault);
+    m_addGauge->setChecked(tool == m_addGauge);
+    m_map->setPrompt(tool == m_addFault   ? "Click the sea to place a fault, or open a table of subfaults."
+                     : tool == m_addGauge ? "Click the sea to place a gauge."
+                                          : "");
+}
+
+void WaveWorkspace::place(wave::LonLat position) {
+    m_form->commit();
+    wave::Scenario scenario = m_scenario;
+    if (m_addFault->isChecked()) {
+        scenario.source.faults.push_back(wave::typicalThrust(position, startingMagnitude(m_model->basin->grid)));
+        editScenario("Add Fault", std::move(scenario));
+        showPart({Kind::Fault, m_scenario.source.faults.size() - 1});
+    } else {
+        std::string name;
+        for (std::size_t number = scenario.gauges.size() + 1;
+             name.empty() || std::ranges::count(scenario.gauges, name, &wave::Gauge::name) > 0; ++number)
+            name = "Gauge " + std::to_string(number);
+        scenario.gauges.push_back({name, position});
+        editScenario("Add Gauge", std::move(scenario));
+        showPart({Kind::Gauge, m_scenario.gauges.size() - 1});
+    }
+    arm(nullptr);
+}
+
+void WaveWorkspace::removeSelected() {
+    m_form->commit();
+    wave::Scenario scenario = m_scenario;
+    const auto index = static_cast<std::ptrdiff_t>(m_part.index);
+    if (m_part.kind == Kind::Gauge)
+        scenario.gauges.erase(scenario.gauges.begin() + index);
+    else if (m_part.kind == Kind::Fault)
+        scenario.source.faults.erase(scenario.source.faults.begin() + index);
+    else
+        scenario.source = {};
+    editScenario("Remove", std::move(scenario));
+}
+
+bool WaveWorkspace::saveScenario(const QString& file) try {
+    m_form->commit();
+    io::writeScenario(toPath(file), m_scenario);
+    m_scenario.file = std::filesystem::absolute(toPath(file));
+    m_savedScenario = m_scenario;
+    emit saved(file);
+    return true;
+} catch (const std::exception& error) {
+    emit message(Severity::Error, error.what());
+    return false;
+}
+
+bool WaveWorkspace::askAndSaveScenario(bool alwaysAsk) {
+    std::error_code ignored;
+    const bool sample =
+        std::filesystem::equivalent(m_scenario.file.parent_path(), samplesFolder() / "tsunami", ignored);
+    if (!alwaysAsk && !m_scenario.file.empty() && !sample)
+        return saveScenario(toQString(m_scenario.file));
+    QFileDialog dialog(m_map, "Save Scenario", lastFolder(), "Scenarios (*.toml)");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("toml");
+    dialog.selectFile(toQString((m_scenario.file.empty() ? m_model->layer().bathymetry.file : m_scenario.file).stem()) +
+                      ".toml");
+    if (dialog.exec() != QDialog::Accepted)
+        return false;
+    rememberFolderOf(dialog.selectedFiles().front());
+    return saveScenario(dialog.selectedFiles().front());
+}
+
+void WaveWorkspace::saveResults(const QString& folder) {
+    if (!m_saveResults->isEnabled())
+        return;
+    m_saving.start(
+        [live = m_live, folder] {
+            copyWaveResults(toPath(live->folder.path()), toPath(folder), *live->model);
+            return folder;
+        },
+        [this](const QString& written) { emit message(Severity::Note, "The results are in " + written); },
+        [this](const QString& reason) { emit message(Severity::Error, reason); });
+}
+
+bool WaveWorkspace::mayClose() {
+    m_form->commit();
+    if (m_scenario == m_savedScenario)
+        return true;
+    const auto answer = QMessageBox::question(m_map, "Unsaved Changes", "Save the changes to this scenario?",
+                                              QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+    return answer == QMessageBox::Discard || (answer == QMessageBox::Save && askAndSaveScenario(false));
+}
+
+} // namespace lamina::ui
