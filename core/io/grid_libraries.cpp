@@ -23,7 +23,11 @@ void registerDrivers() {
 
 } // namespace
 
-GridLibraries::GridLibraries() : m_lock(libraryMutex) {
+GridLibraries::GridLibraries() : GridLibraries(std::defer_lock) {
+    m_lock.lock();
+}
+
+GridLibraries::GridLibraries(std::defer_lock_t) : m_lock(libraryMutex, std::defer_lock) {
     CPLPushErrorHandler(CPLQuietErrorHandler);
     static std::once_flag registered;
     std::call_once(registered, registerDrivers);

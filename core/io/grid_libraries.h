@@ -5,10 +5,12 @@
 
 namespace lamina::io {
 
-/// Holds the right to call GDAL and netCDF, which is not safe on two threads at once, and keeps GDAL from printing.
+/// Sets GDAL up, keeps it from printing, and holds the right to call netCDF, which is not safe on two threads at once.
 class GridLibraries {
 public:
     GridLibraries();
+    /// For work that keeps clear of netCDF, and so need not wait its turn.
+    explicit GridLibraries(std::defer_lock_t);
     GridLibraries(const GridLibraries&) = delete;
     GridLibraries& operator=(const GridLibraries&) = delete;
     ~GridLibraries();

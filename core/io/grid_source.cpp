@@ -81,6 +81,18 @@ std::string projectedProblem(const std::string& system) {
 
 } // namespace
 
+bool isGeoTiff(const std::filesystem::path& file) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(file, ignored))
+        return false;
+    const GridLibraries libraries(std::defer_lock);
+    const char* const drivers[]{"GTiff", nullptr};
+    const std::unique_ptr<GDALDataset> dataset(
+        GDALDataset::Open(std::filesystem::absolute(file).c_str(), GDAL_OF_RASTER, drivers));
+    std::array<double, 6> transform{};
+    return dataset && dataset->GetGeoTransform(transform.data()) == CE_None;
+}
+
 GridSource::GridSource(const std::filesystem::path& file) : m_file(std::filesystem::absolute(file)) {
     std::error_code error;
     static_cast<void>(std::filesystem::file_size(m_file, error)); // Also keeps out GDAL's virtual and network paths.

@@ -9,6 +9,9 @@ class GDALDataset;
 
 namespace lamina::io {
 
+/// True for a TIFF that says where it lies, in any coordinates, as a photograph does not. Quick.
+bool isGeoTiff(const std::filesystem::path& file);
+
 /// An open file of heights on a grid of longitude and latitude, seen from the south-west whichever way it is stored.
 class GridSource {
 public:

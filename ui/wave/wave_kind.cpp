@@ -2,6 +2,7 @@
 
 #include "core/io/fault_table.h"
 #include "core/io/files.h"
+#include "core/io/grid_source.h"
 #include "core/io/scenario_file.h"
 #include "core/session/samples.h"
 #include "ui/shell/text.h"
@@ -16,9 +17,9 @@ namespace {
 Claim claim(const QString& name) {
     const std::filesystem::path file = toPath(name);
     const std::string extension = io::extensionOf(file);
-    if (std::set<std::string>{".toml", ".nc", ".nc4", ".cdf", ".grd", ".asc", ".xyz"}.contains(extension))
+    if (std::set<std::string>{".toml", ".nc", ".nc4", ".cdf", ".grd", ".asc", ".xyz"}.contains(extension) ||
+        io::isGeoTiff(file))
         return Claim::Yes;
-    // A TIFF that comes with a model is a picture.
     const bool grid = std::set<std::string>{".tif", ".tiff", ".gz", ".img", ".bil"}.contains(extension);
     return grid || io::looksLikeFaultTable(file) ? Claim::Maybe : Claim::No;
 }

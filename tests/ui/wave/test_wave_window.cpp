@@ -201,6 +201,13 @@ private slots:
         QVERIFY(window.close());
     }
 
+    void geoTiffOpensAsRelief() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({(samplesFolder() / "tsunami/pacific.tif").c_str()}));
+        QVERIFY2(window.frame(), qPrintable(window.messageText()));
+        VERIFY_CONTAINS(window.map().readOut(window.at({220, -10})), "m deep");
+    }
+
     void badFilesAreExplained() {
         WaveWindow window;
         QVERIFY(window.openAndSettle({write("typo.toml", "duraton_s = 5\n[[layer]]\nbathymetry = 'x.nc'\n")}));
