@@ -18,6 +18,9 @@ if(CCACHE)
     set(CMAKE_CUDA_COMPILER_LAUNCHER ${launcher})
 endif()
 
+# Programs then load GDAL and OpenCV, and their hundreds of libraries, only if they use them.
+add_link_options(LINKER:--as-needed)
+
 find_program(MOLD mold)
 if(MOLD AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12.1)
     add_link_options(-fuse-ld=mold)

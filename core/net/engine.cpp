@@ -16,10 +16,10 @@ namespace {
 constexpr int warmUpRuns = 5;
 
 void requirePrecision(const DeviceInfo& device, Precision precision) {
-    if (std::ranges::count(device.precisions, precision) > 0)
-        return;
     if (precision == Precision::Int8)
         throw InputError("int8 needs a quantised model. Make one with `lamina-cli net quantize`; it runs as stored.");
+    if (std::ranges::count(device.precisions, precision) > 0)
+        return;
     if (device.precisions.empty())
         throw InputError(fmt::format("{} cannot run networks in this build.", device.id));
     std::vector<std::string_view> names;

@@ -1,6 +1,6 @@
 #include "core/net/fusion.h"
 
-#include "core/net/partition.h"
+#include "core/net/graph_editor.h"
 
 #include <algorithm>
 #include <optional>
@@ -19,51 +19,18 @@ Activation* activationOf(Op& op) {
 }
 
 /// Each rule tries to rewrite one node so that it also does the work of those before it, which are then left unread.
-class Fuser {
+class Fuser : GraphEditor {
 public:
-    using Rule = bool (Fuser::*)(Node&);
-
-    explicit Fuser(Graph graph) : m_graph(std::move(graph)) {}
+    using GraphEditor::GraphEditor;
 
     Graph run() && {
-        for (const Rule rule : {&Fuser::skipIdentities, &Fuser::recogniseGate, &Fuser::recogniseGelu,
-                                &Fuser::absorbPadding, &Fuser::joinProducer}) {
-            index();
-            for (Node& node : m_graph.nodes)
-                (this->*rule)(node);
-            m_graph.nodes = subgraph(m_graph, std::move(m_graph.nodes), m_graph.outputs).nodes;
-        }
-        releaseUnread();
-        return std::move(m_graph);
+        for (const auto rule : {&Fuser::skipIdentities, &Fuser::recogniseGate, &Fuser::recogniseGelu,
+                                &Fuser::absorbPadding, &Fuser::joinProducer})
+            rewrite([&](Node& node) { (this->*rule)(node); });
+        return release();
     }
 
 private:
-    void index() {
-        m_maker.assign(m_graph.values.size(), nullptr);
-        m_readers.assign(m_graph.values.size(), 0);
-        for (Node& node : m_graph.nodes) {
-            m_maker[node.output] = &node;
-            for (const ValueId input : node.inputs)
-                ++m_readers[input];
-        }
-        for (const ValueId output : m_graph.outputs)
-            ++m_readers[output];
-    }
-
-    void releaseUnread() {
-        index();
-        for (ValueId value = 0; value < m_readers.size(); ++value)
-            if (m_readers[value] == 0)
-                m_graph.values[value].constant.reset();
-    }
-
-    [[nodiscard]] const Shape& shape(ValueId value) const { return m_graph.values[value].shape; }
-
-    /// The node that makes a value, if nothing else needs that value.
-    [[nodiscard]] Node* soleMaker(ValueId value) const {
-        return value < m_readers.size() && m_readers[value] == 1 ? m_maker[value] : nullptr;
-    }
-
     static const Elementwise* plain(const Node* node, Combine how) {
         const auto* op = node ? std::get_if<Elementwise>(&node->op) : nullptr;
         return op && op->combine == how && (how == TakeFirst || op->activation.function == FnIdentity) ? op : nullptr;
@@ -72,7 +39,7 @@ private:
     /// The other operand, if `node` combines one with the scalar `expected`.
     [[nodiscard]] std::optional<ValueId> withScalar(const Node* node, Combine how, float expected) const {
         for (int side = how == CombineDiv ? 1 : 0; plain(node, how) && side < 2; ++side) {
-            const auto& constant = m_graph.values[node->inputs[side]].constant;
+            const auto constant = constantOf(node->inputs[side]);
             if (constant && constant->size() == 1 && std::abs(constant->front() - expected) < 1e-6f &&
                 shape(node->output) == shape(node->inputs[1 - side]))
                 return node->inputs[1 - side];
@@ -82,9 +49,9 @@ private:
 
     bool skipIdentities(Node& node) {
         for (ValueId& input : node.inputs)
-            while (m_maker[input] && std::holds_alternative<Reshape>(m_maker[input]->op) &&
-                   (shape(m_maker[input]->inputs[0]) == shape(input) || std::holds_alternative<Reshape>(node.op)))
-                input = m_maker[input]->inputs[0];
+            while (maker(input) && std::holds_alternative<Reshape>(maker(input)->op) &&
+                   (shape(maker(input)->inputs[0]) == shape(input) || std::holds_alternative<Reshape>(node.op)))
+                input = maker(input)->inputs[0];
         return true;
     }
 
@@ -125,11 +92,11 @@ private:
 
     bool absorbPadding(Node& node) {
         auto* conv = std::get_if<Conv>(&node.op);
-        const Node* maker = conv ? soleMaker(node.inputs[0]) : nullptr;
-        const auto* gather = maker ? std::get_if<Gather>(&maker->op) : nullptr;
+        const Node* padding = conv ? soleMaker(node.inputs[0]) : nullptr;
+        const auto* gather = padding ? std::get_if<Gather>(&padding->op) : nullptr;
         if (!gather || gather->fill != 0)
             return false;
-        const Shape& input = shape(maker->inputs[0]);
+        const Shape input = shape(padding->inputs[0]);
         Window window = conv->window;
         for (std::size_t axis = 0; axis < input.size(); ++axis) {
             const std::vector<int>& indices = gather->indices[axis];
@@ -146,14 +113,14 @@ private:
             }
         }
         conv->window = window;
-        node.inputs[0] = maker->inputs[0];
+        node.inputs[0] = padding->inputs[0];
         return true;
     }
 
     /// A constant's value for each channel of a Conv's or Dense's output, if it varies along no other axis.
     [[nodiscard]] std::optional<std::vector<float>> perChannel(ValueId value, const Node& layer) const {
-        const auto& constant = m_graph.values[value].constant;
-        const Shape& output = shape(layer.output);
+        const auto constant = constantOf(value);
+        const Shape output = shape(layer.output);
         const std::size_t axis = std::holds_alternative<Conv>(layer.op) ? 1 : output.size() - 1;
         if (constant && constant->size() == 1)
             return std::vector(output[axis], constant->front());
@@ -161,11 +128,6 @@ private:
             broadcastStrides(shape(value), denseStrides(shape(value)), output.size())[axis] == 1)
             return *constant;
         return {};
-    }
-
-    ValueId addConstant(Shape shape, std::vector<float> values) {
-        m_graph.values.push_back({std::move(shape), std::make_shared<const std::vector<float>>(std::move(values))});
-        return m_graph.values.size() - 1;
     }
 
     /// Folds `layer · scale + shift` into the layer's weights and bias.
@@ -176,11 +138,11 @@ private:
         const auto shift = shiftValue ? perChannel(*shiftValue, layer) : std::nullopt;
         if (scale.has_value() != scaleValue.has_value() || shift.has_value() != shiftValue.has_value())
             return false;
-        std::vector<float> bias = *m_graph.values[layer.inputs[2]].constant;
+        std::vector<float> bias = *constantOf(layer.inputs[2]);
         for (std::size_t k = 0; k < bias.size(); ++k)
             bias[k] = bias[k] * (scale ? (*scale)[k] : 1) + (shift ? (*shift)[k] : 0);
         if (scale) {
-            std::vector<float> weights = *m_graph.values[layer.inputs[1]].constant;
+            std::vector<float> weights = *constantOf(layer.inputs[1]);
             const std::size_t perUnit = weights.size() / bias.size();
             for (std::size_t k = 0; k < bias.size(); ++k)
                 for (std::size_t i = k * perUnit; i < (k + 1) * perUnit; ++i)
@@ -205,7 +167,7 @@ private:
         if (foldAffine(fused, {}, other))
             return true;
         const bool residual = std::holds_alternative<Conv>(fused.op) && fused.inputs.size() == 3 &&
-                              shape(other) == shape(node.output) && !m_graph.values[other].constant;
+                              shape(other) == shape(node.output) && !constantOf(other);
         if (plain(&fused, CombineMul))
             fused.op = Elementwise{CombineMulAdd};
         else if (!residual)
@@ -237,10 +199,6 @@ private:
         }
         return false;
     }
-
-    Graph m_graph;
-    std::vector<Node*> m_maker;
-    std::vector<int> m_readers;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "core/net/engine.h"
 #include "core/net/fusion.h"
+#include "core/net/integer_layers.h"
 
 #include <fmt/core.h>
 
@@ -23,6 +24,8 @@ StageRunner::~StageRunner() {
 
 StageRunner::Compiled StageRunner::build(const Graph& graph, bool tune) const {
     NetStageSpec spec{fuse(graph), m_precision, tune};
+    if (std::ranges::count(m_device.info().precisions, Precision::Int8) > 0)
+        spec.graph = useIntegers(std::move(spec.graph));
     if (m_context) {
         spec.progress = [this, tune](double fraction) {
             if (tune && m_context->control.stopRequested())

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <variant>
 
 // The few primitives that every ONNX operator is lowered to, and so all that a back end implements.
@@ -19,17 +20,29 @@ struct Elementwise {
     Activation activation{};
 };
 
+/// Makes a Conv or Dense an 8-bit one, for devices that list Precision::Int8. Its x then holds integers from 0 to 255
+/// and its w from -128 to 127, and the product for output channel k is scales[k] · Σ (x - zeroPoint) · w.
+struct Integers {
+    int zeroPoint = 0;
+    std::vector<float> scales;
+    /// If not zero, the result y is stored as round(y / outputScale) + outputZeroPoint, kept within 0 to 255.
+    float outputScale = 0;
+    int outputZeroPoint = 0;
+};
+
 /// activation(x ∗ w + bias + residual), in one to three spatial dimensions.
 /// Inputs: x; constant w (output × input / groups × window); constant bias; optionally the residual.
 struct Conv {
     Window window{};
     int groups = 1;
     Activation activation{};
+    std::optional<Integers> integers; ///< Only with one group.
 };
 
 /// activation(x wᵀ + bias) along the last axis. Inputs: x; constant w (output × input); constant bias.
 struct Dense {
     Activation activation{};
+    std::optional<Integers> integers;
 };
 
 /// (B × M × K) times (B × K × N).
@@ -115,6 +128,20 @@ struct Graph {
     std::vector<ValueId> inputs;
     std::vector<ValueId> outputs; ///< Distinct, and each made by a node.
 };
+
+/// The activations that may come before Integers::outputScale.
+inline bool isPiecewiseLinear(const Activation& activation) {
+    const Function function = activation.function;
+    return function == FnIdentity || function == FnRelu || function == FnLeakyRelu ||
+           (function == FnClip && activation.alpha <= activation.beta);
+}
+
+/// True for an operation that rounds to the integers from 0 to 255.
+inline bool quantisesToBytes(const Op& op) {
+    const auto* map = std::get_if<Elementwise>(&op);
+    return map && map->combine == CombineQuantise && map->activation.function == FnClip && map->activation.alpha == 0 &&
+           map->activation.beta == 255;
+}
 
 /// Depth, height and width of an N × C × … shape, with ones in front of those that it has.
 inline std::array<int, 3> spatialExtents(const Shape& shape) {

@@ -7,6 +7,8 @@ namespace lamina::cpu {
 /// Adds `cpu` (all cores) and its halves, `cpu:0` and `cpu:1`.
 void discover(Discovery& found);
 
+std::vector<Precision> netPrecisions();
+
 /// Stages use the OpenMP team of the calling thread, which Device::adoptThread sizes and pins.
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec);
 std::unique_ptr<WaveStage> compileWave(const WaveStageSpec& spec);

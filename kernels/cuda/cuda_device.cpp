@@ -54,7 +54,7 @@ DeviceInfo describe(int ordinal) {
         .memoryBytes = gpu.totalGlobalMem,
         .precisions = {}};
 #ifdef LAMINA_HAS_CUDNN
-    info.precisions = {Precision::Fp32, Precision::Fp16};
+    info.precisions = {Precision::Fp32, Precision::Fp16, Precision::Int8};
     if (gpu.major >= 8)
         info.precisions.insert(info.precisions.begin() + 1, Precision::Tf32);
 #endif

@@ -154,6 +154,14 @@ private:
         return emit(mapOnto(copy, copy.shape, {original}), {original.buffer}, copy, copy.count());
     }
 
+    /// The value as it lies, unless that is in bytes.
+    View numbers(ValueId value) {
+        const View original = view(value);
+        return storageOf(original) == Storage::UInt8 ? arranged(value, original.order, m_options.storage) : original;
+    }
+
+    View numbers(ValueId value, const Order& order) { return arranged(value, order, storageOf(numbers(value))); }
+
     View plainFloats(ValueId value) { return arranged(value, rowMajor(shape(value).size()), Storage::Float32); }
 
     BufferId matrix(std::size_t input) {
@@ -169,12 +177,12 @@ private:
 
     /// The first input as outer × length × inner, where `length` spans the axes from `first` up to `last`.
     Runs runsAlong(std::size_t first, std::size_t last) {
-        View x = view(node().inputs[0]);
+        View x = numbers(node().inputs[0]);
         const auto along = [&](std::size_t axis) { return axis >= first && axis < last; };
         const Order axes = x.significant(x.order);
         const auto begin = std::ranges::find_if(axes, along);
         if (std::any_of(std::find_if_not(begin, axes.end(), along), axes.end(), along))
-            x = arranged(node().inputs[0], rowMajor(x.shape.size()));
+            x = numbers(node().inputs[0], rowMajor(x.shape.size()));
         const Shape strides = x.strides();
         std::int64_t inner = strides[first];
         for (const std::size_t axis : x.significant(x.order))
@@ -230,20 +238,40 @@ private:
                 order = sources.back().order;
         }
         const View output = allocateOutput(order.value_or(rowMajor(outputShape().size())));
+        if (m_options.bytes && quantisesToBytes(op))
+            m_program.buffers[output.buffer].storage = Storage::UInt8;
         MapStep step = mapOnto(output, output.shape, sources);
         step.combine = op.combine;
         step.activation = op.activation;
         return emit(step, buffers, output, output.count());
     }
 
+    View integerProduct(const Integers& integers, Activation activation, const Geometry& geometry, const Order& order) {
+        const std::vector<ValueId>& inputs = node().inputs;
+        const Value& stored = m_graph.values[inputs[1]];
+        const auto filters = std::make_shared<std::vector<float>>(arrangeFilters(stored, stored.shape[1], m_options.filtersChannelsLast));
+        const auto terms = std::make_shared<std::vector<float>>(*m_graph.values[inputs[2]].constant);
+        terms->insert(terms->end(), integers.scales.begin(), integers.scales.end());
+        std::vector buffers{arranged(inputs[0], order, Storage::UInt8).buffer, constantBuffer(filters, Storage::Int8),
+                            constantBuffer(terms, Storage::Float32)};
+        if (inputs.size() > 3)
+            buffers.push_back(arranged(inputs[3], order, Storage::Float32).buffer);
+        const View output = allocate(outputShape(), order, integers.outputScale == 0 ? Storage::Float32 : Storage::UInt8);
+        const ConvStep step{geometry, 1, m_options.filtersChannelsLast, inputs.size() > 3, activation, true,
+                            integers.zeroPoint, integers.outputScale, integers.outputZeroPoint};
+        return emit(step, buffers, output, output.count());
+    }
+
     View plan(const Conv& op) {
         const std::vector<ValueId>& inputs = node().inputs;
         const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
+        if (op.integers)
+            return integerProduct(*op.integers, op.activation, geometry(view(inputs[0]), op.window, m_options.channelsLast), order);
         const std::int64_t given = shape(inputs[0])[1];
         const std::int64_t multiple = !m_options.alignChannels || op.groups > 1 ? 1 : given <= 4 ? 4 : 8;
         const std::int64_t channels = (given + multiple - 1) / multiple * multiple;
         const View x = channels == given ? arranged(inputs[0], order, m_options.storage)
-                                         : withZeroChannels(view(inputs[0]), channels, order);
+                                         : withZeroChannels(numbers(inputs[0]), channels, order);
         const Value& stored = m_graph.values[inputs[1]];
         auto filters = stored.constant;
         if (channels != given || m_options.filtersChannelsLast)
@@ -259,10 +287,17 @@ private:
     }
 
     View plan(const Dense& op) {
+        const int units = static_cast<int>(outputShape().back());
+        const int rows = static_cast<int>(elementCount(outputShape()) / units);
+        const int depth = static_cast<int>(shape(node().inputs[0]).back());
+        const Order order = rowMajor(outputShape().size());
+        if (op.integers) {
+            const Window point{{1, 1, 1}, {1, 1, 1}, {1, 1, 1}};
+            return integerProduct(*op.integers, op.activation, {1, depth, units, {1, 1, rows}, {1, 1, rows}, true, point}, order);
+        }
         const std::vector buffers{matrix(0), weights(1), weights(2)};
-        const View output = allocate(outputShape(), rowMajor(outputShape().size()), m_options.storage);
-        const Shape& matrix = shape(node().inputs[1]);
-        return emit(DenseStep{output.count() / int(matrix[0]), int(matrix[1]), int(matrix[0]), op.activation}, buffers,
+        const View output = allocate(outputShape(), order, m_options.storage);
+        return emit(DenseStep{rows, depth, units, op.activation}, buffers,
                     output, output.count());
     }
 
@@ -276,7 +311,7 @@ private:
 
     View plan(const Pool& op) {
         const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
-        const View x = arranged(node().inputs[0], order);
+        const View x = numbers(node().inputs[0], order);
         const View output = allocateOutput(order);
         return emit(PoolStep{geometry(x, op.window, m_options.channelsLast), op.average, op.countPadding}, {x.buffer},
                     output, output.count());
@@ -337,7 +372,7 @@ private:
     }
 
     View plan(const Gather& op) {
-        const View x = view(node().inputs[0]);
+        const View x = numbers(node().inputs[0]);
         return gather(x, op, allocateOutput(x.order));
     }
 

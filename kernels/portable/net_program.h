@@ -6,7 +6,7 @@
 
 namespace lamina::net {
 
-enum class Storage { Float32, Float16 };
+enum class Storage { Float32, Float16, UInt8, Int8 };
 
 using BufferId = std::size_t;
 
@@ -15,7 +15,7 @@ struct Buffer {
     Storage storage = Storage::Float32;
     std::shared_ptr<const std::vector<float>> constant; ///< To be converted to `storage` and uploaded once.
 
-    [[nodiscard]] std::size_t bytes() const { return count * (storage == Storage::Float32 ? 4 : 2); }
+    [[nodiscard]] std::size_t bytes() const { return count * (storage == Storage::Float32 ? 4 : storage == Storage::Float16 ? 2 : 1); }
 };
 
 using StepKind = std::variant<MapStep, GatherStep, InterpolateStep, ReduceStep, NormaliseStep, LrnStep, ConvStep,
@@ -45,6 +45,7 @@ struct LayoutOptions {
     /// Of computed tensors. All operands of a ConvStep, DenseStep or MatMulStep have it; other steps may mix.
     Storage storage = Storage::Float32;
     bool alignChannels = false; ///< Pads a convolution's input channels with zeros to what tensor cores take.
+    bool bytes = false; ///< Keeps quantised tensors as UInt8, which only a MapStep or an integer ConvStep touches.
 };
 
 /// Chooses each tensor's layout. Transposes and reshapes cost nothing unless a later step needs another order.

@@ -78,6 +78,12 @@ struct ConvStep {
     int filtersChannelsLast;
     int hasResidual;
     struct Activation activation;
+    /// As net::Integers: x is UInt8 and the filters Int8, and the scales follow the bias in its buffer. The output is
+    /// UInt8 if it has a scale, and otherwise Float32 like the residual. convItem does not do this form.
+    int usesIntegers;
+    int zeroPoint;
+    float outputScale;
+    int outputZeroPoint;
 };
 
 /// Item: an output element.

@@ -21,7 +21,7 @@ void discover(Discovery& found) {
                                                                          .name = "Plain reference, one thread",
                                                                          .kind = DeviceKind::Reference,
                                                                          .hardware = coreUnits(0, 1),
-                                                                         .memoryBytes = hostMemoryBytes()}));
+                                                                         .memoryBytes = hostMemoryBytes(), .precisions = {Precision::Fp32, Precision::Int8}}));
 }
 
 } // namespace lamina::reference

@@ -68,6 +68,18 @@ VECTOR_CLONES void mapRun(const MapStep& s, const float* const* in, float* out, 
     }
 }
 
+template <class From, class To>
+To* copyRun(const From* from, std::ptrdiff_t fromStride, To* to, std::ptrdiff_t toStride, int count) {
+    if (fromStride == 0 && toStride == 1)
+        std::fill_n(to, count, To(*from));
+    else if (fromStride == 1 && toStride == 1)
+        std::copy_n(from, count, to);
+    else
+        for (int i = 0; i < count; ++i)
+            to[i * toStride] = To(from[i * fromStride]);
+    return to;
+}
+
 void run(const MapStep& s, const HostOperands& io, int items) {
     // Runs lie along the last axis, unless it is so short that the one before it serves better.
     const int along = s.rank > 1 && s.extent[s.rank - 1] < 8 && s.extent[s.rank - 2] > 8 ? s.rank - 2 : s.rank - 1;
@@ -89,18 +101,21 @@ void run(const MapStep& s, const HostOperands& io, int items) {
         float staged[4][chunk];
         const float* in[3];
         for (int k = 0; k < 3; ++k) {
-            const std::ptrdiff_t stride = s.inStride[k][along];
-            in[k] = k >= s.inputCount ? in[0] : stride == 1 ? io.in[k] + from[k] : staged[k];
-            if (k < s.inputCount && stride == 0)
-                std::fill_n(staged[k], count, io.in[k][from[k]]);
-            else if (k < s.inputCount && stride != 1)
-                for (int i = 0; i < count; ++i)
-                    staged[k][i] = io.in[k][from[k] + i * stride];
+            const int stride = s.inStride[k][along];
+            if (k >= s.inputCount)
+                in[k] = in[0];
+            else if (io.inBytes[k])
+                in[k] = copyRun(reinterpret_cast<const std::uint8_t*>(io.in[k]) + from[k], stride, staged[k], 1, count);
+            else
+                in[k] = stride == 1 ? io.in[k] + from[k] : copyRun(io.in[k] + from[k], stride, staged[k], 1, count);
         }
-        const std::ptrdiff_t stride = s.outStride[along];
-        mapRun(s, in, stride == 1 ? io.out + to : staged[3], count);
-        for (int i = 0; stride != 1 && i < count; ++i)
-            io.out[to + i * stride] = staged[3][i];
+        const int stride = s.outStride[along];
+        const bool direct = stride == 1 && !io.outBytes;
+        mapRun(s, in, direct ? io.out + to : staged[3], count);
+        if (io.outBytes)
+            copyRun(staged[3], 1, reinterpret_cast<std::uint8_t*>(io.out) + to, stride, count);
+        else if (!direct)
+            copyRun(staged[3], 1, io.out + to, stride, count);
     }
 }
 

@@ -8,6 +8,8 @@ struct HostOperands {
     const float* in[4] = {};
     float* out = nullptr;
     const int* table = nullptr;
+    bool inBytes[4] = {}; ///< For a map: the pointer is really to UInt8.
+    bool outBytes = false;
     static constexpr int lane = 0;
     static constexpr int lanes = 1;
 };

@@ -1,5 +1,7 @@
 #include "kernels/cpu/net/library_steps.h"
 
+#include "kernels/api/error.h"
+
 #include <string_view>
 
 namespace lamina::cpu {
@@ -8,16 +10,17 @@ namespace {
 using namespace net;
 using namespace onednn;
 using Tag = dnnl::memory::format_tag;
+using Type = dnnl::memory::data_type;
 
-constexpr auto f32 = dnnl::memory::data_type::f32;
+constexpr auto f32 = Type::f32;
 constexpr auto inference = dnnl::prop_kind::forward_inference;
 
-Layout rowMajor(const Dims& dims) {
-    return {dims, f32, denseStrides(dims)};
+Layout rowMajor(const Dims& dims, Type type = f32) {
+    return {dims, type, denseStrides(dims)};
 }
 
-Layout anyLayout(const Layout& layout) {
-    return {dimsOf(layout), f32, Tag::any};
+Layout anyLayout(const Layout& layout, Type type = f32) {
+    return {dimsOf(layout), type, Tag::any};
 }
 
 /// oneDNN's reference kernels are slower than our plainest.
@@ -27,7 +30,7 @@ bool isFast(const dnnl::primitive_desc_base& description) {
 
 /// A Geometry in oneDNN's terms, two-dimensional where it can be.
 struct Sliding {
-    explicit Sliding(const Geometry& g) {
+    explicit Sliding(const Geometry& g, Type inType = f32, Type outType = f32) {
         const Window& w = g.window;
         const bool flat = g.inExtent[0] == 1 && g.outExtent[0] == 1 && w.size[0] == 1 && w.padBefore[0] == 0;
         Dims in{g.batch, g.inChannels};
@@ -45,8 +48,8 @@ struct Sliding {
             // oneDNN divides by zero on a window that lies wholly in the padding.
             overpadded = overpadded || std::max(before.back(), after.back()) >= w.size[axis];
         }
-        input = Layout(in, f32, flat ? Tag::nhwc : Tag::ndhwc);
-        output = Layout(out, f32, flat ? Tag::nhwc : Tag::ndhwc);
+        input = Layout(in, inType, flat ? Tag::nhwc : Tag::ndhwc);
+        output = Layout(out, outType, flat ? Tag::nhwc : Tag::ndhwc);
     }
 
     Layout input, output;
@@ -60,22 +63,32 @@ public:
     Adder(Sequence& sequence, const Step& step) : m_sequence(sequence), m_step(step) {}
 
     bool operator()(const ConvStep& s) {
-        const Sliding sliding(s.geometry);
+        const Type inType = s.usesIntegers ? Type::u8 : f32;
+        const Type filterType = s.usesIntegers ? Type::s8 : f32;
+        const Type outType = s.outputScale != 0 ? Type::u8 : f32;
+        const Sliding sliding(s.geometry, inType, outType);
         Dims dims{s.geometry.outChannels / s.groups, s.geometry.inChannels / s.groups};
         if (s.groups > 1)
             dims.insert(dims.begin(), s.groups);
         dims.insert(dims.end(), sliding.size.begin(), sliding.size.end());
-        const Layout filters = rowMajor(dims);
+        const Layout filters = rowMajor(dims, filterType);
         const Layout bias = rowMajor({s.geometry.outChannels});
+        dnnl::primitive_attr attributes = epilogue(s.activation, s.hasResidual, s.outputScale, s.outputZeroPoint);
+        std::map<int, Sequence::Slot> arguments;
+        if (s.usesIntegers)
+            arguments = integerTerms(s, attributes);
         const auto description = describe<dnnl::convolution_forward>(
-            epilogue(s.activation, s.hasResidual), inference, dnnl::algorithm::convolution_direct,
-            anyLayout(sliding.input), anyLayout(filters), bias, anyLayout(sliding.output), sliding.stride, sliding.gaps,
+            attributes, inference, dnnl::algorithm::convolution_direct, anyLayout(sliding.input, inType),
+            anyLayout(filters, filterType), bias, anyLayout(sliding.output, outType), sliding.stride, sliding.gaps,
             sliding.before, sliding.after);
-        if (!isFast(description))
+        if (s.usesIntegers && !description.get(true))
+            throw InputError("oneDNN has no 8-bit kernel for one of the model's convolutions.");
+        if (!s.usesIntegers && !isFast(description))
             return false;
-        std::map<int, Sequence::Slot> arguments{{DNNL_ARG_SRC, read(0, sliding.input, description.src_desc())},
-                                                {DNNL_ARG_WEIGHTS, read(1, filters, description.weights_desc())},
-                                                {DNNL_ARG_BIAS, read(2, bias, bias)}};
+        arguments[DNNL_ARG_SRC] = read(0, sliding.input, description.src_desc());
+        arguments[DNNL_ARG_WEIGHTS] = read(1, filters, description.weights_desc());
+        if (!s.usesIntegers)
+            arguments[DNNL_ARG_BIAS] = read(2, bias, bias);
         arguments[DNNL_ARG_DST] =
             s.hasResidual
                 ? m_sequence.writeOver(m_step.output, m_step.inputs[3], sliding.output, description.dst_desc())
@@ -177,12 +190,31 @@ private:
 
     Sequence::Slot write(const Layout& layout) { return m_sequence.write(m_step.output, layout, layout); }
 
-    static dnnl::primitive_attr epilogue(const Activation& activation, bool residual) {
+    /// The bias, scales and zero point of an 8-bit convolution.
+    std::map<int, Sequence::Slot> integerTerms(const ConvStep& s, dnnl::primitive_attr& attributes) {
+        const std::vector<float>& terms = m_sequence.valuesOf(m_step.inputs[2]);
+        const int channels = s.geometry.outChannels;
+        std::vector<float> bias(terms.begin(), terms.begin() + channels);
+        const std::vector<float> scales(terms.begin() + channels, terms.end());
+        for (int k = 0; scalesTheBias && k < channels; ++k)
+            bias[k] /= scales[k];
+        setIntegers(attributes, scales, s.zeroPoint);
+        std::map<int, Sequence::Slot> arguments{{DNNL_ARG_BIAS, m_sequence.constant(bias, rowMajor({channels}))}};
+        if (!scalesTheBias)
+            arguments[scalesArgument] = m_sequence.constant(scales, rowMajor({channels}));
+        if (s.zeroPoint != 0)
+            arguments[DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_SRC] = m_sequence.constant(std::vector{s.zeroPoint}, rowMajor({1}, Type::s32));
+        return arguments;
+    }
+
+    static dnnl::primitive_attr epilogue(const Activation& activation, bool residual, float scale = 0, int zeroPoint = 0) {
         dnnl::post_ops operations;
         if (residual)
             operations.append_sum();
         if (const auto eltwise = eltwiseFor(activation))
             append(operations, *eltwise);
+        if (scale != 0) // Storing as bytes then rounds and saturates.
+            append(operations, {dnnl::algorithm::eltwise_linear, 1 / scale, float(zeroPoint)});
         dnnl::primitive_attr attributes;
         attributes.set_post_ops(operations);
         return attributes;

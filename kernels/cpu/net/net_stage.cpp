@@ -62,8 +62,19 @@ private:
 
 } // namespace
 
+/// Without VNNI, oneDNN's 8-bit kernels saturate their 16-bit partial sums. Quantised models then run in fp32, which
+/// gives the right result.
+std::vector<Precision> netPrecisions() {
+    const auto has = [](dnnl::cpu_isa wanted) {
+        return (unsigned(dnnl::get_effective_cpu_isa()) & unsigned(wanted)) == unsigned(wanted);
+    };
+    if (has(dnnl::cpu_isa::avx512_core_vnni) || has(dnnl::cpu_isa::avx2_vnni))
+        return {Precision::Fp32, Precision::Int8};
+    return {Precision::Fp32};
+}
+
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec) try {
-    return std::make_unique<CpuStage>(spec, net::planProgram(spec.graph, {.channelsLast = true}));
+    return std::make_unique<CpuStage>(spec, net::planProgram(spec.graph, {.channelsLast = true, .bytes = netPrecisions().back() == Precision::Int8}));
 } catch (const dnnl::error& error) {
     if (error.status == dnnl_out_of_memory)
         throw std::bad_alloc();

@@ -11,8 +11,8 @@ using onednn::Layout;
 Sequence::Sequence(const net::Program& program, std::size_t nodeCount)
     : m_program(program), m_bufferLeases(leasesOf(program)), m_forms(program.buffers.size()), m_actions(nodeCount) {}
 
-Sequence::BlockId Sequence::newBlock(std::size_t bytes) {
-    m_blocks.push_back({{bytes, m_actionCount, m_actionCount}});
+Sequence::BlockId Sequence::newBlock(std::size_t bytes, net::BufferId buffer) {
+    m_blocks.push_back({{bytes, m_actionCount, m_actionCount}, nullptr, m_program.buffers[buffer].storage == net::Storage::UInt8});
     return m_blocks.size() - 1;
 }
 
@@ -39,8 +39,11 @@ void Sequence::add(const net::StepKind& kind, const std::vector<BlockId>& inputs
     std::vector<BlockId> blocks = inputs;
     blocks.push_back(output);
     addAction(blocks, [=, this, table = std::move(table)] {
-        HostOperands io{.out = address(output), .table = table.data()};
-        std::ranges::transform(inputs, io.in, [this](BlockId block) { return address(block); });
+        HostOperands io{.out = address(output), .table = table.data(), .outBytes = m_blocks[output].holdsBytes};
+        for (std::size_t k = 0; k < inputs.size(); ++k) {
+            io.in[k] = address(inputs[k]);
+            io.inBytes[k] = m_blocks[inputs[k]].holdsBytes;
+        }
         runOnHost(kind, io, items);
     });
 }
@@ -53,7 +56,7 @@ void Sequence::reorder(const Slot& from, const Slot& to) {
 Sequence::BlockId Sequence::writePlain(net::BufferId buffer) {
     Forms& forms = m_forms[buffer];
     if (!forms.plain)
-        forms.plain = newBlock(m_program.buffers[buffer].bytes());
+        forms.plain = newBlock(m_program.buffers[buffer].bytes(), buffer);
     return *forms.plain;
 }
 
@@ -78,6 +81,11 @@ Sequence::BlockId Sequence::editPlain(net::BufferId buffer) {
 
 Sequence::Slot Sequence::packConstant(net::BufferId buffer, const Layout& declared, const Layout& wanted) {
     dnnl::memory stored(declared, onednn::engine(), const_cast<float*>(m_program.buffers[buffer].constant->data()));
+    std::vector<std::int8_t> bytes;
+    if (m_program.buffers[buffer].storage == net::Storage::Int8) {
+        bytes.assign(valuesOf(buffer).begin(), valuesOf(buffer).end());
+        stored.set_data_handle(bytes.data());
+    }
     const auto packed = std::make_shared<dnnl::memory>(wanted, onednn::engine());
     dnnl::reorder(stored, *packed).execute(m_stream, stored, *packed);
     m_stream.wait();
@@ -92,7 +100,7 @@ Sequence::Slot Sequence::readAsMade(net::BufferId buffer, const Layout& declared
 }
 
 Sequence::Slot Sequence::read(net::BufferId buffer, const Layout& declared, const Layout& wanted) {
-    if (wanted == declared)
+    if (wanted == declared && m_program.buffers[buffer].storage != net::Storage::Int8)
         return {readPlain(buffer), declared};
     if (m_program.buffers[buffer].constant)
         return packConstant(buffer, declared, wanted);
@@ -104,7 +112,7 @@ Sequence::Slot Sequence::read(net::BufferId buffer, const Layout& declared, cons
         sameAxes && known != forms.blocked.end())
         return *known;
     const Slot source = readAsMade(buffer, declared);
-    const Slot copy{newBlock(wanted.get_size()), wanted};
+    const Slot copy{newBlock(wanted.get_size(), buffer), wanted};
     reorder(source, copy);
     if (sameAxes)
         forms.blocked.push_back(copy);
@@ -114,7 +122,7 @@ Sequence::Slot Sequence::read(net::BufferId buffer, const Layout& declared, cons
 Sequence::Slot Sequence::write(net::BufferId buffer, const Layout& declared, const Layout& actual) {
     if (actual == declared)
         return {writePlain(buffer), declared};
-    m_forms[buffer] = {.blocked = {{newBlock(actual.get_size()), actual}}, .declared = declared};
+    m_forms[buffer] = {.blocked = {{newBlock(actual.get_size(), buffer), actual}}, .declared = declared};
     return m_forms[buffer].blocked[0];
 }
 

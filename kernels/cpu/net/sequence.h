@@ -40,6 +40,15 @@ public:
     /// As `readPlain`, to change it: its other forms are forgotten.
     BlockId editPlain(net::BufferId buffer);
 
+    /// A copy of values that the program does not have.
+    template <class T> Slot constant(const std::vector<T>& values, const onednn::Layout& layout) {
+        const auto copy = std::make_shared<std::vector<T>>(values);
+        m_storage.push_back(copy);
+        m_blocks.push_back({{}, reinterpret_cast<float*>(copy->data())});
+        return {m_blocks.size() - 1, layout};
+    }
+    [[nodiscard]] const std::vector<float>& valuesOf(net::BufferId buffer) const { return *m_program.buffers[buffer].constant; }
+
     void add(const dnnl::primitive& primitive, const std::map<int, Slot>& arguments);
     /// Runs a step with our own kernels.
     void add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items,
@@ -57,6 +66,7 @@ private:
     struct Block {
         Lease lease;
         float* address = nullptr; ///< Known from the start for a constant.
+        bool holdsBytes = false;
     };
     /// The forms in which a buffer exists.
     struct Forms {
@@ -65,7 +75,7 @@ private:
         onednn::Layout declared; ///< As the maker of the first blocked form saw it.
     };
 
-    BlockId newBlock(std::size_t bytes);
+    BlockId newBlock(std::size_t bytes, net::BufferId buffer);
     void addAction(const std::vector<BlockId>& blocks, std::function<void()> action);
     void reorder(const Slot& from, const Slot& to);
     Slot packConstant(net::BufferId buffer, const onednn::Layout& declared, const onednn::Layout& wanted);

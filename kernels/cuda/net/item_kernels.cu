@@ -10,10 +10,12 @@ using namespace net;
 
 constexpr int blockThreads = 256;
 
-/// Reads either storage. The branch is the same for all threads, and saves a kernel for each mix.
+/// Reads any storage. The branch is the same for all threads, and saves a kernel for each mix.
 struct Source {
     DeviceBuffer buffer;
     __device__ float operator[](int index) const {
+        if (buffer.storage == Storage::UInt8)
+            return static_cast<const std::uint8_t*>(buffer.data)[index];
         return buffer.storage == Storage::Float16 ? __half2float(static_cast<const __half*>(buffer.data)[index])
                                                   : static_cast<const float*>(buffer.data)[index];
     }
@@ -26,8 +28,10 @@ struct Sink {
         __device__ void operator=(float value) const {
             if (buffer.storage == Storage::Float16)
                 static_cast<__half*>(buffer.data)[index] = __float2half(value);
-            else
+            else if (buffer.storage == Storage::Float32)
                 static_cast<float*>(buffer.data)[index] = value;
+            else // The low byte is right for both signed and unsigned.
+                static_cast<std::uint8_t*>(buffer.data)[index] = std::uint8_t(int(value));
         }
     };
     DeviceBuffer buffer;

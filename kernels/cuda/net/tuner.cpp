@@ -49,8 +49,11 @@ Tuner::Tuner(cudaStream_t stream, Precision precision)
       m_cache(TuningCache::open(Libraries::signature())) {}
 
 Candidates Tuner::candidatesFor(const StepKind& kind, const Binding& io) {
+    const auto* conv = std::get_if<ConvStep>(&kind);
+    if (conv && conv->usesIntegers)
+        return {};
     Candidates candidates = cublasCandidates(m_libraries, kind, io, m_precision);
-    if (const auto* conv = std::get_if<ConvStep>(&kind))
+    if (conv)
         std::ranges::move(cudnnCandidates(m_libraries, *conv, io, m_precision), std::back_inserter(candidates));
     if (!candidates.empty() && isSmall(kind, io.items))
         candidates.push_back({"direct", [=] { return ownKernel(kind, io); }});

@@ -143,6 +143,8 @@ template <class P> __global__ void mapKernel(const __grid_constant__ MapStep s, 
         const bool contiguous = s.inStride[k][s.rank - 1] != 0;
         if (k < s.inputCount && io.in[k].storage == Storage::Float16)
             load(x[k], static_cast<const __half*>(io.in[k].data) + from[k], contiguous);
+        else if (k < s.inputCount && io.in[k].storage == Storage::UInt8)
+            load(x[k], static_cast<const std::uint8_t*>(io.in[k].data) + from[k], contiguous);
         else if (k < s.inputCount)
             load(x[k], static_cast<const float*>(io.in[k].data) + from[k], contiguous);
     }
@@ -190,8 +192,10 @@ void launchStep(cudaStream_t stream, const StepKind& kind, const Binding& io) {
     if (pooling && pooling->geometry.channelsLast && pooling->geometry.window.size[0] == 1 &&
         pooling->geometry.inChannels % width == 0 && io.in[0].storage == io.out.storage)
         (half ? pool<Pack<__half>> : pool<Pack<float>>)(stream, *pooling, io);
-    else if (mapping && mapsInPacks(*mapping, width))
-        (half ? map<Pack<__half>> : map<Pack<float>>)(stream, *mapping, io);
+    else if (mapping && io.out.storage != Storage::Int8 && mapsInPacks(*mapping, width))
+        (half ? map<Pack<__half>> : io.out.storage == Storage::UInt8 ? map<Pack<std::uint8_t, 4>> : map<Pack<float>>)(stream, *mapping, io);
+    else if (const auto* conv = std::get_if<ConvStep>(&kind); conv && conv->usesIntegers)
+        launchIntegerConv(stream, *conv, io);
     else
         launchItems(stream, kind, io);
     check(cudaGetLastError(), "launching a kernel");

@@ -80,7 +80,18 @@ template <class Real> struct Evaluator {
         });
     }
 
+    /// From a Conv's or Dense's sum of products to its result.
+    [[nodiscard]] Real finish(const auto& op, double sum, Index channel, double residual) const {
+        const auto& integers = op.integers;
+        sum = sum * (integers ? integers->scales[channel] : 1) + in[2].values[channel] + residual;
+        const Real y = activate(op.activation, Real(sum));
+        if (!integers || integers->outputScale == 0)
+            return y;
+        return clampTo<Real>(combine<Real>(CombineQuantise, y, integers->outputScale, integers->outputZeroPoint), 0, 255);
+    }
+
     void operator()(const Conv& op) const {
+        const double zero = op.integers ? op.integers->zeroPoint : 0;
         const Index inPlane = elementCount(xShape, 2);
         const Index outPlane = elementCount(shape, 2);
         const Index windowSize = elementCount(in[1].shape, 2);
@@ -91,11 +102,11 @@ template <class Real> struct Evaluator {
                     const Real* image = x + (n * xShape[1] + k / (shape[1] / op.groups) * groupInputs) * inPlane;
                     const Real* filter = in[1].values + k * groupInputs * windowSize;
                     const Index at = (n * shape[1] + k) * outPlane + place;
-                    double sum = double(in[2].values[k]) + (in.size() > 3 ? in[3].values[at] : 0);
+                    double sum = 0;
                     for (const auto& [offset, tap] : taps.inside)
                         for (Index c = 0; c < groupInputs; ++c)
-                            sum += double(image[c * inPlane + offset]) * filter[c * windowSize + tap];
-                    out[at] = activate(op.activation, Real(sum));
+                            sum += (image[c * inPlane + offset] - zero) * filter[c * windowSize + tap];
+                    out[at] = finish(op, sum, k, in.size() > 3 ? in[3].values[at] : 0);
                 }
             }
         });
@@ -103,13 +114,14 @@ template <class Real> struct Evaluator {
 
     void operator()(const Dense& op) const {
         const Index depth = xShape.back();
+        const double zero = op.integers ? op.integers->zeroPoint : 0;
         for (Index flat = 0; flat < std::ssize(out); ++flat) {
             const Index row = flat / shape.back();
             const Index unit = flat % shape.back();
-            double sum = in[2].values[unit];
+            double sum = 0;
             for (Index k = 0; k < depth; ++k)
-                sum += double(x[row * depth + k]) * in[1].values[unit * depth + k];
-            out[flat] = activate(op.activation, Real(sum));
+                sum += (x[row * depth + k] - zero) * in[1].values[unit * depth + k];
+            out[flat] = finish(op, sum, unit, 0);
         }
     }
 

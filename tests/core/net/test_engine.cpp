@@ -1,7 +1,10 @@
 // Fusion, layouts, cuts and every device's kernels, against the unfused reference on seeded models.
 #include "core/net/engine.h"
 #include "core/net/fusion.h"
+#include "core/net/integer_layers.h"
 #include "core/net/lowering.h"
+#include "core/net/model_editor.h"
+#include "core/net/quantiser.h"
 #include "kernels/api/arena.h"
 #include "tests/support/model_sketch.h"
 #include "tests/support/support.h"
@@ -137,6 +140,17 @@ double errorOf(const ModelSketch& m, const net::EngineOptions& options) {
     return std::max(worstError(engine.run(m.inputs), expected), worstError(engine.run(m.inputs), expected));
 }
 
+ModelSketch quantised(ModelSketch m, bool fixedPoint) {
+    net::Quantiser quantiser(*m.model, m.inputs);
+    quantiser.observe(m.inputs);
+    m.model = std::make_shared<net::Model>(quantiser.finish(fixedPoint));
+    return m;
+}
+
+Placement layersOn(const ModelSketch& m, const QString& device) {
+    return Placement(net::lower(*m.model, m.inputs).layerNodes.size(), {{device.toStdString()}});
+}
+
 QString refusalOf(const ModelSketch& m, const net::EngineOptions& options = {}) {
     return test::inputErrorOf([&] { const net::Engine engine(m.model, m.inputs, options); });
 }
@@ -222,6 +236,55 @@ private slots:
             QVERIFY(probe.costs[0].seconds > 0 && probe.costs[1].seconds == 0);
         }
         QCOMPARE(engine.run(m.inputs)[0].values, before[0].values);
+    }
+
+    void integerLayersEqualTheirFloatSimulation_data() {
+        QTest::addColumn<QString>("device");
+        for (const QString& device : test::deviceIds())
+            QTest::newRow(qPrintable(device)) << device;
+    }
+
+    void integerLayersEqualTheirFloatSimulation() {
+        QFETCH(QString, device);
+        REQUIRE_DEVICE(device);
+        for (unsigned seed = 1; seed < 60; seed += seed % 4 == 3 ? 2 : 1) {
+            const ModelSketch m = quantised(slidingLayer(seed), seed % 3 == 0);
+            const double error = errorOf(m, {layersOn(m, device)});
+            QVERIFY2(error < 2e-5, qPrintable(QString("seed %1: %2").arg(seed).arg(error)));
+        }
+    }
+
+    void aQuantisedChainStaysInBytes_data() { integerLayersEqualTheirFloatSimulation_data(); }
+
+    void aQuantisedChainStaysInBytes() {
+        QFETCH(QString, device);
+        REQUIRE_DEVICE(device);
+        ModelSketch chain(7);
+        const std::string first = chain.batchNorm(chain.conv(chain.input({3, 3, 19, 17}), {80, 3, 3, 3}), 80);
+        const std::string second = chain.conv(chain.node("Relu", {first}), {32, 80, 3, 3}, {{"pads", Shape(4, 1)}});
+        const std::string rows = chain.node("Flatten", {chain.conv(chain.node("LeakyRelu", {second}), {5, 32, 3, 3}, {{"pads", Shape(4, 1)}})});
+        chain.output(chain.node("MatMul", {rows, chain.weights({5 * 17 * 15, 70}, 0.05f)}));
+        for (const bool fixedPoint : {false, true}) {
+            const ModelSketch m = quantised(chain, fixedPoint);
+            // Quantise, three convolutions, flatten, quantise, product.
+            QCOMPARE(net::useIntegers(net::fuse(net::lowerToRun(*m.model, m.inputs).graph)).nodes.size(), 7);
+            // A tie that rounds the other way moves one value by 1/255 of its range.
+            QVERIFY(errorOf(m, {layersOn(m, device)}) < 4e-3);
+            QVERIFY(worstError(test::plainOutputs(*m.model, m.inputs), test::plainOutputs(*chain.model, m.inputs)) < 0.1);
+        }
+    }
+
+    void upgradingAnOldModelKeepsItsMeaning() {
+        ModelSketch m(8, 6);
+        std::string x = m.node("Pad", {m.input({2, 3, 4, 4})}, {{"pads", Shape{0, 0, 1, 0, 0, 0, 0, 1}}, {"value", std::vector{0.5f}}});
+        x = m.node("Add", {x, m.weights({3})}, {{"broadcast", Shape{1}}, {"axis", Shape{1}}});
+        x = m.node("Clip", {m.node("PRelu", {x, m.weights({3})})}, {{"max", std::vector{0.7f}}});
+        x = m.node("Upsample", {x}, {{"scales", std::vector{1.f, 1.f, 2.f, 3.f}}, {"mode", "linear"s}});
+        x = m.node("Slice", {x}, {{"starts", Shape{1}}, {"ends", Shape{INT64_MAX}}, {"axes", Shape{3}}});
+        m.output(m.node("Unsqueeze", {m.node("Softmax", {x})}, {{"axes", Shape{1}}}));
+        const net::Model upgraded = net::upgrade(*m.model, {m.inputs[0].shape});
+        QCOMPARE(upgraded.opset, 13);
+        QVERIFY(worstError(test::plainOutputs(upgraded, m.inputs), test::plainOutputs(*m.model, m.inputs)) < 1e-6);
     }
 
     void aBatchWrittenIntoTheModelIsFollowed() {

@@ -1,0 +1,42 @@
+#include "app/cli/commands/net_options.h"
+#include "core/session/net_quantise.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace lamina::cli {
+namespace {
+
+class NetQuantize final : public Command {
+    std::vector<Option> options() override {
+        std::vector<Option> options{
+            m_options.model(),
+            {"INPUT", &m_inputs, "Typical inputs to calibrate on; a few hundred are enough", true},
+            {"--out", &m_file, "The ONNX file to write", true},
+            {"--fixed-point", &m_fixedPoint, "Use scales that are powers of two, one for each tensor"}};
+        m_options.addImages(options);
+        return options;
+    }
+
+    int run(Report report) override {
+        NetPlan plan = m_options.open();
+        plan.settings.inputs = m_inputs;
+        const auto job = std::make_shared<QuantiseJob>(plan.model, plan.settings, m_fixedPoint, m_file);
+        runToEnd(job);
+        report.json = {{"file", m_file.string()}, {"items", job->itemsSeen}, {"layers", job->layersQuantised}};
+        report.text = fmt::format("Wrote {}: {} layers in int8, calibrated on {} input{}.\n", m_file.string(),
+                                  job->layersQuantised, job->itemsSeen, job->itemsSeen == 1 ? "" : "s");
+        return 0;
+    }
+
+    NetOptions m_options;
+    std::vector<std::filesystem::path> m_inputs;
+    std::filesystem::path m_file;
+    bool m_fixedPoint = false;
+};
+
+const Registration<NetQuantize> registration("net", "quantize", "Calibrate a model and write it in int8",
+                                             "resnet50.onnx photos --preset imagenet --out resnet50-int8.onnx");
+
+} // namespace
+} // namespace lamina::cli

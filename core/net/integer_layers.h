@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/api/net_graph.h"
+
+namespace lamina::net {
+
+/// In a fused graph, gives 8-bit arithmetic to each Conv and Dense that reads a dequantised tensor with quantised
+/// weights, and fuses the quantising of its result. The rest of a quantised model computes the same in float.
+Graph useIntegers(Graph graph);
+
+} // namespace lamina::net

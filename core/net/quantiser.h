@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/net/engine.h"
+#include "core/net/lowering.h"
+
+namespace lamina::net {
+
+/// Learns the range of each tensor that feeds a convolution or a fully connected layer, and writes the model with
+/// QuantizeLinear and DequantizeLinear around those tensors and their weights.
+class Quantiser {
+public:
+    /// Throws InputError if the model cannot run on such inputs, is quantised already, or has no layer to quantise.
+    Quantiser(const Model& model, std::span<const Tensor> example, RunContext* context = nullptr);
+
+    void observe(std::vector<Tensor> inputs);
+
+    /// Activations become uint8 over the range seen, and weights int8 with a scale for each output channel. With
+    /// `fixedPoint`, both are int8 with no zero point and one scale for the tensor, which is a power of two.
+    [[nodiscard]] Model finish(bool fixedPoint) const;
+
+    [[nodiscard]] std::size_t layerCount() const { return m_layers.size(); }
+
+private:
+    struct Range {
+        float low = 0;
+        float high = 0;
+    };
+
+    Model m_model;
+    Lowered m_lowered;
+    std::set<std::size_t> m_layers; ///< The nodes to quantise.
+    std::shared_ptr<Model> m_observed; ///< With the tensors to quantise as its outputs.
+    std::map<std::string, Range> m_ranges;
+    RunContext* m_context;
+    std::optional<Engine> m_engine;
+};
+
+} // namespace lamina::net

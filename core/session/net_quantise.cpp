@@ -1,0 +1,39 @@
+#include "core/session/net_quantise.h"
+
+#include "core/io/onnx_writer.h"
+#include "core/io/preprocessing_text.h"
+#include "core/net/quantiser.h"
+#include "core/session/net_items.h"
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+
+namespace lamina {
+
+void QuantiseJob::run(RunContext& context) try {
+    if (std::error_code absent; std::filesystem::equivalent(m_file, m_model->file, absent))
+        throw InputError("The quantised model would replace the original. Give it another name.");
+    std::optional<net::Quantiser> quantiser;
+    ItemReader reader(*m_model, m_settings);
+    while (std::optional<NetItem> item = reader.next()) {
+        if (context.control.await() == RunControl::Permit::Stop)
+            return;
+        if (!item->result.error.empty()) {
+            context.warnings.push(item->result.error);
+            continue;
+        }
+        if (!quantiser)
+            quantiser.emplace(*m_model->source, item->inputs, &context);
+        quantiser->observe(std::move(item->inputs));
+        context.progress.set({fmt::format("Calibrating on input {}", ++itemsSeen), item->fraction});
+    }
+    if (!quantiser)
+        throw InputError("None of the inputs could be read.");
+    net::Model model = quantiser->finish(m_fixedPoint);
+    io::storeNotes({m_settings.preprocessing, m_settings.labels}, model.metadata);
+    io::writeOnnx(model, m_file);
+    layersQuantised = quantiser->layerCount();
+} catch (const net::Cancelled&) { // The control says so already.
+}
+
+} // namespace lamina
