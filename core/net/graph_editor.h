@@ -17,7 +17,9 @@ protected:
     [[nodiscard]] Graph release();
 
     [[nodiscard]] Shape shape(ValueId value) const { return m_graph.values[value].shape; }
-    [[nodiscard]] std::shared_ptr<const std::vector<float>> constantOf(ValueId value) const { return m_graph.values[value].constant; }
+    [[nodiscard]] std::shared_ptr<const std::vector<float>> constantOf(ValueId value) const {
+        return m_graph.values[value].constant;
+    }
     ValueId addConstant(Shape shape, std::vector<float> values);
 
     /// Null for an input or a constant.
@@ -25,7 +27,9 @@ protected:
     /// The nodes that read a value when this rewrite began, with a null if it is an output of the graph.
     [[nodiscard]] const std::vector<Node*>& readers(ValueId value) const { return m_readers[value]; }
     /// The node that makes a value, if nothing else needs that value.
-    [[nodiscard]] Node* soleMaker(ValueId value) const { return maker(value) && readers(value).size() == 1 ? maker(value) : nullptr; }
+    [[nodiscard]] Node* soleMaker(ValueId value) const {
+        return maker(value) && readers(value).size() == 1 ? maker(value) : nullptr;
+    }
 
 private:
     void index();

@@ -67,7 +67,8 @@ private:
         if (!gridOf(&node, CombineQuantise) || std::get<Elementwise>(node.op).activation.alpha != -128)
             return;
         std::vector<Node*> users = readers(node.output);
-        if (!std::ranges::all_of(users, [this](const Node* user) { return gridOf(user, CombineDequantise).has_value(); }))
+        if (!std::ranges::all_of(users,
+                                 [this](const Node* user) { return gridOf(user, CombineDequantise).has_value(); }))
             return;
         users.push_back(&node);
         for (Node* user : users)

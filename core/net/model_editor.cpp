@@ -54,7 +54,8 @@ Model ModelEditor::finish() && {
         needed.insert(output.name);
     std::vector<ModelNode> kept;
     for (auto node = model.nodes.rbegin(); node != model.nodes.rend(); ++node) {
-        if (std::ranges::none_of(node->outputs, [&](const std::string& name) { return !name.empty() && needed.contains(name); }))
+        if (std::ranges::none_of(node->outputs,
+                                 [&](const std::string& name) { return !name.empty() && needed.contains(name); }))
             continue;
         needed.insert(node->inputs.begin(), node->inputs.end());
         kept.push_back(std::move(*node));
@@ -83,9 +84,9 @@ void widen(ModelNode& node) {
 /// Later opsets take as inputs what earlier ones had as attributes.
 void moveAttributesToInputs(ModelEditor& editor, ModelNode& node) {
     static const std::map<std::string, std::vector<std::string>> moved{
-        {"Clip", {"min", "max"}}, {"Dropout", {"ratio"}},   {"Pad", {"pads", "value"}},
-        {"ReduceSum", {"axes"}},  {"Reshape", {"shape"}},   {"Slice", {"starts", "ends", "axes"}},
-        {"Split", {"split"}},     {"Squeeze", {"axes"}},    {"Unsqueeze", {"axes"}},
+        {"Clip", {"min", "max"}}, {"Dropout", {"ratio"}}, {"Pad", {"pads", "value"}},
+        {"ReduceSum", {"axes"}},  {"Reshape", {"shape"}}, {"Slice", {"starts", "ends", "axes"}},
+        {"Split", {"split"}},     {"Squeeze", {"axes"}},  {"Unsqueeze", {"axes"}},
         {"Upsample", {"scales"}}};
     const auto rule = moved.find(node.op);
     for (std::size_t i = 0; rule != moved.end() && i < rule->second.size(); ++i) {
@@ -95,7 +96,8 @@ void moveAttributesToInputs(ModelEditor& editor, ModelNode& node) {
         node.inputs.resize(i + 2);
         const std::string stem = node.name + "_" + attribute.key();
         if (const auto* floats = std::get_if<std::vector<float>>(&attribute.mapped()))
-            node.inputs.back() = editor.constant(stem, ElementType::Float32, node.op == "Upsample" ? Shape{std::ssize(*floats)} : Shape{}, *floats);
+            node.inputs.back() = editor.constant(stem, ElementType::Float32,
+                                                 node.op == "Upsample" ? Shape{std::ssize(*floats)} : Shape{}, *floats);
         else
             node.inputs.back() = editor.integers(stem, std::get<Shape>(attribute.mapped()));
     }
@@ -106,11 +108,14 @@ void alignOperand(ModelEditor& editor, ModelNode& node, const Lowered& lowered, 
     Shape shape = lowered.graph.values[lowered.values.at(node.inputs[1])].shape;
     const std::size_t rank = lowered.graph.values[lowered.values.at(node.inputs[0])].shape.size();
     shape.resize(rank - resolveAxis(axis, rank), 1);
-    node.inputs[1] = editor.node("Reshape", node.name + "_aligned", {node.inputs[1], editor.integers(node.name + "_shape", shape)});
+    node.inputs[1] =
+        editor.node("Reshape", node.name + "_aligned", {node.inputs[1], editor.integers(node.name + "_shape", shape)});
 }
 
 void upgradeNode(ModelEditor& editor, ModelNode node, const Lowered& lowered, int opset) {
-    const auto rankOf = [&](std::size_t input) { return lowered.graph.values[lowered.values.at(node.inputs.at(input))].shape.size(); };
+    const auto rankOf = [&](std::size_t input) {
+        return lowered.graph.values[lowered.values.at(node.inputs.at(input))].shape.size();
+    };
     if (opset < 7 && node.op == "PRelu" && rankOf(1) == 1 && rankOf(0) > 1)
         alignOperand(editor, node, lowered, 1);
     if (node.attributes.erase("broadcast") > 0 && node.attributes.contains("axis"))
@@ -123,14 +128,16 @@ void upgradeNode(ModelEditor& editor, ModelNode node, const Lowered& lowered, in
     if (node.op == "Upsample" || (node.op == "Resize" && opset < 11)) {
         node.op = "Resize";
         node.inputs.insert(node.inputs.begin() + 1, "");
-        node.attributes.insert({{"coordinate_transformation_mode", std::string("asymmetric")}, {"nearest_mode", std::string("floor")}});
+        node.attributes.insert(
+            {{"coordinate_transformation_mode", std::string("asymmetric")}, {"nearest_mode", std::string("floor")}});
     }
     if (node.op == "Softmax" || node.op == "LogSoftmax") {
         const Attribute axis = node.attributes.emplace("axis", Shape{1}).first->second;
         if (resolveAxis(std::get<Shape>(axis).at(0), rankOf(0)) + 1 < rankOf(0)) {
             const std::string rows = editor.node("Flatten", node.name + "_rows", node.inputs, {{"axis", axis}});
             const std::string result = editor.node(node.op, node.name + "_flat", {rows});
-            node = {node.name, "Reshape", {result, editor.node("Shape", node.name + "_shape", node.inputs)}, node.outputs};
+            node = {
+                node.name, "Reshape", {result, editor.node("Shape", node.name + "_shape", node.inputs)}, node.outputs};
         }
     }
     editor.model.nodes.push_back(std::move(node));

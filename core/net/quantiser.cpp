@@ -24,7 +24,8 @@ float powerOfTwoAbove(float scale) {
 /// The axis of a layer's weights that counts its output channels.
 std::size_t outputAxis(const ModelNode& node) {
     const auto transposed = node.attributes.find("transB");
-    return node.op == "Conv" || (transposed != node.attributes.end() && std::get<Shape>(transposed->second).at(0)) ? 0 : 1;
+    return node.op == "Conv" || (transposed != node.attributes.end() && std::get<Shape>(transposed->second).at(0)) ? 0
+                                                                                                                   : 1;
 }
 
 class QdqWriter {
@@ -37,10 +38,12 @@ public:
         float scale = m_fixedPoint ? std::max(-low, high) / 127 : (high - low) / 255;
         scale = scale < 1e-30f ? 1 : m_fixedPoint ? powerOfTwoAbove(scale) : scale;
         const std::string scaleName = m_editor.constant(name + "_scale", ElementType::Float32, {}, {scale});
-        const std::string zero = m_editor.constant(name + "_zero_point", m_fixedPoint ? ElementType::Int8 : ElementType::UInt8, {},
-                                                   {m_fixedPoint ? 0 : std::rint(std::abs(low) / scale)});
+        const std::string zero =
+            m_editor.constant(name + "_zero_point", m_fixedPoint ? ElementType::Int8 : ElementType::UInt8, {},
+                              {m_fixedPoint ? 0 : std::rint(std::abs(low) / scale)});
         const std::string bytes = m_editor.node("QuantizeLinear", name + "_quantized", {name, scaleName, zero});
-        m_activations[name] = {m_editor.node("DequantizeLinear", name + "_dequantized", {bytes, scaleName, zero}), scale};
+        m_activations[name] = {m_editor.node("DequantizeLinear", name + "_dequantized", {bytes, scaleName, zero}),
+                               scale};
     }
 
     void add(ModelNode node, bool quantise) {
@@ -55,10 +58,13 @@ public:
     Model finish() && { return std::move(m_editor).finish(); }
 
 private:
-    [[nodiscard]] const Value& valueOf(const std::string& name) const { return m_lowered.graph.values[m_lowered.values.at(name)]; }
+    [[nodiscard]] const Value& valueOf(const std::string& name) const {
+        return m_lowered.graph.values[m_lowered.values.at(name)];
+    }
 
     /// `values` have a scale for each index along `axis`, or one for all.
-    std::string store(const std::string& name, const Value& values, ElementType type, const std::vector<float>& scales, std::size_t axis) {
+    std::string store(const std::string& name, const Value& values, ElementType type, const std::vector<float>& scales,
+                      std::size_t axis) {
         const std::int64_t inner = elementCount(values.shape, axis + 1);
         std::vector<float> steps;
         for (const float value : *values.constant)
@@ -136,7 +142,8 @@ Quantiser::Quantiser(const Model& model, std::span<const Tensor> example, RunCon
 
 void Quantiser::observe(std::vector<Tensor> inputs) {
     if (!m_engine || !m_engine->accepts(inputs))
-        m_engine.emplace(m_observed, inputs, EngineOptions{Placement(m_lowered.layerNodes.size(), {{"cpu"}}), Precision::Fp32, m_context});
+        m_engine.emplace(m_observed, inputs,
+                         EngineOptions{Placement(m_lowered.layerNodes.size(), {{"cpu"}}), Precision::Fp32, m_context});
     const std::vector<Tensor> outputs = m_engine->run(std::move(inputs));
     for (std::size_t i = 0; i < outputs.size(); ++i) {
         const std::string& name = m_observed->outputs[i].name;

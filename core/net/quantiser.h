@@ -28,7 +28,7 @@ private:
 
     Model m_model;
     Lowered m_lowered;
-    std::set<std::size_t> m_layers; ///< The nodes to quantise.
+    std::set<std::size_t> m_layers;    ///< The nodes to quantise.
     std::shared_ptr<Model> m_observed; ///< With the tensors to quantise as its outputs.
     std::map<std::string, Range> m_ranges;
     RunContext* m_context;

@@ -7,8 +7,10 @@ namespace lamina {
 /// Calibrates a model on the settings' inputs, and writes it as QDQ ONNX with the preprocessing and labels used.
 class QuantiseJob final : public Job {
 public:
-    QuantiseJob(std::shared_ptr<const NetModel> model, NetSettings settings, bool fixedPoint, std::filesystem::path file)
-        : m_model(std::move(model)), m_settings(std::move(settings)), m_fixedPoint(fixedPoint), m_file(std::move(file)) {}
+    QuantiseJob(std::shared_ptr<const NetModel> model, NetSettings settings, bool fixedPoint,
+                std::filesystem::path file)
+        : m_model(std::move(model)), m_settings(std::move(settings)), m_fixedPoint(fixedPoint),
+          m_file(std::move(file)) {}
 
     void run(RunContext& context) override;
 

@@ -25,7 +25,8 @@ DeviceInfo describe(std::string id, std::size_t firstCore, std::size_t cores) {
             .name = processorName() + ", " + std::to_string(cores) + (cores == 1 ? " core" : " cores"),
             .kind = DeviceKind::Cpu,
             .hardware = coreUnits(firstCore, cores),
-            .memoryBytes = hostMemoryBytes(), .precisions = netPrecisions()};
+            .memoryBytes = hostMemoryBytes(),
+            .precisions = netPrecisions()};
 }
 
 /// A run of cores, with a thread for each of their logical processors.

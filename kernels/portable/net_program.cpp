@@ -249,16 +249,25 @@ private:
     View integerProduct(const Integers& integers, Activation activation, const Geometry& geometry, const Order& order) {
         const std::vector<ValueId>& inputs = node().inputs;
         const Value& stored = m_graph.values[inputs[1]];
-        const auto filters = std::make_shared<std::vector<float>>(arrangeFilters(stored, stored.shape[1], m_options.filtersChannelsLast));
+        const auto filters = std::make_shared<std::vector<float>>(
+            arrangeFilters(stored, stored.shape[1], m_options.filtersChannelsLast));
         const auto terms = std::make_shared<std::vector<float>>(*m_graph.values[inputs[2]].constant);
         terms->insert(terms->end(), integers.scales.begin(), integers.scales.end());
         std::vector buffers{arranged(inputs[0], order, Storage::UInt8).buffer, constantBuffer(filters, Storage::Int8),
                             constantBuffer(terms, Storage::Float32)};
         if (inputs.size() > 3)
             buffers.push_back(arranged(inputs[3], order, Storage::Float32).buffer);
-        const View output = allocate(outputShape(), order, integers.outputScale == 0 ? Storage::Float32 : Storage::UInt8);
-        const ConvStep step{geometry, 1, m_options.filtersChannelsLast, inputs.size() > 3, activation, true,
-                            integers.zeroPoint, integers.outputScale, integers.outputZeroPoint};
+        const View output =
+            allocate(outputShape(), order, integers.outputScale == 0 ? Storage::Float32 : Storage::UInt8);
+        const ConvStep step{geometry,
+                            1,
+                            m_options.filtersChannelsLast,
+                            inputs.size() > 3,
+                            activation,
+                            true,
+                            integers.zeroPoint,
+                            integers.outputScale,
+                            integers.outputZeroPoint};
         return emit(step, buffers, output, output.count());
     }
 
@@ -266,7 +275,8 @@ private:
         const std::vector<ValueId>& inputs = node().inputs;
         const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
         if (op.integers)
-            return integerProduct(*op.integers, op.activation, geometry(view(inputs[0]), op.window, m_options.channelsLast), order);
+            return integerProduct(*op.integers, op.activation,
+                                  geometry(view(inputs[0]), op.window, m_options.channelsLast), order);
         const std::int64_t given = shape(inputs[0])[1];
         const std::int64_t multiple = !m_options.alignChannels || op.groups > 1 ? 1 : given <= 4 ? 4 : 8;
         const std::int64_t channels = (given + multiple - 1) / multiple * multiple;
@@ -293,12 +303,12 @@ private:
         const Order order = rowMajor(outputShape().size());
         if (op.integers) {
             const Window point{{1, 1, 1}, {1, 1, 1}, {1, 1, 1}};
-            return integerProduct(*op.integers, op.activation, {1, depth, units, {1, 1, rows}, {1, 1, rows}, true, point}, order);
+            return integerProduct(*op.integers, op.activation,
+                                  {1, depth, units, {1, 1, rows}, {1, 1, rows}, true, point}, order);
         }
         const std::vector buffers{matrix(0), weights(1), weights(2)};
         const View output = allocate(outputShape(), order, m_options.storage);
-        return emit(DenseStep{rows, depth, units, op.activation}, buffers,
-                    output, output.count());
+        return emit(DenseStep{rows, depth, units, op.activation}, buffers, output, output.count());
     }
 
     View plan(const MatMul&) {

@@ -15,7 +15,9 @@ struct Buffer {
     Storage storage = Storage::Float32;
     std::shared_ptr<const std::vector<float>> constant; ///< To be converted to `storage` and uploaded once.
 
-    [[nodiscard]] std::size_t bytes() const { return count * (storage == Storage::Float32 ? 4 : storage == Storage::Float16 ? 2 : 1); }
+    [[nodiscard]] std::size_t bytes() const {
+        return count * (storage == Storage::Float32 ? 4 : storage == Storage::Float16 ? 2 : 1);
+    }
 };
 
 using StepKind = std::variant<MapStep, GatherStep, InterpolateStep, ReduceStep, NormaliseStep, LrnStep, ConvStep,

@@ -17,11 +17,13 @@ public:
 } // namespace
 
 void discover(Discovery& found) {
-    found.devices.push_back(std::make_unique<ReferenceDevice>(DeviceInfo{.id = "ref",
-                                                                         .name = "Plain reference, one thread",
-                                                                         .kind = DeviceKind::Reference,
-                                                                         .hardware = coreUnits(0, 1),
-                                                                         .memoryBytes = hostMemoryBytes(), .precisions = {Precision::Fp32, Precision::Int8}}));
+    found.devices.push_back(
+        std::make_unique<ReferenceDevice>(DeviceInfo{.id = "ref",
+                                                     .name = "Plain reference, one thread",
+                                                     .kind = DeviceKind::Reference,
+                                                     .hardware = coreUnits(0, 1),
+                                                     .memoryBytes = hostMemoryBytes(),
+                                                     .precisions = {Precision::Fp32, Precision::Int8}}));
 }
 
 } // namespace lamina::reference

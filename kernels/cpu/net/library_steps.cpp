@@ -203,11 +203,13 @@ private:
         if (!scalesTheBias)
             arguments[scalesArgument] = m_sequence.constant(scales, rowMajor({channels}));
         if (s.zeroPoint != 0)
-            arguments[DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_SRC] = m_sequence.constant(std::vector{s.zeroPoint}, rowMajor({1}, Type::s32));
+            arguments[DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_SRC] =
+                m_sequence.constant(std::vector{s.zeroPoint}, rowMajor({1}, Type::s32));
         return arguments;
     }
 
-    static dnnl::primitive_attr epilogue(const Activation& activation, bool residual, float scale = 0, int zeroPoint = 0) {
+    static dnnl::primitive_attr epilogue(const Activation& activation, bool residual, float scale = 0,
+                                         int zeroPoint = 0) {
         dnnl::post_ops operations;
         if (residual)
             operations.append_sum();

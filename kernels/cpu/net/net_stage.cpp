@@ -74,7 +74,8 @@ std::vector<Precision> netPrecisions() {
 }
 
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec) try {
-    return std::make_unique<CpuStage>(spec, net::planProgram(spec.graph, {.channelsLast = true, .bytes = netPrecisions().back() == Precision::Int8}));
+    return std::make_unique<CpuStage>(
+        spec, net::planProgram(spec.graph, {.channelsLast = true, .bytes = netPrecisions().back() == Precision::Int8}));
 } catch (const dnnl::error& error) {
     if (error.status == dnnl_out_of_memory)
         throw std::bad_alloc();

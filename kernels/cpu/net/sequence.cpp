@@ -12,7 +12,8 @@ Sequence::Sequence(const net::Program& program, std::size_t nodeCount)
     : m_program(program), m_bufferLeases(leasesOf(program)), m_forms(program.buffers.size()), m_actions(nodeCount) {}
 
 Sequence::BlockId Sequence::newBlock(std::size_t bytes, net::BufferId buffer) {
-    m_blocks.push_back({{bytes, m_actionCount, m_actionCount}, nullptr, m_program.buffers[buffer].storage == net::Storage::UInt8});
+    m_blocks.push_back(
+        {{bytes, m_actionCount, m_actionCount}, nullptr, m_program.buffers[buffer].storage == net::Storage::UInt8});
     return m_blocks.size() - 1;
 }
 

@@ -47,7 +47,9 @@ public:
         m_blocks.push_back({{}, reinterpret_cast<float*>(copy->data())});
         return {m_blocks.size() - 1, layout};
     }
-    [[nodiscard]] const std::vector<float>& valuesOf(net::BufferId buffer) const { return *m_program.buffers[buffer].constant; }
+    [[nodiscard]] const std::vector<float>& valuesOf(net::BufferId buffer) const {
+        return *m_program.buffers[buffer].constant;
+    }
 
     void add(const dnnl::primitive& primitive, const std::map<int, Slot>& arguments);
     /// Runs a step with our own kernels.

@@ -65,10 +65,13 @@ __device__ void store(const ConvStep& s, const Binding& io, int row, int column,
     if (s.outputScale == 0)
         static_cast<float*>(io.out.data)[at] = y;
     else
-        static_cast<std::uint8_t*>(io.out.data)[at] = std::uint8_t(clampTo(rintf(y / s.outputScale) + float(s.outputZeroPoint), 0.f, 255.f));
+        static_cast<std::uint8_t*>(io.out.data)[at] =
+            std::uint8_t(clampTo(rintf(y / s.outputScale) + float(s.outputZeroPoint), 0.f, 255.f));
 }
 
-template <bool Aligned> __global__ void __launch_bounds__(threads) integerConvKernel(const __grid_constant__ ConvStep s, const __grid_constant__ Binding io) {
+template <bool Aligned>
+__global__ void __launch_bounds__(threads)
+    integerConvKernel(const __grid_constant__ ConvStep s, const __grid_constant__ Binding io) {
     __shared__ __align__(16) unsigned cells[tileRows][lineWords];
     __shared__ __align__(16) unsigned filters[tileColumns][lineWords];
     const Geometry& g = s.geometry;
@@ -83,15 +86,20 @@ template <bool Aligned> __global__ void __launch_bounds__(threads) integerConvKe
     const int lastRow = io.items / g.outChannels - 1;
     const Place places[2] = {locate(g, min(firstRow + line, lastRow) * g.outChannels),
                              locate(g, min(firstRow + line + tileRows / 2, lastRow) * g.outChannels)};
-    const auto* filter = static_cast<const std::uint8_t*>(io.in[1].data) + min(firstColumn + line, g.outChannels - 1) * depth;
+    const auto* filter =
+        static_cast<const std::uint8_t*>(io.in[1].data) + min(firstColumn + line, g.outChannels - 1) * depth;
     uint4 fetched[3];
     const auto fetch = [&](int first) {
 #pragma unroll
         for (int half = 0; half < 2; ++half)
             fetched[half] = loadPiece<Aligned>(first, s.zeroPoint, [&](int k) -> const std::uint8_t* {
                 const int tap = k / g.inChannels;
-                const int cell = k < depth ? cellUnder(g, places[half], tap / size[2] / size[1], tap / size[2] % size[1], tap % size[2]) : -1;
-                return cell < 0 ? nullptr : static_cast<const std::uint8_t*>(io.in[0].data) + places[half].imageStart + (cell - tap) * g.inChannels + k;
+                const int cell = k < depth ? cellUnder(g, places[half], tap / size[2] / size[1],
+                                                       tap / size[2] % size[1], tap % size[2])
+                                           : -1;
+                return cell < 0 ? nullptr
+                                : static_cast<const std::uint8_t*>(io.in[0].data) + places[half].imageStart +
+                                      (cell - tap) * g.inChannels + k;
             });
         fetched[2] = loadPiece<Aligned>(first, 0, [&](int k) { return k < depth ? filter + k : nullptr; });
     };
@@ -131,7 +139,8 @@ template <bool Aligned> __global__ void __launch_bounds__(threads) integerConvKe
     for (int i = 0; i < 32; ++i) {
         const int down = i / 16;
         const int across = i / 4 % 4;
-        store(s, io, firstRow + warpRow + down * 16 + i / 2 % 2 * 8, firstColumn + warpColumn + across * 8 + quad * 2 + i % 2,
+        store(s, io, firstRow + warpRow + down * 16 + i / 2 % 2 * 8,
+              firstColumn + warpColumn + across * 8 + quad * 2 + i % 2,
               sums[down][across][i % 4] - corrections[across][i % 4]);
     }
 }

@@ -19,7 +19,8 @@ public:
             planProgram(spec.graph, {.channelsLast = true,
                                      .filtersChannelsLast = true,
                                      .storage = spec.precision == Precision::Fp16 ? Storage::Float16 : Storage::Float32,
-                                     .alignChannels = spec.precision != Precision::Fp32, .bytes = true});
+                                     .alignChannels = spec.precision != Precision::Fp32,
+                                     .bytes = true});
         const std::vector<DeviceBuffer> buffers = placeBuffers(program);
         for (const BufferId input : program.inputs)
             m_inputs.push_back({buffers[input].data, program.buffers[input].bytes()});

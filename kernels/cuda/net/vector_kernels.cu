@@ -193,7 +193,9 @@ void launchStep(cudaStream_t stream, const StepKind& kind, const Binding& io) {
         pooling->geometry.inChannels % width == 0 && io.in[0].storage == io.out.storage)
         (half ? pool<Pack<__half>> : pool<Pack<float>>)(stream, *pooling, io);
     else if (mapping && io.out.storage != Storage::Int8 && mapsInPacks(*mapping, width))
-        (half ? map<Pack<__half>> : io.out.storage == Storage::UInt8 ? map<Pack<std::uint8_t, 4>> : map<Pack<float>>)(stream, *mapping, io);
+        (half                               ? map<Pack<__half>>
+         : io.out.storage == Storage::UInt8 ? map<Pack<std::uint8_t, 4>>
+                                            : map<Pack<float>>)(stream, *mapping, io);
     else if (const auto* conv = std::get_if<ConvStep>(&kind); conv && conv->usesIntegers)
         launchIntegerConv(stream, *conv, io);
     else

@@ -87,7 +87,8 @@ template <class Real> struct Evaluator {
         const Real y = activate(op.activation, Real(sum));
         if (!integers || integers->outputScale == 0)
             return y;
-        return clampTo<Real>(combine<Real>(CombineQuantise, y, integers->outputScale, integers->outputZeroPoint), 0, 255);
+        return clampTo<Real>(combine<Real>(CombineQuantise, y, integers->outputScale, integers->outputZeroPoint), 0,
+                             255);
     }
 
     void operator()(const Conv& op) const {

@@ -262,7 +262,8 @@ private slots:
         ModelSketch chain(7);
         const std::string first = chain.batchNorm(chain.conv(chain.input({3, 3, 19, 17}), {80, 3, 3, 3}), 80);
         const std::string second = chain.conv(chain.node("Relu", {first}), {32, 80, 3, 3}, {{"pads", Shape(4, 1)}});
-        const std::string rows = chain.node("Flatten", {chain.conv(chain.node("LeakyRelu", {second}), {5, 32, 3, 3}, {{"pads", Shape(4, 1)}})});
+        const std::string rows = chain.node(
+            "Flatten", {chain.conv(chain.node("LeakyRelu", {second}), {5, 32, 3, 3}, {{"pads", Shape(4, 1)}})});
         chain.output(chain.node("MatMul", {rows, chain.weights({5 * 17 * 15, 70}, 0.05f)}));
         for (const bool fixedPoint : {false, true}) {
             const ModelSketch m = quantised(chain, fixedPoint);
@@ -270,13 +271,15 @@ private slots:
             QCOMPARE(net::useIntegers(net::fuse(net::lowerToRun(*m.model, m.inputs).graph)).nodes.size(), 7);
             // A tie that rounds the other way moves one value by 1/255 of its range.
             QVERIFY(errorOf(m, {layersOn(m, device)}) < 4e-3);
-            QVERIFY(worstError(test::plainOutputs(*m.model, m.inputs), test::plainOutputs(*chain.model, m.inputs)) < 0.1);
+            QVERIFY(worstError(test::plainOutputs(*m.model, m.inputs), test::plainOutputs(*chain.model, m.inputs)) <
+                    0.1);
         }
     }
 
     void upgradingAnOldModelKeepsItsMeaning() {
         ModelSketch m(8, 6);
-        std::string x = m.node("Pad", {m.input({2, 3, 4, 4})}, {{"pads", Shape{0, 0, 1, 0, 0, 0, 0, 1}}, {"value", std::vector{0.5f}}});
+        std::string x = m.node("Pad", {m.input({2, 3, 4, 4})},
+                               {{"pads", Shape{0, 0, 1, 0, 0, 0, 0, 1}}, {"value", std::vector{0.5f}}});
         x = m.node("Add", {x, m.weights({3})}, {{"broadcast", Shape{1}}, {"axis", Shape{1}}});
         x = m.node("Clip", {m.node("PRelu", {x, m.weights({3})})}, {{"max", std::vector{0.7f}}});
         x = m.node("Upsample", {x}, {{"scales", std::vector{1.f, 1.f, 2.f, 3.f}}, {"mode", "linear"s}});
