@@ -1,77 +1,15 @@
 #include "kernels/portable/net_program.h"
 
+#include "kernels/portable/net_view.h"
+
 #include <algorithm>
 #include <map>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace lamina::net {
 namespace {
-
-/// Axes from the slowest in memory to the fastest.
-using Order = std::vector<std::size_t>;
-
-Order rowMajor(std::size_t rank) {
-    Order order(rank);
-    std::iota(order.begin(), order.end(), 0);
-    return order;
-}
-
-Order channelsLast(std::size_t rank) {
-    Order order = rowMajor(rank);
-    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
-    return order;
-}
-
-/// A tensor that fills its buffer, with its axes in any order.
-struct View {
-    BufferId buffer = 0;
-    Shape shape;
-    Order order;
-
-    [[nodiscard]] Shape strides() const {
-        Shape result(shape.size());
-        std::int64_t stride = 1;
-        for (std::size_t place = order.size(); place-- > 0; stride *= shape[order[place]])
-            result[order[place]] = stride;
-        return result;
-    }
-
-    /// An axis of extent 1 may stand anywhere.
-    [[nodiscard]] Order significant(Order axes) const {
-        std::erase_if(axes, [this](std::size_t axis) { return shape[axis] == 1; });
-        return axes;
-    }
-
-    [[nodiscard]] bool liesIn(const Order& other) const { return significant(order) == significant(other); }
-    [[nodiscard]] int count() const { return static_cast<int>(elementCount(shape)); }
-};
-
-/// Walks `shape` in the order of `target`, with neighbouring axes merged where every operand allows.
-MapStep mapOnto(const View& target, const Shape& shape, const std::vector<View>& sources) {
-    std::vector<Shape> strides;
-    for (const View& source : sources)
-        strides.push_back(broadcastStrides(source.shape, source.strides(), shape.size()));
-    strides.resize(3, Shape(shape.size()));
-    strides.push_back(target.strides());
-
-    MapStep step{.extent = {1}, .inputCount = static_cast<int>(sources.size())};
-    int* const chosen[] = {step.inStride[0], step.inStride[1], step.inStride[2], step.outStride};
-    for (const std::size_t axis : target.order) {
-        if (shape[axis] == 1)
-            continue;
-        bool merges = step.rank > 0;
-        for (int operand = 0; merges && operand < 4; ++operand)
-            merges = chosen[operand][step.rank - 1] == strides[operand][axis] * shape[axis];
-        if (!merges)
-            step.extent[step.rank++] = 1;
-        step.extent[step.rank - 1] *= static_cast<int>(shape[axis]);
-        for (int operand = 0; operand < 4; ++operand)
-            chosen[operand][step.rank - 1] = static_cast<int>(strides[operand][axis]);
-    }
-    step.rank = std::max(step.rank, 1);
-    return step;
-}
 
 /// Filters with zero channels added up to `channels`, and those moved last if asked.
 std::vector<float> arrangeFilters(const Value& filters, std::int64_t channels, bool last) {
@@ -246,28 +184,56 @@ private:
         return emit(step, buffers, output, output.count());
     }
 
+    /// A copy of `x` with the geometry's padding written out, which the geometry then loses.
+    View withBorder(const View& x, float fill, Geometry& g) {
+        Shape padded = x.shape;
+        for (std::size_t axis = 2; axis < padded.size(); ++axis) {
+            const std::size_t a = axis + 3 - padded.size();
+            padded[axis] = g.inExtent[a] += g.window.padBefore[a] + std::exchange(g.window.padAfter[a], 0);
+        }
+        if (padded == x.shape)
+            return x;
+        const View output = allocate(padded, x.order, storageOf(x));
+        const View border{constantBuffer(std::make_shared<std::vector<float>>(1, fill), Storage::Float32)};
+        emit(mapOnto(output, padded, {border}), {border.buffer}, output, output.count());
+        MapStep copy = mapOnto(output, x.shape, {x});
+        for (std::size_t axis = 2; axis < padded.size(); ++axis)
+            copy.outOffset +=
+                std::exchange(g.window.padBefore[axis + 3 - padded.size()], 0) * int(output.strides()[axis]);
+        return emit(copy, {x.buffer}, output, x.count());
+    }
+
     View integerProduct(const Integers& integers, Activation activation, const Geometry& geometry, const Order& order) {
         const std::vector<ValueId>& inputs = node().inputs;
+        ConvStep step{geometry,
+                      1,
+                      m_options.filtersChannelsLast,
+                      inputs.size() > 3,
+                      activation,
+                      true,
+                      integers.zeroPoint,
+                      integers.outputScale,
+                      integers.outputZeroPoint};
         const Value& stored = m_graph.values[inputs[1]];
         const auto filters = std::make_shared<std::vector<float>>(
             arrangeFilters(stored, stored.shape[1], m_options.filtersChannelsLast));
         const auto terms = std::make_shared<std::vector<float>>(*m_graph.values[inputs[2]].constant);
+        View x = arranged(inputs[0], order, Storage::UInt8);
+        if (m_options.foldZeroPoints && step.zeroPoint != 0) {
+            if (std::holds_alternative<Conv>(node().op))
+                x = withBorder(x, float(step.zeroPoint), step.geometry);
+            const std::int64_t depth = elementCount(stored.shape, 1);
+            for (std::int64_t k = 0; k < stored.shape[0]; ++k)
+                (*terms)[k] -=
+                    float(std::reduce(filters->begin() + k * depth, filters->begin() + (k + 1) * depth, 0.0) *
+                          step.zeroPoint * integers.scales[k]);
+            step.zeroPoint = 0;
+        }
         terms->insert(terms->end(), integers.scales.begin(), integers.scales.end());
-        std::vector buffers{arranged(inputs[0], order, Storage::UInt8).buffer, constantBuffer(filters, Storage::Int8),
-                            constantBuffer(terms, Storage::Float32)};
-        if (inputs.size() > 3)
+        std::vector buffers{x.buffer, constantBuffer(filters, Storage::Int8), constantBuffer(terms, Storage::Float32)};
+        if (step.hasResidual)
             buffers.push_back(arranged(inputs[3], order, Storage::Float32).buffer);
-        const View output =
-            allocate(outputShape(), order, integers.outputScale == 0 ? Storage::Float32 : Storage::UInt8);
-        const ConvStep step{geometry,
-                            1,
-                            m_options.filtersChannelsLast,
-                            inputs.size() > 3,
-                            activation,
-                            true,
-                            integers.zeroPoint,
-                            integers.outputScale,
-                            integers.outputZeroPoint};
+        const View output = allocate(outputShape(), order, step.outputScale == 0 ? Storage::Float32 : Storage::UInt8);
         return emit(step, buffers, output, output.count());
     }
 

@@ -48,6 +48,7 @@ struct LayoutOptions {
     Storage storage = Storage::Float32;
     bool alignChannels = false; ///< Pads a convolution's input channels with zeros to what tensor cores take.
     bool bytes = false; ///< Keeps quantised tensors as UInt8, which only a MapStep or an integer ConvStep touches.
+    bool foldZeroPoints = false; ///< Moves an integer ConvStep's zero point into its bias, and its padding into a copy.
 };
 
 /// Chooses each tensor's layout. Transposes and reshapes cost nothing unless a later step needs another order.

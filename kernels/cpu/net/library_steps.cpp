@@ -190,7 +190,7 @@ private:
 
     Sequence::Slot write(const Layout& layout) { return m_sequence.write(m_step.output, layout, layout); }
 
-    /// The bias, scales and zero point of an 8-bit convolution.
+    /// The bias and scales of an 8-bit convolution.
     std::map<int, Sequence::Slot> integerTerms(const ConvStep& s, dnnl::primitive_attr& attributes) {
         const std::vector<float>& terms = m_sequence.valuesOf(m_step.inputs[2]);
         const int channels = s.geometry.outChannels;
@@ -198,13 +198,10 @@ private:
         const std::vector<float> scales(terms.begin() + channels, terms.end());
         for (int k = 0; scalesTheBias && k < channels; ++k)
             bias[k] /= scales[k];
-        setIntegers(attributes, scales, s.zeroPoint);
+        setScales(attributes, scales);
         std::map<int, Sequence::Slot> arguments{{DNNL_ARG_BIAS, m_sequence.constant(bias, rowMajor({channels}))}};
         if (!scalesTheBias)
             arguments[scalesArgument] = m_sequence.constant(scales, rowMajor({channels}));
-        if (s.zeroPoint != 0)
-            arguments[DNNL_ARG_ATTR_ZERO_POINTS | DNNL_ARG_SRC] =
-                m_sequence.constant(std::vector{s.zeroPoint}, rowMajor({1}, Type::s32));
         return arguments;
     }
 

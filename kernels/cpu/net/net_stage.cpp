@@ -74,8 +74,10 @@ std::vector<Precision> netPrecisions() {
 }
 
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec) try {
-    return std::make_unique<CpuStage>(
-        spec, net::planProgram(spec.graph, {.channelsLast = true, .bytes = netPrecisions().back() == Precision::Int8}));
+    // oneDNN 2.6 gets zero points wrong in some of its AMX kernels, so it is given none.
+    const net::LayoutOptions layout{
+        .channelsLast = true, .bytes = netPrecisions().back() == Precision::Int8, .foldZeroPoints = true};
+    return std::make_unique<CpuStage>(spec, net::planProgram(spec.graph, layout));
 } catch (const dnnl::error& error) {
     if (error.status == dnnl_out_of_memory)
         throw std::bad_alloc();

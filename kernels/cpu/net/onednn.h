@@ -41,14 +41,12 @@ inline void append(dnnl::post_ops& operations, const Eltwise& eltwise) {
     operations.append_eltwise(eltwise.algorithm, eltwise.alpha, eltwise.beta);
 }
 
-/// Version 3 is given the scales and the zero point when it runs, and adds the bias after scaling.
+/// Version 3 is given the scales when it runs, and adds the bias after scaling.
 inline constexpr bool scalesTheBias = false;
 inline constexpr int scalesArgument = DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS;
 
-inline void setIntegers(dnnl::primitive_attr& attributes, const std::vector<float>&, int zeroPoint) {
+inline void setScales(dnnl::primitive_attr& attributes, const std::vector<float>&) {
     attributes.set_scales_mask(DNNL_ARG_WEIGHTS, 1);
-    if (zeroPoint != 0)
-        attributes.set_zero_points_mask(DNNL_ARG_SRC, 0);
 }
 
 /// For primitives whose output lies as their input does.
@@ -76,10 +74,8 @@ inline void append(dnnl::post_ops& operations, const Eltwise& eltwise) {
 inline constexpr bool scalesTheBias = true;
 inline constexpr int scalesArgument = DNNL_ARG_ATTR_OUTPUT_SCALES;
 
-inline void setIntegers(dnnl::primitive_attr& attributes, const std::vector<float>& scales, int zeroPoint) {
+inline void setScales(dnnl::primitive_attr& attributes, const std::vector<float>& scales) {
     attributes.set_output_scales(1 << 1, scales);
-    if (zeroPoint != 0)
-        attributes.set_zero_points(DNNL_ARG_SRC, 0, {DNNL_RUNTIME_S32_VAL});
 }
 
 template <class Primitive, class... Arguments>

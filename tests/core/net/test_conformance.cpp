@@ -1,4 +1,5 @@
 // ONNX's own test cases, from Debian's libonnx-testdata, on every device.
+#include "core/io/files.h"
 #include "core/io/onnx_reader.h"
 #include "core/net/engine.h"
 #include "core/net/lowering.h"
@@ -93,6 +94,15 @@ private slots:
         }
         qInfo() << m_cases.size() - refused.size() << "cases are claimed";
         QVERIFY(m_cases.size() >= 600);
+    }
+
+    void theManualListsEveryOperator() {
+        const QString manual = QFINDTESTDATA("../docs/operators.md");
+        if (manual.isEmpty())
+            QSKIP("the sources are not here");
+        const QString list = QString::fromStdString(io::readFile(manual.toStdString())).section("## The list", 1);
+        for (const std::string& name : net::supportedOperators())
+            QVERIFY2(list.contains(QString("`%1`").arg(name.c_str())), "run scripts/list_operators");
     }
 
     void everyClaimedCasePasses_data() {

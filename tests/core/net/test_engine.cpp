@@ -247,11 +247,14 @@ private slots:
     void integerLayersEqualTheirFloatSimulation() {
         QFETCH(QString, device);
         REQUIRE_DEVICE(device);
+        QStringList failures;
         for (unsigned seed = 1; seed < 60; seed += seed % 4 == 3 ? 2 : 1) {
             const ModelSketch m = quantised(slidingLayer(seed), seed % 3 == 0);
             const double error = errorOf(m, {layersOn(m, device)});
-            QVERIFY2(error < 2e-5, qPrintable(QString("seed %1: %2").arg(seed).arg(error)));
+            if (error > 2e-5)
+                failures << QString("seed %1: %2").arg(seed).arg(error);
         }
+        QVERIFY2(failures.isEmpty(), qPrintable(failures.join(", ")));
     }
 
     void aQuantisedChainStaysInBytes_data() { integerLayersEqualTheirFloatSimulation_data(); }
