@@ -2,6 +2,8 @@
 
 #include "core/session/checksum.h"
 
+#include "kernels/api/wave_scheme.h"
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -104,15 +106,19 @@ Json describeGauge(const WaveModel& model, const WaveSummary* summary, std::size
 
 void WaveSummary::include(const WaveModel& model, const GaugeRows& rows) {
     gauges.resize(model.gauges.size());
+    const auto threshold = static_cast<float>(model.scenario.arrivalThresholdMetres);
     auto metres = rows.metres.begin();
     for (int step = rows.firstStep; step < rows.firstStep + rows.steps; ++step)
         for (GaugeSummary& gauge : gauges) {
             const Sample sample{step * model.stepSeconds, *metres++};
-            if (step == 0 || sample.metres > gauge.highest.metres)
+            if (step == 0)
+                gauge = {sample.metres, sample, sample};
+            if (sample.metres > gauge.highest.metres)
                 gauge.highest = sample;
-            if (step == 0 || sample.metres < gauge.lowest.metres)
+            if (sample.metres < gauge.lowest.metres)
                 gauge.lowest = sample;
-            if (!gauge.arrivalSeconds && std::abs(sample.metres) >= model.scenario.arrivalThresholdMetres)
+            if (!gauge.arrivalSeconds &&
+                scheme::hasArrived(static_cast<float>(sample.metres), static_cast<float>(gauge.firstMetres), threshold))
                 gauge.arrivalSeconds = sample.seconds;
         }
     steps = rows.firstStep + rows.steps - 1;

@@ -39,6 +39,7 @@ struct Sample {
 
 /// What to say of a gauge's record.
 struct GaugeSummary {
+    double firstMetres = 0;
     Sample highest;
     Sample lowest;
     std::optional<double> arrivalSeconds;

@@ -15,7 +15,8 @@ HostArray allocateHostArray(std::size_t count) {
 }
 
 HostStage::HostStage(const WaveStageSpec& spec)
-    : m_layout(spec), m_depth(allocateHostArray(m_layout.size())), m_arrivalThreshold(spec.arrivalThreshold) {
+    : m_layout(spec), m_depth(allocateHostArray(m_layout.size())), m_firstSurface(allocateHostArray(m_layout.size())),
+      m_arrivalThreshold(spec.arrivalThreshold) {
     for (HostArray& field : m_fields)
         field = allocateHostArray(m_layout.size());
     std::size_t source = 0;
@@ -24,11 +25,12 @@ HostStage::HostStage(const WaveStageSpec& spec)
         m_momentumRows.push_back(momentumRow(spec, j));
         for (int i = 0; i < m_layout.nx; ++i, ++source) {
             const std::size_t cell = m_layout.at(i, j);
-            const StartingCell start = startingCell(spec.depth[source], spec.surface[source], m_arrivalThreshold);
+            const float surface = spec.depth[source] > 0 ? spec.surface[source] : 0;
             m_depth.get()[cell] = spec.depth[source];
-            array(WaveField::Surface).get()[cell] = start.surface;
-            array(WaveField::MaxHeight).get()[cell] = start.maxHeight;
-            array(WaveField::Arrival).get()[cell] = start.arrival;
+            array(WaveField::Surface).get()[cell] = surface;
+            m_firstSurface.get()[cell] = surface;
+            array(WaveField::MaxHeight).get()[cell] = std::max(0.0F, surface);
+            array(WaveField::Arrival).get()[cell] = notArrived;
         }
     }
 }

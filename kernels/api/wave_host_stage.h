@@ -30,6 +30,7 @@ protected:
 
     Layout m_layout;
     HostArray m_depth;
+    HostArray m_firstSurface;
     std::vector<MassRow> m_massRows;
     std::vector<MomentumRow> m_momentumRows;
     float m_arrivalThreshold;

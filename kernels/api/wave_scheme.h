@@ -60,8 +60,8 @@ struct Layout {
     [[nodiscard]] LAMINA_CELL bool isOpenColumn(int i) const { return i == openWest || i == openEast; }
 };
 
-/// Depth, the five fields, and a second copy of the three that a pass replaces.
-inline constexpr std::size_t bytesPerCell = 9 * sizeof(float);
+/// Depth, the first surface, the five fields, and a second copy of the three that a pass replaces.
+inline constexpr std::size_t bytesPerCell = 10 * sizeof(float);
 
 /// A stage's probes in row order.
 struct ProbeTable {
@@ -115,15 +115,10 @@ LAMINA_CELL float openSurfaceAfter(float surface, float east, float west, float 
     return surfaceAfter(kept, east, west, north, south, eastWeight, row.north, row.south) / (1 + loss);
 }
 
-struct StartingCell {
-    float surface;
-    float maxHeight;
-    float arrival;
-};
-
-LAMINA_CELL StartingCell startingCell(float depth, float surface, float arrivalThreshold) {
-    const float wet = depth > 0 ? surface : 0;
-    return {wet, wet > 0 ? wet : 0, fabsf(wet) >= arrivalThreshold ? 0 : notArrived};
+/// The surface must have left both rest and where it started: a great earthquake shifts the sea by centimetres a
+/// thousand kilometres away, long before its wave gets there.
+LAMINA_CELL bool hasArrived(float surface, float firstSurface, float threshold) {
+    return fabsf(surface) >= threshold && fabsf(surface - firstSurface) >= threshold;
 }
 
 /// The value at (x, y) of a view.

@@ -55,7 +55,7 @@ struct WaveStageSpec {
     CellWindow region;                  ///< Halo included. Arrays and cells below are relative to it.
     Boundary boundary = Boundary::Open; ///< Where the region meets the edge of the grid.
     double stepSeconds = 0;
-    float arrivalThreshold = 0.01F; ///< m. The wave has arrived once the surface is this far from rest.
+    float arrivalThreshold = 0.01F; ///< m; see scheme::hasArrived.
     std::span<const float> depth;   ///< m, positive in water and zero on land. Read only while compiling.
     std::span<const float> surface; ///< m, at step 0, when the water is at rest. Likewise.
     std::vector<Cell> probes;       ///< Cells whose surface is recorded at every step.

@@ -162,7 +162,8 @@ private slots:
             compile(id, {.grid = grid, .region = grid.whole(), .stepSeconds = 1, .depth = depth, .surface = surface});
         QCOMPARE(read(*stage, WaveField::Surface, grid.whole(), 2, 99), (std::vector<float>{-3, 99, 0, 4, -1, 5}));
         QCOMPARE(read(*stage, WaveField::MaxHeight, grid.whole(), 2, 99), (std::vector<float>{2, 99, 0, 4, 0, 5}));
-        QCOMPARE(read(*stage, WaveField::Arrival, grid.whole(), 2, 99), (std::vector<float>{0, 99, 99, 0, 0, 0}));
+        stage->write(WaveField::Arrival, {0, 1, 2, 2}, std::vector<float>{7, 3, scheme::notArrived, 6});
+        QCOMPARE(read(*stage, WaveField::Arrival, grid.whole(), 2, 99), (std::vector<float>{3, 99, 99, 6, 99, 99}));
         QCOMPARE(read(*stage, WaveField::Surface, {1, 1, 2, 2}, 1, 99), (std::vector<float>{0, 99, 4, -1}));
     }
 
@@ -183,7 +184,8 @@ private slots:
             for (int step = 0; step <= steps; ++step) {
                 const float height = step == 0 ? sea.surface[cell] : results.back()[(step - 1) * 40 + i];
                 highest = std::max(highest, height);
-                if (arrival < 0 && std::abs(height) >= sea.spec.arrivalThreshold)
+                if (arrival < 0 &&
+                    std::min(std::abs(height), std::abs(height - sea.surface[cell])) >= sea.spec.arrivalThreshold)
                     arrival = static_cast<float>(step);
             }
             QCOMPARE(results[static_cast<int>(WaveField::MaxHeight)][cell], highest);

@@ -46,8 +46,7 @@ QRgb FieldScale::colorAt(double fraction) const {
     if (m_field == WaveField::Arrival)
         return withAlpha(ColorMap::sequential().at(static_cast<float>(1 - fraction)), 0.85);
     if (m_field == WaveField::MaxHeight)
-        return withAlpha(ColorMap::heat().at(static_cast<float>(m_dark ? fraction : 1 - 0.95 * fraction)),
-                         5 * fraction);
+        return withAlpha(ColorMap::heat().at(static_cast<float>(m_dark ? fraction : 1 - 0.8 * fraction)), 5 * fraction);
     // A higher wave stands out more from the sea: paler on a dark one, and darker on a pale one.
     const double strength = std::abs(2 * fraction - 1);
     const double fromMiddle = m_dark ? 0.42 - 0.34 * strength : 0.08 + 0.42 * strength;

@@ -25,7 +25,7 @@ QColor faded(QColor color, float alpha) {
 void paintLabel(QPainter& painter, QPointF baseline, const QString& text, const QColor& color) {
     QPainterPath letters;
     letters.addText(baseline, painter.font(), text);
-    painter.strokePath(letters, QPen(faded(theme().panel, 0.75F), 3, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    painter.strokePath(letters, QPen(faded(theme().panel, 0.9F), 3.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
     painter.setPen(color);
     painter.drawText(baseline, text);
 }

@@ -112,7 +112,7 @@ void addLayer(Rows& rows, std::size_t index, const WaveModel& model) {
     edge("East", "°E", &Extent::east);
     edge("South", "°N", &Extent::south);
     edge("North", "°N", &Extent::north);
-    rows.optionalNumber("Cell size", "′", {1e-4, 600}, grid.cellLon * 60,
+    rows.optionalNumber("Cell size", "arcmin", {1e-4, 600}, grid.cellLon * 60,
                         [=](Scenario& s) -> auto& { return relief(s).cellArcMinutes; });
     rows.number("Coast at", "m", {0, 11'000}, [=](Scenario& s) -> auto& { return s.layers.at(index).minDepthMetres; });
     rows.choice<std::optional<Positive>>("Values", {"As the file says", "Heights", "Depths"},

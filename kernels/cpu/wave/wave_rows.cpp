@@ -67,18 +67,19 @@ void momentum(int nx, scheme::MomentumRow weights, StateRow row, const float* so
     }
 }
 
-void record(int nx, const float* surface, float threshold, float step, float* maxHeight, float* arrival) {
+void record(int nx, const float* surface, const float* firstSurface, float threshold, float step, float* maxHeight,
+            float* arrival) {
     const Real now = hn::Set(tag, step);
+    const Real least = hn::Set(tag, threshold);
     for (int i = 0; i < nx; i += lanes) {
         const Real height = load(surface + i);
-        const Real highest = load(maxHeight + i);
-        const Real first = load(arrival + i);
-        const auto arrives = hn::And(hn::Abs(height) >= hn::Set(tag, threshold), first > now);
-        // Most lines do not change, and a line left clean is never written back to memory.
-        if (hn::AllFalse(tag, hn::Or(arrives, height > highest)))
+        hn::Store(hn::Max(height, load(maxHeight + i)), tag, maxHeight + i);
+        const Real known = load(arrival + i);
+        const auto stirred = hn::And(hn::Abs(height) >= least, known > now);
+        if (hn::AllFalse(tag, stirred))
             continue;
-        hn::Store(hn::Max(height, highest), tag, maxHeight + i);
-        hn::Store(hn::IfThenElse(arrives, now, first), tag, arrival + i);
+        const auto arrives = hn::And(stirred, hn::Abs(height - load(firstSurface + i)) >= least);
+        hn::Store(hn::IfThenElse(arrives, now, known), tag, arrival + i);
     }
 }
 

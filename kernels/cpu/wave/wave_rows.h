@@ -21,7 +21,8 @@ struct RowKernels {
                      const float* depth, const float* depthAbove, const float* surfaceAbove, StateRow next);
 
     /// Raises maxima, and marks arrivals with `step`.
-    void (*record)(int nx, const float* surface, float threshold, float step, float* maxHeight, float* arrival);
+    void (*record)(int nx, const float* surface, const float* firstSurface, float threshold, float step,
+                   float* maxHeight, float* arrival);
 
     /// False if any value is beyond the limit or not a number.
     bool (*allWithin)(int nx, const float* values, float limit);

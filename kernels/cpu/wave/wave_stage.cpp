@@ -28,7 +28,7 @@ struct Band {
 };
 
 /// Each thread marches north through a band of rows with several steps in flight, each a row behind the one before.
-/// The steps between pass through a few rows that stay in cache, so a pass moves a cell through memory once: 36 B.
+/// The steps between pass through a few rows that stay in cache, so a pass moves a cell through memory once: 40 B.
 /// Bands recompute a halo of their neighbours' rows, so threads meet only between passes.
 class CpuWaveStage final : public HostStage {
 public:
@@ -116,8 +116,9 @@ private:
 
         if (!band.owns(j))
             return;
-        m_kernels.record(m_layout.nx, surface, m_arrivalThreshold, static_cast<float>(m_step + step),
-                         array(WaveField::MaxHeight).get() + start, array(WaveField::Arrival).get() + start);
+        m_kernels.record(m_layout.nx, surface, m_firstSurface.get() + start, m_arrivalThreshold,
+                         static_cast<float>(m_step + step), array(WaveField::MaxHeight).get() + start,
+                         array(WaveField::Arrival).get() + start);
         float* samples = band.samples + (step - 1) * m_probes.entries.size();
         for (int probe = m_probes.rowStart[j]; probe < m_probes.rowStart[j + 1]; ++probe)
             samples[m_probes.entries[probe].slot] = surface[m_probes.entries[probe].i];

@@ -13,10 +13,11 @@ constexpr int blockThreads = 256;
 __global__ void start(WavePass pass) {
     for (int i = static_cast<int>(threadIdx.x); i < pass.layout.nx; i += blockThreads) {
         const std::size_t cell = pass.layout.at(i, static_cast<int>(blockIdx.x));
-        const StartingCell values = startingCell(pass.depth[cell], pass.from.surface[cell], pass.arrivalThreshold);
-        pass.from.surface[cell] = values.surface;
-        pass.maxHeight[cell] = values.maxHeight;
-        pass.arrival[cell] = values.arrival;
+        const float surface = pass.depth[cell] > 0 ? pass.from.surface[cell] : 0;
+        pass.from.surface[cell] = surface;
+        pass.firstSurface[cell] = surface;
+        pass.maxHeight[cell] = fmaxf(surface, 0);
+        pass.arrival[cell] = notArrived;
     }
 }
 

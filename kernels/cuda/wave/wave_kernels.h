@@ -23,6 +23,7 @@ struct WavePass {
     WaveState from;
     WaveState to;
     const float* depth = nullptr;
+    float* firstSurface = nullptr;
     float* maxHeight = nullptr;
     float* arrival = nullptr;
     const scheme::MassRow* massRows = nullptr; ///< At row 0.
@@ -43,7 +44,7 @@ int residentWaveWarps();
 /// Cost    Per cell and pass, 24 B read and 12 B written, plus halos and new maxima.
 void launchWavePass(cudaStream_t stream, const WavePass& pass, int steps, int residentWarps);
 
-/// Clears the surface in `from` on land, and starts maxima and arrivals from it.
+/// Clears the surface in `from` on land, keeps it as the first, and starts maxima and arrivals.
 void launchWaveStart(cudaStream_t stream, const WavePass& pass);
 
 void launchWaveView(cudaStream_t stream, const scheme::Layout& layout, const float* field, const float* depth,

@@ -118,10 +118,12 @@ __device__ void keepRecords(const WavePass& pass, const Tile& tile, int j, int s
         largest = fmaxf(largest, fabsf(row.surface.at[c]));
     }
     if (row.waiting != 0 && largest >= pass.arrivalThreshold) {
+        const std::size_t cell = pass.layout.at(tile.i, j);
+        const Quad first = load(pass.firstSurface, cell, true);
 #pragma unroll
         for (int c = 0; c < laneCells; ++c)
-            if ((row.waiting & 1U << c) != 0 && fabsf(row.surface.at[c]) >= pass.arrivalThreshold) {
-                pass.arrival[pass.layout.at(tile.i + c, j)] = static_cast<float>(pass.stepsBefore + step + 1);
+            if ((row.waiting & 1U << c) != 0 && hasArrived(row.surface.at[c], first.at[c], pass.arrivalThreshold)) {
+                pass.arrival[cell + c] = static_cast<float>(pass.stepsBefore + step + 1);
                 row.waiting &= ~(1U << c);
             }
     }

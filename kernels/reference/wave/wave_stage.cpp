@@ -75,7 +75,8 @@ private:
         float* arrival = array(WaveField::Arrival).get();
         for (std::size_t cell = 0; cell < m_layout.size(); ++cell) {
             maxHeight[cell] = std::max(maxHeight[cell], surface[cell]);
-            if (arrival[cell] == notArrived && std::abs(surface[cell]) >= m_arrivalThreshold)
+            if (arrival[cell] == notArrived &&
+                hasArrived(surface[cell], m_firstSurface.get()[cell], m_arrivalThreshold))
                 arrival[cell] = static_cast<float>(m_step);
         }
     }

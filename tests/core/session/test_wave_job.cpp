@@ -113,6 +113,10 @@ private slots:
             const Sample made = crestOf(outcome.gauges[index++], buoy.fromMinute, buoy.toMinute);
             qInfo("%s: %.3f m at %.1f min, observed %.3f m at %.1f min", buoy.record, made.metres, made.seconds / 60,
                   seen.metres, seen.seconds / 60);
+            // The far reach of the ground's shift is not taken for the wave.
+            const Grid& grid = model->basin->grid;
+            const float arrival = outcome.fields->arrivalSeconds[grid.index(nearestCell(grid, buoy.position))];
+            QVERIFY2(arrival > 0.4 * seen.seconds && arrival < made.seconds, qPrintable(QString::number(arrival)));
             QVERIFY(std::abs(made.metres / seen.metres - 1) <= 0.3);
             QVERIFY(std::abs(made.seconds - seen.seconds) <= std::max(300.0, 0.04 * seen.seconds));
         }

@@ -121,7 +121,7 @@ private slots:
         const double paused = window.map().seconds();
         VERIFY_CONTAINS(window.map().readOut(window.at({143.5, 38.4})), "sea level +");
         window.choose("field", "Arrival time");
-        QTRY_VERIFY(window.map().readOut(window.at({143.5, 38.4})).contains("arrives at 0 s"));
+        QTRY_VERIFY(window.map().readOut(window.at({143.5, 38.4})).contains("arrives at"));
         QVERIFY(window.map().readOut(window.at({154, 33})).endsWith("m deep"));
         window.choose("field", "Maximum height");
         QTRY_VERIFY(window.map().readOut(window.at({154, 33})).contains("highest 0.0"));
