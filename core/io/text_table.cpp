@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace lamina::io {
@@ -42,6 +43,13 @@ std::vector<std::string> split(std::string_view line, char separator) {
     while (!cells.empty() && cells.back().empty())
         cells.pop_back();
     return cells;
+}
+
+/// A spreadsheet's error in the first cell must not hide its row.
+bool isComment(std::string_view line) {
+    constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+    return line.find_first_of("#%") == 0 &&
+           std::ranges::none_of(errors, [&](const char* error) { return line.starts_with(error); });
 }
 
 std::ptrdiff_t countNumbers(const std::vector<std::string>& cells) {
@@ -91,7 +99,7 @@ std::vector<TextRow> readTextTable(const std::filesystem::path& file) {
         start = end + (content.compare(end, 2, "\r\n") == 0 ? 2 : 1);
         replaceAll(row.text, "\u00A0", ' ');
         replaceAll(row.text, "\u2212", '-');
-        row.comment = trimmed(row.text).find_first_of("#%") == 0;
+        row.comment = isComment(trimmed(row.text));
         if (row.comment)
             row.text.erase(0, row.text.find_first_not_of("#% \t"));
         rows.push_back(std::move(row));

@@ -200,6 +200,7 @@ private slots:
         VERIFY_CONTAINS(errorOf(titles + "143,38,20000,100,50,195,14,90,1\n"), "depth is 20000 km");
         VERIFY_CONTAINS(errorOf(titles + "143,38,1,100,50,195,14,90,1\n"), "above the ground");
         VERIFY_CONTAINS(errorOf("lon,lat,depth,length,width,strike,dip,slip\n1,2,3,4,5,6,7,8\n"), "\"rake\"");
+        VERIFY_CONTAINS(errorOf(titles + "#REF!,38,20,100,50,195,14,90,1\n"), "line 2: the lon is");
         VERIFY_CONTAINS(errorOf(""), "no subfaults");
     }
 
