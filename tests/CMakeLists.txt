@@ -13,7 +13,7 @@ foreach(source IN LISTS sources)
     target_link_libraries(${name} PRIVATE lamina_test_support)
     if(source MATCHES "^ui/")
         target_link_libraries(${name} PRIVATE lamina_ui)
-        add_dependencies(${name} lamina)
+        add_dependencies(${name} lamina lamina-cli)
     endif()
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT

@@ -212,7 +212,8 @@ void CentreView::showTitle() {
         return m_title->clear();
     const LayerInfo& layer = m_workspace.model()->layers[index];
     QStringList parts{QString::number(index + 1) + "  " + QString::fromStdString(layer.op),
-                      QString::fromStdString(toString(sheet ? sheet->tensor.shape : layer.shape)),
+                      sheet ? QString::fromStdString(toString(sheet->tensor.shape))
+                            : describeShape(*m_workspace.model(), layer, false),
                       QString::fromStdString(layer.name)};
     parts.removeAll(QString());
     m_title->setText(parts.join("  ·  "));

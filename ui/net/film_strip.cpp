@@ -52,9 +52,9 @@ public:
         const QString result = index.data(InputModel::ResultRole).toString();
         paintText(*painter, QRect(frame.left(), frame.bottom() + 2, frame.width(), line),
                   result.isEmpty() ? index.data().toString() : result,
-                  bad                ? theme().error
-                  : result.isEmpty() ? theme().muted
-                                     : theme().text,
+                  bad                                                            ? theme().error
+                  : result.isEmpty() && !(option.state & QStyle::State_Selected) ? theme().muted
+                                                                                 : theme().text,
                   Qt::AlignHCenter);
         painter->restore();
     }
@@ -78,6 +78,9 @@ public:
         setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn); // Else its coming and going would change the columns.
         setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
         setViewportMargins(6, 0, 0, 0);
+        verticalScrollBar()->setEnabled(false);
+        connect(verticalScrollBar(), &QScrollBar::rangeChanged, this,
+                [this](int, int end) { verticalScrollBar()->setEnabled(end > 0); });
         setItemDelegate(new ThumbnailDelegate(this));
     }
 

@@ -19,12 +19,6 @@ namespace {
 
 constexpr int overviewWidth = 14;
 
-QString shapeWithoutBatch(Shape shape) {
-    if (shape.size() > 1)
-        shape.erase(shape.begin());
-    return QString::fromStdString(toString(shape));
-}
-
 } // namespace
 
 GraphView::GraphView(NetWorkspace& workspace) : m_workspace(workspace) {
@@ -40,11 +34,11 @@ GraphView::GraphView(NetWorkspace& workspace) : m_workspace(workspace) {
 void GraphView::rebuild() {
     const auto& model = m_workspace.model();
     const double line = fontMetrics().height();
-    m_layout = model ? layOutGraph(model->layers, model->inputs.size(), {line * 8.2, line * 2 + 4}) : GraphLayout();
+    m_layout = model ? layOutGraph(model->layers, model->inputs.size(), {line * 7.6, line * 2 + 4}) : GraphLayout();
     m_matches.reset();
     m_userZoomed = false;
     m_zoom = readingZoom();
-    panTo({canvas().center().x(), 1e9});
+    panTo({centredX(), 1e9});
 }
 
 void GraphView::setColorByTime(bool byTime) {
@@ -61,8 +55,12 @@ QRectF GraphView::canvas() const {
     return rect().adjusted(0, 0, -overviewWidth, 0);
 }
 
+double GraphView::centredX() const {
+    return canvas().center().x() - m_layout.bounds.center().x() * m_zoom;
+}
+
 double GraphView::readingZoom() const {
-    return std::clamp(canvas().width() / std::max(m_layout.bounds.width(), 1.0), 0.8, 1.0);
+    return std::clamp(canvas().width() / std::max(m_layout.bounds.width(), 1.0), 0.72, 1.0);
 }
 
 double GraphView::wholeZoom() const {
@@ -79,7 +77,7 @@ void GraphView::toggleFit() {
         return;
     m_userZoomed = m_zoom == readingZoom();
     m_zoom = m_userZoomed ? wholeZoom() : readingZoom();
-    panTo({canvas().center().x(), m_origin.y()});
+    panTo({centredX(), m_origin.y()});
     revealCurrent();
 }
 
@@ -92,7 +90,7 @@ void GraphView::zoomTo(double zoom, QPointF fixed) {
 void GraphView::panTo(QPointF origin) {
     const QRectF drawn(m_layout.bounds.topLeft() * m_zoom, m_layout.bounds.size() * m_zoom);
     const QRectF room = canvas();
-    m_origin.setX(drawn.width() <= room.width() ? room.center().x() - drawn.center().x()
+    m_origin.setX(drawn.width() <= room.width() ? centredX()
                                                 : std::clamp(origin.x(), room.width() - drawn.right(), -drawn.left()));
     m_origin.setY(std::min(std::max(origin.y(), room.height() - drawn.bottom()), -drawn.top()));
     update();
@@ -175,9 +173,7 @@ void GraphView::paintNode(QPainter& painter, std::size_t node, double longestSec
         const QColor color = colorOf(node, longestSeconds);
         const double seconds = m_workspace.secondsOf(node);
         title = QString::number(node + 1) + "  " + QString::fromStdString(layer.op);
-        detail = !layer.supported          ? "not supported"
-                 : m_byTime && seconds > 0 ? formatSeconds(seconds)
-                                           : shapeWithoutBatch(layer.shape);
+        detail = m_byTime && seconds > 0 ? formatSeconds(seconds) : describeShape(model, layer, false);
         fill = (m_byTime && layer.supported) || !readable
                    ? color
                    : blend(theme().panel, color, layer.parameters > 0 ? 0.34 : 0.12);
@@ -266,7 +262,7 @@ bool GraphView::event(QEvent* event) {
 void GraphView::resizeEvent(QResizeEvent*) {
     if (!m_userZoomed)
         m_zoom = readingZoom();
-    panTo({m_userZoomed ? m_origin.x() : canvas().center().x(), m_origin.y()});
+    panTo({m_userZoomed ? m_origin.x() : centredX(), m_origin.y()});
 }
 
 void GraphView::wheelEvent(QWheelEvent* event) {

@@ -37,6 +37,7 @@ protected:
 private:
     void rebuild();
     [[nodiscard]] QRectF canvas() const;
+    [[nodiscard]] double centredX() const;
     [[nodiscard]] double readingZoom() const;
     [[nodiscard]] double wholeZoom() const;
     [[nodiscard]] std::optional<std::size_t> layerAt(QPointF position) const;

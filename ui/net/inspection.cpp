@@ -36,6 +36,15 @@ QImage toImage(const Picture& picture) {
         .convertToFormat(QImage::Format_RGB32);
 }
 
+QString describeShape(const NetModel& model, const LayerInfo& layer, bool withBatch) {
+    if (!layer.supported)
+        return "not supported";
+    if (layer.shape.empty() && !model.problem.empty())
+        return "unknown shape";
+    const bool skip = !withBatch && layer.shape.size() > 1 && layer.shape[0] == 1;
+    return QString::fromStdString(toString(Shape(layer.shape.begin() + skip, layer.shape.end())));
+}
+
 QString className(const std::vector<std::string>& labels, std::size_t index) {
     return index < labels.size() && !labels[index].empty() ? QString::fromStdString(labels[index])
                                                            : QString("class %1").arg(index);

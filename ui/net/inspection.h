@@ -21,6 +21,9 @@ Inspection inspect(NetFrame frame, const NetModel& model, bool bgr, bool threeAr
 
 QImage toImage(const Picture& picture);
 
+/// A layer's output shape, or why it has none.
+QString describeShape(const NetModel& model, const LayerInfo& layer, bool withBatch = true);
+
 /// A class's name, or its number if it has none.
 QString className(const std::vector<std::string>& labels, std::size_t index);
 

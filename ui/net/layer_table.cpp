@@ -98,7 +98,7 @@ private:
         case LayerTable::Number: return QString::number(layer + 1);
         case LayerTable::Name: return QString::fromStdString(info.name);
         case LayerTable::Operator: return QString::fromStdString(info.op);
-        case LayerTable::Output: return info.supported ? QString::fromStdString(toString(info.shape)) : "not supported";
+        case LayerTable::Output: return describeShape(*m_model, info);
         case LayerTable::Device: return m_workspace.deviceOf(layer).isEmpty() ? "auto" : m_workspace.deviceOf(layer);
         case LayerTable::Time: return value > 0 ? formatSeconds(value) : QString();
         default: return value > 0 ? formatCount(value) : QString();
@@ -148,7 +148,7 @@ LayerTable::LayerTable(NetWorkspace& workspace) : m_workspace(workspace) {
     verticalHeader()->setDefaultSectionSize(line + 6);
     horizontalHeader()->setHighlightSections(false);
     horizontalHeader()->setMinimumSectionSize(line * 3);
-    const int widths[ColumnCount] = {3, 10, 8, 9, 7, 5, 5, 7};
+    const int widths[ColumnCount] = {3, 10, 8, 9, 7, 6, 5, 7};
     for (int column = 0; column < ColumnCount; ++column)
         setColumnWidth(column, widths[column] * line);
     horizontalHeader()->setSectionResizeMode(Name, QHeaderView::Stretch);

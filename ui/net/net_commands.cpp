@@ -1,6 +1,7 @@
 #include "ui/net/net_commands.h"
 
 #include "ui/net/net_workspace.h"
+#include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
 
 #include <QAction>
@@ -55,6 +56,34 @@ void chooseExportFolder(NetWorkspace& workspace, QWidget* parent) {
         workspace.exportResults(folder);
 }
 
+void savePlanAs(NetWorkspace& workspace, QWidget* parent) {
+    const QString suggestion = QDir(lastFolder()).filePath(toQString(workspace.model()->file.stem()) + ".toml");
+    QFileDialog dialog(parent, "Save Plan", workspace.plan().file().isEmpty() ? suggestion : workspace.plan().file(),
+                       "Plans (*.toml)");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("toml");
+    if (dialog.exec() == QDialog::Accepted)
+        workspace.plan().save(dialog.selectedFiles().front());
+}
+
+QList<QAction*> outputActions(NetWorkspace& workspace, QWidget* parent) {
+    QAction* save = makeAction(parent, "savePlan", "&Save Plan", "save", Qt::CTRL | Qt::Key_S);
+    QObject::connect(save, &QAction::triggered, &workspace, [&workspace, parent] {
+        workspace.plan().file().isEmpty() ? savePlanAs(workspace, parent)
+                                          : workspace.plan().save(workspace.plan().file());
+    });
+    QAction* saveAs = makeAction(parent, "savePlanAs", "Save Plan &As…", {}, Qt::CTRL | Qt::SHIFT | Qt::Key_S);
+    QObject::connect(saveAs, &QAction::triggered, &workspace, [&workspace, parent] { savePlanAs(workspace, parent); });
+    QAction* results = makeAction(parent, "exportResults", "&Export Results…", "export", Qt::CTRL | Qt::Key_E);
+    QObject::connect(results, &QAction::triggered, &workspace,
+                     [&workspace, parent] { chooseExportFolder(workspace, parent); });
+    const QList<QAction*> actions{save, saveAs, results};
+    for (QAction* action : actions)
+        QObject::connect(&workspace, &NetWorkspace::setupChanged, action,
+                         [&workspace, action] { action->setEnabled(workspace.model() != nullptr); });
+    return actions;
+}
+
 } // namespace
 
 QString inputsNameFilter() {
@@ -87,13 +116,15 @@ void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views) {
     repeat->setCheckable(true);
     repeat->setToolTip("Go round the inputs until stopped. Moving a layer then takes effect at once.");
     QObject::connect(repeat, &QAction::toggled, &workspace, &NetWorkspace::setRepeat);
+    auto* stretch = new QWidget;
+    stretch->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     views.toolBar = {toolButton(repeat, Qt::ToolButtonTextBesideIcon), precisionControl(workspace),
-                     batchControl(workspace)};
+                     batchControl(workspace), stretch};
 
-    QAction* exportResults = makeAction(parent, "exportResults", "&Export Results…", "export", Qt::CTRL | Qt::Key_E);
-    QObject::connect(exportResults, &QAction::triggered, &workspace,
-                     [&workspace, parent] { chooseExportFolder(workspace, parent); });
-    views.fileMenu = {addFilesAction(workspace, parent), addFolderAction(workspace, parent), exportResults};
+    const QList<QAction*> outputs = outputActions(workspace, parent);
+    views.toolBar << toolButton(outputs.front(), Qt::ToolButtonTextBesideIcon)
+                  << toolButton(outputs.back(), Qt::ToolButtonTextBesideIcon);
+    views.fileMenu = QList{addFilesAction(workspace, parent), addFolderAction(workspace, parent)} + outputs;
     views.fileMenu.front()->setShortcut(Qt::CTRL | Qt::Key_I);
 
     QAction* find = makeAction(parent, "findLayer", "&Find a Layer", "search", Qt::CTRL | Qt::Key_F);

@@ -1,5 +1,6 @@
 #include "ui/net/net_setup.h"
 
+#include "core/session/net_plan.h"
 #include "kernels/api/error.h"
 #include "ui/shell/text.h"
 
@@ -25,10 +26,19 @@ std::shared_ptr<const InputList> withInputs(InputList list, const std::vector<st
     return std::make_shared<InputList>(std::move(list));
 }
 
-NetOpening openBareModel(const QString& file) {
-    NetOpening opening{openModel(toPath(file))};
-    opening.setup.preprocessing = opening.model->preprocessing;
-    opening.setup.labels = opening.model->labels;
+NetOpening openModelOrPlan(const QString& file) {
+    const NetPlan plan = openPlan(toPath(file));
+    const NetSettings& settings = plan.settings;
+    NetOpening opening{plan.model,
+                       {.precision = settings.precision,
+                        .batch = settings.batch,
+                        .preprocessing = settings.preprocessing,
+                        .labelsFile = settings.labels == plan.model->labels ? "" : toPath(file),
+                        .labels = settings.labels},
+                       settings.placement,
+                       roleOf(file) == NetFileRole::Plan ? file : QString()};
+    for (const std::string& warning : plan.warnings)
+        opening.warnings << QString::fromStdString(warning);
     return opening;
 }
 
@@ -41,6 +51,8 @@ NetFileRole roleOf(const QString& file) {
         return NetFileRole::Input;
     if (suffix == "onnx")
         return NetFileRole::Model;
+    if (isNetPlan(toPath(file)))
+        return NetFileRole::Plan;
     if (QStringList{"txt", "csv", "json", "names"}.contains(suffix))
         return NetFileRole::Labels;
     return NetFileRole::None;
@@ -65,7 +77,7 @@ NetOpening openNetFiles(const QStringList& files, NetOpening present) {
         throw InputError("Open one model or plan at a time.");
     NetOpening opening = present;
     if (!models.isEmpty()) {
-        opening = openBareModel(models.front());
+        opening = openModelOrPlan(models.front());
         if (sources.empty())
             opening.setup.inputs = present.setup.inputs;
     }

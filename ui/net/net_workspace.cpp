@@ -18,8 +18,7 @@ std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
     std::vector<PlacedLayer> layers;
     for (const LayerInfo& layer : model.layers) {
         const QString op = QString::fromStdString(layer.op);
-        QString detail =
-            op + "  " + (layer.supported ? QString::fromStdString(toString(layer.shape)) : "is not supported");
+        QString detail = op + "  " + describeShape(model, layer);
         if (layer.parameters > 0)
             detail += "\nParameters: " + formatCount(static_cast<double>(layer.parameters));
         if (layer.macs > 0)
@@ -38,7 +37,9 @@ NetWorkspace::NetWorkspace() : m_viewer(*this) {
         else if (!m_viewer.waiting())
             m_viewer.dropSideRun();
     });
-    connect(&undoStack(), &QUndoStack::cleanChanged, this, &NetWorkspace::showTitle);
+    connect(this, &Workspace::placementChanged, this, &NetWorkspace::showTitle);
+    connect(this, &NetWorkspace::setupChanged, this, &NetWorkspace::showTitle);
+    connect(this, &Workspace::saved, this, &NetWorkspace::showTitle);
 }
 
 WorkspaceViews NetWorkspace::createViews() {
@@ -47,6 +48,7 @@ WorkspaceViews NetWorkspace::createViews() {
                           {"inputs", "Inputs", new FilmStrip(*this), Qt::LeftDockWidgetArea, 3},
                           {"preprocessing", "Preprocessing", new PreprocessingPanel(*this), Qt::RightDockWidgetArea},
                           {"layers", "Layers", new LayerTable(*this), Qt::BottomDockWidgetArea}}};
+    m_centre = views.centre;
     addNetCommands(*this, views);
     return views;
 }
@@ -55,7 +57,24 @@ bool NetWorkspace::accepts(const QStringList& files) const {
     return std::ranges::none_of(files, [](const QString& file) { return roleOf(file) == NetFileRole::None; });
 }
 
+QStringList NetWorkspace::files() const {
+    QStringList all;
+    if (m_model)
+        all << (m_plan.file().isEmpty() ? toQString(m_model->file) : m_plan.file());
+    if (m_plan.file().isEmpty() && !m_setup.labelsFile.empty())
+        all << toQString(m_setup.labelsFile);
+    if (m_setup.inputs->sources.size() <= 500) // More would bloat the settings file.
+        for (const std::filesystem::path& source : m_setup.inputs->sources)
+            all << toQString(source);
+    return all;
+}
+
 void NetWorkspace::open(const QStringList& files) {
+    const auto replacesModel = [](const QString& file) {
+        return roleOf(file) == NetFileRole::Model || roleOf(file) == NetFileRole::Plan;
+    };
+    if (std::ranges::any_of(files, replacesModel) && !mayClose())
+        return emit openFailed({});
     m_loader.start([files, present = NetOpening{m_model, m_setup}] { return openNetFiles(files, present); },
                    [this](NetOpening opening) {
                        adopt(std::move(opening));
@@ -82,13 +101,13 @@ void NetWorkspace::adopt(NetOpening opening) {
     m_viewer.forgetRuns();
     m_model = std::move(opening.model);
     m_setup = std::move(opening.setup);
-    m_planFile = opening.planFile;
+
     m_inputs.setInputs(m_setup.inputs);
     m_inputs.setLabels(m_setup.labels);
     setLayers(m_model ? placedLayersOf(*m_model) : std::vector<PlacedLayer>(), std::move(opening.placement));
+    m_plan.reset(opening.planFile);
     m_viewer.reset();
     emit setupChanged();
-    showTitle();
     for (const QString& warning : opening.warnings)
         emit message(Severity::Warning, warning);
     if (m_model && !m_model->problem.empty())
@@ -96,8 +115,8 @@ void NetWorkspace::adopt(NetOpening opening) {
 }
 
 void NetWorkspace::showTitle() {
-    if (!m_planFile.isEmpty())
-        setTitle(QFileInfo(m_planFile).fileName() + (undoStack().isClean() ? "" : " (edited)"));
+    if (!m_plan.file().isEmpty())
+        setTitle(QFileInfo(m_plan.file()).fileName() + (m_plan.edited() ? " (edited)" : ""));
     else
         setTitle(m_model ? toQString(m_model->file.filename()) : "No model");
 }
@@ -112,8 +131,9 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
     const NetSetup before = std::exchange(m_setup, setup);
     const bool otherInputs = setup.inputs != before.inputs;
     const bool otherResults = setup.preprocessing != before.preprocessing || setup.precision != before.precision;
-    const bool restart = run() && (otherInputs || otherResults || setup.batch != before.batch);
-    if (restart)
+    const bool obsolete = run() && (otherInputs || otherResults || setup.batch != before.batch);
+    const bool restart = obsolete && run()->state() == RunState::Running;
+    if (obsolete)
         emit runObsolete();
     m_inputs.setLabels(setup.labels);
     if (otherInputs) {
@@ -173,8 +193,10 @@ void NetWorkspace::poll() {
 
 void NetWorkspace::runEnded(RunState outcome) {
     const NetSummary summary = m_job->summary.get();
-    if (summary.items == 0)
-        m_viewer.forgetRuns(); // A side run would only meet the same end.
+    if (summary.items == 0) { // A side run would only meet the same end.
+        m_viewer.forgetRuns();
+        m_viewer.refresh();
+    }
     if (outcome != RunState::Failed && summary.failures > 0)
         emit message(Severity::Warning, countOf(summary.failures, "input") +
                                             " could not be read. The Inputs panel marks each, and says why.");

@@ -2,6 +2,7 @@
 
 #include "ui/net/input_model.h"
 #include "ui/net/item_viewer.h"
+#include "ui/net/plan_document.h"
 #include "ui/shell/workspace.h"
 
 namespace lamina::ui {
@@ -21,6 +22,8 @@ public:
     void runEnded(RunState outcome) override;
     [[nodiscard]] QString objection(const DeviceInfo& device) const override;
     [[nodiscard]] bool hasPrecisions() const override { return true; }
+    [[nodiscard]] bool mayClose() override { return m_plan.settle(m_centre); }
+    [[nodiscard]] QStringList files() const override;
     [[nodiscard]] bool busy() const override { return m_viewer.waiting(); }
 
     /// Null while only inputs are open.
@@ -28,10 +31,11 @@ public:
     [[nodiscard]] const NetSetup& setup() const { return m_setup; }
     [[nodiscard]] InputModel& inputs() { return m_inputs; }
     [[nodiscard]] ItemViewer& viewer() { return m_viewer; }
+    [[nodiscard]] PlanDocument& plan() { return m_plan; }
     /// For one watched pass over the inputs.
     [[nodiscard]] NetSettings settings() const;
 
-    /// With undo. A live run starts again, since its results would be of two set-ups.
+    /// With undo. A live run ends, since its results would be of two set-ups; if it was not paused, it starts again.
     void editSetup(const QString& text, const std::function<void(NetSetup&)>& change);
     void setRepeat(bool repeat);
 
@@ -48,7 +52,8 @@ private:
 
     std::shared_ptr<const NetModel> m_model;
     NetSetup m_setup;
-    QString m_planFile;
+    PlanDocument m_plan{*this};
+    QWidget* m_centre = nullptr;
     bool m_repeat = false;
     QString m_exportRequest; ///< The folder for the next job.
     QString m_exportFolder;  ///< That of the latest job.

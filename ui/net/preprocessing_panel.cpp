@@ -85,6 +85,10 @@ PreprocessingPanel::PreprocessingPanel(NetWorkspace& workspace)
     m_crop = addField("crop", [](Preprocessing& settings) -> float& { return settings.cropFraction; });
     m_crop->setToolTip("The fraction of the shorter side that is kept");
     form->addRow("Crop", m_crop);
+    m_filter = addChoice("filter", {"Bilinear", "Bicubic"}, [](Preprocessing& settings, int index) {
+        settings.interpolation = static_cast<Interpolation>(index);
+    });
+    form->addRow("Filter", m_filter);
     m_axis = addChoice("layout", {"Detect", "Channels first", "Channels last"}, [](Preprocessing& settings, int index) {
         settings.channelAxis = static_cast<ChannelAxis>(index);
     });
@@ -201,6 +205,7 @@ void PreprocessingPanel::refresh() {
     }
     m_order->setCurrentIndex(settings.bgr ? 1 : 0);
     m_fit->setCurrentIndex(static_cast<int>(settings.fit));
+    m_filter->setCurrentIndex(static_cast<int>(settings.interpolation));
     m_axis->setCurrentIndex(static_cast<int>(settings.channelAxis));
     m_crop->setEnabled(settings.fit == Fit::Crop);
     m_labels->setText(!setup.labelsFile.empty() ? toQString(setup.labelsFile.filename())

@@ -5,7 +5,7 @@
 #include <QScrollArea>
 
 class QComboBox;
-class QFormLayout;
+
 class QLabel;
 class QLineEdit;
 
@@ -39,6 +39,7 @@ private:
     QComboBox* m_preset;
     QComboBox* m_order = nullptr;
     QComboBox* m_fit = nullptr;
+    QComboBox* m_filter = nullptr;
     QComboBox* m_axis = nullptr;
     QLineEdit* m_crop = nullptr;
     QLabel* m_input;

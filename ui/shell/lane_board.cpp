@@ -41,7 +41,7 @@ void LaneBoard::setDevices(std::vector<DeviceInfo> devices) {
 void LaneBoard::refresh() {
     m_lanes = lanesOf(m_workspace, m_devices);
     int height = 0;
-    for (const Detail detail : {Detail::Name, Detail::Kind, Detail::Number, Detail::Cell})
+    for (const Detail detail : {Detail::Name, Detail::Kind, Detail::Number, Detail::SmallNumber, Detail::Cell})
         if (height = arrange(detail); height <= viewport()->height())
             break;
     verticalScrollBar()->setRange(0, height - viewport()->height());
@@ -51,7 +51,11 @@ void LaneBoard::refresh() {
 
 int LaneBoard::arrange(Detail detail) {
     const int line = fontMetrics().height();
-    const QSize least[] = {{line * 8, line + 8}, {line * 4, line + 5}, {line * 2 - 4, line + 3}, {line - 4, line - 4}};
+    const QSize least[] = {{line * 8, line + 8},
+                           {line * 4, line + 5},
+                           {line * 2 - 4, line + 3},
+                           {line * 4 / 3, line - 2},
+                           {line - 4, line - 4}};
     const QSize chip = least[static_cast<int>(detail)];
     const int inner = viewport()->width() - 4 * margin;
     m_detail = detail;
@@ -119,7 +123,7 @@ void LaneBoard::paintEvent(QPaintEvent*) {
     for (std::size_t lane = 0; lane < m_lanes.size(); ++lane)
         paintLane(painter, lane);
     const double longest = m_workspace.longestSeconds();
-    painter.setFont(smallFont());
+    painter.setFont(m_detail == Detail::SmallNumber ? scaledFont(0.72) : smallFont());
     for (const Chip& chip : m_chips)
         paintChip(painter, chip, longest);
     painter.translate(scrollOffset());
@@ -177,12 +181,16 @@ void LaneBoard::paintChip(QPainter& painter, const Chip& chip, double longestSec
     const QString number = QString::number(chip.layer + 1);
     const auto& precision = m_workspace.placement()[chip.layer].precision;
     const QRect inside = chip.rect.adjusted(4, 0, -2, 0);
-    QString text = number + ' ' + (m_detail == Detail::Name ? layer.name : layer.kind);
+    // Exporters' names are paths, which differ at the end.
+    const int room = inside.width() - painter.fontMetrics().horizontalAdvance(number + "  ");
+    QString text =
+        number + ' ' +
+        (m_detail == Detail::Name ? painter.fontMetrics().elidedText(layer.name, Qt::ElideLeft, room) : layer.kind);
     // In so little room, an ellipsis would cost two letters.
     while (m_detail == Detail::Kind && !text.isEmpty() &&
            painter.fontMetrics().horizontalAdvance(text) >= inside.width())
         text.chop(1);
-    if (m_detail == Detail::Number)
+    if (m_detail == Detail::Number || m_detail == Detail::SmallNumber)
         paintText(painter, chip.rect, number, textColorOn(fill), Qt::AlignHCenter);
     else if (m_detail != Detail::Cell)
         paintText(painter, inside, text, textColorOn(fill));
@@ -196,6 +204,7 @@ void LaneBoard::paintChip(QPainter& painter, const Chip& chip, double longestSec
 }
 
 void LaneBoard::paintDrag(QPainter& painter) const {
+    painter.setFont(smallFont());
     const QString text = describeLayers(m_workspace.selection());
     QRectF tag(0, 0, std::min(painter.fontMetrics().horizontalAdvance(text) + 16, 200), fontMetrics().height() + 6);
     tag.moveTopLeft(m_drag->position + QPoint(10, 8));

@@ -34,7 +34,7 @@ protected:
     void contextMenuEvent(QContextMenuEvent* event) override;
 
 private:
-    enum class Detail { Name, Kind, Number, Cell };
+    enum class Detail { Name, Kind, Number, SmallNumber, Cell };
     struct Chip {
         std::size_t layer;
         std::size_t lane;

@@ -241,10 +241,10 @@ void MainWindow::beginOpening(Workspace& workspace, const OpenRequest& request) 
 }
 
 void MainWindow::finishOpening(const OpenRequest& request) {
+    const QStringList firstFiles = m_candidate ? request.files : QStringList();
     if (m_candidate)
         install(std::move(m_candidate));
-    rememberRecent(request.files);
-    showRecent();
+    remember(firstFiles);
     showStartPage(false);
     showProgress({});
     m_outcome = Outcome::Done;
@@ -269,7 +269,8 @@ void MainWindow::refuse(const QString& reason) {
     m_candidate.reset();
     m_outcome = Outcome::BadInput;
     showProgress({});
-    showMessage(Severity::Error, reason);
+    if (!reason.isEmpty())
+        showMessage(Severity::Error, reason);
 }
 
 void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
@@ -293,10 +294,7 @@ void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
         },
         Qt::QueuedConnection);
     connect(&workspace, &Workspace::titleChanged, this, &MainWindow::showTitle);
-    connect(&workspace, &Workspace::saved, this, [this](const QString& file) {
-        rememberRecent({file});
-        showRecent();
-    });
+    connect(&workspace, &Workspace::saved, this, [this](const QString& file) { remember({file}); });
 }
 
 void MainWindow::showStartPage(bool start) {
@@ -312,6 +310,13 @@ void MainWindow::showStartPage(bool start) {
     m_messages->setVisible(!m_messages->text().isEmpty());
     m_pages->setCurrentIndex(start ? 0 : 1);
     showTitle();
+}
+
+void MainWindow::remember(const QStringList& fallback) {
+    const QStringList own = m_frame->workspace().files();
+    if (const QStringList files = own.isEmpty() ? fallback : own; !files.isEmpty())
+        rememberRecent(files);
+    showRecent();
 }
 
 void MainWindow::showRecent() {
@@ -338,7 +343,7 @@ void MainWindow::showTitle() {
 void MainWindow::showProgress(const Progress& progress) {
     static const char* const names[] = {"Running", "Paused", "Stopping", "Finished", "Stopped", "Failed"};
     const std::optional<RunState> state = m_runs.state();
-    QString text = state ? names[static_cast<int>(*state)] : m_frame ? "Ready. Press F5 to run." : "";
+    QString text = state ? names[static_cast<int>(*state)] : m_frame ? "Not run yet" : "";
     if (!progress.text.empty() && state != RunState::Failed)
         text += "  ·  " + QString::fromStdString(progress.text);
     m_status->setText(text);

@@ -64,6 +64,7 @@ private:
     void refuse(const QString& reason);
     void install(std::unique_ptr<WorkspaceFrame> frame);
     void showStartPage(bool start);
+    void remember(const QStringList& fallback);
     void showRecent();
     void showTitle();
     void showProgress(const Progress& progress);

@@ -120,12 +120,23 @@ QString styleSheetOf(const Theme& colors) {
         QHeaderView { background: $panel; }
         QHeaderView::section { background: $panel; color: $muted; border: none; border-bottom: 1px solid $line;
                                padding: 3px 6px; }
+        QHeaderView::up-arrow, QHeaderView::down-arrow { subcontrol-position: top center; width: 8px; height: 8px; }
+        QHeaderView::up-arrow { image: url(:/icons/up.svg); }
+        QHeaderView::down-arrow { image: url(:/icons/down.svg); }
+        QTableView::item { padding: 0 4px; border: none; }
+        QTableView::item:selected { background: $selected; color: $text; }
+        QComboBox QAbstractItemView::item { min-height: 22px; }
+        QMenu { background: $raised; border: 1px solid $line; padding: 4px; }
+        QMenu::item { padding: 4px 22px 4px 8px; border-radius: 3px; }
+        QMenu::item:selected:enabled { background: $selected; }
+        QMenu::separator { height: 1px; background: $line; margin: 4px 6px; }
         QScrollBar { background: $panel; }
         QScrollBar:vertical { width: 10px; }
         QScrollBar:horizontal { height: 10px; }
         QScrollBar::handle { background: $line; border-radius: 3px; margin: 2px; }
         QScrollBar::handle:vertical { min-height: 24px; }
         QScrollBar::handle:horizontal { min-width: 24px; }
+        QScrollBar::handle:disabled { background: none; }
         QScrollBar::handle:hover { background: $muted; }
         QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
         QScrollBar::add-page, QScrollBar::sub-page { background: none; }

@@ -58,6 +58,9 @@ public:
     /// Whether `files` go to this workspace's `open` rather than to a new one: more images, a fault model.
     [[nodiscard]] virtual bool accepts(const QStringList& /*files*/) const { return false; }
 
+    /// What would open it again, for the list of recent files. By default, the files that it was first opened with.
+    [[nodiscard]] virtual QStringList files() const { return {}; }
+
     /// A job for the present settings and `placement()`. Must be quick. Throws InputError to say what is missing.
     [[nodiscard]] virtual std::shared_ptr<Job> makeJob() = 0;
 
@@ -119,6 +122,7 @@ public:
 
 signals:
     void opened();
+    /// With no reason if the user has called it off.
     void openFailed(const QString& reason);
     /// Shown as plain text above the centre view.
     void message(lamina::ui::Severity severity, const QString& text);

@@ -1,4 +1,5 @@
 #include "core/io/onnx_writer.h"
+#include "core/session/net_plan.h"
 #include "core/session/samples.h"
 #include "kernels/api/host.h"
 #include "tests/ui/window_driver.h"
@@ -17,9 +18,11 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QListView>
+#include <QMessageBox>
 #include <QProcess>
 #include <QPushButton>
 #include <QSortFilterProxyModel>
+#include <QSpinBox>
 #include <QTabBar>
 
 using namespace lamina;
@@ -320,6 +323,60 @@ private slots:
         VERIFY_CONTAINS(window.messages().text(), "short.txt");
         window.click("undo");
         QCOMPARE(window.bestClass().toLower(), "bag");
+    }
+
+    void planKeepsEverySettingAndGuardsEdits() {
+        const QString plan = m_folder.filePath("my plan.toml");
+        NetSettings saved;
+        {
+            NetWindow window;
+            QVERIFY(window.start(fashion + QStringList{write("letters.txt", "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n")}));
+            window.dragLayer(4, "ref");
+            window.type("mean of green", "0.125");
+            QTest::keyClick(window.findChild<QComboBox*>("layout"), Qt::Key_Down);
+            QTest::keyClick(window.findChild<QSpinBox*>("batch"), Qt::Key_Up);
+            saved = window.net().settings();
+            window.net().plan().save(plan);
+            QVERIFY(window.settle());
+            QCOMPARE(window.workspace().title(), "my plan.toml");
+        }
+        QCOMPARE(test::runCli({"net", "run", plan, fashion[1]}).status, 0);
+
+        NetWindow window;
+        QTest::mouseClick(window.findChild<QAbstractButton*>("recent"), Qt::LeftButton);
+        QVERIFY(window.settle());
+        const NetSettings opened = window.net().settings();
+        QCOMPARE(window.rules(), "ref=5");
+        QCOMPARE(opened.batch, 2);
+        QCOMPARE(opened.preprocessing.channelAxis, ChannelAxis::First);
+        QVERIFY(opened.preprocessing == saved.preprocessing && opened.labels == saved.labels &&
+                opened.inputs == saved.inputs);
+
+        window.dragLayer(5, "ref");
+        QCOMPARE(window.workspace().title(), "my plan.toml (edited)");
+        const auto answer = [](QMessageBox::StandardButton button) {
+            QTimer::singleShot(
+                0, [=] { qobject_cast<QMessageBox*>(QApplication::activeModalWidget())->button(button)->click(); });
+        };
+        answer(QMessageBox::Cancel);
+        QVERIFY(window.openAndSettle({fashion[0]}));
+        QCOMPARE(window.rules(), "ref=5-6");
+        answer(QMessageBox::Save);
+        QVERIFY(window.close());
+        QCOMPARE(formatPlacement(openPlan(toPath(plan)).settings.placement), std::vector<std::string>{"ref=5-6"});
+    }
+
+    void anyFrameOfAVideoCanBeInspected() {
+        QByteArray video = "YUV4MPEG2 W8 H8 F25:1 Ip A1:1 C444\n"; // Grey frames, each brighter than the last.
+        for (int frame = 0; frame < 6; ++frame)
+            video += "FRAME\n" + QByteArray(64, static_cast<char>(16 + 20 * frame)) + QByteArray(128, '\x80');
+        NetWindow window;
+        QVERIFY(window.start({writeColorPicker(), write("ramp.avi", video)}, {"ref"}, true));
+        QCOMPARE(window.net().inputs().index(0).data(InputModel::ResultRole).toString(), "6 frames");
+        QTest::keyClick(window.findChild<QSlider*>("videoFrames"), Qt::Key_Left);
+        QVERIFY(window.settle());
+        QCOMPARE(window.shown().result.part, 4U);
+        QVERIFY(std::abs(window.shown().features->tensor.values.front() - 80 * 255.0 / 219) < 3);
     }
 
     void deepGraphIsLaidOutAndNavigable() {

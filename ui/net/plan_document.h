@@ -1,0 +1,44 @@
+#pragma once
+
+#include "ui/net/net_setup.h"
+#include "ui/shell/background.h"
+
+class QWidget;
+
+namespace lamina::ui {
+
+class NetWorkspace;
+
+/// The plan file that a workspace was opened from or saved to, and whether it has moved on since.
+class PlanDocument {
+public:
+    explicit PlanDocument(NetWorkspace& workspace) : m_workspace(workspace) {}
+
+    /// Takes the workspace as it is now for the content of `file`, which is empty for a bare model.
+    void reset(const QString& file);
+
+    [[nodiscard]] const QString& file() const { return m_file; }
+    [[nodiscard]] bool edited() const;
+
+    /// In the background; the outcome is a message.
+    void save(const QString& file);
+
+    /// Offers to save any edits. False if the user would rather stay, or saving fails.
+    [[nodiscard]] bool settle(QWidget* parent);
+
+private:
+    struct Content {
+        NetSetup setup;
+        Placement placement;
+        bool operator==(const Content&) const = default;
+    };
+
+    [[nodiscard]] Content content() const;
+
+    NetWorkspace& m_workspace;
+    QString m_file;
+    Content m_saved;
+    Background m_saver;
+};
+
+} // namespace lamina::ui
