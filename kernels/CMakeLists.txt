@@ -16,6 +16,8 @@ target_include_directories(lamina_cpu SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(lamina_cpu PUBLIC lamina_kernel_api PRIVATE hwy::hwy ${DNNL_LIBRARY} OpenMP::OpenMP_CXX)
 target_compile_options(lamina_cpu PRIVATE -O3)
 
+add_subdirectory(opencl)
+
 if(CMAKE_CUDA_COMPILER)
     add_subdirectory(cuda)
 endif()

@@ -5,7 +5,7 @@
 #ifdef __OPENCL_VERSION__
 #define NET_FUNCTION static inline
 #define NET_GENERIC
-typedef float Real;
+typedef NET_REAL Real; // A compiler option: float, or a vector of floats.
 #else
 #include <math.h>
 #ifdef __CUDACC__

@@ -76,7 +76,7 @@ std::vector<float> cut(const std::vector<float>& values, const Grid& grid, CellW
 
 void addDeviceRows() {
     QTest::addColumn<QString>("id");
-    for (const QString& id : test::deviceIds())
+    for (const QString& id : test::waveDeviceIds())
         QTest::newRow(qPrintable(id)) << id;
 }
 
@@ -90,7 +90,7 @@ private slots:
         QTest::addColumn<QString>("id");
         QTest::addColumn<QSize>("cells");
         QTest::addColumn<bool>("open");
-        for (const QString& id : test::deviceIds().mid(1))
+        for (const QString& id : test::waveDeviceIds().mid(1))
             for (const QSize cells : {QSize(3, 3), QSize(33, 9), QSize(16, 70), QSize(120, 17), QSize(121, 33),
                                       QSize(243, 41), QSize(515, 259)})
                 for (const bool open : {true, false})

@@ -11,6 +11,10 @@
 namespace lamina::test {
 
 QStringList deviceIds() {
+    return {"ref", "cpu", "cuda:0", "opencl:0"};
+}
+
+QStringList waveDeviceIds() {
     return {"ref", "cpu", "cuda:0"};
 }
 

@@ -152,7 +152,7 @@ private slots:
     void waveTravelsAtRootGH_data() {
         QTest::addColumn<QString>("id");
         QTest::addColumn<bool>("eastward");
-        for (const QString& id : test::deviceIds())
+        for (const QString& id : test::waveDeviceIds())
             for (const bool eastward : {true, false})
                 QTest::addRow("%s %s", qPrintable(id), eastward ? "east" : "north") << id << eastward;
     }

@@ -75,7 +75,7 @@ private slots:
 
     void runsStopsAndClosesInMidRun_data() {
         QTest::addColumn<QString>("id");
-        for (const QString& id : test::deviceIds())
+        for (const QString& id : test::waveDeviceIds())
             QTest::newRow(qPrintable(id)) << id;
     }
     void runsStopsAndClosesInMidRun() {

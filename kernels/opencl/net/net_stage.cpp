@@ -1,0 +1,184 @@
+#include "kernels/opencl/net/net_stage.h"
+
+#include "kernels/opencl/net/product.h"
+
+#include <algorithm>
+
+namespace lamina::opencl {
+namespace {
+
+using namespace net;
+
+/// Picks the kernel for a step that is not a Product.
+struct PlainKernel {
+    const Launcher& launcher;
+    const Step& step;
+    Operands io;
+
+    Launch operator()(const MapStep& map) const {
+        return launcher.stream("map", map, io, step.items, map.extent[map.rank - 1]);
+    }
+
+    Launch operator()(const GatherStep& gather) const {
+        const auto fastest = std::span(step.table).last(gather.rank > 0 ? gather.extent[gather.rank - 1] : 0);
+        const auto breaks = [](int offset, int next) { return offset < 0 || next != offset + 1; };
+        if (!fastest.empty() && std::ranges::adjacent_find(fastest, breaks) == fastest.end())
+            return launcher.stream("pad", gather, io, step.items, static_cast<int>(fastest.size()));
+        return launcher.items("gatherItem", "GatherStep", gather, io, step.items);
+    }
+
+    Launch operator()(const PoolStep& pool) const {
+        const int* size = pool.geometry.window.size;
+        const Region taps = launcher.memory().upload(termTable(pool.geometry, 1, size[0] * size[1] * size[2]));
+        return launcher.stream("pool", pool, {io.in, io.out, taps}, step.items, pool.geometry.outChannels);
+    }
+
+    Launch operator()(const ReduceStep& reduce) const {
+        return launcher.items("reduceItem", "ReduceStep", reduce, io, step.items, sharesRuns(reduce));
+    }
+
+    Launch operator()(const NormaliseStep& normalise) const {
+        return launcher.items("normaliseItem", "NormaliseStep", normalise, io, step.items, sharesRuns(normalise));
+    }
+
+    Launch operator()(const InterpolateStep& interpolate) const {
+        return launcher.items("interpolateItem", "InterpolateStep", interpolate, io, step.items);
+    }
+
+    Launch operator()(const LrnStep& lrn) const { return launcher.items("lrnItem", "LrnStep", lrn, io, step.items); }
+
+    Launch operator()(const ConvStep& conv) const {
+        return launcher.items("convItem", "ConvStep", conv, io, step.items);
+    }
+
+    Launch operator()(const DenseStep& dense) const {
+        return launcher.items("denseItem", "DenseStep", dense, io, step.items);
+    }
+
+    Launch operator()(const MatMulStep& product) const {
+        return launcher.items("matMulItem", "MatMulStep", product, io, step.items);
+    }
+
+    /// A work-group for each run where that makes its reads contiguous, or where runs are too few to fill a GPU.
+    [[nodiscard]] bool sharesRuns(const auto& runs) const {
+        return launcher.style().gpu && runs.length >= 64 && (runs.inner == 1 || step.items < 16 * 1024);
+    }
+};
+
+/// A program as a list of launches over one arena. Weights have buffers of their own.
+class OpenClStage final : public NetStage {
+public:
+    OpenClStage(Runtime& runtime, const NetStageSpec& spec, const Style& style)
+        : m_launcher(runtime, style), m_nodeCount(spec.graph.nodes.size()) {
+        const Program program = planProgram(spec.graph, {.channelsLast = true});
+        placeBuffers(program);
+        for (std::size_t index = 0; index < program.steps.size(); ++index) {
+            spec.progress(double(index) / double(program.steps.size()));
+            addStep(program, index, spec.tune);
+            m_nodes.resize(m_launches.size(), program.steps[index].node);
+        }
+        for (const BufferId input : program.inputs)
+            m_inputs.push_back({regionOf(program, input), program.buffers[input].bytes()});
+        for (const BufferId output : program.outputs)
+            m_outputs.push_back({regionOf(program, output), program.buffers[output].bytes()});
+    }
+
+    void upload(std::span<const float* const> inputs) override {
+        m_launcher.runtime().guarded([&] {
+            for (std::size_t i = 0; i < inputs.size(); ++i)
+                if (const auto& [to, bytes] = m_inputs[i]; bytes > 0)
+                    m_launcher.queue().enqueueWriteBuffer(to.buffer, CL_TRUE, to.offset, bytes, inputs[i]);
+            m_launcher.queue().finish();
+        });
+    }
+
+    void compute() override {
+        m_launcher.runtime().guarded([&] { m_launcher.run(m_launches); });
+    }
+
+    void download(std::span<float* const> outputs) override {
+        m_launcher.runtime().guarded([&] {
+            for (std::size_t i = 0; i < outputs.size(); ++i)
+                if (const auto& [from, bytes] = m_outputs[i]; bytes > 0)
+                    m_launcher.queue().enqueueReadBuffer(from.buffer, CL_TRUE, from.offset, bytes, outputs[i]);
+        });
+    }
+
+    std::vector<double> timeNodes() override {
+        const std::vector<double> launches = m_launcher.runtime().guarded([&] { return m_launcher.time(m_launches); });
+        std::vector<double> seconds(m_nodeCount);
+        for (std::size_t i = 0; i < launches.size(); ++i)
+            seconds[m_nodes[i]] += launches[i];
+        return seconds;
+    }
+
+private:
+    struct Port {
+        Region region;
+        std::size_t bytes;
+    };
+
+    /// After the program's buffers, each step leases room for panels that it makes as it runs, and for partial sums.
+    void placeBuffers(const Program& program) {
+        std::vector<Lease> leases = leasesOf(program);
+        for (std::size_t index = 0; index < program.steps.size(); ++index) {
+            const Step& step = program.steps[index];
+            const std::optional<Product> product = asProduct(step.kind);
+            const bool packsEachRun = product && !program.buffers[step.inputs[1]].constant;
+            leases.push_back({packsEachRun ? product->panelBytes() : 0, index, index});
+            leases.push_back({product ? scratchBytes(m_launcher.style(), *product) : 0, index, index});
+        }
+        std::size_t bytes = packArena(leases).bytes;
+        for (const Buffer& buffer : program.buffers)
+            bytes += buffer.constant ? buffer.bytes() : 0;
+        m_launcher.memory().requireTotal(bytes);
+        m_regions = m_launcher.memory().place(leases);
+    }
+
+    /// Uploads a constant when it is first asked for.
+    Region regionOf(const Program& program, BufferId id) {
+        if (program.buffers[id].constant && !m_regions[id].buffer())
+            m_regions[id] = m_launcher.memory().upload(*program.buffers[id].constant);
+        return m_regions[id];
+    }
+
+    void addStep(const Program& program, std::size_t index, bool measure) {
+        const Step& step = program.steps[index];
+        const Memory& memory = m_launcher.memory();
+        const std::optional<Product> product = asProduct(step.kind);
+        Operands io{.out = m_regions[step.output], .table = memory.upload(step.table)};
+        for (std::size_t i = 0; i < step.inputs.size(); ++i)
+            if (i != 1 || !product)
+                io.in[i] = regionOf(program, step.inputs[i]);
+        if (!product) {
+            m_launches.push_back(std::visit(PlainKernel{m_launcher, step, io}, step.kind));
+            return;
+        }
+        const std::size_t ownLeases = program.buffers.size() + 2 * index;
+        if (const auto& weights = program.buffers[step.inputs[1]].constant) {
+            io.in[1] = memory.allocate(product->panelBytes());
+            m_launcher.run(Launches{packing(m_launcher, *product, memory.upload(*weights), io.in[1])});
+        } else {
+            io.in[1] = m_regions[ownLeases];
+            m_launches.push_back(packing(m_launcher, *product, m_regions[step.inputs[1]], io.in[1]));
+        }
+        std::ranges::move(multiply(m_launcher, *product, io, m_regions[ownLeases + 1], measure),
+                          std::back_inserter(m_launches));
+    }
+
+    Launcher m_launcher;
+    std::size_t m_nodeCount;
+    std::vector<Region> m_regions;
+    std::vector<Port> m_inputs;
+    std::vector<Port> m_outputs;
+    Launches m_launches;
+    std::vector<std::size_t> m_nodes; ///< For each launch.
+};
+
+} // namespace
+
+std::unique_ptr<NetStage> compileNet(Runtime& runtime, const NetStageSpec& spec, const Style& style) {
+    return std::make_unique<OpenClStage>(runtime, spec, style);
+}
+
+} // namespace lamina::opencl

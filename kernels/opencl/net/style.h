@@ -1,0 +1,28 @@
+#pragma once
+
+#include "kernels/opencl/bindings.h"
+
+namespace lamina::opencl {
+
+/// The outputs of a product that one work-group makes, and the part of them that each of its work-items makes.
+struct Tile {
+    int rows;
+    int columns;
+    int itemRows;
+    int itemColumns;
+
+    [[nodiscard]] int workItems() const { return rows / itemRows * (columns / itemColumns); }
+};
+
+/// The kernels that suit a kind of device. Any device gives right results in any style that fits it.
+struct Style {
+    bool gpu = false; ///< Work-items are many and narrow, and share tiles and runs through local memory.
+    int computeUnits = 1;
+    std::vector<Tile> tiles;
+};
+
+Style gpuStyle(const cl::Device& device);
+Style processorStyle(const cl::Device& device);
+Style styleFor(const cl::Device& device);
+
+} // namespace lamina::opencl

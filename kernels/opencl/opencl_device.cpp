@@ -1,0 +1,40 @@
+#include "kernels/opencl/opencl_device.h"
+
+#include "kernels/api/net_stage.h"
+#include "kernels/api/wave_stage.h"
+#include "kernels/opencl/discovery.h"
+#include "kernels/opencl/net/net_stage.h"
+
+namespace lamina::opencl {
+namespace {
+
+class OpenClDevice final : public Device {
+public:
+    OpenClDevice(const DeviceInfo& info, const cl::Device& device) : Device(info), m_runtime(info.id, device) {}
+
+    std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const override {
+        return m_runtime.guarded([&] { return compileNet(m_runtime, spec, styleFor(m_runtime.device())); });
+    }
+
+    std::unique_ptr<WaveStage> compile(const WaveStageSpec&) const override {
+        throw InputError(info().id + " runs networks only. Place this layer on cpu or a CUDA device.");
+    }
+
+private:
+    mutable Runtime m_runtime;
+};
+
+} // namespace
+
+void discover(Discovery& found) {
+    const std::vector<cl::Device> devices = findDevices();
+    for (std::size_t number = 0; number < devices.size(); ++number) {
+        DeviceInfo info = describe(devices[number], "opencl:" + std::to_string(number));
+        if (info.usable)
+            found.devices.push_back(std::make_unique<OpenClDevice>(info, devices[number]));
+        else
+            found.unusable.push_back(std::move(info));
+    }
+}
+
+} // namespace lamina::opencl

@@ -1,0 +1,54 @@
+#include "kernels/opencl/runtime.h"
+
+#include <fmt/core.h>
+
+namespace lamina::opencl {
+
+std::string Runtime::signature() const {
+    return fmt::format("{} {} {}", m_device.getInfo<CL_DEVICE_NAME>(), m_device.getInfo<CL_DEVICE_VERSION>(),
+                       m_device.getInfo<CL_DRIVER_VERSION>());
+}
+
+const cl::Context& Runtime::context() {
+    const std::scoped_lock lock(m_contextMutex);
+    if (!m_context())
+        m_context = cl::Context(m_device);
+    return m_context;
+}
+
+cl::Program Runtime::program(const std::string& source, const std::string& options) {
+    const std::string recipe = options + '\n' + source;
+    const std::scoped_lock lock(m_programMutex);
+    if (const auto known = m_programs.find(recipe); known != m_programs.end())
+        return known->second;
+    const std::string key = signature() + '\n' + recipe;
+    std::optional<cl::Program> program = fromCache(key, options);
+    if (!program) {
+        program = fromSource(source, options);
+        m_cache.store(key, program->getInfo<CL_PROGRAM_BINARIES>().front());
+    }
+    return m_programs[recipe] = *program;
+}
+
+std::optional<cl::Program> Runtime::fromCache(const std::string& key, const std::string& options) try {
+    const auto binary = m_cache.load(key);
+    if (!binary)
+        return {};
+    const cl::Program program(context(), {m_device}, cl::Program::Binaries{*binary});
+    program.build(options.c_str());
+    return program;
+} catch (const cl::Error&) {
+    return {}; // A driver may change and keep its version.
+}
+
+cl::Program Runtime::fromSource(const std::string& source, const std::string& options) try {
+    const cl::Program program(context(), source);
+    program.build(options.c_str());
+    return program;
+} catch (const cl::BuildError& error) {
+    const auto logs = error.getBuildLog();
+    throw RunError(fmt::format("{} could not compile a kernel: {}.\n{}", m_id, toString(error),
+                               logs.empty() ? "" : logs.front().second));
+}
+
+} // namespace lamina::opencl
