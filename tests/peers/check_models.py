@@ -32,8 +32,7 @@ def relative_error(actual, expected):
     return float(np.linalg.norm(actual.astype(np.float64) - expected) / np.linalg.norm(expected))
 
 
-def export(name, file, arguments):
-    network, shape = networks.build(name)
+def export(network, shape, file, arguments):
     options = {"opset_version": arguments.opset}
     if "dynamo" in inspect.signature(torch.onnx.export).parameters:
         options["dynamo"] = arguments.dynamo
@@ -42,7 +41,6 @@ def export(name, file, arguments):
     torch.onnx.export(
         network, example, str(file), input_names=["image"], dynamic_axes={"image": {0: "batch"}}, **options
     )
-    return shape
 
 
 def prepare(name, folder, arguments):
@@ -52,7 +50,8 @@ def prepare(name, folder, arguments):
     if (folder / f"expected_{BATCHES[-1]}.npz").exists():
         return
     folder.mkdir(parents=True, exist_ok=True)
-    shape = export(name, folder / "model.onnx", arguments)
+    network, shape = networks.build(name)
+    export(network, shape, folder / "model.onnx", arguments)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = arguments.threads
     options.log_severity_level = 3
@@ -60,7 +59,12 @@ def prepare(name, folder, arguments):
     for batch in BATCHES:
         images = np.random.default_rng(batch).standard_normal((batch, *shape), np.float32)
         outputs = session.run(None, {"image": images})
-        if batch > 1 and not all(relative_error(output[0], output[1]) > 30 * TOLERANCE for output in outputs):
+        if batch == 1:
+            with torch.no_grad():
+                own = network(torch.from_numpy(images))
+            if not relative_error(outputs[0], (own[0] if isinstance(own, tuple) else own).numpy()) <= TOLERANCE:
+                raise RuntimeError("the export is wrong: ONNX Runtime differs from PyTorch")
+        elif not all(relative_error(output[0], output[1]) > 30 * TOLERANCE for output in outputs):
             raise RuntimeError(f"{name} hardly depends on its input, so it would prove nothing")
         np.save(folder / f"input_{batch}.npy", images)
         np.savez(folder / f"expected_{batch}.npz", *outputs)
@@ -89,7 +93,9 @@ def compare(cli, folder, device, batch):
 
 
 def check(name, prepared, folder, arguments):
-    prepared.result()
+    if error := prepared.exception():
+        print(f"FAIL  {name:<20}could not be prepared: {error}", flush=True)
+        return False
     passed = True
     for device in arguments.devices:
         outcomes = [compare(arguments.cli, folder, device, batch) for batch in BATCHES]
