@@ -118,6 +118,8 @@ ValueId Builder::emit(Op op, std::vector<ValueId> inputs, const Shape& shape, st
         return input(shape, resultType);
     if (std::ranges::all_of(inputs, [this](ValueId input) { return isConstant(input); }))
         return fold(op, inputs, shape, resultType);
+    if (std::ranges::any_of(inputs, [this](ValueId input) { return elementCount(this->shape(input)) == 0; }))
+        throw InputError("one of its inputs is empty");
     const ValueId output = add({shape}, {resultType});
     m_graph.nodes.push_back({std::move(op), std::move(inputs), output, m_layer});
     return output;

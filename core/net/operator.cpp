@@ -34,12 +34,18 @@ float Call::scalar(std::size_t index, float fallback) const {
     return values[0];
 }
 
+template <class Number> Number Call::single(const std::string& name, Number fallback) const {
+    const std::vector<Number> values = attribute(name, std::vector{fallback});
+    require(values.size() == 1, fmt::format("its attribute {} must be a single number", name));
+    return values[0];
+}
+
 std::int64_t Call::integer(const std::string& attribute, std::int64_t fallback) const {
-    return integers(attribute, Shape{fallback}).at(0);
+    return single(attribute, fallback);
 }
 
 float Call::real(const std::string& attribute, float fallback) const {
-    return this->attribute(attribute, std::vector{fallback}).at(0);
+    return single(attribute, fallback);
 }
 
 std::string Call::text(const std::string& attribute, const std::string& fallback) const {

@@ -63,6 +63,8 @@ public:
     }
 
 private:
+    template <class Number> [[nodiscard]] Number single(const std::string& name, Number fallback) const;
+
     std::vector<std::optional<ValueId>> m_inputs;
 };
 

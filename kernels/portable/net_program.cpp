@@ -122,7 +122,7 @@ private:
         if (std::any_of(std::find_if_not(begin, axes.end(), along), axes.end(), along))
             x = numbers(node().inputs[0], rowMajor(x.shape.size()));
         const Shape strides = x.strides();
-        std::int64_t inner = strides[first];
+        std::int64_t inner = first < last ? strides[first] : 1;
         for (const std::size_t axis : x.significant(x.order))
             inner = along(axis) ? strides[axis] : inner;
         return {x, static_cast<int>(elementCount(x.shape, first, last)), static_cast<int>(inner)};

@@ -3,6 +3,7 @@
 #include "core/io/onnx_reader.h"
 #include "core/net/engine.h"
 #include "core/net/lowering.h"
+#include "tests/support/model_sketch.h"
 #include "tests/support/support.h"
 
 #include <algorithm>
@@ -72,6 +73,36 @@ QString failureOf(const Case& test, const std::string& device) try {
     return error.what();
 }
 
+/// Changes one attribute, operand or input shape, to what may be nonsense or another valid case.
+Case mutated(Case test, std::mt19937& random) {
+    const auto model = std::make_shared<net::Model>(*test.model);
+    test.model = model;
+    const auto any = [&](auto& items) -> auto& { return *std::next(items.begin(), random() % items.size()); };
+    const std::int64_t number = std::int64_t(random() % 9) - 3;
+    net::ModelNode& node = any(model->nodes);
+    const unsigned choice = random() % 5;
+    if (auto* list = choice < 2 && !node.attributes.empty() ? std::get_if<Shape>(&any(node.attributes).second) : nullptr) {
+        if (choice == 0 || list->empty())
+            list->resize(random() % 4, 1);
+        else
+            any(*list) = number;
+    } else if (choice == 2 && !node.inputs.empty()) {
+        any(node.inputs) = random() % 2 ? "" : any(node.inputs);
+    } else if (!test.inputs.empty()) {
+        for (net::ModelPort& port : model->inputs)
+            port = {port.name, port.type, {}, false};
+        Tensor& input = any(test.inputs);
+        if (choice == 3 && !input.values.empty())
+            any(input.values) = float(number);
+        else if (input.shape.empty() || number < 0)
+            input.shape.resize(random() % 5, 2);
+        else
+            any(input.shape) = number;
+        input.values.resize(elementCount(input.shape), 1);
+    }
+    return test;
+}
+
 } // namespace
 
 class TestConformance : public QObject {
@@ -92,6 +123,7 @@ private slots:
                                        readTensors(folder, "output_", model->outputs.size())});
             }
         }
+        std::ranges::sort(m_cases, {}, &Case::name);
         qInfo() << m_cases.size() - refused.size() << "cases are claimed";
         QVERIFY(m_cases.size() >= 600);
     }
@@ -123,6 +155,27 @@ private slots:
             ++failures;
         }
         QCOMPARE(failures, 0);
+    }
+
+    void aMutatedCaseIsRefusedOrAgreesWithTheReference() {
+        std::mt19937 random(1);
+        int ran = 0;
+        int failures = 0;
+        for (int trial = 0; trial < qEnvironmentVariable("LAMINA_MUTATIONS", "4000").toInt(); ++trial) {
+            Case test = mutated(m_cases[random() % m_cases.size()], random);
+            if (!test::inputErrorOf([&] { test.outputs = test::plainOutputs(*test.model, test.inputs); }).isEmpty())
+                continue;
+            const auto finite = [](const Tensor& t) { return std::ranges::all_of(t.values, [](float x) { return std::isfinite(x); }); };
+            if (!std::ranges::all_of(test.outputs, finite)) // ONNX does not say how NaN goes through a maximum.
+                continue;
+            ++ran;
+            if (const QString failure = failureOf(test, "cpu"); !failure.isEmpty()) {
+                qWarning("trial %d, from %s: %s", trial, qPrintable(test.name), qPrintable(failure));
+                ++failures;
+            }
+        }
+        QCOMPARE(failures, 0);
+        QVERIFY(ran > 1000);
     }
 };
 
