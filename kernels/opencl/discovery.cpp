@@ -5,10 +5,29 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <csignal>
 
 namespace lamina::opencl {
 namespace {
+
+/// Puts the process's signal handlers back. PoCL replaces them as it starts, and its own would let a division by zero
+/// anywhere in the program go on with a wrong result.
+class SignalKeeper {
+public:
+    SignalKeeper() {
+        for (int signal = 1; signal <= SIGSYS; ++signal)
+            sigaction(signal, nullptr, &m_actions[signal]);
+    }
+    SignalKeeper(const SignalKeeper&) = delete;
+    SignalKeeper& operator=(const SignalKeeper&) = delete;
+    ~SignalKeeper() {
+        for (int signal = 1; signal <= SIGSYS; ++signal)
+            sigaction(signal, &m_actions[signal], nullptr);
+    }
+
+private:
+    std::array<struct sigaction, SIGSYS + 1> m_actions{};
+};
 
 std::vector<cl::Platform> findPlatforms() try {
     std::vector<cl::Platform> platforms;
@@ -45,6 +64,7 @@ std::string whyUnusable(const cl::Device& device) {
 } // namespace
 
 std::vector<cl::Device> findDevices() {
+    const SignalKeeper signals;
     std::vector<cl::Device> gpus;
     std::vector<cl::Device> others;
     std::string reason = "No OpenCL driver is installed, or none loads. Install your GPU vendor's, or PoCL.";

@@ -11,6 +11,7 @@
 #include <QScopeGuard>
 #include <QTemporaryDir>
 
+#include <csignal>
 #include <fstream>
 #include <set>
 
@@ -105,6 +106,16 @@ std::vector<fs::path> filesIn(const fs::path& folder) {
     return {fs::directory_iterator(folder), {}};
 }
 
+std::vector<void (*)(int)> signalHandlers() {
+    std::vector<void (*)(int)> handlers;
+    for (const int signal : {SIGFPE, SIGINT, SIGTERM, SIGSEGV}) {
+        struct sigaction action{};
+        sigaction(signal, nullptr, &action);
+        handlers.push_back(action.sa_handler);
+    }
+    return handlers;
+}
+
 QString runErrorOf(const std::function<void()>& action) try {
     action();
     return {};
@@ -117,9 +128,11 @@ QString runErrorOf(const std::function<void()>& action) try {
 class TestOpenCl : public QObject {
     Q_OBJECT
     std::unique_ptr<Runtime> m_runtime;
+    std::vector<void (*)(int)> m_handlersBeforeDiscovery;
 
 private slots:
     void initTestCase() {
+        m_handlersBeforeDiscovery = signalHandlers();
         QVERIFY2(findDevice("opencl:0") || qEnvironmentVariableIsEmpty("CI"), "CI needs an OpenCL device");
         REQUIRE_DEVICE("opencl:0");
         m_runtime = std::make_unique<Runtime>("opencl:0", findDevices().front());
@@ -184,6 +197,12 @@ private slots:
         QCOMPARE(answerThrough(folder, 42), 42);
         QCOMPARE(answerThrough(file / "under a file", 42), 42);
         QCOMPARE(filesIn(folder).size(), 1);
+    }
+
+    void theDriverDoesNotTakeOverSignals() {
+        const QTemporaryDir folder;
+        QCOMPARE(answerThrough(folder.path().toStdString(), 7), 7);
+        QVERIFY(signalHandlers() == m_handlersBeforeDiscovery);
     }
 
     void aCompilersComplaintIsPassedOn() {

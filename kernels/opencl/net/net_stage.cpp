@@ -9,7 +9,7 @@ namespace {
 
 using namespace net;
 
-/// Picks the kernel for a step that is not a Product.
+/// Picks the kernel for a step that is not run as a Product. It has one for every kind of step.
 struct PlainKernel {
     const Launcher& launcher;
     const Step& step;
