@@ -11,6 +11,7 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
+#include <QShortcut>
 #include <QStackedWidget>
 #include <QTabBar>
 #include <QToolButton>
@@ -41,6 +42,8 @@ CentreView::CentreView(NetWorkspace& workspace)
     connect(m_modes, &QTabBar::currentChanged, this, [this] {
         m_hovered.clear();
         refresh();
+        if (!m_modes->hasFocus())
+            m_pages->currentWidget()->setFocus();
     });
     connect(m_scaleMode, &QComboBox::currentIndexChanged, this, &CentreView::refresh);
     connect(m_asClasses, &QCheckBox::toggled, &workspace.viewer(), &ItemViewer::setThreeAreClasses);
@@ -73,6 +76,16 @@ QWidget* CentreView::createLayerArea() {
     m_readout->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_legend->setFixedWidth(fontMetrics().height() * 20);
     m_enlarged->setObjectName("enlargedPicture");
+    m_enlarged->setFocusPolicy(Qt::StrongFocus);
+    for (const int step : {-1, 1})
+        new QShortcut(
+            step < 0 ? Qt::Key_Left : Qt::Key_Right, m_enlarged,
+            [this, step] {
+                if (const auto& features = m_workspace.viewer().inspection().features; features && features->tiles > 0)
+                    m_chosenChannel = (channel() + step + features->tiles) % features->tiles;
+                refresh();
+            },
+            Qt::WidgetShortcut);
     m_pages->addWidget(m_mosaic);
     m_pages->addWidget(m_enlarged);
     m_fit = makeAction(this, "fitMosaic", "Fit (F)", "fit");
@@ -221,9 +234,13 @@ void CentreView::showTitle() {
 
 void CentreView::showReadout(const QString& text) {
     m_hovered = text;
-    const bool mosaic = m_pages->currentWidget() == m_mosaic && m_mosaic->sheet();
+    QString help;
+    if (m_pages->currentWidget() == m_mosaic && m_mosaic->sheet())
+        help = "Scroll to zoom; point at a cell for its value";
+    else if (mode() == Channel && !m_enlarged->content().overlay.isNull())
+        help = "Left and Right go through the channels";
     m_readout->setProperty("muted", text.isEmpty());
-    m_readout->setText(!text.isEmpty() ? text : mosaic ? "Scroll to zoom; point at a cell for its value" : "");
+    m_readout->setText(text.isEmpty() ? help : text);
 }
 
 } // namespace lamina::ui

@@ -10,6 +10,7 @@
 #include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QEvent>
 #include <QLineEdit>
 #include <QToolButton>
 
@@ -61,6 +62,11 @@ GraphPanel::GraphPanel(NetWorkspace& workspace)
     showFooter();
 }
 
+void GraphPanel::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::StyleChange) // The theme decides the legend's colours.
+        showFooter();
+}
+
 LayerSet GraphPanel::matches() const {
     const QString text = m_search->text().trimmed();
     const std::size_t number = text.toUInt();
@@ -69,7 +75,9 @@ LayerSet GraphPanel::matches() const {
     LayerSet found;
     for (std::size_t index = 0; index < m_workspace.layers().size(); ++index) {
         const PlacedLayer& layer = m_workspace.layers()[index];
-        if (layer.name.contains(text, Qt::CaseInsensitive) || layer.kind.contains(text, Qt::CaseInsensitive))
+        const QString op = QString::fromStdString(m_workspace.model()->layers[index].op);
+        if (layer.name.contains(text, Qt::CaseInsensitive) || layer.kind.contains(text, Qt::CaseInsensitive) ||
+            op.contains(text, Qt::CaseInsensitive))
             found.push_back(index);
     }
     return found;
@@ -92,7 +100,7 @@ void GraphPanel::showFooter() {
     m_view->setColorByTime(byTime);
     m_legend->setVisible(byTime);
     if (longest > 0)
-        m_legend->setScale(ColorScale{&ColorMap::heat(), 0, static_cast<float>(longest * (longest < 1e-3 ? 1e6 : 1e3))},
+        m_legend->setScale(ColorScale{&timeColors(), 0, static_cast<float>(longest * (longest < 1e-3 ? 1e6 : 1e3))},
                            longest < 1e-3 ? "µs" : "ms");
     else
         m_legend->setScale({}, "Run to measure the layers");

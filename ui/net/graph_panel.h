@@ -21,6 +21,9 @@ public:
 
     [[nodiscard]] QSize sizeHint() const override { return {260, 400}; }
 
+protected:
+    void changeEvent(QEvent* event) override;
+
 private:
     [[nodiscard]] LayerSet matches() const;
     /// Goes to the first match that is at least `skip` layers past the current one, wrapping round.

@@ -21,6 +21,11 @@ constexpr int overviewWidth = 14;
 
 } // namespace
 
+const ColorMap& timeColors() {
+    static const ColorMap paleFirst = ColorMap::heat().reversed();
+    return theme().dark ? ColorMap::heat() : paleFirst;
+}
+
 GraphView::GraphView(NetWorkspace& workspace) : m_workspace(workspace) {
     setFocusPolicy(Qt::StrongFocus);
     setAccessibleName("Graph");
@@ -116,7 +121,7 @@ QColor GraphView::colorOf(std::size_t layer, double longestSeconds) const {
     if (!m_byTime)
         return deviceColor(m_workspace.deviceOf(layer));
     const double seconds = m_workspace.secondsOf(layer);
-    return seconds > 0 ? QColor(ColorMap::heat().at(static_cast<float>(seconds / longestSeconds))) : theme().raised;
+    return seconds > 0 ? QColor(timeColors().at(static_cast<float>(seconds / longestSeconds))) : theme().raised;
 }
 
 void GraphView::paintEvent(QPaintEvent*) {
@@ -172,7 +177,7 @@ void GraphView::paintNode(QPainter& painter, std::size_t node, double longestSec
         const LayerInfo& layer = model.layers[node];
         const QColor color = colorOf(node, longestSeconds);
         const double seconds = m_workspace.secondsOf(node);
-        title = QString::number(node + 1) + "  " + QString::fromStdString(layer.op);
+        title = QString::number(node + 1) + "  " + m_workspace.layers()[node].kind;
         detail = m_byTime && seconds > 0 ? formatSeconds(seconds) : describeShape(model, layer, false);
         fill = (m_byTime && layer.supported) || !readable
                    ? color

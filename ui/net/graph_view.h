@@ -7,7 +7,11 @@
 
 namespace lamina::ui {
 
+class ColorMap;
 class NetWorkspace;
+
+/// For layers' times. In either theme, the quick ones fade into the panel and the slow ones stand out.
+const ColorMap& timeColors();
 
 /// The model's graph, with a strip at its side that shows every layer and stands in for a scroll bar.
 class GraphView final : public QWidget {

@@ -124,7 +124,9 @@ void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views) {
     const QList<QAction*> outputs = outputActions(workspace, parent);
     views.toolBar << toolButton(outputs.front(), Qt::ToolButtonTextBesideIcon)
                   << toolButton(outputs.back(), Qt::ToolButtonTextBesideIcon);
-    views.fileMenu = QList{addFilesAction(workspace, parent), addFolderAction(workspace, parent)} + outputs;
+    auto* separator = new QAction(parent);
+    separator->setSeparator(true);
+    views.fileMenu = QList{addFilesAction(workspace, parent), addFolderAction(workspace, parent), separator} + outputs;
     views.fileMenu.front()->setShortcut(Qt::CTRL | Qt::Key_I);
 
     QAction* find = makeAction(parent, "findLayer", "&Find a Layer", "search", Qt::CTRL | Qt::Key_F);

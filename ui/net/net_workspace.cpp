@@ -23,7 +23,8 @@ std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
             detail += "\nParameters: " + formatCount(static_cast<double>(layer.parameters));
         if (layer.macs > 0)
             detail += "\nMACs: " + formatCount(static_cast<double>(layer.macs));
-        layers.push_back({QString::fromStdString(layer.name), op, detail});
+        const QString kind = op.section('.', -1).replace("Normalization", "Norm").replace("Average", "Avg");
+        layers.push_back({QString::fromStdString(layer.name), kind, detail});
     }
     return layers;
 }

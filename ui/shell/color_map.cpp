@@ -41,6 +41,12 @@ const ColorMap& ColorMap::diverging() {
     return map;
 }
 
+ColorMap ColorMap::reversed() const {
+    ColorMap map = *this;
+    std::ranges::reverse(map.m_table);
+    return map;
+}
+
 ColorScale ColorScale::suiting(float low, float high) {
     if (low < 0 && high > 0) {
         const float peak = std::max(-low, high);

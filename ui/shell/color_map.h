@@ -16,6 +16,8 @@ public:
     static const ColorMap& heat();       ///< Inferno, for costs and overlays.
     static const ColorMap& diverging();  ///< Blue, white, red: for a range centred on zero.
 
+    [[nodiscard]] ColorMap reversed() const;
+
     /// `fraction` is clamped to 0..1; a NaN gives the low end.
     [[nodiscard]] QRgb at(float fraction) const {
         return m_table[fraction > 0 ? static_cast<std::size_t>(std::min(fraction, 1.0f) * 255 + 0.5f) : 0];

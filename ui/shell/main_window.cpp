@@ -204,9 +204,17 @@ void MainWindow::chooseFiles() {
 void MainWindow::open(OpenRequest request) {
     if (request.files.isEmpty())
         return;
+    // Images dropped while their model is still loading must not take its place.
+    if (m_opening && (m_candidate ? m_candidate : m_frame)->workspace().accepts(request.files))
+        return m_waiting.push_back(std::move(request));
+    m_waiting.clear();
+    m_messages->clear();
+    route(std::move(request));
+}
+
+void MainWindow::route(OpenRequest request) {
     m_opening.reset();
     m_candidate.reset();
-    m_messages->clear();
     for (QString& file : request.files) {
         if (!QFileInfo::exists(file))
             return refuse(QString("There is no file or folder \"%1\".").arg(file));
@@ -261,12 +269,15 @@ void MainWindow::finishOpening(const OpenRequest& request) {
     if (request.run)
         m_runs.start();
     m_opening.release()->deleteLater();
+    if (!m_waiting.isEmpty())
+        route(m_waiting.takeFirst());
 }
 
 void MainWindow::refuse(const QString& reason) {
     if (m_opening)
         m_opening.release()->deleteLater();
     m_candidate.reset();
+    m_waiting.clear();
     m_outcome = Outcome::BadInput;
     showProgress({});
     if (!reason.isEmpty())

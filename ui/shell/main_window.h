@@ -59,6 +59,7 @@ private:
     void createStatusBar();
     void fillToolBar();
     void chooseFiles();
+    void route(OpenRequest request);
     void beginOpening(Workspace& workspace, const OpenRequest& request);
     void finishOpening(const OpenRequest& request);
     void refuse(const QString& reason);
@@ -78,6 +79,7 @@ private:
     std::unique_ptr<WorkspaceFrame> m_frame;
     std::unique_ptr<WorkspaceFrame> m_candidate; ///< Replaces m_frame if it opens.
     std::unique_ptr<QObject> m_opening;          ///< Lives, with its connections, while files are being opened.
+    QList<OpenRequest> m_waiting;                ///< For the workspace that is opening.
     Outcome m_outcome = Outcome::Done;
 
     QAction* m_open;

@@ -129,6 +129,7 @@ QString styleSheetOf(const Theme& colors) {
         QMenu { background: $raised; border: 1px solid $line; padding: 4px; }
         QMenu::item { padding: 4px 22px 4px 8px; border-radius: 3px; }
         QMenu::item:selected:enabled { background: $selected; }
+        QMenu::icon, QMenu::indicator { margin-left: 8px; }
         QMenu::separator { height: 1px; background: $line; margin: 4px 6px; }
         QScrollBar { background: $panel; }
         QScrollBar:vertical { width: 10px; }

@@ -33,6 +33,9 @@ QColor colorOf(Activity activity, const QColor& device) {
 TimelineView::TimelineView() {
     setFocusPolicy(Qt::StrongFocus);
     setAccessibleName("Timeline");
+    m_repaint.setSingleShot(true);
+    m_repaint.setInterval(100); // Thousands of spans, 30 times a second, would take time from the run.
+    connect(&m_repaint, &QTimer::timeout, this, qOverload<>(&QWidget::update));
 }
 
 void TimelineView::clear() {
@@ -58,7 +61,8 @@ void TimelineView::follow(const Timeline& timeline) {
         m_spans.pop_front();
     for (Row& row : m_rows)
         row.computeSeconds = timeline.totalSeconds(row.device, Activity::Compute);
-    update();
+    if (!m_repaint.isActive())
+        m_repaint.start();
 }
 
 std::size_t TimelineView::rowOf(const std::string& device) const {

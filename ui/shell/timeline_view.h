@@ -2,6 +2,7 @@
 
 #include "core/run/timeline.h"
 
+#include <QTimer>
 #include <QWidget>
 
 #include <optional>
@@ -63,6 +64,7 @@ private:
     double m_endSeconds = 0;
     std::optional<TimeAxis> m_chosen; ///< Empty while everything shows.
     double m_grabbedSeconds = 0;
+    QTimer m_repaint;
 };
 
 } // namespace lamina::ui

@@ -218,6 +218,14 @@ private slots:
         QCOMPARE(inputs.rowCount(), 3);
     }
 
+    void imagesDroppedWhileTheModelLoadsJoinIt() {
+        NetWindow window;
+        window.drop(fashion[0]);
+        window.drop(fashion[1]);
+        QVERIFY(window.settle());
+        QCOMPARE(window.workspace().files(), fashion);
+    }
+
     void badFileAndAbsentDeviceAreExplained() {
         NetWindow window;
         QVERIFY(window.start(fashion, {"cuda:77"}, true));
@@ -273,6 +281,8 @@ private slots:
         QTest::keyClick(&mosaic, Qt::Key_Right);
         QTest::keyClick(&mosaic, Qt::Key_Return);
         QCOMPARE(enlarged.readout({0.9, 0.1}), "channel 1, y 0, x 7:  100");
+        QTest::keyClick(window.focusWidget(), Qt::Key_Left);
+        QCOMPARE(enlarged.readout({0.1, 0.1}), "channel 0, y 0, x 0:  200");
         window.clickMode(CentreView::Output);
         QCOMPARE(enlarged.readout({0.1, 0.1}), "y 0, x 0:  class 0");
         QCOMPARE(window.bestClass(), "class 1");
