@@ -25,7 +25,9 @@ std::string faultProblem(const Fault& fault) {
                                {"dip", fault.dip, 0, 90, "°"},
                                {"rake", fault.rake, -360, 360, "°"},
                                {"slip", fault.slipMetres, -200, 200, " m"},
-                               {"rigidity", fault.rigidityPascals, 1e8, 1e12, " Pa"}})
+                               {"rigidity", fault.rigidityPascals, 1e8, 1e12, " Pa"},
+                               {"rupture time", fault.ruptureSeconds, 0, 1e6, " s"},
+                               {"rise time", fault.riseSeconds, 0, 1e5, " s"}})
         if (!(range.value >= range.least && range.value <= range.most))
             return fmt::format("its {} is {:g}{}, but must lie between {:g} and {:g}{}", range.name, range.value,
                                range.unit, range.least, range.most, range.unit);

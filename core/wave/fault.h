@@ -23,6 +23,8 @@ struct Fault {
     double rake = 0;
     double slipMetres = 0;
     double rigidityPascals = 4e10; ///< Used only for the magnitude.
+    double ruptureSeconds = 0;     ///< When it starts to slip.
+    double riseSeconds = 0;        ///< How long it slips for.
 
     /// How far down dip from the top edge the reference point lies.
     [[nodiscard]] double referenceDownDipKm() const { return reference == FaultReference::Centroid ? widthKm / 2 : 0; }
