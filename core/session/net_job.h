@@ -1,12 +1,13 @@
 #pragma once
 
 #include "core/io/picture.h"
-#include "core/plan/placement.h"
+#include "core/plan/prediction.h"
 #include "core/run/job.h"
 #include "core/run/mailbox.h"
 #include "core/session/net_model.h"
 
 #include <atomic>
+#include <map>
 
 namespace lamina {
 
@@ -21,6 +22,8 @@ struct NetSettings {
     bool watched = false;                 ///< Makes frames and per-layer times, from a sampled side run.
     bool repeat = false;                  ///< Goes round the inputs until stopped.
     std::optional<std::size_t> onlyFrame; ///< Of a video, runs just this frame: a result's `part`.
+    std::vector<std::size_t> pinned;      ///< Layers, ascending, that the tuner must leave where they are placed.
+    std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
 };
 
 struct ClassScore {
@@ -53,6 +56,9 @@ struct NetSummary {
     std::size_t failures = 0;
     double itemsPerSecond = 0; ///< Without compiling or pauses.
     Placement placement;       ///< With `auto` resolved.
+    /// Its latency leaves out time spent in queues. Its period includes reading the inputs, which the bottleneck then
+    /// names. It has no stages until a batch has been through.
+    Performance measured;
 };
 
 /// Runs a model over its inputs. Every member but `run` is for the viewer's thread.

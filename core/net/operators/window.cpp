@@ -124,7 +124,8 @@ Outputs convTranspose(Call& call) {
     const Shape input = call.shape(0);
     const Shape stored = b.shape(call.constant(1));
     const std::int64_t groups = call.integer("group", 1);
-    require(stored.size() > 2 && elementCount(stored) > 0 && input.size() > 2 && groups > 0 && stored[0] == input[1] && input[1] % groups == 0,
+    require(stored.size() > 2 && elementCount(stored) > 0 && input.size() > 2 && groups > 0 && stored[0] == input[1] &&
+                input[1] % groups == 0,
             fmt::format("filters of {} do not suit an input of {}", toString(stored), toString(input)));
     std::vector<Axis> axes = readAxes(call, input, {stored.begin() + 2, stored.end()});
     const ValueId filters = phaseFilters(b, call.input(1), groups, axes);

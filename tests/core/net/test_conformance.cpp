@@ -81,7 +81,8 @@ Case mutated(Case test, std::mt19937& random) {
     const std::int64_t number = std::int64_t(random() % 9) - 3;
     net::ModelNode& node = any(model->nodes);
     const unsigned choice = random() % 5;
-    if (auto* list = choice < 2 && !node.attributes.empty() ? std::get_if<Shape>(&any(node.attributes).second) : nullptr) {
+    if (auto* list =
+            choice < 2 && !node.attributes.empty() ? std::get_if<Shape>(&any(node.attributes).second) : nullptr) {
         if (choice == 0 || list->empty())
             list->resize(random() % 4, 1);
         else
@@ -165,7 +166,9 @@ private slots:
             Case test = mutated(m_cases[random() % m_cases.size()], random);
             if (!test::inputErrorOf([&] { test.outputs = test::plainOutputs(*test.model, test.inputs); }).isEmpty())
                 continue;
-            const auto finite = [](const Tensor& t) { return std::ranges::all_of(t.values, [](float x) { return std::isfinite(x); }); };
+            const auto finite = [](const Tensor& t) {
+                return std::ranges::all_of(t.values, [](float x) { return std::isfinite(x); });
+            };
             if (!std::ranges::all_of(test.outputs, finite)) // ONNX does not say how NaN goes through a maximum.
                 continue;
             ++ran;

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace lamina {
+
+/// What a placement's cost depends on in a network, whatever the device. Layers are in running order.
+struct LayerGraph {
+    struct Layer {
+        std::uint64_t weightBytes = 0; ///< In fp32, as are all sizes here.
+        /// The first and last of the layers that run in one kernel with it, in the uncut model.
+        std::size_t firstFused = 0;
+        std::size_t lastFused = 0;
+        bool runs = true; ///< False if no output needs it, or it is a constant.
+    };
+    struct Edge {
+        std::uint64_t bytes = 0;
+        std::optional<std::size_t> maker; ///< Absent for an input of the model.
+        std::vector<std::size_t> readers; ///< Ascending.
+        bool isOutput = false;
+        bool fusedAway = false;
+    };
+
+    std::vector<Layer> layers;
+    std::vector<Edge> edges;
+};
+
+} // namespace lamina

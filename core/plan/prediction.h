@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/plan/placement.h"
+
+namespace lamina {
+
+/// Consecutive layers that are placed alike.
+struct StagePerformance {
+    std::size_t firstLayer = 0;
+    std::size_t lastLayer = 0;
+    std::vector<std::string> devices;
+    double computeSeconds = 0;
+    double copySeconds = 0;
+    std::uint64_t cutBytes = 0; ///< What crosses the cut before it.
+};
+
+struct DevicePerformance {
+    std::string id;
+    double busySeconds = 0; ///< In each period, so that its load is this over Performance::periodSeconds.
+    std::uint64_t memoryBytes = 0;
+};
+
+/// How a placement runs, predicted or measured. Times are for one batch of a network, or one top-layer step of a wave.
+struct Performance {
+    double latencySeconds = 0; ///< From start to end, with nothing else under way.
+    double periodSeconds = 0;  ///< From one result to the next, in steady running.
+    std::vector<StagePerformance> stages;
+    std::vector<DevicePerformance> devices;
+    std::vector<double> layerSeconds; ///< Predictions only.
+    std::string bottleneck;           ///< What sets the period: "cpu:0, computing layers 1-12".
+    std::string problem;              ///< If not empty, why there are no figures: "opencl:0 has not been profiled."
+};
+
+/// A workload's cost model. It is immutable, and quick enough to call on every move of the mouse.
+class Predictor {
+public:
+    virtual ~Predictor() = default;
+
+    /// `auto` layers go where a run would put them.
+    [[nodiscard]] virtual Performance predict(const Placement& placement) const = 0;
+};
+
+} // namespace lamina

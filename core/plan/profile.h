@@ -1,0 +1,53 @@
+#pragma once
+
+#include "kernels/api/device.h"
+#include "kernels/api/tensor.h"
+
+namespace lamina {
+
+/// A cost that grows with the size of a tensor.
+struct Link {
+    double latencySeconds = 0; ///< For each tensor.
+    double secondsPerByte = 0;
+
+    [[nodiscard]] double seconds(std::size_t tensors, std::uint64_t bytes) const {
+        return latencySeconds * double(tensors) + secondsPerByte * double(bytes);
+    }
+};
+
+/// One batch through one layer of the uncut model. A fused kernel's time goes to its main layer.
+struct LayerTime {
+    double medianSeconds = 0;
+    double p95Seconds = 0;
+    double unfusedSeconds = 0; ///< What it takes more when a cut parts it from the layer that it was fused with.
+    bool supported = true;
+};
+
+/// One device at one precision, as measured.
+struct DeviceProfile {
+    DeviceInfo device;
+    Precision precision = Precision::Fp32;
+    std::vector<LayerTime> layers;
+    double warmUpSeconds = 0; ///< Compiling and the first batch; in no other figure.
+    double launchSeconds = 0; ///< Starting a stage, however small, and seeing it end.
+    double wakeSeconds = 0;   ///< Handing a batch to a stage that stood idle.
+    Link upload;              ///< From the host, through which all tensors cross.
+    Link download;
+    Link convertIn; ///< From a plain tensor to the device's own layout and precision, which counts as computing.
+    Link convertOut;
+    bool overlapsCopies = false; ///< With the computing of another batch.
+};
+
+/// A model's costs on some devices, which need not be those of this machine.
+struct Profile {
+    std::string modelChecksum;
+    std::vector<Shape> inputShapes;
+    std::vector<DeviceProfile> devices;
+
+    /// The inputs in one batch.
+    [[nodiscard]] std::int64_t batch() const {
+        return !inputShapes.empty() && inputShapes[0].size() > 1 ? inputShapes[0][0] : 1;
+    }
+};
+
+} // namespace lamina
