@@ -26,20 +26,16 @@ LaneBoard::LaneBoard(Workspace& workspace) : m_workspace(workspace) {
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setAccessibleName("Placement lanes");
     verticalScrollBar()->setSingleStep(20);
-    for (const auto changed : {&Workspace::layersChanged, &Workspace::placementChanged, &Workspace::costsChanged})
+    for (const auto changed : {&Workspace::layersChanged, &Workspace::placementChanged, &Workspace::costsChanged,
+                               &Workspace::devicesChanged})
         connect(&workspace, changed, this, &LaneBoard::refresh);
     connect(&workspace, &Workspace::placementMenuRequested, this, &LaneBoard::showMenu);
     connect(&workspace, &Workspace::selectionChanged, viewport(), qOverload<>(&QWidget::update));
     refresh();
 }
 
-void LaneBoard::setDevices(std::vector<DeviceInfo> devices) {
-    m_devices = std::move(devices);
-    refresh();
-}
-
 void LaneBoard::refresh() {
-    m_lanes = lanesOf(m_workspace, m_devices);
+    m_lanes = lanesOf(m_workspace, m_workspace.devices());
     int height = 0;
     for (const Detail detail : {Detail::Name, Detail::Kind, Detail::Number, Detail::SmallNumber, Detail::Cell})
         if (height = arrange(detail); height <= viewport()->height())

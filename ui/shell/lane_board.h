@@ -13,8 +13,6 @@ class LaneBoard final : public QAbstractScrollArea {
 public:
     explicit LaneBoard(Workspace& workspace);
 
-    void setDevices(std::vector<DeviceInfo> devices);
-
     /// In the viewport's coordinates; null if there is no such thing.
     [[nodiscard]] QRect laneRect(const QString& id) const;
     [[nodiscard]] QRect chipRect(std::size_t layer) const;
@@ -60,7 +58,6 @@ private:
     void paintDrag(QPainter& painter) const;
 
     Workspace& m_workspace;
-    std::vector<DeviceInfo> m_devices;
     std::vector<Lane> m_lanes;
     std::vector<QRect> m_laneRects;
     std::vector<Chip> m_chips;

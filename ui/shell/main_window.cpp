@@ -102,7 +102,7 @@ MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
                           m_devices = std::move(devices);
                           m_startPage->setDevices(m_devices);
                           if (m_frame)
-                              m_frame->placement().board().setDevices(m_devices);
+                              m_frame->workspace().setLocalDevices(m_devices);
                       });
 }
 
@@ -291,7 +291,7 @@ void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
     Workspace& workspace = m_frame->workspace();
     m_undo.addStack(&workspace.undoStack());
     m_undo.setActiveStack(&workspace.undoStack());
-    m_frame->placement().board().setDevices(m_devices);
+    workspace.setLocalDevices(m_devices);
     m_fileMenu->insertActions(m_fileMenuEnd, m_frame->views().fileMenu);
     m_viewMenu->addActions(m_frame->views().viewMenu + m_frame->panelActions());
     fillToolBar();

@@ -66,6 +66,7 @@ void RunController::start(Run::Start start) {
         return;
     }
     m_placement = m_workspace->placement();
+    m_workspace->beginRun();
     m_slot.start(std::move(job), start);
     m_state = start == Run::Start::Running ? RunState::Running : RunState::Paused;
     setLive(true);

@@ -32,14 +32,20 @@ void Workspace::setTitle(const QString& title) {
     emit titleChanged();
 }
 
-void Workspace::setLayers(std::vector<PlacedLayer> layers, Placement placement) {
+void Workspace::setLayers(std::vector<PlacedLayer> layers, Placement placement, LayerSet pinned) {
     m_layers = std::move(layers);
     m_placement = std::move(placement);
     m_placement.resize(m_layers.size());
     m_costs.clear();
     m_selection = m_layers.empty() ? LayerSet{} : LayerSet{0};
     m_currentLayer = m_anchorLayer = 0;
+    m_pinned = std::move(pinned);
+    m_predictor.reset();
+    m_predicted = predict(m_placement);
+    m_preview.reset();
+    m_suspect.reset();
     emit layersChanged();
+    outdateRuns();
     emit selectionChanged();
 }
 
@@ -50,11 +56,105 @@ void Workspace::setPlacement(Placement placement) {
         if (placement[layer] != m_placement[layer])
             m_costs[layer] = {};
     m_placement = std::move(placement);
+    m_predicted = predict(m_placement);
+    m_preview.reset();
+    std::erase_if(m_pinned, [this](std::size_t layer) { return m_placement[layer].devices.empty(); });
     emit placementChanged();
 }
 
 void Workspace::editPlacement(const QString& text, Placement placement) {
-    edit(text, m_placement, std::move(placement), [this](const Placement& value) { setPlacement(value); });
+    preview({});
+    edit(text, m_placement, std::move(placement), [this, pinned = m_pinned](const Placement& value) {
+        m_pinned = pinned; // A move to `auto` unpins, which undo takes back.
+        setPlacement(value);
+    });
+}
+
+void Workspace::editPinned(const QString& text, LayerSet pinned) {
+    std::erase_if(pinned, [this](std::size_t layer) { return m_placement[layer].devices.empty(); });
+    edit(text, m_pinned, std::move(pinned), [this](const LayerSet& value) {
+        m_pinned = value;
+        emit pinsChanged();
+    });
+}
+
+void Workspace::setLocalDevices(std::vector<DeviceInfo> devices) {
+    m_localDevices = std::move(devices);
+    emit devicesChanged();
+}
+
+void Workspace::setOtherDevices(std::vector<DeviceInfo> devices) {
+    m_otherDevices = std::move(devices);
+    emit devicesChanged();
+}
+
+Performance Workspace::predict(const Placement& placement) const {
+    return m_predictor ? m_predictor->predict(placement) : Performance{.problem = m_whyNoPredictor.toStdString()};
+}
+
+void Workspace::setPredictor(std::shared_ptr<const Predictor> predictor, const QString& whyNone) {
+    m_predictor = std::move(predictor);
+    m_whyNoPredictor = whyNone;
+    m_predicted = predict(m_placement);
+    if (m_preview)
+        m_previewed = predict(*m_preview);
+    emit predictorChanged();
+}
+
+void Workspace::setPace(Pace pace) {
+    m_pace = std::move(pace);
+    emit predictorChanged();
+}
+
+void Workspace::preview(std::optional<Placement> placement) {
+    if (placement == m_placement)
+        placement.reset();
+    if (placement == m_preview)
+        return;
+    m_preview = std::move(placement);
+    if (m_preview)
+        m_previewed = predict(*m_preview);
+    emit previewChanged();
+}
+
+void Workspace::beginRun() {
+    m_unmeasuredRun = {describeSettings(), m_placement, m_pace, m_predicted};
+}
+
+void Workspace::setMeasured(Performance measured) {
+    if (m_unmeasuredRun)
+        m_runs.push_back(*std::exchange(m_unmeasuredRun, std::nullopt));
+    assert(!m_runs.empty());
+    RunRecord& run = m_runs.back();
+    run.measured = std::move(measured);
+    if (run.placement == m_placement)
+        run.costs = m_costs;
+    emit runsChanged();
+}
+
+void Workspace::outdateRuns() {
+    for (RunRecord& run : m_runs)
+        run.outdated = true;
+    if (m_unmeasuredRun)
+        m_unmeasuredRun->outdated = true;
+    emit runsChanged();
+}
+
+void Workspace::forgetRuns() {
+    m_runs.clear();
+    emit runsChanged();
+}
+
+const Performance* Workspace::measured() const {
+    const auto run = std::find_if(m_runs.rbegin(), m_runs.rend(), [this](const RunRecord& record) {
+        return !record.outdated && record.placement == shownPlacement();
+    });
+    return run == m_runs.rend() ? nullptr : &run->measured;
+}
+
+void Workspace::setSuspect(std::optional<std::size_t> layer) {
+    m_suspect = layer;
+    emit suspectChanged();
 }
 
 void Workspace::setCosts(std::vector<LayerCost> costs) {
@@ -73,19 +173,37 @@ double Workspace::longestSeconds() const {
     return m_costs.empty() ? 0 : std::ranges::max(m_costs, {}, &LayerCost::seconds).seconds;
 }
 
+bool Workspace::showsPredictedSeconds() const {
+    const auto hasRun = [](const LayerCost& cost) { return !cost.device.empty(); };
+    return shownPrediction().layerSeconds.size() == m_layers.size() &&
+           (m_preview || m_costs.empty() || !std::ranges::all_of(m_costs, hasRun));
+}
+
+std::vector<double> Workspace::shownSeconds() const {
+    if (showsPredictedSeconds())
+        return shownPrediction().layerSeconds;
+    std::vector<double> seconds(m_layers.size());
+    std::ranges::transform(m_costs, seconds.begin(), &LayerCost::seconds);
+    return seconds;
+}
+
 QString Workspace::describeLayer(std::size_t layer) const {
     QStringList lines{QString::number(layer + 1) + "  " + m_layers[layer].name, m_layers[layer].detail};
     if (const auto& precision = m_placement[layer].precision)
         lines << "Precision: " + QString::fromUtf8(toString(*precision));
     if (secondsOf(layer) > 0)
         lines << formatSeconds(secondsOf(layer)) + " on " + deviceOf(layer);
+    if (layer < m_predicted.layerSeconds.size() && m_predicted.layerSeconds[layer] > 0)
+        lines << formatSeconds(m_predicted.layerSeconds[layer]) + " predicted";
+    if (std::ranges::binary_search(m_pinned, layer))
+        lines << "Pinned";
     lines.removeAll(QString());
     return lines.join('\n');
 }
 
 QString Workspace::deviceOf(std::size_t layer) const {
-    if (!m_placement[layer].devices.empty())
-        return QString::fromStdString(m_placement[layer].devices.front());
+    if (!shownPlacement()[layer].devices.empty())
+        return QString::fromStdString(shownPlacement()[layer].devices.front());
     return m_costs.empty() ? QString() : QString::fromStdString(m_costs[layer].device);
 }
 

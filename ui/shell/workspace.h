@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/plan/placement.h"
 #include "core/run/run.h"
+#include "ui/shell/run_record.h"
 
 #include <QImage>
 #include <QStringList>
@@ -40,6 +40,8 @@ struct WorkspaceViews {
     QList<QWidget*> toolBar; ///< After the run controls.
     QList<QAction*> fileMenu;
     QList<QAction*> viewMenu;
+    QList<QAction*> runMenu;
+    QWidget* placementTools = nullptr; ///< Above the lanes.
 };
 
 /// One open network or tsunami. The window supplies opening, running, placement, the timeline, messages and undo;
@@ -76,6 +78,15 @@ public:
     /// Whether layers can have a precision of their own.
     [[nodiscard]] virtual bool hasPrecisions() const { return false; }
 
+    /// Whether consecutive layers form stages that work at once. Cuts can then be dragged, and layers pinned.
+    [[nodiscard]] virtual bool isPipeline() const { return false; }
+
+    /// What tells the latest job's run from others of the same placement: "fp32, batch 8".
+    [[nodiscard]] virtual QString describeSettings() const { return {}; }
+
+    /// The memory that a placement may use on a device; zero if that is not known.
+    [[nodiscard]] virtual std::uint64_t budgetOf(const DeviceInfo& device) const { return device.memoryBytes; }
+
     /// Asked before the user replaces or closes this workspace: the place to offer saving.
     [[nodiscard]] virtual bool mayClose() { return true; }
 
@@ -97,12 +108,59 @@ public:
     void setPlacement(Placement placement);
     void editPlacement(const QString& text, Placement placement);
 
+    /// Layers that neither the tuner nor a moving cut takes from their devices. None is on `auto`.
+    [[nodiscard]] const LayerSet& pinned() const { return m_pinned; }
+    void editPinned(const QString& text, LayerSet pinned);
+
+    /// Those that have lanes: this machine's, or another's that is being planned for.
+    [[nodiscard]] const std::vector<DeviceInfo>& devices() const {
+        return m_otherDevices.empty() ? m_localDevices : m_otherDevices;
+    }
+    [[nodiscard]] const std::vector<DeviceInfo>& localDevices() const { return m_localDevices; }
+    /// For the window.
+    void setLocalDevices(std::vector<DeviceInfo> devices);
+    /// None, to go back to this machine.
+    void setOtherDevices(std::vector<DeviceInfo> devices);
+
+    /// Null while there is no cost model for the present settings.
+    [[nodiscard]] const std::shared_ptr<const Predictor>& predictor() const { return m_predictor; }
+    /// The Placement panel then predicts every placement, also in mid-drag. Without one, it shows `whyNone`.
+    void setPredictor(std::shared_ptr<const Predictor> predictor, const QString& whyNone = {});
+    /// For `placement()`. Its `problem` says why, if it has no figures.
+    [[nodiscard]] const Performance& predicted() const { return m_predicted; }
+    [[nodiscard]] const Pace& pace() const { return m_pace; }
+    void setPace(Pace pace);
+
+    /// Shows what a drag would give if it ended now; nothing when it is over.
+    void preview(std::optional<Placement> placement);
+    [[nodiscard]] bool previewing() const { return m_preview.has_value(); }
+    /// The preview, or else `placement()` and `predicted()`.
+    [[nodiscard]] const Placement& shownPlacement() const { return m_preview ? *m_preview : m_placement; }
+    [[nodiscard]] const Performance& shownPrediction() const { return m_preview ? m_previewed : m_predicted; }
+
+    /// What the latest job's run has measured so far, which also keeps that run in `runs()`.
+    void setMeasured(Performance measured);
+    /// After a change of settings, which makes the runs so far no guide to the next.
+    void outdateRuns();
+    /// Of the latest run with the shown placement and these settings; null if there is none.
+    [[nodiscard]] const Performance* measured() const;
+    [[nodiscard]] const std::vector<RunRecord>& runs() const { return m_runs; }
+    /// For the window, when it has made a job.
+    void beginRun();
+
+    /// A layer that every view marks as wrong.
+    [[nodiscard]] std::optional<std::size_t> suspect() const { return m_suspect; }
+    void setSuspect(std::optional<std::size_t> layer);
+
     /// By layer, from the latest run; empty before it.
     [[nodiscard]] const std::vector<LayerCost>& costs() const { return m_costs; }
     void setCosts(std::vector<LayerCost> costs);
     /// Zero until measured.
     [[nodiscard]] double secondsOf(std::size_t layer) const { return m_costs.empty() ? 0 : m_costs[layer].seconds; }
     [[nodiscard]] double longestSeconds() const;
+    /// What colours the layers: their measured times or, until all have run where they are now, the predicted ones.
+    [[nodiscard]] std::vector<double> shownSeconds() const;
+    [[nodiscard]] bool showsPredictedSeconds() const;
     /// A few lines of plain text, for a tool tip.
     [[nodiscard]] QString describeLayer(std::size_t layer) const;
     /// Where a layer is placed or, if that is left to `auto`, where it last ran; empty if neither is known.
@@ -143,21 +201,45 @@ signals:
     void layersChanged();
     void placementChanged();
     void costsChanged();
+    void pinsChanged();
+    void devicesChanged();
+    /// Also of the pace.
+    void predictorChanged();
+    void previewChanged();
+    /// Of `runs()`, and so of `measured()`.
+    void runsChanged();
+    void suspectChanged();
     void selectionChanged();
 
 protected:
     void setTitle(const QString& title);
-    /// Forgets the costs, and selects the first layer. An empty `placement` leaves every layer to `auto`.
-    void setLayers(std::vector<PlacedLayer> layers, Placement placement = {});
+    /// Forgets the costs and the predictor, and selects the first layer. An empty `placement` leaves every layer to
+    /// `auto`.
+    void setLayers(std::vector<PlacedLayer> layers, Placement placement = {}, LayerSet pinned = {});
+    /// When they are no longer comparable, as for another model.
+    void forgetRuns();
 
 private:
     void pushEdit(const QString& text, std::function<void()> undo, std::function<void()> redo);
+    [[nodiscard]] Performance predict(const Placement& placement) const;
 
     QString m_title;
     QUndoStack m_undoStack;
     std::vector<PlacedLayer> m_layers;
     Placement m_placement;
     std::vector<LayerCost> m_costs;
+    LayerSet m_pinned;
+    std::vector<DeviceInfo> m_localDevices;
+    std::vector<DeviceInfo> m_otherDevices;
+    std::shared_ptr<const Predictor> m_predictor;
+    QString m_whyNoPredictor;
+    Pace m_pace;
+    Performance m_predicted;
+    std::optional<Placement> m_preview;
+    Performance m_previewed;
+    std::vector<RunRecord> m_runs;
+    std::optional<RunRecord> m_unmeasuredRun; ///< The latest, until it has figures.
+    std::optional<std::size_t> m_suspect;
     LayerSet m_selection;
     std::size_t m_currentLayer = 0;
     std::size_t m_anchorLayer = 0;
