@@ -184,6 +184,8 @@ signals:
     void openFailed(const QString& reason);
     /// Shown as plain text above the centre view.
     void message(lamina::ui::Severity severity, const QString& text);
+    /// Clears the messages so far, which would hide the answer to a new command.
+    void messagesObsolete();
     /// Asks for a fresh run, in place of any that lives.
     void runRequested();
     /// Asks that the live run be dropped, with no further `poll`, and its timeline cleared.
