@@ -24,3 +24,6 @@ foreach(source IN LISTS sources)
 endforeach()
 
 add_subdirectory(peers)
+
+add_executable(bench_prediction bench/bench_prediction.cpp)
+target_link_libraries(bench_prediction PRIVATE lamina_test_support)

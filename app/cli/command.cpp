@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 
+#include "core/io/trace_file.h"
 #include "core/run/run.h"
 #include "kernels/api/error.h"
 
@@ -39,7 +40,11 @@ Option placeOption(std::vector<std::string>& rules) {
     return {"--place", &rules, "DEVICE for all layers, or DEVICE=1-4,7 for some; may be repeated"};
 }
 
-void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll) {
+Option traceOption(std::filesystem::path& file) {
+    return {"--trace", &file, "Save the timeline as JSON for Perfetto or Chrome"};
+}
+
+void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll, const std::filesystem::path& traceFile) {
     std::signal(SIGINT, onInterrupt);
     std::signal(SIGTERM, onInterrupt);
     const bool terminal = isatty(STDERR_FILENO) != 0;
@@ -59,6 +64,8 @@ void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll) {
             drawProgress(run.context().progress.get());
     }
     run.wait();
+    if (std::size_t start = 0; !traceFile.empty())
+        io::writeTrace(run.context().timeline.spansSince(start), traceFile);
     if (run.state() == RunState::Stopped)
         throw RunError("Interrupted.");
 }

@@ -57,9 +57,11 @@ template <class Type> struct Registration {
 };
 
 Option placeOption(std::vector<std::string>& rules);
+Option traceOption(std::filesystem::path& file);
 
 /// Runs a job to its end, with progress and warnings on standard error, calling `poll` now and then and at the end.
-/// Ctrl-C stops the job in good order, and throws RunError.
-void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll = {});
+/// Ctrl-C stops the job in good order, and throws RunError. With a `traceFile`, it writes the timeline there.
+void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll = {},
+              const std::filesystem::path& traceFile = {});
 
 } // namespace lamina::cli

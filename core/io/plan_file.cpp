@@ -76,7 +76,8 @@ PlanFile readPlan(const std::filesystem::path& file) {
     if (table.contains("layer") && !table.contains("model"))
         throw InputError(fmt::format("{} is a tsunami scenario, not a network's plan.", file.string()));
     const Section top(file, table, "a plan",
-                      {"format", "model", "model_crc32", "place", "precision", "batch", "labels", "preprocessing"});
+                      {"format", "model", "model_crc32", "place", "pinned", "memory", "precision", "batch", "labels",
+                       "preprocessing"});
     top.require({"model"});
     static_cast<void>(top.number("format", 1, planFormat));
     if (top.has("batch") && !top["batch"].is_integer())
@@ -87,6 +88,8 @@ PlanFile readPlan(const std::filesystem::path& file) {
     PlanFile plan{.model = top.path("model"),
                   .modelChecksum = top.text("model_crc32").value_or(""),
                   .placeRules = readList(top, "place"),
+                  .pinnedLayers = top.text("pinned").value_or(""),
+                  .budgets = readList(top, "memory"),
                   .precision = top.choice<Precision>("precision", precisions).value_or(Precision::Fp32),
                   .batch = static_cast<int>(top.number("batch", 1, largestBatch).value_or(1))};
     if (top["labels"].is_array())
@@ -103,6 +106,9 @@ void writePlan(const std::filesystem::path& file, const PlanFile& plan) {
     out.path("model", plan.model);
     out.text("model_crc32", plan.modelChecksum);
     writeList(out, "place", plan.placeRules);
+    out.text("pinned", plan.pinnedLayers);
+    if (!plan.budgets.empty())
+        writeList(out, "memory", plan.budgets);
     out.text("precision", std::string(toString(plan.precision)));
     out.number("batch", plan.batch);
     if (plan.labels)

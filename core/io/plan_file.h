@@ -13,6 +13,8 @@ struct PlanFile {
     std::filesystem::path model;
     std::string modelChecksum;
     std::vector<std::string> placeRules;
+    std::string pinnedLayers;         ///< `1-4,7`.
+    std::vector<std::string> budgets; ///< `cuda:0=512 MiB`.
     Precision precision = Precision::Fp32;
     int batch = 1;
     std::filesystem::path labelsFile;

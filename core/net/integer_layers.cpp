@@ -135,4 +135,11 @@ Graph useIntegers(Graph graph) {
     return IntegerPass(std::move(graph)).run();
 }
 
+bool isQuantised(const Graph& graph) {
+    return std::ranges::any_of(graph.nodes, [](const Node& node) {
+        const auto* op = std::get_if<Elementwise>(&node.op);
+        return op && (op->combine == CombineQuantise || op->combine == CombineDequantise);
+    });
+}
+
 } // namespace lamina::net

@@ -8,4 +8,6 @@ namespace lamina::net {
 /// weights, and fuses the quantising of its result. The rest of a quantised model computes the same in float.
 Graph useIntegers(Graph graph);
 
+bool isQuantised(const Graph& graph);
+
 } // namespace lamina::net

@@ -66,6 +66,8 @@ public:
         for (const auto& [name, symbol] : m_symbols)
             if (symbol.value)
                 m_result.values[name] = *symbol.value;
+        for (ValueId value = 0; value < m_result.graph.values.size(); ++value)
+            m_result.types.push_back(m_builder.type(value));
         for (const Node& node : m_result.graph.nodes)
             m_result.description.layers[node.layer].macs += macsOf(m_result.graph, node);
         m_result.description.problem =

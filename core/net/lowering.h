@@ -14,6 +14,7 @@ struct Lowered {
     Graph graph;
     Description description;
     std::map<std::string, ValueId> values;            ///< By ONNX name.
+    std::vector<ElementType> types;                   ///< By value.
     std::vector<std::size_t> layerNodes;              ///< Each layer's place among the model's nodes.
     std::vector<std::optional<ValueId>> layerOutputs; ///< Absent where lowering failed.
     std::set<std::size_t> boundInputs;                ///< Inputs whose values were compiled in.

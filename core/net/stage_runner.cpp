@@ -1,6 +1,5 @@
 #include "core/net/stage_runner.h"
 
-#include "core/net/engine.h"
 #include "core/net/fusion.h"
 #include "core/net/integer_layers.h"
 
@@ -11,27 +10,31 @@
 
 namespace lamina::net {
 
-StageRunner::StageRunner(Graph unfused, const Device& device, Precision precision, RunContext* context)
-    : m_graph(std::move(unfused)), m_device(device), m_precision(precision), m_context(context), m_thread(device) {
+Graph optimise(Graph unfused, const DeviceInfo& device) {
+    Graph fused = fuse(std::move(unfused));
+    return std::ranges::count(device.precisions, Precision::Int8) > 0 ? useIntegers(std::move(fused)) : fused;
+}
+
+StageRunner::StageRunner(Graph unfused, const Device& device, DeviceFloor& floor, const StageOptions& options)
+    : m_graph(std::move(unfused)), m_device(device), m_place(floor.placeOf(device)), m_options(options),
+      m_threads{m_place.thread()} {
     const std::size_t first = m_graph.nodes.front().layer + 1;
     const std::size_t last = m_graph.nodes.back().layer + 1;
     m_label = first == last ? fmt::format("Layer {}", first) : fmt::format("Layers {}–{}", first, last);
 }
 
 StageRunner::~StageRunner() {
-    m_thread.post([this] { m_main = {}, m_side = {}; }).wait();
+    m_threads[0]->post([this] { m_main = {}, m_side = {}; }).wait();
 }
 
-StageRunner::Compiled StageRunner::build(const Graph& graph, bool tune) const {
-    NetStageSpec spec{fuse(graph), m_precision, tune};
-    if (std::ranges::count(m_device.info().precisions, Precision::Int8) > 0)
-        spec.graph = useIntegers(std::move(spec.graph));
-    if (m_context) {
-        spec.progress = [this, tune](double fraction) {
-            if (tune && m_context->control.stopRequested())
+StageRunner::Compiled StageRunner::build(const Graph& graph, bool isMain) const {
+    NetStageSpec spec{m_options.fuse ? optimise(graph, device()) : graph, m_options.precision, isMain && m_options.tune,
+                      isMain && m_options.overlap};
+    if (RunContext* context = m_options.context; context && isMain) {
+        spec.progress = [=, this](double fraction) {
+            if (context->control.stopRequested())
                 throw Cancelled();
-            if (tune)
-                m_context->progress.set({"Compiling for " + m_device.info().id, fraction});
+            context->progress.set({"Compiling for " + device().id, fraction});
         };
     }
     Compiled compiled{m_device.compile(spec), spec.graph.inputs, spec.graph.outputs};
@@ -40,58 +43,44 @@ StageRunner::Compiled StageRunner::build(const Graph& graph, bool tune) const {
     return compiled;
 }
 
-std::future<void> StageRunner::compile() {
-    return m_thread.post([this] {
-        std::optional<ScopedSpan> span;
-        if (m_context)
-            span.emplace(m_context->timeline, m_device.info().id, m_label, Activity::Prepare);
-        m_main = build(m_graph, true);
-    });
+void StageRunner::compile() {
+    std::optional<ScopedSpan> span;
+    if (m_options.context)
+        span.emplace(m_options.context->timeline, device().id, m_label, Activity::Prepare);
+    m_main = m_threads[0]->post([this] { return build(m_graph, true); }).get();
+    while (m_threads.size() < stage().slotCount())
+        m_threads.push_back(m_place.thread());
 }
 
-void StageRunner::upload(const Compiled& compiled, const Crossing& batch) {
-    std::vector<const float*> inputs;
-    for (const ValueId input : compiled.inputs)
-        inputs.push_back(batch.at(input).data());
-    compiled.stage->upload(inputs);
+StageTimes StageRunner::runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot) {
+    // A device with one slot copies with the hardware that it computes on.
+    const bool overlaps = m_threads.size() > 1;
+    StageTimes times;
+    auto turn = overlaps ? decltype(m_place.takeTurn())() : m_place.takeTurn();
+    times.uploadSeconds =
+        m_place.time(m_label, Activity::Copy, [&] { stage().upload(slot, ring.at(batch, m_main.inputs)); });
+    if (overlaps)
+        turn = m_place.takeTurn();
+    times.computeSeconds = m_place.time(m_label, Activity::Compute, [&] { stage().compute(slot); });
+    if (overlaps)
+        turn.clear();
+    times.downloadSeconds =
+        m_place.time(m_label, Activity::Copy, [&] { stage().download(slot, ring.at(batch, m_main.outputs)); });
+    return times;
 }
 
-void StageRunner::download(const Compiled& compiled, Crossing& batch) const {
-    std::vector<float*> outputs;
-    for (const ValueId output : compiled.outputs) {
-        batch[output].resize(elementCount(m_graph.values[output].shape));
-        outputs.push_back(batch[output].data());
-    }
-    compiled.stage->download(outputs);
+void StageRunner::process(const BatchRing& ring, std::size_t batch, std::size_t turn,
+                          std::function<void(StageTimes, std::exception_ptr)> done) {
+    const std::size_t slot = turn % m_threads.size();
+    m_threads[slot]->post([this, &ring, batch, slot, done] { done(runSlot(ring, batch, slot), nullptr); },
+                          [done](std::exception_ptr failure) { done({}, std::move(failure)); });
 }
 
-std::future<Crossing> StageRunner::process(std::future<Crossing> batch) {
-    return m_thread.post([this, batch = std::move(batch)]() mutable {
-        const auto during = [this](Activity activity, const auto& work) {
-            std::optional<ScopedSpan> span;
-            if (m_context)
-                span.emplace(m_context->timeline, m_device.info().id, m_label, activity);
-            work();
-        };
-        if (batch.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
-            during(Activity::Wait, [&] { batch.wait(); });
-        Crossing tensors = batch.get();
-        during(Activity::Copy, [&] { upload(m_main, tensors); });
-        during(Activity::Compute, [&] { m_main.stage->compute(); });
-        during(Activity::Copy, [&] { download(m_main, tensors); });
-        return tensors;
-    });
-}
-
-void StageRunner::addCosts(std::vector<LayerCost>& costs) {
-    const std::vector<double> seconds = m_main.stage->timeNodes();
-    for (std::size_t node = 0; node < seconds.size(); ++node)
-        costs[m_main.nodeLayers[node]].seconds += seconds[node];
-
-    // A layer's memory is its constants, and its output unless that is fused away or only a view.
+/// A layer's memory is its constants, and its output unless that is fused away or only a view.
+void StageRunner::addBytes(std::vector<LayerCost>& costs) const {
     const std::set<std::size_t> unfused(m_main.nodeLayers.begin(), m_main.nodeLayers.end());
     const auto bytesOf = [this](ValueId value) {
-        return elementCount(m_graph.values[value].shape) * (m_precision == Precision::Fp16 ? 2 : 4);
+        return elementCount(m_graph.values[value].shape) * (m_options.precision == Precision::Fp16 ? 2 : 4);
     };
     for (const Node& node : m_graph.nodes) {
         if (unfused.contains(node.layer) && !std::holds_alternative<Reshape>(node.op))
@@ -102,33 +91,48 @@ void StageRunner::addCosts(std::vector<LayerCost>& costs) {
     }
 }
 
-std::future<void> StageRunner::probe(Crossing& batch, ValueId tap, std::vector<LayerCost>& costs) {
-    return m_thread.post([&, tap] {
-        upload(m_main, batch);
-        addCosts(costs);
-        download(m_main, batch);
-        if (batch.contains(tap) || std::ranges::count(m_graph.nodes, tap, &Node::output) == 0)
-            return;
-        if (m_side.outputs != std::vector{tap}) {
-            m_side = {}; // Free the old one first.
-            m_side = build(subgraph(m_graph, m_graph.nodes, {tap}), false);
-        }
-        upload(m_side, batch);
-        m_side.stage->compute();
-        download(m_side, batch);
-    });
+void StageRunner::timeLayers(const BatchRing& ring, std::size_t batch, std::vector<LayerCost>& costs) {
+    const auto work = [&] {
+        stage().upload(0, ring.at(batch, m_main.inputs));
+        std::vector<double> seconds = stage().timeNodes();
+        stage().download(0, ring.at(batch, m_main.outputs));
+        return seconds;
+    };
+    const std::vector<double> seconds = m_threads[0]->post(work).get();
+    for (std::size_t node = 0; node < seconds.size(); ++node)
+        costs[m_main.nodeLayers[node]].seconds += seconds[node];
+    addBytes(costs);
 }
 
-std::future<std::vector<double>> StageRunner::timeCompute(int runs) {
-    return m_thread.post([this, runs] {
+std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch, ValueId value) {
+    if (std::ranges::count(m_graph.nodes, value, &Node::output) == 0)
+        return {};
+    const Shape& shape = m_graph.values[value].shape;
+    Tensor tensor{shape, std::vector<float>(elementCount(shape))};
+    const auto work = [&] {
+        if (m_side.outputs != std::vector{value}) {
+            m_side = {}; // Free the old one first.
+            m_side = build(subgraph(m_graph, m_graph.nodes, {value}), false);
+        }
+        m_side.stage->upload(0, ring.at(batch, m_side.inputs));
+        m_side.stage->compute(0);
+        m_side.stage->download(0, std::array{tensor.values.data()});
+    };
+    m_threads[0]->post(work).get();
+    return tensor;
+}
+
+std::vector<double> StageRunner::timeCompute(int runs) {
+    const auto work = [&] {
         std::vector<double> seconds;
         for (int run = 0; run < runs; ++run) {
             const Stopwatch clock;
-            m_main.stage->compute();
+            stage().compute(0);
             seconds.push_back(clock.seconds());
         }
         return seconds;
-    });
+    };
+    return m_threads[0]->post(work).get();
 }
 
 } // namespace lamina::net

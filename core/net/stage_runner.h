@@ -1,34 +1,56 @@
 #pragma once
 
-#include "core/net/partition.h"
-#include "core/run/device_thread.h"
+#include "core/net/batch_ring.h"
+#include "core/net/device_floor.h"
 #include "core/run/job.h"
-#include "kernels/api/net_stage.h"
-
-#include <map>
 
 namespace lamina::net {
 
-/// The host tensors of one batch on its way through the stages.
-using Crossing = std::map<ValueId, std::vector<float>>;
+/// Thrown out of compiling when the context's control says stop.
+struct Cancelled : std::exception {};
 
-/// One stage on one device, with the thread that owns it. Calls queue work for that thread and return at once.
+struct StageOptions {
+    Precision precision = Precision::Fp32;
+    RunContext* context = nullptr; ///< If given: gets progress while compiling and the timeline, and can stop it.
+    bool tune = true;              ///< As in NetStageSpec.
+    bool fuse = true;
+    bool overlap = true; ///< False for one batch at a time, in the least memory.
+};
+
+/// One batch through one stage.
+struct StageTimes {
+    double uploadSeconds = 0;
+    double computeSeconds = 0;
+    double downloadSeconds = 0;
+};
+
+/// The graph that a device is given for a stage.
+Graph optimise(Graph unfused, const DeviceInfo& device);
+
+/// One stage on one device, with a thread for each of its slots. Only `process` returns before its work is done.
 class StageRunner {
 public:
-    /// `context` may be null.
-    StageRunner(Graph unfused, const Device& device, Precision precision, RunContext* context);
+    StageRunner(Graph unfused, const Device& device, DeviceFloor& floor, const StageOptions& options);
     ~StageRunner();
 
-    [[nodiscard]] std::future<void> compile();
+    void compile();
 
-    /// Waits for the batch, and adds this stage's outputs to it.
-    [[nodiscard]] std::future<Crossing> process(std::future<Crossing> batch);
+    [[nodiscard]] const DeviceInfo& device() const { return m_device.info(); }
+    [[nodiscard]] NetStage& stage() const { return *m_main.stage; }
 
-    /// As `process`, off the timeline. It adds each layer's cost, and `tap` too if this stage makes it.
-    [[nodiscard]] std::future<void> probe(Crossing& batch, ValueId tap, std::vector<LayerCost>& costs);
+    /// Takes a batch from the ring and leaves its outputs there. `done` is called on the stage's thread.
+    /// `turn` counts the batches that this runner has been given.
+    void process(const BatchRing& ring, std::size_t batch, std::size_t turn,
+                 std::function<void(StageTimes, std::exception_ptr)> done);
 
-    /// Seconds for each of `runs` passes over the batch processed last, without copies.
-    [[nodiscard]] std::future<std::vector<double>> timeCompute(int runs);
+    /// As `process`, off the timeline, adding each layer's cost.
+    void timeLayers(const BatchRing& ring, std::size_t batch, std::vector<LayerCost>& costs);
+
+    /// A value that this stage makes, fused away or not, from its inputs in the ring. Nothing if it does not make it.
+    [[nodiscard]] std::optional<Tensor> tap(const BatchRing& ring, std::size_t batch, ValueId value);
+
+    /// Seconds for each of `runs` passes over the batch in its first slot, without copies.
+    [[nodiscard]] std::vector<double> timeCompute(int runs);
 
 private:
     struct Compiled {
@@ -38,19 +60,18 @@ private:
         std::vector<std::size_t> nodeLayers;
     };
 
-    [[nodiscard]] Compiled build(const Graph& graph, bool tune) const;
-    static void upload(const Compiled& compiled, const Crossing& batch);
-    void download(const Compiled& compiled, Crossing& batch) const;
-    void addCosts(std::vector<LayerCost>& costs);
+    [[nodiscard]] Compiled build(const Graph& graph, bool isMain) const;
+    [[nodiscard]] StageTimes runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot);
+    void addBytes(std::vector<LayerCost>& costs) const;
 
     Graph m_graph;
     const Device& m_device;
-    Precision m_precision;
-    RunContext* m_context;
+    DeviceFloor::Place& m_place;
+    StageOptions m_options;
     std::string m_label;
     Compiled m_main;
     Compiled m_side; ///< Ends at the value last tapped.
-    DeviceThread m_thread;
+    std::vector<std::shared_ptr<DeviceThread>> m_threads;
 };
 
 } // namespace lamina::net

@@ -10,15 +10,13 @@ namespace lamina {
 struct LayerGraph {
     struct Layer {
         std::uint64_t weightBytes = 0; ///< In fp32, as are all sizes here.
-        /// The first and last of the layers that run in one kernel with it, in the uncut model.
-        std::size_t firstFused = 0;
-        std::size_t lastFused = 0;
-        bool runs = true; ///< False if no output needs it, or it is a constant.
+        bool runs = true;              ///< False if no output needs it, or it is a constant.
+        bool absorbed = false;         ///< In the uncut model, another layer's kernel does its work.
     };
     struct Edge {
         std::uint64_t bytes = 0;
         std::optional<std::size_t> maker; ///< Absent for an input of the model.
-        std::vector<std::size_t> readers; ///< Ascending.
+        std::vector<std::size_t> readers; ///< Ascending, and all after the maker.
         bool isOutput = false;
         bool fusedAway = false;
     };

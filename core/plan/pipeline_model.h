@@ -1,29 +1,34 @@
 #pragma once
 
 #include "core/plan/layer_graph.h"
-#include "core/plan/prediction.h"
+#include "core/plan/pipeline_balance.h"
 #include "core/plan/profile.h"
 
 namespace lamina {
 
 /// Predicts a network's pipeline from a profile. docs/tuning.md has the method.
+/// A target is an index into `profile().devices`: one device at one precision.
 class PipelineModel final : public Predictor {
 public:
-    /// What one batch costs a stage on one device.
-    struct StageCost {
-        double computeSeconds = 0;
-        double uploadSeconds = 0;
-        double downloadSeconds = 0;
-        std::uint64_t memoryBytes = 0;
-        bool runs = false;     ///< False if none of its layers does; it then costs nothing.
-        bool supported = true; ///< False if the device lacks one of its layers.
+    /// The tensors of a run of layers.
+    struct Traffic {
+        struct Flow {
+            std::int64_t tensors = 0;
+            std::int64_t bytes = 0;
+        };
+        Flow in;
+        Flow out;
+        Flow cutIn; ///< The part of `in` that the uncut model does not have.
+        Flow cutOut;
+        std::uint64_t peakBytes = 0; ///< Of those that it makes and that are alive at once.
     };
 
-    /// `precision` is that of layers that have none of their own.
-    PipelineModel(LayerGraph graph, Profile profile, Precision precision);
+    /// `precision` is that of layers that have none of their own, and `autoDevice` takes those that have no device.
+    PipelineModel(LayerGraph graph, Profile profile, Precision precision, std::string autoDevice = "cpu");
 
     [[nodiscard]] Performance predict(const Placement& placement) const override;
 
+    [[nodiscard]] const LayerGraph& graph() const { return m_graph; }
     [[nodiscard]] const Profile& profile() const { return m_profile; }
     [[nodiscard]] Precision precision() const { return m_precision; }
     [[nodiscard]] std::size_t layerCount() const { return m_graph.layers.size(); }
@@ -31,40 +36,34 @@ public:
     /// The bytes that layers before `layer` make and that it or later ones read.
     [[nodiscard]] std::uint64_t cutBytes(std::size_t layer) const { return m_cutBytes[layer]; }
 
-    /// For the layers from `first` up to, but not including, `end`, on `profile().devices[target]`.
-    [[nodiscard]] StageCost stageCost(std::size_t target, std::size_t first, std::size_t end) const;
+    /// Absent if it was not profiled.
+    [[nodiscard]] std::optional<std::size_t> findTarget(const std::string& device,
+                                                        std::optional<Precision> precision) const;
 
-    /// Hardware that one stage has at a time: the number of such things, and those that a target computes on.
-    [[nodiscard]] std::size_t unitCount() const { return m_unitCount; }
-    [[nodiscard]] const std::vector<std::size_t>& unitsOf(std::size_t target) const { return m_units[target]; }
+    /// For each stage that starts at `first` and ends no later than before `end`, the shortest first.
+    [[nodiscard]] std::vector<Traffic> trafficFrom(std::size_t first, std::size_t end) const;
+
+    /// For the layers from `first` up to, but not including, `end`.
+    [[nodiscard]] StageCost stageCost(std::size_t target, std::size_t first, std::size_t end,
+                                      const Traffic& traffic) const;
 
 private:
-    struct Traffic {
-        std::uint32_t inTensors = 0;
-        std::uint32_t outTensors = 0;
-        std::uint64_t inBytes = 0;
-        std::uint64_t outBytes = 0;
-        std::uint64_t peakBytes = 0; ///< Of the tensors alive at once inside it.
-    };
-    /// Sums over the layers before each.
-    struct Sums {
-        std::vector<double> seconds;
-        std::vector<std::size_t> unsupported;
-    };
-
-    void tabulateTraffic(std::size_t first);
+    void indexEdge(std::size_t index);
+    void addStage(std::vector<PipelineStage>& stages, const Assignment& assignment, std::size_t first, std::size_t end,
+                  Performance& layers) const;
+    /// Calls `visit` with each layer of a stage that its cuts leave without the layer that it was fused with.
+    template <class Visit> void forTornLayers(std::size_t first, std::size_t end, const Visit& visit) const;
 
     LayerGraph m_graph;
     Profile m_profile;
     Precision m_precision;
+    std::string m_autoDevice;
     std::vector<std::uint64_t> m_cutBytes;
     std::vector<std::uint64_t> m_weightsBefore;
-    std::vector<std::size_t> m_runningBefore;
-    std::vector<std::vector<Traffic>> m_traffic;  ///< By first layer, then by length less one.
+    std::vector<std::vector<double>> m_secondsBefore; ///< By target, then by layer.
+    std::vector<std::vector<std::size_t>> m_made;     ///< Each layer's edges.
+    std::vector<std::vector<std::size_t>> m_read;
     std::vector<std::vector<std::size_t>> m_torn; ///< For each cut, the layers whose fusion it ends.
-    std::vector<Sums> m_sums;                     ///< By target.
-    std::vector<std::vector<std::size_t>> m_units;
-    std::size_t m_unitCount = 0;
 };
 
 } // namespace lamina

@@ -102,6 +102,13 @@ Placement parsePlacement(std::span<const std::string> rules, std::size_t layerCo
     return placement;
 }
 
+Assignment parseDevice(const std::string& text) {
+    const Assignment assignment = parsePlacement(std::vector{text}, 1).front();
+    if (assignment.devices.empty() || text.find('=') != std::string::npos)
+        throw InputError(fmt::format("\"{}\" is not a device. Write one like cpu:0 or cuda:0/fp16.", text));
+    return assignment;
+}
+
 std::string formatLayerRanges(std::span<const std::size_t> layers) {
     std::vector<std::string> ranges;
     for (std::size_t first = 0, last = 0; first < layers.size(); first = ++last) {
@@ -111,6 +118,14 @@ std::string formatLayerRanges(std::span<const std::size_t> layers) {
                                        : fmt::format("{}-{}", layers[first] + 1, layers[last] + 1));
     }
     return fmt::format("{}", fmt::join(ranges, ","));
+}
+
+std::vector<std::size_t> parseLayerRanges(std::string text, std::size_t layerCount) {
+    std::erase(text, ' ');
+    std::vector<std::size_t> layers = parseLayers(text, layerCount);
+    std::ranges::sort(layers);
+    layers.erase(std::ranges::unique(layers).begin(), layers.end());
+    return layers;
 }
 
 std::vector<std::string> formatPlacement(const Placement& placement) {

@@ -24,11 +24,17 @@ using Placement = std::vector<Assignment>;
 /// other rule names. Throws InputError. Whether the devices exist is not checked here.
 Placement parsePlacement(std::span<const std::string> rules, std::size_t layerCount);
 
+/// One device and perhaps its precision: `cuda:0/fp16`. Throws InputError.
+Assignment parseDevice(const std::string& text);
+
 /// The rules that give `placement`.
 std::vector<std::string> formatPlacement(const Placement& placement);
 
 /// Layer numbers from 0, ascending, as users write them: `1-4,7`.
 std::string formatLayerRanges(std::span<const std::size_t> layers);
+
+/// The reverse, without repeats. Throws InputError.
+std::vector<std::size_t> parseLayerRanges(std::string text, std::size_t layerCount);
 
 /// Gives each `auto` layer the first usable GPU for which `suits` holds, or else `cpu`.
 Placement resolveAuto(Placement placement, std::span<const DeviceInfo> devices,

@@ -23,6 +23,11 @@ struct LayerTime {
     bool supported = true;
 };
 
+/// A quantised model runs as it is stored, so int8 is profiled as what lies between its integer layers.
+constexpr Precision floatPrecision(Precision precision) {
+    return precision == Precision::Int8 ? Precision::Fp32 : precision;
+}
+
 /// One device at one precision, as measured.
 struct DeviceProfile {
     DeviceInfo device;
@@ -30,7 +35,7 @@ struct DeviceProfile {
     std::vector<LayerTime> layers;
     double warmUpSeconds = 0; ///< Compiling and the first batch; in no other figure.
     double launchSeconds = 0; ///< Starting a stage, however small, and seeing it end.
-    double wakeSeconds = 0;   ///< Handing a batch to a stage that stood idle.
+    double wakeSeconds = 0;   ///< Handing a batch to a stage that stood idle, and getting it back.
     Link upload;              ///< From the host, through which all tensors cross.
     Link download;
     Link convertIn; ///< From a plain tensor to the device's own layout and precision, which counts as computing.

@@ -1,15 +1,11 @@
 #pragma once
 
+#include "core/plan/budgets.h"
 #include "core/plan/pipeline_model.h"
-
-#include <map>
 
 namespace lamina {
 
 enum class Objective { Latency, Throughput };
-
-/// Bytes that a device may use, where that is less than it has.
-using MemoryBudgets = std::map<std::string, std::uint64_t>;
 
 struct TuneRequest {
     /// Each is an id, which takes the model's precision if it was profiled in that and else fp32, or `cuda:0/fp16`.
@@ -17,7 +13,8 @@ struct TuneRequest {
     Objective objective = Objective::Latency;
     Placement pinned; ///< Empty, or for each layer where it must stay; `auto` leaves it free.
     MemoryBudgets budgets;
-    bool replicate = false; ///< Lets a stage take turns on several devices.
+    bool replicate = false;  ///< Lets a stage take turns on several devices.
+    double stageGain = 0.02; ///< The fraction that each further stage must gain, so that noise buys no cut.
 };
 
 struct Tuned {
@@ -29,8 +26,5 @@ struct Tuned {
 
 /// Takes under a second for 300 layers on 4 devices. Throws InputError, with the cause, if nothing fits.
 Tuned tune(const PipelineModel& model, const TuneRequest& request);
-
-/// `512M`, `1.5 GiB`, `800 MB`. Throws InputError.
-std::uint64_t parseBytes(std::string_view text);
 
 } // namespace lamina

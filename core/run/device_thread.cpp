@@ -5,6 +5,23 @@ namespace lamina {
 DeviceThread::DeviceThread(const Device& device)
     : m_device(device), m_thread([this](const std::stop_token& stop) { serve(stop); }) {}
 
+void DeviceThread::adopt() {
+    if (!m_adopted)
+        m_device.adoptThread();
+    m_adopted = true;
+}
+
+void DeviceThread::post(std::function<void()> task, std::function<void(std::exception_ptr)> failed) {
+    enqueue([this, task = std::move(task), failed = std::move(failed)] {
+        try {
+            adopt();
+            task();
+        } catch (...) {
+            failed(std::current_exception());
+        }
+    });
+}
+
 void DeviceThread::enqueue(std::function<void()> task) {
     const std::scoped_lock lock(m_mutex);
     m_tasks.push_back(std::move(task));

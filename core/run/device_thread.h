@@ -19,9 +19,7 @@ public:
     template <class Task> auto post(Task task) {
         auto packaged = std::make_shared<std::packaged_task<std::invoke_result_t<Task>()>>(
             [this, task = std::move(task)]() mutable {
-                if (!m_adopted)
-                    m_device.adoptThread();
-                m_adopted = true;
+                adopt();
                 return task();
             });
         auto future = packaged->get_future();
@@ -29,7 +27,11 @@ public:
         return future;
     }
 
+    /// For a task that nobody waits for. `failed` is called on this thread with what it throws.
+    void post(std::function<void()> task, std::function<void(std::exception_ptr)> failed);
+
 private:
+    void adopt();
     void enqueue(std::function<void()> task);
     void serve(const std::stop_token& stop);
 

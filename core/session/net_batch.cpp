@@ -23,22 +23,40 @@ bool NetBatch::stackable() const {
                                [](const Tensor& input) { return input.shape.size() > 1 && input.shape[0] == 1; });
 }
 
-std::vector<Tensor> NetBatch::stack() const {
-    std::vector<Tensor> stacked = lastRead().inputs;
-    for (std::size_t port = 0; size() > 1 && port < stacked.size(); ++port) {
-        std::vector<float>& values = stacked[port].values;
-        const auto append = [&](const NetItem& item) {
-            values.insert(values.end(), item.inputs[port].values.begin(), item.inputs[port].values.end());
-        };
-        stacked[port].shape[0] = static_cast<std::int64_t>(size());
-        values.clear();
-        values.reserve(elementCount(stacked[port].shape));
+std::size_t NetBatch::fullSize(const NetModel& model, int asked) const {
+    const bool fixed = asked == 1 && lastRead().fromImage && model.inputs[0].shape[0] > 1;
+    return !stackable() ? 1 : fixed ? model.inputs[0].shape[0] : asked;
+}
+
+std::vector<Tensor> NetBatch::outline() const {
+    std::vector<Tensor> tensors;
+    for (const Tensor& input : lastRead().inputs) {
+        tensors.push_back({input.shape});
+        if (size() > 1)
+            tensors.back().shape[0] = static_cast<std::int64_t>(size());
+    }
+    return tensors;
+}
+
+void NetBatch::stackInto(std::span<float* const> places) const {
+    for (std::size_t port = 0; port < places.size(); ++port) {
+        float* place = places[port];
         for (const NetItem& item : m_items)
             if (!item.inputs.empty())
-                append(item);
+                place = std::ranges::copy(item.inputs[port].values, place).out;
         for (std::size_t row = m_rows; row < size(); ++row)
-            append(lastRead());
+            place = std::ranges::copy(lastRead().inputs[port].values, place).out;
     }
+}
+
+std::vector<Tensor> NetBatch::stack() const {
+    std::vector<Tensor> stacked = outline();
+    std::vector<float*> places;
+    for (Tensor& tensor : stacked) {
+        tensor.values.resize(elementCount(tensor.shape));
+        places.push_back(tensor.values.data());
+    }
+    stackInto(places);
     return stacked;
 }
 

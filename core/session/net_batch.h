@@ -20,9 +20,15 @@ public:
     /// False for tensors that are not one item of a batch: those go through as they are, alone.
     [[nodiscard]] bool stackable() const;
 
+    /// The rows that it should have. Images fill a batch that the model fixes, unless another is `asked` for.
+    [[nodiscard]] std::size_t fullSize(const NetModel& model, int asked) const;
     /// Fills the batch up to `size` rows with copies of the last, whose results are dropped.
     void padTo(std::size_t size) { m_size = std::max(size, m_rows); }
     [[nodiscard]] std::size_t size() const { return std::max(m_size, m_rows); }
+    /// The stacked tensors' shapes, without their values.
+    [[nodiscard]] std::vector<Tensor> outline() const;
+    /// Writes their values, given a place for each.
+    void stackInto(std::span<float* const> places) const;
     [[nodiscard]] std::vector<Tensor> stack() const;
 
     /// True if the tensor has one row for each of the batch's.

@@ -3,26 +3,18 @@
 #include "core/net/engine.h"
 #include "core/session/net_batch.h"
 #include "core/session/net_output.h"
+#include "core/session/net_sample.h"
 #include "core/session/net_scores.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 
 namespace lamina {
 namespace {
 
 constexpr double frameSeconds = 1.0 / 30;
-
-void checkRunnable(const NetModel& model, const NetSettings& settings) {
-    if (settings.batch < 1)
-        throw InputError("The batch must be at least 1.");
-    // Any other problem may be one of the sizes that were assumed, so the engine judges that with the real ones.
-    if (!std::ranges::all_of(model.layers, &LayerInfo::supported))
-        throw InputError(model.problem);
-}
 
 /// A channels-last model's layers at the image's side still have their few channels last.
 Tensor withoutBatchAxis(Tensor features, bool channelsLast) {
@@ -93,10 +85,8 @@ private:
         return permit == RunControl::Permit::Stop ? std::nullopt : std::optional(permit);
     }
 
-    /// Images fill a batch that the model fixes, unless another is asked for.
     [[nodiscard]] std::size_t fullSize(const NetBatch& batch) const {
-        const bool fixed = m_settings.batch == 1 && batch.lastRead().fromImage && m_model.inputs[0].shape[0] > 1;
-        return !batch.stackable() ? 1 : fixed ? m_model.inputs[0].shape[0] : m_settings.batch;
+        return batch.fullSize(m_model, m_settings.batch);
     }
 
     NetBatch gather() {
@@ -119,11 +109,11 @@ private:
             const Shape& declared = m_model.inputs[0].shape;
             const bool fixedByModel = !declared.empty() && std::cmp_equal(declared[0], fullSize(batch));
             batch.padTo(fixedByModel ? fullSize(batch) : fitsEngine ? m_engineBatch : batch.rows());
-            std::vector<Tensor> inputs = batch.stack();
-            if (!m_engine || !m_engine->accepts(inputs))
-                compile(batch, inputs);
+            if (!m_engine || !m_engine->accepts(batch.outline()))
+                if (const std::vector<Tensor> inputs = batch.stack(); !m_engine || !m_engine->accepts(inputs))
+                    compile(batch, inputs);
             makeRoom();
-            m_engine->submit(std::move(inputs));
+            m_engine->pipeline().submit([&](auto places) { batch.stackInto(places); });
         } else {
             makeRoom();
         }
@@ -131,7 +121,7 @@ private:
     }
 
     void makeRoom() {
-        while (m_inFlight.size() >= (m_engine ? m_engine->depth() : 1))
+        while (m_inFlight.size() >= (m_engine ? m_engine->pipeline().depth() : 1))
             collect();
     }
 
@@ -165,7 +155,7 @@ private:
     void collect() {
         NetBatch batch = std::move(m_inFlight.front());
         m_inFlight.pop_front();
-        const std::vector<Tensor> outputs = batch.rows() > 0 ? m_engine->collect() : std::vector<Tensor>();
+        const std::vector<Tensor> outputs = batch.rows() > 0 ? m_engine->pipeline().collect() : std::vector<Tensor>();
         for (std::size_t port = 0; port < outputs.size(); ++port)
             if (!batch.splits(outputs[port]))
                 throw InputError(fmt::format("The output \"{}\" is {} for a batch of {}, so it cannot be divided among "
@@ -184,6 +174,7 @@ private:
             newest.result = record(item, newest.outputs);
             ++row;
         }
+        m_batches += batch.rows() > 0 ? 1 : 0;
         if (m_settings.watched && batch.rows() > 0) {
             newest.batch = std::move(batch);
             m_newest = std::move(newest);
@@ -262,7 +253,7 @@ private:
         const Tensor& input = batch.lastRead().inputs[0];
         NetFrame frame{m_newest->result, io::toPicture(input, m_settings.preprocessing), layer, {}, m_newest->outputs};
         if (!m_model.layers.empty()) {
-            net::Probe probe = m_engine->probe(batch.stack(), layer);
+            net::Probe probe = m_engine->probe([&](auto places) { batch.stackInto(places); }, layer);
             m_context.costs.set(std::move(probe.costs));
             frame.features = featuresOf(batch, std::move(probe.features));
         }
@@ -288,9 +279,20 @@ private:
         return withoutBatchAxis(std::move(features), layout && layout->order == io::ImageLayout::Order::ChannelsLast);
     }
 
+    [[nodiscard]] Performance measuredOver(double periodSeconds) {
+        Performance measured = m_engine->pipeline().measured();
+        // A short run spends most of its time filling the pipeline, which is nobody's fault.
+        if (periodSeconds > 1.3 * measured.periodSeconds && m_batches > 4 * m_engine->pipeline().depth())
+            measured.bottleneck = "reading the inputs";
+        measured.periodSeconds = periodSeconds;
+        return measured;
+    }
+
     void report() {
-        m_summary.itemsPerSecond =
-            static_cast<double>(m_summary.items) / std::max(m_clock.seconds() - m_idleSeconds, 1e-9);
+        const double seconds = std::max(m_clock.seconds() - m_idleSeconds, 1e-9);
+        m_summary.itemsPerSecond = static_cast<double>(m_summary.items) / seconds;
+        if (m_batches > 0)
+            m_summary.measured = measuredOver(seconds / double(m_batches));
         m_job.summary.set(m_summary);
         m_context.progress.set({fmt::format("{} done, {:.1f} a second", m_summary.items, m_summary.itemsPerSecond),
                                 m_settings.repeat ? -1 : m_fraction});
@@ -319,6 +321,7 @@ private:
 
     NetSummary m_summary;
     std::string m_firstError;
+    std::size_t m_batches = 0;
     std::size_t m_lap = 0;
     std::size_t m_nextItem = 0;
     double m_fraction = 0;
@@ -338,19 +341,13 @@ void NetJob::run(RunContext& context) try {
 }
 
 NetTiming benchmarkModel(const NetModel& model, const NetSettings& settings, int runs) {
-    checkRunnable(model, settings);
-    NetTiming timing{.inputShapes = model.inputShapes(settings.batch)};
-    std::mt19937 random(1);
-    std::uniform_real_distribution<float> values(-1, 1);
-    std::vector<Tensor> inputs;
-    for (const Shape& shape : timing.inputShapes) {
-        Tensor& input = inputs.emplace_back(Tensor{shape, std::vector<float>(elementCount(shape))});
-        std::ranges::generate(input.values, [&] { return values(random); });
-    }
+    const std::vector<Tensor> inputs = sampleInputs(model, settings);
+    NetTiming timing{.inputShapes = shapesOf(inputs)};
     net::Engine engine(model.source, inputs, {settings.placement, settings.precision});
     if (runs == 0)
-        runs = static_cast<int>(std::clamp(2 / engine.benchmark(inputs, 1).front(), 3.0, 1000.0));
-    timing.seconds = engine.benchmark(std::move(inputs), runs);
+        runs =
+            static_cast<int>(std::clamp(2 / engine.pipeline().benchmark(net::copyOf(inputs), 1).front(), 3.0, 1000.0));
+    timing.seconds = engine.pipeline().benchmark(net::copyOf(inputs), runs);
     std::ranges::sort(timing.seconds);
     timing.placement = engine.placement();
     return timing;

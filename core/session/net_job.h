@@ -89,7 +89,7 @@ struct NetTiming {
     Placement placement; ///< With `auto` resolved.
 };
 
-/// Times batches of random input with the settings' placement, precision and batch. With `runs` 0, it chooses enough
+/// Times batches of sample input with the settings' placement, precision and batch. With `runs` 0, it chooses enough
 /// to fill about two seconds.
 NetTiming benchmarkModel(const NetModel& model, const NetSettings& settings, int runs = 0);
 

@@ -2,6 +2,7 @@
 
 #include "core/io/files.h"
 #include "core/io/plan_file.h"
+#include "core/plan/budgets.h"
 #include "core/session/checksum.h"
 #include "core/session/net_presets.h"
 #include "kernels/api/error.h"
@@ -30,6 +31,9 @@ NetPlan apply(const io::PlanFile& stored) {
                                             stored.model.filename().string()));
     NetSettings& settings = plan.settings;
     settings.placement = parsePlacement(stored.placeRules, plan.model->layers.size());
+    if (!stored.pinnedLayers.empty())
+        settings.pinned = parseLayerRanges(stored.pinnedLayers, plan.model->layers.size());
+    settings.budgets = parseBudgets(stored.budgets);
     settings.precision = stored.precision;
     settings.batch = stored.batch;
     if (!stored.preset.empty())
@@ -71,6 +75,8 @@ void savePlan(const NetModel& model, const NetSettings& settings, const fs::path
     io::writePlan(file, {.model = model.file,
                          .modelChecksum = checksum(io::readFile(model.file)),
                          .placeRules = formatPlacement(settings.placement),
+                         .pinnedLayers = formatLayerRanges(settings.pinned),
+                         .budgets = formatBudgets(settings.budgets),
                          .precision = settings.precision,
                          .batch = settings.batch,
                          .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),

@@ -11,6 +11,9 @@ namespace lamina {
 /// The devices of this machine that are worth profiling: all that run networks, but `ref`.
 std::vector<std::string> profilableDevices();
 
+/// The settings' pins and budgets, for `devices`.
+TuneRequest tuneRequest(const NetSettings& settings, std::vector<std::string> devices, Objective objective);
+
 /// Times every layer and link of some devices. What is in the cache is not measured again, unless `fresh`.
 class ProfileJob final : public Job {
 public:

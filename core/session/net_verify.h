@@ -5,8 +5,8 @@
 
 namespace lamina {
 
-/// Compares each layer, as the settings place it, with the plain reference: on their first readable input, or on
-/// random values if they have none.
+/// Compares each layer, as the settings place it, with the plain reference: on their first readable input alone,
+/// or on random values if they have none.
 class VerifyJob final : public Job {
 public:
     /// Without a `tolerance`, each precision has its own.

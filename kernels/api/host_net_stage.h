@@ -11,7 +11,7 @@ class HostNetStage : public NetStage {
 public:
     explicit HostNetStage(std::size_t nodeCount) : m_nodeCount(nodeCount) {}
 
-    void compute() final {
+    void compute(std::size_t /*slot*/) final {
         for (std::size_t node = 0; node < m_nodeCount; ++node)
             runNode(node);
     }

@@ -13,23 +13,35 @@ struct NetStageSpec {
     Precision precision = Precision::Fp32;
     /// False where a quick start matters more than the best kernel. Earlier measurements are still used.
     bool tune = true;
+    /// Asks for a second slot, which a device that copies while it computes then has.
+    bool doubleBuffered = false;
     /// Called now and then while compiling, with the fraction done. It throws to cancel.
     std::function<void(double)> progress = [](double) {};
 };
 
 /// A subgraph compiled for one device. Each call returns when its work is done.
 /// Host tensors are row-major float32, in the order of the graph's inputs and outputs.
+///
+/// A slot holds one batch's inputs and outputs on the device. Each slot may have a thread of its own, so that one
+/// copies while another computes; but only one may compute at a time.
 class NetStage {
 public:
     virtual ~NetStage() = default;
 
-    virtual void upload(std::span<const float* const> inputs) = 0;
-    /// May be repeated: it leaves the uploaded inputs as they are.
-    virtual void compute() = 0;
-    virtual void download(std::span<float* const> outputs) = 0;
+    [[nodiscard]] virtual std::size_t slotCount() const { return 1; }
 
-    /// Computes, and gives the seconds that each of the graph's nodes took.
+    virtual void upload(std::size_t slot, std::span<const float* const> inputs) = 0;
+    /// May be repeated: it leaves the uploaded inputs as they are.
+    virtual void compute(std::size_t slot) = 0;
+    virtual void download(std::size_t slot, std::span<float* const> outputs) = 0;
+
+    /// Computes slot 0, and gives the seconds that each of the graph's nodes took.
     [[nodiscard]] virtual std::vector<double> timeNodes() = 0;
+
+    /// Pinned host memory, from a driver that can pin only what it allocates itself. Otherwise null.
+    [[nodiscard]] virtual std::shared_ptr<void> allocatePinned(std::size_t /*bytes*/) { return {}; }
+    /// Pins host memory for as long as the result is held, if the driver can.
+    [[nodiscard]] virtual std::shared_ptr<void> pin(void* /*memory*/, std::size_t /*bytes*/) { return {}; }
 };
 
 } // namespace lamina

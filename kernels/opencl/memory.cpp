@@ -49,6 +49,17 @@ Region Memory::make(std::size_t bytes, const void* contents) const {
     }
 }
 
+std::shared_ptr<void> Memory::allocatePinned(std::size_t bytes) const try {
+    const cl::Buffer buffer(m_runtime.context(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes);
+    return {m_queue.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes),
+            [buffer, queue = m_queue](void* memory) {
+                clEnqueueUnmapMemObject(queue(), buffer(), memory, 0, nullptr, nullptr);
+                clFinish(queue());
+            }};
+} catch (const cl::Error&) {
+    return {};
+}
+
 std::vector<Region> Memory::place(const std::vector<Lease>& leases) const {
     std::vector<std::size_t> waiting;
     for (std::size_t lease = 0; lease < leases.size(); ++lease) {

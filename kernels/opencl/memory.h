@@ -24,6 +24,9 @@ public:
         return make(values.size() * sizeof(T), values.data());
     }
 
+    /// Host memory that the driver copies without staging it. Null if it has none to give.
+    [[nodiscard]] std::shared_ptr<void> allocatePinned(std::size_t bytes) const;
+
     /// A region for each lease, in one buffer, or in several where one would pass `largestBuffer`.
     [[nodiscard]] std::vector<Region> place(const std::vector<Lease>& leases) const;
 

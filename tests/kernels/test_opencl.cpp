@@ -62,8 +62,9 @@ ModelSketch streamsAndRuns() {
 }
 
 double errorOf(Runtime& runtime, const ModelSketch& m, const Style& style) {
-    const auto stage =
-        compileNet(runtime, {.graph = net::fuse(net::lowerToRun(*m.model, m.inputs).graph), .tune = false}, style);
+    const auto stage = compileNet(
+        runtime, {.graph = net::fuse(net::lowerToRun(*m.model, m.inputs).graph), .tune = false, .doubleBuffered = true},
+        style);
     const std::vector<Tensor> expected = test::plainOutputs(*m.model, m.inputs);
     std::vector<const float*> inputs;
     for (const Tensor& input : m.inputs)
@@ -74,10 +75,11 @@ double errorOf(Runtime& runtime, const ModelSketch& m, const Style& style) {
         actual[i].resize(expected[i].values.size());
         outputs.push_back(actual[i].data());
     }
-    stage->upload(inputs);
-    stage->compute();
-    stage->compute();
-    stage->download(outputs);
+    const std::size_t slot = stage->slotCount() - 1;
+    stage->upload(slot, inputs);
+    stage->compute(slot);
+    stage->compute(slot);
+    stage->download(slot, outputs);
     double worst = 0;
     for (std::size_t i = 0; i < expected.size(); ++i)
         worst = std::max(worst, test::errorOverPeak(actual[i], expected[i].values));

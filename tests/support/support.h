@@ -50,6 +50,6 @@ CliResult runCli(const QStringList& arguments);
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const QString whole(text);                                                                                     \
+        const QString whole = QString().append(text);                                                                  \
         QVERIFY2(whole.contains(part), qPrintable("got: " + whole));                                                   \
     } while (false)

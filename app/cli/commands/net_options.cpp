@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 namespace lamina::cli {
 
@@ -14,10 +15,26 @@ Option NetOptions::model() {
     return {"MODEL", &m_model, "An ONNX file or a saved plan", true};
 }
 
+Option NetOptions::sample() {
+    return {"INPUT", &m_sample, "An image or tensors to work with; default: random values"};
+}
+
+Option NetOptions::precision() {
+    return {"--precision", &m_precision, "fp32 (the default), tf32, fp16 or int8"};
+}
+
+void NetOptions::addPlacement(std::vector<Option>& options) {
+    options.insert(options.end(), {placeOption(m_rules), precision()});
+}
+
+void NetOptions::addPrecisionAndBatch(std::vector<Option>& options) {
+    options.insert(options.end(),
+                   {precision(), {"--batch", &m_batch, "How many images go through at once; default 1"}});
+}
+
 void NetOptions::addExecution(std::vector<Option>& options) {
-    options.insert(options.end(), {placeOption(m_rules),
-                                   {"--precision", &m_precision, "fp32 (the default), tf32, fp16 or int8"},
-                                   {"--batch", &m_batch, "How many images go through at once; default 1"}});
+    options.push_back(placeOption(m_rules));
+    addPrecisionAndBatch(options);
 }
 
 void NetOptions::addImages(std::vector<Option>& options) {
@@ -46,6 +63,7 @@ NetPlan NetOptions::open() const {
     for (const std::string& warning : plan.warnings)
         fmt::print(stderr, "Warning: {}\n", warning);
     NetSettings& settings = plan.settings;
+    settings.inputs = m_sample;
     if (!m_rules.empty())
         settings.placement = parsePlacement(m_rules, plan.model->layers.size());
     if (!m_precision.empty())
@@ -67,6 +85,16 @@ NetPlan NetOptions::open() const {
 bool NetOptions::choosesPreprocessing() const {
     return !m_preset.empty() || m_rgb ||
            std::ranges::any_of(m_fields, [](const auto& field) { return !field.second.empty(); });
+}
+
+std::vector<std::string> splitList(const std::vector<std::string>& texts) {
+    std::vector<std::string> items;
+    for (const std::string& text : texts) {
+        std::istringstream list(text);
+        for (std::string item; std::getline(list >> std::ws, item, ',');)
+            items.push_back(item);
+    }
+    return items;
 }
 
 std::string describePlacement(const Placement& placement) {

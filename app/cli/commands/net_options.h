@@ -13,7 +13,12 @@ class NetOptions {
 public:
     /// MODEL alone.
     [[nodiscard]] Option model();
-    /// `--place`, `--precision` and `--batch`.
+    /// An optional INPUT, which gives the shapes and values to work with.
+    [[nodiscard]] Option sample();
+    /// `--place` and `--precision`.
+    void addPlacement(std::vector<Option>& options);
+    void addPrecisionAndBatch(std::vector<Option>& options);
+    /// All three.
     void addExecution(std::vector<Option>& options);
     /// The preprocessing, and `--labels`.
     void addImages(std::vector<Option>& options);
@@ -23,11 +28,15 @@ public:
 
     /// True if a flag says how images are to be prepared.
     [[nodiscard]] bool choosesPreprocessing() const;
+    [[nodiscard]] bool choosesBatch() const { return m_batch != notGiven; }
 
 private:
+    [[nodiscard]] Option precision();
+
     static constexpr int notGiven = INT_MIN;
 
     std::filesystem::path m_model;
+    std::vector<std::filesystem::path> m_sample;
     std::vector<std::string> m_rules;
     std::string m_precision;
     int m_batch = notGiven;
@@ -37,6 +46,9 @@ private:
     bool m_rgb = false;
     std::filesystem::path m_labels;
 };
+
+/// The items of a repeated flag, each of which may hold several with commas between.
+std::vector<std::string> splitList(const std::vector<std::string>& texts);
 
 /// `cpu`, or `cpu=1-4 + cuda:0=5-9`.
 std::string describePlacement(const Placement& placement);

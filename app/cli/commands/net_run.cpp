@@ -1,4 +1,5 @@
 #include "app/cli/commands/net_options.h"
+#include "app/cli/commands/performance_report.h"
 #include "core/session/net_inputs.h"
 
 #include <fmt/core.h>
@@ -55,7 +56,8 @@ class NetRun final : public Command {
         std::vector<Option> options{m_options.model(),
                                     {"INPUT", &m_inputs, "Images, folders, videos, or .npy or .pb tensors", true},
                                     {"--out", &m_folder, "A folder for output_N.npy and results.csv"},
-                                    {"--save-plan", &m_planFile, "Save the model's path and these settings as a plan"}};
+                                    {"--save-plan", &m_planFile, "Save the model's path and these settings as a plan"},
+                                    traceOption(m_traceFile)};
         m_options.addExecution(options);
         m_options.addImages(options);
         return options;
@@ -69,19 +71,23 @@ class NetRun final : public Command {
             savePlan(*plan.model, plan.settings, m_planFile);
         const auto job = std::make_shared<NetJob>(plan.model, plan.settings);
         std::vector<NetResult> results;
-        runToEnd(job, [&] {
-            for (NetResult& result : job->results.drain()) {
-                if (!result.error.empty())
-                    fmt::print(stderr, "Skipped: {}\n", result.error);
-                results.push_back(std::move(result));
-            }
-        });
+        runToEnd(
+            job,
+            [&] {
+                for (NetResult& result : job->results.drain()) {
+                    if (!result.error.empty())
+                        fmt::print(stderr, "Skipped: {}\n", result.error);
+                    results.push_back(std::move(result));
+                }
+            },
+            m_traceFile);
 
         const NetSummary summary = job->summary.get();
         report.json = {{"items", summary.items},
                        {"failures", summary.failures},
                        {"items_per_s", summary.itemsPerSecond},
-                       {"placement", formatPlacement(summary.placement)}};
+                       {"placement", formatPlacement(summary.placement)},
+                       {"measured", cli::toJson(summary.measured)}};
         for (const NetResult& result : results)
             report.json["results"].push_back(toJson(result, plan.settings.labels));
         report.text = describe(results, plan.settings.labels);
@@ -104,6 +110,7 @@ class NetRun final : public Command {
     std::vector<std::filesystem::path> m_inputs;
     std::filesystem::path m_folder;
     std::filesystem::path m_planFile;
+    std::filesystem::path m_traceFile;
 };
 
 const Registration<NetRun> registration("net", "run", "Run a model on images, video or tensors",

@@ -28,12 +28,12 @@ public:
         m_sequence.allocate();
     }
 
-    void upload(std::span<const float* const> inputs) override {
+    void upload(std::size_t /*slot*/, std::span<const float* const> inputs) override {
         for (std::size_t i = 0; i < inputs.size(); ++i)
             std::copy_n(inputs[i], m_inputs[i].count, m_sequence.address(m_inputs[i].block));
     }
 
-    void download(std::span<float* const> outputs) override {
+    void download(std::size_t /*slot*/, std::span<float* const> outputs) override {
         for (std::size_t i = 0; i < outputs.size(); ++i)
             std::copy_n(m_sequence.address(m_outputs[i].block), m_outputs[i].count, outputs[i]);
     }

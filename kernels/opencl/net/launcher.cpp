@@ -70,9 +70,13 @@ Launch Launcher::product(const Tile& tile, const net::ProductStep& step, const O
                 tile.workItems());
 }
 
-void Launcher::run(std::span<const Launch> launches) const {
+void Launcher::enqueue(std::span<const Launch> launches) const {
     for (const Launch& launch : launches)
         m_queue.enqueueNDRangeKernel(launch.kernel, cl::NullRange, launch.workItems, launch.groupSize);
+}
+
+void Launcher::run(std::span<const Launch> launches) const {
+    enqueue(launches);
     m_queue.finish();
 }
 

@@ -55,6 +55,7 @@ public:
 
     [[nodiscard]] Launch product(const Tile& tile, const net::ProductStep& step, const Operands& io) const;
 
+    void enqueue(std::span<const Launch> launches) const;
     /// Both wait for the work to end. The second gives each launch's seconds on the device.
     void run(std::span<const Launch> launches) const;
     [[nodiscard]] std::vector<double> time(std::span<const Launch> launches) const;

@@ -78,34 +78,56 @@ public:
             m_nodes.resize(m_launches.size(), program.steps[index].node);
         }
         for (const BufferId input : program.inputs)
-            m_inputs.push_back({regionOf(program, input), program.buffers[input].bytes()});
+            m_ports.inputs.push_back({regionOf(program, input), program.buffers[input].bytes()});
         for (const BufferId output : program.outputs)
-            m_outputs.push_back({regionOf(program, output), program.buffers[output].bytes()});
+            m_ports.outputs.push_back({regionOf(program, output), program.buffers[output].bytes()});
+        m_ports.queue = m_launcher.queue();
+        m_slots = spec.doubleBuffered && style.gpu ? std::vector{makeSlot(), makeSlot()} : std::vector{m_ports};
     }
 
-    void upload(std::span<const float* const> inputs) override {
+    std::size_t slotCount() const override { return m_slots.size(); }
+
+    void upload(std::size_t index, std::span<const float* const> inputs) override {
+        const Slot& slot = m_slots[index];
         m_launcher.runtime().guarded([&] {
             for (std::size_t i = 0; i < inputs.size(); ++i)
-                if (const auto& [to, bytes] = m_inputs[i]; bytes > 0)
-                    m_launcher.queue().enqueueWriteBuffer(to.buffer, CL_TRUE, to.offset, bytes, inputs[i]);
-            m_launcher.queue().finish();
+                if (const auto& [to, bytes] = slot.inputs[i]; bytes > 0)
+                    slot.queue.enqueueWriteBuffer(to.buffer, CL_FALSE, to.offset, bytes, inputs[i]);
+            slot.queue.finish();
         });
     }
 
-    void compute() override {
-        m_launcher.runtime().guarded([&] { m_launcher.run(m_launches); });
+    void compute(std::size_t index) override {
+        m_launcher.runtime().guarded([&] {
+            copy(m_slots[index].inputs, m_ports.inputs);
+            m_launcher.enqueue(m_launches);
+            copy(m_ports.outputs, m_slots[index].outputs);
+            m_ports.queue.finish();
+        });
     }
 
-    void download(std::span<float* const> outputs) override {
+    void download(std::size_t index, std::span<float* const> outputs) override {
+        const Slot& slot = m_slots[index];
         m_launcher.runtime().guarded([&] {
             for (std::size_t i = 0; i < outputs.size(); ++i)
-                if (const auto& [from, bytes] = m_outputs[i]; bytes > 0)
-                    m_launcher.queue().enqueueReadBuffer(from.buffer, CL_TRUE, from.offset, bytes, outputs[i]);
+                if (const auto& [from, bytes] = slot.outputs[i]; bytes > 0)
+                    slot.queue.enqueueReadBuffer(from.buffer, CL_TRUE, from.offset, bytes, outputs[i]);
         });
+    }
+
+    std::shared_ptr<void> allocatePinned(std::size_t bytes) override {
+        return m_launcher.style().gpu ? m_launcher.memory().allocatePinned(bytes) : nullptr;
     }
 
     std::vector<double> timeNodes() override {
-        const std::vector<double> launches = m_launcher.runtime().guarded([&] { return m_launcher.time(m_launches); });
+        const std::vector<double> launches = m_launcher.runtime().guarded([&] {
+            copy(m_slots[0].inputs, m_ports.inputs);
+            m_ports.queue.finish();
+            std::vector<double> times = m_launcher.time(m_launches);
+            copy(m_ports.outputs, m_slots[0].outputs);
+            m_ports.queue.finish();
+            return times;
+        });
         std::vector<double> seconds(m_nodeCount);
         for (std::size_t i = 0; i < launches.size(); ++i)
             seconds[m_nodes[i]] += launches[i];
@@ -117,6 +139,28 @@ private:
         Region region;
         std::size_t bytes;
     };
+    struct Slot {
+        cl::CommandQueue queue;
+        std::vector<Port> inputs;
+        std::vector<Port> outputs;
+    };
+
+    /// With buffers of its own, since the kernels' arguments are set once.
+    [[nodiscard]] Slot makeSlot() const {
+        Slot slot = m_ports;
+        slot.queue = cl::CommandQueue(m_launcher.runtime().context(), m_launcher.runtime().device());
+        for (auto* ports : {&slot.inputs, &slot.outputs})
+            for (Port& port : *ports)
+                port.region = m_launcher.memory().allocate(port.bytes);
+        return slot;
+    }
+
+    void copy(const std::vector<Port>& from, const std::vector<Port>& to) const {
+        for (std::size_t i = 0; m_slots.size() > 1 && i < from.size(); ++i)
+            if (from[i].bytes > 0)
+                m_ports.queue.enqueueCopyBuffer(from[i].region.buffer, to[i].region.buffer, from[i].region.offset,
+                                                to[i].region.offset, from[i].bytes);
+    }
 
     /// After the program's buffers, each step leases room for panels that it makes as it runs, and for partial sums.
     void placeBuffers(const Program& program) {
@@ -169,8 +213,8 @@ private:
     Launcher m_launcher;
     std::size_t m_nodeCount;
     std::vector<Region> m_regions;
-    std::vector<Port> m_inputs;
-    std::vector<Port> m_outputs;
+    Slot m_ports; ///< Where the kernels read and write. It is the slot, if there is only one.
+    std::vector<Slot> m_slots;
     Launches m_launches;
     std::vector<std::size_t> m_nodes; ///< For each launch.
 };

@@ -20,14 +20,14 @@ public:
                 m_lastReader[value] = graph.nodes.size();
     }
 
-    void upload(std::span<const float* const> inputs) override {
+    void upload(std::size_t /*slot*/, std::span<const float* const> inputs) override {
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             const net::ValueId input = m_graph.inputs[i];
             m_values[input].assign(inputs[i], inputs[i] + elementCount(m_graph.values[input].shape));
         }
     }
 
-    void download(std::span<float* const> outputs) override {
+    void download(std::size_t /*slot*/, std::span<float* const> outputs) override {
         for (std::size_t i = 0; i < outputs.size(); ++i)
             std::ranges::copy(m_values[m_graph.outputs[i]], outputs[i]);
     }

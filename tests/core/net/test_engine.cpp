@@ -1,4 +1,4 @@
-// Fusion, layouts, cuts and every device's kernels, against the unfused reference on seeded models.
+// Fusion, layouts and every device's kernels, against the unfused reference on seeded models.
 #include "core/net/engine.h"
 #include "core/net/fusion.h"
 #include "core/net/integer_layers.h"
@@ -6,132 +6,22 @@
 #include "core/net/model_editor.h"
 #include "core/net/quantiser.h"
 #include "kernels/api/arena.h"
-#include "tests/support/model_sketch.h"
+#include "tests/support/random_models.h"
 #include "tests/support/support.h"
 
 #include <algorithm>
 
 using namespace lamina;
 using namespace std::string_literals;
+using test::branchingModel;
 using test::ModelSketch;
+using test::slidingLayer;
+using test::worstError;
 
 namespace {
 
-std::string randomActivation(ModelSketch& m, const std::string& x) {
-    const char* ops[] = {"Relu",      "Relu",        "LeakyRelu", "Sigmoid", "Tanh",
-                         "HardSwish", "HardSigmoid", "Softplus",  "Identity"};
-    return m.pick(0, 5) == 0 ? m.node("Mul", {x, m.node("Sigmoid", {x})}) : m.node(ops[m.pick(0, 8)], {x});
-}
-
-/// One convolution or pool with any window, in one to three dimensions, with sizes that straddle vector widths.
-ModelSketch slidingLayer(unsigned seed) {
-    ModelSketch m(seed);
-    const std::int64_t axes = m.pick(0, 1) ? 2 : m.pick(1, 3);
-    const std::int64_t widths[] = {1, 3, 8, 16, 19, 32};
-    const std::int64_t groups = m.pick(0, 2) ? 1 : widths[m.pick(1, 3)];
-    const std::int64_t depth = groups > 1 ? m.pick(0, 1) * 3 + 1 : widths[m.pick(0, 5)];
-    Shape input{m.pick(1, 3), groups * depth};
-    Shape filters{groups * (groups > 1 ? m.pick(1, 2) : widths[m.pick(0, 5)]), depth};
-    Shape strides, dilations, pads(2 * axes);
-    for (std::int64_t axis = 0; axis < axes; ++axis) {
-        input.push_back(m.pick(7, axes == 3 ? 9 : 19));
-        filters.push_back(m.pick(1, 4));
-        strides.push_back(m.pick(1, 2));
-        dilations.push_back(m.pick(0, 3) ? 1 : 2);
-        pads[axis] = m.pick(0, filters.back() - 1);
-        pads[axis + axes] = m.pick(0, 1) ? pads[axis] : m.pick(0, filters.back() - 1);
-    }
-    ModelSketch::Attributes window{{"strides", strides}, {"dilations", dilations}, {"pads", pads}};
-    const std::string x = m.input(input);
-    if (seed % 4 == 0) {
-        window.insert({{"kernel_shape", Shape(filters.begin() + 2, filters.end())},
-                       {"ceil_mode", Shape{m.pick(0, 1)}},
-                       {"count_include_pad", Shape{m.pick(0, 1)}}});
-        m.output(m.node(m.pick(0, 1) ? "MaxPool" : "AveragePool", {m.node("Tanh", {x})}, window));
-        return m;
-    }
-    window["group"] = Shape{groups};
-    std::string y = m.batchNorm(m.conv(x, filters, window), filters[0]);
-    if (m.pick(0, 1))
-        y = m.node("Add", {y, m.conv(x, filters, window)});
-    m.output(randomActivation(m, y));
-    return m;
-}
-
-/// A block that keeps the shape N × channels × 12 × 10.
-std::string randomBlock(ModelSketch& m, const std::string& x, std::int64_t c, const std::string& shared) {
-    const auto same = [&](const std::string& in, std::int64_t depth) {
-        return m.conv(in, {c, depth, 3, 3}, {{"pads", Shape(4, 1)}});
-    };
-    const auto permute = [&](const std::string& in, const Shape& order) {
-        return m.node("Transpose", {in}, {{"perm", order}});
-    };
-    switch (m.pick(0, 9)) {
-    case 0: return m.node("Relu", {m.node("Add", {m.batchNorm(same(randomActivation(m, same(x, c)), c), c), x})});
-    case 1:
-        return same(m.node("Concat", {m.conv(x, {5, c, 1, 1}), x, m.node("Relu", {x})}, {{"axis", Shape{1}}}),
-                    2 * c + 5);
-    case 2: return m.node("Mul", {x, m.node("Sigmoid", {m.conv(m.node("GlobalAveragePool", {x}), {c, c, 1, 1})})});
-    case 3: {
-        const std::string last =
-            m.node("LayerNormalization", {permute(x, {0, 2, 3, 1}), m.weights({c}, 0.3f, 1), m.weights({c})});
-        const std::string mixed = m.node("Add", {m.node("MatMul", {last, m.weights({c, c}, 0.3f)}), m.weights({c})});
-        return m.node("Add", {permute(randomActivation(m, mixed), {0, 3, 1, 2}), x});
-    }
-    case 4: {
-        const std::string split = m.node("Reshape", {x, m.integers({0, 2, c / 2, 12, 10})});
-        return m.node("Reshape", {permute(split, {0, 2, 1, 3, 4}), m.integers({0, c, 12, 10})});
-    }
-    case 5: {
-        const std::string half = m.node("MaxPool", {x}, {{"kernel_shape", Shape{2, 2}}, {"strides", Shape{2, 2}}});
-        if (m.pick(0, 1))
-            return m.node("ConvTranspose", {half, m.weights({c, c, 4, 4}, 0.15f)},
-                          {{"strides", Shape{2, 2}}, {"pads", Shape(4, 1)}});
-        return m.node("Resize", {half, "", m.floats({4}, {1, 1, 2, 2})},
-                      {{"mode", m.pick(0, 1) ? "linear"s : "nearest"s}});
-    }
-    case 6:
-        return m.conv(m.node("Pad", {x, m.integers({0, 0, 2, 0, 0, 0, 0, 2})}), {c, 1, 3, 3}, {{"group", Shape{c}}});
-    case 7:
-        return m.node("InstanceNormalization",
-                      {m.node("LRN", {x}, {{"size", Shape{5}}, {"alpha", std::vector{0.5f}}}), shared, shared});
-    case 8: {
-        const std::string rows = m.node("Reshape", {x, m.integers({0, c, 120})});
-        const std::string attention = m.node(
-            "Softmax", {m.node("MatMul", {permute(m.node("Tanh", {rows}), {0, 2, 1}), m.node("Sigmoid", {rows})})});
-        return m.node("Add", {m.node("Reshape", {m.node("MatMul", {rows, attention}), m.integers({0, c, 12, 10})}), x});
-    }
-    default: return m.node("Relu", {m.batchNorm(m.node("Mul", {x, m.weights({c, 1, 1})}), c)});
-    }
-}
-
-/// Blocks that branch, share a constant and change layout; with an output part-way as well as the scores.
-ModelSketch branchingModel(unsigned seed) {
-    ModelSketch m(seed);
-    const std::int64_t channels = m.pick(0, 1) ? 16 : 6;
-    const std::string shared = m.weights({channels}, 0.4f, 0.6f);
-    std::string x = m.conv(m.input({-1, 3, 12, 10}), {channels, 3, 1, 1});
-    for (int block = 0; block < 4; ++block) {
-        x = randomBlock(m, x, channels, shared);
-        if (block == 1)
-            m.output(x);
-    }
-    m.output(m.node("Gemm", {m.node("Flatten", {x}), m.weights({7, channels * 120}, 0.05f), m.weights({7})},
-                    {{"transB", Shape{1}}}));
-    return m;
-}
-
 Placement allOn(const ModelSketch& m, const std::string& device) {
     return Placement(m.model->nodes.size(), {{device}});
-}
-
-double worstError(const std::vector<Tensor>& actual, const std::vector<Tensor>& expected) {
-    double worst = 0;
-    for (std::size_t i = 0; i < expected.size(); ++i)
-        worst = std::max(worst, actual.at(i).shape == expected[i].shape
-                                    ? test::errorOverPeak(actual[i].values, expected[i].values)
-                                    : 1);
-    return worst;
 }
 
 double errorOf(const ModelSketch& m, const net::EngineOptions& options) {
@@ -186,32 +76,6 @@ private slots:
         QVERIFY2(failures.isEmpty(), qPrintable(failures.join(", ")));
     }
 
-    void anyPlacementGivesTheUncutResult() {
-        std::vector<std::string> devices{"cpu:0", "cpu:1"};
-        for (const QString& id : test::deviceIds())
-            if (findDevice(id.toStdString()))
-                devices.push_back(id.toStdString());
-        for (unsigned seed = 60; seed < 80; ++seed) {
-            ModelSketch m = branchingModel(seed);
-            Placement placement;
-            while (placement.size() < m.model->nodes.size())
-                placement.insert(placement.end(), m.pick(1, 4), {{devices[m.pick(0, std::ssize(devices) - 1)]}});
-            placement.resize(m.model->nodes.size());
-            QVERIFY2(errorOf(m, {placement}) < 2e-5, qPrintable(QString::number(seed)));
-        }
-    }
-
-    void replicatedStagesKeepTheOrder() {
-        ModelSketch m = branchingModel(61);
-        net::Engine engine(m.model, m.inputs,
-                           {parsePlacement(std::vector{"cpu:0=1-5"s, "ref=1-5"s, "cpu:1"s}, m.model->nodes.size())});
-        std::vector<std::vector<Tensor>> batches;
-        for (std::size_t i = 0; i < engine.depth(); ++i)
-            engine.submit(batches.emplace_back(std::vector{m.randomTensor(m.inputs[0].shape)}));
-        for (const auto& batch : batches)
-            QVERIFY(worstError(engine.collect(), test::plainOutputs(*m.model, batch)) < 2e-5);
-    }
-
     void aResidualUnitBecomesOneKernelYetEachLayerCanBeSeen_data() { matchesTheReference_data(); }
 
     void aResidualUnitBecomesOneKernelYetEachLayerCanBeSeen() {
@@ -229,7 +93,7 @@ private slots:
                            {allOn(m, device.toStdString()), parsePrecision(precision.toStdString())});
         const std::vector<Tensor> before = engine.run(m.inputs);
         for (std::size_t layer = 0; layer < 4; ++layer) {
-            const net::Probe probe = engine.probe(m.inputs, layer);
+            const net::Probe probe = engine.probe(net::copyOf(m.inputs), layer);
             net::Model truncated = *m.model;
             truncated.outputs = {{m.model->nodes[layer].name}};
             QVERIFY(worstError({probe.features}, test::plainOutputs(truncated, m.inputs)) < tolerance);
@@ -298,7 +162,7 @@ private slots:
         const std::string features = m.conv(m.input({1, 2, 4, 4}), {3, 2, 3, 3});
         m.output(m.node("MatMul", {m.node("Reshape", {features, m.integers({1, -1})}), m.weights({12, 5})}));
         const Tensor batch = m.randomTensor({3, 2, 4, 4});
-        const Tensor scores = net::Engine(m.model, {&batch, 1}, {}).run({batch})[0];
+        const Tensor scores = net::Engine(m.model, {&batch, 1}, {}).run({&batch, 1})[0];
         const Tensor last{{1, 2, 4, 4}, {batch.values.end() - 32, batch.values.end()}};
         QCOMPARE(scores.shape, Shape({3, 5}));
         QVERIFY(test::errorOverPeak(std::span(scores.values).last(5), test::plainOutputs(*m.model, {last})[0].values) <

@@ -1,0 +1,267 @@
+#include "core/net/profiler.h"
+
+#include "core/net/fusion.h"
+#include "core/net/integer_layers.h"
+#include "core/net/pipeline.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lamina::net {
+namespace {
+
+constexpr double layerSeconds = 1.0; ///< Spent on each kind of measurement, unless the fewest runs take longer.
+constexpr double probeSeconds = 0.1;
+constexpr int fewestRuns = 5;
+constexpr int mostRuns = 400;
+
+void keepInputs(std::span<float* const> /*places*/) {}
+
+void checkStop(RunContext& context) {
+    if (context.control.await() == RunControl::Permit::Stop)
+        throw Cancelled();
+}
+
+void repeat(double seconds, RunContext& context, const std::function<void()>& work) {
+    const Stopwatch clock;
+    for (int run = 0; run < fewestRuns || (run < mostRuns && clock.seconds() < seconds); ++run) {
+        checkStop(context);
+        work();
+    }
+}
+
+/// Fills every block of the ring, which also runs every slot once.
+void warmUp(Pipeline& pipeline, std::span<const Tensor> inputs, RunContext& context) {
+    for (std::size_t batch = 0; batch < pipeline.depth(); ++batch)
+        pipeline.submit(copyOf(inputs));
+    while (pipeline.inFlight() > 0) {
+        checkStop(context);
+        pipeline.skip();
+    }
+}
+
+double timeOneBatch(Pipeline& pipeline) {
+    const Stopwatch clock;
+    pipeline.submit(keepInputs);
+    pipeline.skip();
+    return clock.seconds();
+}
+
+std::uint64_t bytesOf(const Shape& shape) {
+    return elementCount(shape) * sizeof(float);
+}
+
+/// Measures one device at one precision.
+class Profiler {
+public:
+    Profiler(const Lowered& lowered, std::span<const Tensor> inputs, const Device& device, Precision precision,
+             RunContext& context)
+        : m_graph(lowered.graph), m_inputs(inputs), m_context(context),
+          m_placement(lowered.layerNodes.size(), {{device.info().id}}),
+          m_profile{device.info(), floatPrecision(precision), std::vector<LayerTime>(m_placement.size())},
+          m_options{precision, &context} {}
+
+    DeviceProfile run() && {
+        if (subgraph(m_graph, m_graph.nodes, m_graph.outputs).nodes.empty())
+            return m_profile;
+        const double whole = timeFused();
+        m_options = {m_profile.precision};
+        timeLinks();
+        fitLayersTo(whole - m_profile.launchSeconds);
+        timeUnfused();
+        return m_profile;
+    }
+
+private:
+    struct Probed {
+        StageTimes times;
+        double latencySeconds = 0;
+    };
+
+    void say(const std::string& what, double fraction) const {
+        m_context.progress.set({what + " on " + m_profile.device.id, fraction});
+    }
+
+    void addSample(Pipeline& pipeline, std::vector<std::vector<double>>& samples) const {
+        const Probe probe = pipeline.probe(keepInputs, {});
+        samples.resize(probe.costs.size());
+        for (std::size_t layer = 0; layer < samples.size(); ++layer)
+            samples[layer].push_back(probe.costs[layer].seconds);
+    }
+
+    /// Returns the seconds that the whole model computes for, with no timing between its layers.
+    double timeFused() {
+        const Stopwatch clock;
+        Pipeline pipeline(m_graph, m_placement, m_options);
+        warmUp(pipeline, m_inputs, m_context);
+        m_profile.warmUpSeconds = clock.seconds();
+        m_profile.overlapsCopies = pipeline.overlapsCopies(0);
+        say("Timing the layers", 0.3);
+        static_cast<void>(pipeline.probe(keepInputs, {}));
+        std::vector<std::vector<double>> samples;
+        repeat(layerSeconds, m_context, [&] {
+            addSample(pipeline, samples);
+            timeOneBatch(pipeline);
+        });
+        for (std::size_t layer = 0; layer < samples.size(); ++layer)
+            m_profile.layers[layer] = {quantile(samples[layer], 0.5), quantile(samples[layer], 0.95)};
+        return pipeline.typicalTimes(0).computeSeconds;
+    }
+
+    /// Events between a GPU's kernels cost about the same each, and so most for the smallest. What remains, such as
+    /// gaps between kernels, is shared by size.
+    void fitLayersTo(double seconds) {
+        const auto total = [&] {
+            return std::transform_reduce(m_profile.layers.begin(), m_profile.layers.end(), 0.0, std::plus(),
+                                         [](const LayerTime& layer) { return layer.medianSeconds; });
+        };
+        const auto kernels =
+            std::ranges::count_if(m_profile.layers, [](auto& layer) { return layer.medianSeconds > 0; });
+        const bool timedByEvents = m_profile.device.kind != DeviceKind::Cpu;
+        m_eventSeconds = timedByEvents ? (total() - seconds) / double(std::max<std::ptrdiff_t>(kernels, 1)) : 0;
+        for (LayerTime& layer : m_profile.layers) {
+            layer.medianSeconds = withoutEvent(layer.medianSeconds);
+            layer.p95Seconds = withoutEvent(layer.p95Seconds);
+        }
+        const double scale = total() > 0 && seconds > 0 ? seconds / total() : 1;
+        for (LayerTime& layer : m_profile.layers) {
+            layer.medianSeconds *= scale;
+            layer.p95Seconds *= scale;
+        }
+    }
+
+    [[nodiscard]] double withoutEvent(double seconds) const {
+        return seconds > 0 ? std::max(seconds - m_eventSeconds, seconds / 4) : 0;
+    }
+
+    /// A layer with a kernel of its own loses by a cut only if it was in 8 bits.
+    void timeUnfused() {
+        say("Timing the layers apart", 0.8);
+        Pipeline pipeline(m_graph, m_placement,
+                          {.precision = m_profile.precision, .tune = false, .fuse = false, .overlap = false});
+        static_cast<void>(pipeline.probe(copyOf(m_inputs), {}));
+        std::vector<std::vector<double>> samples;
+        repeat(probeSeconds, m_context, [&] { addSample(pipeline, samples); });
+        for (std::size_t index = 0; index < samples.size(); ++index)
+            if (LayerTime& layer = m_profile.layers[index]; layer.medianSeconds == 0 || isQuantised(m_graph))
+                layer.unfusedSeconds = std::max(withoutEvent(quantile(samples[index], 0.5)) - layer.medianSeconds, 0.0);
+    }
+
+    /// A stage that only reorders a tensor's axes, as a stage does to its inputs and outputs.
+    [[nodiscard]] Probed probe(const Shape& shape, const std::vector<std::size_t>& axes) const {
+        Shape reordered;
+        for (const std::size_t axis : axes)
+            reordered.push_back(shape[axis]);
+        const Graph graph{{{shape}, {reordered}}, {{Transpose{axes}, {0}, 1}}, {0}, {1}};
+        Pipeline pipeline(graph, {m_placement[0]}, m_options);
+        warmUp(pipeline, std::array{Tensor{shape, std::vector<float>(elementCount(shape), 1)}}, m_context);
+        std::vector<double> latencies;
+        repeat(probeSeconds, m_context, [&] {
+            std::this_thread::sleep_for(std::chrono::microseconds(500)); // As while other stages work.
+            latencies.push_back(timeOneBatch(pipeline));
+        });
+        return {pipeline.typicalTimes(0), quantile(latencies, 0.5)};
+    }
+
+    /// Copies are not quite linear in size, so they are measured near the sizes that matter.
+    [[nodiscard]] Shape typicalShape() const {
+        std::vector<Shape> shapes;
+        for (const Node& node : m_graph.nodes)
+            if (const Shape& shape = m_graph.values[node.output].shape; shape.size() > 2)
+                shapes.push_back({shape[0], shape[1], elementCount(shape, 2)});
+        std::ranges::sort(shapes, {}, bytesOf);
+        const Shape least{1, 64, 1024};
+        return shapes.empty() ? least : std::ranges::max(shapes[shapes.size() * 2 / 3], least, {}, bytesOf);
+    }
+
+    void timeLinks() {
+        say("Timing copies", 0.6);
+        const Shape shape = typicalShape();
+        const Probed tiny = probe({1, 2, 2}, {0, 2, 1});
+        const StageTimes in = probe(shape, {0, 2, 1}).times;
+        const StageTimes out = probe({shape[0], shape[2], shape[1]}, {0, 2, 1}).times;
+        const auto perByte = [&](double small, double large) {
+            return std::max(large - small, 0.0) / double(bytesOf(shape));
+        };
+        const auto [upload, launch, download] = tiny.times;
+        m_profile.launchSeconds = launch;
+        m_profile.wakeSeconds = std::max(tiny.latencySeconds - upload - launch - download, 0.0);
+        m_profile.upload = {upload, perByte(upload, (in.uploadSeconds + out.uploadSeconds) / 2)};
+        m_profile.download = {download, perByte(download, (in.downloadSeconds + out.downloadSeconds) / 2)};
+        m_profile.convertIn = {0, perByte(launch, in.computeSeconds)};
+        m_profile.convertOut = {0, perByte(launch, out.computeSeconds)};
+    }
+
+    const Graph& m_graph;
+    std::span<const Tensor> m_inputs;
+    RunContext& m_context;
+    Placement m_placement;
+    DeviceProfile m_profile;
+    StageOptions m_options;
+    double m_eventSeconds = 0;
+};
+
+} // namespace
+
+LayerGraph layerGraphOf(const Lowered& lowered) {
+    const Graph& graph = lowered.graph;
+    LayerGraph result{std::vector(lowered.layerNodes.size(), LayerGraph::Layer{.runs = false, .absorbed = true})};
+    std::map<ValueId, LayerGraph::Edge> edges;
+    for (const ValueId input : graph.inputs)
+        edges[input] = {bytesOf(graph.values[input].shape)};
+    const std::set<ValueId> outputs(graph.outputs.begin(), graph.outputs.end());
+    const Graph live = subgraph(graph, graph.nodes, graph.outputs);
+    for (const Node& node : live.nodes) {
+        result.layers[node.layer].runs = true;
+        for (const ValueId input : node.inputs) {
+            if (graph.values[input].constant)
+                result.layers[node.layer].weightBytes += bytesOf(graph.values[input].shape);
+            else if (auto& edge = edges.at(input);
+                     edge.maker != node.layer && !std::ranges::count(edge.readers, node.layer))
+                edge.readers.push_back(node.layer);
+        }
+        edges[node.output] = {
+            bytesOf(graph.values[node.output].shape), node.layer, {}, outputs.contains(node.output), true};
+    }
+    for (const Node& node : useIntegers(fuse(live)).nodes) {
+        result.layers[node.layer].absorbed = false;
+        if (const auto edge = edges.find(node.output); edge != edges.end())
+            edge->second.fusedAway = false;
+    }
+    for (auto& [value, edge] : edges)
+        if (!edge.readers.empty() || (edge.isOutput && edge.maker))
+            result.edges.push_back(std::move(edge));
+    return result;
+}
+
+DeviceProfile profileDevice(const Lowered& lowered, std::span<const Tensor> inputs, const Device& device,
+                            Precision precision, RunContext& context) {
+    return Profiler(lowered, inputs, device, precision, context).run();
+}
+
+PipelineTiming timePipeline(Pipeline& pipeline, std::span<const Tensor> inputs, double seconds, RunContext& context) {
+    warmUp(pipeline, inputs, context);
+    context.progress.set({"Measuring the latency", 0.1});
+    std::vector<double> latencies;
+    repeat(seconds / 2, context, [&] { latencies.push_back(timeOneBatch(pipeline)); });
+
+    // Results may come in bursts, so each sample spans a whole ring of them.
+    context.progress.set({"Measuring the throughput", 0.5});
+    const auto lap = [&] {
+        const Stopwatch clock;
+        for (std::size_t batch = 0; batch < pipeline.depth(); ++batch) {
+            while (pipeline.inFlight() < pipeline.depth())
+                pipeline.submit(keepInputs);
+            pipeline.skip();
+        }
+        return clock.seconds() / double(pipeline.depth());
+    };
+    lap();
+    std::vector<double> periods;
+    repeat(seconds / 2, context, [&] { periods.push_back(lap()); });
+    while (pipeline.inFlight() > 0)
+        pipeline.skip();
+    return {quantile(latencies, 0.5), quantile(periods, 0.5)};
+}
+
+} // namespace lamina::net

@@ -1,0 +1,79 @@
+#include "core/plan/pipeline_balance.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace lamina {
+namespace {
+
+/// Something that batches queue for.
+struct Resource {
+    double seconds = 0; ///< In each period.
+    std::vector<std::string> devices;
+    std::vector<std::size_t> layers;
+    const char* work = "computing";
+
+    void add(const PipelineStage& stage, const std::string& device, double busySeconds) {
+        seconds += busySeconds;
+        if (std::ranges::count(devices, device) == 0)
+            devices.push_back(device);
+        for (std::size_t layer = stage.firstLayer; layer <= stage.lastLayer; ++layer)
+            if (layers.empty() || layer > layers.back())
+                layers.push_back(layer);
+    }
+
+    [[nodiscard]] std::string describe() const {
+        return fmt::format("{}{}, {} layer{} {}", fmt::join(devices, " and "),
+                           devices.size() > 1 ? " on shared hardware" : "", work, layers.size() > 1 ? "s" : "",
+                           formatLayerRanges(layers));
+    }
+};
+
+DevicePerformance& entryFor(Performance& performance, const std::string& id) {
+    const auto known = std::ranges::find(performance.devices, id, &DevicePerformance::id);
+    return known != performance.devices.end() ? *known : performance.devices.emplace_back(DevicePerformance{id});
+}
+
+} // namespace
+
+std::vector<std::string> hardwareUnits(const DeviceInfo& device) {
+    return device.hardware.empty() ? std::vector{device.id} : device.hardware;
+}
+
+Performance balance(const std::vector<PipelineStage>& stages) {
+    Performance result;
+    std::map<std::string, Resource> units;
+    Resource slowest;
+    for (const PipelineStage& stage : stages) {
+        StagePerformance summary{
+            .firstLayer = stage.firstLayer, .lastLayer = stage.lastLayer, .cutBytes = stage.cutBytes};
+        const double share = 1.0 / double(stage.replicas.size());
+        for (const auto& [device, cost] : stage.replicas) {
+            summary.devices.push_back(device->id);
+            summary.computeSeconds += share * cost.computeSeconds;
+            summary.copySeconds += share * cost.copySeconds;
+            result.latencySeconds += share * cost.latency();
+            DevicePerformance& total = entryFor(result, device->id);
+            total.busySeconds += share * cost.occupancy();
+            total.memoryBytes += cost.memoryBytes;
+            for (const std::string& unit : hardwareUnits(*device))
+                units[unit].add(stage, device->id, share * cost.occupancy());
+            if (share * cost.turnaround() > slowest.seconds) {
+                slowest = {.work = "copying for"};
+                slowest.add(stage, device->id, share * cost.turnaround());
+            }
+        }
+        result.stages.push_back(std::move(summary));
+    }
+    for (const auto& [name, unit] : units)
+        if (unit.seconds >= slowest.seconds)
+            slowest = unit;
+    result.periodSeconds = slowest.seconds;
+    if (!stages.empty())
+        result.bottleneck = slowest.describe();
+    return result;
+}
+
+} // namespace lamina

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/plan/prediction.h"
+
+namespace lamina {
+
+/// What one batch costs a stage on one device, predicted or measured.
+struct StageCost {
+    double computeSeconds = 0;
+    double copySeconds = 0;
+    double wakeSeconds = 0;
+    std::uint64_t memoryBytes = 0;
+    bool overlapsCopies = false;
+
+    [[nodiscard]] double latency() const { return wakeSeconds + copySeconds + computeSeconds; }
+    /// How long it keeps the device's hardware from other stages.
+    [[nodiscard]] double occupancy() const { return computeSeconds + (overlapsCopies ? 0 : copySeconds); }
+    /// The shortest period that its buffers allow: with overlap, it holds two batches at a time.
+    [[nodiscard]] double turnaround() const { return (computeSeconds + copySeconds) / (overlapsCopies ? 2 : 1); }
+};
+
+struct PipelineStage {
+    struct Replica {
+        const DeviceInfo* device = nullptr;
+        StageCost cost;
+    };
+
+    std::size_t firstLayer = 0;
+    std::size_t lastLayer = 0;
+    std::uint64_t cutBytes = 0;
+    std::vector<Replica> replicas; ///< They take batches in turn.
+};
+
+/// The names of the hardware that a device computes on; never empty.
+std::vector<std::string> hardwareUnits(const DeviceInfo& device);
+
+/// The latency, period, loads and bottleneck that follow from the stages' costs.
+Performance balance(const std::vector<PipelineStage>& stages);
+
+} // namespace lamina

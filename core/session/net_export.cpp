@@ -1,0 +1,95 @@
+#include "core/session/net_export.h"
+
+#include "core/io/files.h"
+#include "core/io/onnx_writer.h"
+#include "core/io/preprocessing_text.h"
+#include "core/net/engine.h"
+#include "core/net/stage_models.h"
+#include "core/session/net_sample.h"
+#include "kernels/api/error.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace lamina {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> namesOf(const std::vector<net::ModelPort>& ports) {
+    std::vector<std::string> names;
+    for (const net::ModelPort& port : ports)
+        names.push_back(port.name);
+    return names;
+}
+
+fs::path stageFile(const fs::path& folder, std::size_t index) {
+    return folder / fmt::format("stage_{}.onnx", index + 1);
+}
+
+void writeIndex(const NetModel& model, const NetSettings& settings, const std::vector<ExportedStage>& stages,
+                const fs::path& file) {
+    nlohmann::ordered_json index{{"format", 1},
+                                 {"model", model.file.filename().string()},
+                                 {"inputs", namesOf(model.source->inputs)},
+                                 {"outputs", namesOf(model.source->outputs)}};
+    for (const ExportedStage& stage : stages)
+        index["stages"].push_back({{"file", stage.file.filename().string()},
+                                   {"first_layer", stage.firstLayer + 1},
+                                   {"last_layer", stage.lastLayer + 1},
+                                   {"devices", stage.assignment.devices},
+                                   {"precision", toString(stage.assignment.precision.value_or(settings.precision))},
+                                   {"inputs", stage.inputs},
+                                   {"outputs", stage.outputs}});
+    io::writeFile(file, index.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+}
+
+} // namespace
+
+std::vector<ExportedStage> exportStages(const NetModel& model, const NetSettings& settings, const fs::path& folder) {
+    NetSettings asStored = settings;
+    asStored.batch = 1;
+    std::vector<net::StageModel> stages = net::splitModel(
+        *model.source, sampleInputs(model, asStored), net::completePlacement(settings.placement, model.layers.size()));
+    for (std::size_t index = 0; index < stages.size(); ++index)
+        if (std::error_code absent; fs::equivalent(stageFile(folder, index), model.file, absent))
+            throw InputError(
+                fmt::format("A stage would replace {} itself. Choose another folder.", model.file.string()));
+    io::makeFolder(folder);
+    std::vector<ExportedStage> exported;
+    for (auto& [stage, first, last, assignment] : stages) {
+        io::storeNotes({exported.empty() ? settings.preprocessing : Preprocessing(),
+                        exported.size() + 1 == stages.size() ? settings.labels : std::vector<std::string>()},
+                       stage.metadata);
+        exported.push_back({stageFile(folder, exported.size()), first, last, assignment, namesOf(stage.inputs),
+                            namesOf(stage.outputs)});
+        io::writeOnnx(stage, exported.back().file);
+    }
+    writeIndex(model, settings, exported, folder / "stages.json");
+    return exported;
+}
+
+void exportLayerTable(const NetModel& model, const std::vector<LayerCost>& costs, const Profile& profile,
+                      const fs::path& file) {
+    const bool ran = costs.size() == model.layers.size();
+    std::string text = fmt::format("index,name,op,shape,parameters,macs{}", ran ? ",device,time_ms,bytes" : "");
+    for (const DeviceProfile& device : profile.devices)
+        for (const char* figure : {"median_ms", "p95_ms"})
+            text += ',' + io::csvText(fmt::format("{}/{} {}", device.device.id, toString(device.precision), figure));
+    for (std::size_t index = 0; index < model.layers.size(); ++index) {
+        const LayerInfo& layer = model.layers[index];
+        text += fmt::format("\n{},{},{},{},{},{}", index + 1, io::csvText(layer.name), io::csvText(layer.op),
+                            fmt::join(layer.shape, "x"), layer.parameters, layer.macs);
+        if (ran)
+            text += fmt::format(",{},{:.6f},{}", io::csvText(costs[index].device), 1e3 * costs[index].seconds,
+                                costs[index].bytes);
+        for (const DeviceProfile& device : profile.devices)
+            text += fmt::format(",{:.6f},{:.6f}", 1e3 * device.layers[index].medianSeconds,
+                                1e3 * device.layers[index].p95Seconds);
+    }
+    io::writeFile(file, text + '\n');
+}
+
+} // namespace lamina

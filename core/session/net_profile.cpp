@@ -1,0 +1,158 @@
+#include "core/session/net_profile.h"
+
+#include "core/device/devices.h"
+#include "core/io/files.h"
+#include "core/io/profile_file.h"
+#include "core/net/engine.h"
+#include "core/net/profiler.h"
+#include "core/session/checksum.h"
+#include "core/session/net_sample.h"
+#include "kernels/api/error.h"
+#include "kernels/api/host.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace lamina {
+namespace {
+
+namespace fs = std::filesystem;
+
+Profile emptyProfile(const NetModel& model, const std::vector<Tensor>& inputs) {
+    return {checksum(io::readFile(model.file)), shapesOf(inputs)};
+}
+
+fs::path cacheFile(const Profile& profile, const DeviceInfo& device, Precision precision) {
+    std::string key = fmt::format("{} {} {} {} {}", LAMINA_VERSION, device.id, device.name,
+                                  fmt::join(device.hardware, ","), toString(floatPrecision(precision)));
+    for (const Shape& shape : profile.inputShapes)
+        key += ' ' + toString(shape);
+    return cacheFolder() / "profiles" / fmt::format("{}-{}.json", profile.modelChecksum, checksum(key));
+}
+
+/// An entry that cannot be read is simply measured again.
+std::optional<DeviceProfile> fromCache(const NetModel& model, const Profile& profile, const DeviceInfo& device,
+                                       Precision precision) try {
+    const Profile cached = io::readProfile(cacheFile(profile, device, precision));
+    if (cached.devices.size() != 1 || cached.devices[0].layers.size() != model.layers.size())
+        return {};
+    return cached.devices[0];
+} catch (const InputError&) {
+    return {};
+}
+
+void remember(const Profile& profile, const DeviceProfile& device, RunContext& context) try {
+    const fs::path file = cacheFile(profile, device.device, device.precision);
+    io::makeFolder(file.parent_path());
+    io::writeFile(file, io::profileText({profile.modelChecksum, profile.inputShapes, {device}}, {}));
+} catch (const std::runtime_error& error) {
+    context.warnings.push(fmt::format("The profile is not kept for next time. {}", error.what()));
+}
+
+net::Lowered lowerForLayers(const NetModel& model, std::span<const Tensor> inputs) {
+    net::Lowered lowered = net::lowerToRun(*model.source, inputs);
+    if (lowered.layerNodes.size() != model.layers.size())
+        throw InputError("The model has other layers with these inputs than it is listed with.");
+    return lowered;
+}
+
+} // namespace
+
+std::vector<std::string> profilableDevices() {
+    std::vector<std::string> ids;
+    for (const DeviceInfo& device : listDevices())
+        if (device.usable && !device.precisions.empty() && device.kind != DeviceKind::Reference)
+            ids.push_back(device.id);
+    return ids;
+}
+
+TuneRequest tuneRequest(const NetSettings& settings, std::vector<std::string> devices, Objective objective) {
+    TuneRequest request{std::move(devices), objective, Placement(settings.placement.size()), settings.budgets};
+    for (const std::size_t layer : settings.pinned)
+        if (layer < settings.placement.size())
+            request.pinned[layer] = settings.placement[layer];
+    return request;
+}
+
+void ProfileJob::run(RunContext& context) try {
+    std::vector<std::pair<const Device*, Precision>> targets;
+    for (const std::string& text : m_devices) {
+        const Assignment assignment = parseDevice(text);
+        const Device& device = requireDevice(assignment.devices[0]);
+        const bool offered = std::ranges::count(device.info().precisions, m_settings.precision) > 0;
+        const std::pair target{
+            &device, floatPrecision(assignment.precision.value_or(offered ? m_settings.precision : Precision::Fp32))};
+        if (std::ranges::count(targets, target) == 0)
+            targets.push_back(target);
+    }
+    context.progress.set({"Reading the inputs"});
+    const std::vector<Tensor> inputs = sampleInputs(*m_model, m_settings);
+    const net::Lowered lowered = lowerForLayers(*m_model, inputs);
+    Profile result = emptyProfile(*m_model, inputs);
+    for (const auto& [device, precision] : targets) {
+        std::optional<DeviceProfile> costs =
+            m_fresh ? std::nullopt : fromCache(*m_model, result, device->info(), precision);
+        if (!costs) {
+            costs = net::profileDevice(lowered, inputs, *device, precision, context);
+            remember(result, *costs, context);
+        }
+        result.devices.push_back(std::move(*costs));
+        profile.set(result);
+    }
+} catch (const net::Cancelled&) {
+    return;
+}
+
+Profile cachedProfile(const NetModel& model, const NetSettings& settings) {
+    Profile profile = emptyProfile(model, sampleInputs(model, settings));
+    for (const DeviceInfo& device : listDevices())
+        for (const Precision precision : device.precisions)
+            if (precision != Precision::Int8)
+                if (auto costs = fromCache(model, profile, device, precision))
+                    profile.devices.push_back(std::move(*costs));
+    return profile;
+}
+
+void saveProfile(const Profile& profile, const NetModel& model, const fs::path& file) {
+    if (io::extensionOf(file) != ".json")
+        throw InputError(fmt::format("A profile's name must end in .json, unlike {}.", file.string()));
+    io::writeFile(file, io::profileText(profile, model.layers));
+}
+
+Profile openProfile(const fs::path& file, const NetModel& model) {
+    Profile profile = io::readProfile(file);
+    const auto fits = [&](const DeviceProfile& device) { return device.layers.size() == model.layers.size(); };
+    if (profile.modelChecksum != checksum(io::readFile(model.file)) || !std::ranges::all_of(profile.devices, fits))
+        throw InputError(fmt::format("{} is the profile of another model than {}, or of an earlier version of it.",
+                                     file.string(), model.file.filename().string()));
+    return profile;
+}
+
+bool isProfile(const fs::path& file) {
+    return io::extensionOf(file) == ".json" && io::holdsProfile(file);
+}
+
+std::shared_ptr<const PipelineModel> makePredictor(const NetModel& model, const NetSettings& settings,
+                                                   Profile profile) {
+    std::vector<Tensor> inputs;
+    for (const Shape& shape : profile.inputShapes)
+        inputs.push_back({shape});
+    const LayerGraph graph = net::layerGraphOf(lowerForLayers(model, inputs));
+    return std::make_shared<PipelineModel>(graph, std::move(profile), settings.precision, net::autoDevice());
+}
+
+void MeasureJob::run(RunContext& context) try {
+    const std::vector<Tensor> inputs = sampleInputs(*m_model, m_settings);
+    net::Engine engine(m_model->source, inputs, {m_settings.placement, m_settings.precision, &context});
+    const net::PipelineTiming timing = net::timePipeline(engine.pipeline(), inputs, m_seconds, context);
+    Performance result = engine.pipeline().measured();
+    result.latencySeconds = timing.latencySeconds;
+    result.periodSeconds = timing.periodSeconds;
+    context.costs.set(engine.pipeline().probe(net::copyOf(inputs), {}).costs);
+    measured.set(std::move(result));
+} catch (const net::Cancelled&) {
+    return;
+}
+
+} // namespace lamina

@@ -1,0 +1,18 @@
+#include "core/session/net_verify.h"
+
+#include "core/net/verifier.h"
+#include "core/session/net_sample.h"
+
+namespace lamina {
+
+void VerifyJob::run(RunContext& context) try {
+    NetSettings one = m_settings;
+    one.batch = 1;
+    context.progress.set({"Reading the input"});
+    result.set(std::make_shared<Verification>(net::verify(*m_model->source, sampleInputs(*m_model, one),
+                                                          {one.placement, one.precision, &context}, m_tolerance)));
+} catch (const net::Cancelled&) {
+    return;
+}
+
+} // namespace lamina
