@@ -18,16 +18,6 @@ constexpr double unwatchedBlockSeconds = 0.25;
 /// Back ends take this many steps in a pass, so blocks are multiples of it where they can be.
 constexpr int passSteps = 4;
 
-SimulationSettings simulationSettings(const WaveModel& model) {
-    SimulationSettings settings{.layerName = model.layer().name,
-                                .stepSeconds = model.stepSeconds,
-                                .arrivalThresholdMetres = model.scenario.arrivalThresholdMetres,
-                                .boundary = model.scenario.boundary};
-    for (const WaveGauge& gauge : model.gauges)
-        settings.gauges.push_back(gauge.site);
-    return settings;
-}
-
 } // namespace
 
 /// The state of one call of `run`.
@@ -61,7 +51,7 @@ private:
         const Stopwatch watch;
         const ScopedSpan preparing = span("Load " + m_model.layer().name, Activity::Prepare);
         m_context.progress.set({"Loading onto " + m_device.info().id});
-        m_simulation.emplace(m_device, *m_model.basin, simulationSettings(m_model));
+        m_simulation.emplace(m_model.setup(), std::vector{&m_device});
         if (!m_job.m_settings.outputFolder.empty())
             m_folder.emplace(m_job.m_settings.outputFolder, m_model);
         record(m_simulation->firstRow());
@@ -136,8 +126,7 @@ private:
             m_summary.computeSeconds += watch.seconds();
         }
         record(std::move(rows));
-        m_context.costs.set(
-            {{m_device.info().id, m_summary.computeSeconds / m_summary.steps, deviceBytes(m_model.basin->grid)}});
+        m_context.costs.set(m_simulation->costs());
     }
 
     void record(GaugeRows rows) {
@@ -150,7 +139,7 @@ private:
         if (m_folder && m_model.snapshotSteps > 0 && (step % m_model.snapshotSteps == 0 || step == m_model.steps)) {
             const Stopwatch watch;
             const ScopedSpan copying = span("Snapshot", Activity::Copy);
-            m_folder->addSnapshot(m_simulation->seconds(), m_simulation->read(WaveField::Surface));
+            m_folder->addSnapshot(m_simulation->seconds(), m_simulation->read(0, WaveField::Surface));
             m_summary.writeSeconds += watch.seconds();
         }
         m_context.progress.set({fmt::format("{} of {}", formatDuration(m_simulation->seconds()),
@@ -172,7 +161,7 @@ private:
             return;
         const ScopedSpan copying = span("Frame", Activity::Copy);
         m_frame.seconds = m_simulation->seconds();
-        m_simulation->read(m_frame.view, m_frame.values);
+        m_simulation->read(0, m_frame.view, m_frame.values);
         m_job.frames.publish(m_frame);
         m_sinceFrame.restart();
     }
@@ -180,9 +169,10 @@ private:
     void finish() {
         const Stopwatch watch;
         const ScopedSpan copying = span("Results", Activity::Copy);
-        auto last = std::make_shared<WaveFields>(WaveFields{.seconds = m_simulation->seconds(),
-                                                            .maxHeight = m_simulation->read(WaveField::MaxHeight),
-                                                            .arrivalSeconds = m_simulation->read(WaveField::Arrival)});
+        auto last =
+            std::make_shared<WaveFields>(WaveFields{.seconds = m_simulation->seconds(),
+                                                    .maxHeight = m_simulation->read(0, WaveField::MaxHeight),
+                                                    .arrivalSeconds = m_simulation->read(0, WaveField::Arrival)});
         const Grid& grid = m_model.basin->grid;
         for (int j = 0; j < grid.ny; ++j)
             for (int i = 0; i < grid.nx; ++i)
@@ -191,7 +181,7 @@ private:
                     m_summary.maxHeightPosition = {grid.lon(i), grid.lat(j)};
                 }
         if (m_job.m_settings.watched) {
-            last->surface = m_simulation->read(WaveField::Surface);
+            last->surface = m_simulation->read(0, WaveField::Surface);
             m_job.fields.set(last);
         }
         if (m_folder)

@@ -86,18 +86,19 @@ std::string sourceObstacle(WaveModel& model) {
 std::string chooseSteps(WaveModel& model) {
     const Scenario& scenario = model.scenario;
     const Basin& basin = *model.basin;
-    if (!std::isfinite(basin.limit.seconds))
+    model.limit = stepLimit(basin);
+    if (!std::isfinite(model.limit.seconds))
         return fmt::format("Layer \"{}\" has no water deeper than {:g} m (min_depth_m). If {} holds depths, positive "
                            "down, give the layer positive = \"down\"; if they are not metres, give it \"units\".",
                            model.layer().name, model.layer().minDepthMetres,
                            model.layer().bathymetry.file.filename().string());
-    model.stepSeconds = scenario.stepSeconds.value_or(chooseStepSeconds(basin.limit.seconds));
-    if (model.stepSeconds > basin.limit.seconds)
+    model.stepSeconds = scenario.stepSeconds.value_or(chooseStepSeconds(model.limit.seconds));
+    if (model.stepSeconds > model.limit.seconds)
         return fmt::format("A time step of {:g} s is unstable: the water at {} allows at most {:.4g} s. Shorten "
                            "time_step_s, or leave it out.",
                            model.stepSeconds,
-                           formatPosition({basin.grid.lon(basin.limit.cell.i), basin.grid.lat(basin.limit.cell.j)}),
-                           basin.limit.seconds);
+                           formatPosition({basin.grid.lon(model.limit.cell.i), basin.grid.lat(model.limit.cell.j)}),
+                           model.limit.seconds);
     const double steps = std::max(std::ceil(scenario.durationSeconds / model.stepSeconds - 1e-6), 1.0);
     if (steps > mostSteps)
         return fmt::format("The run would take {:.0f} steps of {:g} s; the most is {:.0f}. Shorten duration_s.", steps,
@@ -115,6 +116,16 @@ std::string WaveModel::title() const {
     if (!scenario.title.empty())
         return scenario.title;
     return (scenario.file.empty() ? layer().bathymetry.file : scenario.file).stem();
+}
+
+Setup WaveModel::setup() const {
+    Setup setup{.layers = {{layer().name, basin}},
+                .stepSeconds = stepSeconds,
+                .boundaries = allSides(scenario.boundary),
+                .tracking = {{static_cast<float>(scenario.arrivalThresholdMetres)}}};
+    for (const WaveGauge& gauge : gauges)
+        setup.gauges.push_back(gauge.site);
+    return setup;
 }
 
 std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel* earlier) {

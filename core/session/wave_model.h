@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/plan/placement.h"
-#include "core/wave/basin.h"
+#include "core/wave/time_step.h"
 
 #include <memory>
 
@@ -19,6 +19,7 @@ struct WaveModel {
     std::vector<wave::Fault> faults; ///< The scenario's own, then those of its table.
     std::shared_ptr<const wave::Basin> basin;
     std::vector<WaveGauge> gauges; ///< As in the scenario.
+    wave::StepLimit limit;
     double stepSeconds = 0;
     int steps = 0;
     int snapshotSteps = 0; ///< Zero for no snapshots.
@@ -27,6 +28,7 @@ struct WaveModel {
     std::string obstacle;
 
     [[nodiscard]] std::string title() const;
+    [[nodiscard]] wave::Setup setup() const;
     [[nodiscard]] const wave::Layer& layer() const { return scenario.layers.front(); }
 };
 

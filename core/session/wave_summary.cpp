@@ -53,8 +53,8 @@ Json describeLayer(const WaveModel& model, const WaveSummary* summary) {
                {"cell_lat_arcmin", grid.cellLat * 60},
                {"min_depth_m", model.layer().minDepthMetres},
                {"wet_cells", basin.wetCells},
-               {"step_limit_s", basin.limit.seconds},
-               {"memory_bytes", deviceBytes(grid)}};
+               {"step_limit_s", model.limit.seconds},
+               {"memory_bytes", deviceBytes(model.setup(), 0)}};
     if (summary)
         layer.update({{"device", summary->device.id},
                       {"device_name", summary->device.name},
@@ -80,7 +80,7 @@ Json scoreGauge(const std::vector<Sample>& observed, const GaugeSummary& modelle
 }
 
 Json describeGauge(const WaveModel& model, const WaveSummary* summary, std::size_t index) {
-    constexpr std::array states{"in_water", "moved", "on_land", "outside"};
+    constexpr std::array states{"in_water", "moved", "ashore", "on_land", "outside"};
     const Gauge& gauge = model.scenario.gauges[index];
     const GaugeSite& site = model.gauges[index].site;
     Json json{{"name", gauge.name},

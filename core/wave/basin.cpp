@@ -4,18 +4,28 @@
 
 namespace lamina::wave {
 
-Basin fillBasin(const Relief& relief, std::vector<float> uplift, double minDepthMetres) {
-    Basin basin{.grid = relief.grid, .depth = std::vector<float>(relief.grid.size()), .uplift = std::move(uplift)};
+void Basin::survey() {
+    wetCells = 0;
+    lowestSurface = highestSurface = 0;
+    for (std::size_t cell = 0; cell < depth.size(); ++cell)
+        if (isWet(cell)) {
+            ++wetCells;
+            lowestSurface = std::min(lowestSurface, uplift[cell]);
+            highestSurface = std::max(highestSurface, uplift[cell]);
+        }
+}
+
+Basin fillBasin(const Relief& relief, std::vector<float> uplift, double minDepthMetres, Equations equations,
+                double tideMetres) {
+    Basin basin{.grid = relief.grid,
+                .equations = equations,
+                .depth = std::vector<float>(relief.grid.size()),
+                .uplift = std::move(uplift)};
     for (std::size_t cell = 0; cell < basin.depth.size(); ++cell) {
-        const float depth = -(relief.elevation[cell] + basin.uplift[cell]);
-        if (!(depth > minDepthMetres))
-            continue;
-        basin.depth[cell] = depth;
-        ++basin.wetCells;
-        basin.lowestSurface = std::min(basin.lowestSurface, basin.uplift[cell]);
-        basin.highestSurface = std::max(basin.highestSurface, basin.uplift[cell]);
+        const float depth = (static_cast<float>(tideMetres) - relief.elevation[cell]) - basin.uplift[cell];
+        basin.depth[cell] = equations == Equations::Nonlinear || depth > minDepthMetres ? depth : 0;
     }
-    basin.limit = stepLimit(basin.grid, basin.depth);
+    basin.survey();
     return basin;
 }
 

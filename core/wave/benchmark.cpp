@@ -1,44 +1,43 @@
 #include "core/wave/benchmark.h"
 
-#include "core/run/stopwatch.h"
 #include "core/wave/simulation.h"
+#include "core/wave/time_step.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace lamina::wave {
-namespace {
 
-Basin restlessOcean(int nx, int ny) {
+Setup restlessOcean(int nx, int ny, Equations equations) {
     const double cell = 60.0 / std::max(nx, ny);
     Relief relief{.grid = {nx, ny, 150, -10, cell, cell}};
-    relief.elevation.resize(relief.grid.size());
-    std::vector<float> uplift(relief.grid.size());
+    const Grid& grid = relief.grid;
+    relief.elevation.resize(grid.size());
+    std::vector<float> uplift(grid.size());
     std::vector<float> ripple(std::max(nx, ny));
     for (float phase = 0; float& value : ripple)
         value = std::sin(phase += 0.11F);
     for (int j = 0; j < ny; ++j)
         for (int i = 0; i < nx; ++i) {
-            relief.elevation[relief.grid.index({i, j})] = -4000 + 1500 * ripple[i / 8] * ripple[j / 6];
-            uplift[relief.grid.index({i, j})] = ripple[i] * ripple[j];
+            relief.elevation[grid.index({i, j})] = -4000 + 1500 * ripple[i / 8] * ripple[j / 6];
+            uplift[grid.index({i, j})] = ripple[i] * ripple[j];
         }
-    return fillBasin(relief, std::move(uplift), 0);
+    Setup setup{.layers = {{.name = "benchmark",
+                            .basin = std::make_shared<Basin>(fillBasin(relief, std::move(uplift), 0, equations)),
+                            .manning = {0.025F}}}};
+    for (const double along : {0.2, 0.4, 0.6, 0.8})
+        setup.gauges.push_back(locateGauge(setup, {grid.lon(along * nx), grid.lat(along * ny)}));
+    planSteps(setup);
+    return setup;
 }
 
-} // namespace
-
-BenchmarkResult benchmark(const Device& device, int nx, int ny, double seconds) {
-    const Basin basin = restlessOcean(nx, ny);
-    SimulationSettings settings{.layerName = "benchmark", .stepSeconds = chooseStepSeconds(basin.limit.seconds)};
-    for (const double along : {0.2, 0.4, 0.6, 0.8})
-        settings.gauges.push_back(
-            locateGauge(basin.grid, basin.depth, {basin.grid.lon(along * nx), basin.grid.lat(along * ny)}));
-    Simulation simulation(device, basin, settings);
-
-    constexpr int warmUpSteps = 4;
+BenchmarkResult benchmark(const Setup& setup, const std::vector<const Device*>& devices, double seconds) {
+    Simulation simulation(setup, devices);
+    constexpr int shortBlock = 4;
+    simulation.advance(shortBlock); // Drivers load or compile kernels as they are first launched.
     const Stopwatch warmUp;
-    simulation.advance(warmUpSteps);
-    const int steps = warmUp.seconds() > seconds / 16 ? warmUpSteps : Simulation::longestBlock;
+    simulation.advance(shortBlock);
+    const int steps = warmUp.seconds() > seconds / 16 ? shortBlock : Simulation::longestBlock;
     std::vector<double> times;
     for (const Stopwatch total; times.size() < 3 || total.seconds() < seconds;) {
         const Stopwatch block;
@@ -47,7 +46,13 @@ BenchmarkResult benchmark(const Device& device, int nx, int ny, double seconds) 
     }
     std::ranges::sort(times);
     const double median = times[times.size() / 2];
-    return {simulation.step() - warmUpSteps, median, static_cast<double>(basin.grid.size()) / median / 1e9};
+    double cells = 0;
+    for (std::size_t layer = 0; layer < setup.layers.size(); ++layer) {
+        cells += static_cast<double>(setup.grid(layer).size()) * setup.stepsPerTopStep(layer);
+        if (const std::optional<Nest>& nest = setup.layers[layer].nest)
+            cells -= static_cast<double>(nest->window.size()) * setup.stepsPerTopStep(nest->parent);
+    }
+    return {static_cast<int>(times.size()) * steps, median, cells / median / 1e9};
 }
 
 } // namespace lamina::wave

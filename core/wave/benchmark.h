@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/wave/setup.h"
 #include "kernels/api/device.h"
 
 namespace lamina::wave {
@@ -10,8 +11,10 @@ struct BenchmarkResult {
     double gigacellsPerSecond = 0;
 };
 
-/// Times the solver as a run uses it (open edges, maxima, arrivals, four gauges and the divergence check) on a sea
-/// that is all wet and all in motion, for about `seconds` after a warm-up.
-BenchmarkResult benchmark(const Device& device, int nx, int ny, double seconds);
+/// A sea that is all wet and all in motion, with open edges and four gauges, and with friction if it is nonlinear.
+Setup restlessOcean(int nx, int ny, Equations equations);
+
+/// Times the solver as a run uses it (maxima, arrivals and the divergence check) for about `seconds` after a warm-up.
+BenchmarkResult benchmark(const Setup& setup, const std::vector<const Device*>& devices, double seconds);
 
 } // namespace lamina::wave

@@ -5,10 +5,13 @@
 
 namespace lamina::wave {
 
-GaugeSite locateGauge(const Grid& grid, std::span<const float> depth, LonLat position) {
+GaugeSite locateGauge(const Grid& grid, std::span<const float> depth, LonLat position, Equations equations) {
     if (!contains(grid, position))
         return {};
-    const auto wet = [&](Cell cell) { return depth[grid.index(cell)] > 0; };
+    const bool floods = equations == Equations::Nonlinear;
+    const auto wet = [&](Cell cell) {
+        return floods ? !std::isnan(depth[grid.index(cell)]) : depth[grid.index(cell)] > 0;
+    };
     const double x = std::clamp((longitudeOn(grid, position.lon) - grid.west) / grid.cellLon, 0.0, grid.nx - 1.0);
     const double y = std::clamp((position.lat - grid.south) / grid.cellLat, 0.0, grid.ny - 1.0);
 
@@ -32,7 +35,25 @@ GaugeSite locateGauge(const Grid& grid, std::span<const float> depth, LonLat pos
         share.weight /= total;
         site.depthMetres += share.weight * depth[grid.index(share.cell)];
     }
+    if (depth[grid.index(closest)] <= 0)
+        site.state = GaugeState::Ashore;
     return site;
+}
+
+float gaugeLevel(const GaugeSite& site, std::span<const float> samples) {
+    if (!site.records() ||
+        std::isnan(samples[std::ranges::max_element(site.shares, {}, &GaugeSite::Share::weight) - site.shares.begin()]))
+        return std::numeric_limits<float>::quiet_NaN();
+    float metres = 0;
+    float dry = 0;
+    for (std::size_t index = 0; const GaugeSite::Share& share : site.shares) {
+        const float sample = samples[index++];
+        if (std::isnan(sample))
+            dry += share.weight;
+        else
+            metres += share.weight * sample;
+    }
+    return metres / (1 - dry);
 }
 
 } // namespace lamina::wave

@@ -10,6 +10,7 @@ namespace lamina::wave {
 enum class GaugeState {
     InWater,
     Moved,   ///< Its own cell is dry, so it reads the wet cells next to that.
+    Ashore,  ///< On the land of a nonlinear layer: it records while that is flooded.
     OnLand,  ///< It records nothing.
     Outside, ///< Likewise.
 };
@@ -21,14 +22,20 @@ struct GaugeSite {
         float weight = 0;
     };
     GaugeState state = GaugeState::Outside;
+    std::size_t layer = 0;
     std::vector<Share> shares;
     float depthMetres = 0;
 
     [[nodiscard]] bool records() const { return !shares.empty(); }
 };
 
-/// Bilinear among the cells round the point that are wet and joined by water.
-GaugeSite locateGauge(const Grid& grid, std::span<const float> depth, LonLat position);
+/// Bilinear among the cells round the point that are wet and joined by water. On a nonlinear layer, any cell with
+/// ground may become wet.
+GaugeSite locateGauge(const Grid& grid, std::span<const float> depth, LonLat position,
+                      Equations equations = Equations::Linear);
+
+/// From a sample for each share, NaN where it is dry. NaN if the nearest is.
+float gaugeLevel(const GaugeSite& site, std::span<const float> samples);
 
 struct Sample {
     double seconds = 0;

@@ -21,6 +21,8 @@ double longitudeNear(double lon, double reference) {
 }
 
 double longitudeOn(const Grid& grid, double lon) {
+    if (grid.coordinates == Coordinates::Cartesian)
+        return lon;
     return longitudeNear(lon, (grid.west + grid.east()) / 2);
 }
 
@@ -59,6 +61,12 @@ std::string formatLatitude(double lat, int decimals) {
 
 std::string formatPosition(LonLat point) {
     return formatLongitude(point.lon) + " " + formatLatitude(point.lat);
+}
+
+std::string formatPosition(const Grid& grid, LonLat point) {
+    if (grid.coordinates == Coordinates::Cartesian)
+        return fmt::format("x = {:.7g} m, y = {:.7g} m", point.lon, point.lat);
+    return formatPosition(point);
 }
 
 std::string formatDuration(double seconds) {

@@ -45,6 +45,8 @@ LonLat travel(LonLat from, double azimuth, double metres);
 std::string formatLongitude(double lon, int decimals = 3);
 std::string formatLatitude(double lat, int decimals = 3);
 std::string formatPosition(LonLat point);
+/// In metres if the grid is Cartesian.
+std::string formatPosition(const Grid& grid, LonLat point);
 
 /// "45 s", "3 h 20 min".
 std::string formatDuration(double seconds);

@@ -1,7 +1,7 @@
 #include "core/wave/simulation.h"
 
+#include "core/wave/running_layer.h"
 #include "kernels/api/error.h"
-#include "kernels/api/wave_scheme.h"
 
 #include <fmt/core.h>
 
@@ -9,77 +9,134 @@
 #include <cassert>
 
 namespace lamina::wave {
+namespace {
 
-std::uint64_t deviceBytes(const Grid& grid) {
-    return scheme::Layout({.grid = grid, .region = grid.whole()}).size() * scheme::bytesPerCell;
+/// Few, so that a divergence is seen in its own layer before it has swamped the others.
+constexpr int nestedWatchSteps = 8;
+
+void checkMemory(const Setup& setup, const std::vector<const Device*>& devices) {
+    std::map<const Device*, std::uint64_t> taken;
+    for (std::size_t layer = 0; layer < devices.size(); ++layer) {
+        const DeviceInfo& info = devices[layer]->info();
+        const std::uint64_t bytes = deviceBytes(setup, layer);
+        std::uint64_t& before = taken[devices[layer]];
+        if (info.memoryBytes > 0 && before + bytes > info.memoryBytes)
+            throw RunError(fmt::format("Layer \"{}\" needs {} MiB, but {} has {} MiB{}.", setup.layers[layer].name,
+                                       bytes >> 20, info.id, (info.memoryBytes - before) >> 20,
+                                       before > 0 ? " beside its other layers" : ""));
+        before += bytes;
+    }
 }
 
-Simulation::Simulation(const Device& device, const Basin& basin, SimulationSettings settings)
-    : m_grid(basin.grid), m_settings(std::move(settings)),
-      // Shoaling and focusing multiply a wave by tens; an instability multiplies it without end.
-      m_runawayMetres(1000 * std::max({basin.highestSurface, -basin.lowestSurface, 0.1F})) {
-    const DeviceInfo& info = device.info();
-    if (info.memoryBytes > 0 && deviceBytes(m_grid) > info.memoryBytes)
-        throw RunError(fmt::format("Layer \"{}\" needs {} MiB, but {} has {} MiB.", m_settings.layerName,
-                                   deviceBytes(m_grid) >> 20, info.id, info.memoryBytes >> 20));
-    WaveStageSpec spec{.grid = m_grid,
-                       .region = m_grid.whole(),
-                       .boundary = m_settings.boundary,
-                       .stepSeconds = m_settings.stepSeconds,
-                       .arrivalThreshold = static_cast<float>(m_settings.arrivalThresholdMetres),
-                       .depth = basin.depth,
-                       .surface = basin.uplift};
-    for (const GaugeSite& gauge : m_settings.gauges)
-        for (const GaugeSite::Share& share : gauge.shares) {
-            spec.probes.push_back(share.cell);
-            m_samples.push_back(basin.uplift[m_grid.index(share.cell)]);
-        }
-    m_probeCount = spec.probes.size();
-    m_firstRow = interpolate(0, 1);
-    device.adoptThread();
-    m_stage = device.compile(spec);
+} // namespace
+
+Simulation::Simulation(const Setup& setup, const std::vector<const Device*>& devices, Timeline* timeline)
+    : m_gauges(setup.gauges), m_stepSeconds(setup.stepSeconds), m_timeline(timeline) {
+    assert(devices.size() == setup.layers.size() && setup.stepSeconds > 0);
+    checkSetup(setup);
+    checkMemory(setup, devices);
+    // Shoaling and focusing multiply a wave by tens; an instability multiplies it without end.
+    m_runawayMetres = 1000 * std::max(setup.amplitude(), 0.1F);
+    for (std::size_t index = 0; const LayerSetup& layer : setup.layers) {
+        RunningLayer* parent = layer.nest ? m_layers[layer.nest->parent].get() : nullptr;
+        m_layers.push_back(std::make_unique<RunningLayer>(setup, index, *devices[index], parent));
+        ++index;
+    }
+    m_firstRow = readGauges(0, 1);
 }
+
+Simulation::~Simulation() = default;
 
 GaugeRows Simulation::advance(int steps) {
     assert(steps > 0 && steps <= longestBlock);
-    m_samples.resize(steps * m_probeCount);
-    m_stage->advance(steps, m_samples);
-    const double goodSeconds = seconds();
-    m_step += steps;
-    if (const std::optional<Cell> cell = m_stage->findRunaway(m_runawayMetres))
-        throw RunError(fmt::format("The wave diverged in layer \"{}\" at column {}, row {} ({}), between {:g} and {:g} "
-                                   "s. Give a shorter time_step_s.",
-                                   m_settings.layerName, cell->i + 1, cell->j + 1,
-                                   formatPosition({m_grid.lon(cell->i), m_grid.lat(cell->j)}), goodSeconds, seconds()));
-    return interpolate(m_step - steps + 1, steps);
+    const double start = m_timeline ? m_timeline->now() : 0;
+    const int between = m_layers.size() > 1 ? nestedWatchSteps : steps;
+    for (int left = steps; left > 0; left -= between)
+        advanceAndWatch(std::min(left, between));
+    for (const auto& layer : m_layers)
+        layer->takeSamples(steps);
+    m_layers.front()->account(m_timeline, start);
+    m_timedSteps += steps;
+    return readGauges(m_step - steps + 1, steps);
 }
 
-GaugeRows Simulation::interpolate(int firstStep, int steps) const {
+void Simulation::advanceAndWatch(int steps) {
+    const double goodSeconds = seconds();
+    m_layers.front()->advance(steps);
+    m_step += steps;
+    const RunningLayer* culprit = nullptr;
+    Runaway worst;
+    for (const auto& layer : m_layers)
+        if (const auto runaway = layer->findRunaway(m_runawayMetres); runaway && runaway->excess >= worst.excess) {
+            culprit = layer.get();
+            worst = *runaway;
+        }
+    if (!culprit)
+        return;
+    const Grid& grid = culprit->grid;
+    throw RunError(fmt::format("The wave diverged in layer \"{}\" at column {}, row {} ({}), between {:g} and {:g} s. "
+                               "Give a shorter time_step_s.",
+                               culprit->name, worst.cell.i + 1, worst.cell.j + 1,
+                               formatPosition(grid, {grid.lon(worst.cell.i), grid.lat(worst.cell.j)}), goodSeconds,
+                               seconds()));
+}
+
+GaugeRows Simulation::readGauges(int firstStep, int steps) const {
     GaugeRows rows{firstStep, steps, {}};
-    rows.metres.reserve(steps * m_settings.gauges.size());
-    auto sample = m_samples.begin();
+    rows.metres.reserve(steps * m_gauges.size());
+    std::vector<std::span<const float>> unread;
+    for (const auto& layer : m_layers)
+        unread.emplace_back(layer->samples);
     for (int step = 0; step < steps; ++step)
-        for (const GaugeSite& gauge : m_settings.gauges) {
-            float metres = gauge.records() ? 0 : std::numeric_limits<float>::quiet_NaN();
-            for (const GaugeSite::Share& share : gauge.shares)
-                metres += share.weight * *sample++;
-            rows.metres.push_back(metres);
+        for (const GaugeSite& gauge : m_gauges) {
+            std::span<const float>& samples = unread[gauge.layer];
+            rows.metres.push_back(gaugeLevel(gauge, samples));
+            samples = samples.subspan(gauge.shares.size());
         }
     return rows;
 }
 
-void Simulation::read(const WaveView& view, std::vector<float>& values) {
-    values.resize(view.size());
-    m_stage->read(view, values);
-    if (view.field == WaveField::Arrival)
-        for (float& value : values)
-            value = static_cast<float>(value * m_settings.stepSeconds);
+void Simulation::read(std::size_t layer, const WaveView& view, std::vector<float>& values) {
+    m_layers[layer]->read(view, values);
 }
 
-std::vector<float> Simulation::read(WaveField field) {
+std::vector<float> Simulation::read(std::size_t layer, WaveField field, int threshold) {
     std::vector<float> values;
-    read({field, m_grid.whole()}, values);
+    read(layer, {.field = field, .window = m_layers[layer]->grid.whole(), .threshold = threshold}, values);
     return values;
+}
+
+VolumeBudget Simulation::volume() {
+    VolumeBudget total;
+    for (const auto& layer : m_layers) {
+        const VolumeBudget part = layer->with([](WaveStage& stage) { return stage.volume(); });
+        total = {total.gained + part.gained, total.drained + part.drained, total.displaced + part.displaced};
+    }
+    return total;
+}
+
+SimulationState Simulation::save() {
+    SimulationState state{m_step};
+    for (const auto& layer : m_layers)
+        state.layers.push_back(layer->with([](WaveStage& stage) { return stage.save(); }));
+    return state;
+}
+
+void Simulation::restore(const SimulationState& state) {
+    if (state.layers.size() != m_layers.size() || state.step < 0)
+        throw InputError("The saved state is of a run with other layers.");
+    for (std::size_t index = 0; const auto& layer : m_layers)
+        layer->with([&](WaveStage& stage) {
+            stage.restore(std::int64_t{state.step} * layer->stepsPerTopStep, state.layers[index++]);
+        });
+    m_step = state.step;
+}
+
+std::vector<LayerCost> Simulation::costs() const {
+    std::vector<LayerCost> costs;
+    for (const auto& layer : m_layers)
+        costs.push_back({layer->device.info().id, layer->totalSeconds / std::max(m_timedSteps, 1), layer->bytes});
+    return costs;
 }
 
 } // namespace lamina::wave

@@ -1,38 +1,44 @@
 #pragma once
 
-#include "core/wave/basin.h"
+#include "core/run/job.h"
+#include "core/wave/setup.h"
 #include "kernels/api/device.h"
 
 namespace lamina::wave {
 
-struct SimulationSettings {
-    std::string layerName;
-    double stepSeconds = 0;
-    double arrivalThresholdMetres = 0.01;
-    Boundary boundary = Boundary::Open;
-    std::vector<GaugeSite> gauges;
-};
+class RunningLayer;
 
-/// Gauge readings for a run of steps.
+/// Gauge readings for a run of top-layer steps.
 struct GaugeRows {
     int firstStep = 0;
     int steps = 0;
-    std::vector<float> metres; ///< A row per step, a column per gauge; NaN for one that records nothing.
+    std::vector<float> metres; ///< A row per step, a column per gauge; NaN for one that is dry or records nothing.
 };
 
-/// What a layer needs on its device.
-std::uint64_t deviceBytes(const Grid& grid);
+/// All that a run needs to go on, on any devices.
+struct SimulationState {
+    int step = 0;
+    std::vector<std::vector<float>> layers;
 
-/// A wave on a device. It belongs to the thread that made it, which the device adopts.
+    bool operator==(const SimulationState&) const = default;
+};
+
+/// A tree of layers in lock step, each on its device. It belongs to the thread that made it, which the first layer's
+/// device adopts; nests on other devices have threads of their own. Steps are those of the first layer.
 class Simulation {
 public:
     /// The most steps that advance takes at once, and so the longest that divergence goes unseen.
-    static constexpr int longestBlock = 64;
+    static constexpr int longestBlock = WaveStage::mostSamples;
 
-    Simulation(const Device& device, const Basin& basin, SimulationSettings settings);
+    /// Takes a device for each layer, and keeps nothing of `setup`. The timeline, if any, gets spans for each layer
+    /// and each call of advance. Throws InputError as checkSetup does, and RunError if a device is too small.
+    Simulation(const Setup& setup, const std::vector<const Device*>& devices, Timeline* timeline = nullptr);
+    Simulation(const Simulation&) = delete;
+    Simulation& operator=(const Simulation&) = delete;
+    ~Simulation();
 
     [[nodiscard]] int step() const { return m_step; }
-    [[nodiscard]] double seconds() const { return m_step * m_settings.stepSeconds; }
+    [[nodiscard]] double seconds() const { return m_step * m_stepSeconds; }
 
     /// The gauges at step 0.
     [[nodiscard]] const GaugeRows& firstRow() const { return m_firstRow; }
@@ -40,21 +46,32 @@ public:
     /// Throws RunError, naming the layer, cell and time, if the wave diverges.
     GaugeRows advance(int steps);
 
-    /// Resizes `values`. Arrivals are in seconds.
-    void read(const WaveView& view, std::vector<float>& values);
-    std::vector<float> read(WaveField field);
+    /// Resizes `values`. Cells under a nest show the nest's values, reduced as a view reduces them.
+    void read(std::size_t layer, const WaveView& view, std::vector<float>& values);
+    std::vector<float> read(std::size_t layer, WaveField field, int threshold = 0);
+
+    /// Over all layers. It reads every cell, so it is for the end of a run, or a checkpoint.
+    [[nodiscard]] VolumeBudget volume();
+
+    [[nodiscard]] SimulationState save();
+    /// For a state saved from the same set-up; only its sizes are checked, with InputError.
+    void restore(const SimulationState& state);
+
+    /// By layer: the mean time so far for one top-layer step, seams included, and the memory.
+    [[nodiscard]] std::vector<LayerCost> costs() const;
 
 private:
-    [[nodiscard]] GaugeRows interpolate(int firstStep, int steps) const;
+    void advanceAndWatch(int steps);
+    [[nodiscard]] GaugeRows readGauges(int firstStep, int steps) const;
 
-    Grid m_grid;
-    SimulationSettings m_settings;
-    float m_runawayMetres;
-    std::unique_ptr<WaveStage> m_stage;
-    std::size_t m_probeCount = 0;
-    std::vector<float> m_samples;
+    std::vector<std::unique_ptr<RunningLayer>> m_layers;
+    std::vector<GaugeSite> m_gauges;
+    double m_stepSeconds;
+    float m_runawayMetres = 0;
+    Timeline* m_timeline;
     GaugeRows m_firstRow;
     int m_step = 0;
+    int m_timedSteps = 0;
 };
 
 } // namespace lamina::wave

@@ -1,5 +1,5 @@
-// The staggered leapfrog step of one cell, or one vector of cells. It is included once for each number type, in a
-// namespace that defines Real, mulAdd, negMulAdd and ifBothWet. Every rounding is spelt out, so all devices agree.
+// The arithmetic of one cell, or one vector of cells. It is included once for each number type, after the operations
+// that wave_scalar.inc lists. Every rounding is spelt out, so all devices agree.
 
 /// Mass, from the old fluxes through the four faces. Land needs no test: its faces carry nothing.
 LAMINA_CELL Real surfaceAfter(Real surface, Real east, Real west, Real north, Real south, Real eastWeight,
@@ -7,10 +7,60 @@ LAMINA_CELL Real surfaceAfter(Real surface, Real east, Real west, Real north, Re
     return mulAdd(southWeight, south, negMulAdd(northWeight, north, negMulAdd(eastWeight, east - west, surface)));
 }
 
-/// Momentum through the face between a cell and the next, from their new surfaces. `crossFlux` is the sum of the four
-/// old fluxes at right angles round the face, added first in north-south pairs.
+/// Linear momentum through the face between a cell and the next, from their new surfaces. `crossFlux` is the sum of the
+/// four old fluxes at right angles round the face, added first in north-south pairs.
 LAMINA_CELL Real fluxAfter(Real flux, Real depth, Real nextDepth, Real surface, Real nextSurface, Real crossFlux,
                            Real slopeWeight, Real coriolisWeight) {
     const Real pushed = negMulAdd(slopeWeight * (depth + nextDepth), nextSurface - surface, flux);
     return ifBothWet(depth, nextDepth, mulAdd(coriolisWeight, crossFlux, pushed));
+}
+
+LAMINA_CELL Real positivePart(Real value) {
+    return greater(value, splat(0));
+}
+
+/// The size of a value below zero.
+LAMINA_CELL Real negativePart(Real value) {
+    return greater(splat(0) - value, splat(0));
+}
+
+LAMINA_CELL Real within(Real value, Real limit) {
+    return lesser(greater(value, splat(0) - limit), limit);
+}
+
+/// The height above still water of a surface as it is stored, and the water under it.
+LAMINA_CELL Real levelOf(Real surface, Real depth) {
+    return surface + negativePart(depth);
+}
+
+LAMINA_CELL Real waterOf(Real surface, Real depth) {
+    return surface + positivePart(depth);
+}
+
+/// The water at `level` that can pass between two cells. Their mean depth gives waves the right speed; twice the depth
+/// over the higher ground takes over at shores and cliffs, and shuts the face when that ground is dry.
+LAMINA_CELL Real faceDepth(Real level, Real depth, Real nextDepth) {
+    const Real overSill = level + lesser(depth, nextDepth);
+    const Real water = lesser(mulAdd(splat(0.5F), depth + nextDepth, level), overSill + overSill);
+    return choose(water > splat(WAVE_FILM), water, splat(0));
+}
+
+/// x^(-4/3) to 1e-4, without the maths libraries, which differ: a guess from the bits, and two steps of Newton's.
+LAMINA_CELL Real manningPower(Real x) {
+    Real y = withBits(negMulAdd(bitsOf(x), splat(1.0F / 3), splat(1.4199e9F)));
+    const Real third = x * splat(1.0F / 3);
+    y = y * negMulAdd(third * y, y * y, splat(4.0F / 3));
+    y = y * negMulAdd(third * y, y * y, splat(4.0F / 3));
+    return (y * y) * (y * y);
+}
+
+/// What friction leaves of a velocity. It is implicit, so it never turns a thin flow round.
+LAMINA_CELL Real afterFriction(Real velocity, Real speed, Real water, Real drag) {
+    return velocity / mulAdd(drag * speed, manningPower(water), splat(1));
+}
+
+/// The wave has arrived when this reaches the threshold. The surface must have left both still water and where the
+/// source put it: a great earthquake shifts the sea by centimetres a thousand kilometres away, long before its wave.
+LAMINA_CELL Real disturbance(Real surface, Real rest) {
+    return lesser(magnitude(surface), magnitude(surface - rest));
 }

@@ -1,97 +1,100 @@
 #include "kernels/api/wave_scheme.h"
 
+#include "kernels/api/wave_kernels.h"
+
 #include <algorithm>
 #include <numbers>
-#include <numeric>
-
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
 
 namespace lamina::scheme {
 namespace {
 
 constexpr double radiansPerDegree = std::numbers::pi / 180;
 
-double latitudeRadians(const WaveStageSpec& spec, double j) {
-    return spec.grid.lat(spec.region.j + j) * radiansPerDegree;
+/// A Cartesian grid is, in every term, a patch of the equator.
+double latitudeRadians(const Grid& grid, double j) {
+    return grid.coordinates == Coordinates::Spherical ? grid.lat(j) * radiansPerDegree : 0;
 }
 
-double stepOverDx(const WaveStageSpec& spec, int j) {
-    return spec.stepSeconds / (earthRadius * std::cos(latitudeRadians(spec, j)) * spec.grid.cellLon * radiansPerDegree);
+double metresPerUnit(const Grid& grid) {
+    return grid.coordinates == Coordinates::Spherical ? earthRadius * radiansPerDegree : 1;
 }
 
-double stepOverDy(const WaveStageSpec& spec) {
-    return spec.stepSeconds / (earthRadius * spec.grid.cellLat * radiansPerDegree);
+bool isOpen(const WaveStageSpec& spec, Side side) {
+    const Boundary boundary = spec.boundaries[static_cast<int>(side)];
+    return meetsBoundary(spec, side) && (boundary == Boundary::Open || boundary == Boundary::Sponge);
 }
-
-#ifdef __x86_64__
-constexpr std::uint64_t flushBits = 0x8040; // Flush to zero, and denormals are zero.
-
-std::uint64_t floatingPointMode() {
-    return _mm_getcsr();
-}
-
-void setFloatingPointMode(std::uint64_t mode) {
-    _mm_setcsr(static_cast<unsigned>(mode));
-}
-#else
-constexpr std::uint64_t flushBits = 1U << 24; // FPCR.FZ on 64-bit Arm.
-
-std::uint64_t floatingPointMode() {
-    return __builtin_aarch64_get_fpcr();
-}
-
-void setFloatingPointMode(std::uint64_t mode) {
-    __builtin_aarch64_set_fpcr(static_cast<unsigned>(mode));
-}
-#endif
 
 } // namespace
 
+double cellWidth(const Grid& grid, double j) {
+    return grid.cellLon * metresPerUnit(grid) * std::cos(latitudeRadians(grid, j));
+}
+
+double cellHeight(const Grid& grid) {
+    return grid.cellLat * metresPerUnit(grid);
+}
+
+bool meetsBoundary(const WaveStageSpec& spec, Side side) {
+    const CellWindow& region = spec.region;
+    const std::array meets{region.i == 0, region.i + region.nx == spec.grid.nx, region.j == 0,
+                           region.j + region.ny == spec.grid.ny};
+    return !spec.seam && meets[static_cast<int>(side)];
+}
+
+EdgeKind edgeKind(const WaveStageSpec& spec, Side side) {
+    if (spec.maker && spec.maker->side == side && meetsBoundary(spec, side))
+        return spec.maker->imposed ? EdgeImposed : EdgeIncoming;
+    return spec.equations == Equations::Nonlinear && isOpen(spec, side) ? EdgeOpen : EdgeClosed;
+}
+
+bool radiates(const WaveStageSpec& spec, Side side) {
+    return isOpen(spec, side) && edgeKind(spec, side) == EdgeClosed;
+}
+
+bool stores(const WaveStageSpec& spec, WaveField product) {
+    const bool follows = product == WaveField::MaxDepth || product == WaveField::FloodDuration;
+    return product >= WaveField::MinHeight && std::ranges::count(spec.tracking.products, product) > 0 &&
+           !(follows && spec.equations == Equations::Linear);
+}
+
+bool tracksMore(const WaveStageSpec& spec) {
+    return spec.tracking.arrivalThresholds.size() > 1 ||
+           std::ranges::any_of(spec.tracking.products, [&](WaveField product) { return stores(spec, product); });
+}
+
+bool hasArrived(float surface, float rest, float threshold) {
+    return disturbance(surface, rest) >= threshold;
+}
+
 MassRow massRow(const WaveStageSpec& spec, int j) {
+    const bool open =
+        (j == 0 && radiates(spec, Side::South)) || (j == spec.region.ny - 1 && radiates(spec, Side::North));
     const int row = spec.region.j + j;
-    const bool open = spec.boundary == Boundary::Open && (row == 0 || row == spec.grid.ny - 1);
-    const double weight = (open ? 2 : 1) * stepOverDy(spec) / std::cos(latitudeRadians(spec, j));
-    return {.east = static_cast<float>(stepOverDx(spec, j)),
-            .north = static_cast<float>(weight * std::cos(latitudeRadians(spec, j + 0.5))),
-            .south = static_cast<float>(weight * std::cos(latitudeRadians(spec, j - 0.5))),
-            .open = open ? static_cast<float>(stepOverDy(spec)) : 0};
+    const double stepOverDy = spec.stepSeconds / cellHeight(spec.grid);
+    const double weight = (open ? 2 : 1) * stepOverDy / cellWidth(spec.grid, row);
+    return {.east = static_cast<float>(spec.stepSeconds / cellWidth(spec.grid, row)),
+            .north = static_cast<float>(weight * cellWidth(spec.grid, row + 0.5)),
+            .south = static_cast<float>(weight * cellWidth(spec.grid, row - 0.5)),
+            .open = open ? static_cast<float>(stepOverDy) : 0};
 }
 
 MomentumRow momentumRow(const WaveStageSpec& spec, int j) {
+    const int row = spec.region.j + j;
     const double turn = spec.stepSeconds * earthRotation / 2; // f dt / 4, with f = 2 omega sin(latitude).
-    return {.slopeEast = static_cast<float>(gravity * stepOverDx(spec, j) / 2),
-            .slopeNorth = static_cast<float>(gravity * stepOverDy(spec) / 2),
-            .coriolisEast = static_cast<float>(turn * std::sin(latitudeRadians(spec, j))),
-            .coriolisNorth = static_cast<float>(-turn * std::sin(latitudeRadians(spec, j + 0.5)))};
+    return {.slopeEast = static_cast<float>(gravity * spec.stepSeconds / cellWidth(spec.grid, row) / 2),
+            .slopeNorth = static_cast<float>(gravity * spec.stepSeconds / cellHeight(spec.grid) / 2),
+            .coriolisEast = static_cast<float>(turn * std::sin(latitudeRadians(spec.grid, row))),
+            .coriolisNorth = static_cast<float>(-turn * std::sin(latitudeRadians(spec.grid, row + 0.5)))};
 }
 
-Layout::Layout(const WaveStageSpec& spec)
-    : nx(spec.region.nx), ny(spec.region.ny), pitch((nx + margin - 1) / margin * margin + margin) {
-    if (spec.boundary != Boundary::Open)
-        return;
-    if (spec.region.i == 0)
-        openWest = 0;
-    if (spec.region.i + nx == spec.grid.nx)
-        openEast = nx - 1;
-}
-
-ProbeTable::ProbeTable(const WaveStageSpec& spec) : entries(spec.probes.size()), rowStart(spec.region.ny + 1) {
-    for (const Cell probe : spec.probes)
-        ++rowStart[probe.j + 1];
-    std::partial_sum(rowStart.begin(), rowStart.end(), rowStart.begin());
-    std::vector<int> next = rowStart;
-    for (int slot = 0; const Cell probe : spec.probes)
-        entries[next[probe.j]++] = {probe.i, slot++};
-}
-
-FlushDenormals::FlushDenormals() : m_savedMode(floatingPointMode()) {
-    setFloatingPointMode(m_savedMode | flushBits);
-}
-
-FlushDenormals::~FlushDenormals() {
-    setFloatingPointMode(m_savedMode);
+FloodRow floodRow(const WaveStageSpec& spec, int j) {
+    const int row = spec.region.j + j;
+    const double turn = spec.stepSeconds / earthRadius;
+    const double crossing = spec.stepSeconds * std::hypot(1 / cellWidth(spec.grid, row), 1 / cellHeight(spec.grid));
+    return {.stepOverDxAbove = static_cast<float>(spec.stepSeconds / cellWidth(spec.grid, row + 0.5)),
+            .curvatureEast = static_cast<float>(turn * std::tan(latitudeRadians(spec.grid, row))),
+            .curvatureNorth = static_cast<float>(-turn * std::tan(latitudeRadians(spec.grid, row + 0.5))),
+            .deepest = static_cast<float>(1 / (gravity * crossing * crossing))};
 }
 
 } // namespace lamina::scheme

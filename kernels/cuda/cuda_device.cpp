@@ -67,7 +67,7 @@ DeviceInfo describe(int ordinal) {
 
 } // namespace
 
-extern "C" __attribute__((visibility("default"))) void laminaDiscoverDevices1(Discovery& found) {
+extern "C" __attribute__((visibility("default"))) void laminaDiscoverDevices2(Discovery& found) {
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
     if (status != cudaSuccess || count == 0)

@@ -1,9 +1,9 @@
 #include "kernels/opencl/opencl_device.h"
 
 #include "kernels/api/net_stage.h"
-#include "kernels/api/wave_stage.h"
 #include "kernels/opencl/discovery.h"
 #include "kernels/opencl/net/net_stage.h"
+#include "kernels/opencl/wave/wave_stage.h"
 
 namespace lamina::opencl {
 namespace {
@@ -16,8 +16,8 @@ public:
         return m_runtime.guarded([&] { return compileNet(m_runtime, spec, styleFor(m_runtime.device())); });
     }
 
-    std::unique_ptr<WaveStage> compile(const WaveStageSpec&) const override {
-        throw InputError(info().id + " runs networks only. Place this layer on cpu or a CUDA device.");
+    std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override {
+        return compileWave(m_runtime, spec);
     }
 
 private:

@@ -1,5 +1,5 @@
-#include "kernels/api/wave_scheme.h"
-#include "tests/support/support.h"
+#include "kernels/api/wave_stage.h"
+#include "tests/support/seas.h"
 
 #include <random>
 
@@ -12,6 +12,7 @@ namespace {
 struct Sea {
     std::vector<float> depth;
     std::vector<float> surface;
+    std::vector<float> manning;
     WaveStageSpec spec;
 
     Sea(QSize cells, Boundary boundary) {
@@ -26,14 +27,31 @@ struct Sea {
             }
         spec = {.grid = grid,
                 .region = grid.whole(),
-                .boundary = boundary,
+                .boundaries = allSides(boundary),
                 .stepSeconds = 8,
-                .arrivalThreshold = 0.05F,
                 .depth = depth,
                 .surface = surface,
+                .tracking = {{0.05F}},
                 .probes = {{0, 0}, {grid.nx - 1, grid.ny - 1}, {0, 0}}};
         for (int probe = 0; probe < 9; ++probe)
             spec.probes.push_back({static_cast<int>(random() % grid.nx), static_cast<int>(random() % grid.ny)});
+    }
+
+    /// Makes it a few metres deep, so that the wave floods the islands and bares the shoals, and records everything.
+    void flood() {
+        for (std::size_t cell = 0; cell < depth.size(); ++cell) {
+            depth[cell] = cell % 97 == 50 ? NAN : depth[cell] / 2000 - 0.4F;
+            manning.push_back(0.001F * static_cast<float>(cell % 7));
+        }
+        spec.equations = Equations::Nonlinear;
+        spec.stepSeconds = 250;
+        spec.manning = manning;
+        trackEverything();
+    }
+
+    void trackEverything() {
+        spec.tracking.products = {WaveField::MinHeight, WaveField::MaxDepth, WaveField::MaxSpeed,
+                                  WaveField::MaxMomentumFlux, WaveField::FloodDuration};
     }
 };
 
@@ -50,18 +68,22 @@ std::vector<float> read(WaveStage& stage, WaveField field, CellWindow window, in
     return values;
 }
 
-/// The five fields, then the probes' samples.
+/// The fields, then the probes' samples.
 std::vector<std::vector<float>> outcome(const QString& id, const WaveStageSpec& spec, const std::vector<int>& blocks) {
     const auto stage = compile(id, spec);
     std::vector<float> record;
     for (const int steps : blocks) {
-        std::vector<float> samples(steps * spec.probes.size(), std::nanf(""));
-        stage->advance(steps, samples);
+        std::vector<float> samples(steps * spec.probes.size(), 1e9F);
+        stage->advance(steps);
+        stage->takeSamples(samples);
         record.insert(record.end(), samples.begin(), samples.end());
     }
     std::vector<std::vector<float>> results;
-    for (int field = 0; field < waveFieldCount; ++field)
+    for (int field = 0; field <= static_cast<int>(WaveField::Arrival); ++field)
         results.push_back(read(*stage, static_cast<WaveField>(field), spec.region, 1, -1));
+    for (const WaveField field : spec.tracking.products)
+        results.push_back(read(*stage, field, spec.region, 1, -1));
+    std::ranges::replace_if(record, [](float sample) { return std::isnan(sample); }, -1);
     results.push_back(record);
     return results;
 }
@@ -89,26 +111,35 @@ private slots:
     void matchesReference_data() {
         QTest::addColumn<QString>("id");
         QTest::addColumn<QSize>("cells");
-        QTest::addColumn<bool>("open");
         for (const QString& id : test::waveDeviceIds().mid(1))
-            for (const QSize cells : {QSize(3, 3), QSize(33, 9), QSize(16, 70), QSize(120, 17), QSize(121, 33),
-                                      QSize(243, 41), QSize(515, 259)})
-                for (const bool open : {true, false})
-                    QTest::addRow("%s %dx%d %s", qPrintable(id), cells.width(), cells.height(), open ? "open" : "wall")
-                        << id << cells << open;
+            for (const QSize cells : {QSize(4, 3), QSize(33, 9), QSize(16, 70), QSize(120, 17), QSize(121, 33),
+                                      QSize(243, 41), QSize(381, 131)})
+                QTest::addRow("%s %dx%d", qPrintable(id), cells.width(), cells.height()) << id << cells;
     }
     void matchesReference() {
         QFETCH(QString, id);
         QFETCH(QSize, cells);
-        QFETCH(bool, open);
         REQUIRE_DEVICE(id);
-        const Sea sea(cells, open ? Boundary::Open : Boundary::Wall);
-        const auto actual = outcome(id, sea.spec, {23, 1, 18});
-        const auto expected = outcome("ref", sea.spec, {42});
-        for (std::size_t part = 0; part < expected.size(); ++part) {
-            const double error = test::errorOverPeak(actual[part], expected[part]);
-            QVERIFY2(error <= 1e-4, qPrintable(QString("part %1 is off by %2").arg(part).arg(error)));
-        }
+        for (const Boundary boundary : {Boundary::Open, Boundary::Wall, Boundary::Sponge, Boundary::Periodic})
+            for (const QString kind : {"linear", "dispersive", "nonlinear"}) {
+                Sea sea(cells, boundary);
+                sea.spec.dispersion = kind == "dispersive";
+                if (kind == "dispersive")
+                    sea.trackEverything();
+                if (kind == "nonlinear")
+                    sea.flood();
+                const auto actual = outcome(id, sea.spec, {23, 1, 18});
+                const auto expected = outcome("ref", sea.spec, {42});
+                for (std::size_t part = 0; part < expected.size(); ++part) {
+                    const double error = test::errorOverPeak(actual[part], expected[part]);
+                    QVERIFY2(error <= test::waveTolerance(id),
+                             qPrintable(QString("%1, boundary %2: part %3 is off by %4")
+                                            .arg(kind)
+                                            .arg(static_cast<int>(boundary))
+                                            .arg(part)
+                                            .arg(error)));
+                }
+            }
     }
 
     void groupingOfStepsChangesNoBit_data() { addDeviceRows(); }
@@ -143,8 +174,8 @@ private slots:
             for (int exchange = 0; exchange < 3; ++exchange) {
                 for (const WaveField field : {WaveField::Surface, WaveField::FluxEast, WaveField::FluxNorth})
                     part->write(field, {0, 0, spec.region.nx, spec.region.ny}, read(*whole, field, spec.region));
-                whole->advance(halo, {});
-                part->advance(halo, {});
+                whole->advance(halo);
+                part->advance(halo);
                 for (const WaveField field : {WaveField::Surface, WaveField::FluxEast, WaveField::FluxNorth})
                     QVERIFY(read(*part, field, inner) == read(*whole, field, owned));
             }
@@ -162,7 +193,7 @@ private slots:
             compile(id, {.grid = grid, .region = grid.whole(), .stepSeconds = 1, .depth = depth, .surface = surface});
         QCOMPARE(read(*stage, WaveField::Surface, grid.whole(), 2, 99), (std::vector<float>{-3, 99, 0, 4, -1, 5}));
         QCOMPARE(read(*stage, WaveField::MaxHeight, grid.whole(), 2, 99), (std::vector<float>{2, 99, 0, 4, 0, 5}));
-        stage->write(WaveField::Arrival, {0, 1, 2, 2}, std::vector<float>{7, 3, scheme::notArrived, 6});
+        stage->write(WaveField::Arrival, {0, 1, 2, 2}, std::vector<float>{7, 3, INFINITY, 6});
         QCOMPARE(read(*stage, WaveField::Arrival, grid.whole(), 2, 99), (std::vector<float>{3, 99, 99, 6, 99, 99}));
         QCOMPARE(read(*stage, WaveField::Surface, {1, 1, 2, 2}, 1, 99), (std::vector<float>{0, 99, 4, -1}));
     }
@@ -184,13 +215,12 @@ private slots:
             for (int step = 0; step <= steps; ++step) {
                 const float height = step == 0 ? sea.surface[cell] : results.back()[(step - 1) * 40 + i];
                 highest = std::max(highest, height);
-                if (arrival < 0 &&
-                    std::min(std::abs(height), std::abs(height - sea.surface[cell])) >= sea.spec.arrivalThreshold)
-                    arrival = static_cast<float>(step);
+                if (arrival < 0 && std::min(std::abs(height), std::abs(height - sea.surface[cell])) >= 0.05F)
+                    arrival = static_cast<float>(step * sea.spec.stepSeconds);
             }
             QCOMPARE(results[static_cast<int>(WaveField::MaxHeight)][cell], highest);
             QCOMPARE(results[static_cast<int>(WaveField::Arrival)][cell], arrival);
-            lateArrivals += arrival > 4 ? 1 : 0;
+            lateArrivals += arrival > 4 * sea.spec.stepSeconds ? 1 : 0;
         }
         QVERIFY(lateArrivals > 0);
     }
@@ -199,13 +229,14 @@ private slots:
     void findsTheRunawayCell() {
         QFETCH(QString, id);
         REQUIRE_DEVICE(id);
-        const Sea sea({301, 40}, Boundary::Open);
+        Sea sea({301, 40}, Boundary::Open);
+        std::ranges::fill(sea.depth, 100.0F);
         const auto stage = compile(id, sea.spec);
         QVERIFY(!stage->findRunaway(10));
         stage->write(WaveField::Surface, {299, 33, 2, 1}, std::vector<float>{20, -30});
-        QCOMPARE(stage->findRunaway(10), std::optional(Cell{300, 33}));
+        QCOMPARE(stage->findRunaway(10).value().cell, (Cell{300, 33}));
         stage->write(WaveField::Surface, {7, 39, 1, 1}, std::vector{std::nanf("")});
-        QCOMPARE(stage->findRunaway(100), std::optional(Cell{7, 39}));
+        QCOMPARE(stage->findRunaway(100).value().cell, (Cell{7, 39}));
     }
 };
 

@@ -15,7 +15,7 @@ QStringList deviceIds() {
 }
 
 QStringList waveDeviceIds() {
-    return {"ref", "cpu", "cuda:0"};
+    return deviceIds();
 }
 
 std::filesystem::path dataPath(const std::filesystem::path& relative) {

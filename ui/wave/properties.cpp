@@ -88,7 +88,7 @@ void addRun(Rows& rows, const WaveModel& model) {
     rows.add({"Title", "", rows.scenario().title.c_str(), model.title().c_str()},
              [](Scenario& s, const QString& text) { s.title = text.toStdString(); });
     rows.number("Duration", "min", {0.01, 1e5, 60}, [](Scenario& s) -> auto& { return s.durationSeconds; });
-    rows.optionalNumber("Time step", "s", {1e-6, 1e5}, chooseStepSeconds(model.basin->limit.seconds),
+    rows.optionalNumber("Time step", "s", {1e-6, 1e5}, chooseStepSeconds(model.limit.seconds),
                         [](Scenario& s) -> auto& { return s.stepSeconds; });
     rows.optionalNumber("Snapshots", "min", {0, 1e5, 60}, model.snapshotSteps * model.stepSeconds,
                         [](Scenario& s) -> auto& { return s.snapshotSeconds; });

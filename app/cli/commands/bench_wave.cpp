@@ -1,7 +1,6 @@
 #include "app/cli/command.h"
-#include "core/session/wave_model.h"
 #include "core/wave/benchmark.h"
-#include "core/wave/simulation.h"
+#include "core/wave/predictor.h"
 #include "kernels/api/error.h"
 #include "kernels/api/host.h"
 
@@ -29,18 +28,21 @@ class BenchWave final : public Command {
     std::vector<Option> options() override {
         return {{"--size", &m_size, "Cells east by north, as NXxNY (default 4096x4096)"},
                 placeOption(m_rules),
-                {"--equations", &m_equations, "linear"},
+                {"--equations", &m_equations, "linear (the default), or nonlinear with friction"},
                 {"--seconds", &m_seconds, "How long to measure (default 1)"}};
     }
 
     int run(Report report) override {
-        if (m_equations != "linear")
-            throw InputError("This version of Lamina solves only the linear equations.");
+        if (m_equations != "linear" && m_equations != "nonlinear")
+            throw InputError(fmt::format("--equations is \"{}\", but must be linear or nonlinear.", m_equations));
         if (!(m_seconds > 0 && m_seconds <= 60))
             throw InputError("--seconds must be more than 0, and at most 60.");
         const Grid grid = parseSize(m_size);
-        const Device& device = waveDevice(parsePlacement(m_rules, 1));
-        const wave::BenchmarkResult result = wave::benchmark(device, grid.nx, grid.ny, m_seconds);
+        const Placement placement = parsePlacement(m_rules, 1);
+        const wave::Setup sea =
+            wave::restlessOcean(grid.nx, grid.ny, m_equations == "linear" ? Equations::Linear : Equations::Nonlinear);
+        const Device& device = *wave::chooseDevices(sea, placement).front();
+        const wave::BenchmarkResult result = wave::benchmark(sea, {&device}, m_seconds);
         report.json = {{"gcells_per_s", result.gigacellsPerSecond},
                        {"step_ms", result.stepSeconds * 1e3},
                        {"steps", result.steps},
@@ -49,7 +51,7 @@ class BenchWave final : public Command {
                        {"equations", m_equations},
                        {"device", device.info().id},
                        {"device_name", device.info().name},
-                       {"memory_bytes", wave::deviceBytes(grid)}};
+                       {"memory_bytes", wave::deviceBytes(sea, 0)}};
         report.text =
             fmt::format("{:.4g} Gcell/s: {:.4g} ms a step for {} × {} cells on {} ({})\n", result.gigacellsPerSecond,
                         result.stepSeconds * 1e3, grid.nx, grid.ny, device.info().id, device.info().name);

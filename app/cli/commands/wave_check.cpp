@@ -26,11 +26,11 @@ class WaveCheck final : public Command {
         text += fmt::format("Layer   {}: {} × {} cells of {:.4g}′, {:.0f}% water, {} MiB\n", model->layer().name,
                             grid.nx, grid.ny, grid.cellLon * 60,
                             100 * static_cast<double>(basin.wetCells) / static_cast<double>(grid.size()),
-                            (wave::deviceBytes(grid) >> 20) + 1);
+                            (wave::deviceBytes(model->setup(), 0) >> 20) + 1);
         text += fmt::format("Steps   {} of {:.4g} s, for {}; the water at {} allows {:.4g} s\n", model->steps,
                             model->stepSeconds, wave::formatDuration(model->scenario.durationSeconds),
-                            wave::formatPosition({grid.lon(basin.limit.cell.i), grid.lat(basin.limit.cell.j)}),
-                            basin.limit.seconds);
+                            wave::formatPosition({grid.lon(model->limit.cell.i), grid.lat(model->limit.cell.j)}),
+                            model->limit.seconds);
         text += fmt::format("Source  moves the sea by {:+.3g} to {:+.3g} m", basin.lowestSurface, basin.highestSurface);
         if (!model->faults.empty())
             text += fmt::format("; Mw {:.2f}", wave::momentMagnitude(model->faults));

@@ -1,5 +1,7 @@
 #include "kernels/cpu/wave/wave_rows.h"
 
+#include "kernels/api/wave_kernels.h"
+
 // The shared arithmetic uses operators, which vectors of unknown size lack.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_SSSE3)
 #undef HWY_TARGET_INCLUDE
@@ -12,30 +14,47 @@ HWY_BEFORE_NAMESPACE();
 namespace lamina::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Tag = hn::CappedTag<float, scheme::Layout::margin>;
+using namespace scheme;
+
+using Tag = hn::CappedTag<float, marginColumns>;
 using Real = hn::Vec<Tag>;
+using Mask = hn::Mask<Tag>;
 constexpr Tag tag;
+constexpr hn::RebindToSigned<Tag> integers;
 constexpr int lanes = static_cast<int>(hn::MaxLanes(tag));
 
-HWY_INLINE Real mulAdd(Real a, Real b, Real c) {
-    return hn::MulAdd(a, b, c);
-}
-
-HWY_INLINE Real negMulAdd(Real a, Real b, Real c) {
-    return hn::NegMulAdd(a, b, c);
-}
+// clang-format off
+HWY_INLINE Real splat(float value) { return hn::Set(tag, value); }
+HWY_INLINE Real load(const float* place) { return hn::LoadU(tag, place); }
+HWY_INLINE void store(float* place, Real value) { hn::Store(value, tag, place); }
+HWY_INLINE Real mulAdd(Real a, Real b, Real c) { return hn::MulAdd(a, b, c); }
+HWY_INLINE Real negMulAdd(Real a, Real b, Real c) { return hn::NegMulAdd(a, b, c); }
+HWY_INLINE Real lesser(Real a, Real b) { return hn::Min(a, b); }
+HWY_INLINE Real greater(Real a, Real b) { return hn::Max(a, b); }
+HWY_INLINE Real magnitude(Real a) { return hn::Abs(a); }
+HWY_INLINE Real root(Real a) { return hn::Sqrt(a); }
+HWY_INLINE Real choose(Mask test, Real yes, Real no) { return hn::IfThenElse(test, yes, no); }
+HWY_INLINE Mask both(Mask a, Mask b) { return hn::And(a, b); }
+HWY_INLINE bool anyOf(Mask test) { return !hn::AllFalse(tag, test); }
+HWY_INLINE Mask exceeds(Real a, Real b) { return hn::Not(a <= b); }
+HWY_INLINE Real bitsOf(Real a) { return hn::ConvertTo(tag, hn::BitCast(integers, a)); }
+HWY_INLINE Real withBits(Real bits) { return hn::BitCast(tag, hn::ConvertTo(integers, bits)); }
+// clang-format on
 
 HWY_INLINE Real ifBothWet(Real depth, Real nextDepth, Real value) {
     return hn::IfThenElseZero(hn::Min(depth, nextDepth) > hn::Zero(tag), value);
 }
 
-HWY_INLINE Real load(const float* values) {
-    return hn::LoadU(tag, values);
+#include "kernels/api/wave_arithmetic.inc"
+#include "kernels/api/wave_cell_kernels.inc"
+
+template <auto Kernel> void cellRow(float* memory, const WaveArguments& given, int width, int j) {
+    const WaveArguments arguments = given; // Which no store can then be taken to change.
+    for (int i = 0; i < width; i += lanes)
+        Kernel(memory, &arguments, i, j);
 }
 
-#include "kernels/api/wave_arithmetic.inc"
-
-void mass(int nx, scheme::MassRow weights, StateRow row, const float* southFlux, float* surface) {
+void mass(int nx, MassRow weights, StateRow row, const float* southFlux, float* surface) {
     const Real east = hn::Set(tag, weights.east);
     const Real north = hn::Set(tag, weights.north);
     const Real south = hn::Set(tag, weights.south);
@@ -45,7 +64,7 @@ void mass(int nx, scheme::MassRow weights, StateRow row, const float* southFlux,
                   tag, surface + i);
 }
 
-void momentum(int nx, scheme::MomentumRow weights, StateRow row, const float* southFlux, const float* eastAbove,
+void momentum(int nx, MomentumRow weights, StateRow row, const float* southFlux, const float* eastAbove,
               const float* depth, const float* depthAbove, const float* surfaceAbove, StateRow next) {
     const Real slopeEast = hn::Set(tag, weights.slopeEast);
     const Real slopeNorth = hn::Set(tag, weights.slopeNorth);
@@ -83,15 +102,9 @@ void record(int nx, const float* surface, const float* firstSurface, float thres
     }
 }
 
-bool allWithin(int nx, const float* values, float limit) {
-    for (int i = 0; i < nx; i += lanes)
-        if (!hn::AllTrue(tag, hn::Abs(load(values + i)) <= hn::Set(tag, limit)))
-            return false;
-    return true;
-}
-
 RowKernels kernelsForTarget() {
-    return {mass, momentum, record, allWithin};
+#define WAVE_CELL_ROW(name) cellRow<name>,
+    return {mass, momentum, record, {WAVE_CELL_KERNELS(WAVE_CELL_ROW)}};
 }
 
 } // namespace lamina::cpu::HWY_NAMESPACE

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "kernels/api/wave_scheme.h"
+#include "kernels/api/wave_host_processor.h"
 
 namespace lamina::cpu {
 
-/// One row of each field that a step replaces. Rows are aligned, with margins of zeros as in scheme::Layout.
+/// One row of each field that a step replaces. Rows are aligned, with margins as a field has.
 struct StateRow {
     float* surface = nullptr;
     float* east = nullptr;
@@ -24,8 +24,8 @@ struct RowKernels {
     void (*record)(int nx, const float* surface, const float* firstSurface, float threshold, float step,
                    float* maxHeight, float* arrival);
 
-    /// False if any value is beyond the limit or not a number.
-    bool (*allWithin)(int nx, const float* values, float limit);
+    /// Those of WAVE_CELL_KERNELS, which come first in scheme::WaveKernel.
+    std::vector<scheme::RowKernel> cellKernels;
 };
 
 RowKernels rowKernels();

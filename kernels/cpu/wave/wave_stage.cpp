@@ -1,4 +1,4 @@
-#include "kernels/api/wave_host_stage.h"
+#include "kernels/api/wave_kernels.h"
 #include "kernels/cpu/cpu_device.h"
 #include "kernels/cpu/wave/wave_rows.h"
 
@@ -11,136 +11,125 @@ namespace {
 
 using namespace scheme;
 
-constexpr int stepsPerPass = 4;
 constexpr int ringRows = 3; // A row's step needs its neighbours to the south and north.
 constexpr int stateFields = 3;
-constexpr int leastBandRows = 4 * stepsPerPass;
+constexpr int leastBandRows = 4 * deepestPass;
+constexpr long leastSharedCells = 1 << 16; // Fewer are done sooner than other threads wake.
 
-/// One thread's share of one pass.
+/// One thread's share of one linear pass. It marches north through a band of rows with several steps in flight, each a
+/// row behind the one before. The steps between pass through a few rows that stay in cache, so a pass moves a cell
+/// through memory once: 40 B. Bands recompute a halo of their neighbours' rows, so threads meet only between passes.
 struct Band {
-    int first = 0;
-    int end = 0;
-    int steps = 0;
-    float* rings = nullptr;
-    float* samples = nullptr;
+    const RowKernels& kernels;
+    float* m;
+    const WaveArguments& a;
+    int first;
+    int end;
+    int steps;
+    float* rings;
 
-    [[nodiscard]] bool owns(int j) const { return j >= first && j < end; }
-};
-
-/// Each thread marches north through a band of rows with several steps in flight, each a row behind the one before.
-/// The steps between pass through a few rows that stay in cache, so a pass moves a cell through memory once: 40 B.
-/// Bands recompute a halo of their neighbours' rows, so threads meet only between passes.
-class CpuWaveStage final : public HostStage {
-public:
-    explicit CpuWaveStage(const WaveStageSpec& spec) : HostStage(spec), m_probes(spec) {
-        for (HostArray& next : m_next)
-            next = allocateHostArray(m_layout.size());
-        const int bands = std::clamp(m_layout.ny / leastBandRows, 1, omp_get_max_threads());
-        for (int band = 0; band < bands; ++band)
-            m_rings.push_back(allocateHostArray(m_layout.at(0, stepsPerPass * ringRows * stateFields)));
-    }
-
-    void advance(int steps, std::span<float> samples) override {
-        const int bands = static_cast<int>(m_rings.size());
-        for (int done = 0; done < steps; done += stepsPerPass) {
-            const int passSteps = std::min(stepsPerPass, steps - done);
-#pragma omp parallel for schedule(static) if (bands > 1)
-            for (int band = 0; band < bands; ++band)
-                march({m_layout.ny * band / bands, m_layout.ny * (band + 1) / bands, passSteps, m_rings[band].get(),
-                       samples.data() + done * m_probes.entries.size()});
-            for (int field = 0; field < stateFields; ++field)
-                std::swap(array(static_cast<WaveField>(field)), m_next[field]);
-            m_step += passSteps;
-        }
-    }
-
-    void read(const WaveView& view, std::span<float> values) override {
-#pragma omp parallel for schedule(static)
-        for (int y = 0; y < view.height(); ++y)
-            readRow(view, y, values);
-    }
-
-    std::optional<Cell> findRunaway(float limit) override {
-        const float* surface = array(WaveField::Surface).get();
-        bool calm = true;
-#pragma omp parallel for schedule(static) reduction(&& : calm)
-        for (int j = 0; j < m_layout.ny; ++j)
-            calm = calm && m_kernels.allWithin(m_layout.nx, surface + m_layout.at(0, j), limit);
-        return calm ? std::nullopt : HostStage::findRunaway(limit);
-    }
-
-private:
-    void march(const Band& band) {
+    void march() const {
         const FlushDenormals flush;
-        for (int lead = band.first - band.steps + 1; lead < band.end + band.steps; ++lead)
-            for (int step = 1; step <= band.steps; ++step) {
+        for (int lead = first - steps + 1; lead < end + steps; ++lead)
+            for (int step = 1; step <= steps; ++step) {
                 const int j = lead - (step - 1);
-                const int first = std::max(band.first - (band.steps - step), 0);
-                if (j >= first && j < m_layout.ny)
-                    stepMass(band, step, j);
-                if (j > first && j <= m_layout.ny)
-                    stepMomentum(band, step, j - 1);
+                const int lowest = std::max(first - (steps - step), 0);
+                if (j >= lowest && j < a.ny)
+                    stepMass(step, j);
+                if (j > lowest && j <= a.ny)
+                    stepMomentum(step, j - 1);
             }
     }
 
+    [[nodiscard]] bool owns(int j) const { return j >= first && j < end; }
+
     /// Where row `j` lies after `step` steps of the pass.
-    StateRow stateRow(const Band& band, int step, int j) {
-        const std::size_t start = m_layout.at(0, j);
-        if (step == 0 || j < 0 || j >= m_layout.ny)
-            return {array(WaveField::Surface).get() + start, array(WaveField::FluxEast).get() + start,
-                    array(WaveField::FluxNorth).get() + start};
-        if (step == band.steps && band.owns(j))
-            return {m_next[0].get() + start, m_next[1].get() + start, m_next[2].get() + start};
-        const int slot = ((step - 1) * ringRows + j % ringRows) * stateFields;
-        return {band.rings + m_layout.at(0, slot), band.rings + m_layout.at(0, slot + 1),
-                band.rings + m_layout.at(0, slot + 2)};
+    [[nodiscard]] StateRow stateRow(int step, int j) const {
+        float* const start = m + cellAt(&a, 0, j);
+        if (step == 0 || j < 0 || j >= a.ny)
+            return {start + a.surface, start + a.east, start + a.north};
+        if (step == steps && owns(j))
+            return {start + a.nextSurface, start + a.nextEast, start + a.nextNorth};
+        float* const slot = rings + cellAt(&a, marginColumns, ((step - 1) * ringRows + j % ringRows) * stateFields);
+        return {slot, slot + a.pitch, slot + 2L * a.pitch};
     }
 
-    void stepMass(const Band& band, int step, int j) {
-        const MassRow weights = m_massRows[j];
-        const std::size_t start = m_layout.at(0, j);
-        const StateRow row = stateRow(band, step - 1, j);
-        const float* southFlux = stateRow(band, step - 1, j - 1).north;
-        float* surface = stateRow(band, step, j).surface;
-        m_kernels.mass(m_layout.nx, weights, row, southFlux, surface);
+    void stepMass(int step, int j) const {
+        const MassRow weights = massRowOf(m, &a, j);
+        float* const start = m + cellAt(&a, 0, j);
+        const StateRow row = stateRow(step - 1, j);
+        const float* south = stateRow(step - 1, j - 1).north;
+        float* surface = stateRow(step, j).surface;
+        kernels.mass(a.nx, weights, row, south, surface);
 
         const auto radiate = [&](int i) {
-            surface[i] = openSurfaceAfter(row.surface[i], row.east[i], row.east[i - 1], row.north[i], southFlux[i],
-                                          m_depth.get()[start + i], weights, m_layout.isOpenColumn(i));
+            surface[i] = openSurfaceAfter(row.surface[i], row.east[i], row.east[i - 1], row.north[i], south[i],
+                                          start[a.depth + i], weights, i == a.openWest || i == a.openEast);
+            if (owns(j))
+                m[a.drained + drainOf(a.nx, a.ny, i, j)] +=
+                    closedSurfaceAfter(row.surface[i], row.east[i], row.east[i - 1], row.north[i], south[i], weights) -
+                    surface[i];
         };
-        for (int i = 0; weights.open > 0 && i < m_layout.nx; ++i)
+        for (int i = 0; weights.open > 0 && i < a.nx; ++i)
             radiate(i);
-        for (const int i : {m_layout.openWest, m_layout.openEast})
-            if (i >= 0)
+        for (const int i : {a.openWest, a.openEast})
+            if (i >= 0 && weights.open == 0)
                 radiate(i);
 
-        if (!band.owns(j))
+        if (!owns(j))
             return;
-        m_kernels.record(m_layout.nx, surface, m_firstSurface.get() + start, m_arrivalThreshold,
-                         static_cast<float>(m_step + step), array(WaveField::MaxHeight).get() + start,
-                         array(WaveField::Arrival).get() + start);
-        float* samples = band.samples + (step - 1) * m_probes.entries.size();
-        for (int probe = m_probes.rowStart[j]; probe < m_probes.rowStart[j + 1]; ++probe)
-            samples[m_probes.entries[probe].slot] = surface[m_probes.entries[probe].i];
+        kernels.record(a.nx, surface, start + a.rest, a.firstThreshold, a.step + static_cast<float>(step - 1),
+                       start + a.maxHeight, start + a.arrival);
+        float* samples = m + a.samples + static_cast<long>(step - 1) * a.probeCount;
+        const auto* rowStart = reinterpret_cast<const int*>(m + a.probeRowStart);
+        const auto* probes = reinterpret_cast<const Probe*>(m + a.probes);
+        for (int probe = rowStart[j]; probe < rowStart[j + 1]; ++probe)
+            samples[probes[probe].slot] = surface[probes[probe].i];
     }
 
-    void stepMomentum(const Band& band, int step, int j) {
-        const float* depth = m_depth.get() + m_layout.at(0, j);
-        m_kernels.momentum(m_layout.nx, m_momentumRows[j], stateRow(band, step - 1, j),
-                           stateRow(band, step - 1, j - 1).north, stateRow(band, step - 1, j + 1).east, depth,
-                           depth + m_layout.pitch, stateRow(band, step, j + 1).surface, stateRow(band, step, j));
+    void stepMomentum(int step, int j) const {
+        const float* depth = m + a.depth + cellAt(&a, 0, j);
+        kernels.momentum(a.nx, momentumRowOf(m, &a, j), stateRow(step - 1, j), stateRow(step - 1, j - 1).north,
+                         stateRow(step - 1, j + 1).east, depth, depth + a.pitch, stateRow(step, j + 1).surface,
+                         stateRow(step, j));
+    }
+};
+
+class CpuProcessor final : public HostProcessor {
+public:
+    void launch(WaveKernel kernel, const WaveArguments& arguments, int width, int height) override {
+        const auto index = static_cast<std::size_t>(kernel);
+        const RowKernel row = index < m_kernels.cellKernels.size() ? m_kernels.cellKernels[index] : plainRow(kernel);
+#pragma omp parallel if (height > 1 && static_cast<long>(width) * height >= leastSharedCells)
+        {
+            const FlushDenormals flush;
+#pragma omp for schedule(static) nowait
+            for (int y = 0; y < height; ++y)
+                row(memory(), arguments, width, y);
+        }
     }
 
+    int linearPass(const WaveArguments& a, int steps) override {
+        const bool shared = static_cast<long>(a.nx) * a.ny * steps >= leastSharedCells;
+        const int bands = shared ? std::clamp(a.ny / leastBandRows, 1, omp_get_max_threads()) : 1;
+        while (std::ssize(m_rings) < bands)
+            m_rings.push_back(allocateHostArray(cellAt(&a, marginColumns, deepestPass * ringRows * stateFields)));
+#pragma omp parallel for schedule(static) if (bands > 1)
+        for (int band = 0; band < bands; ++band)
+            Band{m_kernels, memory(), a, a.ny * band / bands, a.ny * (band + 1) / bands, steps, m_rings[band].get()}
+                .march();
+        return steps;
+    }
+
+private:
     RowKernels m_kernels = rowKernels();
-    ProbeTable m_probes;
-    std::array<HostArray, stateFields> m_next;
     std::vector<HostArray> m_rings; ///< By band.
 };
 
 } // namespace
 
 std::unique_ptr<WaveStage> compileWave(const WaveStageSpec& spec) {
-    return std::make_unique<CpuWaveStage>(spec);
+    return makeWaveStage(spec, std::make_unique<CpuProcessor>());
 }
 
 } // namespace lamina::cpu

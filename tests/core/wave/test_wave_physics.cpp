@@ -1,10 +1,9 @@
 #include "core/io/text_table.h"
 #include "core/wave/okada.h"
-#include "core/wave/simulation.h"
 #include "core/wave/uplift.h"
 #include "kernels/api/error.h"
 #include "kernels/api/wave_scheme.h"
-#include "tests/support/support.h"
+#include "tests/support/seas.h"
 
 #include <random>
 
@@ -13,6 +12,7 @@ using namespace lamina::wave;
 
 namespace {
 
+using test::advance, test::bell, test::largest;
 using Shape = std::function<double(int i, int j)>;
 
 constexpr double metresPerDegree = scheme::earthRadius * radiansPerDegree;
@@ -32,24 +32,8 @@ Shape flat(double depth) {
     return [=](int, int) { return depth; };
 }
 
-double bell(double cells, double width) {
-    return std::exp(-cells * cells / (width * width));
-}
-
 Simulation start(const Basin& basin, Boundary boundary, double stepSeconds, const QString& device = "cpu") {
-    return {requireDevice(device.toStdString()), basin, {"sea", stepSeconds, 0.01, boundary, {}}};
-}
-
-void advance(Simulation& simulation, int steps) {
-    for (; steps > 0; steps -= Simulation::longestBlock)
-        simulation.advance(std::min(steps, Simulation::longestBlock));
-}
-
-float largest(const std::vector<float>& values) {
-    float most = 0;
-    for (const float value : values)
-        most = std::fmax(most, std::abs(value));
-    return most;
+    return test::start({{{"sea", std::make_shared<Basin>(basin)}}, stepSeconds, allSides(boundary)}, {device});
 }
 
 const Fault thrust{.position = {143, 38},
@@ -166,7 +150,7 @@ private slots:
         const double crossing = 200 * 0.001 * metresPerDegree / std::sqrt(scheme::gravity * 1000);
         Simulation simulation = start(basin, Boundary::Wall, crossing / 400, id);
         advance(simulation, 400);
-        const std::vector<float> surface = simulation.read(WaveField::Surface);
+        const std::vector<float> surface = simulation.read(0, WaveField::Surface);
         for (int along = 0; along < 601; ++along) {
             // The first mass step sees no flux, so the wave starts half a step, a quarter of a cell, late.
             const double expected = (bell(along - 499.75, 15) + bell(along - 100.25, 15)) / 2;
@@ -189,7 +173,7 @@ private slots:
         for (const Boundary boundary : {Boundary::Open, Boundary::Wall}) {
             Simulation simulation = start(basin, boundary, cellSeconds / 2);
             advance(simulation, 320); // The crests, 1 m high, have met the ends 60 cells ago.
-            const float left = largest(simulation.read(WaveField::Surface));
+            const float left = largest(simulation.read(0, WaveField::Surface));
             QVERIFY2(boundary == Boundary::Open ? left < 0.01 : left > 0.95, qPrintable(QString::number(left)));
         }
     }
@@ -197,10 +181,10 @@ private slots:
     void shallowCoastsOnOpenEdgesStayStable() {
         const auto shelf = [](int i, int j) { return std::clamp(11 + 0.4 * std::pow(i + j / 3 - 12, 3), 0.0, 6000.0); };
         const Basin basin = basinOf({50, 40, 140, 50, 0.03, 0.03}, shelf, [](int i, int j) { return bell(i - j, 9); });
-        Simulation simulation = start(basin, Boundary::Open, chooseStepSeconds(basin.limit.seconds));
+        Simulation simulation = start(basin, Boundary::Open, chooseStepSeconds(stepLimit(basin).seconds));
         advance(simulation, 40'000);
-        QVERIFY(largest(simulation.read(WaveField::MaxHeight)) < 10);
-        QVERIFY(largest(simulation.read(WaveField::Surface)) < 0.2);
+        QVERIFY(largest(simulation.read(0, WaveField::MaxHeight)) < 10);
+        QVERIFY(largest(simulation.read(0, WaveField::Surface)) < 0.2);
     }
 
     // On the equator, because over such cliffs the scheme's Coriolis term gains energy within days, whatever the edge.
@@ -209,12 +193,12 @@ private slots:
         const auto rough = [&](int, int) { return std::array{0.0, 1.0, 11.0, 200.0, 6000.0}[random() % 5]; };
         const Basin basin =
             basinOf({37, 29, 140, -0.42, 0.03, 0.03}, rough, [](int i, int j) { return bell(i - j, 9); });
-        Simulation simulation = start(basin, Boundary::Open, chooseStepSeconds(basin.limit.seconds));
+        Simulation simulation = start(basin, Boundary::Open, chooseStepSeconds(stepLimit(basin).seconds));
         advance(simulation, 2000);
-        const float early = largest(simulation.read(WaveField::MaxHeight));
+        const float early = largest(simulation.read(0, WaveField::MaxHeight));
         advance(simulation, 40'000);
         QVERIFY(early < 10);
-        QVERIFY(largest(simulation.read(WaveField::Surface)) < early);
+        QVERIFY(largest(simulation.read(0, WaveField::Surface)) < early);
     }
 
     void closedBasinKeepsItsVolume() {
@@ -222,10 +206,10 @@ private slots:
         const Basin basin = basinOf(
             grid, [](int i, int j) { return 2000 + 2500 * std::sin(i * 0.2) * std::cos(j * 0.15); },
             [](int i, int j) { return bell(std::hypot(i - 10, j - 10), 6); });
-        Simulation simulation = start(basin, Boundary::Wall, chooseStepSeconds(basin.limit.seconds));
+        Simulation simulation = start(basin, Boundary::Wall, chooseStepSeconds(stepLimit(basin).seconds));
         const auto volume = [&] {
             double sum = 0;
-            for (std::size_t cell = 0; const float height : simulation.read(WaveField::Surface)) {
+            for (std::size_t cell = 0; const float height : simulation.read(0, WaveField::Surface)) {
                 const auto row = static_cast<int>(cell++ / grid.nx);
                 sum += std::isnan(height) ? 0 : height * std::cos(grid.lat(row) * radiansPerDegree);
             }
@@ -246,7 +230,7 @@ private slots:
                                                                           .depth = basin.depth,
                                                                           .surface = basin.uplift});
             stage->write(WaveField::FluxEast, {0, 0, 40, 41}, std::vector<float>(40 * 41, 1e-3F));
-            stage->advance(500, {});
+            stage->advance(500);
             float north = 0;
             stage->read({WaveField::FluxNorth, {20, 20, 1, 1}}, {&north, 1});
             const double turned = 2 * scheme::earthRotation * std::sin(lat * radiansPerDegree) * 5000;
@@ -260,17 +244,17 @@ private slots:
         const Basin basin = basinOf(grid, [](int, int j) { return j <= 10 ? 4000 : j < 55 ? 100 : 0; }, flat(0));
         const double dx = metresPerDegree * std::cos(9 * radiansPerDegree);
         const double expected = 1 / (std::sqrt(scheme::gravity * 4000) * std::hypot(1 / dx, 1 / metresPerDegree));
-        QCOMPARE(basin.limit.cell.j, 9);
-        QVERIFY(std::abs(basin.limit.seconds / expected - 1) < 1e-3);
+        QCOMPARE(stepLimit(basin).cell.j, 9);
+        QVERIFY(std::abs(stepLimit(basin).seconds / expected - 1) < 1e-3);
         QCOMPARE(chooseStepSeconds(14), 12.0);
     }
 
     void divergenceNamesTheCell() {
         const auto pit = [](int i, int j) { return std::abs(i - 30) <= 2 && std::abs(j - 10) <= 2 ? 8000 : 500; };
         const Basin basin = basinOf({50, 40, 140, 30, 0.1, 0.1}, pit, [](int i, int) { return bell(i - 28, 2); });
-        Simulation stable = start(basin, Boundary::Open, 0.999 * basin.limit.seconds);
+        Simulation stable = start(basin, Boundary::Open, 0.999 * stepLimit(basin).seconds);
         advance(stable, 2000);
-        Simulation unstable = start(basin, Boundary::Open, 1.1 * basin.limit.seconds);
+        Simulation unstable = start(basin, Boundary::Open, 1.1 * stepLimit(basin).seconds);
         QString message;
         try {
             advance(unstable, 2000);

@@ -1,0 +1,182 @@
+#include "core/wave/running_layer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace lamina::wave {
+namespace {
+
+constexpr float nothing = std::numeric_limits<float>::quiet_NaN();
+
+/// Adds its lifetime to a total.
+class Timed {
+public:
+    explicit Timed(double& total) : m_total(total) {}
+    Timed(const Timed&) = delete;
+    Timed& operator=(const Timed&) = delete;
+    ~Timed() { m_total += m_watch.seconds(); }
+
+private:
+    double& m_total;
+    Stopwatch m_watch;
+};
+
+/// Work on other threads, which must end before an error leaves.
+struct Errands {
+    std::vector<std::future<void>> futures;
+
+    ~Errands() {
+        for (const std::future<void>& future : futures)
+            if (future.valid())
+                future.wait();
+    }
+};
+
+} // namespace
+
+RunningLayer::RunningLayer(const Setup& setup, std::size_t index, const Device& device, RunningLayer* parent)
+    : name(setup.layers[index].name), grid(setup.grid(index)), device(device),
+      stepsPerTopStep(setup.stepsPerTopStep(index)), bytes(deviceBytes(setup, index)), m_nest(setup.layers[index].nest),
+      m_substeps(setup.layers[index].substeps) {
+    if (parent) {
+        std::vector<RunningLayer*> kin = parent->m_nests;
+        kin.push_back(parent);
+        const auto same = std::ranges::find(kin, &device, [](const RunningLayer* layer) { return &layer->device; });
+        m_thread = same != kin.end() ? (*same)->m_thread : std::make_shared<DeviceThread>(device);
+        parent->m_nests.push_back(this);
+    } else {
+        device.adoptThread();
+    }
+    const WaveStageSpec spec = setup.stageSpec(index);
+    const Basin& basin = *setup.layers[index].basin;
+    probeCount = spec.probes.size();
+    for (const Cell probe : spec.probes) {
+        const std::size_t cell = grid.index(probe);
+        const bool wet =
+            basin.equations == Equations::Linear || basin.depth[cell] + basin.uplift[cell] > spec.tracking.wetDepth;
+        samples.push_back(wet ? basin.uplift[cell] : nothing);
+    }
+    onThread([&] { m_stage = device.compile(spec); });
+}
+
+RunningLayer::~RunningLayer() {
+    onThread([this] { m_stage.reset(); });
+}
+
+void RunningLayer::advance(int steps) {
+    if (m_nests.empty()) {
+        const Timed timed(m_computeSeconds);
+        m_stage->advance(steps);
+    } else {
+        for (int step = 0; step < steps; ++step)
+            stepWithNests();
+    }
+}
+
+void RunningLayer::stepWithNests() {
+    for (int index = 0; RunningLayer * nest : m_nests) {
+        const Timed timed(m_computeSeconds); // A GPU's last step is waited for here.
+        m_stage->offerSeam(index++, nest->m_seam);
+    }
+    Errands errands;
+    for (RunningLayer* nest : m_nests)
+        if (nest->m_thread != m_thread)
+            errands.futures.push_back(nest->m_thread->post([nest] {
+                nest->startSubsteps();
+                nest->finishSubsteps();
+            }));
+    // All are queued before any is waited for, so that a GPU runs them together.
+    for (const auto part : {&RunningLayer::startSubsteps, &RunningLayer::finishSubsteps})
+        for (RunningLayer* nest : m_nests)
+            if (nest->m_thread == m_thread)
+                (nest->*part)();
+    for (std::future<void>& future : errands.futures)
+        future.get();
+    for (int index = 0; const RunningLayer* nest : m_nests) {
+        const Timed timed(m_copySeconds);
+        m_stage->closeSeam(index++, nest->m_seam);
+    }
+    const Timed timed(m_computeSeconds);
+    m_stage->advance(1);
+}
+
+void RunningLayer::startSubsteps() {
+    {
+        const Timed timed(m_copySeconds);
+        m_stage->acceptSeam(m_seam);
+    }
+    advance(m_substeps);
+}
+
+void RunningLayer::finishSubsteps() {
+    const Timed timed(m_computeSeconds);
+    m_stage->answerSeam(m_seam);
+}
+
+void RunningLayer::takeSamples(int steps) {
+    samples.resize(steps * probeCount);
+    const Timed timed(m_computeSeconds);
+    with([&](WaveStage& stage) { stage.takeSamples(samples); });
+}
+
+std::optional<Runaway> RunningLayer::findRunaway(float metres) {
+    const Timed timed(m_computeSeconds);
+    return with([&](WaveStage& stage) { return stage.findRunaway(metres); });
+}
+
+double RunningLayer::account(Timeline* timeline, double start) {
+    std::map<const DeviceThread*, double> reached{{m_thread.get(), start}};
+    double nestsEnd = start;
+    for (RunningLayer* nest : m_nests) {
+        double& time = reached.try_emplace(nest->m_thread.get(), start).first->second;
+        time = nest->account(timeline, time);
+        nestsEnd = std::max(nestsEnd, time);
+    }
+    double time = reached[m_thread.get()];
+    const auto record = [&](const std::string& label, Activity activity, double seconds) {
+        if (timeline && seconds > 0)
+            timeline->record({device.info().id, label, activity, time, time + seconds});
+        time += seconds;
+    };
+    totalSeconds += m_copySeconds + m_computeSeconds;
+    record("Nests of " + name, Activity::Wait, nestsEnd - time);
+    record("Seams of " + name, Activity::Copy, std::exchange(m_copySeconds, 0));
+    record(name, Activity::Compute, std::exchange(m_computeSeconds, 0));
+    return time;
+}
+
+void RunningLayer::read(const WaveView& view, std::vector<float>& values) {
+    values.resize(view.size());
+    WaveView own = view;
+    if (!m_nests.empty())
+        own.blank = nothing;
+    with([&](WaveStage& stage) { stage.read(own, values); });
+    for (RunningLayer* nest : m_nests)
+        nest->paintOnto(own, values);
+    if (!m_nests.empty() && !std::isnan(view.blank))
+        std::ranges::replace_if(values, [](float value) { return std::isnan(value); }, view.blank);
+}
+
+void RunningLayer::paintOnto(const WaveView& parentView, std::vector<float>& values) {
+    const CellWindow shown = overlap(parentView.window, m_nest->window);
+    if (shown.size() == 0)
+        return;
+    WaveView view = parentView;
+    view.stride = m_nest->ratio;
+    view.window = {(shown.i - m_nest->window.i) * view.stride, (shown.j - m_nest->window.j) * view.stride,
+                   shown.nx * view.stride, shown.ny * view.stride};
+    std::vector<float> reduced;
+    read(view, reduced);
+    auto next = reduced.begin();
+    for (int j = shown.j - parentView.window.j; next != reduced.end(); ++j)
+        for (int i = shown.i - parentView.window.i; i < shown.i - parentView.window.i + shown.nx; ++i, ++next) {
+            float& best =
+                values[static_cast<std::size_t>(j / parentView.stride) * parentView.width() + i / parentView.stride];
+            if (std::isnan(best) ||
+                (view.field == WaveField::Arrival ? *next < best : std::abs(*next) > std::abs(best)))
+                best = *next;
+        }
+}
+
+} // namespace lamina::wave

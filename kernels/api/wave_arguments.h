@@ -1,0 +1,167 @@
+// What wave kernels are given, in the subset that C++, CUDA and OpenCL C share. A stage's memory is one array of
+// floats, and each `long` here is a place in it: of cell (0, 0) for a field. Zero means that there is no such thing.
+#ifndef LAMINA_WAVE_ARGUMENTS_H
+#define LAMINA_WAVE_ARGUMENTS_H
+
+#ifndef __OPENCL_VERSION__
+namespace lamina::scheme::shared {
+#endif
+
+#define WAVE_GRAVITY 9.807F
+/// m. No thinner water flows.
+#define WAVE_FILM 1e-5F
+/// The depth of a nonlinear layer's walls: its margins, its nests, and where there is no ground.
+#define WAVE_SOLID (-1e30F)
+
+/// Kernels whose arithmetic is generic, so that a processor can run them on vectors of cells.
+#define WAVE_CELL_KERNELS(X)                                                                                           \
+    X(floodMass) X(floodMomentum) X(floodLimit) X(correctDispersion) X(trackProducts) X(watchCells)
+// clang-format off
+#define WAVE_KERNELS(X)                                                                                                \
+    WAVE_CELL_KERNELS(X) X(linearMass) X(linearMomentum) X(driveEdge) X(offerRing) X(driveSeam) X(closeRing)           \
+    X(fillWindow) X(startCells) X(startFlow) X(moveFloor) X(dampBand) X(wrapColumns) X(sampleProbes) X(reduceView)
+// clang-format on
+
+/// The weights of a row's fluxes in the mass equation.
+struct MassRow {
+    float east;
+    float north;
+    float south;
+    float open; ///< dt / dy on an open south or north edge of a linear layer; otherwise zero.
+};
+
+/// The weights of the surface slope (times the sum of two depths) and of the four cross fluxes.
+struct MomentumRow {
+    float slopeEast;
+    float slopeNorth;
+    float coriolisEast;
+    float coriolisNorth;
+};
+
+/// What the nonlinear equations need besides.
+struct FloodRow {
+    float stepOverDxAbove; ///< Along the row's north faces.
+    float curvatureEast;   ///< dt tan(latitude) / R.
+    float curvatureNorth;
+    float deepest; ///< m: the most water that the step can carry.
+};
+
+struct Probe {
+    int i;
+    int j;
+    int slot; ///< Its place in a row of samples.
+};
+
+/// What a parent tells its nest of one cell of the ring round it.
+struct RingCell {
+    float level;  ///< As the step starts.
+    float rise;   ///< Over the step, from all but the seam.
+    float slope;  ///< Of the level along the seam, over one cell.
+    float depth;  ///< WAVE_SOLID for a coast.
+    float spare;  ///< The depth of water that the nest may take.
+    float weight; ///< Of the seam's flux in its mass equation.
+    float inflow; ///< Through its far face, towards the nest.
+    float inflowVelocity;
+    float drift; ///< The velocity along the seam.
+};
+
+/// What the nest answers.
+struct RingReply {
+    float flux;  ///< Into the nest: the mean over the ring cell's face and the parent's step.
+    float drift; ///< Along the seam, in the nest's edge cells.
+};
+
+enum EdgeKind { EdgeClosed, EdgeOpen, EdgeIncoming, EdgeImposed };
+
+struct EdgeTask {
+    int kinds;   ///< Two bits for each side.
+    float level; ///< Of the wave maker.
+};
+
+struct SeamTask {
+    long ring;     ///< A RingCell for each parent cell round the nest.
+    long reply;    ///< A RingReply for each.
+    long velocity; ///< For each of the nest's outer faces, inwards.
+    int ratio;
+    int substep;
+    int substeps;
+    int nonlinear;  ///< Either side is.
+    int keepLevels; ///< Offers again, after a source has moved the ring.
+};
+
+struct MoveTask {
+    long ground;
+    long surface;
+    float share;
+};
+
+struct SpongeTask {
+    int side;
+    int cells;
+};
+
+enum ShownCells { ShownWet, ShownOnceWet, ShownGround, ShownSea, ShownFlooded, ShownArrived, ShownNone };
+
+struct ViewTask {
+    long field;
+    long target;
+    int stride;
+    int shown;
+    float depthShare; ///< Of the still depth, added to each value.
+    float scale;
+    float blank;
+};
+
+struct FillTask {
+    long field;
+    float value;
+};
+
+struct Window {
+    int i;
+    int j;
+    int nx;
+    int ny;
+};
+
+struct WaveArguments {
+    /// Above still water, or on land above the ground: as a level, single precision would lose a thin flow on a hill.
+    long surface;
+    long east, north;
+    long nextSurface, nextEast, nextNorth; ///< Linear: the other time level. Nonlinear: fluxes not yet limited.
+    long velocityEast, velocityNorth, nextVelocityEast, nextVelocityNorth;
+    long depth;
+    long rest; ///< The surface as the sources alone leave it.
+    long drag; ///< g n² dt.
+    long maxHeight;
+    long arrival; ///< Step numbers: a field for each threshold, fieldSize apart.
+    long minHeight, maxDepth, maxSpeed, maxMomentumFlux, floodSteps;
+    long drained;  ///< Metres of each edge cell: the south, north, west and east sides; then what those sums lost.
+    long absorbed; ///< Metres of each cell, by sponges.
+    long massRows, momentumRows, floodRows, thresholds;
+    long probes, probeRowStart, samples;
+    long alarm;
+    long fieldSize;
+    int nx, ny, pitch;
+    int wrap; ///< Columns on each side that repeat those of the other.
+    int nonlinear;
+    int openWest, openEast; ///< The columns on an open edge of a linear layer, or -1.
+    int thresholdCount, probeCount;
+    float firstThreshold, wetDepth, uniformDrag, stepOverDy;
+    float step; ///< The number of the one being taken, from 1.
+    float runawayLimit;
+
+    struct Window window; ///< Of the task below that a kernel takes.
+    struct EdgeTask edge;
+    struct SeamTask seam;
+    struct MoveTask move;
+    struct SpongeTask sponge;
+    struct ViewTask view;
+    struct FillTask fill;
+};
+
+#ifndef __OPENCL_VERSION__
+}
+#endif
+
+#endif

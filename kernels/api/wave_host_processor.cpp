@@ -1,0 +1,80 @@
+#include "kernels/api/wave_host_processor.h"
+
+#include "kernels/api/wave_kernels.h"
+
+#include <cstring>
+#include <new>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+namespace lamina::scheme {
+namespace {
+
+#ifdef __x86_64__
+constexpr std::uint64_t flushBits = 0x8040; // Flush to zero, and denormals are zero.
+
+std::uint64_t floatingPointMode() {
+    return _mm_getcsr();
+}
+
+void setFloatingPointMode(std::uint64_t mode) {
+    _mm_setcsr(static_cast<unsigned>(mode));
+}
+#else
+constexpr std::uint64_t flushBits = 1U << 24; // FPCR.FZ on 64-bit Arm.
+
+std::uint64_t floatingPointMode() {
+    return __builtin_aarch64_get_fpcr();
+}
+
+void setFloatingPointMode(std::uint64_t mode) {
+    __builtin_aarch64_set_fpcr(static_cast<unsigned>(mode));
+}
+#endif
+
+#define WAVE_ROW(name)                                                                                                 \
+    [](float* memory, const WaveArguments& arguments, int width, int y) {                                              \
+        for (int x = 0; x < width; ++x)                                                                                \
+            name(memory, &arguments, x, y);                                                                            \
+    },
+const RowKernel plainRows[]{WAVE_KERNELS(WAVE_ROW)};
+
+void copyBlock(float* target, std::size_t targetPitch, const float* source, std::size_t sourcePitch, Block block) {
+    for (std::size_t row = 0; row < block.rows; ++row)
+        std::memcpy(target + row * targetPitch, source + row * sourcePitch, block.width * sizeof(float));
+}
+
+} // namespace
+
+FlushDenormals::FlushDenormals() : m_savedMode(floatingPointMode()) {
+    setFloatingPointMode(m_savedMode | flushBits);
+}
+
+FlushDenormals::~FlushDenormals() {
+    setFloatingPointMode(m_savedMode);
+}
+
+HostArray allocateHostArray(std::size_t count) {
+    constexpr std::size_t line = 64;
+    HostArray array(static_cast<float*>(std::aligned_alloc(line, (count * sizeof(float) / line + 1) * line)));
+    if (!array)
+        throw std::bad_alloc();
+    std::memset(array.get(), 0, count * sizeof(float));
+    return array;
+}
+
+RowKernel plainRow(WaveKernel kernel) {
+    return plainRows[static_cast<int>(kernel)];
+}
+
+void HostProcessor::upload(Block block, const void* values) {
+    copyBlock(memory() + block.start, block.pitch, static_cast<const float*>(values), block.width, block);
+}
+
+void HostProcessor::download(Block block, float* values) {
+    copyBlock(values, block.width, memory() + block.start, block.pitch, block);
+}
+
+} // namespace lamina::scheme

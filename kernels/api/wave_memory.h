@@ -1,0 +1,55 @@
+#pragma once
+
+#include "kernels/api/wave_processor.h"
+
+namespace lamina::scheme {
+
+inline constexpr std::size_t ringCellFloats = sizeof(RingCell) / sizeof(float);
+inline constexpr std::size_t replyFloats = sizeof(RingReply) / sizeof(float);
+
+/// The cells round a window, without the corners.
+constexpr int rimLength(CellWindow window) {
+    return 2 * (window.nx + window.ny);
+}
+
+/// Where everything of a stage lies in its memory.
+struct WaveMemory {
+    struct Nest {
+        CellWindow window;
+        Block ring; ///< A part of `rings`.
+        Block reply;
+    };
+    struct Motion {
+        long ground = 0;
+        long surface = 0;
+    };
+
+    explicit WaveMemory(const WaveStageSpec& spec);
+
+    /// A window of the region, among the columns that a periodic layer adds.
+    [[nodiscard]] Window placed(CellWindow window) const {
+        return {window.i + arguments.wrap, window.j, window.nx, window.ny};
+    }
+    [[nodiscard]] Block cells(long field, CellWindow window) const;
+
+    /// Fills the tables, starts the fields and uploads the motions.
+    void load(const WaveStageSpec& spec, WaveProcessor& processor) const;
+
+    WaveArguments arguments{}; ///< At step 0.
+    CellWindow whole;
+    std::vector<Nest> nests;
+    Block rings;
+    std::vector<Motion> motions;
+    Block drained;
+    Block seamVelocity;
+    Block scratch; ///< For views.
+    std::size_t floats = 0;
+
+private:
+    Block take(std::size_t count);
+    long takeField();
+    void takeFields(const WaveStageSpec& spec);
+    void loadTables(const WaveStageSpec& spec, WaveProcessor& processor) const;
+};
+
+} // namespace lamina::scheme
