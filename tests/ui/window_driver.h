@@ -49,12 +49,7 @@ struct WindowDriver : ui::MainWindow {
     [[nodiscard]] ui::LaneBoard& board() const { return frame()->placement().board(); }
 
     /// The placement as `--place` rules.
-    [[nodiscard]] QString rules() const {
-        QStringList rules;
-        for (const std::string& rule : formatPlacement(workspace().placement()))
-            rules << QString::fromStdString(rule);
-        return rules.join(' ');
-    }
+    [[nodiscard]] QString rules() const { return ui::describePlacement(workspace().placement()); }
 
     /// The first widget of a type that has no meta-object of its own.
     template <class Widget> [[nodiscard]] Widget& find() const {

@@ -39,6 +39,7 @@ CentreView::CentreView(NetWorkspace& workspace)
             m_chosenChannel.reset();
         refresh();
     });
+    connect(&workspace.verifier(), &Verifier::changed, this, &CentreView::followVerifier);
     connect(m_modes, &QTabBar::currentChanged, this, [this] {
         m_hovered.clear();
         refresh();
@@ -63,8 +64,9 @@ CentreView::CentreView(NetWorkspace& workspace)
 
 QWidget* CentreView::createLayerArea() {
     m_modes->setObjectName("viewModes");
-    for (const char* name : {"Maps", "Channel", "Filters", "Output"})
+    for (const char* name : {"Maps", "Channel", "Filters", "Output", "Difference"})
         m_modes->addTab(name);
+    m_modes->setTabVisible(Difference, false);
     m_modes->setUsesScrollButtons(false);
     m_scaleMode->addItems({"Clip outliers", "Full range", "Scale each"});
     m_scaleMode->setAccessibleName("Colour scale");
@@ -164,14 +166,48 @@ void CentreView::loadFilters() {
         [this](const QString& reason) { emit m_workspace.message(Severity::Error, reason); });
 }
 
+void CentreView::followVerifier() {
+    const bool verified = m_workspace.verifier().result() != nullptr;
+    m_differenceLoader.cancel();
+    m_differenceLayer.reset();
+    m_difference.reset();
+    if (!verified && mode() == Difference)
+        m_modes->setCurrentIndex(Maps);
+    m_modes->setTabVisible(Difference, verified);
+    if (verified)
+        m_modes->setCurrentIndex(Difference);
+    refresh();
+}
+
+void CentreView::loadDifference() {
+    const std::size_t layer = m_workspace.currentLayer();
+    const std::shared_ptr<const Verification> result = m_workspace.verifier().result();
+    if (!result || std::exchange(m_differenceLayer, layer) == layer)
+        return;
+    m_difference.reset();
+    m_differenceLoader.start(
+        [=]() -> std::shared_ptr<TileSheet> {
+            Tensor difference = result->differences[layer];
+            if (difference.shape.size() > 1 && difference.shape[0] == 1)
+                difference.shape.erase(difference.shape.begin());
+            return difference.values.empty()
+                       ? nullptr
+                       : std::make_shared<TileSheet>(std::move(difference), TileSheet::Content::Features);
+        },
+        [this](std::shared_ptr<TileSheet> sheet) {
+            m_difference = std::move(sheet);
+            refresh();
+        });
+}
+
 void CentreView::refresh() {
     const Inspection& inspection = m_workspace.viewer().inspection();
     const std::vector<std::string>& labels = m_workspace.setup().labels;
     if (const bool wanted = inspection.picture || mode() == Output; m_modes->isTabVisible(Output) != wanted)
         m_modes->setTabVisible(Output, wanted);
-    const bool mosaic = mode() == Maps || mode() == Filters;
+    const bool mosaic = mode() != Channel && mode() != Output;
     m_pages->setCurrentIndex(mosaic ? 0 : 1);
-    m_scaleMode->setVisible(mosaic);
+    m_scaleMode->setVisible(mosaic && mode() != Difference);
     m_fit->setEnabled(mosaic);
     m_asClasses->setVisible(mode() == Output && inspection.picture && inspection.picture->channels == 3);
     m_legend->setScale({}, {});
@@ -183,6 +219,9 @@ void CentreView::refresh() {
                               : m_filtersLoader.pending()
                                   ? "Working…"
                                   : "This layer has no filters. Choose a convolution or a fully connected layer.");
+    } else if (mode() == Difference) {
+        loadDifference();
+        showMosaic(m_difference, m_differenceLoader.pending() ? "Working…" : "No output needs this layer.");
     } else {
         PictureView::Content content =
             mode() == Channel ? channelOverInput(inspection, channel()) : outputOverInput(inspection, labels);
@@ -201,7 +240,8 @@ void CentreView::refresh() {
 }
 
 void CentreView::showMosaic(const std::shared_ptr<const TileSheet>& sheet, const QString& hint) {
-    m_mosaic->setScaleMode(static_cast<ScaleMode>(m_scaleMode->currentIndex()));
+    m_mosaic->setScaleMode(mode() == Difference ? ScaleMode::Full
+                                                : static_cast<ScaleMode>(m_scaleMode->currentIndex()));
     m_mosaic->setSheet(sheet, hint);
     m_mosaic->setCurrentTile(mode() == Maps ? channel() : m_chosenChannel.value_or(-1));
     if (!m_mosaic->sheet())
@@ -209,7 +249,7 @@ void CentreView::showMosaic(const std::shared_ptr<const TileSheet>& sheet, const
     if (sheet->color)
         m_legend->setScale({}, "Each filter's three inputs, as colours");
     else if (const std::optional<ColorScale> scale = m_mosaic->sharedScale())
-        m_legend->setScale(scale, mode() == Maps ? "Activation" : "Weight");
+        m_legend->setScale(scale, mode() == Maps ? "Activation" : mode() == Filters ? "Weight" : "Difference");
     else
         m_legend->setScale({}, "Each map has a scale of its own");
 }
@@ -218,6 +258,12 @@ void CentreView::showMosaic(const std::shared_ptr<const TileSheet>& sheet, const
 void CentreView::showTitle() {
     if (m_workspace.layers().empty() || mode() == Output)
         return m_title->clear();
+    if (const auto& verified = m_workspace.verifier().result(); verified && mode() == Difference) {
+        const std::size_t layer = m_workspace.currentLayer();
+        return m_title->setText(QString("%1  %2  ·  %3")
+                                    .arg(layer + 1)
+                                    .arg(m_workspace.layers()[layer].kind, describeCheck(verified->layers[layer])));
+    }
     const Inspection& inspection = m_workspace.viewer().inspection();
     const TileSheet* sheet = mode() == Filters ? m_filters.get() : inspection.features.get();
     const std::size_t index = sheet && mode() != Filters ? inspection.layer : m_workspace.currentLayer();

@@ -19,10 +19,11 @@ class NetWorkspace;
 class PictureView;
 class SummaryRow;
 
-/// The summary of the item in view, over the chosen layer's maps, one channel of them, its filters or the output.
+/// The summary of the item in view, over the chosen layer's maps, one channel of them, its filters, the output, or
+/// how its maps differ from the reference.
 class CentreView final : public QSplitter {
 public:
-    enum Mode { Maps, Channel, Filters, Output };
+    enum Mode { Maps, Channel, Filters, Output, Difference };
 
     explicit CentreView(NetWorkspace& workspace);
 
@@ -32,6 +33,8 @@ private:
     [[nodiscard]] QString hint() const;
     [[nodiscard]] int channel() const;
     void loadFilters();
+    void loadDifference();
+    void followVerifier();
     void showReadout(const QString& text);
     void refresh();
     void showTitle();
@@ -54,6 +57,9 @@ private:
     std::optional<std::size_t> m_filtersLayer;
     std::shared_ptr<const TileSheet> m_filters;
     Background m_filtersLoader;
+    std::optional<std::size_t> m_differenceLayer;
+    std::shared_ptr<const TileSheet> m_difference;
+    Background m_differenceLoader;
 };
 
 } // namespace lamina::ui

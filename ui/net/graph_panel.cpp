@@ -54,7 +54,9 @@ GraphPanel::GraphPanel(NetWorkspace& workspace)
     connect(m_search, &QLineEdit::textChanged, this, [this] { search(0); });
     connect(m_search, &QLineEdit::returnPressed, this, [this] { search(1); });
     connect(m_coloring, &QComboBox::currentIndexChanged, this, &GraphPanel::showFooter);
-    connect(&workspace, &Workspace::costsChanged, this, &GraphPanel::showFooter);
+    for (const auto changed : {&Workspace::costsChanged, &Workspace::placementChanged, &Workspace::predictorChanged,
+                               &Workspace::previewChanged})
+        connect(&workspace, changed, this, &GraphPanel::showFooter);
     connect(&workspace, &Workspace::layersChanged, this, [this] {
         m_search->clear();
         showFooter();
@@ -96,14 +98,16 @@ void GraphPanel::search(std::size_t skip) {
 
 void GraphPanel::showFooter() {
     const bool byTime = m_coloring->currentIndex() == 1;
-    const double longest = m_workspace.longestSeconds();
+    const std::vector<double> seconds = m_workspace.shownSeconds();
+    const double longest = seconds.empty() ? 0 : std::ranges::max(seconds);
     m_view->setColorByTime(byTime);
     m_legend->setVisible(byTime);
     if (longest > 0)
         m_legend->setScale(ColorScale{&timeColors(), 0, static_cast<float>(longest * (longest < 1e-3 ? 1e6 : 1e3))},
-                           longest < 1e-3 ? "µs" : "ms");
+                           QString(m_workspace.showsPredictedSeconds() ? "Predicted " : "") +
+                               (longest < 1e-3 ? "µs" : "ms"));
     else
-        m_legend->setScale({}, "Run to measure the layers");
+        m_legend->setScale({}, "Run or profile to time the layers");
 
     if (!m_workspace.model())
         return m_totals->clear();

@@ -32,7 +32,8 @@ GraphView::GraphView(NetWorkspace& workspace) : m_workspace(workspace) {
     setMinimumSize(160, 80);
     connect(&workspace, &Workspace::layersChanged, this, &GraphView::rebuild);
     connect(&workspace, &Workspace::selectionChanged, this, &GraphView::revealCurrent);
-    for (const auto changed : {&Workspace::placementChanged, &Workspace::costsChanged})
+    for (const auto changed : {&Workspace::placementChanged, &Workspace::costsChanged, &Workspace::predictorChanged,
+                               &Workspace::previewChanged, &Workspace::suspectChanged})
         connect(&workspace, changed, this, qOverload<>(&QWidget::update));
 }
 
@@ -115,13 +116,13 @@ bool GraphView::dimmed(std::size_t layer) const {
     return m_matches && !std::ranges::binary_search(*m_matches, layer);
 }
 
-QColor GraphView::colorOf(std::size_t layer, double longestSeconds) const {
+QColor GraphView::colorOf(std::size_t layer) const {
     if (!m_workspace.model()->layers[layer].supported)
         return theme().error;
     if (!m_byTime)
         return deviceColor(m_workspace.deviceOf(layer));
-    const double seconds = m_workspace.secondsOf(layer);
-    return seconds > 0 ? QColor(timeColors().at(static_cast<float>(seconds / longestSeconds))) : theme().raised;
+    const double seconds = m_seconds[layer];
+    return seconds > 0 ? QColor(timeColors().at(static_cast<float>(seconds / m_longestSeconds))) : theme().raised;
 }
 
 void GraphView::paintEvent(QPaintEvent*) {
@@ -129,7 +130,8 @@ void GraphView::paintEvent(QPaintEvent*) {
     painter.fillRect(rect(), theme().panel);
     if (m_layout.nodes.empty())
         return paintHint(painter, rect(), "Open an ONNX model to see its graph.");
-    const double longestSeconds = m_workspace.longestSeconds();
+    m_seconds = m_workspace.shownSeconds();
+    m_longestSeconds = m_seconds.empty() ? 0 : std::ranges::max(m_seconds);
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setClipRect(canvas());
@@ -139,9 +141,9 @@ void GraphView::paintEvent(QPaintEvent*) {
     paintEdges(painter, visible);
     for (std::size_t node = 0; node < m_layout.nodes.size(); ++node)
         if (m_layout.nodes[node].intersects(visible))
-            paintNode(painter, node, longestSeconds);
+            paintNode(painter, node);
     painter.restore();
-    paintOverview(painter, longestSeconds);
+    paintOverview(painter);
 }
 
 /// Those that cross from one device to another are dashed.
@@ -161,7 +163,7 @@ void GraphView::paintEdges(QPainter& painter, const QRectF& visible) const {
     }
 }
 
-void GraphView::paintNode(QPainter& painter, std::size_t node, double longestSeconds) const {
+void GraphView::paintNode(QPainter& painter, std::size_t node) const {
     const NetModel& model = *m_workspace.model();
     const QRectF box = m_layout.nodes[node];
     const bool readable = m_zoom >= 0.45;
@@ -175,8 +177,8 @@ void GraphView::paintNode(QPainter& painter, std::size_t node, double longestSec
         detail = QString::fromStdString(toString(input.shape));
     } else {
         const LayerInfo& layer = model.layers[node];
-        const QColor color = colorOf(node, longestSeconds);
-        const double seconds = m_workspace.secondsOf(node);
+        const QColor color = colorOf(node);
+        const double seconds = m_seconds[node];
         title = QString::number(node + 1) + "  " + m_workspace.layers()[node].kind;
         detail = m_byTime && seconds > 0 ? formatSeconds(seconds) : describeShape(model, layer, false);
         fill = (m_byTime && layer.supported) || !readable
@@ -185,6 +187,10 @@ void GraphView::paintNode(QPainter& painter, std::size_t node, double longestSec
         outline = QPen(m_byTime && layer.supported ? theme().line : blend(theme().panel, color, 0.75));
         if (std::ranges::binary_search(m_workspace.selection(), node))
             outline = QPen(theme().text, (node == m_workspace.currentLayer() ? 2 : 1.2) / std::min(m_zoom, 1.0));
+        if (node == m_workspace.suspect()) {
+            outline = QPen(theme().error, 3 / std::min(m_zoom, 1.0));
+            detail = "first to depart";
+        }
     }
     painter.setOpacity(dimmed(node) ? 0.3 : 1);
     painter.setPen(outline);
@@ -201,7 +207,7 @@ void GraphView::paintNode(QPainter& painter, std::size_t node, double longestSec
               Qt::AlignHCenter);
 }
 
-void GraphView::paintOverview(QPainter& painter, double longestSeconds) const {
+void GraphView::paintOverview(QPainter& painter) const {
     const QRectF& bounds = m_layout.bounds;
     if (bounds.height() * m_zoom <= height() + 1)
         return;
@@ -211,17 +217,15 @@ void GraphView::paintOverview(QPainter& painter, double longestSeconds) const {
     // Twice, so that what the user is looking for is not painted over by its neighbours.
     for (const bool marks : {false, true})
         for (std::size_t layer = 0; layer < m_workspace.layers().size(); ++layer) {
-            const bool marked =
-                m_matches ? !dimmed(layer)
-                          : !m_workspace.model()->layers[layer].supported || layer == m_workspace.currentLayer();
+            const bool wrong = !m_workspace.model()->layers[layer].supported || layer == m_workspace.suspect();
+            const bool marked = m_matches ? !dimmed(layer) : wrong || layer == m_workspace.currentLayer();
             const QRectF& node = m_layout.nodes[layer];
             const QRectF bar(strip.left() + 3, (node.top() - bounds.top()) * scale, overviewWidth - 6,
                              std::max(node.height() * scale, marks ? 2.0 : 1.0));
             if (!marks)
-                painter.fillRect(bar, blend(theme().canvas, colorOf(layer, longestSeconds), m_matches ? 0.3 : 0.8));
+                painter.fillRect(bar, blend(theme().canvas, colorOf(layer), m_matches ? 0.3 : 0.8));
             else if (marked)
-                painter.fillRect(bar.adjusted(-2, 0, 2, 0),
-                                 m_workspace.model()->layers[layer].supported ? theme().text : theme().error);
+                painter.fillRect(bar.adjusted(-2, 0, 2, 0), wrong ? theme().error : theme().text);
         }
     painter.setPen(theme().muted);
     painter.setBrush(QColor(128, 128, 128, 50));

@@ -46,18 +46,20 @@ private:
     [[nodiscard]] double wholeZoom() const;
     [[nodiscard]] std::optional<std::size_t> layerAt(QPointF position) const;
     [[nodiscard]] std::size_t neighbour(int key) const;
-    [[nodiscard]] QColor colorOf(std::size_t layer, double longestSeconds) const;
+    [[nodiscard]] QColor colorOf(std::size_t layer) const;
     [[nodiscard]] bool dimmed(std::size_t layer) const;
     void zoomTo(double zoom, QPointF fixed);
     void panTo(QPointF origin);
     void revealCurrent();
     void paintEdges(QPainter& painter, const QRectF& visible) const;
-    void paintNode(QPainter& painter, std::size_t node, double longestSeconds) const;
-    void paintOverview(QPainter& painter, double longestSeconds) const;
+    void paintNode(QPainter& painter, std::size_t node) const;
+    void paintOverview(QPainter& painter) const;
 
     NetWorkspace& m_workspace;
     GraphLayout m_layout;
     std::optional<LayerSet> m_matches;
+    std::vector<double> m_seconds; ///< By layer, as last painted.
+    double m_longestSeconds = 0;
     bool m_byTime = false;
     bool m_userZoomed = false;
     double m_zoom = 1;

@@ -97,11 +97,13 @@ void ItemViewer::watchCurrentLayer() {
     }
 }
 
-void ItemViewer::startSideRun() {
+NetSettings ItemViewer::itemSettings() const {
     const std::vector<InputFile>& files = m_workspace.setup().inputs->files;
     NetSettings settings = m_workspace.settings();
     settings.batch = 1;
     settings.inputs.clear();
+    if (m_row < 0)
+        return settings;
     // A model with several inputs takes that many tensors in a row.
     const std::size_t group = std::max<std::size_t>(m_workspace.model()->inputs.size(), 1);
     const std::size_t first = static_cast<std::size_t>(m_row) / group * group;
@@ -109,7 +111,11 @@ void ItemViewer::startSideRun() {
         settings.inputs.push_back(files[index].file);
     if (files[first].kind == InputKind::Video)
         settings.onlyFrame = m_part;
-    m_sideJob = std::make_shared<NetJob>(m_workspace.model(), std::move(settings));
+    return settings;
+}
+
+void ItemViewer::startSideRun() {
+    m_sideJob = std::make_shared<NetJob>(m_workspace.model(), itemSettings());
     m_sideJob->watch(m_layer);
     m_sideRun.start(m_sideJob, Run::Start::OneStep);
     m_awaitingSideRun = true;

@@ -28,6 +28,9 @@ public:
     /// Whether a frame is on its way.
     [[nodiscard]] bool waiting() const;
 
+    /// For a run on just the item in view.
+    [[nodiscard]] NetSettings itemSettings() const;
+
     /// Shows an item of the user's choice, and stops following the run.
     void choose(int row, std::size_t part = 0);
     void setFollowing(bool following);

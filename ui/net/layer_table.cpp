@@ -19,7 +19,7 @@ enum Role { SortRole = Qt::UserRole, LayerRole, ShareRole };
 
 bool isNumeric(int column) {
     using enum LayerTable::Column;
-    return column == Number || column == Parameters || column == Macs || column == Time;
+    return column == Number || column == Parameters || column == Macs || column >= Time;
 }
 
 class LayerModel final : public QAbstractTableModel {
@@ -30,11 +30,12 @@ public:
             m_model = m_workspace.model();
             endResetModel();
         });
-        for (const auto changed : {&Workspace::placementChanged, &Workspace::costsChanged})
+        for (const auto changed : {&Workspace::placementChanged, &Workspace::costsChanged, &Workspace::predictorChanged,
+                                   &Workspace::suspectChanged})
             connect(&workspace, changed, this, [this] {
                 m_longestSeconds = m_workspace.longestSeconds();
                 if (rowCount({}) > 0)
-                    emit dataChanged(index(0, LayerTable::Device), index(rowCount({}) - 1, LayerTable::Time));
+                    emit dataChanged(index(0, LayerTable::Device), index(rowCount({}) - 1, LayerTable::Error));
             });
     }
 
@@ -46,11 +47,14 @@ public:
     }
 
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
-        static const QStringList titles{"#", "Name", "Operator", "Output", "Parameters", "MACs", "Device", "Time"};
+        static const QStringList titles{"#",    "Name",   "Operator", "Output",    "Parameters",
+                                        "MACs", "Device", "Time",     "Predicted", "Error"};
         if (orientation == Qt::Horizontal && role == Qt::DisplayRole)
             return titles.value(section);
         if (orientation == Qt::Horizontal && role == Qt::ToolTipRole && section == LayerTable::Time)
             return "For one batch. Layers that were fused have their time on the main one.";
+        if (orientation == Qt::Horizontal && role == Qt::ToolTipRole && section == LayerTable::Error)
+            return "Relative to the reference, in the L2 norm";
         return role == Qt::TextAlignmentRole ? alignmentOf(section) : QVariant();
     }
 
@@ -64,7 +68,11 @@ public:
         case Qt::TextAlignmentRole: return alignmentOf(column);
         case Qt::ToolTipRole:
             return plainToolTip(m_workspace.layers()[layer].name + '\n' + m_workspace.layers()[layer].detail);
-        case Qt::ForegroundRole: return m_model->layers[layer].supported ? QVariant() : QBrush(theme().error);
+        case Qt::ForegroundRole: {
+            const bool departs =
+                column == LayerTable::Error ? checkOf(layer).departs() : layer == m_workspace.suspect();
+            return m_model->layers[layer].supported && !departs ? QVariant() : QBrush(theme().error);
+        }
         case SortRole:
             return isNumeric(column) || column == LayerTable::Output ? QVariant(number(layer, column))
                                                                      : text(layer, column);
@@ -80,6 +88,11 @@ private:
         return static_cast<int>(Qt::AlignVCenter | (isNumeric(column) ? Qt::AlignRight : Qt::AlignLeft));
     }
 
+    [[nodiscard]] LayerCheck checkOf(std::size_t layer) const {
+        const auto& verified = m_workspace.verifier().result();
+        return verified ? verified->layers[layer] : LayerCheck();
+    }
+
     [[nodiscard]] double number(std::size_t layer, int column) const {
         const LayerInfo& info = m_model->layers[layer];
         switch (column) {
@@ -87,6 +100,11 @@ private:
         case LayerTable::Parameters: return static_cast<double>(info.parameters);
         case LayerTable::Macs: return static_cast<double>(info.macs);
         case LayerTable::Time: return m_workspace.secondsOf(layer);
+        case LayerTable::Predicted: {
+            const std::vector<double>& seconds = m_workspace.predicted().layerSeconds;
+            return layer < seconds.size() ? seconds[layer] : 0;
+        }
+        case LayerTable::Error: return checkOf(layer).relativeError;
         default: return static_cast<double>(layer + 1);
         }
     }
@@ -100,6 +118,8 @@ private:
         case LayerTable::Operator: return QString::fromStdString(info.op);
         case LayerTable::Output: return describeShape(*m_model, info);
         case LayerTable::Device: return m_workspace.deviceOf(layer).isEmpty() ? "auto" : m_workspace.deviceOf(layer);
+        case LayerTable::Error: return checkOf(layer).compared ? formatNumber(value, 2) : QString();
+        case LayerTable::Predicted:
         case LayerTable::Time: return value > 0 ? formatSeconds(value) : QString();
         default: return value > 0 ? formatCount(value) : QString();
         }
@@ -134,25 +154,20 @@ LayerTable::LayerTable(NetWorkspace& workspace) : m_workspace(workspace) {
     setModel(sorted);
     setAccessibleName("Layers");
     setItemDelegateForColumn(Time, new TimeDelegate(this));
-    setFrameShape(QFrame::NoFrame);
-    setShowGrid(false);
-    setWordWrap(false);
-    setTabKeyNavigation(false);
-    setAlternatingRowColors(true);
-    setSelectionBehavior(SelectRows);
+    styleTable(*this);
     sortByColumn(Number, Qt::AscendingOrder);
     setSortingEnabled(true);
-    const int line = fontMetrics().height();
-    verticalHeader()->hide();
-    verticalHeader()->setMinimumSectionSize(line);
-    verticalHeader()->setDefaultSectionSize(line + 6);
-    horizontalHeader()->setHighlightSections(false);
-    horizontalHeader()->setMinimumSectionSize(line * 3);
-    const int widths[ColumnCount] = {3, 10, 8, 9, 7, 6, 5, 7};
+    const double widths[ColumnCount] = {2.8, 10, 6.5, 8, 6, 4.6, 4.6, 5, 5, 4.6};
     for (int column = 0; column < ColumnCount; ++column)
-        setColumnWidth(column, widths[column] * line);
+        setColumnWidth(column, qRound(widths[column] * fontMetrics().height()));
     horizontalHeader()->setSectionResizeMode(Name, QHeaderView::Stretch);
 
+    const auto hideEmptyColumns = [this] {
+        setColumnHidden(Predicted, !m_workspace.predictor());
+        setColumnHidden(Error, !m_workspace.verifier().result());
+    };
+    connect(&workspace, &Workspace::predictorChanged, this, hideEmptyColumns);
+    connect(&workspace.verifier(), &Verifier::changed, this, hideEmptyColumns);
     connect(&workspace, &Workspace::selectionChanged, this, &LayerTable::showSelection);
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &LayerTable::takeSelection);
     connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, &LayerTable::takeSelection);

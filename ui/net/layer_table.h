@@ -9,7 +9,7 @@ class NetWorkspace;
 /// Each layer's shape, size, device and time, in sortable columns.
 class LayerTable final : public QTableView {
 public:
-    enum Column { Number, Name, Operator, Output, Parameters, Macs, Device, Time, ColumnCount };
+    enum Column { Number, Name, Operator, Output, Parameters, Macs, Device, Time, Predicted, Error, ColumnCount };
 
     explicit LayerTable(NetWorkspace& workspace);
 

@@ -1,6 +1,8 @@
 #include "ui/net/net_commands.h"
 
+#include "ui/net/export_commands.h"
 #include "ui/net/net_workspace.h"
+#include "ui/net/tuning_tools.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
 
@@ -57,13 +59,10 @@ void chooseExportFolder(NetWorkspace& workspace, QWidget* parent) {
 }
 
 void savePlanAs(NetWorkspace& workspace, QWidget* parent) {
-    const QString suggestion = QDir(lastFolder()).filePath(toQString(workspace.model()->file.stem()) + ".toml");
-    QFileDialog dialog(parent, "Save Plan", workspace.plan().file().isEmpty() ? suggestion : workspace.plan().file(),
-                       "Plans (*.toml)");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("toml");
-    if (dialog.exec() == QDialog::Accepted)
-        workspace.plan().save(dialog.selectedFiles().front());
+    const QString suggestion = workspace.plan().file().isEmpty() ? toQString(workspace.model()->file.stem()) + ".toml"
+                                                                 : workspace.plan().file();
+    if (const QString file = chooseSaveFile(parent, "Save Plan", suggestion, "Plans (*.toml)"); !file.isEmpty())
+        workspace.plan().save(file);
 }
 
 QList<QAction*> outputActions(NetWorkspace& workspace, QWidget* parent) {
@@ -124,10 +123,20 @@ void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views) {
     const QList<QAction*> outputs = outputActions(workspace, parent);
     views.toolBar << toolButton(outputs.front(), Qt::ToolButtonTextBesideIcon)
                   << toolButton(outputs.back(), Qt::ToolButtonTextBesideIcon);
-    auto* separator = new QAction(parent);
-    separator->setSeparator(true);
-    views.fileMenu = QList{addFilesAction(workspace, parent), addFolderAction(workspace, parent), separator} + outputs;
+    const auto separator = [parent] {
+        auto* action = new QAction(parent);
+        action->setSeparator(true);
+        return action;
+    };
+    const QList<QAction*> exports = exportCommands(workspace, parent);
+    views.fileMenu << addFilesAction(workspace, parent) << addFolderAction(workspace, parent) << separator()
+                   << outputs.first(2) << separator() << exports.first(2) << separator() << outputs.back()
+                   << exports.last(2);
     views.fileMenu.front()->setShortcut(Qt::CTRL | Qt::Key_I);
+
+    auto* tools = new TuningTools(workspace);
+    views.placementTools = tools;
+    views.runMenu = tools->commands();
 
     QAction* find = makeAction(parent, "findLayer", "&Find a Layer", "search", Qt::CTRL | Qt::Key_F);
     QObject::connect(find, &QAction::triggered, &workspace, [&workspace] { emit workspace.panelRequested("graph"); });

@@ -45,6 +45,7 @@ QImage drawSample(const std::filesystem::path& modelFile, const std::filesystem:
 Claim claimOf(const QString& file) {
     switch (roleOf(file)) {
     case NetFileRole::Model:
+    case NetFileRole::Profile:
     case NetFileRole::Plan: return Claim::Yes;
     case NetFileRole::Input: return Claim::Maybe; // A TIFF or a folder may be a tsunami's.
     default: return Claim::No;

@@ -1,7 +1,9 @@
 #include "ui/net/net_setup.h"
 
 #include "core/session/net_plan.h"
+#include "core/session/net_profile.h"
 #include "kernels/api/error.h"
+#include "ui/net/profiler.h"
 #include "ui/shell/text.h"
 
 #include <QFileInfo>
@@ -34,8 +36,10 @@ NetOpening openModelOrPlan(const QString& file) {
                         .batch = settings.batch,
                         .preprocessing = settings.preprocessing,
                         .labelsFile = settings.labels == plan.model->labels ? "" : toPath(file),
-                        .labels = settings.labels},
+                        .labels = settings.labels,
+                        .budgets = settings.budgets},
                        settings.placement,
+                       settings.pinned,
                        roleOf(file) == NetFileRole::Plan ? file : QString()};
     for (const std::string& warning : plan.warnings)
         opening.warnings << QString::fromStdString(warning);
@@ -53,6 +57,8 @@ NetFileRole roleOf(const QString& file) {
         return NetFileRole::Model;
     if (isNetPlan(toPath(file)))
         return NetFileRole::Plan;
+    if (suffix == "json" && isProfile(toPath(file)))
+        return NetFileRole::Profile;
     if (QStringList{"txt", "csv", "json", "names"}.contains(suffix))
         return NetFileRole::Labels;
     return NetFileRole::None;
@@ -62,15 +68,17 @@ NetOpening openNetFiles(const QStringList& files, NetOpening present) {
     QStringList models;
     std::vector<std::filesystem::path> sources;
     std::filesystem::path labelsFile;
+    QString profileFile;
     for (const QString& file : files) {
         switch (roleOf(file)) {
         case NetFileRole::Model:
         case NetFileRole::Plan: models << file; break;
+        case NetFileRole::Profile: profileFile = file; break;
         case NetFileRole::Labels: labelsFile = toPath(file); break;
         case NetFileRole::Input: sources.push_back(toPath(file)); break;
         case NetFileRole::None:
             throw InputError(toPath(file).filename().string() +
-                             " is not a model, plan, image, video, tensor or list of labels.");
+                             " is not a model, plan, profile, image, video, tensor or list of labels.");
         }
     }
     if (models.size() > 1)
@@ -88,6 +96,12 @@ NetOpening openNetFiles(const QStringList& files, NetOpening present) {
             throw InputError("Open the model before its labels.");
         opening.setup.labels = openLabels(labelsFile, *opening.model);
         opening.setup.labelsFile = labelsFile;
+    }
+    if (!profileFile.isEmpty()) {
+        if (!opening.model)
+            throw InputError("Open the model before its profile.");
+        opening.profile = std::make_shared<OpenedProfile>(
+            OpenedProfile{profileFile, openProfile(toPath(profileFile), *opening.model)});
     }
     return opening;
 }

@@ -5,7 +5,11 @@
 
 #include <QStringList>
 
+#include <map>
+
 namespace lamina::ui {
+
+struct OpenedProfile;
 
 struct InputList {
     std::vector<std::filesystem::path> sources; ///< Files and folders that give exactly `files`.
@@ -20,6 +24,7 @@ struct NetSetup {
     Preprocessing preprocessing;
     std::filesystem::path labelsFile; ///< Empty for the model's own labels.
     std::vector<std::string> labels;
+    std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
 
     bool operator==(const NetSetup&) const = default;
 };
@@ -29,11 +34,13 @@ struct NetOpening {
     std::shared_ptr<const NetModel> model; ///< Null if there is still none.
     NetSetup setup;
     Placement placement; ///< From a plan.
+    std::vector<std::size_t> pinned;
     QString planFile;
+    std::shared_ptr<const OpenedProfile> profile;
     QStringList warnings;
 };
 
-enum class NetFileRole { None, Model, Plan, Labels, Input };
+enum class NetFileRole { None, Model, Plan, Profile, Labels, Input };
 
 NetFileRole roleOf(const QString& file);
 

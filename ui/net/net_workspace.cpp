@@ -1,7 +1,9 @@
 #include "ui/net/net_workspace.h"
 
+#include "core/session/net_profile.h"
 #include "kernels/api/error.h"
 #include "ui/net/centre_view.h"
+#include "ui/net/cut_panel.h"
 #include "ui/net/film_strip.h"
 #include "ui/net/graph_panel.h"
 #include "ui/net/layer_table.h"
@@ -33,12 +35,14 @@ std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
 
 NetWorkspace::NetWorkspace() : m_viewer(*this) {
     connect(this, &Workspace::placementChanged, this, [this] {
-        if (run() && m_repeat && m_exportFolder.isEmpty())
+        m_verifier.forget();
+        if (run() && m_job && m_repeat && m_exportFolder.isEmpty())
             emit runRequested();
         else if (!m_viewer.waiting())
             m_viewer.dropSideRun();
     });
     connect(this, &Workspace::placementChanged, this, &NetWorkspace::showTitle);
+    connect(this, &Workspace::pinsChanged, this, &NetWorkspace::showTitle);
     connect(this, &NetWorkspace::setupChanged, this, &NetWorkspace::showTitle);
     connect(this, &Workspace::saved, this, &NetWorkspace::showTitle);
 }
@@ -48,6 +52,7 @@ WorkspaceViews NetWorkspace::createViews() {
                          {{"graph", "Graph", new GraphPanel(*this), Qt::LeftDockWidgetArea, 5},
                           {"inputs", "Inputs", new FilmStrip(*this), Qt::LeftDockWidgetArea, 3},
                           {"preprocessing", "Preprocessing", new PreprocessingPanel(*this), Qt::RightDockWidgetArea},
+                          {"cuts", "Cuts", new CutPanel(*this), Qt::BottomDockWidgetArea},
                           {"layers", "Layers", new LayerTable(*this), Qt::BottomDockWidgetArea}}};
     m_centre = views.centre;
     addNetCommands(*this, views);
@@ -95,20 +100,26 @@ void NetWorkspace::adopt(NetOpening opening) {
         });
         if (firstNew < m_inputs.rowCount() && !run())
             m_viewer.choose(firstNew);
+        if (opening.profile)
+            m_profiler.use(opening.profile);
         return;
     }
     emit runObsolete();
     undoStack().clear();
     m_viewer.forgetRuns();
+    m_verifier.forget();
+    forgetRuns();
     m_model = std::move(opening.model);
     m_setup = std::move(opening.setup);
 
     m_inputs.setInputs(m_setup.inputs);
     m_inputs.setLabels(m_setup.labels);
-    setLayers(m_model ? placedLayersOf(*m_model) : std::vector<PlacedLayer>(), std::move(opening.placement));
+    setLayers(m_model ? placedLayersOf(*m_model) : std::vector<PlacedLayer>(), std::move(opening.placement),
+              std::move(opening.pinned));
     m_plan.reset(opening.planFile);
     m_viewer.reset();
     emit setupChanged();
+    m_profiler.use(opening.profile);
     for (const QString& warning : opening.warnings)
         emit message(Severity::Warning, warning);
     if (m_model && !m_model->problem.empty())
@@ -132,8 +143,9 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
     const NetSetup before = std::exchange(m_setup, setup);
     const bool otherInputs = setup.inputs != before.inputs;
     const bool otherResults = setup.preprocessing != before.preprocessing || setup.precision != before.precision;
-    const bool obsolete = run() && (otherInputs || otherResults || setup.batch != before.batch);
-    const bool restart = obsolete && run()->state() == RunState::Running;
+    const bool otherWork = otherInputs || otherResults || setup.batch != before.batch;
+    const bool obsolete = run() && otherWork;
+    const bool restart = obsolete && m_job && run()->state() == RunState::Running;
     if (obsolete)
         emit runObsolete();
     m_inputs.setLabels(setup.labels);
@@ -144,6 +156,13 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
         m_inputs.clearResults();
         m_viewer.refresh();
     }
+    if (otherWork) {
+        outdateRuns();
+        m_verifier.forget();
+        m_profiler.reload();
+    } else if (setup.budgets != before.budgets) {
+        emit costsChanged(); // The lanes weigh their memory anew.
+    }
     emit setupChanged();
     if (restart && !setup.inputs->files.empty())
         exportResults(m_exportFolder); // With no folder, a plain run.
@@ -151,7 +170,7 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
 
 void NetWorkspace::setRepeat(bool repeat) {
     m_repeat = repeat;
-    if (run() && m_exportFolder.isEmpty())
+    if (run() && m_job && m_exportFolder.isEmpty())
         emit runRequested();
 }
 
@@ -162,7 +181,30 @@ NetSettings NetWorkspace::settings() const {
             .batch = m_setup.batch,
             .preprocessing = m_setup.preprocessing,
             .labels = m_setup.labels,
-            .watched = true};
+            .watched = true,
+            .pinned = pinned(),
+            .budgets = m_setup.budgets};
+}
+
+bool NetWorkspace::runnable() const {
+    return m_model && !m_model->layers.empty() && std::ranges::all_of(m_model->layers, &LayerInfo::supported);
+}
+
+QString NetWorkspace::describeSettings() const {
+    return QString("%1, batch %2%3")
+        .arg(QString::fromUtf8(toString(m_setup.precision)))
+        .arg(m_setup.batch)
+        .arg(m_job ? ", with inputs" : "");
+}
+
+std::uint64_t NetWorkspace::budgetOf(const DeviceInfo& device) const {
+    const auto budget = m_setup.budgets.find(device.id);
+    return budget == m_setup.budgets.end() ? device.memoryBytes : budget->second;
+}
+
+void NetWorkspace::measure() {
+    m_measureRequest = true;
+    emit runRequested();
 }
 
 void NetWorkspace::exportResults(const QString& folder) {
@@ -172,12 +214,19 @@ void NetWorkspace::exportResults(const QString& folder) {
 
 std::shared_ptr<Job> NetWorkspace::makeJob() {
     const QString folder = std::exchange(m_exportRequest, {});
+    const bool measuring = std::exchange(m_measureRequest, false);
     if (!m_model)
         throw InputError("There is no model to run. Open an ONNX file, or drop one here.");
     if (!std::ranges::all_of(m_model->layers, &LayerInfo::supported))
         throw InputError(m_model->problem);
-    if (m_setup.inputs->files.empty())
+    if (m_setup.inputs->files.empty() && !measuring)
         throw InputError("There is no input to run. Add images, a folder, a video or tensors.");
+    if (m_sideTask.active(SideTask::Kind::Timed))
+        m_sideTask.stop();
+    m_measureJob = measuring ? std::make_shared<MeasureJob>(m_model, settings()) : nullptr;
+    m_job.reset();
+    if (measuring)
+        return m_measureJob;
     NetSettings chosen = settings();
     chosen.outputFolder = toPath(folder);
     chosen.repeat = m_repeat && folder.isEmpty();
@@ -189,10 +238,24 @@ std::shared_ptr<Job> NetWorkspace::makeJob() {
 }
 
 void NetWorkspace::poll() {
-    m_inputs.addResults(m_job->results.drain());
+    if (m_job)
+        m_inputs.addResults(m_job->results.drain());
+    if (m_sinceMeasurement.seconds() > 0.5) // Slow enough to read.
+        takeMeasurement();
+}
+
+void NetWorkspace::takeMeasurement() {
+    m_sinceMeasurement.restart();
+    const NetSummary summary = m_job ? m_job->summary.get() : NetSummary{.measured = m_measureJob->measured.get()};
+    // A batch that the inputs do not fill says nothing about a full one.
+    if (summary.measured.periodSeconds > 0 && (!m_job || std::cmp_greater_equal(summary.items, m_setup.batch)))
+        setMeasured(summary.measured);
 }
 
 void NetWorkspace::runEnded(RunState outcome) {
+    takeMeasurement();
+    if (!m_job)
+        return;
     const NetSummary summary = m_job->summary.get();
     if (summary.items == 0) { // A side run would only meet the same end.
         m_viewer.forgetRuns();

@@ -1,9 +1,17 @@
 #pragma once
 
+#include "core/run/stopwatch.h"
 #include "ui/net/input_model.h"
 #include "ui/net/item_viewer.h"
 #include "ui/net/plan_document.h"
+#include "ui/net/profiler.h"
+#include "ui/net/side_task.h"
+#include "ui/net/verifier.h"
 #include "ui/shell/workspace.h"
+
+namespace lamina {
+class MeasureJob;
+}
 
 namespace lamina::ui {
 
@@ -22,16 +30,24 @@ public:
     void runEnded(RunState outcome) override;
     [[nodiscard]] QString objection(const DeviceInfo& device) const override;
     [[nodiscard]] bool hasPrecisions() const override { return true; }
+    [[nodiscard]] bool isPipeline() const override { return true; }
+    [[nodiscard]] QString describeSettings() const override;
+    [[nodiscard]] std::uint64_t budgetOf(const DeviceInfo& device) const override;
     [[nodiscard]] bool mayClose() override { return m_plan.settle(m_centre); }
     [[nodiscard]] QStringList files() const override;
-    [[nodiscard]] bool busy() const override { return m_viewer.waiting(); }
+    [[nodiscard]] bool busy() const override { return m_viewer.waiting() || m_sideTask.active(); }
 
     /// Null while only inputs are open.
     [[nodiscard]] const std::shared_ptr<const NetModel>& model() const { return m_model; }
+    /// Whether there is a model, and every layer of it is supported.
+    [[nodiscard]] bool runnable() const;
     [[nodiscard]] const NetSetup& setup() const { return m_setup; }
     [[nodiscard]] InputModel& inputs() { return m_inputs; }
     [[nodiscard]] ItemViewer& viewer() { return m_viewer; }
     [[nodiscard]] PlanDocument& plan() { return m_plan; }
+    [[nodiscard]] SideTask& sideTask() { return m_sideTask; }
+    [[nodiscard]] Profiler& profiler() { return m_profiler; }
+    [[nodiscard]] Verifier& verifier() { return m_verifier; }
     /// For one watched pass over the inputs.
     [[nodiscard]] NetSettings settings() const;
 
@@ -42,6 +58,9 @@ public:
     /// Runs every input once, and writes `results.csv` and `output_N.npy` into the folder.
     void exportResults(const QString& folder);
 
+    /// Runs one batch over and over, with nothing read or shown, for figures that the prediction can be held to.
+    void measure();
+
 signals:
     void setupChanged();
 
@@ -49,6 +68,7 @@ private:
     void adopt(NetOpening opening);
     void applySetup(const NetSetup& setup);
     void showTitle();
+    void takeMeasurement();
 
     std::shared_ptr<const NetModel> m_model;
     NetSetup m_setup;
@@ -57,9 +77,15 @@ private:
     bool m_repeat = false;
     QString m_exportRequest; ///< The folder for the next job.
     QString m_exportFolder;  ///< That of the latest job.
-    std::shared_ptr<NetJob> m_job;
+    bool m_measureRequest = false;
+    std::shared_ptr<NetJob> m_job; ///< The latest job is this or the next.
+    std::shared_ptr<MeasureJob> m_measureJob;
+    Stopwatch m_sinceMeasurement;
     InputModel m_inputs;
     ItemViewer m_viewer;
+    SideTask m_sideTask{*this};
+    Profiler m_profiler{*this};
+    Verifier m_verifier{*this};
     Background m_loader;
 };
 

@@ -10,7 +10,7 @@
 namespace lamina::ui {
 
 PlanDocument::Content PlanDocument::content() const {
-    Content content{m_workspace.setup(), m_workspace.placement()};
+    Content content{m_workspace.setup(), m_workspace.placement(), m_workspace.pinned()};
     content.setup.inputs.reset(); // A plan names neither.
     content.setup.labelsFile.clear();
     return content;

@@ -30,6 +30,7 @@ private:
     struct Content {
         NetSetup setup;
         Placement placement;
+        std::vector<std::size_t> pinned;
         bool operator==(const Content&) const = default;
     };
 

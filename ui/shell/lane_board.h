@@ -1,14 +1,14 @@
 #pragma once
 
+#include "ui/shell/cuts.h"
 #include "ui/shell/lanes.h"
 
 #include <QAbstractScrollArea>
 
-class QMenu;
-
 namespace lamina::ui {
 
 /// The lanes, with a chip for each layer. Chips shrink from names to numbers to cells so that all lanes stay in view.
+/// In mid-drag they keep their places, and take the colours of where they would go.
 class LaneBoard final : public QAbstractScrollArea {
 public:
     explicit LaneBoard(Workspace& workspace);
@@ -16,9 +16,8 @@ public:
     /// In the viewport's coordinates; null if there is no such thing.
     [[nodiscard]] QRect laneRect(const QString& id) const;
     [[nodiscard]] QRect chipRect(std::size_t layer) const;
-
-    /// Adds the commands that place the selected layers.
-    void fillMenu(QMenu& menu);
+    /// Of the cut before a layer.
+    [[nodiscard]] QRect gripRect(std::size_t layer) const;
 
 protected:
     bool viewportEvent(QEvent* event) override;
@@ -38,29 +37,49 @@ private:
         std::size_t lane;
         QRect rect;
     };
+    /// A cut has one at the end of the stage before it, and one at the start of the stage after.
+    struct Grip {
+        std::size_t position;
+        QRect rect;
+    };
+    /// Of the cut, or else of the selection.
     struct Drag {
         QPoint start;
         QPoint position;
+        std::optional<Cut> cut;
+        std::size_t cutPosition = 0;
         bool moving = false;
     };
 
     void refresh();
     void showMenu(QPoint globalPosition);
     int arrange(Detail detail);
+    [[nodiscard]] std::vector<Grip> gripsOf(const Placement& placement) const;
     [[nodiscard]] QPoint scrollOffset() const;
     [[nodiscard]] const Chip* chipAt(QPoint position) const;
+    [[nodiscard]] const Grip* gripAt(QPoint position) const;
     [[nodiscard]] const Lane* laneAt(QPoint position) const;
+    [[nodiscard]] std::size_t cutPositionAt(const Cut& cut, QPoint position) const;
     [[nodiscard]] QString toolTipAt(QPoint position) const;
-    void moveSelection(const Lane& lane, bool keepOthers);
+    void previewDrag(Qt::KeyboardModifiers modifiers);
+    void cancelDrag();
     void moveSelectionBy(int direction);
+
+    // In lane_board_paint.cpp.
     void paintLane(QPainter& painter, std::size_t index) const;
-    void paintChip(QPainter& painter, const Chip& chip, double longestSeconds) const;
-    void paintDrag(QPainter& painter) const;
+    void paintLoad(QPainter& painter, const Lane& lane, const LaneLoad& load, QRectF title) const;
+    void paintChip(QPainter& painter, const Chip& chip, double heat) const;
+    void paintMarks(QPainter& painter, const Chip& chip, const QColor& fill) const;
+    void paintDrag(QPainter& painter, const Drag& drag) const;
+
+    static constexpr int margin = 6;
+    static constexpr int gap = 2;
 
     Workspace& m_workspace;
     std::vector<Lane> m_lanes;
     std::vector<QRect> m_laneRects;
     std::vector<Chip> m_chips;
+    std::vector<Grip> m_grips;
     Detail m_detail = Detail::Name;
     int m_columns = 1;
     std::optional<Drag> m_drag;

@@ -1,20 +1,25 @@
 #include "ui/shell/lanes.h"
 
+#include "ui/shell/text.h"
+
 #include <algorithm>
 
 namespace lamina::ui {
 
-std::vector<Lane> lanesOf(const Workspace& workspace, const std::vector<DeviceInfo>& devices) {
+std::vector<Lane> lanesOf(const Workspace& workspace) {
+    const std::vector<DeviceInfo>& devices = workspace.devices();
     std::vector<Lane> lanes{{autoLane, "Lamina chooses", {}, {allPrecisions.begin(), allPrecisions.end()}}};
     for (const DeviceInfo& device : devices)
         lanes.push_back({QString::fromStdString(device.id), QString::fromStdString(device.name),
                          device.usable ? workspace.objection(device) : QString::fromStdString(device.reason),
-                         device.precisions});
+                         device.precisions, workspace.budgetOf(device)});
+    const QString absent =
+        &devices == &workspace.localDevices() ? "This machine has no such device." : "The profile has no such device.";
     const auto laneFor = [&](const QString& id) -> Lane& {
         const auto known = std::ranges::find(lanes, id, &Lane::id);
         if (known != lanes.end())
             return *known;
-        return lanes.emplace_back(Lane{id, {}, devices.empty() ? "" : "This machine has no such device."});
+        return lanes.emplace_back(Lane{id, {}, devices.empty() ? "" : absent});
     };
     QStringList chosen;
     for (std::size_t layer = 0; layer < workspace.layers().size(); ++layer) {
@@ -38,6 +43,29 @@ std::vector<Lane> lanesOf(const Workspace& workspace, const std::vector<DeviceIn
     return lanes;
 }
 
+LaneLoad loadOf(const Workspace& workspace, const Lane& lane) {
+    const auto deviceIn = [id = lane.id.toStdString()](const Performance& performance) {
+        const auto device = std::ranges::find(performance.devices, id, &DevicePerformance::id);
+        return device == performance.devices.end() || performance.periodSeconds <= 0 ? nullptr : &*device;
+    };
+    LaneLoad load;
+    if (const Performance* measured = workspace.measured(); measured && deviceIn(*measured))
+        load.measured = deviceIn(*measured)->busySeconds / measured->periodSeconds;
+    QStringList figures;
+    if (const DevicePerformance* device = deviceIn(workspace.shownPrediction())) {
+        load.predicted = device->busySeconds / workspace.shownPrediction().periodSeconds;
+        load.overBudget = lane.budgetBytes > 0 && device->memoryBytes > lane.budgetBytes;
+        figures << "≈ " + formatShare(*load.predicted) << formatSeconds(device->busySeconds)
+                << formatBytes(device->memoryBytes);
+    } else if (lane.seconds > 0 && !workspace.previewing()) {
+        figures << formatSeconds(lane.seconds);
+        if (lane.bytes > 0)
+            figures << formatBytes(lane.bytes);
+    }
+    load.figures = figures.join(" · ");
+    return load;
+}
+
 Placement movedTo(Placement placement, const LayerSet& layers, const Lane& lane, bool keepOthers) {
     const std::string id = lane.id.toStdString();
     for (const std::size_t layer : layers) {
@@ -50,16 +78,6 @@ Placement movedTo(Placement placement, const LayerSet& layers, const Lane& lane,
             precision.reset();
     }
     return placement;
-}
-
-LayerSet stageAround(const Placement& placement, std::size_t layer) {
-    std::size_t next = layer;
-    while (next > 0 && placement[next - 1] == placement[layer])
-        --next;
-    LayerSet layers;
-    while (next < placement.size() && placement[next] == placement[layer])
-        layers.push_back(next++);
-    return layers;
 }
 
 QString describeLayers(const LayerSet& layers) {

@@ -10,6 +10,7 @@ struct Lane {
     QString description;
     QString objection; ///< Why it cannot take layers; empty if it can.
     std::vector<Precision> precisions;
+    std::uint64_t budgetBytes = 0; ///< Zero if it is not known.
     LayerSet layers;
     double seconds = 0; ///< Measured, for its layers.
     std::uint64_t bytes = 0;
@@ -18,13 +19,20 @@ struct Lane {
 inline const QString autoLane = "auto";
 
 /// `auto`, then each device, then any device that the placement names and this machine lacks.
-std::vector<Lane> lanesOf(const Workspace& workspace, const std::vector<DeviceInfo>& devices);
+std::vector<Lane> lanesOf(const Workspace& workspace);
+
+/// What the shown placement asks of a lane. A load is the share of the time that it is busy.
+struct LaneLoad {
+    std::optional<double> predicted;
+    std::optional<double> measured;
+    QString figures; ///< Load, time and memory as predicted, after a "≈"; or else its layers' measured totals.
+    bool overBudget = false;
+};
+
+LaneLoad loadOf(const Workspace& workspace, const Lane& lane);
 
 /// With `layers` on `lane` alone, or with `keepOthers`, on it as well as where they were.
 Placement movedTo(Placement placement, const LayerSet& layers, const Lane& lane, bool keepOthers);
-
-/// The consecutive layers around `layer` that are placed as it is.
-LayerSet stageAround(const Placement& placement, std::size_t layer);
 
 /// "layer 3", "layers 3-7,9".
 QString describeLayers(const LayerSet& layers);

@@ -3,7 +3,7 @@
 #include "core/device/devices.h"
 #include "kernels/api/error.h"
 #include "ui/shell/message_bar.h"
-#include "ui/shell/placement_panel.h"
+#include "ui/shell/placement_menu.h"
 #include "ui/shell/recent_files.h"
 #include "ui/shell/start_page.h"
 #include "ui/shell/theme.h"
@@ -136,11 +136,13 @@ void MainWindow::createMenus() {
         place->clear();
         place->setEnabled(m_frame != nullptr);
         if (m_frame)
-            m_frame->placement().board().fillMenu(*place);
+            fillPlacementMenu(*place, m_frame->workspace());
     });
 
     createViewMenu();
-    menuBar()->addMenu("&Run")->addActions(m_runs.actions());
+    m_runMenu = menuBar()->addMenu("&Run");
+    m_runMenu->addActions(m_runs.actions());
+    m_runMenu->addSeparator();
     menuBar()->addMenu("&Help")->addAction("&About Lamina", this, [this] {
         showMessage(Severity::Note, "Lamina " LAMINA_VERSION " runs neural networks and tsunami models on mixed "
                                     "hardware. Its window is built with Qt " QT_VERSION_STR ".");
@@ -293,6 +295,7 @@ void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
     m_undo.setActiveStack(&workspace.undoStack());
     workspace.setLocalDevices(m_devices);
     m_fileMenu->insertActions(m_fileMenuEnd, m_frame->views().fileMenu);
+    m_runMenu->addActions(m_frame->views().runMenu);
     m_viewMenu->addActions(m_frame->views().viewMenu + m_frame->panelActions());
     fillToolBar();
     m_pages->addWidget(m_frame.get());
@@ -304,6 +307,7 @@ void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
             open({files});
         },
         Qt::QueuedConnection);
+    connect(&workspace, &Workspace::messagesObsolete, m_messages, &MessageBar::clear);
     connect(&workspace, &Workspace::titleChanged, this, &MainWindow::showTitle);
     connect(&workspace, &Workspace::saved, this, [this](const QString& file) { remember({file}); });
 }

@@ -89,6 +89,7 @@ private:
     QAction* m_fileMenuEnd = nullptr;
     QMenu* m_fileMenu = nullptr;
     QMenu* m_viewMenu = nullptr;
+    QMenu* m_runMenu = nullptr;
     QMenu* m_recentMenu = nullptr;
     QStackedWidget* m_pages;
     QVBoxLayout* m_startLayout = nullptr;

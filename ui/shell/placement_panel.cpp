@@ -1,6 +1,7 @@
 #include "ui/shell/placement_panel.h"
 
 #include "kernels/api/error.h"
+#include "ui/shell/performance_view.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
 
@@ -10,7 +11,7 @@
 
 namespace lamina::ui {
 
-PlacementPanel::PlacementPanel(Workspace& workspace)
+PlacementPanel::PlacementPanel(Workspace& workspace, QWidget* tools)
     : m_workspace(workspace), m_board(new LaneBoard(workspace)), m_selection(new ElidedLabel({}, true)),
       m_rules(new QLineEdit) {
     m_selection->setFont(smallFont());
@@ -27,11 +28,14 @@ PlacementPanel::PlacementPanel(Workspace& workspace)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(0);
+    if (tools)
+        layout->addWidget(tools);
+    layout->addWidget(new PerformanceView(workspace));
     layout->addWidget(m_board, 1);
     layout->addLayout(footer);
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
-    setMinimumWidth(200);
+    setMinimumWidth(230);
     setFocusProxy(m_board);
 
     connect(m_rules, &QLineEdit::returnPressed, this, &PlacementPanel::applyRules);
@@ -43,10 +47,7 @@ PlacementPanel::PlacementPanel(Workspace& workspace)
 }
 
 void PlacementPanel::showRules() {
-    QStringList rules;
-    for (const std::string& rule : formatPlacement(m_workspace.placement()))
-        rules << QString::fromStdString(rule);
-    m_rules->setText(rules.join(' '));
+    m_rules->setText(describePlacement(m_workspace.placement()));
     m_rules->setEnabled(!m_workspace.layers().empty());
 }
 

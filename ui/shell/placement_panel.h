@@ -7,10 +7,11 @@ class QLineEdit;
 
 namespace lamina::ui {
 
-/// The lanes, and under them the same placement as `--place` rules that can be copied or typed.
+/// The prediction, the lanes, and under them the same placement as `--place` rules that can be copied or typed.
 class PlacementPanel final : public QWidget {
 public:
-    explicit PlacementPanel(Workspace& workspace);
+    /// `tools` may be null.
+    PlacementPanel(Workspace& workspace, QWidget* tools);
 
     [[nodiscard]] LaneBoard& board() const { return *m_board; }
 

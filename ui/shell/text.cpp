@@ -42,6 +42,18 @@ QString formatCount(double count) {
     return withUnit(count, {"", "k", "M", "G", "T"});
 }
 
+QString formatShare(double fraction) {
+    return QString::number(fraction * 100, 'f', 0) + '%';
+}
+
+QString formatChange(double fraction) {
+    return std::abs(fraction) < 0.005 ? "0%" : (fraction > 0 ? "+" : "−") + formatShare(std::abs(fraction));
+}
+
+QString capitalised(const QString& text) {
+    return text.left(1).toUpper() + text.mid(1);
+}
+
 QString countOf(std::size_t count, const QString& noun) {
     return QString::number(count) + ' ' + noun + (count == 1 ? "" : "s");
 }

@@ -13,6 +13,9 @@ QString formatSeconds(double seconds);    ///< "412 µs", "1.25 s", "1 h 20 min"
 QString formatBytes(std::uint64_t bytes); ///< "4.71 MB".
 QString formatCount(double count);        ///< "1.24 M".
 QString formatNumber(double value, int significantDigits = 3);
+QString formatShare(double fraction);  ///< "92%".
+QString formatChange(double fraction); ///< "+12%", "−3%".
+QString capitalised(const QString& text);
 QString countOf(std::size_t count, const QString& noun); ///< "1 layer", "3 layers".
 
 /// A finite number typed with a decimal point or a decimal comma.

@@ -60,7 +60,8 @@ void TimelineView::follow(const Timeline& timeline) {
     while (m_spans.size() > Timeline::capacity)
         m_spans.pop_front();
     for (Row& row : m_rows)
-        row.computeSeconds = timeline.totalSeconds(row.device, Activity::Compute);
+        for (std::size_t activity = 0; activity < row.seconds.size(); ++activity)
+            row.seconds[activity] = timeline.totalSeconds(row.device, static_cast<Activity>(activity));
     if (!m_repaint.isActive())
         m_repaint.start();
 }
@@ -104,12 +105,12 @@ void TimelineView::paintEvent(QPaintEvent*) {
         const QRectF area = rowRect(row);
         const QString device = QString::fromStdString(m_rows[row].device);
         painter.fillRect(QRectF(0, area.top() + 3, 3, area.height() - 6), deviceColor(device));
-        const bool twoLines = area.height() >= 28 && m_rows[row].computeSeconds > 0;
+        const double busySeconds = m_rows[row].seconds[static_cast<std::size_t>(Activity::Compute)];
+        const bool twoLines = area.height() >= 28 && busySeconds > 0;
         const QRectF label(10, area.center().y() - (twoLines ? 14 : 7), gutter - 14, 14);
         paintText(painter, label, device, theme().text);
         if (twoLines)
-            paintText(painter, label.translated(0, 14), formatSeconds(m_rows[row].computeSeconds) + " busy",
-                      theme().muted);
+            paintText(painter, label.translated(0, 14), formatSeconds(busySeconds) + " busy", theme().muted);
     }
     paintSpans(painter, axis());
     paintKey(painter);
@@ -180,6 +181,13 @@ bool TimelineView::event(QEvent* event) {
                 QString("%1\n%2 on %3: %4")
                     .arg(QString::fromStdString(span.label), activityNames[static_cast<std::size_t>(span.activity)],
                          QString::fromStdString(span.device), formatSeconds(span.endSeconds - span.startSeconds)));
+    for (std::size_t row = 0; row < m_rows.size() && help->x() < gutter; ++row) {
+        QStringList totals;
+        for (std::size_t activity = 0; activity < activityNames.size(); ++activity)
+            totals << QString("%1: %2").arg(activityNames[activity], formatSeconds(m_rows[row].seconds[activity]));
+        if (rowRect(row).contains(help->pos()))
+            tip = plainToolTip(totals.join('\n'));
+    }
     QToolTip::showText(help->globalPos(), tip, this);
     return true;
 }

@@ -5,6 +5,7 @@
 #include <QTimer>
 #include <QWidget>
 
+#include <array>
 #include <optional>
 
 namespace lamina::ui {
@@ -30,6 +31,7 @@ public:
     void follow(const Timeline& timeline);
 
     [[nodiscard]] std::size_t spanCount() const { return m_spans.size(); }
+    [[nodiscard]] const std::deque<Span>& spans() const { return m_spans; }
     [[nodiscard]] TimeAxis axis() const;
     [[nodiscard]] QSize sizeHint() const override { return {600, 140}; }
     [[nodiscard]] QSize minimumSizeHint() const override { return {240, 80}; }
@@ -46,7 +48,7 @@ protected:
 private:
     struct Row {
         std::string device;
-        double computeSeconds = 0;
+        std::array<double, 4> seconds{}; ///< By activity, over the whole run.
     };
 
     [[nodiscard]] QRectF rowRect(std::size_t row) const;

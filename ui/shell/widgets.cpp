@@ -4,9 +4,11 @@
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QFileInfo>
+#include <QFileDialog>
+#include <QHeaderView>
 #include <QPainter>
 #include <QSettings>
+#include <QTableView>
 #include <QToolButton>
 
 namespace lamina::ui {
@@ -87,6 +89,51 @@ void paintText(QPainter& painter, const QRectF& area, const QString& text, const
     painter.setPen(color);
     const QString shown = QFontMetricsF(painter.font()).elidedText(text, Qt::ElideRight, area.width() + 1);
     painter.drawText(area, static_cast<int>(alignment | Qt::AlignVCenter) | Qt::TextSingleLine, shown);
+}
+
+void paintTag(QPainter& painter, QPointF topLeft, const QString& text, const QRectF& bounds) {
+    painter.setFont(smallFont());
+    const QFontMetrics metrics = painter.fontMetrics();
+    QRectF tag(topLeft, QSizeF(std::min<double>(metrics.horizontalAdvance(text) + 16, bounds.width() - 4),
+                               metrics.height() + 6));
+    tag.moveLeft(std::max(std::min(tag.left(), bounds.right() - 2 - tag.width()), bounds.left()));
+    tag.moveBottom(std::min(tag.bottom(), bounds.bottom() - 2));
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme().text);
+    painter.drawRoundedRect(tag, 4, 4);
+    paintText(painter, tag.adjusted(4, 0, -4, 0), text, theme().panel, Qt::AlignHCenter);
+}
+
+void paintDevices(QPainter& painter, const QRectF& area, const std::vector<std::string>& devices, double strength) {
+    if (devices.empty())
+        return painter.fillRect(area, blend(theme().panel, deviceColor({}), strength));
+    QRectF band(area.topLeft(), QSizeF(area.width(), area.height() / static_cast<double>(devices.size())));
+    for (const std::string& device : devices) {
+        painter.fillRect(band, blend(theme().panel, deviceColor(QString::fromStdString(device)), strength));
+        band.translate(0, band.height());
+    }
+}
+
+void styleTable(QTableView& table) {
+    table.setFrameShape(QFrame::NoFrame);
+    table.setShowGrid(false);
+    table.setWordWrap(false);
+    table.setTabKeyNavigation(false);
+    table.setAlternatingRowColors(true);
+    table.setSelectionBehavior(QAbstractItemView::SelectRows);
+    const int line = table.fontMetrics().height();
+    table.verticalHeader()->hide();
+    table.verticalHeader()->setMinimumSectionSize(line);
+    table.verticalHeader()->setDefaultSectionSize(line + 6);
+    table.horizontalHeader()->setHighlightSections(false);
+    table.horizontalHeader()->setMinimumSectionSize(line * 2);
+}
+
+QString chooseSaveFile(QWidget* parent, const QString& title, const QString& suggestion, const QString& nameFilter) {
+    QFileDialog dialog(parent, title, QDir(lastFolder()).filePath(suggestion), nameFilter);
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(QFileInfo(suggestion).suffix());
+    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().front() : QString();
 }
 
 QString lastFolder() {

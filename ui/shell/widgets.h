@@ -3,6 +3,7 @@
 #include <QLabel>
 
 class QAction;
+class QTableView;
 class QToolButton;
 class QVBoxLayout;
 
@@ -39,6 +40,18 @@ void paintHint(QPainter& painter, const QRect& area, const QString& hint);
 /// One line, shortened to fit, in the painter's font.
 void paintText(QPainter& painter, const QRectF& area, const QString& text, const QColor& color,
                Qt::Alignment alignment = Qt::AlignLeft);
+
+/// A label that follows the mouse, kept within `bounds`.
+void paintTag(QPainter& painter, QPointF topLeft, const QString& text, const QRectF& bounds);
+
+/// A band for each device, in its colour at some strength; grey for none.
+void paintDevices(QPainter& painter, const QRectF& area, const std::vector<std::string>& devices, double strength = 1);
+
+/// Dense rows, selected whole, without a grid.
+void styleTable(QTableView& table);
+
+/// Asks where to save a file; empty if the user calls it off. The suggestion gives the usual suffix.
+QString chooseSaveFile(QWidget* parent, const QString& title, const QString& suggestion, const QString& nameFilter);
 
 /// Where file dialogs start, and how they remember it.
 QString lastFolder();

@@ -98,6 +98,9 @@ void Workspace::setPredictor(std::shared_ptr<const Predictor> predictor, const Q
     m_predicted = predict(m_placement);
     if (m_preview)
         m_previewed = predict(*m_preview);
+    for (RunRecord& run : m_runs) // Those that came before the profile.
+        if (!run.outdated && run.predicted.periodSeconds <= 0)
+            run.predicted = predict(run.placement);
     emit predictorChanged();
 }
 
@@ -127,6 +130,8 @@ void Workspace::setMeasured(Performance measured) {
     assert(!m_runs.empty());
     RunRecord& run = m_runs.back();
     run.measured = std::move(measured);
+    if (!run.outdated && run.predicted.periodSeconds <= 0)
+        run.predicted = predict(run.placement);
     if (run.placement == m_placement)
         run.costs = m_costs;
     emit runsChanged();

@@ -1,8 +1,12 @@
 #include "ui/shell/workspace_frame.h"
 
+#include "core/io/trace_file.h"
 #include "ui/shell/dock_title.h"
 #include "ui/shell/placement_panel.h"
+#include "ui/shell/runs_panel.h"
+#include "ui/shell/text.h"
 #include "ui/shell/timeline_view.h"
+#include "ui/shell/widgets.h"
 
 #include <QBoxLayout>
 #include <QDockWidget>
@@ -15,7 +19,8 @@ namespace lamina::ui {
 
 WorkspaceFrame::WorkspaceFrame(const WorkspaceKind& kind)
     : m_settingsKey("layout/" + kind.id), m_workspace(kind.create()), m_views(m_workspace->createViews()),
-      m_placement(new PlacementPanel(*m_workspace)), m_timeline(new TimelineView), m_toolBar(addToolBar("Tool Bar")) {
+      m_placement(new PlacementPanel(*m_workspace, m_views.placementTools)), m_timeline(new TimelineView),
+      m_toolBar(addToolBar("Tool Bar")) {
     setWindowFlags(Qt::Widget);
     m_toolBar->setObjectName("toolBar");
     m_toolBar->setMovable(false);
@@ -23,6 +28,12 @@ WorkspaceFrame::WorkspaceFrame(const WorkspaceKind& kind)
     m_toolBar->toggleViewAction()->setVisible(false);
     for (QWidget* widget : m_views.toolBar)
         widget->setParent(m_toolBar);
+
+    QAction* trace = makeAction(this, "exportTimeline", "Export &Timeline…");
+    connect(trace, &QAction::triggered, this, &WorkspaceFrame::exportTimeline);
+    m_views.fileMenu << trace;
+    m_timeline->addAction(trace);
+    m_timeline->setContextMenuPolicy(Qt::ActionsContextMenu);
 
     auto* centre = new QWidget;
     auto* layout = new QVBoxLayout(centre);
@@ -36,6 +47,7 @@ WorkspaceFrame::WorkspaceFrame(const WorkspaceKind& kind)
 
     m_views.panels.insert(m_views.panels.begin(), {{"placement", "Placement", m_placement, Qt::RightDockWidgetArea},
                                                    {"timeline", "Timeline", m_timeline, Qt::BottomDockWidgetArea}});
+    m_views.panels.push_back({"runs", "Runs", new RunsPanel(*m_workspace), Qt::BottomDockWidgetArea});
     for (const Panel& panel : m_views.panels) {
         auto* dock = new QDockWidget(panel.title, this);
         dock->setObjectName(panel.id);
@@ -62,6 +74,24 @@ WorkspaceFrame::~WorkspaceFrame() {
     hide();
     m_workspace->undoStack().disconnect();
     m_workspace.reset();
+}
+
+void WorkspaceFrame::exportTimeline() {
+    if (m_timeline->spans().empty())
+        return emit m_workspace->message(Severity::Warning, "There is no timeline to export. Run first.");
+    const QString file = chooseSaveFile(this, "Export Timeline", "trace.json", "Perfetto and Chrome traces (*.json)");
+    if (file.isEmpty())
+        return;
+    emit m_workspace->messagesObsolete();
+    m_exporter.start(
+        [file, spans = std::vector(m_timeline->spans().begin(), m_timeline->spans().end())] {
+            io::writeTrace(spans, toPath(file));
+            return file;
+        },
+        [this](const QString& written) {
+            emit m_workspace->message(Severity::Note, "Wrote " + written + ", which Perfetto and Chrome open.");
+        },
+        [this](const QString& reason) { emit m_workspace->message(Severity::Error, reason); });
 }
 
 QList<QAction*> WorkspaceFrame::panelActions() const {
@@ -98,7 +128,7 @@ void WorkspaceFrame::resetLayout() {
     const QSize room = window()->size();
     const int side = std::clamp(room.width() / 5, 240, 340);
     resizeDocks({m_docks[0]}, {side}, Qt::Horizontal);
-    resizeDocks({m_docks[1]}, {std::clamp(room.height() / 5, 140, 260)}, Qt::Vertical);
+    resizeDocks({m_docks[1]}, {std::clamp(room.height() / 4, 150, 260)}, Qt::Vertical);
     if (!left.isEmpty()) {
         resizeDocks({left.front()}, {side}, Qt::Horizontal);
         resizeDocks(left, heights, Qt::Vertical);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/shell/background.h"
 #include "ui/shell/workspace.h"
 
 #include <QMainWindow>
@@ -33,6 +34,8 @@ protected:
     void hideEvent(QHideEvent* event) override;
 
 private:
+    void exportTimeline();
+
     QString m_settingsKey;
     std::unique_ptr<Workspace> m_workspace;
     WorkspaceViews m_views;
@@ -42,6 +45,7 @@ private:
     QList<QDockWidget*> m_docks; ///< One for each of m_views.panels.
     QList<QDockWidget*> m_hiddenFloats;
     bool m_arranged = false;
+    Background m_exporter;
 };
 
 } // namespace lamina::ui

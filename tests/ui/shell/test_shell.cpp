@@ -2,6 +2,7 @@
 #include "kernels/api/host.h"
 #include "tests/ui/window_driver.h"
 #include "ui/shell/color_map.h"
+#include "ui/shell/placement_menu.h"
 #include "ui/shell/recent_files.h"
 #include "ui/shell/text.h"
 #include "ui/shell/timeline_view.h"
@@ -121,7 +122,7 @@ private slots:
         QTest::keyClick(&window.board(), Qt::Key_Down, Qt::ControlModifier);
         QCOMPARE(window.rules(), "ref=1-2,6,8-9 cpu=3");
         QMenu menu;
-        window.board().fillMenu(menu);
+        fillPlacementMenu(menu, window.workspace());
         menu.actions().front()->trigger();
         QCOMPARE(window.rules(), "cpu=3 ref=6,8-9");
     }

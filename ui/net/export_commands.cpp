@@ -1,0 +1,98 @@
+#include "ui/net/export_commands.h"
+
+#include "core/session/net_export.h"
+#include "core/session/net_profile.h"
+#include "ui/net/net_workspace.h"
+#include "ui/shell/text.h"
+#include "ui/shell/widgets.h"
+
+#include <QAction>
+#include <QFileDialog>
+#include <QMessageBox>
+
+namespace lamina::ui {
+namespace {
+
+/// Does the writing in the background, and says what it wrote.
+using Write = std::function<QString()>;
+
+QString nameBeside(const NetWorkspace& workspace, const QString& ending) {
+    return toQString(workspace.model()->file.stem()) + ending;
+}
+
+Write askToSaveProfile(NetWorkspace& workspace, QWidget* parent) {
+    const std::shared_ptr<const PipelineModel> costModel = workspace.profiler().costModel();
+    const QString file =
+        chooseSaveFile(parent, "Save Profile", nameBeside(workspace, "-profile.json"), "Profiles (*.json)");
+    if (file.isEmpty())
+        return {};
+    return [=, model = workspace.model()] {
+        saveProfile(costModel->profile(), *model, toPath(file));
+        return file;
+    };
+}
+
+Write askToExportStages(NetWorkspace& workspace, QWidget* parent) {
+    const QString folder = QFileDialog::getExistingDirectory(parent, "Folder for the Stages", lastFolder());
+    if (folder.isEmpty())
+        return {};
+    if (!QDir(folder).entryList({"stages.json", "stage_*.onnx"}).isEmpty() &&
+        QMessageBox::question(parent, "Export Stages", "This folder already holds stages. Replace them?") !=
+            QMessageBox::Yes)
+        return {};
+    return [folder, model = workspace.model(), settings = workspace.settings()] {
+        return countOf(exportStages(*model, settings, toPath(folder)).size(), "stage") + " to " + folder;
+    };
+}
+
+Write askToExportLayers(NetWorkspace& workspace, QWidget* parent) {
+    const QString file =
+        chooseSaveFile(parent, "Export Layer Table", nameBeside(workspace, "-layers.csv"), "Tables (*.csv)");
+    if (file.isEmpty())
+        return {};
+    return [file, model = workspace.model(), costs = workspace.costs(), costModel = workspace.profiler().costModel()] {
+        exportLayerTable(*model, costs, costModel ? costModel->profile() : Profile(), toPath(file));
+        return file;
+    };
+}
+
+} // namespace
+
+QList<QAction*> exportCommands(NetWorkspace& workspace, QWidget* parent) {
+    const auto writing = [&](const QString& id, const QString& text, Write (*ask)(NetWorkspace&, QWidget*)) {
+        QAction* action = makeAction(parent, id, text);
+        QObject::connect(
+            action, &QAction::triggered, &workspace, [=, &workspace, writer = std::make_shared<Background>()] {
+                const Write write = ask(workspace, parent);
+                if (!write)
+                    return;
+                emit workspace.messagesObsolete();
+                writer->start(
+                    write,
+                    [&workspace](const QString& what) {
+                        emit workspace.message(Severity::Note, "Wrote " + what + ".");
+                    },
+                    [&workspace](const QString& reason) { emit workspace.message(Severity::Error, reason); });
+            });
+        return action;
+    };
+    QAction* open = makeAction(parent, "openProfile", "Open &Profile…");
+    QObject::connect(open, &QAction::triggered, &workspace, [&workspace, parent] {
+        if (const QString file =
+                QFileDialog::getOpenFileName(parent, "Open Profile", lastFolder(), "Profiles (*.json)");
+            !file.isEmpty())
+            emit workspace.openRequested({file});
+    });
+    QAction* save = writing("saveProfile", "Save Pr&ofile…", askToSaveProfile);
+    QAction* stages = writing("exportStages", "Export Sta&ges…", askToExportStages);
+    QAction* layers = writing("exportLayers", "Export &Layer Table…", askToExportLayers);
+    QObject::connect(&workspace.profiler(), &Profiler::changed, open, [=, &workspace] {
+        open->setEnabled(workspace.runnable());
+        save->setEnabled(workspace.profiler().costModel() != nullptr);
+        stages->setEnabled(workspace.runnable());
+        layers->setEnabled(workspace.model() != nullptr);
+    });
+    return {open, save, stages, layers};
+}
+
+} // namespace lamina::ui

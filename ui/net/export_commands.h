@@ -1,0 +1,15 @@
+#pragma once
+
+#include <QList>
+
+class QAction;
+class QWidget;
+
+namespace lamina::ui {
+
+class NetWorkspace;
+
+/// For the File menu: opening and saving profiles, and exporting the stages and the layer table.
+QList<QAction*> exportCommands(NetWorkspace& workspace, QWidget* parent);
+
+} // namespace lamina::ui
