@@ -23,6 +23,9 @@ foreach(source IN LISTS sources)
         "QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache;OMP_WAIT_POLICY=passive")
 endforeach()
 
+add_executable(bench_window bench/bench_window.cpp)
+target_link_libraries(bench_window PRIVATE lamina_test_support lamina_ui)
+
 add_subdirectory(peers)
 
 add_executable(bench_prediction bench/bench_prediction.cpp)

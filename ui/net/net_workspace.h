@@ -45,6 +45,8 @@ public:
     [[nodiscard]] InputModel& inputs() { return m_inputs; }
     [[nodiscard]] ItemViewer& viewer() { return m_viewer; }
     [[nodiscard]] PlanDocument& plan() { return m_plan; }
+    /// The live run over the inputs, if there is one.
+    [[nodiscard]] const std::shared_ptr<NetJob>& job() const { return m_job; }
     [[nodiscard]] SideTask& sideTask() { return m_sideTask; }
     [[nodiscard]] Profiler& profiler() { return m_profiler; }
     [[nodiscard]] Verifier& verifier() { return m_verifier; }
