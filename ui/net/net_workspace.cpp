@@ -198,8 +198,7 @@ QString NetWorkspace::describeSettings() const {
 }
 
 std::uint64_t NetWorkspace::budgetOf(const DeviceInfo& device) const {
-    const auto budget = m_setup.budgets.find(device.id);
-    return budget == m_setup.budgets.end() ? device.memoryBytes : budget->second;
+    return memoryLimit(device, m_setup.budgets);
 }
 
 void NetWorkspace::measure() {

@@ -80,12 +80,12 @@ void Profiler::publish(std::shared_ptr<const PipelineModel> costModel, const QSt
 
 bool Profiler::covers(const std::vector<std::string>& targets) const {
     return m_costModel && std::ranges::all_of(targets, [this](const std::string& target) {
-               const Assignment wanted = parsePlacement({&target, 1}, 1).front();
+               const Assignment wanted = parseDevice(target);
                return std::ranges::any_of(m_costModel->profile().devices, [&](const DeviceProfile& measured) {
                    const Precision usual = m_workspace.setup().precision;
                    const bool hasUsual = std::ranges::count(measured.device.precisions, usual) > 0;
                    return measured.device.id == wanted.devices.front() &&
-                          measured.precision == wanted.precision.value_or(hasUsual ? usual : Precision::Fp32);
+                          measured.precision == floatPrecision(wanted.precision.value_or(hasUsual ? usual : Precision::Fp32));
                });
            });
 }
@@ -108,9 +108,7 @@ void Profiler::profile() {
     time(targets, covers(targets), [this] { emit m_workspace.panelRequested("cuts"); });
 }
 
-void Profiler::time(std::vector<std::string> targets, bool fresh, const std::function<void()>& then) {
-    for (auto target = targets.begin(); target != targets.end(); ++target)
-        targets.erase(std::remove(target + 1, targets.end(), *target), targets.end());
+void Profiler::time(const std::vector<std::string>& targets, bool fresh, const std::function<void()>& then) {
     const auto job = std::make_shared<ProfileJob>(m_workspace.model(), m_workspace.settings(), targets, fresh);
     m_workspace.sideTask().start(job, SideTask::Kind::Timed, [=, this](RunState outcome) {
         // What was timed before a stop is of use too.
@@ -133,13 +131,9 @@ void Profiler::tune(const TuneRequest& request) {
         time(targets, false, [=, this] { search(request); });
 }
 
-void Profiler::search(TuneRequest request) {
+void Profiler::search(const TuneRequest& request) {
     if (!m_costModel)
         return emit m_workspace.message(Severity::Error, QString::fromStdString(m_workspace.predicted().problem));
-    request.budgets = m_workspace.setup().budgets;
-    request.pinned.assign(m_workspace.layers().size(), {});
-    for (const std::size_t layer : m_workspace.pinned())
-        request.pinned[layer] = m_workspace.placement()[layer];
     m_tuner.start(
         [request, costModel = m_costModel] { return lamina::tune(*costModel, request); },
         [this, objective = request.objective](const Tuned& tuned) {

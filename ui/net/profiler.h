@@ -45,10 +45,10 @@ signals:
 private:
     [[nodiscard]] bool covers(const std::vector<std::string>& targets) const;
     [[nodiscard]] std::vector<std::string> placedTargets() const;
-    void time(std::vector<std::string> targets, bool fresh, const std::function<void()>& then);
+    void time(const std::vector<std::string>& targets, bool fresh, const std::function<void()>& then);
     void load(std::function<Profile()> source, std::function<void()> then = {});
     void publish(std::shared_ptr<const PipelineModel> costModel, const QString& whyNone);
-    void search(TuneRequest request);
+    void search(const TuneRequest& request);
 
     NetWorkspace& m_workspace;
     std::shared_ptr<const OpenedProfile> m_opened;
