@@ -134,8 +134,10 @@ void Profiler::tune(const TuneRequest& request) {
 void Profiler::search(const TuneRequest& request) {
     if (!m_costModel)
         return emit m_workspace.message(Severity::Error, QString::fromStdString(m_workspace.predicted().problem));
-    m_tuner.start(
-        [request, costModel = m_costModel] { return lamina::tune(*costModel, request); },
+    // Pins and budgets are read only now, since they may have changed while the devices were timed.
+    TuneRequest full = tuneRequest(m_workspace.settings(), request.devices, request.objective);
+    full.replicate = request.replicate;
+    m_tuner.start([full, costModel = m_costModel] { return lamina::tune(*costModel, full); },
         [this, objective = request.objective](const Tuned& tuned) {
             m_workspace.editPlacement(objective == Objective::Latency ? "Tune for latency" : "Tune for throughput",
                                       tuned.placement);

@@ -20,7 +20,7 @@ public:
 
     /// `fraction` is clamped to 0..1; a NaN gives the low end.
     [[nodiscard]] QRgb at(float fraction) const {
-        return m_table[fraction > 0 ? static_cast<std::size_t>(std::min(fraction, 1.0f) * 255 + 0.5f) : 0];
+        return m_table[fraction > 0 ? static_cast<std::size_t>(std::min(fraction * 256, 255.0f)) : 0];
     }
 
 private:
