@@ -125,7 +125,8 @@ void benchmarkDragging() {
     const QTemporaryDir folder;
     const QString file = folder.filePath("deep.onnx");
     io::writeOnnx(*sketch.model, toPath(file));
-    Run(std::make_shared<ProfileJob>(openModel(toPath(file)), NetSettings(), std::vector<std::string>{"cpu:0", "cpu:1"}))
+    Run(std::make_shared<ProfileJob>(openModel(toPath(file)), NetSettings(),
+                                     std::vector<std::string>{"cpu:0", "cpu:1"}))
         .wait();
 
     WindowDriver window;

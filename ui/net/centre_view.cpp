@@ -166,6 +166,13 @@ void CentreView::loadFilters() {
         [this](const QString& reason) { emit m_workspace.message(Severity::Error, reason); });
 }
 
+void CentreView::showTab(Mode tab, bool visible) {
+    if (m_modes->isTabVisible(tab) == visible)
+        return;
+    m_modes->setTabVisible(tab, visible);
+    m_modes->updateGeometry(); // Which Qt leaves out.
+}
+
 void CentreView::followVerifier() {
     const bool verified = m_workspace.verifier().result() != nullptr;
     m_differenceLoader.cancel();
@@ -173,7 +180,7 @@ void CentreView::followVerifier() {
     m_difference.reset();
     if (!verified && mode() == Difference)
         m_modes->setCurrentIndex(Maps);
-    m_modes->setTabVisible(Difference, verified);
+    showTab(Difference, verified);
     if (verified)
         m_modes->setCurrentIndex(Difference);
     refresh();
@@ -192,7 +199,7 @@ void CentreView::loadDifference() {
                 difference.shape.erase(difference.shape.begin());
             return difference.values.empty()
                        ? nullptr
-                       : std::make_shared<TileSheet>(std::move(difference), TileSheet::Content::Features);
+                       : std::make_shared<TileSheet>(std::move(difference), TileSheet::Content::Differences);
         },
         [this](std::shared_ptr<TileSheet> sheet) {
             m_difference = std::move(sheet);
@@ -203,8 +210,7 @@ void CentreView::loadDifference() {
 void CentreView::refresh() {
     const Inspection& inspection = m_workspace.viewer().inspection();
     const std::vector<std::string>& labels = m_workspace.setup().labels;
-    if (const bool wanted = inspection.picture || mode() == Output; m_modes->isTabVisible(Output) != wanted)
-        m_modes->setTabVisible(Output, wanted);
+    showTab(Output, inspection.picture || mode() == Output);
     const bool mosaic = mode() != Channel && mode() != Output;
     m_pages->setCurrentIndex(mosaic ? 0 : 1);
     m_scaleMode->setVisible(mosaic && mode() != Difference);

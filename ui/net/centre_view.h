@@ -34,6 +34,7 @@ private:
     [[nodiscard]] int channel() const;
     void loadFilters();
     void loadDifference();
+    void showTab(Mode tab, bool visible);
     void followVerifier();
     void showReadout(const QString& text);
     void refresh();

@@ -55,7 +55,8 @@ void CutChart::paintEvent(QPaintEvent*) {
     if (m_curve.points.empty())
         return paintHint(painter, rect(), m_curve.problem);
     painter.setFont(smallFont());
-    paintKey(painter);
+    if (!m_pointed) // Its tag takes the place.
+        paintKey(painter);
     paintScale(painter);
     paintBytes(painter);
     painter.setRenderHint(QPainter::Antialiasing);

@@ -175,7 +175,8 @@ void MosaicView::paintMarks(QPainter& painter) const {
         const QRectF area = tileRect(tile);
         if (!area.intersects(rect()))
             continue;
-        if (m_sheet->stats.dead(static_cast<std::size_t>(tile))) {
+        if (m_sheet->content != TileSheet::Content::Differences &&
+            m_sheet->stats.dead(static_cast<std::size_t>(tile))) {
             painter.fillRect(area, theme().raised);
             painter.setPen(blend(theme().raised, theme().error, 0.7));
             painter.drawLine(area.bottomLeft(), area.topRight());

@@ -16,6 +16,9 @@
 namespace lamina::ui {
 namespace {
 
+/// In a shorter run, filling the pipeline and the caches takes much of the time.
+constexpr int fewestSteadyBatches = 20;
+
 std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
     std::vector<PlacedLayer> layers;
     for (const LayerInfo& layer : model.layers) {
@@ -245,10 +248,18 @@ void NetWorkspace::poll() {
 
 void NetWorkspace::takeMeasurement() {
     m_sinceMeasurement.restart();
-    const NetSummary summary = m_job ? m_job->summary.get() : NetSummary{.measured = m_measureJob->measured.get()};
-    // A batch that the inputs do not fill says nothing about a full one.
-    if (summary.measured.periodSeconds > 0 && (!m_job || std::cmp_greater_equal(summary.items, m_setup.batch)))
-        setMeasured(summary.measured);
+    if (!m_job) {
+        if (Performance measured = m_measureJob->measured.get(); measured.periodSeconds > 0)
+            setMeasured(std::move(measured));
+        return;
+    }
+    NetSummary summary = m_job->summary.get();
+    const double batches = static_cast<double>(summary.items) / pace().workPerPeriod;
+    if (summary.measured.periodSeconds <= 0 || batches < 1) // A part of a batch says nothing about a full one.
+        return;
+    if (batches < fewestSteadyBatches)
+        summary.measured.bottleneck = "too short a run to reach full speed; use Measure";
+    setMeasured(std::move(summary.measured));
 }
 
 void NetWorkspace::runEnded(RunState outcome) {

@@ -85,7 +85,8 @@ bool Profiler::covers(const std::vector<std::string>& targets) const {
                    const Precision usual = m_workspace.setup().precision;
                    const bool hasUsual = std::ranges::count(measured.device.precisions, usual) > 0;
                    return measured.device.id == wanted.devices.front() &&
-                          measured.precision == floatPrecision(wanted.precision.value_or(hasUsual ? usual : Precision::Fp32));
+                          measured.precision ==
+                              floatPrecision(wanted.precision.value_or(hasUsual ? usual : Precision::Fp32));
                });
            });
 }
@@ -137,13 +138,15 @@ void Profiler::search(const TuneRequest& request) {
     // Pins and budgets are read only now, since they may have changed while the devices were timed.
     TuneRequest full = tuneRequest(m_workspace.settings(), request.devices, request.objective);
     full.replicate = request.replicate;
-    m_tuner.start([full, costModel = m_costModel] { return lamina::tune(*costModel, full); },
+    m_tuner.start(
+        [full, costModel = m_costModel] { return lamina::tune(*costModel, full); },
         [this, objective = request.objective](const Tuned& tuned) {
             m_workspace.editPlacement(objective == Objective::Latency ? "Tune for latency" : "Tune for throughput",
                                       tuned.placement);
             emit m_workspace.messagesObsolete();
             emit m_workspace.message(Severity::Note, QString::fromStdString(tuned.verdict + " The limit is " +
-                                                                            tuned.performance.bottleneck + "."));
+                                                                            tuned.performance.bottleneck +
+                                                                            ". Measure (F9) to test this prediction."));
             emit m_workspace.panelRequested("cuts");
             emit changed();
         },

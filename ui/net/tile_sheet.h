@@ -10,7 +10,7 @@ namespace lamina::ui {
 /// A tensor seen as equal tiles, one for each index of its first axis. A tile holds the last two axes as a plane;
 /// axes between them (a filter's inputs, a volume's depth) become a grid of planes. A matrix is a single tile.
 struct TileSheet {
-    enum class Content { Features, Filters };
+    enum class Content { Features, Filters, Differences };
 
     TileSheet(Tensor values, Content kind);
 

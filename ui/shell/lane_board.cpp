@@ -57,7 +57,7 @@ int LaneBoard::arrange(Detail detail) {
     int top = margin;
     for (std::size_t lane = 0; lane < m_lanes.size(); ++lane) {
         const LayerSet& layers = m_lanes[lane].layers;
-        const int chipsTop = top + (layers.empty() ? line + 12 : 2 * line + 14);
+        const int chipsTop = top + (layers.empty() ? line + 12 : 2 * line + 15);
         int bottom = chipsTop;
         for (int slot = 0; slot < std::ssize(layers); ++slot) {
             const int left = slot % m_columns * (inner + gap) / m_columns;

@@ -41,7 +41,7 @@ void LaneBoard::paintLane(QPainter& painter, std::size_t index) const {
     painter.drawRoundedRect(area, 5, 5);
 
     const int line = fontMetrics().height();
-    const QRectF title(area.left() + margin, area.top() + 4, area.width() - 2 * margin, line);
+    const QRectF title(area.left() + margin, area.top() + 3, area.width() - 2 * margin, line);
     painter.setPen(color);
     painter.setBrush(usable ? QBrush(color) : Qt::NoBrush);
     painter.drawEllipse(QPointF(title.left() + 5, title.center().y()), 3.5, 3.5);
@@ -58,7 +58,7 @@ void LaneBoard::paintLane(QPainter& painter, std::size_t index) const {
     paintText(painter, rest, usable ? lane.description : lane.objection, theme().muted);
     if (lane.layers.empty())
         return;
-    const QRectF second = title.translated(0, line + 6);
+    const QRectF second = title.translated(0, line + 8);
     paintText(painter, second, load.figures.isEmpty() ? countOf(lane.layers.size(), "layer") : load.figures,
               load.figures.isEmpty() ? theme().muted : figures);
     const QRectF free = second.adjusted(painter.fontMetrics().horizontalAdvance(load.figures) + 8, 0, 0, 0);
@@ -70,7 +70,7 @@ void LaneBoard::paintLane(QPainter& painter, std::size_t index) const {
 void LaneBoard::paintLoad(QPainter& painter, const Lane& lane, const LaneLoad& load, QRectF title) const {
     if (!load.predicted && !load.measured)
         return;
-    const QRectF bar(title.left(), std::round(title.bottom()) + 1, title.width(), 3);
+    const QRectF bar(title.left(), std::round(title.bottom()) + 2, title.width(), 3);
     const auto at = [&](double share) { return bar.width() * std::min(share, 1.0); };
     painter.fillRect(bar, blend(theme().panel, theme().line, 0.8));
     painter.fillRect(QRectF(bar.topLeft(), QSizeF(at(load.predicted.value_or(0)), 3)), deviceColor(lane.id));

@@ -147,7 +147,7 @@ RunsPanel::RunsPanel(Workspace& workspace) : m_workspace(workspace), m_table(new
     styleTable(*m_table);
     const int line = fontMetrics().height();
     m_table->verticalHeader()->setDefaultSectionSize(line + 10);
-    const int widths[ColumnCount] = {2, 10, 11, 6, 7, 4, 5};
+    const int widths[ColumnCount] = {2, 10, 13, 6, 7, 4, 5};
     for (int column = 0; column < ColumnCount; ++column)
         m_table->setColumnWidth(column, widths[column] * line);
     m_table->horizontalHeader()->setSectionResizeMode(Rules, QHeaderView::Stretch);

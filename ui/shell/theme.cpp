@@ -110,6 +110,12 @@ QString styleSheetOf(const Theme& colors) {
         QComboBox { combobox-popup: 0; }
         QComboBox QAbstractItemView { background: $raised; border: 1px solid $line; outline: none;
                                       selection-background-color: $selected; selection-color: $text; }
+        QCheckBox::indicator, QRadioButton::indicator {
+            width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; background: $canvas; }
+        QRadioButton::indicator { border-radius: 7px; }
+        QCheckBox::indicator:checked { image: url(:/icons/check.svg); background: $accent; border-color: $accent; }
+        QRadioButton::indicator:checked { width: 6px; height: 6px; border: 4px solid $accent; }
+        QCheckBox::indicator:disabled { background: $line; border-color: $line; }
         QStatusBar { border-top: 1px solid $line; }
         QStatusBar::item { border: none; }
         QTabBar { qproperty-drawBase: 0; }

@@ -338,7 +338,8 @@ private slots:
         window.click("run");
         QVERIFY(window.settle());
         QVERIFY(window.saveAs("exportTimeline", m_folder.filePath("trace")));
-        QVERIFY(!QJsonDocument::fromJson(contentOf(m_folder.filePath("trace.json")))["traceEvents"].toArray().isEmpty());
+        QVERIFY(
+            !QJsonDocument::fromJson(contentOf(m_folder.filePath("trace.json")))["traceEvents"].toArray().isEmpty());
         QVERIFY(window.saveAs("exportLayers", m_folder.filePath("layers.csv")));
         QCOMPARE(contentOf(m_folder.filePath("layers.csv")).count('\n'), m_count + 1);
         QVERIFY(QDir(m_folder.path()).mkdir("stages"));
