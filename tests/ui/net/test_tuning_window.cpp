@@ -314,18 +314,18 @@ private slots:
         QVERIFY(!window.net().suspect());
 
         // With no tolerance, the first convolution off the reference departs, by summing in another order.
-        QCOMPARE(window.net().model()->layers[3].op, "Conv");
+        QCOMPARE(window.net().model()->layers[4].op, "Conv");
         window.net().verifier().start(0);
         QVERIFY(window.settle());
-        QCOMPARE(window.net().suspect(), 3);
-        QCOMPARE(window.net().currentLayer(), 3);
-        VERIFY_CONTAINS(window.messages().text(), "Layer 4");
+        QCOMPARE(window.net().suspect(), 4);
+        QCOMPARE(window.net().currentLayer(), 4);
+        VERIFY_CONTAINS(window.messages().text(), "Layer 5");
         const TileSheet* map = window.find<MosaicView>().sheet();
         QVERIFY(map && map->stats.range.high > 0 && map->stats.range.high < 1e-4);
-        QCOMPARE(map->tiles, window.net().model()->layers[3].shape[1]);
+        QCOMPARE(map->tiles, window.net().model()->layers[4].shape[1]);
         QCOMPARE(window.find<LayerTable>().model()->index(2, LayerTable::Error).data(), "0");
 
-        window.dragLayer(3, "ref");
+        window.dragLayer(4, "ref");
         QVERIFY(!window.net().suspect());
         QVERIFY(!window.net().verifier().result());
     }
