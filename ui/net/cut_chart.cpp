@@ -31,7 +31,7 @@ CutChart::CutChart(Workspace& workspace) : m_workspace(workspace) {
 void CutChart::setCurve(CutCurve curve, std::optional<std::size_t> position) {
     m_curve = std::move(curve);
     m_position = position;
-    m_pointed.reset();
+    leaveEvent(nullptr);
     if (!m_curve.points.empty()) {
         // A far slower device must not flatten the part that matters.
         const double most = std::ranges::max(m_curve.points, {}, &Point::latencySeconds).latencySeconds;

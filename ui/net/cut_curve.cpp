@@ -27,26 +27,30 @@ CutCurve curveOf(const Workspace& workspace, const Cut& cut, std::size_t stride)
     return curve;
 }
 
-std::optional<Cut> promisingCut(const Workspace& workspace) {
-    std::vector<Assignment> targets;
-    for (const Lane& lane : lanesOf(workspace))
-        if (lane.id != autoLane && lane.objection.isEmpty())
-            targets.push_back({{lane.id.toStdString()}});
-    const Stage all{0, workspace.layers().size()};
-    std::optional<Cut> best;
-    double least = INFINITY;
-    for (std::size_t first = 0; first < targets.size(); ++first)
-        for (std::size_t second = first + 1; second < targets.size(); ++second) {
-            CutCurve curve = curveOf(workspace, {all, targets[first], targets[second]}, all.end / 12 + 1);
-            std::erase_if(curve.points, [&](const CutCurve::Point& point) { return point.position % all.end == 0; });
-            const double period =
-                curve.points.empty() ? INFINITY : curve.best(&CutCurve::Point::periodSeconds).periodSeconds;
-            if (!best || period < least) {
-                best = curve.cut;
-                least = period;
-            }
-        }
-    return best;
+std::optional<Cut> promisingCut(const Workspace& workspace, Stage stage) {
+    const Assignment& own = workspace.placement()[stage.first];
+    const bool alone = stage == Stage{0, workspace.layers().size()};
+    std::vector<Cut> cuts;
+    std::vector<Assignment> partners = alone ? std::vector<Assignment>() : std::vector{own};
+    for (const Lane& lane : lanesOf(workspace)) {
+        const Assignment target{{lane.id.toStdString()}};
+        if (lane.id == autoLane || !lane.objection.isEmpty() || (!alone && target == own))
+            continue;
+        for (const Assignment& partner : partners)
+            cuts.push_back({stage, partner, target});
+        if (alone)
+            partners.push_back(target);
+    }
+    const auto leastPeriod = [&](const Cut& cut) {
+        double least = INFINITY;
+        for (const CutCurve::Point& point : curveOf(workspace, cut, (stage.end - stage.first) / 12 + 1).points)
+            if (point.position > stage.first && point.position < stage.end)
+                least = std::min(least, point.periodSeconds);
+        return least;
+    };
+    std::vector<double> periods(cuts.size());
+    std::ranges::transform(cuts, periods.begin(), leastPeriod);
+    return cuts.empty() ? std::nullopt : std::optional(cuts[std::ranges::min_element(periods) - periods.begin()]);
 }
 
 } // namespace lamina::ui

@@ -24,8 +24,9 @@ struct CutCurve {
 /// At every `stride`th position.
 CutCurve curveOf(const Workspace& workspace, const Cut& cut, std::size_t stride = 1);
 
-/// For a placement with no cut: the two devices between which one would give the most. Nothing if there are not two.
-std::optional<Cut> promisingCut(const Workspace& workspace);
+/// The devices between which a new cut in this stage would give the most; nothing if there are not two. Unless it is
+/// the only stage, one side stays as it is.
+std::optional<Cut> promisingCut(const Workspace& workspace, Stage stage);
 
 /// Maps positions between layers onto pixels, alike in the chart and in the strip under it.
 struct LayerAxis {

@@ -43,9 +43,20 @@ CutPanel::CutPanel(Workspace& workspace)
     setFocusProxy(m_chart);
 
     connect(strip, &StageStrip::cutChosen, this, [this](std::size_t position) {
+        m_proposing = false;
         if (std::exchange(m_position, position) != position)
             refresh();
     });
+    connect(strip, &StageStrip::stageChosen, this, [this](Stage stage) {
+        if (m_cut && m_cut->reach == stage)
+            return;
+        m_cut = promisingCut(m_workspace, stage);
+        m_position.reset();
+        m_proposing = true;
+        refresh();
+    });
+    for (const auto changed : {&Workspace::layersChanged, &Workspace::placementChanged})
+        connect(&workspace, changed, this, [this] { m_proposing = false; });
     for (const auto changed : {&Workspace::layersChanged, &Workspace::devicesChanged})
         connect(&workspace, changed, this, [this] { m_chosen = false; });
     for (const auto changed : {&Workspace::layersChanged, &Workspace::devicesChanged, &Workspace::placementChanged,
@@ -78,13 +89,14 @@ void CutPanel::followPlacement() {
     else if (m_chosen && m_cut)
         m_cut->reach = m_stages.front();
     else
-        m_cut = promisingCut(m_workspace);
+        m_cut = promisingCut(m_workspace, m_stages.front());
 }
 
 void CutPanel::refresh() {
     if (!isVisible())
         return;
-    followPlacement();
+    if (!m_proposing)
+        followPlacement();
     const Cut cut = m_cut.value_or(Cut());
     listTargets(*m_before, cut.before);
     listTargets(*m_after, cut.after);

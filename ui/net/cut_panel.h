@@ -10,7 +10,7 @@ namespace lamina::ui {
 
 class CutChart;
 
-/// The stages, under a chart of one cut's cost: the cut last touched or, while there is none, a promising one.
+/// The stages, under a chart of one cut's cost: the cut last touched, or a promising new one.
 class CutPanel final : public QWidget {
 public:
     explicit CutPanel(Workspace& workspace);
@@ -31,6 +31,7 @@ private:
     std::optional<Cut> m_cut;
     std::optional<std::size_t> m_position; ///< Nothing for a cut that is only proposed.
     std::vector<Stage> m_stages;           ///< As last shown.
+    bool m_proposing = false;              ///< The user has clicked a stage, to cut that.
     bool m_chosen = false;                 ///< The user has had a hand in the cut's devices.
 };
 

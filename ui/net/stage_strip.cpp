@@ -110,7 +110,8 @@ bool StageStrip::event(QEvent* event) {
     if (const std::optional<std::size_t> grip = gripAt(help->x()))
         tip = QString("Drag to move the cut after layer %1").arg(*grip);
     else if (const std::optional<Stage> stage = stageAt(help->x()))
-        tip = describe(*stage).join(", ") + "\nRight-click for its device, precision, replicas and pin";
+        tip = describe(*stage).join(", ") +
+              "\nClick to chart a new cut in it; right-click for its device, precision, replicas and pin";
     QToolTip::showText(help->globalPos(), tip, this);
     return true;
 }
@@ -123,6 +124,7 @@ void StageStrip::mousePressEvent(QMouseEvent* event) {
         emit cutChosen(*grip);
     } else if (const std::optional<Stage> stage = stageAt(x)) {
         m_workspace.select(stage->layers(), static_cast<std::size_t>(axis().layerAt(x)));
+        emit stageChosen(*stage);
     }
 }
 

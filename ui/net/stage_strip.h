@@ -19,6 +19,7 @@ public:
 signals:
     /// The user has taken hold of the cut before this layer.
     void cutChosen(std::size_t position);
+    void stageChosen(lamina::ui::Stage stage);
 
 protected:
     bool event(QEvent* event) override;

@@ -18,9 +18,9 @@ public:
 
     [[nodiscard]] ColorMap reversed() const;
 
-    /// `fraction` is clamped to 0..1; a NaN gives the low end.
+    /// `fraction` is clamped to 0..1; a NaN gives the low end. It is rounded by halves, which is quicker than lround.
     [[nodiscard]] QRgb at(float fraction) const {
-        return m_table[fraction > 0 ? static_cast<std::size_t>(std::min(fraction * 256, 255.0f)) : 0];
+        return m_table[fraction > 0 ? (static_cast<std::size_t>(std::min(fraction, 1.0f) * 510) + 1) / 2 : 0];
     }
 
 private:

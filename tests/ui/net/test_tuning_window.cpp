@@ -195,6 +195,14 @@ private slots:
         QCOMPARE(window.rules(), split(4));
         QTest::keyClick(&chart, Qt::Key_B);
         QCOMPARE(window.net().predicted().periodSeconds, 1e-3 * double(m_count - m_count / 2));
+
+        // A click on a stage charts a new cut in it, and selects its layers.
+        auto& strip = window.find<StageStrip>();
+        QTest::mouseClick(&strip, Qt::LeftButton, {}, strip.gripRect(2).center().toPoint());
+        QCOMPARE(chart.curve().cut.reach, (Stage{0, m_count / 2}));
+        window.dragLayer(0, "cuda:7");
+        QCOMPARE(window.rules(), "cuda:7");
+        QCOMPARE(chart.curve().cut.reach, (Stage{0, m_count}));
     }
 
     void tuningKeepsPinsAndBudgets() {
