@@ -17,10 +17,10 @@ lamina_library(lamina_io io)
 target_link_libraries(lamina_io PUBLIC lamina_net lamina_wave
     PRIVATE GDAL::GDAL netCDF::netcdf ${OpenCV_LIBS} nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 find_package(CURL REQUIRED)
-include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)
-target_link_libraries(lamina_io PRIVATE lamina_onnx_schema CURL::libcurl OpenMP::OpenMP_CXX)
-
-lamina_library(lamina_core session)
 find_package(ZLIB REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)
+target_link_libraries(lamina_io PRIVATE lamina_onnx_schema CURL::libcurl OpenMP::OpenMP_CXX ZLIB::ZLIB)
+
+lamina_library(lamina_core session validation)
 target_link_libraries(lamina_core PUBLIC lamina_io PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(lamina_core PUBLIC LAMINA_VERSION="${PROJECT_VERSION}")

@@ -11,7 +11,7 @@
 namespace lamina::io {
 namespace {
 
-enum Quantity { Lon, Lat, Depth, Length, Width, Strike, Dip, Rake, Slip, Rigidity, QuantityCount };
+enum Quantity { Lon, Lat, Depth, Length, Width, Strike, Dip, Rake, Slip, Rigidity, Rupture, Rise, QuantityCount };
 
 /// The first title of each is the one that messages use.
 const std::array<std::vector<std::string>, QuantityCount> titles{{{"lon", "lonc", "long", "longitude"},
@@ -23,7 +23,9 @@ const std::array<std::vector<std::string>, QuantityCount> titles{{{"lon", "lonc"
                                                                   {"dip"},
                                                                   {"rake"},
                                                                   {"slip"},
-                                                                  {"rigidity", "mu"}}};
+                                                                  {"rigidity", "mu"},
+                                                                  {"rupture", "trup", "onset"},
+                                                                  {"rise", "trise", "risetime"}}};
 
 struct Column {
     std::size_t index = 0;
@@ -33,6 +35,7 @@ struct Column {
 struct Header {
     int line = 0;
     std::array<std::optional<Column>, QuantityCount> columns;
+    std::optional<Column> riseEnding; ///< UCSB files give the rise time in two parts.
     wave::FaultReference reference = wave::FaultReference::Centroid;
 };
 
@@ -81,7 +84,15 @@ private:
         }
         Header header{.line = row.line};
         for (std::size_t index = 0; index < row.cells.size(); ++index) {
-            const std::vector<std::string> words = titleWords(row.cells[index]);
+            std::vector<std::string> words = titleWords(row.cells[index]);
+            if (words.size() > 1 && (words[0] == "t" || words[0] == "time"))
+                words.erase(words.begin());
+            if (!words.empty() && words[0] == "rup")
+                words[0] = "rupture";
+            if (has(words, "velocity") || has(words, "speed"))
+                continue;
+            if (header.columns[Rise] && has(words, "rise") && has(words, "ending"))
+                header.riseEnding = {index};
             if (has(words, "unitsrc"))
                 fail(row.line, "NOAA unit sources refer to a point that Lamina cannot read yet; give centroids");
             for (int quantity = 0; quantity < QuantityCount && !words.empty(); ++quantity) {
@@ -102,21 +113,22 @@ private:
         m_header = header;
     }
 
-    /// To kilometres, metres of slip, and pascals.
+    /// To kilometres, metres of slip, pascals and seconds.
     [[nodiscard]] double unitScale(Quantity quantity, const std::vector<std::string>& words) const {
         const bool metres = has(words, "m") || has(words, "metres") || has(words, "meters");
         if (quantity == Depth || quantity == Length || quantity == Width)
             return metres ? 1e-3 : 1;
         if (quantity == Slip)
             return has(words, "mm") ? 1e-3 : has(words, "cm") || (m_segmentKm && !metres) ? 1e-2 : 1;
+        if (quantity == Rupture || quantity == Rise)
+            return has(words, "min") ? 60 : 1;
         if (quantity == Rigidity)
             return has(words, "dyne") ? 0.1 : has(words, "gpa") ? 1e9 : 1;
         return has(words, "rad") || has(words, "radians") ? 1 / wave::radiansPerDegree : 1;
     }
 
     [[nodiscard]] wave::Fault readFault(const TextRow& row) const {
-        const auto value = [&](Quantity quantity, double otherwise = 0) {
-            const std::optional<Column>& column = m_header->columns[quantity];
+        const auto valueIn = [&](const std::optional<Column>& column, Quantity quantity, double otherwise) {
             if (!column)
                 return otherwise;
             const std::string cell = column->index < row.cells.size() ? row.cells[column->index] : "";
@@ -124,6 +136,9 @@ private:
             if (!number)
                 fail(row.line, fmt::format("the {} is \"{}\", which is not a number", titles[quantity].front(), cell));
             return *number * column->scale;
+        };
+        const auto value = [&](Quantity quantity, double otherwise = 0) {
+            return valueIn(m_header->columns[quantity], quantity, otherwise);
         };
         const wave::Fault fault{.position = {value(Lon), value(Lat)},
                                 .depthKm = value(Depth),
@@ -134,7 +149,9 @@ private:
                                 .dip = value(Dip),
                                 .rake = value(Rake),
                                 .slipMetres = value(Slip),
-                                .rigidityPascals = value(Rigidity, wave::Fault{}.rigidityPascals)};
+                                .rigidityPascals = value(Rigidity, wave::Fault{}.rigidityPascals),
+                                .ruptureSeconds = value(Rupture),
+                                .riseSeconds = value(Rise) + valueIn(m_header->riseEnding, Rise, 0)};
         if (const std::string problem = wave::faultProblem(fault); !problem.empty())
             fail(row.line, fmt::format("the subfault is impossible: {}. Titles on line {} can name other units or the "
                                        "top edge, as in depth_top_m or slip_cm",

@@ -18,7 +18,7 @@ void registerDrivers() {
     GDALRegister_GS7BG();
     GDALRegister_HFA();
     GDALRegister_EHdr();
-    GDALRegister_XYZ();
+    GDALRegister_MEM();
 }
 
 } // namespace

@@ -133,7 +133,7 @@ GridSummary emptySummary(const Grid& grid) {
     return {grid, std::nan(""), std::nan("")};
 }
 
-void warnOfDoubts(Relief& relief, const GridSource& source, const ReliefRequest& request) {
+void checkValues(Relief& relief, const ReliefRequest& request) {
     GridSummary summary = emptySummary(relief.grid);
     include(summary, relief.elevation, 1);
     const std::string name = request.file.filename();
@@ -145,6 +145,11 @@ void warnOfDoubts(Relief& relief, const GridSource& source, const ReliefRequest&
     if (summary.missing > 0)
         relief.warnings.push_back(fmt::format("{} has no value for {} of the layer's cells. They are treated as land.",
                                               name, summary.missing));
+}
+
+void warnOfSign(Relief& relief, const GridSource& source, const ReliefRequest& request) {
+    GridSummary summary = emptySummary(relief.grid);
+    include(summary, relief.elevation, 1);
     // Land that is far higher than the sea is deep is more often a grid of depths than a mountain coast.
     const auto above = std::ranges::count_if(relief.elevation, [](float value) { return value > 0; });
     if (!request.positive && !source.positive() && summary.minMetres < 0 &&
@@ -152,11 +157,11 @@ void warnOfDoubts(Relief& relief, const GridSource& source, const ReliefRequest&
         relief.warnings.push_back(
             fmt::format("{} was read as heights, positive up, which makes most of the layer land. "
                         "If it holds depths, give the layer positive = \"down\".",
-                        name));
-    if (wrapsAround(relief.grid))
-        relief.warnings.push_back(fmt::format("The layer goes round the Earth, but waves do not cross its edge at {}.",
-                                              formatLongitude(relief.grid.west)));
-    if (!request.extent &&
+                        request.file.filename().string()));
+}
+
+void warnOfPoles(Relief& relief, const GridSource& source, const ReliefRequest& request) {
+    if (!request.extent && relief.grid.coordinates == Coordinates::Spherical &&
         relief.grid.north() - relief.grid.south + 2 * relief.grid.cellLat < source.grid().north() - source.grid().south)
         relief.warnings.push_back(fmt::format("The layer stops short of the poles, at {} and {}. Give it an extent to "
                                               "choose otherwise.",
@@ -165,12 +170,12 @@ void warnOfDoubts(Relief& relief, const GridSource& source, const ReliefRequest&
 
 } // namespace
 
-Grid readGridShape(const std::filesystem::path& file) {
-    return GridSource(file).grid();
+Grid readGridShape(const std::filesystem::path& file, Coordinates coordinates) {
+    return GridSource(file, coordinates).grid();
 }
 
 GridSummary summariseGrid(const std::filesystem::path& file) {
-    const GridSource source(file);
+    const GridSource source(file, Coordinates::Spherical);
     const Grid& grid = source.grid();
     const float scale = elevationScale(source, {file});
     GridSummary summary = emptySummary(grid);
@@ -185,19 +190,40 @@ GridSummary summariseGrid(const std::filesystem::path& file) {
     return summary;
 }
 
-Relief readRelief(const ReliefRequest& request) {
-    const GridSource source(request.file);
-    Relief relief{.grid = chooseGrid(source.grid(), request)};
+Relief readRelief(const ReliefRequest& request, Coordinates coordinates) {
+    const GridSource source(request.file, coordinates);
+    Relief relief{.grid = chooseGrid(source.grid(), request), .crs = source.crs()};
     relief.elevation = resample(source, relief.grid, elevationScale(source, request));
-    warnOfDoubts(relief, source, request);
+    checkValues(relief, request);
+    warnOfSign(relief, source, request);
+    warnOfPoles(relief, source, request);
     return relief;
 }
 
-std::vector<float> readUplift(const std::filesystem::path& file, const Grid& grid) {
-    const GridSource source(file);
-    std::vector<float> uplift = resample(source, grid, elevationScale(source, {file}));
+Relief readNestRelief(const ReliefRequest& request, const Grid& grid, const std::string& crs) {
+    const GridSource source(request.file, grid.coordinates);
+    source.requireCrs(crs);
+    Relief relief{.grid = grid, .elevation = resample(source, grid, elevationScale(source, request)), .crs = crs};
+    checkValues(relief, request);
+    return relief;
+}
+
+std::vector<float> readUplift(const std::filesystem::path& file, const Relief& layer) {
+    const GridSource source(file, layer.grid.coordinates);
+    source.requireCrs(layer.crs);
+    std::vector<float> uplift = resample(source, layer.grid, elevationScale(source, {file}));
     std::ranges::replace_if(uplift, [](float value) { return std::isnan(value); }, 0.0F);
+    if (std::ranges::any_of(uplift, [](float metres) { return std::abs(metres) > 1000; }))
+        throw InputError(fmt::format("{} moves the sea by over 1000 m. Is it a grid of uplift, and is its no-data "
+                                     "value declared?",
+                                     file.string()));
     return uplift;
+}
+
+std::vector<float> readValues(const std::filesystem::path& file, const Relief& layer) {
+    const GridSource source(file, layer.grid.coordinates);
+    source.requireCrs(layer.crs);
+    return resample(source, layer.grid, 1);
 }
 
 } // namespace lamina::io

@@ -14,13 +14,19 @@ struct GridSummary {
 };
 
 /// The file's cells, without reading their values.
-Grid readGridShape(const std::filesystem::path& file);
+Grid readGridShape(const std::filesystem::path& file, Coordinates coordinates = Coordinates::Spherical);
 
 GridSummary summariseGrid(const std::filesystem::path& file);
 
-wave::Relief readRelief(const wave::ReliefRequest& request);
+wave::Relief readRelief(const wave::ReliefRequest& request, Coordinates coordinates = Coordinates::Spherical);
 
-/// Metres, positive up, resampled to `grid`; zero outside the file and where it has no value.
-std::vector<float> readUplift(const std::filesystem::path& file, const Grid& grid);
+/// On cells that are already chosen, whatever extent and cell size the request has.
+wave::Relief readNestRelief(const wave::ReliefRequest& request, const Grid& grid, const std::string& crs);
+
+/// Metres, positive up, on a layer's cells; zero outside the file and where it has no value.
+std::vector<float> readUplift(const std::filesystem::path& file, const wave::Relief& layer);
+
+/// Plain numbers on a layer's cells; NaN outside the file and where it has no value.
+std::vector<float> readValues(const std::filesystem::path& file, const wave::Relief& layer);
 
 } // namespace lamina::io

@@ -1,6 +1,7 @@
 #include "core/io/grid_source.h"
 
 #include "core/io/files.h"
+#include "core/io/text_grid.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
@@ -74,9 +75,10 @@ std::string nameOf(const OGRSpatialReference& system) {
 }
 
 std::string projectedProblem(const std::string& system) {
-    return fmt::format("is in {}, but Lamina needs longitude and latitude. Reproject it first, as with "
-                       "\"gdalwarp -t_srs EPSG:4326 -r bilinear IN OUT.tif\"",
-                       system);
+    return fmt::format(
+        "is in {}, but the scenario is in longitude and latitude. Reproject it, as with "
+        "\"gdalwarp -t_srs EPSG:4326 -r bilinear IN OUT.tif\", or give the scenario coordinates = \"cartesian\"",
+        system);
 }
 
 } // namespace
@@ -93,15 +95,17 @@ bool isGeoTiff(const std::filesystem::path& file) {
     return dataset && dataset->GetGeoTransform(transform.data()) == CE_None;
 }
 
-GridSource::GridSource(const std::filesystem::path& file) : m_file(std::filesystem::absolute(file)) {
+GridSource::GridSource(const std::filesystem::path& file, Coordinates coordinates)
+    : m_file(std::filesystem::absolute(file)), m_grid{.coordinates = coordinates} {
     std::error_code error;
     static_cast<void>(std::filesystem::file_size(m_file, error)); // Also keeps out GDAL's virtual and network paths.
     if (error)
         throw InputError(fmt::format("Cannot read {}: {}.", m_file.string(), error.message()));
     if (!openNetCdf())
         openRaster();
-    if (m_grid.south < -90 - m_grid.cellLat || m_grid.north() > 90 + m_grid.cellLat || m_grid.west < -361 ||
-        m_grid.east() > 721 || m_grid.east() - m_grid.west > 361)
+    if (coordinates == Coordinates::Spherical &&
+        (m_grid.south < -90 - m_grid.cellLat || m_grid.north() > 90 + m_grid.cellLat || m_grid.west < -361 ||
+         m_grid.east() > 721 || m_grid.east() - m_grid.west > 361))
         fail(projectedProblem(fmt::format("coordinates that are not degrees (x from {:g} to {:g}, y from {:g} to {:g})",
                                           m_grid.west, m_grid.east(), m_grid.south, m_grid.north())));
     m_unitName = m_dataset->GetRasterBand(1)->GetUnitType();
@@ -111,6 +115,29 @@ GridSource::~GridSource() = default;
 
 void GridSource::fail(const std::string& problem) const {
     throw InputError(fmt::format("{} {}.", m_file.string(), problem));
+}
+
+void GridSource::takeSystem(const OGRSpatialReference* system) {
+    if (!system)
+        return;
+    if (m_grid.coordinates == Coordinates::Spherical && system->IsProjected())
+        fail(projectedProblem(nameOf(*system)));
+    if (m_grid.coordinates == Coordinates::Cartesian && (system->IsGeographic() || system->GetLinearUnits() != 1))
+        fail("is not in metres, but the scenario is Cartesian. Project it with gdalwarp");
+    char* text = nullptr;
+    if (system->IsProjected() && system->exportToWkt(&text) == OGRERR_NONE)
+        m_crs = text;
+    CPLFree(text);
+}
+
+void GridSource::requireCrs(const std::string& crs) const {
+    if (crs.empty() || m_crs.empty())
+        return;
+    const OGRSpatialReference own(m_crs.c_str());
+    const OGRSpatialReference wanted(crs.c_str());
+    if (!own.IsSame(&wanted))
+        fail(fmt::format("is in {}, but the first layer is in {}. Reproject it with gdalwarp", nameOf(own),
+                         nameOf(wanted)));
 }
 
 // GDAL's raster view of netCDF takes the last axis for longitude, whatever it is; its array view tells them apart.
@@ -128,9 +155,12 @@ bool GridSource::openNetCdf() {
     const Array& array = grids.front();
     const std::size_t x = isLongitude(*array->GetDimensions()[0]) ? 0 : 1;
     const GDALDimension& xAxis = *array->GetDimensions()[x];
-    if (const auto system = array->GetSpatialRef(); system && system->IsProjected())
-        fail(projectedProblem(nameOf(*system)));
-    if (isOneOf(xAxis.GetIndexingVariable()->GetUnit(), {"m", "km", "meter", "meters", "metre", "metres"}))
+    takeSystem(array->GetSpatialRef().get());
+    const std::string unit = lowerCase(xAxis.GetIndexingVariable()->GetUnit());
+    if (m_grid.coordinates == Coordinates::Cartesian && (unit.starts_with("deg") || unit == "km"))
+        fail(fmt::format("has coordinates in {}, but a Cartesian scenario needs metres", unit));
+    if (m_grid.coordinates == Coordinates::Spherical &&
+        isOneOf(unit, {"m", "km", "meter", "meters", "metre", "metres"}))
         fail(projectedProblem("coordinates of length"));
 
     const std::vector<double> lons = coordinatesOf(xAxis);
@@ -153,11 +183,12 @@ void GridSource::openRaster() {
     m_dataset.reset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER));
     if (!m_dataset || m_dataset->GetRasterCount() == 0) {
         const std::string cause = GridLibraries::lastError();
-        fail("is not a grid that Lamina can read: netCDF, GeoTIFF, ESRI ASCII, Surfer or sorted XYZ" +
+        if (openText(name))
+            return;
+        fail("is not a grid that Lamina can read: netCDF, GeoTIFF, ESRI ASCII, Surfer, GeoClaw or XYZ" +
              (cause.empty() ? "" : " (" + cause + ")"));
     }
-    if (const OGRSpatialReference* system = m_dataset->GetSpatialRef(); system && system->IsProjected())
-        fail(projectedProblem(nameOf(*system)));
+    takeSystem(m_dataset->GetSpatialRef());
     std::array<double, 6> transform{};
     if (m_dataset->GetGeoTransform(transform.data()) != CE_None || transform[1] == 0 || transform[5] == 0)
         fail("does not say where on Earth it lies");
@@ -166,6 +197,25 @@ void GridSource::openRaster() {
     // GDAL gives the outer corner of the first cell, however the file is registered.
     orient(transform[0] + transform[1] / 2, transform[1], transform[3] + transform[5] / 2, transform[5]);
     m_positive = parsePositive(m_dataset->GetRasterBand(1)->GetMetadataItem("positive"));
+}
+
+bool GridSource::openText(const std::string& name) {
+    std::optional<TextGrid> text;
+    try {
+        text = readTextGrid(name);
+    } catch (const InputError& error) {
+        fail(error.what());
+    }
+    if (!text)
+        return false;
+    const Grid& grid = text->grid;
+    m_dataset.reset(
+        GetGDALDriverManager()->GetDriverByName("MEM")->Create("", grid.nx, grid.ny, 1, GDT_Float32, nullptr));
+    if (!m_dataset || m_dataset->GetRasterBand(1)->RasterIO(GF_Write, 0, 0, grid.nx, grid.ny, text->values.data(),
+                                                            grid.nx, grid.ny, GDT_Float32, 0, 0, nullptr) != CE_None)
+        fail("cannot be read: " + GridLibraries::lastError());
+    orient(grid.west, grid.cellLon, grid.south, grid.cellLat);
+    return true;
 }
 
 void GridSource::orient(double firstLon, double stepLon, double firstLat, double stepLat) {
@@ -178,7 +228,8 @@ void GridSource::orient(double firstLon, double stepLon, double firstLat, double
               .west = m_eastFirst ? firstLon + (nx - 1) * stepLon : firstLon,
               .south = m_northFirst ? firstLat + (ny - 1) * stepLat : firstLat,
               .cellLon = std::abs(stepLon),
-              .cellLat = std::abs(stepLat)};
+              .cellLat = std::abs(stepLat),
+              .coordinates = m_grid.coordinates};
 }
 
 void GridSource::read(CellWindow window, float* values, std::size_t pitch) const {

@@ -1,35 +1,48 @@
 #pragma once
 
-#include "kernels/api/wave_stage.h"
-
-#include <filesystem>
-#include <string>
+#include "core/wave/relief.h"
 
 namespace lamina::io {
 
 // All throw RunError. NaN is no data.
 
-/// On WGS 84, written atomically.
+struct MapQuantity {
+    std::string name; ///< Of its netCDF variable.
+    std::string description;
+    std::string unit;
+};
+
+/// Atomic. A spherical grid is on WGS 84; a Cartesian one is in `crs`, if that is not empty.
 void writeGeoTiff(const std::filesystem::path& file, const Grid& grid, std::span<const float> values,
-                  const std::string& description, const std::string& unit);
+                  const MapQuantity& quantity, const std::string& crs = {});
 
-/// A CF netCDF file that gains a snapshot of the sea surface at a time, and is whole after each. One thread at a time.
-class SnapshotFile {
+/// A CF netCDF file of maps and of snapshots of the sea surface, which is whole after each. One thread at a time.
+class CfFile {
 public:
-    SnapshotFile(std::filesystem::path file, const Grid& grid, std::span<const float> depth, const std::string& title);
-    SnapshotFile(const SnapshotFile&) = delete;
-    SnapshotFile& operator=(const SnapshotFile&) = delete;
-    ~SnapshotFile();
+    CfFile(std::filesystem::path file, const Grid& grid, const std::string& crs, const std::string& title);
+    CfFile(const CfFile&) = delete;
+    CfFile& operator=(const CfFile&) = delete;
+    ~CfFile();
 
-    void append(double seconds, std::span<const float> surface);
+    void addMap(const MapQuantity& quantity, std::span<const float> values);
+    void addSnapshot(double seconds, std::span<const float> surface);
+    /// Adds the first `count` snapshots of another such file. False if it does not have them all.
+    [[nodiscard]] bool copySnapshots(const std::filesystem::path& from, std::size_t count);
 
 private:
+    using Attributes = std::vector<std::pair<std::string, std::string>>;
+
     void check(int status) const;
-    void define(std::span<const float> depth, const std::string& title);
+    void describe(int variable, const Attributes& attributes) const;
+    int define(const std::string& name, int type, std::span<const int> axes, const Attributes& attributes) const;
+    void defineGrid(const std::string& crs);
+    void append(double seconds, std::span<const float> surface);
 
     std::filesystem::path m_file;
     Grid m_grid;
     int m_id = 0;
+    std::array<int, 3> m_axes{}; ///< Time, north, east.
+    bool m_hasCrs = false;
     int m_time = 0;
     int m_surface = 0;
     std::size_t m_snapshots = 0;

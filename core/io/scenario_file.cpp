@@ -1,183 +1,368 @@
 #include "core/io/scenario_file.h"
 
-#include "core/io/files.h"
-#include "core/io/toml_file.h"
-#include "kernels/api/error.h"
+#include "core/io/scenario_words.h"
+#include "core/wave/nesting.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
+#include <cmath>
 
 namespace lamina::io {
 namespace {
 
 using namespace wave;
 
-constexpr int scenarioFormat = 1;
+constexpr double farthestMetres = 1e8;
 
-// In the order of their enumerations.
-const Names boundaryNames{"open", "wall"};
-const Names referenceNames{"centroid", "top_centre"};
-const Names positiveNames{"up", "down"};
-const Names unitNames{"m", "km", "ft"};
-
-std::optional<Extent> readExtent(const Section& section, std::string_view key) {
-    if (!section.has(key))
-        return std::nullopt;
-    std::vector<double> edges;
-    if (const toml::array* array = section[key].as_array())
-        for (const toml::node& edge : *array)
-            edges.push_back(edge.value_or(std::numeric_limits<double>::infinity()));
-    if (edges.size() != 4 || !std::ranges::all_of(edges, [](double edge) { return std::abs(edge) <= 720; }))
-        section.fail(key, fmt::format("\"{}\" must be four numbers in degrees: [west, east, south, north].", key));
-    return Extent{edges[0], edges[1], edges[2], edges[3]};
+bool readFlag(const Section& section, std::string_view key) {
+    if (section.has(key) && !section[key].is_boolean())
+        section.fail(key, fmt::format("\"{}\" must be true or false, without quotes.", key));
+    return section[key].value_or(false);
 }
 
-const Names faultKeys{"lon", "lat",  "depth_km", "length_km", "width_km",   "strike",
-                      "dip", "rake", "slip_m",   "reference", "rigidity_pa"};
-
-Fault readFault(const Section& section) {
-    section.require({faultKeys.begin(), faultKeys.end() - 2});
-    const Fault fault{.position = {*section.number("lon"), *section.number("lat")},
-                      .depthKm = *section.number("depth_km"),
-                      .reference =
-                          section.choice<FaultReference>("reference", referenceNames).value_or(Fault{}.reference),
-                      .lengthKm = *section.number("length_km"),
-                      .widthKm = *section.number("width_km"),
-                      .strike = *section.number("strike"),
-                      .dip = *section.number("dip"),
-                      .rake = *section.number("rake"),
-                      .slipMetres = *section.number("slip_m"),
-                      .rigidityPascals = section.number("rigidity_pa").value_or(Fault{}.rigidityPascals)};
-    if (const std::string problem = faultProblem(fault); !problem.empty())
-        section.fail({}, fmt::format("this fault is impossible: {}.", problem));
-    return fault;
+std::optional<int> readWhole(const Section& section, std::string_view key, int least, int most) {
+    const std::optional<double> value = section.number(key, least, most);
+    if (value && *value != std::floor(*value))
+        section.fail(key, fmt::format("\"{}\" is {:g}, but must be a whole number.", key, *value));
+    return value ? std::optional(static_cast<int>(*value)) : std::nullopt;
 }
 
-Source readSource(const Section& top) {
-    const std::vector<Section> sections = top.sections("source", "[source]", {"faults", "fault", "surface"});
-    if (sections.empty())
-        return {};
+/// Of a list, or of one value. What is no number is infinite.
+std::vector<double> readNumbers(const Section& section, std::string_view key) {
+    constexpr double none = std::numeric_limits<double>::infinity();
+    const toml::array* array = section[key].as_array();
+    if (!array)
+        return {section[key].value_or(none)};
+    std::vector<double> values;
+    for (const toml::node& value : *array)
+        values.push_back(value.value_or(none));
+    return values;
+}
+
+std::optional<Section> onlySection(const Section& owner, std::string_view key, const std::string& name,
+                                   const Names& known) {
+    const std::vector<Section> sections = owner.sections(key, name, known);
     if (sections.size() > 1)
-        sections[1].fail({}, "there can be only one [source]; give each plane a [[source.fault]].");
-    Source source{.faultTable = sections[0].path("faults"), .surface = sections[0].path("surface")};
-    for (const Section& section : sections[0].sections("fault", "[[source.fault]]", faultKeys))
-        source.faults.push_back(readFault(section));
-    return source;
+        sections[1].fail({}, fmt::format("there can be only one {}.", name));
+    return sections.empty() ? std::nullopt : std::optional(sections.front());
 }
 
-std::vector<Layer> readLayers(const Section& top) {
-    top.require({"layer"});
-    std::vector<Layer> layers;
-    for (const Section& section : top.sections("layer", "[[layer]]",
-                                               {"name", "bathymetry", "extent", "cell_arcmin", "equations", "positive",
-                                                "units", "min_depth_m", "parent", "ratio", "manning"})) {
-        if (!layers.empty() || section.has("parent") || section.has("ratio"))
-            section.fail("parent", "this version of Lamina cannot run nested layers. Keep one [[layer]], without "
-                                   "\"parent\" or \"ratio\".");
-        if (section.choice<bool>("equations", {"linear", "nonlinear"}).value_or(false))
-            section.fail("equations", "this version of Lamina cannot solve the nonlinear equations. Use \"linear\".");
-        if (section.number("manning").value_or(0) != 0)
-            section.fail("manning", "the linear equations have no friction. Remove \"manning\".");
-        section.require({"bathymetry"});
-        const Layer& layer = layers.emplace_back(
-            Layer{.name = section.text("name").value_or(Layer{}.name),
-                  .bathymetry = {.file = section.path("bathymetry"),
-                                 .extent = readExtent(section, "extent"),
-                                 .cellArcMinutes = section.number("cell_arcmin", 1e-4, 600),
-                                 .positive = section.choice<Positive>("positive", positiveNames),
-                                 .unit = section.choice<HeightUnit>("units", unitNames)},
-                  .minDepthMetres = section.number("min_depth_m", 0, 11'000).value_or(Layer{}.minDepthMetres)});
-        if (layer.name.empty() || layer.name.starts_with('.') || layer.name == "run.json" ||
-            layer.name == "gauges.csv" || layer.name.find_first_of("/\\\0", 0, 3) != std::string::npos)
-            section.fail("name", fmt::format("\"{}\" cannot name the layer's folder of results.", layer.name));
-    }
-    return layers;
+std::vector<double> readThresholds(const Section& top) {
+    constexpr std::string_view key = "arrival_threshold_m";
+    if (!top.has(key))
+        return Scenario{}.arrivalThresholdsMetres;
+    std::vector<double> metres = readNumbers(top, key);
+    const auto sound = [&](double value) {
+        return value >= 1e-9 && value <= 100 && std::ranges::count(metres, value) == 1;
+    };
+    if (metres.empty() || metres.size() > Tracking::mostArrivalThresholds || !std::ranges::all_of(metres, sound))
+        top.fail(key,
+                 fmt::format("\"{}\" must be a number above 0 and up to 100, or a list of at most {} different ones.",
+                             key, Tracking::mostArrivalThresholds));
+    return metres;
 }
 
-std::vector<Gauge> readGauges(const Section& top) {
-    std::vector<Gauge> gauges;
-    for (const Section& section : top.sections("gauge", "[[gauge]]", {"name", "lon", "lat", "observed"})) {
-        section.require({"lon", "lat"});
-        Gauge gauge{.name = section.text("name").value_or(std::to_string(gauges.size() + 1)),
-                    .position = {*section.number("lon", -360, 360), *section.number("lat", -90, 90)},
-                    .observed = section.path("observed")};
-        if (gauge.name.empty() || std::ranges::find(gauges, gauge.name, &Gauge::name) != gauges.end())
-            section.fail("name", fmt::format("each gauge needs a name of its own, and \"{}\" is not.", gauge.name));
-        gauges.push_back(std::move(gauge));
-    }
-    return gauges;
+Boundaries readBoundaries(const Section& top) {
+    if (!top["boundary"].is_table())
+        return allSides(top.choice<Boundary>("boundary", words::boundaries).value_or(Boundary::Open));
+    const Section section = top.sections("boundary", "[boundary]", words::sides).front();
+    Boundaries sides{};
+    for (std::size_t side = 0; side < sides.size(); ++side)
+        sides[side] = section.choice<Boundary>(words::sides[side], words::boundaries).value_or(Boundary::Open);
+    const auto periodic = [&](Side side) { return sides[static_cast<std::size_t>(side)] == Boundary::Periodic; };
+    if (periodic(Side::West) != periodic(Side::East) || periodic(Side::South) || periodic(Side::North))
+        top.fail("boundary", "only west and east can be periodic, and only together.");
+    return sides;
 }
 
-void writeSource(Writer& out, const Source& source) {
-    if (!source.faultTable.empty() || !source.surface.empty())
-        out.heading("[source]");
-    out.path("faults", source.faultTable);
-    out.path("surface", source.surface);
-    for (const Fault& fault : source.faults) {
-        out.heading("[[source.fault]]");
-        for (std::size_t key = 0;
-             const double value : {fault.position.lon, fault.position.lat, fault.depthKm, fault.lengthKm, fault.widthKm,
-                                   fault.strike, fault.dip, fault.rake, fault.slipMetres})
-            out.number(faultKeys[key++], value);
-        out.choice("reference", std::optional(fault.reference), referenceNames);
-        if (fault.rigidityPascals != Fault{}.rigidityPascals)
-            out.number("rigidity_pa", fault.rigidityPascals);
+std::set<Product> readProducts(const Section& top) {
+    if (!top.has("products"))
+        return Scenario{}.products;
+    if (!top["products"].is_array())
+        top.fail("products", "\"products\" must be a list, such as [\"flow_depth\", \"speed\"].");
+    std::set<Product> products;
+    for (const toml::node& node : *top["products"].as_array()) {
+        const std::string name = node.value_or(std::string());
+        const auto found = std::ranges::find(words::products, lowerCase(name));
+        if (found == words::products.end())
+            top.fail("products",
+                     fmt::format("\"{}\" is not a product. They are {}.", name, fmt::join(words::products, ", ")));
+        products.insert(static_cast<Product>(found - words::products.begin()));
     }
+    return products;
 }
+
+/// Reads the sections whose keys depend on the coordinates.
+class ScenarioReader {
+public:
+    explicit ScenarioReader(Coordinates coordinates)
+        : m_coordinates(coordinates), m_flat(coordinates == Coordinates::Cartesian),
+          m_frame(words::frame(coordinates)) {}
+
+    [[nodiscard]] Source source(const Section& top) const {
+        const std::optional<Section> section =
+            onlySection(top, "source", "[source]",
+                        {"faults", "fault", "surface", "sea_floor", "landslide", "wave_maker", "table_times",
+                         "horizontal_motion", "kajiura"});
+        if (!section)
+            return {};
+        Source source{.faultTable = section->path("faults"),
+                      .surface = section->path("surface"),
+                      .seaFloor = seaFloor(*section),
+                      .landslide = landslide(*section),
+                      .waveMaker = waveMaker(*section),
+                      .tableTimes = readFlag(*section, "table_times"),
+                      .horizontalMotion = readFlag(*section, "horizontal_motion"),
+                      .kajiura = readFlag(*section, "kajiura")};
+        for (const Section& plane :
+             section->sections("fault", "[[source.fault]]",
+                               {"lon", "lat", "x", "y", "depth_km", "length_km", "width_km", "strike", "dip", "rake",
+                                "slip_m", "reference", "rigidity_pa", "rupture_time_s", "rise_time_s"}))
+            source.faults.push_back(fault(plane));
+        return source;
+    }
+
+    [[nodiscard]] std::vector<Layer> layers(const Section& top) const {
+        top.require({"layer"});
+        std::vector<Layer> layers;
+        for (const Section& section :
+             top.sections("layer", "[[layer]]",
+                          {"name", "bathymetry", "extent", "cell_arcmin", "cell_m", "equations", "positive", "units",
+                           "min_depth_m", "parent", "ratio", "manning", "manning_grid", "dispersion_correction"})) {
+            refuseOtherFrame(section);
+            Layer layer{.name = layerName(section, layers),
+                        .bathymetry = {.file = section.path("bathymetry"),
+                                       .extent = extent(section),
+                                       .cellSize = section.number(m_frame.cell, 1e-4, m_flat ? 1e6 : 600),
+                                       .positive = section.choice<Positive>("positive", words::positives),
+                                       .unit = section.choice<HeightUnit>("units", words::units)}};
+            if (!layers.empty())
+                readNest(section, layers, layer);
+            else if (section.has("parent") || section.has("ratio"))
+                section.fail("parent", "the first [[layer]] is the outermost, and has no \"parent\" or \"ratio\".");
+            else
+                section.require({"bathymetry"});
+            readPhysics(section, layer);
+            layers.push_back(std::move(layer));
+        }
+        return layers;
+    }
+
+    [[nodiscard]] std::vector<Gauge> gauges(const Section& top) const {
+        std::vector<Gauge> gauges;
+        for (const Section& section :
+             top.sections("gauge", "[[gauge]]", {"name", "lon", "lat", "x", "y", "observed"})) {
+            Gauge gauge{.name = section.text("name").value_or(std::to_string(gauges.size() + 1)),
+                        .position = position(section),
+                        .observed = section.path("observed")};
+            if (gauge.name.empty() || std::ranges::find(gauges, gauge.name, &Gauge::name) != gauges.end())
+                section.fail("name", fmt::format("each gauge needs a name of its own, and \"{}\" is not.", gauge.name));
+            gauges.push_back(std::move(gauge));
+        }
+        return gauges;
+    }
+
+private:
+    void refuseOtherFrame(const Section& section) const {
+        const words::Frame other = words::frame(m_flat ? Coordinates::Spherical : Coordinates::Cartesian);
+        for (const auto key : {&words::Frame::east, &words::Frame::north, &words::Frame::cell})
+            if (section.has(other.*key))
+                section.fail(other.*key,
+                             fmt::format("\"{}\" needs coordinates = \"{}\" at the top of the file. Here, give \"{}\".",
+                                         other.*key, words::coordinates[m_flat ? 0 : 1], m_frame.*key));
+    }
+
+    [[nodiscard]] LonLat position(const Section& section) const {
+        refuseOtherFrame(section);
+        section.require({m_frame.east, m_frame.north});
+        const LonLat limit = m_flat ? LonLat{farthestMetres, farthestMetres} : LonLat{360, 90};
+        return {*section.number(m_frame.east, -limit.lon, limit.lon),
+                *section.number(m_frame.north, -limit.lat, limit.lat)};
+    }
+
+    [[nodiscard]] bool isCoordinate(double value) const { return std::abs(value) <= (m_flat ? farthestMetres : 720); }
+
+    [[nodiscard]] LonLat point(const Section& section, std::string_view key) const {
+        const std::vector<double> values = readNumbers(section, key);
+        if (values.size() != 2 || !isCoordinate(values[0]) || !isCoordinate(values[1]) ||
+            (!m_flat && std::abs(values[1]) >= 90))
+            section.fail(key, fmt::format("\"{}\" must be two numbers: [{}, {}].", key, m_frame.east, m_frame.north));
+        return {values[0], values[1]};
+    }
+
+    [[nodiscard]] std::optional<Extent> extent(const Section& section) const {
+        if (!section.has("extent"))
+            return std::nullopt;
+        const std::vector<double> edges = readNumbers(section, "extent");
+        if (edges.size() != 4 || !std::ranges::all_of(edges, [&](double edge) { return isCoordinate(edge); }))
+            section.fail("extent", fmt::format("\"extent\" must be four numbers in {}: [west, east, south, north].",
+                                               m_flat ? "metres" : "degrees"));
+        return Extent{edges[0], edges[1], edges[2], edges[3]};
+    }
+
+    [[nodiscard]] Fault fault(const Section& section) const {
+        const LonLat place = position(section);
+        section.require({"depth_km", "length_km", "width_km", "strike", "dip", "rake", "slip_m"});
+        const Fault fault{
+            .position = place,
+            .depthKm = *section.number("depth_km"),
+            .reference = section.choice<FaultReference>("reference", words::references).value_or(Fault{}.reference),
+            .lengthKm = *section.number("length_km"),
+            .widthKm = *section.number("width_km"),
+            .strike = *section.number("strike"),
+            .dip = *section.number("dip"),
+            .rake = *section.number("rake"),
+            .slipMetres = *section.number("slip_m"),
+            .rigidityPascals = section.number("rigidity_pa").value_or(Fault{}.rigidityPascals),
+            .ruptureSeconds = section.number("rupture_time_s").value_or(0),
+            .riseSeconds = section.number("rise_time_s").value_or(0)};
+        if (const std::string problem = faultProblem(fault, m_coordinates); !problem.empty())
+            section.fail({}, fmt::format("this fault is impossible: {}.", problem));
+        return fault;
+    }
+
+    static std::vector<FloorFrame> seaFloor(const Section& source) {
+        std::vector<FloorFrame> frames;
+        for (const Section& section : source.sections("sea_floor", "[[source.sea_floor]]", {"time_s", "uplift"})) {
+            section.require({"time_s", "uplift"});
+            const FloorFrame frame{*section.number("time_s", 0, 1e8), section.path("uplift")};
+            if (!frames.empty() && frame.seconds <= frames.back().seconds)
+                section.fail("time_s", "each frame of the sea floor must be later than the one before.");
+            frames.push_back(frame);
+        }
+        return frames;
+    }
+
+    [[nodiscard]] std::optional<Landslide> landslide(const Section& source) const {
+        const Names keys{"from", "to", "slope", "half_length_m", "half_width_m", "thickness_m", "start_s", "end_s"};
+        const std::optional<Section> section = onlySection(source, "landslide", "[source.landslide]", keys);
+        if (!section)
+            return std::nullopt;
+        section->require({keys.begin(), keys.end() - 2});
+        const double start = section->number("start_s", 0, 1e8).value_or(0);
+        const Landslide slide{.from = point(*section, "from"),
+                              .to = point(*section, "to"),
+                              .startSeconds = start,
+                              .endSeconds = section->number("end_s", start + 1e-3, 1e9),
+                              .slopeDegrees = *section->number("slope", 0.01, 80),
+                              .halfLengthMetres = *section->number("half_length_m", 1e-3, 1e6),
+                              .halfWidthMetres = *section->number("half_width_m", 1e-3, 1e6),
+                              .thicknessMetres = *section->number("thickness_m", 1e-4, 5000)};
+        if (slide.from.lat == slide.to.lat &&
+            (m_flat ? slide.to.lon : longitudeNear(slide.to.lon, slide.from.lon)) == slide.from.lon)
+            section->fail("to", "the slide must go somewhere: \"to\" is the same as \"from\".");
+        return slide;
+    }
+
+    static std::optional<IncomingWave> waveMaker(const Section& source) {
+        const std::optional<Section> section =
+            onlySection(source, "wave_maker", "[source.wave_maker]", {"side", "solitary_m", "series", "imposed"});
+        if (!section)
+            return std::nullopt;
+        section->require({"side"});
+        if (section->has("solitary_m") == section->has("series"))
+            section->fail("series",
+                          "a wave maker needs either \"solitary_m\", a height, or \"series\", a file of levels.");
+        return IncomingWave{*section->choice<Side>("side", words::sides), section->number("solitary_m", 1e-6, 1000),
+                            section->path("series"), readFlag(*section, "imposed")};
+    }
+
+    static std::string layerName(const Section& section, const std::vector<Layer>& earlier) {
+        std::string name =
+            section.text("name").value_or(earlier.empty() ? Layer{}.name : fmt::format("layer{}", earlier.size() + 1));
+        if (name.empty() || name.starts_with('.') || name == "run.json" || name == "gauges.csv" ||
+            name.starts_with("checkpoint.bin") || name.find_first_of("/\\\0", 0, 3) != std::string::npos)
+            section.fail("name", fmt::format("\"{}\" cannot name the layer's folder of results.", name));
+        if (std::ranges::count(earlier, name, &Layer::name) > 0)
+            section.fail("name", fmt::format("each layer needs a name of its own, and \"{}\" is taken.", name));
+        return name;
+    }
+
+    void readNest(const Section& section, const std::vector<Layer>& earlier, Layer& layer) const {
+        if (!section.has("parent") || !section.has("ratio"))
+            section.fail({}, "every [[layer]] after the first is a nest, and needs \"parent\" and \"ratio\".");
+        if (layer.bathymetry.cellSize)
+            section.fail(
+                m_frame.cell,
+                fmt::format("a nest's cells are its parent's divided by \"ratio\". Remove \"{}\".", m_frame.cell));
+        layer.parent = *section.text("parent");
+        layer.ratio = *readWhole(section, "ratio", leastRatio, mostRatio);
+        const auto parent = std::ranges::find(earlier, layer.parent, &Layer::name);
+        if (parent == earlier.end()) {
+            Names names;
+            for (const Layer& other : earlier)
+                names.push_back(other.name);
+            section.fail("parent", fmt::format("the parent \"{}\" is not a layer above this one. Those are \"{}\".",
+                                               layer.parent, fmt::join(names, "\", \"")));
+        }
+        layer.equations = parent->equations;
+        if (section.has("bathymetry"))
+            return;
+        section.require({"extent"});
+        ReliefRequest& own = layer.bathymetry;
+        own.file = parent->bathymetry.file;
+        own.positive = own.positive ? own.positive : parent->bathymetry.positive;
+        own.unit = own.unit ? own.unit : parent->bathymetry.unit;
+    }
+
+    static void readPhysics(const Section& section, Layer& layer) {
+        layer.equations = section.choice<Equations>("equations", words::equations).value_or(layer.equations);
+        const double minDepth = section.number("min_depth_m", 0, 11'000).value_or(0);
+        const bool correction = readFlag(section, "dispersion_correction");
+        // A file as "manning" is short for "manning_grid".
+        const bool named = section["manning"].is_string() && !section.has("manning_grid");
+        const bool given = section.has("manning") && !named;
+        const double manning = given ? *section.number("manning", 0, 1) : 0;
+        layer.manningGrid = section.path(named ? "manning" : "manning_grid");
+        if (layer.equations == Equations::Linear) {
+            if (manning != 0 || !layer.manningGrid.empty())
+                section.fail("manning", "the linear equations have no friction. Remove \"manning\", or give the layer "
+                                        "equations = \"nonlinear\".");
+            layer.minDepthMetres = section.has("min_depth_m") ? minDepth : layer.minDepthMetres;
+            layer.dispersionCorrection = correction;
+            return;
+        }
+        if (minDepth != 0)
+            section.fail("min_depth_m",
+                         "a nonlinear layer has a moving shoreline, not a coast at a depth. Remove \"min_depth_m\".");
+        if (correction)
+            section.fail("dispersion_correction", "\"dispersion_correction\" is for the linear equations only.");
+        layer.manning = given ? manning : layer.manning;
+    }
+
+    Coordinates m_coordinates;
+    bool m_flat;
+    words::Frame m_frame;
+};
 
 } // namespace
 
 Scenario readScenario(const std::filesystem::path& file) {
-    const toml::table table = readToml(file, "scenario", scenarioFormat);
+    const toml::table table = readToml(file, "scenario", words::scenarioFormat);
     const Section top(file, table, "a scenario",
-                      {"format", "title", "duration_s", "time_step_s", "snapshot_interval_s", "arrival_threshold_m",
-                       "boundary", "source", "layer", "gauge"});
+                      {"format", "title", "coordinates", "duration_s", "time_step_s", "snapshot_interval_s",
+                       "checkpoint_interval_s", "arrival_threshold_m", "wet_depth_m", "tide_m", "boundary",
+                       "sponge_cells", "products", "source", "layer", "gauge"});
     top.require({"duration_s"});
-    static_cast<void>(top.number("format", 1, scenarioFormat));
+    static_cast<void>(top.number("format", 1, words::scenarioFormat));
+    const Scenario usual;
+    const Coordinates coordinates =
+        top.choice<Coordinates>("coordinates", words::coordinates).value_or(usual.coordinates);
+    const ScenarioReader reader(coordinates);
     return {.file = std::filesystem::absolute(file),
             .title = top.text("title").value_or(""),
+            .coordinates = coordinates,
             .durationSeconds = *top.number("duration_s", 1e-3, 1e8),
             .stepSeconds = top.number("time_step_s", 1e-6, 1e5),
             .snapshotSeconds = top.number("snapshot_interval_s", 0, 1e8),
-            .arrivalThresholdMetres =
-                top.number("arrival_threshold_m", 1e-9, 100).value_or(Scenario{}.arrivalThresholdMetres),
-            .boundary = top.choice<Boundary>("boundary", boundaryNames).value_or(Scenario{}.boundary),
-            .source = readSource(top),
-            .layers = readLayers(top),
-            .gauges = readGauges(top)};
-}
-
-void writeScenario(const std::filesystem::path& file, const Scenario& scenario) {
-    Writer out(file);
-    out.number("format", scenarioFormat);
-    out.text("title", scenario.title);
-    out.number("duration_s", scenario.durationSeconds);
-    out.number("time_step_s", scenario.stepSeconds);
-    out.number("snapshot_interval_s", scenario.snapshotSeconds);
-    out.number("arrival_threshold_m", scenario.arrivalThresholdMetres);
-    out.choice("boundary", std::optional(scenario.boundary), boundaryNames);
-    writeSource(out, scenario.source);
-    for (const Layer& layer : scenario.layers) {
-        out.heading("[[layer]]");
-        out.text("name", layer.name);
-        out.path("bathymetry", layer.bathymetry.file);
-        if (const std::optional<Extent>& edges = layer.bathymetry.extent)
-            out.line("extent", fmt::format("[{}, {}, {}, {}]", edges->west, edges->east, edges->south, edges->north));
-        out.number("cell_arcmin", layer.bathymetry.cellArcMinutes);
-        out.choice("positive", layer.bathymetry.positive, positiveNames);
-        out.choice("units", layer.bathymetry.unit, unitNames);
-        out.number("min_depth_m", layer.minDepthMetres);
-        out.text("equations", "linear");
-    }
-    for (const Gauge& gauge : scenario.gauges) {
-        out.heading("[[gauge]]");
-        out.text("name", gauge.name);
-        out.number("lon", gauge.position.lon);
-        out.number("lat", gauge.position.lat);
-        out.path("observed", gauge.observed);
-    }
-    writeFile(file, out.result());
+            .checkpointSeconds = top.number("checkpoint_interval_s", 0, 1e8),
+            .arrivalThresholdsMetres = readThresholds(top),
+            .wetDepthMetres = top.number("wet_depth_m", 1e-5, 10).value_or(usual.wetDepthMetres),
+            .tideMetres = top.number("tide_m", -200, 200).value_or(usual.tideMetres),
+            .boundaries = readBoundaries(top),
+            .spongeCells = readWhole(top, "sponge_cells", 2, 10'000).value_or(usual.spongeCells),
+            .products = readProducts(top),
+            .source = reader.source(top),
+            .layers = reader.layers(top),
+            .gauges = reader.gauges(top)};
 }
 
 } // namespace lamina::io

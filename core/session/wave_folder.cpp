@@ -1,6 +1,8 @@
 #include "core/session/wave_folder.h"
 
 #include "core/io/files.h"
+#include "core/io/inundation_files.h"
+#include "core/session/wave_report.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
@@ -11,62 +13,95 @@
 namespace lamina {
 namespace {
 
-struct ResultFiles {
-    std::filesystem::path gauges, snapshots, maxHeight, arrival, report;
+namespace fs = std::filesystem;
 
-    ResultFiles(const std::filesystem::path& folder, const WaveModel& model)
-        : gauges(folder / "gauges.csv"), snapshots(folder / model.layer().name / "fields.nc"),
-          maxHeight(folder / model.layer().name / "max_height.tif"),
-          arrival(folder / model.layer().name / "arrival_s.tif"), report(folder / "run.json") {}
+constexpr const char* gaugesName = "gauges.csv";
+constexpr const char* checkpointName = "checkpoint.bin";
+constexpr const char* snapshotsName = "fields.nc";
+constexpr const char* reportName = "run.json";
 
-    /// In the order in which they are finished.
-    [[nodiscard]] std::array<std::filesystem::path, 5> all() const {
-        return {gauges, snapshots, maxHeight, arrival, report};
-    }
-};
-
-void clearFolder(const std::filesystem::path& folder, const WaveModel& model) {
-    std::vector<std::filesystem::path> inputs{model.layer().bathymetry.file, model.scenario.source.faultTable,
-                                              model.scenario.source.surface};
-    for (const wave::Gauge& gauge : model.scenario.gauges)
-        inputs.push_back(gauge.observed);
+/// Those that exist, in the order in which they are finished.
+std::vector<fs::path> resultFiles(const fs::path& folder, const WaveModel& model) {
+    std::vector<fs::path> files{folder / gaugesName, folder / checkpointName};
     std::error_code ignored;
-    const auto results = ResultFiles(folder, model).all();
-    for (const std::filesystem::path& result : results)
-        for (const std::filesystem::path& input : inputs)
-            if (std::filesystem::equivalent(result, input, ignored))
+    for (const wave::Layer& layer : model.scenario.layers)
+        for (const fs::path& file : fs::directory_iterator(folder / layer.name, ignored))
+            if (isProductFile(file))
+                files.push_back(file);
+    files.push_back(folder / reportName);
+    std::erase_if(files, [&](const fs::path& file) { return !fs::exists(file, ignored); });
+    return files;
+}
+
+void clearFolder(const fs::path& folder, const WaveModel& model, bool resuming) {
+    std::error_code ignored;
+    const std::vector<fs::path> results = resultFiles(folder, model);
+    for (const fs::path& input : model.scenario.inputs())
+        for (const fs::path& result : results)
+            if (fs::equivalent(result, input, ignored))
                 throw InputError(fmt::format("The results would replace {}, which is an input. Choose another folder.",
                                              input.string()));
-    io::makeFolder(folder / model.layer().name);
-    for (const std::filesystem::path& result : results)
-        std::filesystem::remove(result, ignored);
+    for (const wave::Layer& layer : model.scenario.layers)
+        io::makeFolder(folder / layer.name);
+    for (auto result = results.rbegin(); result != results.rend(); ++result)
+        if (!resuming || (result->filename() != checkpointName && result->filename() != snapshotsName))
+            fs::remove(*result, ignored);
 }
 
 } // namespace
 
-WaveFolder::WaveFolder(std::filesystem::path folder, const WaveModel& model)
-    : m_folder(std::move(folder)), m_model(model) {
-    clearFolder(m_folder, model);
-    m_gauges.open(ResultFiles(m_folder, model).gauges, std::ios::binary);
+WaveFolder::WaveFolder(fs::path folder, const WaveModel& model, int step, Feed<std::string>& warnings)
+    : m_folder(std::move(folder)), m_model(model), m_snapshots(model.layers.size()), m_maps(model.layers.size()) {
+    clearFolder(m_folder, model, step > 0);
+    m_gauges.open(m_folder / gaugesName, std::ios::binary);
     m_gauges << "time_s";
     for (const wave::Gauge& gauge : model.scenario.gauges)
         m_gauges << ',' << io::csvText(gauge.name);
     m_gauges << '\n';
     checkGauges();
+    if (step > 0 && model.snapshotSteps > 0)
+        keepSnapshots(1 + step / model.snapshotSteps, warnings);
+}
+
+fs::path WaveFolder::fileOf(std::size_t layer, const std::string& name) const {
+    return m_folder / m_model.scenario.layers[layer].name / name;
+}
+
+std::unique_ptr<io::CfFile> WaveFolder::startSnapshots(std::size_t layer, const fs::path& file) const {
+    auto snapshots =
+        std::make_unique<io::CfFile>(file, m_model.grid(layer), m_model.layers[layer].relief->crs, m_model.title());
+    snapshots->addMap({"depth",
+                       m_model.floods(layer) ? "still depth at time zero, negative on land"
+                                             : "still depth at time zero, zero on land",
+                       "m"},
+                      m_model.setup.layers[layer].basin->depth);
+    return snapshots;
+}
+
+/// The old files may go on past the checkpoint, and netCDF cannot shorten them, so their first part is copied.
+void WaveFolder::keepSnapshots(std::size_t count, Feed<std::string>& warnings) {
+    for (std::size_t layer = 0; layer < m_snapshots.size(); ++layer) {
+        const fs::path file = fileOf(layer, snapshotsName);
+        io::writeAtomically(file, [&](const fs::path& partial) {
+            m_snapshots[layer] = startSnapshots(layer, partial);
+            if (!m_snapshots[layer]->copySnapshots(file, count))
+                warnings.push(fmt::format(
+                    "{} was missing or damaged, so it lacks snapshots from before the checkpoint.", file.string()));
+        });
+    }
 }
 
 void WaveFolder::checkGauges() {
     if (!m_gauges)
-        throw RunError(
-            fmt::format("Cannot write {}: {}.", ResultFiles(m_folder, m_model).gauges.string(), std::strerror(errno)));
+        throw RunError(fmt::format("Cannot write {}: {}.", (m_folder / gaugesName).string(), std::strerror(errno)));
 }
 
 void WaveFolder::addGauges(const wave::GaugeRows& rows) {
     std::string text;
     auto metres = rows.metres.begin();
     for (int step = rows.firstStep; step < rows.firstStep + rows.steps; ++step) {
-        fmt::format_to(std::back_inserter(text), "{:.10g}", step * m_model.stepSeconds);
-        for (std::size_t gauge = 0; gauge < m_model.gauges.size(); ++gauge, ++metres) {
+        fmt::format_to(std::back_inserter(text), "{:.10g}", step * m_model.setup.stepSeconds);
+        for (std::size_t gauge = 0; gauge < m_model.setup.gauges.size(); ++gauge, ++metres) {
             text += ',';
             if (!std::isnan(*metres))
                 fmt::format_to(std::back_inserter(text), "{}", *metres);
@@ -77,45 +112,89 @@ void WaveFolder::addGauges(const wave::GaugeRows& rows) {
     checkGauges();
 }
 
-void WaveFolder::addSnapshot(double seconds, std::vector<float> surface) {
-    if (m_writing.valid())
-        m_writing.get();
-    m_writing = std::async(std::launch::async, [this, seconds, surface = std::move(surface)] {
-        if (!m_snapshots)
-            m_snapshots.emplace(ResultFiles(m_folder, m_model).snapshots, m_model.basin->grid, m_model.basin->depth,
-                                m_model.title());
-        m_snapshots->append(seconds, surface);
+void WaveFolder::addSnapshot(double seconds, std::vector<std::vector<float>> surfaces) {
+    m_writing.post([this, seconds, surfaces = std::move(surfaces)] {
+        for (std::size_t layer = 0; layer < surfaces.size(); ++layer) {
+            if (!m_snapshots[layer])
+                m_snapshots[layer] = startSnapshots(layer, fileOf(layer, snapshotsName));
+            m_snapshots[layer]->addSnapshot(seconds, surfaces[layer]);
+        }
     });
 }
 
-void WaveFolder::addMaps(const WaveFields& fields) {
-    const ResultFiles files(m_folder, m_model);
-    io::writeGeoTiff(files.maxHeight, m_model.basin->grid, fields.maxHeight, "Maximum height", "m");
-    io::writeGeoTiff(files.arrival, m_model.basin->grid, fields.arrivalSeconds, "Arrival time", "s");
+void WaveFolder::addCheckpoint(io::Checkpoint checkpoint) {
+    m_writing.post(
+        [this, checkpoint = std::move(checkpoint)] { io::writeCheckpoint(m_folder / checkpointName, checkpoint); });
+}
+
+void WaveFolder::addMap(std::size_t layer, io::MapQuantity quantity, std::vector<float> values) {
+    m_writing.post([this, layer, quantity = std::move(quantity), values = std::move(values)] {
+        const wave::Relief& relief = *m_model.layers[layer].relief;
+        io::writeGeoTiff(fileOf(layer, quantity.name + ".tif"), relief.grid, values, quantity, relief.crs);
+        if (!m_maps[layer])
+            m_maps[layer] =
+                std::make_unique<io::CfFile>(fileOf(layer, "maps.nc"), relief.grid, relief.crs, m_model.title());
+        m_maps[layer]->addMap(quantity, values);
+    });
+}
+
+void WaveFolder::addInundation(std::size_t layer, wave::Inundation inundation) {
+    m_writing.post([this, layer, inundation = std::move(inundation)] {
+        io::writeInundationLine(fileOf(layer, "inundation.geojson"), *m_model.layers[layer].relief, inundation);
+        io::writeRunUps(fileOf(layer, "runup.csv"), *m_model.layers[layer].relief, inundation);
+    });
+}
+
+void WaveFolder::flush() {
+    m_writing.drain();
 }
 
 void WaveFolder::finish(const WaveSummary& summary) {
-    if (m_writing.valid())
-        m_writing.get();
-    m_snapshots.reset();
+    flush();
+    m_snapshots.clear();
+    m_maps.clear();
     m_gauges.close();
     checkGauges();
-    io::writeFile(ResultFiles(m_folder, m_model).report, describeWave(m_model, &summary));
+    io::writeFile(m_folder / reportName, describeWave(m_model, &summary));
+    std::error_code ignored;
+    if (summary.status == "finished")
+        fs::remove(m_folder / checkpointName, ignored);
 }
 
-void copyWaveResults(const std::filesystem::path& from, const std::filesystem::path& to, const WaveModel& model) {
+EarlierRun findEarlierRun(const fs::path& folder, const WaveModel& model) {
+    EarlierRun earlier;
+    std::optional<std::uint32_t> checksum;
+    std::error_code ignored;
+    if (fs::exists(folder / checkpointName, ignored)) {
+        earlier.checkpoint = io::readCheckpoint(folder / checkpointName);
+        checksum = earlier.checkpoint->setupChecksum;
+        if (earlier.checkpoint->state.layers.empty())
+            earlier.checkpoint.reset();
+    } else if (fs::exists(folder / reportName, ignored)) {
+        std::string report = io::readFile(folder / reportName);
+        checksum = finishedSetup(report);
+        earlier.finishedReport = checksum ? std::move(report) : "";
+    }
+    if (checksum && *checksum != setupChecksum(model))
+        throw InputError(
+            fmt::format("The run in {} cannot be resumed: the scenario or one of its files has changed since. "
+                        "Undo the change, or run without --resume to start again.",
+                        folder.string()));
+    return earlier;
+}
+
+void copyWaveResults(const fs::path& from, const fs::path& to, const WaveModel& model) {
     std::error_code error;
-    if (std::filesystem::equivalent(from, to, error))
+    if (fs::equivalent(from, to, error))
         return;
-    clearFolder(to, model);
-    for (const std::filesystem::path& file : ResultFiles(from, model).all()) {
-        const std::filesystem::path copy = to / file.lexically_relative(from);
-        if (std::filesystem::exists(file))
-            io::writeAtomically(copy, [&](const std::filesystem::path& partial) {
-                std::filesystem::copy_file(file, partial, std::filesystem::copy_options::overwrite_existing, error);
-                if (error)
-                    throw RunError(fmt::format("Cannot write {}: {}.", copy.string(), error.message()));
-            });
+    clearFolder(to, model, false);
+    for (const fs::path& file : resultFiles(from, model)) {
+        const fs::path copy = to / file.lexically_relative(from);
+        io::writeAtomically(copy, [&](const fs::path& partial) {
+            fs::copy_file(file, partial, fs::copy_options::overwrite_existing, error);
+            if (error)
+                throw RunError(fmt::format("Cannot write {}: {}.", copy.string(), error.message()));
+        });
     }
 }
 

@@ -1,42 +1,55 @@
 #pragma once
 
-#include "core/io/grid_writer.h"
+#include "core/io/checkpoint_file.h"
+#include "core/run/task_queue.h"
+#include "core/session/wave_products.h"
 #include "core/session/wave_summary.h"
 
 #include <fstream>
-#include <future>
 
 namespace lamina {
 
-/// The fields at the end of a run, over the whole layer, with NaN for land and for water never reached.
-struct WaveFields {
-    double seconds = 0;
-    std::vector<float> surface;
-    std::vector<float> maxHeight;
-    std::vector<float> arrivalSeconds;
-};
-
-/// Writes a run's folder as the run goes. `run.json` comes last, so a folder that has one is whole.
+/// Writes a run's folder as the run goes; all but the gauges on another thread, so an error may surface in a later
+/// call. `run.json` comes last, so a folder that has one is whole.
 class WaveFolder {
 public:
-    /// Throws InputError if the folder cannot be made. The results of an earlier run there are removed.
-    WaveFolder(std::filesystem::path folder, const WaveModel& model);
+    /// Throws InputError if the folder cannot be made. The results of an earlier run there are removed, except what a
+    /// run resumed at `step` needs: its checkpoint and its snapshots so far.
+    WaveFolder(std::filesystem::path folder, const WaveModel& model, int step, Feed<std::string>& warnings);
 
     void addGauges(const wave::GaugeRows& rows);
-    /// Compresses on another thread, and waits only for the snapshot before.
-    void addSnapshot(double seconds, std::vector<float> surface);
-    void addMaps(const WaveFields& fields);
+    void addSnapshot(double seconds, std::vector<std::vector<float>> surfaces);
+    void addCheckpoint(io::Checkpoint checkpoint);
+    void addMap(std::size_t layer, io::MapQuantity quantity, std::vector<float> values);
+    void addInundation(std::size_t layer, wave::Inundation inundation);
+    /// Waits for all that was added.
+    void flush();
+    /// A run that has reached its end loses its checkpoint.
     void finish(const WaveSummary& summary);
 
 private:
+    [[nodiscard]] std::filesystem::path fileOf(std::size_t layer, const std::string& name) const;
+    [[nodiscard]] std::unique_ptr<io::CfFile> startSnapshots(std::size_t layer,
+                                                             const std::filesystem::path& file) const;
+    void keepSnapshots(std::size_t count, Feed<std::string>& warnings);
     void checkGauges();
 
     std::filesystem::path m_folder;
     const WaveModel& m_model;
     std::ofstream m_gauges;
-    std::optional<io::SnapshotFile> m_snapshots;
-    std::future<void> m_writing; ///< Last, so that it ends before what it uses.
+    std::vector<std::unique_ptr<io::CfFile>> m_snapshots; ///< By layer.
+    std::vector<std::unique_ptr<io::CfFile>> m_maps;
+    TaskQueue m_writing{3}; ///< Last, so that it ends before what it uses.
 };
+
+/// What a folder holds of an earlier run of the same set-up.
+struct EarlierRun {
+    std::optional<io::Checkpoint> checkpoint;
+    std::string finishedReport; ///< The text of its `run.json`, if it reached its end.
+};
+
+/// Throws InputError if the folder holds a run of another set-up, or a damaged checkpoint.
+EarlierRun findEarlierRun(const std::filesystem::path& folder, const WaveModel& model);
 
 /// Copies a run's results over those in another folder. Throws InputError or RunError.
 void copyWaveResults(const std::filesystem::path& from, const std::filesystem::path& to, const WaveModel& model);

@@ -1,8 +1,10 @@
 #include "core/session/wave_job.h"
 
+#include "core/session/wave_report.h"
+#include "core/wave/predictor.h"
 #include "kernels/api/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -17,6 +19,24 @@ constexpr double frameSeconds = 1.0 / 30;
 constexpr double unwatchedBlockSeconds = 0.25;
 /// Back ends take this many steps in a pass, so blocks are multiples of it where they can be.
 constexpr int passSteps = 4;
+/// Real time between checkpoints, unless the scenario times them or they are slow to make.
+constexpr double checkpointSeconds = 30;
+constexpr double checkpointShare = 0.02;
+
+bool isWithin(const WaveView& view, const Grid& grid) {
+    const CellWindow& window = view.window;
+    return view.stride >= 1 && window.nx > 0 && window.ny > 0 && grid.whole().contains({window.i, window.j}) &&
+           grid.whole().contains({window.i + window.nx - 1, window.j + window.ny - 1});
+}
+
+void findHighest(const Grid& grid, const std::vector<float>& maxHeight, WaveLayerSummary& summary) {
+    for (int j = 0; j < grid.ny; ++j)
+        for (int i = 0; i < grid.nx; ++i)
+            if (const float height = maxHeight[grid.index({i, j})]; height > summary.maxHeightMetres) {
+                summary.maxHeightMetres = height;
+                summary.maxHeightPosition = {grid.lon(i), grid.lat(j)};
+            }
+}
 
 } // namespace
 
@@ -24,9 +44,8 @@ constexpr int passSteps = 4;
 class WaveJob::Worker {
 public:
     Worker(WaveJob& job, RunContext& context)
-        : m_job(job), m_model(*job.m_model), m_context(context), m_device(waveDevice(job.m_settings.placement)) {
-        m_summary.device = m_device.info();
-    }
+        : m_job(job), m_settings(job.m_settings), m_model(*job.m_model), m_stepSeconds(m_model.setup.stepSeconds),
+          m_context(context) {}
 
     void run() {
         prepare();
@@ -44,18 +63,37 @@ public:
 
 private:
     [[nodiscard]] ScopedSpan span(std::string label, Activity activity) const {
-        return {m_context.timeline, m_device.info().id, std::move(label), activity};
+        return {m_context.timeline, m_summary.layers.front().device.id, std::move(label), activity};
     }
 
     void prepare() {
         const Stopwatch watch;
-        const ScopedSpan preparing = span("Load " + m_model.layer().name, Activity::Prepare);
-        m_context.progress.set({"Loading onto " + m_device.info().id});
-        m_simulation.emplace(m_model.setup(), std::vector{&m_device});
-        if (!m_job.m_settings.outputFolder.empty())
-            m_folder.emplace(m_job.m_settings.outputFolder, m_model);
-        record(m_simulation->firstRow());
+        m_context.progress.set({"Choosing devices"});
+        const std::vector<const Device*> devices = chooseDevices(m_model.setup, m_settings.placement);
+        for (const Device* device : devices)
+            m_summary.layers.push_back({device->info()});
+        const ScopedSpan preparing = span("Load", Activity::Prepare);
+        m_context.progress.set({fmt::format("Loading onto {}", fmt::join(m_summary.devices(), ", "))});
+        m_simulation.emplace(m_model.setup, devices, &m_context.timeline);
+
+        GaugeRows rows = m_simulation->firstRow();
+        if (std::optional<io::Checkpoint> checkpoint = std::exchange(m_settings.resumeFrom, {})) {
+            m_simulation->restore(checkpoint->state);
+            m_summary.resumedAtStep = m_simulation->step();
+            rows = {0, m_simulation->step() + 1, std::move(checkpoint->gaugeMetres)};
+        }
+        if (!m_settings.outputFolder.empty())
+            m_folder.emplace(m_settings.outputFolder, m_model, m_simulation->step(), m_context.warnings);
+        if (m_folder && m_settings.checkpoints && m_model.scenario.checkpointSeconds != 0.0)
+            m_setupChecksum = setupChecksum(m_model);
+        record(std::move(rows));
+        if (m_simulation->step() == 0) {
+            if (m_setupChecksum)
+                m_folder->addCheckpoint({*m_setupChecksum});
+            snapshotIfDue();
+        }
         m_summary.prepareSeconds = watch.seconds();
+        m_sinceCheckpoint.restart();
         showFrame();
     }
 
@@ -75,8 +113,7 @@ private:
     /// Goes as far as the playback does between two frames, but at least far enough to be seen.
     void stepOnce() {
         const double speed = m_job.playbackSpeed;
-        const int steps =
-            speed > 0 ? static_cast<int>(speed * frameSeconds / m_model.stepSeconds) : m_model.steps / 200;
+        const int steps = speed > 0 ? static_cast<int>(speed * frameSeconds / m_stepSeconds) : m_model.steps / 200;
         const int end = std::min(m_simulation->step() + std::max(steps, 1), m_model.steps);
         while (m_simulation->step() < end && !m_context.control.stopRequested())
             advance(std::min(end - m_simulation->step(), blockSteps()));
@@ -89,7 +126,7 @@ private:
         if (speed > 0) {
             const double lag = m_pace.seconds() - (m_simulation->seconds() - m_pacedFromSeconds) / speed;
             // Time lost to a pause or a slow device is not made up in a rush.
-            if (speed != m_pacedSpeed || lag > 10 * frameSeconds + m_model.stepSeconds / speed) {
+            if (speed != m_pacedSpeed || lag > 10 * frameSeconds + m_stepSeconds / speed) {
                 m_pacedFromSeconds = m_simulation->seconds();
                 m_pace.restart();
             } else if (lag < 0) {
@@ -98,7 +135,7 @@ private:
                 showFrameIfDue();
                 return;
             }
-            steps = static_cast<int>(std::clamp<double>(speed * frameSeconds / m_model.stepSeconds, 1, steps));
+            steps = static_cast<int>(std::clamp<double>(speed * frameSeconds / m_stepSeconds, 1, steps));
         }
         m_pacedSpeed = speed;
         advance(steps);
@@ -106,45 +143,81 @@ private:
     }
 
     [[nodiscard]] int blockSteps() const {
-        if (m_summary.steps == 0)
-            return passSteps;
-        const double seconds = m_job.m_settings.watched ? frameSeconds : unwatchedBlockSeconds;
-        const double steps = seconds * m_summary.steps / m_summary.computeSeconds;
-        return static_cast<int>(std::clamp<double>(steps, passSteps, Simulation::longestBlock)) / passSteps * passSteps;
+        const int timed = m_summary.steps - m_summary.resumedAtStep;
+        // A tree steps singly, and one step of it may be long.
+        const int least = m_model.layers.size() > 1 ? 1 : passSteps;
+        if (timed == 0)
+            return least;
+        const double steps =
+            (m_settings.watched ? frameSeconds : unwatchedBlockSeconds) * timed / m_summary.computeSeconds;
+        return static_cast<int>(std::clamp<double>(steps, least, Simulation::longestBlock)) / least * least;
+    }
+
+    /// Zero unless the scenario times them.
+    [[nodiscard]] int checkpointSteps() const {
+        const double seconds = m_setupChecksum ? m_model.scenario.checkpointSeconds.value_or(0) : 0;
+        return seconds > 0 ? static_cast<int>(std::clamp<double>(std::round(seconds / m_stepSeconds), 1, m_model.steps))
+                           : 0;
     }
 
     void advance(int steps) {
         const int done = m_simulation->step();
         steps = std::min(steps, m_model.steps - done);
-        if (m_folder && m_model.snapshotSteps > 0)
-            steps = std::min(steps, m_model.snapshotSteps - done % m_model.snapshotSteps);
-        GaugeRows rows;
-        {
-            const Stopwatch watch;
-            const ScopedSpan computing = span(m_model.layer().name, Activity::Compute);
-            rows = m_simulation->advance(steps);
-            m_summary.computeSeconds += watch.seconds();
-        }
+        for (const int interval : {m_folder ? m_model.snapshotSteps : 0, checkpointSteps()})
+            if (interval > 0)
+                steps = std::min(steps, interval - done % interval);
+        const Stopwatch watch;
+        GaugeRows rows = m_simulation->advance(steps);
+        m_summary.computeSeconds += watch.seconds();
         record(std::move(rows));
-        m_context.costs.set(m_simulation->costs());
+
+        const std::vector<LayerCost> costs = m_simulation->costs();
+        for (std::size_t layer = 0; layer < costs.size(); ++layer)
+            m_summary.layers[layer].stepSeconds = costs[layer].seconds;
+        m_context.costs.set(costs);
+        if (m_settings.watched)
+            m_job.measured.set(m_summary.performance(m_model));
+        snapshotIfDue();
+        if (checkpointSteps() > 0 ? m_simulation->step() % checkpointSteps() == 0
+                                  : m_sinceCheckpoint.seconds() > m_checkpointSeconds)
+            checkpoint();
     }
 
     void record(GaugeRows rows) {
-        const int step = m_simulation->step();
         m_summary.include(m_model, rows);
         if (m_folder)
             m_folder->addGauges(rows);
-        if (m_job.m_settings.watched)
+        if (m_setupChecksum)
+            m_gaugeMetres.insert(m_gaugeMetres.end(), rows.metres.begin(), rows.metres.end());
+        if (m_settings.watched)
             m_job.gaugeRows.push(std::move(rows));
-        if (m_folder && m_model.snapshotSteps > 0 && (step % m_model.snapshotSteps == 0 || step == m_model.steps)) {
-            const Stopwatch watch;
-            const ScopedSpan copying = span("Snapshot", Activity::Copy);
-            m_folder->addSnapshot(m_simulation->seconds(), m_simulation->read(0, WaveField::Surface));
-            m_summary.writeSeconds += watch.seconds();
-        }
         m_context.progress.set({fmt::format("{} of {}", formatDuration(m_simulation->seconds()),
-                                            formatDuration(m_model.steps * m_model.stepSeconds)),
-                                static_cast<double>(step) / m_model.steps});
+                                            formatDuration(m_model.steps * m_stepSeconds)),
+                                static_cast<double>(m_simulation->step()) / m_model.steps});
+    }
+
+    void snapshotIfDue() {
+        const int step = m_simulation->step();
+        if (!m_folder || m_model.snapshotSteps == 0 || (step % m_model.snapshotSteps != 0 && step != m_model.steps))
+            return;
+        const Stopwatch watch;
+        const ScopedSpan copying = span("Snapshot", Activity::Copy);
+        std::vector<std::vector<float>> surfaces;
+        for (std::size_t layer = 0; layer < m_model.layers.size(); ++layer)
+            surfaces.push_back(m_simulation->read(layer, WaveField::Surface));
+        m_folder->addSnapshot(m_simulation->seconds(), std::move(surfaces));
+        m_summary.writeSeconds += watch.seconds();
+    }
+
+    void checkpoint() {
+        if (!m_setupChecksum || m_simulation->step() == 0 || m_simulation->step() == m_model.steps)
+            return;
+        const Stopwatch watch;
+        const ScopedSpan copying = span("Checkpoint", Activity::Copy);
+        m_folder->addCheckpoint({*m_setupChecksum, m_simulation->save(), m_gaugeMetres});
+        m_summary.writeSeconds += watch.seconds();
+        m_checkpointSeconds = std::max(checkpointSeconds, watch.seconds() / checkpointShare);
+        m_sinceCheckpoint.restart();
     }
 
     void showFrameIfDue() {
@@ -153,39 +226,63 @@ private:
     }
 
     void showFrame() {
-        m_frame.view = m_job.view.get();
-        const CellWindow& window = m_frame.view.window;
-        const Grid& grid = m_model.basin->grid;
-        if (!m_job.m_settings.watched || m_frame.view.stride < 1 || window.nx <= 0 || window.ny <= 0 || window.i < 0 ||
-            window.j < 0 || window.i + window.nx > grid.nx || window.j + window.ny > grid.ny)
+        const std::vector<WaveView> views = m_job.views.get();
+        if (!m_settings.watched || views.size() != m_model.layers.size())
             return;
         const ScopedSpan copying = span("Frame", Activity::Copy);
         m_frame.seconds = m_simulation->seconds();
-        m_simulation->read(0, m_frame.view, m_frame.values);
+        m_frame.layers.resize(views.size());
+        for (std::size_t layer = 0; layer < views.size(); ++layer) {
+            WaveFrame::Patch& patch = m_frame.layers[layer];
+            patch.view = views[layer];
+            const bool tracked = std::ranges::count(mapsOf(m_model, layer), patch.view.field, &WaveMap::field) > 0;
+            if (isWithin(patch.view, m_model.grid(layer)) && (tracked || patch.view.field == WaveField::Surface))
+                m_simulation->read(layer, patch.view, patch.values);
+            else
+                patch.values.clear();
+        }
         m_job.frames.publish(m_frame);
         m_sinceFrame.restart();
     }
 
+    void traceFlooding(std::size_t layer, const std::vector<float>& maxHeight) {
+        Inundation inundation = traceInundation(*m_model.layers[layer].relief, m_model.scenario.tideMetres, maxHeight);
+        m_summary.layers[layer].floodedSquareMetres = inundation.floodedSquareMetres;
+        m_summary.layers[layer].highestRunUp = inundation.highest();
+        if (m_folder && m_model.scenario.products.contains(Product::Inundation))
+            m_folder->addInundation(layer, std::move(inundation));
+    }
+
+    std::map<WaveField, std::vector<float>> collectMaps(std::size_t layer) {
+        std::map<WaveField, std::vector<float>> kept;
+        for (const WaveMap& map : mapsOf(m_model, layer)) {
+            std::vector<float> values = readMap(*m_simulation, m_model, layer, map);
+            if (map.product == Product::MaxHeight)
+                findHighest(m_model.grid(layer), values, m_summary.layers[layer]);
+            if (map.product == Product::MaxHeight && m_model.floods(layer))
+                traceFlooding(layer, values);
+            if (m_settings.watched)
+                kept.try_emplace(map.field, values);
+            if (m_folder)
+                m_folder->addMap(layer, map.quantity, std::move(values));
+        }
+        if (m_settings.watched)
+            kept[WaveField::Surface] = m_simulation->read(layer, WaveField::Surface);
+        return kept;
+    }
+
     void finish() {
+        checkpoint();
         const Stopwatch watch;
         const ScopedSpan copying = span("Results", Activity::Copy);
-        auto last =
-            std::make_shared<WaveFields>(WaveFields{.seconds = m_simulation->seconds(),
-                                                    .maxHeight = m_simulation->read(0, WaveField::MaxHeight),
-                                                    .arrivalSeconds = m_simulation->read(0, WaveField::Arrival)});
-        const Grid& grid = m_model.basin->grid;
-        for (int j = 0; j < grid.ny; ++j)
-            for (int i = 0; i < grid.nx; ++i)
-                if (const float height = last->maxHeight[grid.index({i, j})]; height > m_summary.maxHeightMetres) {
-                    m_summary.maxHeightMetres = height;
-                    m_summary.maxHeightPosition = {grid.lon(i), grid.lat(j)};
-                }
-        if (m_job.m_settings.watched) {
-            last->surface = m_simulation->read(0, WaveField::Surface);
+        m_summary.volume = m_simulation->volume();
+        auto last = std::make_shared<WaveFields>(WaveFields{m_simulation->seconds()});
+        for (std::size_t layer = 0; layer < m_model.layers.size(); ++layer)
+            last->layers.push_back(collectMaps(layer));
+        if (m_settings.watched)
             m_job.fields.set(last);
-        }
         if (m_folder)
-            m_folder->addMaps(*last);
+            m_folder->flush();
         m_summary.writeSeconds += watch.seconds();
         close(m_summary.steps == m_model.steps ? "finished" : "stopped");
     }
@@ -198,12 +295,17 @@ private:
     }
 
     WaveJob& m_job;
+    WaveSettings& m_settings;
     const WaveModel& m_model;
+    double m_stepSeconds;
     RunContext& m_context;
-    const Device& m_device;
     std::optional<Simulation> m_simulation;
     std::optional<WaveFolder> m_folder;
     WaveSummary m_summary;
+    std::optional<std::uint32_t> m_setupChecksum; ///< If the run keeps checkpoints.
+    std::vector<float> m_gaugeMetres;             ///< Likewise.
+    Stopwatch m_sinceCheckpoint;
+    double m_checkpointSeconds = checkpointSeconds;
     WaveFrame m_frame;
     Stopwatch m_sinceFrame;
     Stopwatch m_pace; ///< Real time since the wave was at m_pacedFromSeconds.

@@ -5,19 +5,32 @@
 #include "core/session/wave_folder.h"
 
 #include <atomic>
+#include <map>
 
 namespace lamina {
 
 struct WaveSettings {
-    Placement placement;                ///< Empty for `auto`.
-    std::filesystem::path outputFolder; ///< Empty for none.
-    bool watched = false;               ///< Makes frames, feeds gauges, and keeps the last fields.
+    Placement placement;                      ///< Empty for `auto`.
+    std::filesystem::path outputFolder;       ///< Empty for none.
+    bool watched = false;                     ///< Makes frames, feeds gauges, and keeps the last fields.
+    bool checkpoints = false;                 ///< In the folder, so that the run can be resumed.
+    std::optional<io::Checkpoint> resumeFrom; ///< As findEarlierRun gives it for the folder.
 };
 
 struct WaveFrame {
-    WaveView view;
+    struct Patch {
+        WaveView view;
+        std::vector<float> values; ///< None for a layer that is not shown.
+    };
     double seconds = 0;
-    std::vector<float> values; ///< Arrivals are in seconds.
+    std::vector<Patch> layers;
+};
+
+/// The surface and the maps at the end of a run, with NaN where there was no water. Arrivals are of the first
+/// threshold.
+struct WaveFields {
+    double seconds = 0;
+    std::vector<std::map<WaveField, std::vector<float>>> layers;
 };
 
 /// Runs a wave. Every member but `run` is for the viewer's thread.
@@ -29,8 +42,8 @@ public:
     /// A run that is stopped still writes its results so far.
     void run(RunContext& context) override;
 
-    /// What the frames show. While paused, nudge the control after a change.
-    Latest<WaveView> view;
+    /// What the frames show of each layer: an empty window for nothing. While paused, nudge the control after a change.
+    Latest<std::vector<WaveView>> views;
     /// Simulated seconds to a real second; zero for as fast as the device goes.
     std::atomic<double> playbackSpeed = 0;
 
@@ -39,6 +52,8 @@ public:
     /// Set when the run ends, unless it fails.
     Latest<std::shared_ptr<const WaveFields>> fields;
     Latest<WaveSummary> summary;
+    /// Of the steps so far.
+    Latest<Performance> measured;
 
 private:
     class Worker;

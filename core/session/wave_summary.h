@@ -1,29 +1,41 @@
 #pragma once
 
+#include "core/plan/prediction.h"
 #include "core/session/wave_model.h"
+#include "core/wave/inundation.h"
 #include "core/wave/simulation.h"
 
 namespace lamina {
+
+struct WaveLayerSummary {
+    DeviceInfo device;
+    double stepSeconds = 0; ///< Of computing, for one top-layer step.
+    double maxHeightMetres = 0;
+    wave::LonLat maxHeightPosition;
+    double floodedSquareMetres = 0;
+    std::optional<wave::RunUp> highestRunUp;
+};
 
 /// What a run came to, whether or not it reached its end.
 struct WaveSummary {
     std::string status; ///< `finished`, `stopped` or `failed`.
     std::string error;
-    DeviceInfo device;
     int steps = 0;
+    int resumedAtStep = 0; ///< The times below are of the steps since.
     double prepareSeconds = 0;
     double computeSeconds = 0;
     double writeSeconds = 0;
-    double maxHeightMetres = 0;
-    wave::LonLat maxHeightPosition;
-    std::vector<wave::GaugeSummary> gauges;
+    std::vector<WaveLayerSummary> layers;
+    std::vector<wave::GaugeSummary> gauges; ///< Levels are NaN for one that has been dry throughout.
+    std::optional<VolumeBudget> volume;
 
     /// Brings the gauges' extremes and arrivals up to date.
     void include(const WaveModel& model, const wave::GaugeRows& rows);
+    /// Each once, in the order of the layers.
+    [[nodiscard]] std::vector<std::string> devices() const;
+    /// Counting every substep of every layer.
     [[nodiscard]] double gigacellsPerSecond(const WaveModel& model) const;
+    [[nodiscard]] Performance performance(const WaveModel& model) const;
 };
-
-/// The model's settings, inputs, layers, gauges and warnings as JSON text; with a summary, the content of `run.json`.
-std::string describeWave(const WaveModel& model, const WaveSummary* summary = nullptr);
 
 } // namespace lamina

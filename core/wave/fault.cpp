@@ -10,14 +10,15 @@ double Fault::topDepthKm() const {
     return depthKm - referenceDownDipKm() * std::sin(dip * radiansPerDegree);
 }
 
-std::string faultProblem(const Fault& fault) {
+std::string faultProblem(const Fault& fault, Coordinates coordinates) {
     struct Range {
         const char* name;
         double value, least, most;
         const char* unit;
     };
-    for (const Range& range : {Range{"longitude", fault.position.lon, -360, 360, "°"},
-                               {"latitude", fault.position.lat, -90, 90, "°"},
+    const LonLat position = coordinates == Coordinates::Spherical ? fault.position : LonLat{};
+    for (const Range& range : {Range{"longitude", position.lon, -360, 360, "°"},
+                               {"latitude", position.lat, -90, 90, "°"},
                                {"depth", fault.depthKm, 0, 800, " km"},
                                {"length", fault.lengthKm, 0.001, 3000, " km"},
                                {"width", fault.widthKm, 0.001, 1000, " km"},
@@ -46,11 +47,14 @@ double momentMagnitude(std::span<const Fault> faults) {
     return moment > 0 ? (std::log10(moment) - 9.1) * 2 / 3 : 0;
 }
 
-std::array<LonLat, 4> faultOutline(const Fault& fault) {
+std::array<LonLat, 4> faultOutline(const Fault& fault, Coordinates coordinates) {
     const auto corner = [&](double alongKm, double downDipKm) {
         const double acrossKm = (downDipKm - fault.referenceDownDipKm()) * std::cos(fault.dip * radiansPerDegree);
-        return travel(fault.position, fault.strike + std::atan2(acrossKm, alongKm) / radiansPerDegree,
-                      1000 * std::hypot(alongKm, acrossKm));
+        const double azimuth = fault.strike * radiansPerDegree + std::atan2(acrossKm, alongKm);
+        const double metres = 1000 * std::hypot(alongKm, acrossKm);
+        if (coordinates == Coordinates::Spherical)
+            return travel(fault.position, azimuth / radiansPerDegree, metres);
+        return LonLat{fault.position.lon + metres * std::sin(azimuth), fault.position.lat + metres * std::cos(azimuth)};
     };
     const double half = fault.lengthKm / 2;
     return {corner(-half, 0), corner(half, 0), corner(half, fault.widthKm), corner(-half, fault.widthKm)};

@@ -33,13 +33,13 @@ struct Fault {
 };
 
 /// Why the plane is impossible, as a clause; empty if it is sound.
-std::string faultProblem(const Fault& fault);
+std::string faultProblem(const Fault& fault, Coordinates coordinates = Coordinates::Spherical);
 
 /// Zero if nothing slips.
 double momentMagnitude(std::span<const Fault> faults);
 
 /// The corners seen from above, starting with the two of the top edge.
-std::array<LonLat, 4> faultOutline(const Fault& fault);
+std::array<LonLat, 4> faultOutline(const Fault& fault, Coordinates coordinates = Coordinates::Spherical);
 
 /// Gives a plane the size and slip that are usual for a magnitude, and keeps the depth of its top edge.
 void resizeFault(Fault& fault, double magnitude);

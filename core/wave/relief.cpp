@@ -22,15 +22,22 @@ int cellsRoundTheEarth(const Grid& grid) {
 
 /// In the file's longitude frame, with east beyond west.
 Extent wantedExtent(const Grid& available, const ReliefRequest& request) {
+    const bool flat = available.coordinates == Coordinates::Cartesian;
+    if (!request.extent && flat)
+        return {available.west, available.east(), available.south, available.north()};
     if (!request.extent) {
         const int columns = wrapsAround(available) ? cellsRoundTheEarth(available) : available.nx;
         return {available.west, available.lon(columns - 1), std::max(available.south, -defaultLatitudeLimit),
                 std::min(available.north(), defaultLatitudeLimit)};
     }
     Extent extent = *request.extent;
-    const double width = extent.east - extent.west + (extent.east < extent.west ? 360 : 0);
-    if (extent.south >= extent.north || width <= 0 || width > 360 || extent.south < -latitudeLimit ||
-        extent.north > latitudeLimit)
+    const double width = extent.east - extent.west + (extent.east < extent.west && !flat ? 360 : 0);
+    if (flat && (extent.south >= extent.north || width <= 0))
+        throw InputError(fmt::format(
+            "The extent [{}, {}, {}, {}] must be the least x, the greatest x, the least y and the greatest y.",
+            extent.west, extent.east, extent.south, extent.north));
+    if (!flat && (extent.south >= extent.north || width <= 0 || width > 360 || extent.south < -latitudeLimit ||
+                  extent.north > latitudeLimit))
         throw InputError(fmt::format("The extent [{}, {}, {}, {}] must be west, east, south, north, with south below "
                                      "north and both within {}° of the equator.",
                                      extent.west, extent.east, extent.south, extent.north, latitudeLimit));
@@ -90,27 +97,35 @@ std::vector<Tap> tapsAt(double centre, double width, int count, int period) {
 } // namespace
 
 bool wrapsAround(const Grid& grid) {
-    return (grid.nx + 0.5) * grid.cellLon >= 360;
+    return grid.coordinates == Coordinates::Spherical && (grid.nx + 0.5) * grid.cellLon >= 360;
 }
 
 Grid chooseGrid(const Grid& available, const ReliefRequest& request) {
     const Extent extent = wantedExtent(available, request);
-    const double step = request.cellArcMinutes.value_or(0) / 60;
-    const Axis x = chooseAxis({available.west, available.cellLon, static_cast<double>(available.nx)}, extent.west,
-                              extent.east, wrapsAround(available), step);
+    const bool flat = available.coordinates == Coordinates::Cartesian;
+    const char* sizeKey = flat ? "cell_m" : "cell_arcmin";
+    const double step = request.cellSize.value_or(0) / (flat ? 1 : 60);
+    Axis x = chooseAxis({available.west, available.cellLon, static_cast<double>(available.nx)}, extent.west,
+                        extent.east, wrapsAround(available), step);
     const Axis y = chooseAxis({available.south, available.cellLat, static_cast<double>(available.ny)}, extent.south,
                               extent.north, false, step);
+    // A layer that goes round the Earth has each meridian once, so that its ends can be joined.
+    if (wrapsAround(available) && extent.east - extent.west + (1 + slack) * available.cellLon >= 360) {
+        x.count = std::round(360 / x.step);
+        x.step = 360 / x.count;
+    }
     if (x.count < 3 || y.count < 3)
         throw InputError(fmt::format("The layer would have only {:.0f} × {:.0f} cells. Widen its extent, or make "
-                                     "cell_arcmin smaller.",
-                                     std::max(x.count, 0.0), std::max(y.count, 0.0)));
+                                     "{} smaller.",
+                                     std::max(x.count, 0.0), std::max(y.count, 0.0), sizeKey));
     // The host keeps the relief, the depth and the uplift, whichever device steps the wave.
     const double bytes = x.count * y.count * 3 * sizeof(float);
     if (bytes > static_cast<double>(hostMemoryBytes()) || x.count * y.count > std::numeric_limits<int>::max())
         throw InputError(fmt::format("The layer would have {:.0f} × {:.0f} cells, more than this computer can hold. "
-                                     "Give it a smaller extent, or a larger cell_arcmin.",
-                                     x.count, y.count));
-    return {static_cast<int>(x.count), static_cast<int>(y.count), x.first, y.first, x.step, y.step};
+                                     "Give it a smaller extent, or a larger {}.",
+                                     x.count, y.count, sizeKey));
+    return {static_cast<int>(x.count), static_cast<int>(y.count), x.first, y.first, x.step, y.step,
+            available.coordinates};
 }
 
 std::vector<std::vector<Tap>> columnTaps(const Grid& source, const Grid& target) {

@@ -9,6 +9,7 @@ struct Relief {
     Grid grid;
     std::vector<float> elevation; ///< m, positive up; NaN where the file has no value.
     std::vector<std::string> warnings;
+    std::string crs; ///< As WKT, for a Cartesian grid whose file names one.
 };
 
 /// True if the cells go right round the Earth, perhaps with the first meridian repeated.

@@ -36,18 +36,30 @@ Vector earthCentred(LonLat point) {
             radius * (1 - eccentricitySquared) * sinLat};
 }
 
+Vector pointOn(const Grid& grid, double i, double j) {
+    const LonLat point{grid.lon(i), grid.lat(j)};
+    return grid.coordinates == Coordinates::Cartesian ? Vector{point.lon / 1000, point.lat / 1000, 0}
+                                                      : earthCentred(point);
+}
+
 /// A fault with the map projection that leads to Okada's frame: true azimuth and chord from its reference point.
 class PlacedFault {
 public:
-    explicit PlacedFault(const Fault& fault) : m_origin(earthCentred(fault.position)) {
+    PlacedFault(const Fault& fault, Coordinates coordinates, Direction direction)
+        : m_origin(
+              pointOn({.west = fault.position.lon, .south = fault.position.lat, .coordinates = coordinates}, 0, 0)),
+          m_direction(direction), m_sinStrike(std::sin(fault.strike * radiansPerDegree)),
+          m_cosStrike(std::cos(fault.strike * radiansPerDegree)) {
         const double lon = fault.position.lon * radiansPerDegree;
         const double lat = fault.position.lat * radiansPerDegree;
-        const double strike = fault.strike * radiansPerDegree;
-        const Vector east{-std::sin(lon), std::cos(lon), 0};
-        const Vector north{-std::sin(lat) * std::cos(lon), -std::sin(lat) * std::sin(lon), std::cos(lat)};
+        const bool flat = coordinates == Coordinates::Cartesian;
+        const Vector east = flat ? Vector{1, 0, 0} : Vector{-std::sin(lon), std::cos(lon), 0};
+        const Vector north =
+            flat ? Vector{0, 1, 0}
+                 : Vector{-std::sin(lat) * std::cos(lon), -std::sin(lat) * std::sin(lon), std::cos(lat)};
         for (int axis = 0; axis < 3; ++axis) {
-            m_alongStrike[axis] = std::sin(strike) * east[axis] + std::cos(strike) * north[axis];
-            m_upDip[axis] = -std::cos(strike) * east[axis] + std::sin(strike) * north[axis];
+            m_alongStrike[axis] = m_sinStrike * east[axis] + m_cosStrike * north[axis];
+            m_upDip[axis] = -m_cosStrike * east[axis] + m_sinStrike * north[axis];
         }
         const double sinDip = std::sin(fault.dip * radiansPerDegree);
         m_plane = {.depth = fault.topDepthKm() + fault.widthKm * sinDip,
@@ -62,7 +74,11 @@ public:
 
     [[nodiscard]] double uplift(const Vector& point) const {
         const auto [x, y] = project(point);
-        return okadaUplift(m_plane, x, y);
+        if (m_direction == Direction::Up)
+            return okadaUplift(m_plane, x, y);
+        const Displacement shift = okadaDisplacement(m_plane, x, y);
+        return m_direction == Direction::East ? m_sinStrike * shift.x - m_cosStrike * shift.y
+                                              : m_cosStrike * shift.x + m_sinStrike * shift.y;
     }
 
     /// To the nearest part of the plane.
@@ -84,6 +100,9 @@ private:
     }
 
     Vector m_origin;
+    Direction m_direction;
+    double m_sinStrike;
+    double m_cosStrike;
     Vector m_alongStrike{};
     Vector m_upDip{};
     OkadaPlane m_plane;
@@ -94,7 +113,7 @@ using Faults = std::vector<const PlacedFault*>;
 using NodeValues = std::array<double, nodes>;
 
 double sumAt(const Grid& grid, const Faults& faults, double i, double j) {
-    const Vector point = earthCentred({grid.lon(i), grid.lat(j)});
+    const Vector point = pointOn(grid, i, j);
     double sum = 0;
     for (const PlacedFault* fault : faults)
         sum += fault->uplift(point);
@@ -152,9 +171,9 @@ void addTile(const Grid& grid, CellWindow tile, const Faults& faults, std::vecto
                 uplift[grid.index({i, j})] += static_cast<float>(sumAt(grid, faults, i, j));
         return;
     }
-    const Vector centre = earthCentred({grid.lon(tile.i + tile.nx / 2.0), grid.lat(tile.j + tile.ny / 2.0)});
-    const double radiusKm = std::max(norm(earthCentred({grid.lon(tile.i), grid.lat(tile.j)}) - centre),
-                                     norm(earthCentred({grid.lon(tile.i), grid.lat(tile.j + tile.ny)}) - centre));
+    const Vector centre = pointOn(grid, tile.i + tile.nx / 2.0, tile.j + tile.ny / 2.0);
+    const double radiusKm =
+        std::max(norm(pointOn(grid, tile.i, tile.j) - centre), norm(pointOn(grid, tile.i, tile.j + tile.ny) - centre));
     Faults far;
     Faults near;
     for (const PlacedFault* fault : faults)
@@ -172,16 +191,16 @@ void addTile(const Grid& grid, CellWindow tile, const Faults& faults, std::vecto
 } // namespace
 
 double upliftAt(const Fault& fault, LonLat point) {
-    return PlacedFault(fault).uplift(earthCentred(point));
+    return PlacedFault(fault, Coordinates::Spherical, Direction::Up).uplift(earthCentred(point));
 }
 
-std::vector<float> upliftOn(const Grid& grid, std::span<const Fault> faults) {
+std::vector<float> upliftOn(const Grid& grid, std::span<const Fault> faults, Direction direction) {
     std::vector<PlacedFault> placed;
     placed.reserve(faults.size());
     Faults slipping;
     for (const Fault& fault : faults)
         if (fault.slipMetres != 0)
-            slipping.push_back(&placed.emplace_back(fault));
+            slipping.push_back(&placed.emplace_back(fault, grid.coordinates, direction));
     std::vector<float> uplift(grid.size());
 #pragma omp parallel for collapse(2) schedule(dynamic)
     for (int j = 0; j < grid.ny; j += largestTile)

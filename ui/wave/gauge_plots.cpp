@@ -3,6 +3,7 @@
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
+#include "ui/wave/field_scale.h"
 
 #include <QBoxLayout>
 #include <QScrollBar>
@@ -68,7 +69,7 @@ GaugePlots::GaugePlots() : m_plot(new QCustomPlot), m_scroll(new QScrollBar(Qt::
 
 void GaugePlots::setModel(std::shared_ptr<const WaveModel> model) {
     m_model = std::move(model);
-    m_readings.assign(m_model->gauges.size(), {});
+    m_readings.assign(m_model->setup.gauges.size(), {});
     rebuild();
 }
 
@@ -91,7 +92,7 @@ int GaugePlots::panesThatFit() const {
 }
 
 double GaugePlots::unitSeconds() const {
-    return m_model->scenario.durationSeconds > 3 * 3600 ? 3600 : 60;
+    return TimeUnit(m_model->scenario.durationSeconds).seconds;
 }
 
 void GaugePlots::rebuild() {
@@ -129,7 +130,7 @@ void GaugePlots::addPane(std::size_t gauge) {
 
     QCPAxis* time = area->axis(QCPAxis::atBottom);
     QCPAxis* level = area->axis(QCPAxis::atLeft);
-    styleAxis(*time, unitSeconds() == 60 ? "min" : "h", unitSeconds() == 60 ? 3 : 4);
+    styleAxis(*time, TimeUnit(m_model->scenario.durationSeconds).name, unitSeconds() == 60 ? 3 : 4);
     styleAxis(*level, "m", 5);
     time->grid()->setLayer("grid");
     level->grid()->setLayer("grid");
@@ -138,7 +139,7 @@ void GaugePlots::addPane(std::size_t gauge) {
 
     QCPGraph* observed = m_plot->addGraph(time, level);
     observed->setPen(QPen(theme().muted));
-    for (const wave::Sample& sample : m_model->gauges[gauge].observed) {
+    for (const wave::Sample& sample : m_model->observed[gauge]) {
         observed->addData(sample.seconds / unitSeconds(), sample.metres);
         if (sample.seconds > std::min(shakingSeconds, duration / 4) && sample.seconds <= duration)
             pane.reachMetres = std::max(pane.reachMetres, std::abs(sample.metres));
@@ -150,25 +151,26 @@ void GaugePlots::addPane(std::size_t gauge) {
 
 void GaugePlots::refresh() {
     for (Pane& pane : m_panes) {
-        const WaveGauge& gauge = m_model->gauges[pane.gauge];
+        const wave::GaugeSite& site = m_model->setup.gauges[pane.gauge];
         const std::vector<float>& readings = m_readings[pane.gauge];
-        for (int step = pane.graph->dataCount(); step < std::ssize(readings) && gauge.site.records(); ++step) {
-            const wave::Sample sample{step * m_model->stepSeconds, readings[step]};
+        for (int step = pane.graph->dataCount(); step < std::ssize(readings) && site.records(); ++step) {
+            const wave::Sample sample{step * m_model->setup.stepSeconds, readings[step]};
             pane.graph->addData(sample.seconds / unitSeconds(), sample.metres);
             pane.reachMetres = std::max(pane.reachMetres, std::abs(sample.metres));
             if (sample.metres > pane.highest.metres)
                 pane.highest = sample;
         }
-        const double threshold = m_model->scenario.arrivalThresholdMetres;
+        const double threshold = m_model->scenario.arrivalThresholdsMetres.front();
         const double reach = 1.1 * std::max(pane.reachMetres, 2 * threshold);
         pane.graph->valueAxis()->setRange(-reach, reach);
 
-        QString note = QString::asprintf("In %.0f m of water", gauge.site.depthMetres);
-        if (!gauge.site.records())
-            note = gauge.site.state == wave::GaugeState::Outside ? "Outside the layer" : "On land";
+        QString note = site.state == wave::GaugeState::Ashore ? "On land, until it floods"
+                                                              : "In " + metresText(site.depthMetres) + " of water";
+        if (!site.records())
+            note = site.state == wave::GaugeState::Outside ? "Outside the layer" : "On land";
         else if (pane.highest.metres >= threshold)
             note = formatNumber(pane.highest.metres) + " m at " + wave::formatDuration(pane.highest.seconds).c_str();
-        pane.note->setText(gauge.observed.empty() ? note : note + " · observed in grey");
+        pane.note->setText(m_model->observed[pane.gauge].empty() ? note : note + " · observed in grey");
     }
     m_plot->replot(QCustomPlot::rpQueuedReplot);
 }

@@ -1,5 +1,6 @@
 #include "ui/wave/map_marks.h"
 
+#include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/wave/map_raster.h"
 
@@ -36,23 +37,30 @@ void paintPlateShape(QPainter& painter, const QRectF& plate) {
     painter.drawRoundedRect(QRectF(plate.toRect()).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4);
 }
 
-double graticuleStep(double pixelsPerDegree) {
+double graticuleStep(double pixelsPerUnit, Coordinates coordinates) {
     constexpr double leastPixels = 80;
-    for (const double decade : {1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0})
-        for (const double step : {decade, 2 * decade, 5 * decade})
-            if (step * pixelsPerDegree >= leastPixels)
-                return step == 50 ? 30 : step;
-    return 60;
+    const double step = roundStep(leastPixels / pixelsPerUnit, 1);
+    return coordinates == Coordinates::Cartesian || step < 50 ? step : step == 50 ? 30 : 60;
+}
+
+QString distanceText(double metres, double step) {
+    return step >= 1000 ? QString::number(metres / 1000, 'g', 9) + " km" : QString::number(metres, 'g', 9) + " m";
+}
+
+/// Never too small to be seen.
+QRectF nestShape(const MapViewport& viewport, const Grid& grid) {
+    const QRectF outline = viewport.outline(grid);
+    return outline | QRectF(outline.center() - QPointF(2, 2), QSizeF(4, 4));
 }
 
 QPointF screenPoint(const MapViewport& viewport, const WaveModel& model, wave::LonLat point) {
-    return viewport.toScreen({wave::longitudeOn(model.basin->grid, point.lon), point.lat});
+    return viewport.toScreen({wave::longitudeOn(model.grid(), point.lon), point.lat});
 }
 
 QPolygonF faultShape(const MapViewport& viewport, const WaveModel& model, wave::Fault fault) {
-    fault.position.lon = wave::longitudeOn(model.basin->grid, fault.position.lon);
+    fault.position.lon = wave::longitudeOn(model.grid(), fault.position.lon);
     QPolygonF shape;
-    for (const wave::LonLat corner : wave::faultOutline(fault))
+    for (const wave::LonLat corner : wave::faultOutline(fault, model.scenario.coordinates))
         shape << viewport.toScreen(corner);
     return shape;
 }
@@ -63,7 +71,8 @@ void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& 
     const QRectF area = viewport.outline(grid) & QRectF({}, viewport.size);
     const wave::LonLat low = viewport.toMap(area.bottomLeft());
     const wave::LonLat high = viewport.toMap(area.topRight());
-    const double step = graticuleStep(viewport.pixelsPerDegree * viewport.narrowing);
+    const double step = graticuleStep(viewport.pixelsPerDegree * viewport.narrowing, grid.coordinates);
+    const bool flat = grid.coordinates == Coordinates::Cartesian;
     const QColor line = faded(theme().text, 0.14F);
     const QColor label = faded(theme().text, 0.8F);
     painter.setFont(smallFont());
@@ -72,14 +81,47 @@ void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& 
         painter.setPen(line);
         painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()));
         if (x > area.left() + 40 && x < area.right() - 45)
-            paintLabel(painter, {x + 4, area.top() + 13}, wave::formatLongitude(tick * step, 4).c_str(), label);
+            paintLabel(painter, {x + 4, area.top() + 13},
+                       flat ? distanceText(tick * step, step) : wave::formatLongitude(tick * step, 5).c_str(), label);
     }
     for (auto tick = static_cast<int>(std::ceil(low.lat / step)); tick * step < high.lat; ++tick) {
         const double y = std::floor(viewport.toScreen({0, tick * step}).y()) + 0.5;
         painter.setPen(line);
         painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
         if (y > area.top() + 16)
-            paintLabel(painter, {area.left() + 4, y - 4}, wave::formatLatitude(tick * step, 4).c_str(), label);
+            paintLabel(painter, {area.left() + 4, y - 4},
+                       flat ? distanceText(tick * step, step) : wave::formatLatitude(tick * step, 5).c_str(), label);
+    }
+}
+
+void paintNests(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected) {
+    painter.setFont(smallFont());
+    painter.setBrush(Qt::NoBrush);
+    const QFontMetricsF metrics(painter.font());
+    const QRectF sight = QRectF({}, viewport.size).adjusted(-20, -20, 20, 20);
+    std::vector<QRectF> labels;
+    for (std::size_t index = 1; index < model.layers.size(); ++index) {
+        const QRectF shape = nestShape(viewport, model.grid(index)) & sight;
+        if (shape.isEmpty())
+            continue;
+        const bool chosen = selected == ScenarioPart{Kind::Layer, index};
+        const QColor color = chosen ? theme().accent : faded(theme().text, 0.85F);
+        const QRectF crisp = QRectF(shape.toRect()).translated(0.5, 0.5);
+        painter.setPen(QPen(faded(theme().panel, 0.6F), chosen ? 4 : 3));
+        painter.drawRect(crisp);
+        painter.setPen(QPen(color, chosen ? 2 : 1));
+        painter.drawRect(crisp);
+
+        const QString name = metrics.elidedText(model.scenario.layers[index].name.c_str(), Qt::ElideRight, 160);
+        const QRectF label(shape.left(), shape.top() - metrics.height() - 2, metrics.horizontalAdvance(name),
+                           metrics.height());
+        const bool crowded =
+            (model.setup.layers[index].nest->parent > 0 && std::max(shape.width(), shape.height()) < 24) ||
+            std::ranges::any_of(labels, [&](const QRectF& other) { return other.intersects(label); });
+        if (label.left() < 0 || label.top() < 14 || (crowded && !chosen))
+            continue;
+        labels.push_back(label);
+        paintLabel(painter, {label.left(), label.top() + metrics.ascent()}, name, color);
     }
 }
 
@@ -103,7 +145,7 @@ void paintGauges(QPainter& painter, const MapViewport& viewport, const WaveModel
     painter.setFont(smallFont());
     const QFontMetricsF metrics(painter.font());
     std::vector<QRectF> labels;
-    for (std::size_t index = 0; index < model.gauges.size(); ++index) {
+    for (std::size_t index = 0; index < model.setup.gauges.size(); ++index) {
         const wave::Gauge& gauge = model.scenario.gauges[index];
         const QPointF point = screenPoint(viewport, model, gauge.position);
         if (!QRectF({}, viewport.size).contains(point))
@@ -111,7 +153,7 @@ void paintGauges(QPainter& painter, const MapViewport& viewport, const WaveModel
         const bool chosen = selected == ScenarioPart{Kind::Gauge, index};
         const double radius = gaugeRadius + (chosen ? 1.5 : 0);
         painter.setPen(QPen(Qt::black, 1.2));
-        painter.setBrush(chosen ? theme().accent : model.gauges[index].site.records() ? Qt::white : theme().error);
+        painter.setBrush(chosen ? theme().accent : model.setup.gauges[index].records() ? Qt::white : theme().error);
         painter.drawEllipse(point, radius, radius);
 
         const QString name = metrics.elidedText(gauge.name.c_str(), Qt::ElideRight, 160);
@@ -131,6 +173,10 @@ std::optional<ScenarioPart> partAt(QPointF point, const MapViewport& viewport, c
     for (std::size_t index = 0; index < scenario.gauges.size(); ++index)
         if (QLineF(point, screenPoint(viewport, model, scenario.gauges[index].position)).length() < 2 * gaugeRadius)
             return ScenarioPart{Kind::Gauge, index};
+    for (std::size_t index = 1; index < model.layers.size(); ++index)
+        if (const QRectF shape = nestShape(viewport, model.grid(index));
+            shape.adjusted(-4, -4, 4, 4).contains(point) && !shape.adjusted(4, 4, -4, -4).contains(point))
+            return ScenarioPart{Kind::Layer, index};
     for (std::size_t index = 0; index < model.faults.size(); ++index)
         if (faultShape(viewport, model, model.faults[index]).containsPoint(point, Qt::OddEvenFill))
             return index < scenario.source.faults.size() ? ScenarioPart{Kind::Fault, index}

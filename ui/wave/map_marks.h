@@ -13,10 +13,12 @@ namespace lamina::ui {
 /// With its labels along the top and left of what is in sight of the grid.
 void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& grid);
 
+/// Outlines and names.
+void paintNests(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected);
 void paintFaults(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected);
 void paintGauges(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected);
 
-/// The gauge or fault that is drawn at `point`.
+/// The gauge, nest's outline or fault that is drawn at `point`.
 std::optional<ScenarioPart> partAt(QPointF point, const MapViewport& viewport, const WaveModel& model);
 
 /// In the lower left corner of `area`.

@@ -1,5 +1,7 @@
 #include "ui/wave/map_raster.h"
 
+#include "core/wave/cell_size.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -7,11 +9,11 @@ namespace lamina::ui {
 namespace {
 
 struct GroundColors {
-    QRgb shallow, deep, low, high;
+    QRgb shallow, deep, low, high, bared, flood;
 };
 
-constexpr GroundColors lightGround{0xffe6eff4, 0xffc3d5e2, 0xffb4b9a0, 0xffddd3bd};
-constexpr GroundColors darkGround{0xff22374b, 0xff0e1a2a, 0xff4a5048, 0xff7d7868};
+constexpr GroundColors lightGround{0xffe6eff4, 0xffc3d5e2, 0xffb4b9a0, 0xffddd3bd, 0xffe0c995, 0xff7fb2e0};
+constexpr GroundColors darkGround{0xff22374b, 0xff0e1a2a, 0xff4a5048, 0xff7d7868, 0xff8a7648, 0xff3d6f9e};
 constexpr float deepMetres = 7000;
 constexpr float highMetres = 2500;
 
@@ -42,8 +44,8 @@ public:
 
     [[nodiscard]] bool covers(int x, int y) const { return m_columns[x].inside && m_rows[y].inside; }
 
-    /// Bilinear among the values that are numbers; NaN if those count for little.
-    [[nodiscard]] float at(std::span<const float> values, int x, int y) const {
+    /// Bilinear among the values that are numbers; NaN if those count for less than `least`.
+    [[nodiscard]] float at(std::span<const float> values, int x, int y, float least = 0.05F) const {
         const Between& column = m_columns[x];
         const Between& row = m_rows[y];
         float sum = 0;
@@ -57,7 +59,7 @@ public:
         add(column.second, row.first, column.part * (1 - row.part));
         add(column.first, row.second, (1 - column.part) * row.part);
         add(column.second, row.second, column.part * row.part);
-        return total > 0.05F ? sum / total : std::numeric_limits<float>::quiet_NaN();
+        return total > least ? sum / total : std::numeric_limits<float>::quiet_NaN();
     }
 
 private:
@@ -93,8 +95,9 @@ Terrain terrainOf(const wave::Relief& relief, const WaveView& view) {
             relief.elevation[grid.index({std::clamp(i, 0, grid.nx - 1), std::clamp(j, 0, grid.ny - 1)})];
         return std::isnan(metres) ? 1 : metres;
     };
+    const double run = wave::cellSize(grid, 0).north * view.stride;
     // Relief is rougher at short range, so a rise is judged against the root of its run, and all zooms look alike.
-    const auto typicalRise = static_cast<float>(4000 * std::sqrt(grid.cellLat * view.stride));
+    const auto typicalRise = static_cast<float>(std::min(12 * std::sqrt(run), 1.2 * run));
     Terrain terrain;
     terrain.elevation.reserve(view.size());
     terrain.light.reserve(view.size());
@@ -125,46 +128,68 @@ QColor seaColor(bool dark) {
     return mix(colors.shallow, colors.deep, 170);
 }
 
-MapRaster::MapRaster(const wave::Relief& relief, const MapViewport& viewport, bool dark)
-    : m_grid(relief.grid), m_viewport(viewport), m_ground(viewport.size.toSize(), QImage::Format_ARGB32_Premultiplied),
-      m_sea(static_cast<std::size_t>(m_ground.width()) * m_ground.height()) {
-    const GroundColors& colors = dark ? darkGround : lightGround;
-    const WaveView view = viewport.view(m_grid, WaveField::Surface);
-    const Terrain terrain = terrainOf(relief, view);
-    const Sampler sampler(m_grid, view, viewport);
-    auto sea = m_sea.begin();
+MapRaster::MapRaster(const WaveModel& model, const MapViewport& viewport, bool dark)
+    : m_viewport(viewport), m_dark(dark), m_ground(viewport.size.toSize(), QImage::Format_ARGB32_Premultiplied),
+      m_pixels(static_cast<std::size_t>(m_ground.width()) * m_ground.height()) {
+    m_ground.fill(0);
+    for (std::size_t layer = 0; layer < model.layers.size(); ++layer)
+        m_grids.push_back(model.grid(layer));
+    for (std::size_t layer = model.layers.size(); layer-- > 0;)
+        addLayer(model, layer);
+}
+
+void MapRaster::addLayer(const WaveModel& model, std::size_t layer) {
+    const GroundColors& colors = m_dark ? darkGround : lightGround;
+    const WaveView view = m_viewport.view(m_grids[layer], WaveField::Surface);
+    if (view.size() == 0)
+        return;
+    const Terrain terrain = terrainOf(*model.layers[layer].relief, view);
+    const Sampler sampler(m_grids[layer], view, m_viewport);
+    const bool floods = model.floods(layer);
+    auto pixel = m_pixels.begin();
     for (int y = 0; y < m_ground.height(); ++y) {
         auto* line = reinterpret_cast<QRgb*>(m_ground.scanLine(y));
-        for (int x = 0; x < m_ground.width(); ++x, ++sea) {
-            line[x] = 0;
-            if (!sampler.covers(x, y))
+        for (int x = 0; x < m_ground.width(); ++x, ++pixel) {
+            if (pixel->layer >= 0 || !sampler.covers(x, y))
                 continue;
             const float metres = sampler.at(terrain.elevation, x, y);
             const float light = sampler.at(terrain.light, x, y);
-            const bool wet = metres < 0;
+            const bool wet = metres < model.scenario.tideMetres;
             const QRgb tint = wet ? mix(colors.shallow, colors.deep, share(-metres / deepMetres))
                                   : mix(colors.low, colors.high, share(metres / highMetres));
-            const float contrast = (wet ? 0.3F : 0.6F) * ((light > 0) == dark ? 0.5F : 1.4F);
+            const float contrast = (wet ? 0.3F : 0.6F) * ((light > 0) == m_dark ? 0.5F : 1.4F);
             line[x] = mix(tint, light > 0 ? 0xffffffff : 0xff000000, share(std::abs(light) * contrast));
-            *sea = wet;
+            *pixel = {static_cast<std::int16_t>(layer), wet, floods};
         }
     }
 }
 
-QImage MapRaster::picture(const FieldPatch& field, const FieldScale& scale) const {
-    if (field.values.empty())
-        return m_ground;
+QImage MapRaster::picture(std::span<const FieldPatch> patches, const FieldScale& scale) const {
+    const GroundColors& colors = m_dark ? darkGround : lightGround;
+    std::vector<std::optional<Sampler>> samplers(m_grids.size());
+    for (std::size_t layer = 0; layer < patches.size(); ++layer)
+        if (!patches[layer].values.empty())
+            samplers[layer].emplace(m_grids[layer], patches[layer].view, m_viewport);
     QImage picture = m_ground.copy();
-    const Sampler sampler(m_grid, field.view, m_viewport);
+    const WaveField field = scale.field();
     const auto contourStep = static_cast<float>(scale.contourStep());
     std::vector<float> bands(picture.width() + 1, std::nanf("")); // Between contours: above, then to the left.
-    auto sea = m_sea.begin();
+    auto pixel = m_pixels.begin();
     for (int y = 0; y < picture.height(); ++y) {
         auto* line = reinterpret_cast<QRgb*>(picture.scanLine(y));
-        for (int x = 0; x < picture.width(); ++x, ++sea) {
-            const float value = *sea && sampler.covers(x, y) ? sampler.at(field.values, x, y) : std::nanf("");
+        for (int x = 0; x < picture.width(); ++x, ++pixel) {
+            const bool shown = (pixel->sea ? field != WaveField::MaxDepth : pixel->floods) && samplers[pixel->layer] &&
+                               samplers[pixel->layer]->covers(x, y);
+            // Water on land ends where its cells do, but the sea reaches the coast as that is drawn.
+            const float value =
+                shown ? samplers[pixel->layer]->at(patches[pixel->layer].values, x, y, pixel->sea ? 0.05F : 0.5F)
+                      : std::nanf("");
             if (!std::isnan(value))
-                line[x] = mix(line[x], scale.color(value), qAlpha(scale.color(value)));
+                line[x] = mix(pixel->sea ? line[x] : colors.flood, scale.color(value), qAlpha(scale.color(value)));
+            else if (shown && pixel->sea && pixel->floods && field == WaveField::Surface)
+                line[x] = mix(line[x], colors.bared, 220);
+            if (!std::isnan(value) && !pixel->sea && field != WaveField::MaxDepth) // The land shows through.
+                line[x] = mix(line[x], m_ground.pixel(x, y), 64);
             if (contourStep == 0)
                 continue;
             const float band = std::floor(value / contourStep);

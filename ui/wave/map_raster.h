@@ -18,19 +18,28 @@ struct FieldPatch {
 
 QColor seaColor(bool dark);
 
-/// Shaded relief as a viewport sees it, over which fields are laid. Any thread.
+/// Shaded relief as a viewport sees it, with the finest layer on top, over which fields are laid. Any thread.
 class MapRaster {
 public:
-    MapRaster(const wave::Relief& relief, const MapViewport& viewport, bool dark);
+    MapRaster(const WaveModel& model, const MapViewport& viewport, bool dark);
 
-    /// Clear outside the layer. The field covers only the sea.
-    [[nodiscard]] QImage picture(const FieldPatch& field, const FieldScale& scale) const;
+    /// From a patch for each layer. Clear outside the layers. Only on those that flood does a field cover land.
+    [[nodiscard]] QImage picture(std::span<const FieldPatch> patches, const FieldScale& scale) const;
 
 private:
-    Grid m_grid;
+    struct Pixel {
+        std::int16_t layer = -1;
+        bool sea = false;
+        bool floods = false;
+    };
+
+    void addLayer(const WaveModel& model, std::size_t layer);
+
+    std::vector<Grid> m_grids;
     MapViewport m_viewport;
+    bool m_dark;
     QImage m_ground;
-    std::vector<std::uint8_t> m_sea; ///< Whether each pixel is.
+    std::vector<Pixel> m_pixels;
 };
 
 } // namespace lamina::ui

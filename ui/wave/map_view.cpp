@@ -1,5 +1,6 @@
 #include "ui/wave/map_view.h"
 
+#include "core/wave/cell_size.h"
 #include "ui/shell/theme.h"
 #include "ui/wave/map_marks.h"
 
@@ -16,7 +17,9 @@ namespace {
 constexpr double mostRasterPixels = 2e6;
 constexpr int plateMargin = 10;
 
-QString clockText(double seconds) {
+QString clockText(double seconds, double durationSeconds) {
+    if (durationSeconds <= 180)
+        return QString::asprintf("%.1f s", seconds);
     const auto whole = static_cast<int>(std::lround(seconds));
     return QString::asprintf("%d:%02d:%02d", whole / 3600, whole / 60 % 60, whole % 60);
 }
@@ -32,8 +35,8 @@ MapView::MapView() {
 }
 
 void MapView::setModel(std::shared_ptr<const WaveModel> model) {
-    const bool sameGrid = m_model && m_model->basin->grid == model->basin->grid;
-    if (!m_model || m_model->relief != model->relief)
+    const bool sameGrid = m_model && m_model->grid() == model->grid();
+    if (m_model != model)
         m_raster.reset();
     m_model = std::move(model);
     m_frame = {};
@@ -78,7 +81,7 @@ void MapView::fit() {
     if (!m_model)
         return;
     m_fitted = true;
-    m_viewport = MapViewport::fitting(m_model->basin->grid, size());
+    m_viewport = MapViewport::fitting(m_model->grid(), size());
     viewportChanged();
 }
 
@@ -86,11 +89,22 @@ void MapView::zoom(double factor) {
     move(m_viewport.centre, QRectF(rect()).center(), factor);
 }
 
+void MapView::zoomToLayer(std::size_t layer) {
+    if (layer == 0 || layer >= m_model->layers.size())
+        return fit();
+    const QRectF outline = m_viewport.outline(m_model->grid(layer));
+    move(m_viewport.toMap(outline.center()), QRectF(rect()).center(),
+         0.85 * std::min(width() / outline.width(), height() / outline.height()));
+}
+
 void MapView::move(wave::LonLat anchor, QPointF point, double factor) {
     if (!m_model)
         return;
     m_fitted = false;
-    m_viewport.move(m_model->basin->grid, anchor, point, factor);
+    double finest = m_model->grid().cellLat;
+    for (const WaveLayer& layer : m_model->layers)
+        finest = std::min(finest, layer.relief->grid.cellLat);
+    m_viewport.move(m_model->grid(), finest, anchor, point, factor);
     viewportChanged();
 }
 
@@ -109,39 +123,72 @@ MapViewport MapView::rasterViewport() const {
     return m_viewport.scaled(std::min(devicePixelRatioF(), std::sqrt(mostRasterPixels / (width() * height()))));
 }
 
-WaveView MapView::wantedView() const {
-    return rasterViewport().view(m_model->basin->grid, m_field);
+std::vector<WaveView> MapView::wantedViews() const {
+    std::vector<WaveView> views;
+    for (std::size_t layer = 0; layer < m_model->layers.size(); ++layer)
+        views.push_back(rasterViewport().view(m_model->grid(layer), m_field));
+    return views;
+}
+
+/// Whether much of the picture is a layer that floods, seen from close by.
+bool MapView::showsCoast() const {
+    constexpr double widestMetres = 100e3;
+    if (wave::unitSize(m_model->grid(), 0).north * height() / m_viewport.pixelsPerDegree > widestMetres)
+        return false;
+    for (std::size_t layer = 0; layer < m_model->layers.size(); ++layer)
+        if (const QRectF part = m_viewport.outline(m_model->grid(layer)) & rect();
+            m_model->floods(layer) && (part.width() > width() / 2.0 || part.height() > height() / 2.0))
+            return true;
+    return false;
 }
 
 const FieldScale& MapView::scale() const {
-    return m_scale ? *m_scale : m_scale.emplace(m_field, *m_model, theme().dark);
+    if (const bool coastal = showsCoast(); !m_scale || m_scale->coastal() != coastal)
+        m_scale.emplace(m_field, *m_model, theme().dark, coastal);
+    return *m_scale;
 }
 
-FieldPatch MapView::patch() const {
-    const WaveView whole{m_field, m_model->basin->grid.whole()};
-    if (m_results)
-        return {whole, m_field == WaveField::Surface     ? m_results->surface
-                       : m_field == WaveField::MaxHeight ? m_results->maxHeight
-                                                         : m_results->arrivalSeconds};
-    if (!m_frame.values.empty())
-        return m_frame.view.field == m_field ? FieldPatch{m_frame.view, m_frame.values} : FieldPatch{};
-    return m_field == WaveField::Surface ? FieldPatch{whole, m_model->basin->uplift} : FieldPatch{};
+FieldPatch MapView::patch(std::size_t layer) const {
+    const WaveView whole{m_field, m_model->grid(layer).whole()};
+    if (m_results) {
+        const auto found = m_results->layers[layer].find(m_field);
+        return found == m_results->layers[layer].end() ? FieldPatch{} : FieldPatch{whole, found->second};
+    }
+    if (started()) {
+        const WaveFrame::Patch& latest = m_frame.layers[layer];
+        return latest.view.field == m_field ? FieldPatch{latest.view, latest.values} : FieldPatch{};
+    }
+    return m_field == WaveField::Surface ? FieldPatch{whole, *m_model->layers[layer].displacement} : FieldPatch{};
 }
 
 QString MapView::readOut(QPointF point) const {
-    const Grid& grid = m_model->basin->grid;
-    if (!m_viewport.outline(grid).contains(point))
+    if (!m_viewport.outline(m_model->grid()).contains(point))
         return {};
     const wave::LonLat position = m_viewport.toMap(point);
+    const std::size_t layer = m_model->finestLayerAt(position);
+    const Grid& grid = m_model->grid(layer);
     const Cell cell = wave::nearestCell(grid, position);
-    const float elevation = m_model->relief->elevation[grid.index(cell)];
-    QStringList parts{wave::formatPosition(position).c_str()};
-    parts << (std::isnan(elevation)
-                  ? "no data"
-                  : QString::asprintf(elevation < 0 ? "%.0f m deep" : "%.0f m high", std::abs(elevation)));
-    if (const float value = patch().at(cell); m_model->basin->depth[grid.index(cell)] > 0 && !std::isnan(value))
+    const float elevation = m_model->layers[layer].relief->elevation[grid.index(cell)];
+    QStringList parts{wave::formatPosition(grid, position).c_str()};
+
+    parts << (std::isnan(elevation) ? "no data"
+                                    : metresText(std::abs(elevation)) + (elevation < 0 ? " deep" : " high"));
+    const bool land = m_model->isLand(layer, grid.index(cell));
+    if (const float value = patch(layer).at(cell);
+        !std::isnan(value) && (land ? m_model->floods(layer) : m_field != WaveField::MaxDepth))
         parts << scale().describe(value);
     return parts.join("  ·  ");
+}
+
+QString MapView::hint() const {
+    if (!m_prompt.isEmpty())
+        return m_prompt;
+    const auto tracked = [&] { return std::ranges::count(m_model->setup.tracking.products, m_field) > 0; };
+    if (m_field == WaveField::MaxDepth && !tracked())
+        return m_model->scenario.products.contains(wave::Product::FlowDepth)
+                   ? "Only a nonlinear layer floods land."
+                   : "The scenario's products leave out flow_depth.";
+    return !started() && m_field != WaveField::Surface ? "Run the wave to see this map." : "";
 }
 
 void MapView::paintEvent(QPaintEvent*) {
@@ -155,13 +202,18 @@ void MapView::paintEvent(QPaintEvent*) {
         m_picture = {};
     }
     if (!m_raster)
-        m_raster.emplace(*m_model->relief, rasterViewport(), m_dark);
-    if (m_picture.isNull())
-        m_picture = m_raster->picture(patch(), scale());
+        m_raster.emplace(*m_model, rasterViewport(), m_dark);
+    if (m_picture.isNull()) {
+        std::vector<FieldPatch> patches;
+        for (std::size_t layer = 0; layer < m_model->layers.size(); ++layer)
+            patches.push_back(patch(layer));
+        m_picture = m_raster->picture(patches, scale());
+    }
     painter.setRenderHints(QPainter::Antialiasing | QPainter::SmoothPixmapTransform);
     painter.drawImage(rect(), m_picture);
-    paintGraticule(painter, m_viewport, m_model->basin->grid);
+    paintGraticule(painter, m_viewport, m_model->grid());
     paintFaults(painter, m_viewport, *m_model, m_selected);
+    paintNests(painter, m_viewport, *m_model, m_selected);
     paintGauges(painter, m_viewport, *m_model, m_selected);
     paintPlates(painter);
 }
@@ -169,17 +221,15 @@ void MapView::paintEvent(QPaintEvent*) {
 void MapView::paintPlates(QPainter& painter) const {
     const QRectF area = rect().adjusted(plateMargin, plateMargin, -plateMargin, -plateMargin);
     const QRectF belowLabels = area.adjusted(0, 14, 0, 0);
-    const bool started = m_results || !m_frame.values.empty();
     if (!m_model->scenario.source.empty())
         paintFieldLegend(painter, area, scale());
     painter.setFont(scaledFont(1.25, QFont::DemiBold));
-    if (started)
-        paintPlate(painter, belowLabels, Qt::AlignTop | Qt::AlignRight, clockText(seconds()));
+    if (started())
+        paintPlate(painter, belowLabels, Qt::AlignTop | Qt::AlignRight,
+                   clockText(seconds(), m_model->scenario.durationSeconds));
     painter.setFont(font());
-    if (!m_prompt.isEmpty())
-        paintPlate(painter, belowLabels, Qt::AlignTop | Qt::AlignHCenter, m_prompt);
-    else if (!started && m_field != WaveField::Surface)
-        paintPlate(painter, belowLabels, Qt::AlignTop | Qt::AlignHCenter, "Run the wave to see this map.");
+    if (const QString text = hint(); !text.isEmpty())
+        paintPlate(painter, belowLabels, Qt::AlignTop | Qt::AlignHCenter, text);
     painter.setFont(smallFont());
     if (const QString text = m_cursor ? readOut(*m_cursor) : ""; !text.isEmpty())
         paintPlate(painter, area.adjusted(230, 0, 0, 0), Qt::AlignBottom | Qt::AlignRight, text);
@@ -214,13 +264,26 @@ void MapView::mouseReleaseEvent(QMouseEvent* event) {
     if (m_prompt.isEmpty()) {
         if (const std::optional<ScenarioPart> part = partAt(event->position(), m_viewport, *m_model))
             emit partClicked(*part);
-    } else if (m_viewport.outline(m_model->basin->grid).contains(event->position())) {
+    } else if (m_viewport.outline(m_model->grid()).contains(event->position())) {
         // With no more digits than a pixel is worth.
         const double scale = std::pow(10, std::max(std::ceil(std::log10(m_viewport.pixelsPerDegree)), 1.0));
         const wave::LonLat position = m_viewport.toMap(event->position());
-        emit placed({std::round(wave::longitudeNear(position.lon, 0) * scale) / scale,
-                     std::round(position.lat * scale) / scale});
+        const double east = m_model->scenario.coordinates == Coordinates::Spherical
+                                ? wave::longitudeNear(position.lon, 0)
+                                : position.lon;
+        emit placed({std::round(east * scale) / scale, std::round(position.lat * scale) / scale});
     }
+}
+
+void MapView::mouseDoubleClickEvent(QMouseEvent* event) {
+    if (!m_model || !m_prompt.isEmpty())
+        return mousePressEvent(event);
+    const std::optional<ScenarioPart> part = partAt(event->position(), m_viewport, *m_model);
+    const bool outline = part && part->kind == ScenarioPart::Kind::Layer;
+    if (const std::size_t layer = outline ? part->index : m_model->finestLayerAt(m_viewport.toMap(event->position()));
+        layer > 0)
+        zoomToLayer(layer);
+    mousePressEvent(event);
 }
 
 void MapView::wheelEvent(QWheelEvent* event) {

@@ -27,10 +27,11 @@ public:
 
     void fit();
     void zoom(double factor);
+    void zoomToLayer(std::size_t layer);
 
     [[nodiscard]] const MapViewport& viewport() const { return m_viewport; }
-    /// What frames should show.
-    [[nodiscard]] WaveView wantedView() const;
+    /// What frames should show of each layer.
+    [[nodiscard]] std::vector<WaveView> wantedViews() const;
     /// The time in the wave that is shown.
     [[nodiscard]] double seconds() const { return m_results ? m_results->seconds : m_frame.seconds; }
     /// Position, depth and the field's value under a point; empty outside the layer.
@@ -48,12 +49,16 @@ protected:
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
     void leaveEvent(QEvent* event) override;
 
 private:
-    [[nodiscard]] FieldPatch patch() const;
+    [[nodiscard]] FieldPatch patch(std::size_t layer) const;
+    [[nodiscard]] bool started() const { return m_results || !m_frame.layers.empty(); }
+    [[nodiscard]] bool showsCoast() const;
+    [[nodiscard]] QString hint() const;
     [[nodiscard]] MapViewport rasterViewport() const;
     [[nodiscard]] const FieldScale& scale() const;
     void move(wave::LonLat anchor, QPointF point, double factor);

@@ -7,7 +7,8 @@ namespace lamina::ui {
 
 MapViewport MapViewport::fitting(const Grid& grid, QSizeF size, bool fill) {
     const wave::LonLat middle{(grid.west + grid.east()) / 2, (grid.south + grid.north()) / 2};
-    const double narrowing = std::cos(middle.lat * wave::radiansPerDegree);
+    const double narrowing =
+        grid.coordinates == Coordinates::Cartesian ? 1 : std::cos(middle.lat * wave::radiansPerDegree);
     const double across = std::max(size.width(), 1.0) / (grid.nx * grid.cellLon * narrowing);
     const double upward = std::max(size.height(), 1.0) / (grid.ny * grid.cellLat);
     return {size, middle, fill ? std::max(across, upward) : std::min(across, upward), narrowing};
@@ -27,11 +28,10 @@ QRectF MapViewport::outline(const Grid& grid) const {
     return {toScreen({grid.lon(-0.5), grid.lat(grid.ny - 0.5)}), toScreen({grid.lon(grid.nx - 0.5), grid.lat(-0.5)})};
 }
 
-void MapViewport::move(const Grid& grid, wave::LonLat anchor, QPointF point, double factor) {
+void MapViewport::move(const Grid& grid, double finestCell, wave::LonLat anchor, QPointF point, double factor) {
     constexpr double largestCellPixels = 64;
     const double whole = fitting(grid, size).pixelsPerDegree;
-    pixelsPerDegree =
-        std::clamp(pixelsPerDegree * factor, whole / 2, std::max(whole, largestCellPixels / grid.cellLat));
+    pixelsPerDegree = std::clamp(pixelsPerDegree * factor, whole / 2, std::max(whole, largestCellPixels / finestCell));
     const wave::LonLat under = toMap(point);
     centre = {std::clamp(centre.lon + anchor.lon - under.lon, grid.west, grid.east()),
               std::clamp(centre.lat + anchor.lat - under.lat, grid.south, grid.north())};
@@ -42,6 +42,8 @@ MapViewport MapViewport::scaled(double ratio) const {
 }
 
 WaveView MapViewport::view(const Grid& grid, WaveField field) const {
+    if (const QRectF area = outline(grid); !area.intersects({{}, size}) || std::max(area.width(), area.height()) < 3)
+        return {field};
     const int stride = std::max(static_cast<int>(1 / (pixelsPerDegree * grid.cellLat)), 1);
     // Squares start at multiples of the stride, so that the picture does not shimmer as it is dragged.
     const auto span = [&](double from, double to, int count) {

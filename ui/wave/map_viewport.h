@@ -7,7 +7,7 @@
 namespace lamina::ui {
 
 /// Which part of the Earth a picture shows. Meridians and parallels are straight, with true shapes at the latitude of
-/// the layer's middle. Longitudes are in the layer's frame.
+/// the layer's middle. Longitudes are in the layer's frame. On a Cartesian layer, a degree is a metre.
 struct MapViewport {
     QSizeF size;
     wave::LonLat centre;
@@ -23,10 +23,10 @@ struct MapViewport {
     [[nodiscard]] QRectF outline(const Grid& grid) const;
 
     /// Zooms by `factor`, then puts `anchor` under `point`, as far as the grid stays in sight and of useful size.
-    void move(const Grid& grid, wave::LonLat anchor, QPointF point, double factor = 1);
+    void move(const Grid& grid, double finestCell, wave::LonLat anchor, QPointF point, double factor = 1);
     /// The same view on a screen with finer pixels.
     [[nodiscard]] MapViewport scaled(double ratio) const;
-    /// The cells in sight, reduced to about one value a pixel.
+    /// The cells in sight, reduced to about one value a pixel; none if the grid is out of sight, or a mere speck.
     [[nodiscard]] WaveView view(const Grid& grid, WaveField field) const;
 
     bool operator==(const MapViewport&) const = default;

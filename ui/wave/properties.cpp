@@ -1,5 +1,6 @@
 #include "ui/wave/properties.h"
 
+#include "core/wave/cell_size.h"
 #include "kernels/api/error.h"
 #include "ui/shell/text.h"
 
@@ -15,6 +16,8 @@ struct Range {
     double most;
     double scale = 1; ///< What the scenario holds for each unit shown.
 };
+
+constexpr Range anyMetres{-1e8, 1e8};
 
 double parseWithin(const QString& label, const QString& text, Range range) {
     const std::optional<double> value = parseNumber(text);
@@ -66,7 +69,16 @@ public:
             });
     }
 
+    template <class Access> void flag(const QString& label, Access access) {
+        choice<bool>(label, {"No", "Yes"}, {false, true}, access);
+    }
+
     template <class Access> void position(Access access) {
+        if (flat()) {
+            number("x", "m", anyMetres, [=](Scenario& s) -> auto& { return access(s).position.lon; });
+            number("y", "m", anyMetres, [=](Scenario& s) -> auto& { return access(s).position.lat; });
+            return;
+        }
         number("Longitude", "°E", {-360, 360}, [=](Scenario& s) -> auto& { return access(s).position.lon; });
         number("Latitude", "°N", {-90, 90}, [=](Scenario& s) -> auto& { return access(s).position.lat; });
     }
@@ -77,6 +89,7 @@ public:
     }
 
     [[nodiscard]] const Scenario& scenario() const { return m_scenario; }
+    [[nodiscard]] bool flat() const { return m_scenario.coordinates == Coordinates::Cartesian; }
     [[nodiscard]] std::vector<Property> take() { return std::move(m_rows); }
 
 private:
@@ -88,33 +101,67 @@ void addRun(Rows& rows, const WaveModel& model) {
     rows.add({"Title", "", rows.scenario().title.c_str(), model.title().c_str()},
              [](Scenario& s, const QString& text) { s.title = text.toStdString(); });
     rows.number("Duration", "min", {0.01, 1e5, 60}, [](Scenario& s) -> auto& { return s.durationSeconds; });
-    rows.optionalNumber("Time step", "s", {1e-6, 1e5}, chooseStepSeconds(model.limit.seconds),
+    rows.optionalNumber("Time step", "s", {1e-6, 1e5},
+                        model.scenario.stepSeconds ? chooseStepSeconds(model.layers.front().limit.seconds)
+                                                   : model.setup.stepSeconds,
                         [](Scenario& s) -> auto& { return s.stepSeconds; });
-    rows.optionalNumber("Snapshots", "min", {0, 1e5, 60}, model.snapshotSteps * model.stepSeconds,
+    rows.optionalNumber("Snapshots", "min", {0, 1e5, 60}, model.snapshotSteps * model.setup.stepSeconds,
                         [](Scenario& s) -> auto& { return s.snapshotSeconds; });
-    rows.number("Arrival at", "m", {1e-6, 100}, [](Scenario& s) -> auto& { return s.arrivalThresholdMetres; });
-    rows.choice<Boundary>("Edges", {"Open", "Walls"}, {Boundary::Open, Boundary::Wall},
-                          [](Scenario& s) -> auto& { return s.boundary; });
+    rows.number("Arrival at", "m", {1e-6, 100}, [](Scenario& s) -> auto& { return s.arrivalThresholdsMetres.front(); });
+    rows.number("Tide", "m", {-200, 200}, [](Scenario& s) -> auto& { return s.tideMetres; });
+    QStringList names{"Open", "Walls", "Sponges", "Periodic"};
+    std::vector edges{allSides(Boundary::Open), allSides(Boundary::Wall), allSides(Boundary::Sponge),
+                      allSides(Boundary::Periodic)};
+    if (std::ranges::count(edges, rows.scenario().boundaries) == 0) {
+        names << "By side";
+        edges.push_back(rows.scenario().boundaries);
+    }
+    rows.choice("Edges", names, edges, [](Scenario& s) -> auto& { return s.boundaries; });
 }
 
-void addLayer(Rows& rows, std::size_t index, const WaveModel& model) {
+void addCells(Rows& rows, std::size_t index, const WaveModel& model) {
     const auto relief = [=](Scenario& s) -> auto& { return s.layers.at(index).bathymetry; };
-    const Grid& grid = model.basin->grid;
+    const Grid& grid = model.grid(std::min(index, model.layers.size() - 1));
     const Extent extent = rows.scenario().layers[index].bathymetry.extent.value_or(
-        Extent{grid.west, grid.east(), grid.south, grid.north()});
-    rows.file("Relief", [=](Scenario& s) -> auto& { return relief(s).file; });
+        index > 0 ? outerExtent(grid) : Extent{grid.west, grid.east(), grid.south, grid.north()});
+    const bool flat = rows.flat();
     const auto edge = [&](const QString& label, const QString& unit, double Extent::* side) {
-        rows.add({label, unit, numberText(extent.*side)}, [=](Scenario& s, const QString& text) {
-            relief(s).extent.emplace(extent).*side = parseWithin(label, text, {-360, 720});
+        rows.add({label, flat ? "m" : unit, numberText(extent.*side)}, [=](Scenario& s, const QString& text) {
+            relief(s).extent.emplace(extent).*side = parseWithin(label, text, flat ? anyMetres : Range{-360, 720});
         });
     };
     edge("West", "°E", &Extent::west);
     edge("East", "°E", &Extent::east);
     edge("South", "°N", &Extent::south);
     edge("North", "°N", &Extent::north);
-    rows.optionalNumber("Cell size", "arcmin", {1e-4, 600}, grid.cellLon * 60,
-                        [=](Scenario& s) -> auto& { return relief(s).cellArcMinutes; });
-    rows.number("Coast at", "m", {0, 11'000}, [=](Scenario& s) -> auto& { return s.layers.at(index).minDepthMetres; });
+    if (index == 0)
+        return rows.optionalNumber("Cell size", flat ? "m" : "arcmin", {1e-4, flat ? 1e6 : 600},
+                                   grid.cellLon * (flat ? 1 : 60),
+                                   [=](Scenario& s) -> auto& { return relief(s).cellSize; });
+    QStringList names;
+    std::vector<int> ratios;
+    for (int ratio = leastRatio; ratio <= mostRatio; ++ratio) {
+        names << QString::number(ratio);
+        ratios.push_back(ratio);
+    }
+    rows.choice("Ratio", names, ratios, [=](Scenario& s) -> auto& { return s.layers.at(index).ratio; });
+    rows.add({"Cell size", "", formatCellSize(grid).c_str()});
+}
+
+void addLayer(Rows& rows, std::size_t index, const WaveModel& model) {
+    const auto layer = [=](Scenario& s) -> auto& { return s.layers.at(index); };
+    const auto relief = [=](Scenario& s) -> auto& { return layer(s).bathymetry; };
+    rows.choice<Equations>("Equations", {"Linear", "Nonlinear"}, {Equations::Linear, Equations::Nonlinear},
+                           [=](Scenario& s) -> auto& { return layer(s).equations; });
+    if (rows.scenario().layers[index].equations == Equations::Linear) {
+        rows.number("Coast at", "m", {0, 11'000}, [=](Scenario& s) -> auto& { return layer(s).minDepthMetres; });
+        rows.flag("Dispersion", [=](Scenario& s) -> auto& { return layer(s).dispersionCorrection; });
+    } else {
+        rows.number("Manning's n", "", {0, 1}, [=](Scenario& s) -> auto& { return layer(s).manning; });
+        rows.file("Grid of n", [=](Scenario& s) -> auto& { return layer(s).manningGrid; });
+    }
+    addCells(rows, index, model);
+    rows.file("Relief", [=](Scenario& s) -> auto& { return relief(s).file; });
     rows.choice<std::optional<Positive>>("Values", {"As the file says", "Heights", "Depths"},
                                          {std::nullopt, Positive::Up, Positive::Down},
                                          [=](Scenario& s) -> auto& { return relief(s).positive; });
@@ -125,9 +172,12 @@ void addLayer(Rows& rows, std::size_t index, const WaveModel& model) {
 
 void addSource(Rows& rows, const WaveModel& model) {
     rows.file("Subfaults", [](Scenario& s) -> auto& { return s.source.faultTable; });
+    rows.flag("Use its times", [](Scenario& s) -> auto& { return s.source.tableTimes; });
     rows.file("Uplift grid", [](Scenario& s) -> auto& { return s.source.surface; });
-    rows.add({"Highest", "m", formatNumber(model.basin->highestSurface)});
-    rows.add({"Lowest", "m", formatNumber(model.basin->lowestSurface)});
+    rows.flag("Horizontal motion", [](Scenario& s) -> auto& { return s.source.horizontalMotion; });
+    rows.flag("Kajiura filter", [](Scenario& s) -> auto& { return s.source.kajiura; });
+    rows.add({"Highest", "m", formatNumber(model.highestSource)});
+    rows.add({"Lowest", "m", formatNumber(model.lowestSource)});
 }
 
 void addFault(Rows& rows, std::size_t index) {
@@ -149,6 +199,8 @@ void addFault(Rows& rows, std::size_t index) {
     number("Length", "km", {0.001, 3000}, &Fault::lengthKm);
     number("Width", "km", {0.001, 1000}, &Fault::widthKm);
     number("Slip", "m", {-200, 200}, &Fault::slipMetres);
+    number("Starts at", "s", {0, 1e6}, &Fault::ruptureSeconds);
+    number("Rise time", "s", {0, 1e5}, &Fault::riseSeconds);
 }
 
 void addGauge(Rows& rows, std::size_t index) {

@@ -19,8 +19,11 @@ PropertyForm::PropertyForm() {
 }
 
 void PropertyForm::setProperties(ScenarioPart part, std::vector<Property> properties) {
+    const bool sameRows = std::ranges::equal(properties, m_properties, [](const Property& now, const Property& before) {
+        return now.label == before.label && now.choices == before.choices;
+    });
     m_properties = std::move(properties);
-    if (std::exchange(m_part, part) != part)
+    if (std::exchange(m_part, part) != part || !sameRows)
         build();
     for (std::size_t row = 0; row < m_properties.size(); ++row) {
         const Property& property = m_properties[row];

@@ -13,7 +13,7 @@ class PropertyForm final : public QScrollArea {
 public:
     PropertyForm();
 
-    /// For the same part, the editors stay, and with them the focus and what is being typed.
+    /// For the same part and rows, the editors stay, and with them the focus and what is being typed.
     void setProperties(ScenarioPart part, std::vector<Property> properties);
     /// Applies what has been typed but not yet entered.
     void commit();

@@ -2,10 +2,13 @@
 
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
+#include "ui/wave/field_scale.h"
 
 #include <QHeaderView>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
+
+#include <map>
 
 namespace lamina::ui {
 namespace {
@@ -35,8 +38,8 @@ QString magnitudeText(std::span<const wave::Fault> faults) {
 }
 
 QString siteText(const wave::GaugeSite& site) {
-    if (site.records())
-        return QString::asprintf("%.0f m deep", site.depthMetres);
+    if (site.records() && site.state != wave::GaugeState::Ashore)
+        return metresText(site.depthMetres) + " deep";
     return site.state == wave::GaugeState::Outside ? "outside" : "on land";
 }
 
@@ -46,13 +49,17 @@ ScenarioList::ScenarioList() {
     setColumnCount(2);
     setHeaderHidden(true);
     setFrameShape(QFrame::NoFrame);
-    setIndentation(14);
+    setIndentation(12);
     setUniformRowHeights(true);
     setAccessibleName("Scenario");
     setItemDelegateForColumn(1, new DetailDelegate(this));
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(0, QHeaderView::Stretch);
     header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+    setExpandsOnDoubleClick(false);
+    connect(this, &QTreeWidget::itemDoubleClicked, this, [this](const QTreeWidgetItem* item) {
+        emit partOpened(m_items[item->data(0, Qt::UserRole).toInt()].first);
+    });
     connect(this, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* current) {
         if (current)
             emit partChosen(m_items[current->data(0, Qt::UserRole).toInt()].first);
@@ -78,9 +85,13 @@ void ScenarioList::setScenario(const wave::Scenario& scenario, const WaveModel* 
     m_items.clear();
 
     QTreeWidgetItem* run = add(nullptr, {Kind::Run}, "Run", wave::formatDuration(scenario.durationSeconds).c_str());
-    for (std::size_t index = 0; index < scenario.layers.size(); ++index)
-        add(run, {Kind::Layer, index}, scenario.layers[index].name.c_str(),
-            model ? QString("%1 × %2").arg(model->basin->grid.nx).arg(model->basin->grid.ny) : "");
+    std::map<std::string, QTreeWidgetItem*> parents{{"", run}};
+    for (std::size_t index = 0; const wave::Layer& layer : scenario.layers) {
+        parents[layer.name] =
+            add(parents.at(layer.parent), {Kind::Layer, index}, layer.name.c_str(),
+                model ? QString("%1 × %2").arg(model->grid(index).nx).arg(model->grid(index).ny) : "");
+        ++index;
+    }
 
     const wave::Source& source = scenario.source;
     QTreeWidgetItem* sources = add(nullptr, {Kind::Source}, "Source",
@@ -92,6 +103,12 @@ void ScenarioList::setScenario(const wave::Scenario& scenario, const WaveModel* 
             model ? countOf(model->faults.size() - source.faults.size(), "plane") : "");
     if (!source.surface.empty())
         add(sources, {Kind::Source}, toQString(source.surface.filename()), "uplift");
+    if (!source.seaFloor.empty())
+        add(sources, {Kind::Source}, "Moving sea floor", countOf(source.seaFloor.size(), "frame"));
+    if (source.landslide)
+        add(sources, {Kind::Source}, "Landslide", formatNumber(source.landslide->thicknessMetres) + " m thick");
+    if (source.waveMaker)
+        add(sources, {Kind::Source}, "Wave maker", source.waveMaker->solitaryMetres ? "solitary" : "series");
     for (std::size_t index = 0; index < source.faults.size(); ++index)
         add(sources, {Kind::Fault, index}, QString("Fault %1").arg(index + 1),
             magnitudeText({&source.faults[index], 1}));
@@ -99,8 +116,8 @@ void ScenarioList::setScenario(const wave::Scenario& scenario, const WaveModel* 
     QTreeWidgetItem* gauges = add(nullptr, {Kind::Gauges}, "Gauges", scenario.gauges.empty() ? "none" : "");
     for (std::size_t index = 0; index < scenario.gauges.size(); ++index) {
         QTreeWidgetItem* item = add(gauges, {Kind::Gauge, index}, scenario.gauges[index].name.c_str(),
-                                    model ? siteText(model->gauges[index].site) : "");
-        if (model && model->gauges[index].site.state != wave::GaugeState::InWater)
+                                    model ? siteText(model->setup.gauges[index]) : "");
+        if (model && model->setup.gauges[index].state != wave::GaugeState::InWater)
             item->setIcon(0, icon("warning", &Theme::warning));
     }
     doItemsLayout();

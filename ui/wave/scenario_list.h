@@ -20,6 +20,7 @@ public:
 
 signals:
     void partChosen(lamina::ui::ScenarioPart part);
+    void partOpened(lamina::ui::ScenarioPart part);
 
 private:
     QTreeWidgetItem* add(QTreeWidgetItem* parent, ScenarioPart part, const QString& name, const QString& detail);

@@ -17,7 +17,8 @@ namespace {
 Claim claim(const QString& name) {
     const std::filesystem::path file = toPath(name);
     const std::string extension = io::extensionOf(file);
-    if (std::set<std::string>{".toml", ".nc", ".nc4", ".cdf", ".grd", ".asc", ".xyz"}.contains(extension) ||
+    if (std::set<std::string>{".toml", ".nc", ".nc4", ".cdf", ".grd", ".asc", ".xyz", ".tt2", ".tt3"}.contains(
+            extension) ||
         io::isGeoTiff(file))
         return Claim::Yes;
     const bool grid = std::set<std::string>{".tif", ".tiff", ".gz", ".img", ".bil"}.contains(extension);
@@ -27,21 +28,21 @@ Claim claim(const QString& name) {
 /// The sample itself, run for a while on coarse cells.
 QImage thumbnail(const std::filesystem::path& file, QSize size) {
     wave::Scenario scenario = io::readScenario(file);
-    scenario.layers.front().bathymetry.cellArcMinutes = 15;
+    scenario.layers.front().bathymetry.cellSize = 15;
     scenario.durationSeconds = 3.5 * 3600;
     const auto model = prepareWave(std::move(scenario));
     WaveJob job(model, {.placement = {{{"ref"}}}, .watched = true});
     RunContext context;
     job.run(context);
 
-    const Grid& grid = model->basin->grid;
+    const Grid& grid = model->grid();
     MapViewport viewport = MapViewport::fitting(grid, size, true);
     const double reach = size.height() / viewport.pixelsPerDegree / 2;
     viewport.centre.lat =
         std::max(std::min(model->faults.front().position.lat, grid.north() - reach), grid.south + reach);
-    return MapRaster(*model->relief, viewport, true)
-        .picture({{WaveField::Surface, grid.whole()}, job.fields.get()->surface},
-                 FieldScale(WaveField::Surface, *model, true));
+    const FieldPatch surface{{WaveField::Surface, grid.whole()},
+                             job.fields.get()->layers.front().at(WaveField::Surface)};
+    return MapRaster(*model, viewport, true).picture({&surface, 1}, FieldScale(WaveField::Surface, *model, true));
 }
 
 Sample sample(const char* name, const QString& title, const QString& description) {
@@ -54,7 +55,7 @@ Sample sample(const char* name, const QString& title, const QString& description
 WorkspaceKind waveKind() {
     return {.id = "wave",
             .nameFilters = {"Tsunami scenarios (*.toml)",
-                            "Bathymetry (*.nc *.nc4 *.cdf *.grd *.asc *.xyz *.gz *.tif *.tiff *.img *.bil)",
+                            "Bathymetry (*.nc *.nc4 *.cdf *.grd *.asc *.xyz *.tt2 *.tt3 *.gz *.tif *.tiff *.img *.bil)",
                             "Fault models (*.csv *.txt *.param)"},
             .claim = claim,
             .create = [] { return std::make_unique<WaveWorkspace>(); },

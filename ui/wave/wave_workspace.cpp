@@ -4,6 +4,8 @@
 #include "core/io/files.h"
 #include "core/io/scenario_file.h"
 #include "core/session/samples.h"
+#include "core/wave/cell_size.h"
+#include "core/wave/predictor.h"
 #include "kernels/api/error.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
@@ -59,11 +61,42 @@ wave::Scenario scenarioFrom(const QStringList& files) {
 
 /// A great earthquake, or the largest that leaves room round it.
 double startingMagnitude(const Grid& grid) {
-    const double roomKm = 111 * std::min(grid.nx * grid.cellLon, grid.ny * grid.cellLat) / 4;
+    const double roomKm =
+        wave::unitSize(grid, 0).north * std::min(grid.nx * grid.cellLon, grid.ny * grid.cellLat) / 4000;
     double magnitude = 8.5;
     while (magnitude > 6 && wave::typicalThrust({}, magnitude).lengthKm > roomKm)
         magnitude -= 0.5;
     return magnitude;
+}
+
+/// A nest that floods, round a point of the finest layer there, on that layer's relief.
+wave::Layer nestAt(const WaveModel& model, wave::LonLat position) {
+    constexpr int ratio = 4;
+    const std::size_t parent = model.finestLayerAt(position);
+    const Grid& grid = model.grid(parent);
+    const Cell cell = wave::nearestCell(grid, position);
+    const int half = std::clamp(std::min(grid.nx, grid.ny) / 10, 2, 25);
+    const CellWindow window = wave::clipNest(grid, {cell.i - half, cell.j - half, 2 * half + 1, 2 * half + 1});
+    wave::Layer nest{.name = "",
+                     .bathymetry = model.scenario.layers[parent].bathymetry,
+                     .equations = Equations::Nonlinear,
+                     .parent = model.scenario.layers[parent].name,
+                     .ratio = ratio};
+    nest.bathymetry.extent = wave::outerExtent(wave::nestGrid(grid, window, 1));
+    nest.bathymetry.cellSize.reset();
+    for (std::size_t number = model.layers.size();
+         nest.name.empty() || std::ranges::count(model.scenario.layers, nest.name, &wave::Layer::name) > 0; ++number)
+        nest.name = "nest" + std::to_string(number);
+    return nest;
+}
+
+/// With all that nests in it.
+void removeNest(std::vector<wave::Layer>& layers, std::size_t index) {
+    std::set<std::string> removed{layers[index].name};
+    for (const wave::Layer& layer : layers)
+        if (removed.contains(layer.parent))
+            removed.insert(layer.name);
+    std::erase_if(layers, [&](const wave::Layer& layer) { return removed.contains(layer.name); });
 }
 
 } // namespace
@@ -98,7 +131,7 @@ void WaveWorkspace::open(const QStringList& files) {
                m_scenario.durationSeconds > longestPlaybackSeconds * m_speed->itemData(speed).toDouble())
             ++speed;
         m_speed->setCurrentIndex(speed);
-        setLayers({{model->layer().name.c_str(), "Grid", "A grid layer with the linear equations"}});
+        showLayers();
         setModel(std::move(model));
         emit opened();
         QTimer::singleShot(0, this, [this] { emit panelRequested("gauges"); }); // Once the window shows the views.
@@ -131,7 +164,7 @@ std::shared_ptr<Job> WaveWorkspace::makeJob() {
 void WaveWorkspace::updateJob() {
     if (!m_live)
         return;
-    m_live->job.view.set(m_map->wantedView());
+    m_live->job.views.set(m_map->wantedViews());
     m_live->job.playbackSpeed = m_speed->currentData().toDouble();
     if (run())
         run()->context().control.nudge();
@@ -143,6 +176,8 @@ void WaveWorkspace::poll() {
     m_map->takeFrame(m_live->job.frames);
     for (const wave::GaugeRows& rows : m_live->job.gaugeRows.drain())
         m_plots->append(rows);
+    if (Performance measured = m_live->job.measured.get(); measured.periodSeconds > 0)
+        setMeasured(std::move(measured));
 }
 
 void WaveWorkspace::runEnded(RunState) {
@@ -169,7 +204,10 @@ void WaveWorkspace::editScenario(const QString& text, wave::Scenario scenario) {
 void WaveWorkspace::setScenario(wave::Scenario scenario) {
     emit runObsolete();
     forgetRun();
+    outdateRuns();
+    m_predicting.cancel();
     m_scenario = std::move(scenario);
+    showLayers();
     m_preparing.start([scenario = m_scenario, earlier = m_model] { return prepareWave(scenario, earlier.get()); },
                       [this](std::shared_ptr<const WaveModel> model) {
                           const std::shared_ptr<const WaveModel> earlier = m_model;
@@ -200,6 +238,35 @@ void WaveWorkspace::setModel(std::shared_ptr<const WaveModel> model) {
     forgetRun();
     m_list->setScenario(m_scenario, m_model.get());
     showPart(m_part);
+    predict();
+}
+
+/// Layers keep their devices through an edit.
+void WaveWorkspace::showLayers() {
+    std::vector<PlacedLayer> shown;
+    Placement kept;
+    for (const wave::Layer& layer : m_scenario.layers) {
+        QString detail =
+            layer.equations == Equations::Linear ? "Linear equations" : "Nonlinear equations, with flooding";
+        if (!layer.parent.empty())
+            detail += QString(", %1 times finer than %2").arg(QString::number(layer.ratio), layer.parent.c_str());
+        shown.push_back({layer.name.c_str(), layer.parent.empty() ? "Grid" : "Nest", detail});
+        const auto before = std::ranges::find(layers(), shown.back().name, &PlacedLayer::name);
+        kept.push_back(before == layers().end() ? Assignment{} : placement()[before - layers().begin()]);
+    }
+    const ScenarioPart part = m_part;
+    setLayers(std::move(shown), std::move(kept));
+    m_part = part;
+}
+
+void WaveWorkspace::predict() {
+    if (m_model->steps == 0)
+        return setPredictor(nullptr, "The scenario cannot run yet.");
+    setPace({m_model->setup.stepSeconds, "× real time", "step"});
+    setPredictor(nullptr, "Timing the devices…");
+    m_predicting.start([model = m_model] { return wave::makePredictor(model->setup); },
+                       [this](std::shared_ptr<const Predictor> predictor) { setPredictor(std::move(predictor)); },
+                       [this](const QString& reason) { setPredictor(nullptr, reason); });
 }
 
 /// Only those that are new, so that an edit does not repeat old ones. The lack of a source has its prompt on the map.
@@ -217,11 +284,16 @@ void WaveWorkspace::showPart(ScenarioPart part) {
         part = {Kind::Source};
     if (part.kind == Kind::Gauge && part.index >= m_scenario.gauges.size())
         part = {Kind::Gauges};
+    if (part.kind == Kind::Layer && part.index >= m_scenario.layers.size())
+        part = {Kind::Run};
     m_part = part;
+    if (part.kind == Kind::Layer && currentLayer() != part.index)
+        select({part.index}, part.index);
     m_list->setSelected(part);
     m_map->setSelected(part);
     m_form->setProperties(part, propertiesOf(part, m_scenario, *m_model));
     m_remove->setEnabled(part.kind == Kind::Fault || part.kind == Kind::Gauge ||
+                         (part.kind == Kind::Layer && part.index > 0) ||
                          (part.kind == Kind::Source && !m_scenario.source.empty()));
     if (part.kind == Kind::Gauge)
         m_plots->reveal(part.index);
@@ -239,10 +311,12 @@ void WaveWorkspace::editProperty(const Property& property, const QString& text) 
 }
 
 void WaveWorkspace::arm(QAction* tool) {
+    m_addNest->setChecked(tool == m_addNest);
     m_addFault->setChecked(tool == m_addFault);
     m_addGauge->setChecked(tool == m_addGauge);
     m_map->setPrompt(tool == m_addFault   ? "Click the sea to place a fault, or open a table of subfaults."
                      : tool == m_addGauge ? "Click the sea to place a gauge."
+                     : tool == m_addNest  ? "Click a coast to place a finer grid that floods it."
                                           : "");
 }
 
@@ -250,9 +324,15 @@ void WaveWorkspace::place(wave::LonLat position) {
     m_form->commit();
     wave::Scenario scenario = m_scenario;
     if (m_addFault->isChecked()) {
-        scenario.source.faults.push_back(wave::typicalThrust(position, startingMagnitude(m_model->basin->grid)));
+        scenario.source.faults.push_back(wave::typicalThrust(position, startingMagnitude(m_model->grid())));
         editScenario("Add Fault", std::move(scenario));
         showPart({Kind::Fault, m_scenario.source.faults.size() - 1});
+    } else if (m_addNest->isChecked()) {
+        if (m_model->scenario.layers != m_scenario.layers)
+            return emit message(Severity::Warning, "Mend or undo the last change to the layers before adding a nest.");
+        scenario.layers.push_back(nestAt(*m_model, position));
+        editScenario("Add Nest", std::move(scenario));
+        showPart({Kind::Layer, m_scenario.layers.size() - 1});
     } else {
         std::string name;
         for (std::size_t number = scenario.gauges.size() + 1;
@@ -273,6 +353,8 @@ void WaveWorkspace::removeSelected() {
         scenario.gauges.erase(scenario.gauges.begin() + index);
     else if (m_part.kind == Kind::Fault)
         scenario.source.faults.erase(scenario.source.faults.begin() + index);
+    else if (m_part.kind == Kind::Layer)
+        removeNest(scenario.layers, m_part.index);
     else
         scenario.source = {};
     editScenario("Remove", std::move(scenario));
@@ -299,8 +381,9 @@ bool WaveWorkspace::askAndSaveScenario(bool alwaysAsk) {
     QFileDialog dialog(m_map, "Save Scenario", lastFolder(), "Scenarios (*.toml)");
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix("toml");
-    dialog.selectFile(toQString((m_scenario.file.empty() ? m_model->layer().bathymetry.file : m_scenario.file).stem()) +
-                      ".toml");
+    dialog.selectFile(
+        toQString((m_scenario.file.empty() ? m_scenario.layers.front().bathymetry.file : m_scenario.file).stem()) +
+        ".toml");
     if (dialog.exec() != QDialog::Accepted)
         return false;
     rememberFolderOf(dialog.selectedFiles().front());

@@ -54,6 +54,8 @@ private:
     void setScenario(wave::Scenario scenario);
     void setModel(std::shared_ptr<const WaveModel> model);
     void reportProblems(const WaveModel* earlier);
+    void showLayers();
+    void predict();
     void showPart(ScenarioPart part);
     void forgetRun();
     void updateJob();
@@ -70,12 +72,14 @@ private:
     PropertyForm* m_form = nullptr;
     GaugePlots* m_plots = nullptr;
     QComboBox* m_speed = nullptr;
+    QAction* m_addNest = nullptr;
     QAction* m_addFault = nullptr;
     QAction* m_addGauge = nullptr;
     QAction* m_remove = nullptr;
     QAction* m_saveResults = nullptr;
 
     Background m_preparing;
+    Background m_predicting;
     Background m_saving;
 };
 

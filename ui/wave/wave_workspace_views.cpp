@@ -34,6 +34,8 @@ WorkspaceViews WaveWorkspace::createViews() {
 
 QWidget* WaveWorkspace::createScenarioPanel() {
     m_list = new ScenarioList;
+    m_addNest = makeAction(this, "addNest", "Nest", "add");
+    m_addNest->setToolTip("Add a finer grid, by a click on the map");
     m_addFault = makeAction(this, "addFault", "Fault", "add");
     m_addFault->setToolTip("Add a fault, by a click on the map");
     m_addGauge = makeAction(this, "addGauge", "Gauge", "add");
@@ -46,7 +48,7 @@ QWidget* WaveWorkspace::createScenarioPanel() {
 
     auto* buttons = new QHBoxLayout;
     buttons->setContentsMargins(4, 3, 4, 3);
-    for (QAction* tool : {m_addFault, m_addGauge}) {
+    for (QAction* tool : {m_addNest, m_addFault, m_addGauge}) {
         tool->setCheckable(true);
         connect(tool, &QAction::triggered, this, [=, this](bool checked) { arm(checked ? tool : nullptr); });
         buttons->addWidget(toolButton(tool, Qt::ToolButtonTextBesideIcon));
@@ -67,16 +69,17 @@ QList<QWidget*> WaveWorkspace::createToolBar() {
     m_speed = new QComboBox;
     m_speed->setObjectName("playback");
     m_speed->setToolTip("How much of the wave passes in a second");
-    for (const double seconds : {10, 30, 120, 300, 900, 1800, 3600})
+    for (const double seconds : {1, 10, 30, 120, 300, 900, 1800, 3600})
         m_speed->addItem(QString(wave::formatDuration(seconds).c_str()) + " / s", seconds);
     m_speed->addItem("Fastest", 0.0);
     connect(m_speed, &QComboBox::currentIndexChanged, this, &WaveWorkspace::updateJob);
 
     auto* field = new QComboBox;
     field->setObjectName("field");
-    field->addItems({"Wave", "Maximum height", "Arrival time"});
+    field->addItems({"Wave", "Maximum height", "Arrival time", "Flow depth"});
     connect(field, &QComboBox::currentIndexChanged, this, [this](int index) {
-        m_map->setField(std::array{WaveField::Surface, WaveField::MaxHeight, WaveField::Arrival}.at(index));
+        m_map->setField(
+            std::array{WaveField::Surface, WaveField::MaxHeight, WaveField::Arrival, WaveField::MaxDepth}.at(index));
     });
     return {captioned("Playback", m_speed), captioned("Show", field)};
 }
@@ -100,11 +103,13 @@ QList<QAction*> WaveWorkspace::createViewMenu() {
     constexpr double factor = 1.5;
     QAction* zoomIn = makeAction(this, "zoomIn", "Zoom &In", {}, QKeySequence::ZoomIn);
     QAction* zoomOut = makeAction(this, "zoomOut", "Zoom &Out", {}, QKeySequence::ZoomOut);
+    QAction* layer = makeAction(this, "zoomToLayer", "Zoom to the &Layer", {}, Qt::CTRL | Qt::Key_L);
     QAction* fit = makeAction(this, "fit", "&Fit the Map", "fit", Qt::CTRL | Qt::Key_0);
     connect(zoomIn, &QAction::triggered, this, [this] { m_map->zoom(factor); });
     connect(zoomOut, &QAction::triggered, this, [this] { m_map->zoom(1 / factor); });
     connect(fit, &QAction::triggered, m_map, &MapView::fit);
-    return {zoomIn, zoomOut, fit};
+    connect(layer, &QAction::triggered, this, [this] { m_map->zoomToLayer(currentLayer()); });
+    return {zoomIn, zoomOut, layer, fit};
 }
 
 void WaveWorkspace::connectViews() {
@@ -113,6 +118,15 @@ void WaveWorkspace::connectViews() {
         showPart(part);
     };
     connect(m_list, &ScenarioList::partChosen, this, choose);
+    connect(m_list, &ScenarioList::partOpened, this, [this](ScenarioPart part) {
+        if (part.kind == ScenarioPart::Kind::Layer)
+            m_map->zoomToLayer(part.index);
+    });
+    connect(this, &Workspace::selectionChanged, this, [this] {
+        // New layers come with the first selected, which is not the user's choice.
+        if (m_model && (currentLayer() > 0 || m_part.kind == ScenarioPart::Kind::Layer))
+            showPart({ScenarioPart::Kind::Layer, currentLayer()});
+    });
     connect(m_map, &MapView::partClicked, this, choose);
     connect(m_map, &MapView::placed, this, &WaveWorkspace::place);
     connect(m_map, &MapView::placingCancelled, this, [this] { arm(nullptr); });

@@ -1,8 +1,10 @@
 #include "app/cli/command.h"
+#include "app/cli/commands/wave_options.h"
 #include "core/session/wave_job.h"
+#include "core/session/wave_report.h"
 #include "kernels/api/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace lamina::cli {
@@ -13,11 +15,11 @@ std::string gaugeTable(const WaveModel& model, const WaveSummary& summary) {
     for (const wave::Gauge& gauge : model.scenario.gauges)
         width = std::max(width, gauge.name.size());
     constexpr std::string_view row = "{:<{}}  {:>12}  {:>9}  {:>12}\n";
-    std::string text = model.gauges.empty() ? "" : fmt::format(row, "Gauge", width, "Arrival", "Highest", "At");
-    for (std::size_t index = 0; index < model.gauges.size(); ++index) {
+    std::string text = summary.gauges.empty() ? "" : fmt::format(row, "Gauge", width, "Arrival", "Highest", "At");
+    for (std::size_t index = 0; index < summary.gauges.size(); ++index) {
         const std::string& name = model.scenario.gauges[index].name;
         const wave::GaugeSummary& gauge = summary.gauges[index];
-        text += !model.gauges[index].site.records()
+        text += std::isnan(gauge.highest.metres)
                     ? fmt::format(row, name, width, "-", "-", "-")
                     : fmt::format(
                           row, name, width, gauge.arrivalSeconds ? wave::formatDuration(*gauge.arrivalSeconds) : "none",
@@ -26,39 +28,68 @@ std::string gaugeTable(const WaveModel& model, const WaveSummary& summary) {
     return text;
 }
 
+std::string layerLine(const WaveModel& model, const WaveSummary& summary, std::size_t index) {
+    const WaveLayerSummary& layer = summary.layers[index];
+    std::string text = fmt::format("Layer \"{}\" on {}: highest water {:.3g} m, at {}",
+                                   model.scenario.layers[index].name, layer.device.id, layer.maxHeightMetres,
+                                   wave::formatPosition(model.grid(index), layer.maxHeightPosition));
+    if (const double area = layer.floodedSquareMetres; layer.highestRunUp)
+        text += fmt::format("; run-up {:.3g} m; {} flooded", layer.highestRunUp->heightMetres,
+                            area < 1e4 ? fmt::format("{:.4g} m²", area) : fmt::format("{:.4g} km²", area / 1e6));
+    return text + ".\n";
+}
+
 class WaveRun final : public Command {
     std::vector<Option> options() override {
         return {{"scenario", &m_scenario, "A scenario file", true},
                 {"--out", &m_folder, "The folder for the results", true},
-                placeOption(m_rules)};
+                placeOption(m_rules),
+                traceOption(m_traceFile),
+                {"--resume", &m_resume, "Go on from the folder's checkpoint, if it has one"}};
     }
 
     int run(Report report) override {
         if (m_folder.empty())
             throw InputError("--out must name a folder.");
-        const auto model = openScenario(m_scenario);
-        for (const std::string& warning : model->warnings)
-            fmt::print(stderr, "Warning: {}\n", warning);
-        const auto job = std::make_shared<WaveJob>(
-            model, WaveSettings{.placement = parsePlacement(m_rules, model->scenario.layers.size()),
-                                .outputFolder = m_folder});
-        runToEnd(job);
+        const auto model = openRunnable(m_scenario);
+        const Placement placement = parsePlacement(m_rules, model->layers.size());
+        EarlierRun earlier = m_resume ? findEarlierRun(m_folder, *model) : EarlierRun{};
+        if (!earlier.finishedReport.empty()) {
+            report.json = nlohmann::ordered_json::parse(earlier.finishedReport);
+            report.text = fmt::format("The run in {} has already finished.\n", m_folder.string());
+            return 0;
+        }
+        if (earlier.checkpoint)
+            fmt::print(stderr, "Resuming at {}.\n",
+                       wave::formatDuration(earlier.checkpoint->state.step * model->setup.stepSeconds));
+        else if (m_resume)
+            fmt::print(stderr, "Note: {} has no checkpoint, so the run starts from the beginning.\n",
+                       m_folder.string());
+        const auto job = std::make_shared<WaveJob>(model, WaveSettings{.placement = placement,
+                                                                       .outputFolder = m_folder,
+                                                                       .checkpoints = true,
+                                                                       .resumeFrom = std::move(earlier.checkpoint)});
+        runToEnd(job, {}, m_traceFile);
 
         const WaveSummary summary = job->summary.get();
         report.json = nlohmann::ordered_json::parse(describeWave(*model, &summary));
-        report.text = fmt::format("{}: {} in {} steps on {}, {:.3g} s ({:.3g} Gcell/s).\n", model->title(),
-                                  wave::formatDuration(summary.steps * model->stepSeconds), summary.steps,
-                                  summary.device.id, summary.computeSeconds, summary.gigacellsPerSecond(*model));
+        report.text =
+            fmt::format("{}: {} in {} steps on {}, {:.3g} s ({:.3g} Gcell/s).\n", model->title(),
+                        wave::formatDuration(summary.steps * model->setup.stepSeconds), summary.steps,
+                        fmt::join(summary.devices(), ", "), summary.computeSeconds, summary.gigacellsPerSecond(*model));
         report.text += gaugeTable(*model, summary);
-        report.text +=
-            fmt::format("The highest water was {:.3g} m, at {}.\nThe results are in {}\n", summary.maxHeightMetres,
-                        wave::formatPosition(summary.maxHeightPosition), m_folder.string());
+        for (std::size_t index = 0; index < summary.layers.size(); ++index)
+            report.text += layerLine(*model, summary, index);
+        report.text += fmt::format("The volume balances to {:.1e} of the wave's.\nThe results are in {}\n",
+                                   std::abs(summary.volume->error()), m_folder.string());
         return 0;
     }
 
     std::filesystem::path m_scenario;
     std::filesystem::path m_folder;
+    std::filesystem::path m_traceFile;
     std::vector<std::string> m_rules;
+    bool m_resume = false;
 };
 
 const Registration<WaveRun> registration("wave", "run", "Run a scenario, and write gauges, maps and snapshots",

@@ -77,6 +77,7 @@ private slots:
         QTest::addColumn<double>("highest");
         QTest::addColumn<int>("missing");
         QTest::newRow("bathymetry/etopo5_pacific.nc") << QSize(2161, 1465) << -10376.0 << 5486.0 << 0;
+        QTest::newRow("bathymetry/etopo1_japan_1min.tt3") << QSize(481, 421) << -9231.0 << 2285.0 << 0;
         QTest::newRow("formats/gebco2014_2d.nc") << QSize(301, 240) << -2320.0 << -169.0 << 0;
         QTest::newRow("formats/gebco2022_california.asc") << QSize(607, 348) << -3221.0 << 1640.0 << 0;
         QTest::newRow("formats/gmt_classic_bermuda.nc") << QSize(73, 61) << -5475.0 << -89.0 << 0;
@@ -113,6 +114,11 @@ private slots:
         const Relief centre = io::readRelief({file("b.asc", "ncols 3\nnrows 3\nxllcenter -80\nyllcenter 5\n" + rest)});
         QCOMPARE(corner.grid, (Grid{3, 3, -80, 5, 1, 1}));
         QCOMPARE(centre.grid, corner.grid);
+        const Relief claw =
+            io::readRelief({file("c.tt3", "3 ncols\n3 nrows\n-80 xll\n5 yll\n1 cellsize\n-1 nodata_value\n" +
+                                              rest.substr(rest.find("-7")))});
+        QCOMPARE(claw.grid, corner.grid);
+        QVERIFY(claw.elevation[0] == -10 && std::isnan(claw.elevation[4]) && claw.elevation[8] == -9999);
         QCOMPARE(corner.elevation[0], -10.0F);
         QVERIFY(std::isnan(corner.elevation[4]));
         QCOMPARE(corner.elevation[8], -9999.0F);
@@ -122,13 +128,31 @@ private slots:
                         "reaches outside a.asc");
     }
 
+    void xyzComesInAnyOrder() {
+        for (const char* text :
+             {"1 5 -1\n2 5 -2\n3 5 -3\n1 5.5 -4\n3 5.5 -6\n1 6 -7\n2 6 -8\n3 6 -9.5\n",
+              "  "
+              "x(m)\ty(m)\tz(m)\r\n3,6,-9.5\r\n1,5,-1\r\n1,5.5,-4\r\n1,6,-7\r\n2,5,-2\r\n2,5.5,NaN\r\n2,6,-8\r\n3,5,-"
+              "3\r\n3,5.5,-6\r\n\r\n",
+              "Bay\nLat;Lon;Z\n5;1;-1\n5;2;-2\n5;3;-3\n5,5;1;-4\n5,5;3;-6\n6;1;-7\n6;2;-8\n6;3;-9,5"}) {
+            Relief relief = io::readRelief({file("bay.xyz", text)});
+            QCOMPARE(relief.grid, (Grid{3, 3, 1, 5, 1, 0.5}));
+            QVERIFY(std::isnan(std::exchange(relief.elevation[4], 0)));
+            QCOMPARE(relief.elevation, (std::vector<float>{-1, -2, -3, -4, 0, -6, -7, -8, -9.5}));
+        }
+        VERIFY_CONTAINS(test::inputErrorOf([&] { io::readRelief({file("cut.xyz", "1 5 -1\n2 5\n")}); }), "line 2");
+        VERIFY_CONTAINS(test::inputErrorOf(
+                            [&] { io::readRelief({file("odd.xyz", "1 1 0\n2 2 0\n3 3 0\n4.4 4 0\n6 5 0\n7 6 0")}); }),
+                        "regular grid");
+    }
+
     void resamplesAndStitchesTheSeam() {
         const Grid world{36, 9, -175, -40, 10, 10};
         std::vector<float> ground;
         for (int j = 0; j < world.ny; ++j)
             for (int i = 0; i < world.nx; ++i)
                 ground.push_back(static_cast<float>(-longitudeNear(world.lon(i), 180) + (j % 2 == 0 ? 30 : -30)));
-        io::writeGeoTiff(path("world.tif"), world, ground, "", "m");
+        io::writeGeoTiff(path("world.tif"), world, ground, {.unit = "m"});
         QCOMPARE(io::readRelief({path("world.tif")}).elevation, ground);
 
         const Relief fine = io::readRelief({path("world.tif"), Extent{170, -170, 0, 10}, 300});
@@ -191,6 +215,20 @@ private slots:
         QCOMPARE(io::readFaultTable(file("faults.csv", text.toStdString())), std::vector{expected});
     }
 
+    void faultTablesGiveTimes() {
+        const Fault timed =
+            io::readFaultTable(
+                file("faults.csv",
+                     "lon,lat,depth,length,width,strike,dip,rake,slip,rupture velocity,t_rup,Rise time (min)\n"
+                     "143,38,20,100,50,195,14,90,2,2.5,40,0.5\n"))
+                .at(0);
+        QCOMPARE(std::pair(timed.ruptureSeconds, timed.riseSeconds), std::pair(40.0, 30.0));
+        REQUIRE_DATA();
+        const Fault first = io::readFaultTable(test::dataPath("wave/tohoku2011/ucsb_subfaults.txt")).at(0);
+        QCOMPARE(first.ruptureSeconds, 150.00439);
+        QCOMPARE(first.riseSeconds, 1.6 + 3.2);
+    }
+
     void badFaultTablesNameTheLine() {
         const auto errorOf = [&](const std::string& text) {
             return test::inputErrorOf([&] { io::readFaultTable(file("faults.csv", text)); });
@@ -212,21 +250,48 @@ private slots:
     }
 
     void scenarioSurvivesSaving() {
-        const Scenario scenario{
+        Scenario scenario{
             .file = path("saved.toml"),
             .title = "Tōhoku \"2011\"\n",
             .durationSeconds = 7200.5,
             .stepSeconds = 1e-5,
             .snapshotSeconds = 0,
-            .arrivalThresholdMetres = 0.02,
-            .boundary = Boundary::Wall,
-            .source = {path("a b.csv"), {typicalThrust({143.25, 38}, 8.5)}, path("up.tif")},
+            .checkpointSeconds = 300,
+            .arrivalThresholdsMetres = {0.02, 1},
+            .wetDepthMetres = 0.05,
+            .tideMetres = -0.7,
+            .boundaries = {Boundary::Wall, Boundary::Sponge, Boundary::Open, Boundary::Wall},
+            .spongeCells = 7,
+            .products = {Product::Speed, Product::Drawdown},
+            .source = {path("a b.csv"),
+                       {typicalThrust({143.25, 38}, 8.5)},
+                       path("up.tif"),
+                       {{0, path("f0.tif")}, {30, path("f1.tif")}},
+                       Landslide{{1, 2}, {1.5, 2}, 5, 60, 10, 400, 200, 25},
+                       IncomingWave{Side::North, {}, path("in.txt"), true},
+                       true,
+                       true,
+                       true},
             .layers = {{"bay",
                         {path("data/sea.nc"), Extent{170, -170.5, -1, 2}, 0.25, Positive::Down, HeightUnit::Feet},
-                        3}},
+                        3},
+                       {"town",
+                        {path("town.tif"), Extent{171, 172, 0, 1}},
+                        10,
+                        Equations::Nonlinear,
+                        "bay",
+                        5,
+                        0.03,
+                        path("n.tif")}},
             .gauges = {{"21418", {148.694, 38.711}, path("buoy.txt")}, {"pier", {-70, 1}}}};
-        io::writeScenario(scenario.file, scenario);
-        QVERIFY(io::readScenario(scenario.file) == scenario);
+        scenario.layers[0].dispersionCorrection = true;
+        scenario.source.faults[0].ruptureSeconds = 12;
+        scenario.source.faults[0].riseSeconds = 7.5;
+        for (const Coordinates coordinates : {Coordinates::Spherical, Coordinates::Cartesian}) {
+            scenario.coordinates = coordinates;
+            io::writeScenario(scenario.file, scenario);
+            QVERIFY(io::readScenario(scenario.file) == scenario);
+        }
         VERIFY_CONTAINS(io::readFile(scenario.file).c_str(), "bathymetry = \"data/sea.nc\"");
     }
 
@@ -239,8 +304,20 @@ private slots:
                                      "Did you mean \"cell_arcmin\"?";
         QTest::newRow("no unit") << "time_step = 5" << "" << "\"time_step_s\"?";
         QTest::newRow("plural") << "" << "[[gauges]]" << "Did you mean \"gauge\"?";
-        QTest::newRow("nest") << "" << "[[layer]]\nparent = \"ocean\"" << "cannot run nested layers";
-        QTest::newRow("nonlinear") << "" << "equations = \"nonlinear\"" << "cannot solve the nonlinear";
+        const QString nest = "[[layer]]\nextent = [1, 2, 3, 4]\n";
+        QTest::newRow("no ratio") << "" << nest + "parent = \"ocean\"" << "needs \"parent\" and \"ratio\"";
+        QTest::newRow("no such parent") << "" << nest + "parent = \"Ocean\"\nratio = 3" << "Those are \"ocean\"";
+        QTest::newRow("broken ratio") << "" << nest + "parent = \"ocean\"\nratio = 2.5" << "whole number";
+        QTest::newRow("large ratio") << "" << nest + "parent = \"ocean\"\nratio = 11" << "between 2 and 10";
+        QTest::newRow("same name") << "" << nest + "name = \"ocean\"" << "is taken";
+        QTest::newRow("linear friction") << "" << "manning = 0.02" << "no friction";
+        QTest::newRow("nonlinear coast") << "" << "equations = \"Nonlinear\"\nmin_depth_m = 5" << "moving shoreline";
+        QTest::newRow("half periodic") << "boundary = { west = \"periodic\" }" << "" << "only together";
+        QTest::newRow("product") << "products = [\"velocity\"]" << "" << "speed";
+        QTest::newRow("thresholds") << "arrival_threshold_m = [0.1, 0]" << "" << "above 0";
+        QTest::newRow("metres on a sphere") << "" << "[[gauge]]\nx = 1\ny = 2" << "coordinates = \"cartesian\"";
+        QTest::newRow("flag") << "" << "[source]\nkajiura = \"yes\"" << "true or false";
+        QTest::newRow("no wave") << "" << "[source.wave_maker]\nside = \"west\"" << "either";
         QTest::newRow("extent") << "" << "extent = [1, 2, 3]" << "four numbers";
         QTest::newRow("quoted number") << "" << "min_depth_m = \"5\"" << "must be a number";
         QTest::newRow("nan") << "" << "cell_arcmin = nan" << "must lie between";

@@ -38,11 +38,11 @@ Outcome runOn(const QString& device, const std::shared_ptr<const WaveModel>& mod
     const auto job =
         std::make_shared<WaveJob>(model, WaveSettings{.placement = {{{device.toStdString()}}}, .watched = true});
     Run(job).wait();
-    Outcome outcome{std::vector<std::vector<Sample>>(model->gauges.size()), job->fields.get()};
+    Outcome outcome{std::vector<std::vector<Sample>>(model->observed.size()), job->fields.get()};
     for (const GaugeRows& rows : job->gaugeRows.drain())
         for (auto metres = rows.metres.begin(); metres != rows.metres.end();)
             for (std::vector<Sample>& gauge : outcome.gauges)
-                gauge.push_back({static_cast<double>(gauge.size()) * model->stepSeconds, *metres++});
+                gauge.push_back({static_cast<double>(gauge.size()) * model->setup.stepSeconds, *metres++});
     return outcome;
 }
 
@@ -109,13 +109,14 @@ private slots:
         const auto model = prepareWave(scenario);
         const Outcome outcome = runOn(id, model);
         for (std::size_t index = 0; const Buoy& buoy : buoys) {
-            const Sample seen = crestOf(model->gauges[index].observed, buoy.fromMinute, buoy.toMinute);
+            const Sample seen = crestOf(model->observed[index], buoy.fromMinute, buoy.toMinute);
             const Sample made = crestOf(outcome.gauges[index++], buoy.fromMinute, buoy.toMinute);
             qInfo("%s: %.3f m at %.1f min, observed %.3f m at %.1f min", buoy.record, made.metres, made.seconds / 60,
                   seen.metres, seen.seconds / 60);
             // The far reach of the ground's shift is not taken for the wave.
-            const Grid& grid = model->basin->grid;
-            const float arrival = outcome.fields->arrivalSeconds[grid.index(nearestCell(grid, buoy.position))];
+            const Grid& grid = model->grid();
+            const float arrival =
+                outcome.fields->layers[0].at(WaveField::Arrival)[grid.index(nearestCell(grid, buoy.position))];
             QVERIFY2(arrival > 0.4 * seen.seconds && arrival < made.seconds, qPrintable(QString::number(arrival)));
             QVERIFY(std::abs(made.metres / seen.metres - 1) <= 0.3);
             QVERIFY(std::abs(made.seconds - seen.seconds) <= std::max(300.0, 0.04 * seen.seconds));
@@ -136,7 +137,7 @@ private slots:
         const auto model = prepareWave(scenario);
         std::ifstream surface(folder / "ini_surface.dat");
         const std::vector<float> uplift{std::istream_iterator<float>(surface), {}};
-        QVERIFY(test::errorOverPeak(model->basin->uplift, uplift) < 0.01);
+        QVERIFY(test::errorOverPeak(model->setup.layers[0].basin->uplift, uplift) < 0.01);
 
         const Outcome outcome = runOn("cpu", model);
         QCOMPARE(outcome.gauges.size(), 4U);
@@ -159,27 +160,28 @@ private slots:
         const auto model = openScenario(writeScenario().toStdString());
         const auto actual = runOn(id, model).fields;
         const auto expected = runOn("ref", model).fields;
-        for (const auto field : {&WaveFields::surface, &WaveFields::maxHeight, &WaveFields::arrivalSeconds})
-            QVERIFY(test::errorOverPeak(withoutBlanks(*actual.*field), withoutBlanks(*expected.*field)) <= 1e-4);
+        for (const auto field : {WaveField::Surface, WaveField::MaxHeight, WaveField::Arrival})
+            QVERIFY(test::errorOverPeak(withoutBlanks(actual->layers[0].at(field)),
+                                        withoutBlanks(expected->layers[0].at(field))) <= 1e-4);
     }
 
     void stepsPausesAndStops() {
         const auto model = openScenario(writeScenario().toStdString());
         const std::filesystem::path out = m_folder.filePath("stopped").toStdString();
         const auto job = std::make_shared<WaveJob>(model, WaveSettings{.outputFolder = out, .watched = true});
-        job->view.set({WaveField::Surface, {10, 20, 41, 30}, 4});
+        job->views.set({{WaveField::Surface, {10, 20, 41, 30}, 4}});
         Run run(job, Run::Start::OneStep);
         WaveFrame frame;
         const auto latest = [&]() -> const WaveFrame& {
             static_cast<void>(job->frames.take(frame));
             return frame;
         };
-        QTRY_COMPARE_WITH_TIMEOUT(latest().seconds, model->stepSeconds, 30'000);
-        QCOMPARE(frame.values.size(), 11U * 8);
-        job->view.set({WaveField::MaxHeight, model->basin->grid.whole()});
+        QTRY_COMPARE_WITH_TIMEOUT(latest().seconds, model->setup.stepSeconds, 30'000);
+        QCOMPARE(frame.layers.at(0).values.size(), 11U * 8);
+        job->views.set({{WaveField::MaxHeight, model->grid().whole()}});
         run.context().control.nudge();
-        QTRY_COMPARE(latest().view.field, WaveField::MaxHeight);
-        QCOMPARE(frame.seconds, model->stepSeconds);
+        QTRY_COMPARE(latest().layers.at(0).view.field, WaveField::MaxHeight);
+        QCOMPARE(frame.seconds, model->setup.stepSeconds);
         run.context().control.stop();
         run.wait();
         QCOMPARE(job->summary.get().status, "stopped");
@@ -214,9 +216,9 @@ private slots:
 
         const Relief highest = io::readRelief({folder / "japan/max_height.tif"});
         QVERIFY(std::abs(highest.grid.west - 139) < 1e-9 && std::abs(highest.grid.north() - 42) < 1e-9);
-        QCOMPARE(withoutBlanks(highest.elevation), withoutBlanks(expected.fields->maxHeight));
+        QCOMPARE(withoutBlanks(highest.elevation), withoutBlanks(expected.fields->layers[0].at(WaveField::MaxHeight)));
         const Relief arrival = io::readRelief({.file = folder / "japan/arrival_s.tif", .unit = HeightUnit::Metres});
-        QCOMPARE(withoutBlanks(arrival.elevation), withoutBlanks(expected.fields->arrivalSeconds));
+        QCOMPARE(withoutBlanks(arrival.elevation), withoutBlanks(expected.fields->layers[0].at(WaveField::Arrival)));
 
         int file = 0, variable = 0;
         std::vector<double> times(4);
@@ -229,7 +231,7 @@ private slots:
         nc_get_vara_float(file, variable, start, count, last.data());
         nc_close(file);
         QCOMPARE(times, (std::vector<double>{0, 600, 1200, 1800}));
-        QCOMPARE(withoutBlanks(last), withoutBlanks(expected.fields->surface));
+        QCOMPARE(withoutBlanks(last), withoutBlanks(expected.fields->layers[0].at(WaveField::Surface)));
     }
 
     void commandLineRefusesBadInput() {

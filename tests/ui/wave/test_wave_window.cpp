@@ -140,7 +140,7 @@ private slots:
         QApplication::sendEvent(&map, &wheel);
         QVERIFY(map.viewport().pixelsPerDegree > 3 * whole.pixelsPerDegree);
         QVERIFY((window.at({143, 38}) - point).manhattanLength() <= 4);
-        QVERIFY(map.wantedView().window.size() < 205 * 157 / 4);
+        QVERIFY(map.wantedViews().at(0).window.size() < 205 * 157 / 4);
 
         const QPoint before = window.at({143, 38});
         QTest::mousePress(&map, Qt::LeftButton, {}, point);
@@ -187,6 +187,47 @@ private slots:
         QVERIFY(content("kept/gauges.csv").starts_with("time_s,<b>Pier\n"));
         for (const QString name : {"gauges.csv", "ocean/max_height.tif", "ocean/arrival_s.tif"})
             QVERIFY(content("kept/" + name) == content("cli/" + name));
+    }
+
+    void addsANestThatFloods() {
+        // A plain that rises from the shore at 10.5°E by 1 in 2000.
+        std::string relief = "ncols 81\nnrows 41\nxllcenter 10.2\nyllcenter 30\ncellsize 0.01\n";
+        for (int cell = 0; cell < 81 * 41; ++cell)
+            relief += std::to_string((30 - cell % 81) * (cell % 81 < 30 ? 0.5 : 8)) + "\n";
+        write("plain.asc", relief);
+        write("surge.txt", "0 0\n600 3\n2400 3\n");
+        WaveWindow window;
+        QVERIFY(window.openAndSettle(
+            {write("plain.toml", "duration_s = 2400\n[source.wave_maker]\nside = 'east'\nseries = 'surge.txt'\n"
+                                 "[[layer]]\nbathymetry = 'plain.asc'\n")}));
+        window.click("addNest");
+        window.clickMap({10.5, 30.2});
+        QVERIFY(window.settle());
+        QCOMPARE(window.workspace().layers().size(), 2U);
+        QCOMPARE(window.workspace().currentLayer(), 1U);
+        QVERIFY(window.workspace().predicted().periodSeconds > 0);
+        window.dragLayer(1, "ref");
+        QTest::mouseDClick(&window.map(), Qt::LeftButton, {}, window.at({10.5, 30.2}));
+        QVERIFY(window.map().wantedViews().at(0).window.nx < 40);
+        const wave::LonLat field{10.488, 30.2};
+        const QRgb dry = window.map().grab().toImage().pixel(window.at(field));
+
+        window.choose("playback", "Fastest");
+        window.click("run");
+        QVERIFY(window.reach(RunState::Finished));
+        QCOMPARE(window.workspace().costs().at(1).device, "ref");
+        QVERIFY(window.workspace().measured());
+        QVERIFY(window.map().grab().toImage().pixel(window.at(field)) != dry);
+        window.choose("field", "Flow depth");
+        VERIFY_CONTAINS(window.map().readOut(window.at(field)), "m high  ·  flooded");
+        QVERIFY(window.map().readOut(window.at({10.52, 30.2})).endsWith("m deep"));
+
+        window.click("removePart");
+        QVERIFY(window.settle());
+        QCOMPARE(window.workspace().layers().size(), 1U);
+        window.workspace().undoStack().setIndex(0);
+        QVERIFY(window.settle());
+        QVERIFY(window.close());
     }
 
     void takesADroppedFaultTableAndGuardsTheEdit() {

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/wave/geography.h"
+
+#include <memory>
+
+class OGRCoordinateTransformation;
+
+namespace lamina::io {
+
+/// Between longitude and latitude on WGS 84 and the metres of a projection. Throws InputError.
+class Projection {
+public:
+    explicit Projection(const std::string& wkt);
+    ~Projection();
+
+    [[nodiscard]] wave::LonLat toMetres(wave::LonLat degrees) const;
+    [[nodiscard]] wave::LonLat toDegrees(wave::LonLat metres) const;
+
+private:
+    std::unique_ptr<OGRCoordinateTransformation> m_forward;
+    std::unique_ptr<OGRCoordinateTransformation> m_inverse;
+};
+
+} // namespace lamina::io

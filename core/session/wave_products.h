@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/io/grid_writer.h"
+#include "core/session/wave_model.h"
+#include "core/wave/simulation.h"
+
+namespace lamina {
+
+/// One map of a layer's results. Its file is named as its quantity.
+struct WaveMap {
+    wave::Product product = wave::Product::MaxHeight;
+    WaveField field = WaveField::MaxHeight;
+    io::MapQuantity quantity;
+    int threshold = 0; ///< Of an arrival.
+};
+
+/// Those that the scenario asks of a layer. Maps of flooding are only for layers that flood.
+std::vector<WaveMap> mapsOf(const WaveModel& model, std::size_t layer);
+
+/// Whether a file in a layer's folder is one that some run would write.
+bool isProductFile(const std::filesystem::path& file);
+
+/// What the solver must record for the scenario's maps.
+Tracking trackingFor(const WaveModel& model);
+
+/// NaN where it has no meaning: for flooding at sea, and for drawdown on land.
+std::vector<float> readMap(wave::Simulation& simulation, const WaveModel& model, std::size_t layer, const WaveMap& map);
+
+} // namespace lamina

@@ -1,0 +1,221 @@
+#include "core/session/wave_source.h"
+
+#include "core/io/fault_table.h"
+#include "core/io/grid_reader.h"
+#include "core/io/projection.h"
+#include "core/io/sea_level_record.h"
+#include "core/wave/ground_motion.h"
+#include "core/wave/landslide.h"
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace lamina {
+namespace {
+
+using namespace wave;
+
+constexpr float leastWaveMetres = 1e-4F;
+
+/// A table's longitudes and latitudes as the metres of a Cartesian layer, whose north is not quite true north.
+void project(std::vector<Fault>& faults, const WaveModel& model) {
+    const std::string& crs = model.layers.front().relief->crs;
+    if (crs.empty())
+        throw InputError(fmt::format("{} is in longitude and latitude, but {} names no projection to place it by. Give "
+                                     "the relief one, or give [[source.fault]] tables with x and y.",
+                                     model.scenario.source.faultTable.filename().string(),
+                                     model.scenario.layers.front().bathymetry.file.filename().string()));
+    const io::Projection projection(crs);
+    for (Fault& fault : faults) {
+        const LonLat ahead = projection.toMetres(travel(fault.position, fault.strike, 100));
+        fault.position = projection.toMetres(fault.position);
+        fault.strike = std::atan2(ahead.lon - fault.position.lon, ahead.lat - fault.position.lat) / radiansPerDegree;
+    }
+}
+
+void readFaults(WaveModel& model) {
+    const Source& source = model.scenario.source;
+    model.faults = source.faults;
+    for (const Fault& fault : source.faults)
+        if (const std::string problem = faultProblem(fault, model.scenario.coordinates); !problem.empty())
+            throw InputError(fmt::format("The fault is impossible: {}.", problem));
+    if (!source.faultTable.empty()) {
+        std::vector<Fault> table = io::readFaultTable(source.faultTable);
+        if (model.scenario.coordinates == Coordinates::Cartesian)
+            project(table, model);
+        const auto isTimed = [](const Fault& fault) { return fault.ruptureSeconds + fault.riseSeconds > 0; };
+        if (const std::string name = source.faultTable.filename();
+            std::ranges::any_of(table, isTimed) != source.tableTimes)
+            model.notes.push_back(
+                source.tableTimes
+                    ? fmt::format("{} has no column of rupture or rise times, so it slips at once.", name)
+                    : fmt::format(
+                          "{} slips at once. To use its rupture and rise times, give [source] table_times = true.",
+                          name));
+        if (!source.tableTimes)
+            for (Fault& fault : table)
+                fault.ruptureSeconds = fault.riseSeconds = 0;
+        std::ranges::copy(table, std::back_inserter(model.faults));
+    }
+}
+
+/// Each group may keep a value on the device for every cell.
+std::size_t mostGroups(const WaveModel& model) {
+    std::size_t cells = 0;
+    for (const WaveLayer& layer : model.layers)
+        cells += layer.relief->grid.size();
+    return std::clamp<std::size_t>((std::size_t{1} << 28) / cells, 8, 32);
+}
+
+GroundMotion::Parts groundMotion(const Source& source, const std::vector<SlipGroup>& groups, const Relief& relief) {
+    GroundMotion motion(relief, source.kajiura);
+    for (const SlipGroup& group : groups)
+        motion.addFloor(floorRise(relief, group.faults, source.horizontalMotion), group.startSeconds,
+                        group.riseSeconds);
+    if (!source.surface.empty())
+        motion.addSurface(io::readUplift(source.surface, relief));
+    std::vector<float> before;
+    double since = 0;
+    for (const FloorFrame& frame : source.seaFloor) {
+        std::vector<float> rise = io::readUplift(frame.uplift, relief);
+        before.resize(rise.size());
+        for (std::size_t cell = 0; cell < rise.size(); ++cell)
+            rise[cell] -= std::exchange(before[cell], rise[cell]);
+        motion.addFloor(std::move(rise), since, frame.seconds - since);
+        since = frame.seconds;
+    }
+    if (source.landslide)
+        for (FloorMotion& step : slideMotions(relief.grid, *source.landslide))
+            motion.addFloor(std::move(step));
+    return std::move(motion).finish();
+}
+
+void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>& groups) {
+    const Layer& layer = model.scenario.layers[index];
+    const Relief& relief = *model.layers[index].relief;
+    GroundMotion::Parts parts = groundMotion(model.scenario.source, groups, relief);
+    Basin basin =
+        fillBasin(relief, std::move(parts.ground), layer.minDepthMetres, layer.equations, model.scenario.tideMetres);
+    for (std::size_t cell = 0; cell < relief.grid.size(); ++cell) {
+        if (basin.isWet(cell))
+            basin.uplift[cell] = parts.surface[cell];
+        else
+            parts.total[cell] = std::nanf("");
+    }
+    basin.survey();
+    model.setup.layers[index].basin = std::make_shared<Basin>(std::move(basin));
+    model.setup.layers[index].motions = std::move(parts.later);
+    model.layers[index].displacement = std::make_shared<std::vector<float>>(std::move(parts.total));
+}
+
+bool hasSameWater(const WaveModel& model, const WaveModel& earlier, std::size_t index) {
+    if (index >= earlier.layers.size() || earlier.layers[index].relief != model.layers[index].relief)
+        return false;
+    const Layer& now = model.scenario.layers[index];
+    const Layer& then = earlier.scenario.layers[index];
+    return now.equations == then.equations && now.minDepthMetres == then.minDepthMetres &&
+           model.scenario.source == earlier.scenario.source && model.faults == earlier.faults &&
+           model.scenario.tideMetres == earlier.scenario.tideMetres && mostGroups(model) == mostGroups(earlier);
+}
+
+/// The mean over its wet cells.
+double depthAlong(const Basin& basin, Side side) {
+    const Grid& grid = basin.grid;
+    const bool column = side == Side::West || side == Side::East;
+    double sum = 0;
+    int wet = 0;
+    for (int along = 0; along < (column ? grid.ny : grid.nx); ++along) {
+        const std::size_t cell = grid.index(column ? Cell{side == Side::West ? 0 : grid.nx - 1, along}
+                                                   : Cell{along, side == Side::South ? 0 : grid.ny - 1});
+        if (basin.isWet(cell)) {
+            sum += basin.depth[cell];
+            ++wet;
+        }
+    }
+    return wet > 0 ? sum / wet : 0;
+}
+
+WaveMaker makeWaveMaker(const IncomingWave& incoming, const Basin& basin) {
+    const double depth = depthAlong(basin, incoming.side);
+    if (!(depth > 0))
+        throw InputError("The wave maker's side of the first layer has no water. Choose another side, or check "
+                         "min_depth_m and the sign of the relief.");
+    WaveMaker maker = incoming.solitaryMetres ? solitaryWave(*incoming.solitaryMetres, depth) : WaveMaker{};
+    if (!incoming.solitaryMetres)
+        for (const Sample& sample : io::readSeaLevelRecord(incoming.series)) {
+            maker.seconds.push_back(sample.seconds);
+            maker.metres.push_back(static_cast<float>(sample.metres));
+        }
+    if (const auto [low, high] = std::ranges::minmax(maker.metres); std::max(high, -low) >= depth)
+        throw InputError(fmt::format(
+            "The wave maker's level reaches {:g} m, but the water there is only {:.3g} m deep. Is it in metres?",
+            high > -low ? high : low, depth));
+    maker.side = incoming.side;
+    maker.imposed = incoming.imposed;
+    return maker;
+}
+
+std::ptrdiff_t faultsOutside(const WaveModel& model) {
+    return std::ranges::count_if(model.faults, [&](const Fault& fault) {
+        const auto inside = [&](LonLat point) { return contains(model.grid(), point); };
+        return !inside(fault.position) && std::ranges::none_of(faultOutline(fault, model.scenario.coordinates), inside);
+    });
+}
+
+} // namespace
+
+void applySource(WaveModel& model, const WaveModel* earlier) {
+    readFaults(model);
+    const std::vector<SlipGroup> groups = groupByTime(model.faults, mostGroups(model));
+    const auto include = [&](const std::vector<float>& levels) {
+        for (const float metres : levels) {
+            model.lowestSource = std::min(model.lowestSource, metres);
+            model.highestSource = std::max(model.highestSource, metres);
+        }
+    };
+    for (std::size_t index = 0; index < model.layers.size(); ++index) {
+        if (earlier && hasSameWater(model, *earlier, index)) {
+            model.setup.layers[index].basin = earlier->setup.layers[index].basin;
+            model.setup.layers[index].motions = earlier->setup.layers[index].motions;
+            model.layers[index].displacement = earlier->layers[index].displacement;
+        } else {
+            fillLayer(model, index, groups);
+        }
+        include(*model.layers[index].displacement);
+    }
+    if (const std::optional<IncomingWave>& incoming = model.scenario.source.waveMaker) {
+        model.setup.maker = makeWaveMaker(*incoming, *model.setup.layers.front().basin);
+        include(model.setup.maker->metres);
+    }
+
+    if (const std::ptrdiff_t outside = faultsOutside(model);
+        outside > 0 && (outside < std::ssize(model.faults) || !model.scenario.source.onlyFaults()))
+        model.warnings.push_back(
+            fmt::format("{} of the {} fault planes lie outside the layer.", outside, model.faults.size()));
+    double end = 0;
+    for (const FloorMotion& motion : model.setup.layers.front().motions)
+        end = std::max(end, motion.startSeconds + motion.riseSeconds);
+    if (end > model.scenario.durationSeconds)
+        model.warnings.push_back(fmt::format("The source goes on for {}, but the run ends after {}.",
+                                             formatDuration(end), formatDuration(model.scenario.durationSeconds)));
+}
+
+std::string sourceObstacle(const WaveModel& model) {
+    const Grid& grid = model.grid();
+    if (model.scenario.source.empty())
+        return "The scenario has no source. Add a fault, or a table of subfaults.";
+    if (!model.faults.empty() && faultsOutside(model) == std::ssize(model.faults) && model.scenario.source.onlyFaults())
+        return fmt::format("The source moves no water: it lies at {}, outside the layer (from {} to {}).",
+                           formatPosition(grid, model.faults.front().position),
+                           formatPosition(grid, {grid.west, grid.south}),
+                           formatPosition(grid, {grid.east(), grid.north()}));
+    if (std::max(model.highestSource, -model.lowestSource) < leastWaveMetres)
+        return "The source moves no water. Check that it lies under the sea, and that it slips.";
+    return {};
+}
+
+} // namespace lamina

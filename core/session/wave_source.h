@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/session/wave_model.h"
+
+namespace lamina {
+
+/// Gives a model that has its layers its faults, its water, what moves that, and its wave maker. Throws InputError.
+void applySource(WaveModel& model, const WaveModel* earlier);
+
+/// Why the source makes no wave; empty if it does.
+std::string sourceObstacle(const WaveModel& model);
+
+} // namespace lamina
