@@ -20,50 +20,90 @@ using Point = std::array<double, 3>;
 constexpr int mostTitleLines = 30;
 constexpr int longestLine = 4096;
 
-/// Commas part the numbers only if nothing else does, since they may be decimal marks.
-std::optional<Point> parsePoint(std::string_view line) {
-    for (const char* separators : {" \t;\"", " \t;\","}) {
-        Point point{};
-        std::size_t count = 0;
-        for (std::size_t at = line.find_first_not_of(separators);
-             at != std::string_view::npos && count <= point.size();) {
-            const std::size_t end = line.find_first_of(separators, at);
-            const std::string_view cell = line.substr(at, end - at);
-            const std::optional<double> number = cell.ends_with(',') ? std::nullopt : parseCell(cell);
-            if (number && count < point.size())
-                point[count] = *number;
-            count += number ? 1 : point.size() + 1;
-            at = line.find_first_not_of(separators, end);
-        }
-        if (count == point.size() && std::isfinite(point[0] + point[1]))
-            return point;
+using Cells = std::vector<std::string_view>;
+
+/// A space stands for any run of blanks.
+Cells split(std::string_view line, char separator) {
+    Cells cells;
+    for (std::size_t at = 0; at <= line.size();) {
+        const std::size_t end =
+            std::min(separator == ' ' ? line.find_first_of(" \t", at) : line.find(separator, at), line.size());
+        std::string_view cell = line.substr(at, end - at);
+        cell.remove_prefix(std::min(cell.find_first_not_of(" \t\""), cell.size()));
+        cell.remove_suffix(cell.size() - (cell.find_last_not_of(" \t\"") + 1));
+        if (separator != ' ' || !cell.empty())
+            cells.push_back(cell);
+        at = end + 1;
+    }
+    return cells;
+}
+
+/// The first that makes a row of numbers of the line. The comma comes last, since it may be a decimal mark.
+std::optional<char> separatorOf(std::string_view line) {
+    for (const char separator : {';', '\t', ' ', ','}) {
+        const Cells cells = split(line, separator);
+        const auto numbers =
+            std::ranges::count_if(cells, [](std::string_view cell) { return !cell.ends_with(',') && parseCell(cell); });
+        if (numbers >= 2 && 2 * numbers >= std::ssize(cells) - std::ranges::count(cells, ""))
+            return separator;
     }
     return std::nullopt;
 }
 
-/// Whether the first title is that of the northward coordinate.
-bool startsWithNorth(std::string_view titles) {
-    const std::vector<std::string> words = titleWords(titles);
-    return !words.empty() && (words[0] == "y" || words[0].starts_with("lat") || words[0] == "northing");
+using Columns = std::array<std::size_t, 3>;
+
+/// By their titles, or else the first three that are not empty.
+Columns columnsOf(const Cells& titles, const Cells& first) {
+    const std::array<std::set<std::string>, 3> names{
+        {{"x", "lon", "long", "longitude", "easting"},
+         {"y", "lat", "latitude", "northing"},
+         {"z", "elevation", "elev", "height", "depth", "alt", "altitude"}}};
+    const auto start = static_cast<std::size_t>(
+        std::ranges::find_if(first, [](std::string_view cell) { return !cell.empty(); }) - first.begin());
+    Columns columns{start, start + 1, start + 2};
+    for (std::size_t index = std::min(titles.size(), first.size()); index-- > 0;)
+        for (std::size_t axis = 0; axis < names.size(); ++axis)
+            if (const std::vector<std::string> words = titleWords(titles[index]);
+                !words.empty() && names[axis].contains(words[0]))
+                columns[axis] = index;
+    return std::set(columns.begin(), columns.end()).size() == 3 ? columns : Columns{start, start + 1, start + 2};
 }
 
 std::vector<Point> readPoints(const std::string& name) {
     const File file(VSIFOpenL(name.c_str(), "rb"), VSIFCloseL);
     std::vector<Point> points;
-    bool swapped = false;
-    for (int number = 1; file && (number <= mostTitleLines || !points.empty()); ++number) {
+    std::string titles;
+    std::optional<char> separator;
+    Columns columns{};
+    for (int number = 1; file && (number <= mostTitleLines || separator); ++number) {
         const char* text = CPLReadLine2L(file.get(), longestLine, nullptr);
         if (!text)
             break;
         std::string_view line = text;
         line.remove_prefix(line.starts_with("\uFEFF") ? 3 : 0);
         const std::size_t first = line.find_first_not_of(" \t,;");
-        if (const std::optional<Point> point = parsePoint(line))
-            points.push_back({(*point)[swapped ? 1 : 0], (*point)[swapped ? 0 : 1], (*point)[2]});
-        else if (first != std::string_view::npos && points.empty())
-            swapped = startsWithNorth(line);
-        else if (first != std::string_view::npos && line[first] != '#')
-            throw InputError(fmt::format("has something other than x, y and z on line {}", number));
+        if (first == std::string_view::npos || (separator && line.substr(first).starts_with("# ")))
+            continue;
+        if (!separator) {
+            separator = line.substr(first).starts_with("# ") ? std::nullopt : separatorOf(line);
+            if (!separator) {
+                titles = line.substr(line.starts_with('#') ? 1 : 0);
+                continue;
+            }
+            const Cells cells = split(line, *separator);
+            const Cells named = split(titles, *separator);
+            columns = columnsOf(named.size() == cells.size() ? named : Cells(), cells);
+        }
+        const Cells cells = split(line, *separator);
+        Point& point = points.emplace_back();
+        for (std::size_t axis = 0; axis < point.size(); ++axis) {
+            const std::optional<double> value =
+                columns[axis] < cells.size() ? parseCell(cells[columns[axis]]) : std::nullopt;
+            if (!value || (axis < 2 && !std::isfinite(*value)))
+                throw InputError(
+                    fmt::format("has no number for {} on line {}, as a list of x, y and z needs", "xyz"[axis], number));
+            point[axis] = *value;
+        }
     }
     return points;
 }
@@ -103,11 +143,8 @@ struct Axis {
 /// NaN for a word that is no number.
 std::vector<double> numbersOn(std::string_view line) {
     std::vector<double> numbers;
-    for (std::size_t at = line.find_first_not_of(" \t"); at != std::string_view::npos;) {
-        const std::size_t end = line.find_first_of(" \t", at);
-        numbers.push_back(parseCell(line.substr(at, end - at)).value_or(std::nan("")));
-        at = line.find_first_not_of(" \t", end);
-    }
+    for (const std::string_view cell : split(line, ' '))
+        numbers.push_back(parseCell(cell).value_or(std::nan("")));
     return numbers;
 }
 

@@ -134,7 +134,7 @@ private slots:
               "  "
               "x(m)\ty(m)\tz(m)\r\n3,6,-9.5\r\n1,5,-1\r\n1,5.5,-4\r\n1,6,-7\r\n2,5,-2\r\n2,5.5,NaN\r\n2,6,-8\r\n3,5,-"
               "3\r\n3,5.5,-6\r\n\r\n",
-              "Bay\nLat;Lon;Z\n5;1;-1\n5;2;-2\n5;3;-3\n5,5;1;-4\n5,5;3;-6\n6;1;-7\n6;2;-8\n6;3;-9,5"}) {
+              "Bay\nLat;Lon;Z;Survey\n5;1;-1;a\n5;2;-2\n5;3;-3\n5,5;1;-4\n5,5;3;-6\n6;1;-7\n6;2;-8\n6;3;-9,5"}) {
             Relief relief = io::readRelief({file("bay.xyz", text)});
             QCOMPARE(relief.grid, (Grid{3, 3, 1, 5, 1, 0.5}));
             QVERIFY(std::isnan(std::exchange(relief.elevation[4], 0)));
