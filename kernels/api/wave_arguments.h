@@ -12,6 +12,7 @@ namespace lamina::scheme::shared {
 #define WAVE_FILM 1e-5F
 /// The depth of a nonlinear layer's walls: its margins, its nests, and where there is no ground.
 #define WAVE_SOLID (-1e30F)
+#define WAVE_WATCHED_ROWS 8
 
 /// Kernels whose arithmetic is generic, so that a processor can run them on vectors of cells.
 #define WAVE_CELL_KERNELS(X)                                                                                           \

@@ -226,7 +226,7 @@ LAMINA_CELL Real runawayScore(Real surface, Real depth, Real rest, float limit, 
     return greater(waterOf(surface, depth) / splat(deepest), magnitude(surface - rest) / splat(limit));
 }
 
-LAMINA_CELL void watchCells(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
+LAMINA_CELL void watchRow(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const long cell = cellAt(a, i, j);
     const Real surface = load(m + a->surface + cell);
     const Real score = a->nonlinear ? runawayScore(surface, load(m + a->depth + cell), load(m + a->rest + cell),
@@ -235,4 +235,15 @@ LAMINA_CELL void watchCells(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     if (anyOf(exceeds(score, splat(1))) &&
         anyOf(both(exceeds(score, splat(1)), load(m + a->depth + cell) > splat(wallDepth(a)))))
         m[a->alarm] = 1;
+}
+
+/// Takes WAVE_WATCHED_ROWS rows, so that a GPU has many loads in flight.
+LAMINA_CELL void watchCells(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int band) {
+    const int first = band * WAVE_WATCHED_ROWS;
+    Real sum = splat(0);
+    for (int j = first; j < first + WAVE_WATCHED_ROWS; ++j)
+        sum = sum + magnitude(load(m + a->surface + cellAt(a, i, j < a->ny ? j : a->ny)));
+    if (a->nonlinear || anyOf(exceeds(sum, splat(a->runawayLimit))))
+        for (int j = first; j < first + WAVE_WATCHED_ROWS && j < a->ny; ++j)
+            watchRow(m, a, i, j);
 }

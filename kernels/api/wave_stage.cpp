@@ -110,7 +110,7 @@ public:
 
     std::optional<Runaway> findRunaway(float limit) override {
         m_now.runawayLimit = limit;
-        launchOnCells(WaveKernel::watchCells);
+        m_processor->launch(WaveKernel::watchCells, m_now, m_now.nx, (m_now.ny - 1) / WAVE_WATCHED_ROWS + 1);
         if (fetch({m_now.alarm, 1}).front() == 0)
             return std::nullopt;
         const float calm = 0;

@@ -127,7 +127,7 @@ __device__ Row enter(const Fetch& fetched) {
     Row row{fetched.surface, fetched.east, fetched.north, fetched.depth, {}, 0};
 #pragma unroll
     for (int c = 0; c < laneCells; ++c)
-        row.waiting |= fetched.arrival.at[c] == INFINITY && row.depth.at[c] > 0 ? 1U << c : 0;
+        row.waiting |= fetched.arrival.at[c] == INFINITY ? 1U << c : 0;
     return row;
 }
 
