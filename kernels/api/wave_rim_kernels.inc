@@ -91,6 +91,10 @@ LAMINA_CELL void setInflow(LAMINA_MEMORY m, LAMINA_STAGE a, struct RimCell rim, 
         m[rim.velocity + rim.face] = rim.sign * velocity;
 }
 
+LAMINA_CELL int edgeKindOf(LAMINA_STAGE a, int side) {
+    return a->edge.kinds >> 2 * side & 3;
+}
+
 /// The flux that lets outgoing waves leave, and a wave of height `incoming` enter: from the Riemann invariants.
 LAMINA_CELL float radiatedFlux(LAMINA_MEMORY m, LAMINA_STAGE a, struct RimCell rim, float incoming, float weight) {
     const float surface = m[a->surface + rim.cell];
@@ -102,17 +106,25 @@ LAMINA_CELL float radiatedFlux(LAMINA_MEMORY m, LAMINA_STAGE a, struct RimCell r
     const float still = root(WAVE_GRAVITY * depth);
     const float entering = a->nonlinear ? root(WAVE_GRAVITY * positivePart(depth + incoming)) : still;
     const float centre = 2 * WAVE_GRAVITY * water * (surface / (speed + still) - 2 * incoming / (entering + still));
-    // That holds at the cell's centre, in mid-step. Carrying it on to the face is for small waves only.
+    // That holds at the cell's centre, in mid-step, as on a linear layer's open edge. Carrying it on to the face is for
+    // small waves only.
     const float smallness = a->nonlinear ? positivePart(1 - 4 * magnitude(surface) / depth) : 1;
     const float inner = -rim.sign * m[rim.flux + rim.face + rim.inward];
-    return centre + smallness * (centre - inner) * (1 - speed * weight) / (1 + speed * weight);
+    const int position = rim.side < 2 ? rim.j : rim.i;
+    const int last = (rim.side < 2 ? a->ny : a->nx) - 1;
+    const int other = (rim.side < 2 ? 2 : 0) + (position == 0 ? 0 : 1);
+    const bool openCorner = (position == 0 || position == last) && edgeKindOf(a, other) != EdgeClosed;
+    const float sideways = openCorner ? 0 : innerLoss(m, a, rim.i, rim.j, -INFINITY) + weight * inner;
+    const float leaving = speed * (openCorner ? weight + sideWeight(massRowOf(m, a, rim.j), other) : weight);
+    const float face = inner + (2 * (centre - inner) - speed * sideways) / (1 + leaving);
+    return centre + smallness * (face - centre);
 }
 
 /// Wave makers, and the open edges of a nonlinear layer. A thread for each cell of the window's rim.
 LAMINA_CELL void driveEdge(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unused) {
     (void)unused;
     const struct RimCell rim = rimCell(a, a->window, index);
-    const int kind = a->edge.kinds >> 2 * rim.side & 3;
+    const int kind = edgeKindOf(a, rim.side);
     const float depth = m[a->depth + rim.cell];
     if (kind == EdgeClosed || depth <= wallDepth(a))
         return;
