@@ -68,7 +68,8 @@ struct RingCell {
 
 /// What the nest answers.
 struct RingReply {
-    float flux;  ///< Into the nest: the mean over the ring cell's face and the parent's step.
+    float flux; ///< Into the nest: the mean over the ring cell's face and the parent's step.
+    float velocity;
     float drift; ///< Along the seam, in the nest's edge cells.
 };
 
@@ -86,7 +87,8 @@ struct SeamTask {
     int ratio;
     int substep;
     int substeps;
-    int nonlinear;  ///< Either side is.
+    int nonlinear; ///< Either side is.
+    int parentNonlinear;
     int keepLevels; ///< Offers again, after a source has moved the ring.
 };
 

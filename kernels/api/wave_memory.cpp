@@ -69,7 +69,8 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec) : whole{0, 0, spec.region.nx, 
                   .velocity = seamVelocity.start,
                   .ratio = spec.seam->ratio,
                   .substeps = spec.seam->substeps,
-                  .nonlinear = a.nonlinear || spec.seam->parentEquations == Equations::Nonlinear};
+                  .nonlinear = a.nonlinear || spec.seam->parentEquations == Equations::Nonlinear,
+                  .parentNonlinear = spec.seam->parentEquations == Equations::Nonlinear};
     }
     rings =
         take(std::transform_reduce(spec.nests.begin(), spec.nests.end(), 0, std::plus(), rimLength) * ringCellFloats);

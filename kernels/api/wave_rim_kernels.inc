@@ -186,9 +186,17 @@ LAMINA_CELL float seamVelocityAfter(LAMINA_MEMORY m, LAMINA_STAGE a, struct RimC
     if (!a->seam.nonlinear)
         return next;
     const float water = greater(0.5F * (positivePart(level + ring.depth) + waterAt(m, a, rim.cell)), WAVE_FILM);
-    const float innerFlux = rim.sign * m[rim.flux + rim.face + rim.inward];
-    next += lesser(0.5F * weight * positivePart(ring.inflow / water + velocity), 1) * (ring.inflowVelocity - velocity);
-    next += lesser(0.5F * weight * negativePart(innerFlux / water + velocity), 1) * (inner - velocity);
+    if (a->nonlinear && a->seam.parentNonlinear) {
+        const float innerFlux = rim.sign * m[rim.flux + rim.face + rim.inward];
+        const float fromRing = lesser(0.5F * weight * positivePart(ring.inflow / water + velocity), 1);
+        const float fromNest = lesser(0.5F * weight * negativePart(innerFlux / water + velocity), 1);
+        next += fromRing * (ring.inflowVelocity - velocity) + fromNest * (inner - velocity);
+    } else if ((next > 0) == (a->nonlinear != 0)) {
+        // The linear equations carry no kinetic energy, so water that leaves them pays for its speed with its level.
+        // Otherwise a current could circle through the two layers, and gain on each round.
+        const float drift = a->nonlinear ? ring.drift : endsSide(a->window, rim) ? 0 : driftOf(m, a, rim, rim.cell);
+        next -= within(next, 0.5F * weight * (velocity * velocity + drift * drift));
+    }
     next = afterFriction(next, magnitude(velocity), water, a->drag != 0 ? m[a->drag + rim.cell] : a->uniformDrag);
     return within(next, 1 / stepOverCell);
 }
@@ -204,6 +212,7 @@ LAMINA_CELL void driveSeam(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
     const float centre = ring.level + ring.rise * ((float)a->seam.substep / substeps) - ring.weight * passed;
     const float mostInflow = positivePart(ring.spare / ring.weight - passed) * substeps;
     float sum = 0;
+    float velocities = 0;
     float drift = 0;
     for (int part = 0; part < a->seam.ratio; ++part) {
         const int face = index * a->seam.ratio + part;
@@ -231,8 +240,10 @@ LAMINA_CELL void driveSeam(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
         m[a->seam.velocity + face] = velocity;
         setInflow(m, a, rim, flux, velocity);
         sum += flux;
+        velocities += velocity;
     }
     reply->flux = passed + sum / (ratio * substeps);
+    reply->velocity = velocities / ratio;
     reply->drift = drift / ratio;
 }
 
@@ -240,11 +251,8 @@ LAMINA_CELL void driveSeam(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
 LAMINA_CELL void closeRing(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unused) {
     (void)unused;
     const struct RimCell rim = rimCell(a, a->window, index);
-    const long cell = rim.cell - rim.inward;
     const struct RingReply reply = ((LAMINA_GLOBAL const struct RingReply*)(m + a->seam.reply))[index];
-    const float flux = reply.flux;
-    const float velocity = flux / greater(waterAt(m, a, cell), WAVE_FILM);
-    setInflow(m, a, rim, flux, within(velocity, 1 / sideWeight(massRowOf(m, a, rim.j), rim.side)));
+    setInflow(m, a, rim, reply.flux, reply.velocity);
     if (a->nonlinear && !endsSide(a->window, rim))
         m[rim.crossVelocity + rim.cell] = reply.drift;
     m[a->surface + rim.cell] = 0; // A linear step pours the flux into the land there.

@@ -3,6 +3,7 @@
 #include "tests/support/seas.h"
 
 #include <cstring>
+#include <random>
 
 using namespace lamina;
 using namespace lamina::wave;
@@ -52,6 +53,39 @@ Setup busyArchipelago() {
     for (int index = 0; index < 20; ++index)
         setup.gauges.push_back(locateGauge(setup, {140.002 + 0.0041 * index, 40.0235}));
     planSteps(setup);
+    return setup;
+}
+
+/// Three layers over rough ground, with depths, wave, equations, ratios, boundary and friction drawn at random.
+Setup randomCoast(int seed) {
+    std::mt19937 random(seed);
+    const auto draw = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+    const auto pick = [&](int count) { return static_cast<int>(random() % count); };
+    const double mean = std::pow(10, draw(0.5, 3));
+    const double relief = mean * draw(0.3, 2);
+    const double kx = draw(0.002, 0.02);
+    const double ky = draw(0.002, 0.02);
+    const double rough = mean * draw(0, 0.3);
+    const double cliff = pick(3) == 0 ? 5 * mean : 0;
+    const double brink = draw(500, 2500);
+    const double height = draw(0.5, 8);
+    const double phase = draw(0, 6);
+    const World world{[=](double x, double y) {
+                          return mean + relief * std::sin(kx * x + phase) * std::cos(ky * y) +
+                                 rough * std::sin(x * 0.13 + y * y * 0.001) + (x + 0.3 * y > brink ? cliff : 0);
+                      },
+                      [=](double x, double y) { return height * bell(std::hypot(x - 1200, y - 1000), 500); }};
+    const auto equations = [&] { return pick(3) == 0 ? Equations::Linear : Equations::Nonlinear; };
+    const auto boundary = static_cast<Boundary>(pick(4));
+    Setup setup = world.setup(tank(28, 22, 100), equations(), boundary);
+    setup.spongeCells = 5;
+    const std::array ratios{2 + pick(5), 2 + pick(4)};
+    const Equations middle = equations();
+    world.addNest(setup, {0, {2 + pick(6), 2 + pick(6), 8, 7}, ratios[0]}, middle);
+    world.addNest(setup, {1, {2, 2, 6, 5}, ratios[1]}, equations());
+    const float manning = pick(2) == 0 ? 0 : 0.025F;
+    for (LayerSetup& layer : setup.layers)
+        layer.manning = {manning};
     return setup;
 }
 
@@ -279,6 +313,21 @@ private slots:
         const double early = energy();
         advance(simulation, 12'000);
         VERIFY_BELOW(energy() / early, 1);
+    }
+
+    // The seeds have the deepest water in an open corner, or strong currents through seams between the two equations.
+    void randomCoastsCalmDown_data() {
+        QTest::addColumn<int>("seed");
+        for (const int seed : {21, 23, 33, 34, 64, 75, 80, 81})
+            QTest::addRow("%d", seed) << seed;
+    }
+    void randomCoastsCalmDown() {
+        QFETCH(int, seed);
+        const Setup setup = randomCoast(seed);
+        Simulation simulation = start(setup);
+        advance(simulation, 3000);
+        VERIFY_BELOW(largest(simulation.read(0, WaveField::MaxHeight)) / setup.amplitude(), 2);
+        VERIFY_BELOW(std::abs(simulation.volume().error()), 1e-5);
     }
 
     void placementsMatchReference_data() { addPlacements(); }

@@ -46,7 +46,7 @@ private slots:
         QCOMPARE(split.periodSeconds, 17'200.0);
         QCOMPARE(split.devices.at(1).busySeconds, 800.0);
         QCOMPARE(split.devices.at(1).memoryBytes, deviceBytes(coast(), 2));
-        QCOMPARE(split.stages.at(2).cutBytes, 40U * 44);
+        QCOMPARE(split.stages.at(2).cutBytes, 40U * 48);
         QCOMPARE(split.bottleneck, "cpu:0, computing layer 1 (sea)");
         QCOMPARE(model.predict(placed({"cuda:3"})).problem, "cuda:3 has not been timed on waves.");
     }
