@@ -46,6 +46,9 @@ public:
     /// Queues up to `steps` linear steps into the next time level, with maxima, first arrivals and a row of samples for
     /// each, and returns how many. Only a single step need see the fluxes through the outer faces.
     virtual int linearPass(const WaveArguments& arguments, int steps);
+
+    /// Queues a nonlinear step: floodMass, floodMomentum, floodLimit, and trackProducts if `tracks`.
+    virtual void floodStep(const WaveArguments& arguments, bool tracks);
 };
 
 /// The stage of every back end. It decides what is launched, and the processor how.

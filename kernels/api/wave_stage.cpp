@@ -39,8 +39,6 @@ public:
             m_forcing.driveEdges(*m_processor, m_now, m_step);
             wrap();
             const int taken = m_now.nonlinear ? stepNonlinear() : stepLinear(end - m_step);
-            if (m_tracksMore)
-                launchOnCells(WaveKernel::trackProducts);
             m_sampleRows += static_cast<int>((m_step + taken) / m_stepsPerTopStep - m_step / m_stepsPerTopStep);
             m_step += taken;
             m_offered = false;
@@ -223,12 +221,13 @@ private:
         std::swap(m_now.north, m_now.nextNorth);
         if (m_dispersion)
             launchOnCells(WaveKernel::correctDispersion);
+        if (m_tracksMore)
+            launchOnCells(WaveKernel::trackProducts);
         return taken;
     }
 
     int stepNonlinear() {
-        for (const WaveKernel kernel : {WaveKernel::floodMass, WaveKernel::floodMomentum, WaveKernel::floodLimit})
-            launchOnCells(kernel);
+        m_processor->floodStep(m_now, m_tracksMore);
         if (m_now.probeCount > 0 && (m_step + 1) % m_stepsPerTopStep == 0)
             m_processor->launch(WaveKernel::sampleProbes, m_now, m_now.probeCount, 1);
         return 1;
@@ -323,6 +322,13 @@ int WaveProcessor::linearPass(const WaveArguments& arguments, int) {
     if (after.probeCount > 0)
         launch(WaveKernel::sampleProbes, after, after.probeCount, 1);
     return 1;
+}
+
+void WaveProcessor::floodStep(const WaveArguments& arguments, bool tracks) {
+    for (const WaveKernel kernel : {WaveKernel::floodMass, WaveKernel::floodMomentum, WaveKernel::floodLimit})
+        launch(kernel, arguments, arguments.nx, arguments.ny);
+    if (tracks)
+        launch(WaveKernel::trackProducts, arguments, arguments.nx, arguments.ny);
 }
 
 std::unique_ptr<WaveStage> makeWaveStage(const WaveStageSpec& spec, std::unique_ptr<WaveProcessor> processor) {

@@ -1,5 +1,6 @@
 #include "kernels/api/wave_kernels.h"
 #include "kernels/cpu/cpu_device.h"
+#include "kernels/cpu/wave/team_choice.h"
 #include "kernels/cpu/wave/wave_rows.h"
 
 #include <omp.h>
@@ -95,6 +96,36 @@ struct Band {
     }
 };
 
+/// One thread's share of a nonlinear step. The kernels follow each other north a row apart, while their rows are in
+/// cache. They work in place, so rows at the ends of a band, which neighbours read, wait at barriers.
+void floodBand(const RowKernels& kernels, float* m, const WaveArguments& a, bool tracks) {
+    const FlushDenormals flush;
+    const auto rowOf = [&](long thread) { return static_cast<int>(a.ny * thread / omp_get_num_threads()); };
+    const int first = rowOf(omp_get_thread_num());
+    const int end = rowOf(omp_get_thread_num() + 1);
+    const auto run = [&](WaveKernel kernel, int j, int lowest, int beyond) {
+        if (j >= lowest && j < beyond && (tracks || kernel != WaveKernel::trackProducts))
+            kernels.cellKernels[static_cast<int>(kernel)](m, a, a.nx, j);
+    };
+    run(WaveKernel::floodMass, first, first, end);
+#pragma omp barrier
+    for (int j = first; j < end; ++j) {
+        run(WaveKernel::floodMass, j + 1, first, end);
+        run(WaveKernel::floodMomentum, j, first, end);
+        run(WaveKernel::floodLimit, j - 1, first + 1, end);
+        run(WaveKernel::trackProducts, j - 1, first + 2, end);
+    }
+#pragma omp barrier
+    run(WaveKernel::floodLimit, first, first, end);
+    run(WaveKernel::floodLimit, end - 1, first + 1, end);
+    if (!tracks)
+        return;
+#pragma omp barrier
+    run(WaveKernel::trackProducts, first, first, end);
+    run(WaveKernel::trackProducts, first + 1, first, end);
+    run(WaveKernel::trackProducts, end - 1, first + 2, end);
+}
+
 class CpuProcessor final : public HostProcessor {
 public:
     void launch(WaveKernel kernel, const WaveArguments& arguments, int width, int height) override {
@@ -110,18 +141,27 @@ public:
     }
 
     int linearPass(const WaveArguments& a, int steps) override {
-        const bool shared = static_cast<long>(a.nx) * a.ny * steps >= leastSharedCells;
-        const int bands = shared ? std::clamp(a.ny / leastBandRows, 1, omp_get_max_threads()) : 1;
-        while (std::ssize(m_rings) < bands)
-            m_rings.push_back(allocateHostArray(cellAt(&a, marginColumns, deepestPass * ringRows * stateFields)));
+        m_team.run(static_cast<long>(a.nx) * a.ny, [&](bool shared) {
+            const int bands = shared ? std::clamp(a.ny / leastBandRows, 1, omp_get_max_threads()) : 1;
+            while (std::ssize(m_rings) < bands)
+                m_rings.push_back(allocateHostArray(cellAt(&a, marginColumns, deepestPass * ringRows * stateFields)));
 #pragma omp parallel for schedule(static) if (bands > 1)
-        for (int band = 0; band < bands; ++band)
-            Band{m_kernels, memory(), a, a.ny * band / bands, a.ny * (band + 1) / bands, steps, m_rings[band].get()}
-                .march();
+            for (int band = 0; band < bands; ++band)
+                Band{m_kernels, memory(), a, a.ny * band / bands, a.ny * (band + 1) / bands, steps, m_rings[band].get()}
+                    .march();
+        });
         return steps;
     }
 
+    void floodStep(const WaveArguments& a, bool tracks) override {
+        m_team.run(static_cast<long>(a.nx) * a.ny, [&](bool shared) {
+#pragma omp parallel if (shared)
+            floodBand(m_kernels, memory(), a, tracks);
+        });
+    }
+
 private:
+    TeamChoice m_team;
     RowKernels m_kernels = rowKernels();
     std::vector<HostArray> m_rings; ///< By band.
 };

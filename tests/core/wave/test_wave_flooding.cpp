@@ -208,6 +208,7 @@ private slots:
         Simulation simulation = start(setup);
         advance(simulation, steps);
         VERIFY_BELOW(largest(simulation.read(0, WaveField::MaxSpeed)), 2 * std::sqrt(g * 5.2));
+        VERIFY_BELOW(largest(simulation.read(0, WaveField::MaxHeight)), 5.5);
     }
 
     void productsFollowRitter() {
