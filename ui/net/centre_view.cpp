@@ -213,7 +213,7 @@ void CentreView::refresh() {
     showTab(Output, inspection.picture || mode() == Output);
     const bool mosaic = mode() != Channel && mode() != Output;
     m_pages->setCurrentIndex(mosaic ? 0 : 1);
-    m_scaleMode->setVisible(mosaic && mode() != Difference);
+    m_scaleMode->setVisible(mosaic);
     m_fit->setEnabled(mosaic);
     m_asClasses->setVisible(mode() == Output && inspection.picture && inspection.picture->channels == 3);
     m_legend->setScale({}, {});
@@ -246,8 +246,7 @@ void CentreView::refresh() {
 }
 
 void CentreView::showMosaic(const std::shared_ptr<const TileSheet>& sheet, const QString& hint) {
-    m_mosaic->setScaleMode(mode() == Difference ? ScaleMode::Full
-                                                : static_cast<ScaleMode>(m_scaleMode->currentIndex()));
+    m_mosaic->setScaleMode(static_cast<ScaleMode>(m_scaleMode->currentIndex()));
     m_mosaic->setSheet(sheet, hint);
     m_mosaic->setCurrentTile(mode() == Maps ? channel() : m_chosenChannel.value_or(-1));
     if (!m_mosaic->sheet())

@@ -157,7 +157,7 @@ LayerTable::LayerTable(NetWorkspace& workspace) : m_workspace(workspace) {
     styleTable(*this);
     sortByColumn(Number, Qt::AscendingOrder);
     setSortingEnabled(true);
-    const double widths[ColumnCount] = {2.8, 10, 6.5, 8, 6, 4.6, 4.6, 5, 5, 4.6};
+    const double widths[ColumnCount] = {2.8, 10, 6.5, 7.6, 6.9, 4.6, 4.8, 5, 6, 4.6};
     for (int column = 0; column < ColumnCount; ++column)
         setColumnWidth(column, qRound(widths[column] * fontMetrics().height()));
     horizontalHeader()->setSectionResizeMode(Name, QHeaderView::Stretch);

@@ -124,7 +124,8 @@ void StageStrip::mousePressEvent(QMouseEvent* event) {
         emit cutChosen(*grip);
     } else if (const std::optional<Stage> stage = stageAt(x)) {
         m_workspace.select(stage->layers(), static_cast<std::size_t>(axis().layerAt(x)));
-        emit stageChosen(*stage);
+        if (event->button() == Qt::LeftButton)
+            emit stageChosen(*stage);
     }
 }
 
