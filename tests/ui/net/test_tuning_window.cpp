@@ -23,6 +23,8 @@
 #include <QPushButton>
 #include <QTableWidget>
 
+#include <cmath>
+
 using namespace lamina;
 using namespace lamina::ui;
 
@@ -194,7 +196,7 @@ private slots:
         QTest::keyClick(&chart, Qt::Key_Right);
         QCOMPARE(window.rules(), split(4));
         QTest::keyClick(&chart, Qt::Key_B);
-        QCOMPARE(window.net().predicted().periodSeconds, 1e-3 * double(m_count - m_count / 2));
+        QCOMPARE(window.net().predicted().periodSeconds, 1e-3 * std::ceil(double(m_count) / 2));
 
         // A click on a stage charts a new cut in it, and selects its layers.
         auto& strip = window.find<StageStrip>();
@@ -213,7 +215,7 @@ private slots:
         QCOMPARE(window.net().pinned(), LayerSet{0});
         QVERIFY(window.tune());
         QCOMPARE(window.net().deviceOf(0), "cuda:7");
-        QCOMPARE(window.net().predicted().periodSeconds, 1e-3 * double(m_count - m_count / 2));
+        QCOMPARE(window.net().predicted().periodSeconds, 1e-3 * std::ceil(double(m_count) / 2));
         VERIFY_CONTAINS(window.messages().text(), QString::fromStdString(window.net().predicted().bottleneck));
 
         const auto budget = [](const char* text) {
@@ -311,6 +313,50 @@ private slots:
         QCOMPARE(window.speed().other.text, first);
         window.net().editSetup("", [](NetSetup& setup) { setup.batch = 2; });
         QCOMPARE(window.speed().other.text, "–");
+    }
+
+    void aRepeatingRunIsKeptWhenAMoveReplacesIt() {
+        TuningWindow window;
+        QVERIFY(window.openAndSettle({lenet, images}, {"ref"}));
+        window.click("repeat");
+        window.click("run");
+        QTRY_VERIFY_WITH_TIMEOUT(window.net().measured(), test::patienceMs);
+        window.dragLayer(0, "cpu");
+        QTRY_VERIFY_WITH_TIMEOUT(window.net().measured(), test::patienceMs);
+        QCOMPARE(window.net().runs().size(), 2);
+        QCOMPARE(describePlacement(window.net().runs().front().placement), "ref");
+
+        // Profiling and running would spoil each other's times, so each ends the other.
+        window.click("profile");
+        QVERIFY(window.reach(RunState::Stopped));
+        window.click("repeat");
+        window.click("run");
+        QVERIFY(!window.net().sideTask().active() || window.net().sideTask().progress().text == "Stopping");
+        QVERIFY(window.settle());
+        QCOMPARE(window.net().runs().size(), 3);
+    }
+
+    void badProfilesAndAbsentDevicesAreExplained() {
+        TuningWindow window;
+        QVERIFY(openLab(window, {"cuda:6"}));
+        window.click("measure");
+        QVERIFY(window.settle());
+        VERIFY_CONTAINS(window.messages().text(), "cuda:6");
+        QVERIFY(window.net().runs().empty());
+
+        Profile foreign = window.net().profiler().costModel()->profile();
+        foreign.modelChecksum.front() ^= 1;
+        saveProfile(foreign, *window.net().model(), toPath(m_folder.filePath("foreign.json")));
+        QVERIFY(window.openAndSettle({m_folder.filePath("foreign.json")}));
+        VERIFY_CONTAINS(window.messages().text(), "another model");
+        QCOMPARE(window.net().profiler().opened()->file, m_lab);
+
+        TuningWindow empty;
+        QVERIFY(empty.openAndSettle({m_lab}));
+        VERIFY_CONTAINS(empty.messages().text(), "Open the model before its profile");
+        QVERIFY(empty.openAndSettle({images}));
+        empty.showPanel("cuts");
+        QVERIFY(!empty.findChild<QAction*>("profile")->isEnabled());
     }
 
     void verifyingMarksTheFirstDeparture() {
