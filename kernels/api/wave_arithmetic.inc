@@ -45,6 +45,16 @@ LAMINA_CELL Real faceDepth(Real level, Real depth, Real nextDepth) {
     return choose(water > splat(WAVE_FILM), water, splat(0));
 }
 
+/// The rise in level that drives a face with `water` on it. Where a thin flow falls off a ledge, the drop below the
+/// ledge pulls only on what falls, not on the pool that it falls into.
+LAMINA_CELL Real drivingRise(Real level, Real nextLevel, Real depth, Real nextDepth, Real water) {
+    const Real sill = splat(0) - lesser(depth, nextDepth);
+    if (!anyOf(lesser(level, nextLevel) < sill))
+        return nextLevel - level;
+    const Real idle = positivePart(splat(1) - splat(4) * positivePart(greater(level, nextLevel) - sill) / water);
+    return mulAdd(idle, positivePart(sill - nextLevel) - positivePart(sill - level), nextLevel - level);
+}
+
 /// x^(-4/3) to 1e-4, without the maths libraries, which differ: a guess from the bits, and two steps of Newton's.
 LAMINA_CELL Real manningPower(Real x) {
     Real y = withBits(negMulAdd(bitsOf(x), splat(1.0F / 3), splat(1.4199e9F)));

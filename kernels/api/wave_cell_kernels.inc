@@ -78,8 +78,9 @@ LAMINA_CELL void stepFace(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct Fac
                                        (load(around + f.along) + load(around + f.along - f.across)));
     const Real turn = mulAdd(splat(f.ownCurvature), old, mulAdd(splat(f.crossCurvature), cross, splat(f.coriolis)));
 
+    const Real rise = drivingRise(level, nextLevel, depth, nextDepth, water);
     Real velocity = old + advection(m, cell, f, old) / water;
-    velocity = mulAdd(turn, cross, negMulAdd(splat(WAVE_GRAVITY * f.alongWeight), nextLevel - level, velocity));
+    velocity = mulAdd(turn, cross, negMulAdd(splat(WAVE_GRAVITY * f.alongWeight), rise, velocity));
     if (a->drag != 0 || a->uniformDrag > 0) {
         const Real drag = a->drag != 0 ? splat(0.5F) * (load(m + a->drag + cell) + load(m + a->drag + cell + f.along))
                                        : splat(a->uniformDrag);

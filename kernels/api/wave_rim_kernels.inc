@@ -149,6 +149,12 @@ LAMINA_CELL bool holdsWater(LAMINA_MEMORY m, LAMINA_STAGE a, long cell) {
     return a->nonlinear ? waterAt(m, a, cell) > a->wetDepth : m[a->depth + cell] > 0;
 }
 
+/// False across a shore or a fall.
+LAMINA_CELL bool shareSurface(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, long next) {
+    const float shallower = lesser(m[a->depth + cell], m[a->depth + next]);
+    return a->nonlinear ? lesser(levelAt(m, a, cell), levelAt(m, a, next)) + shallower > a->wetDepth : shallower > 0;
+}
+
 /// In a parent: describes the ring of cells just outside the window. A thread for each.
 LAMINA_CELL void offerRing(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unused) {
     (void)unused;
@@ -160,8 +166,7 @@ LAMINA_CELL void offerRing(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
     const float level = levelAt(m, a, cell);
     const float depth = m[a->depth + cell];
     const float loss = innerLoss(m, a, i, j, -INFINITY);
-    const bool smooth =
-        holdsWater(m, a, cell) && holdsWater(m, a, cell - rim.along) && holdsWater(m, a, cell + rim.along);
+    const bool smooth = shareSurface(m, a, cell, cell - rim.along) && shareSurface(m, a, cell, cell + rim.along);
     if (!a->seam.keepLevels)
         ring->level = level;
     ring->rise = (level - ring->level) - loss;
@@ -182,10 +187,11 @@ LAMINA_CELL float seamVelocityAfter(LAMINA_MEMORY m, LAMINA_STAGE a, struct RimC
     if (a->step == 1)
         return inner;
     const float weight = stepOverCell * 2 / (float)(1 + a->seam.ratio);
-    float next = velocity - WAVE_GRAVITY * weight * (levelAt(m, a, rim.cell) - level);
+    const float inside = levelAt(m, a, rim.cell);
     if (!a->seam.nonlinear)
-        return next;
+        return velocity - WAVE_GRAVITY * weight * (inside - level);
     const float water = greater(0.5F * (positivePart(level + ring.depth) + waterAt(m, a, rim.cell)), WAVE_FILM);
+    float next = velocity - WAVE_GRAVITY * weight * drivingRise(level, inside, ring.depth, depth, water);
     if (a->nonlinear && a->seam.parentNonlinear) {
         const float innerFlux = rim.sign * m[rim.flux + rim.face + rim.inward];
         const float fromRing = lesser(0.5F * weight * positivePart(ring.inflow / water + velocity), 1);

@@ -211,6 +211,27 @@ private slots:
         VERIFY_BELOW(largest(simulation.read(0, WaveField::MaxHeight)), 5.5);
     }
 
+    // 0.2 m of water falls 5 m into a pool 300 m deep: about 0.1 m²/s, which raises it by millimetres in a minute.
+    void fallOffALedgeLeavesThePoolCalm() {
+        const World world{[](double x, double) { return x < 600 ? -5 : 300; },
+                          [](double x, double) { return x < 600 ? 5.2 : 0; }};
+        for (const bool ledgeOnSeam : {false, true}) {
+            Setup setup = world.setup(tank(60, 12, 20), nonlinear);
+            if (ledgeOnSeam)
+                world.addNest(setup, {0, {30, 2, 8, 8}, 2}, nonlinear);
+            setup.tracking.products = {WaveField::MaxSpeed};
+            const int steps = planFor(setup, 60);
+            Simulation simulation = start(setup);
+            advance(simulation, steps);
+            std::vector<float> pool;
+            simulation.read(0, {WaveField::MaxHeight, {30, 0, 30, 12}}, pool);
+            QVERIFY(largest(pool) > 1e-3);
+            VERIFY_BELOW(largest(pool), 0.05);
+            simulation.read(0, {WaveField::MaxSpeed, {30, 0, 30, 12}}, pool);
+            VERIFY_BELOW(largest(pool), 2 * std::sqrt(g * 0.2));
+        }
+    }
+
     void productsFollowRitter() {
         const World world{level(0), [](double x, double) { return x < 50 ? 1 : 0; }};
         const Grid grid = tank(2000, 1, 0.05);
