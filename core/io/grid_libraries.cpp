@@ -1,5 +1,6 @@
 #include "core/io/grid_libraries.h"
 
+#include <H5Epublic.h>
 #include <cpl_error.h>
 #include <gdal_frmts.h>
 
@@ -25,6 +26,8 @@ void registerDrivers() {
 
 GridLibraries::GridLibraries() : GridLibraries(std::defer_lock) {
     m_lock.lock();
+    // netCDF quiets HDF5 only on the first thread to call it; on others, every absent attribute would be printed.
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
 GridLibraries::GridLibraries(std::defer_lock_t) : m_lock(libraryMutex, std::defer_lock) {

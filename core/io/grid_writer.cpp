@@ -13,6 +13,9 @@
 namespace lamina::io {
 namespace {
 
+/// netCDF deflates on one thread, and only halves a wave. On a large layer that takes longer than a GPU's whole run.
+constexpr std::size_t mostDeflatedCells = 1 << 20;
+
 std::string systemOf(const Grid& grid, const std::string& crs) {
     return grid.coordinates == Coordinates::Spherical ? SRS_WKT_WGS84_LAT_LONG : crs;
 }
@@ -87,7 +90,8 @@ int CfFile::define(const std::string& name, int type, std::span<const int> axes,
     const std::array<std::size_t, 3> chunk{1, static_cast<std::size_t>(std::min(m_grid.ny, 256)),
                                            static_cast<std::size_t>(std::min(m_grid.nx, 256))};
     check(nc_def_var_chunking(m_id, id, NC_CHUNKED, &chunk[3 - axes.size()]));
-    check(nc_def_var_deflate(m_id, id, 1, 1, 1));
+    if (m_grid.size() <= mostDeflatedCells)
+        check(nc_def_var_deflate(m_id, id, 1, 1, 1));
     check(nc_def_var_fill(m_id, id, NC_FILL, &fill));
     if (m_hasCrs)
         describe(id, {{"grid_mapping", "crs"}});

@@ -4,6 +4,7 @@
 #include "core/io/inundation_files.h"
 #include "core/session/wave_report.h"
 #include "kernels/api/error.h"
+#include "kernels/api/host.h"
 
 #include <fmt/format.h>
 
@@ -20,13 +21,14 @@ constexpr const char* checkpointName = "checkpoint.bin";
 constexpr const char* snapshotsName = "fields.nc";
 constexpr const char* reportName = "run.json";
 
-/// Those that exist, in the order in which they are finished.
+/// Those that exist, in the order in which they are finished, with any that a killed run left half-written.
 std::vector<fs::path> resultFiles(const fs::path& folder, const WaveModel& model) {
-    std::vector<fs::path> files{folder / gaugesName, folder / checkpointName};
+    std::vector<fs::path> files{folder / gaugesName, folder / checkpointName,
+                                (folder / checkpointName).concat(".partial")};
     std::error_code ignored;
     for (const wave::Layer& layer : model.scenario.layers)
         for (const fs::path& file : fs::directory_iterator(folder / layer.name, ignored))
-            if (isProductFile(file))
+            if (isProductFile(file.extension() == ".partial" ? file.stem() : file))
                 files.push_back(file);
     files.push_back(folder / reportName);
     std::erase_if(files, [&](const fs::path& file) { return !fs::exists(file, ignored); });
@@ -48,10 +50,18 @@ void clearFolder(const fs::path& folder, const WaveModel& model, bool resuming) 
             fs::remove(*result, ignored);
 }
 
+std::size_t bytesOf(const std::vector<std::vector<float>>& arrays) {
+    std::size_t bytes = 0;
+    for (const std::vector<float>& values : arrays)
+        bytes += values.size() * sizeof(float);
+    return bytes;
+}
+
 } // namespace
 
 WaveFolder::WaveFolder(fs::path folder, const WaveModel& model, int step, Feed<std::string>& warnings)
-    : m_folder(std::move(folder)), m_model(model), m_snapshots(model.layers.size()), m_maps(model.layers.size()) {
+    : m_folder(std::move(folder)), m_model(model), m_snapshots(model.layers.size()), m_maps(model.layers.size()),
+      m_writing(hostMemoryBytes() / 16) {
     clearFolder(m_folder, model, step > 0);
     m_gauges.open(m_folder / gaugesName, std::ios::binary);
     m_gauges << "time_s";
@@ -113,7 +123,8 @@ void WaveFolder::addGauges(const wave::GaugeRows& rows) {
 }
 
 void WaveFolder::addSnapshot(double seconds, std::vector<std::vector<float>> surfaces) {
-    m_writing.post([this, seconds, surfaces = std::move(surfaces)] {
+    const std::size_t bytes = bytesOf(surfaces);
+    m_writing.post(bytes, [this, seconds, surfaces = std::move(surfaces)] {
         for (std::size_t layer = 0; layer < surfaces.size(); ++layer) {
             if (!m_snapshots[layer])
                 m_snapshots[layer] = startSnapshots(layer, fileOf(layer, snapshotsName));
@@ -123,12 +134,15 @@ void WaveFolder::addSnapshot(double seconds, std::vector<std::vector<float>> sur
 }
 
 void WaveFolder::addCheckpoint(io::Checkpoint checkpoint) {
-    m_writing.post(
-        [this, checkpoint = std::move(checkpoint)] { io::writeCheckpoint(m_folder / checkpointName, checkpoint); });
+    const std::size_t bytes = bytesOf(checkpoint.state.layers);
+    m_writing.post(bytes, [this, checkpoint = std::move(checkpoint)] {
+        io::writeCheckpoint(m_folder / checkpointName, checkpoint);
+    });
 }
 
 void WaveFolder::addMap(std::size_t layer, io::MapQuantity quantity, std::vector<float> values) {
-    m_writing.post([this, layer, quantity = std::move(quantity), values = std::move(values)] {
+    const std::size_t bytes = values.size() * sizeof(float);
+    m_writing.post(bytes, [this, layer, quantity = std::move(quantity), values = std::move(values)] {
         const wave::Relief& relief = *m_model.layers[layer].relief;
         io::writeGeoTiff(fileOf(layer, quantity.name + ".tif"), relief.grid, values, quantity, relief.crs);
         if (!m_maps[layer])
@@ -139,7 +153,7 @@ void WaveFolder::addMap(std::size_t layer, io::MapQuantity quantity, std::vector
 }
 
 void WaveFolder::addInundation(std::size_t layer, wave::Inundation inundation) {
-    m_writing.post([this, layer, inundation = std::move(inundation)] {
+    m_writing.post(0, [this, layer, inundation = std::move(inundation)] {
         io::writeInundationLine(fileOf(layer, "inundation.geojson"), *m_model.layers[layer].relief, inundation);
         io::writeRunUps(fileOf(layer, "runup.csv"), *m_model.layers[layer].relief, inundation);
     });

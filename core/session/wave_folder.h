@@ -39,7 +39,7 @@ private:
     std::ofstream m_gauges;
     std::vector<std::unique_ptr<io::CfFile>> m_snapshots; ///< By layer.
     std::vector<std::unique_ptr<io::CfFile>> m_maps;
-    TaskQueue m_writing{3}; ///< Last, so that it ends before what it uses.
+    TaskQueue m_writing; ///< Last, so that it ends before what it uses.
 };
 
 /// What a folder holds of an earlier run of the same set-up.

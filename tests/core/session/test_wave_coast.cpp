@@ -311,6 +311,20 @@ private slots:
         VERIFY_CONTAINS(problemOf("boundary = 'periodic'\n" + thrust + seaLayer), "round the Earth");
     }
 
+    void thinFlowOffACliffAndAShallowOpenEdgeAreStable() {
+        // A shelf with 0.2 m of water on it, between open edges, is lifted 5 m above a deep sea.
+        writeGrid("cliff.tif", {60, 30, 0, 0, 20, 20, Coordinates::Cartesian},
+                  [](double x, double y) { return x < 600 ? -0.2 + y / 2000 : -300; });
+        writeGrid("drop.tif", {60, 30, 0, 0, 20, 20, Coordinates::Cartesian},
+                  [](double x, double) { return x < 600 ? 5 : 0; });
+        const Outcome outcome =
+            run("duration_s = 600\ncoordinates = 'cartesian'\n[source]\nsurface = 'drop.tif'\n[[layer]]\n"
+                "bathymetry = 'cliff.tif'\nequations = 'nonlinear'\n");
+        QVERIFY(outcome.summary.layers[0].maxHeightMetres < 5.05);
+        QVERIFY(outcome.at(WaveField::MaxHeight, {700, 100}) < 0.02); // The flow over √(gh) is 2 mm.
+        QVERIFY(std::abs(outcome.summary.volume->error()) < 1e-3);
+    }
+
     void aDivergingRunNamesTheCellAndKeepsWhatWasGood() {
         auto model = std::make_shared<WaveModel>(*openScenario(
             scenario("duration_s = 3600\ncheckpoint_interval_s = 1\n" + thrust + seaLayer + gauges).toStdString()));
@@ -385,7 +399,8 @@ private slots:
         io::writeFile(checkpoint, sound);
 
         const test::CliResult resumed = test::runCli(command("broken", text));
-        QVERIFY2(resumed.status == 0 && resumed.err.contains("Resuming at"), resumed.err);
+        QVERIFY2(resumed.status == 0 && resumed.err.contains("Resuming at") && !resumed.err.contains("HDF5"),
+                 resumed.err);
         int compared = 0;
         for (const std::filesystem::path& file : std::filesystem::recursive_directory_iterator(path("whole")))
             if (file.has_extension() && file.filename() != "run.json") {
