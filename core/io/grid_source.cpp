@@ -75,10 +75,9 @@ std::string nameOf(const OGRSpatialReference& system) {
 }
 
 std::string projectedProblem(const std::string& system) {
-    return fmt::format(
-        "is in {}, but the scenario is in longitude and latitude. Reproject it, as with "
-        "\"gdalwarp -t_srs EPSG:4326 -r bilinear IN OUT.tif\", or give the scenario coordinates = \"cartesian\"",
-        system);
+    return fmt::format("is in {}, not longitude and latitude. Reproject it, as with \"gdalwarp -t_srs EPSG:4326 -r "
+                       "bilinear IN OUT.tif\", or use it in a scenario with coordinates = \"cartesian\"",
+                       system);
 }
 
 } // namespace

@@ -18,11 +18,13 @@
 #include <QComboBox>
 #include <QFileDialog>
 #include <QMessageBox>
+#include <QScopedValueRollback>
 #include <QTemporaryDir>
 #include <QTimer>
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace lamina::ui {
 namespace {
@@ -254,9 +256,8 @@ void WaveWorkspace::showLayers() {
         const auto before = std::ranges::find(layers(), shown.back().name, &PlacedLayer::name);
         kept.push_back(before == layers().end() ? Assignment{} : placement()[before - layers().begin()]);
     }
-    const ScenarioPart part = m_part;
+    const QScopedValueRollback replacing(m_replacingLayers, true);
     setLayers(std::move(shown), std::move(kept));
-    m_part = part;
 }
 
 void WaveWorkspace::predict() {
@@ -271,6 +272,9 @@ void WaveWorkspace::predict() {
 
 /// Only those that are new, so that an edit does not repeat old ones. The lack of a source has its prompt on the map.
 void WaveWorkspace::reportProblems(const WaveModel* earlier) {
+    for (const std::string& note : m_model->notes)
+        if (earlier && std::ranges::count(earlier->notes, note) == 0)
+            emit message(Severity::Note, note.c_str());
     for (const std::string& warning : m_model->warnings)
         if (!earlier || std::ranges::count(earlier->warnings, warning) == 0)
             emit message(Severity::Warning, warning.c_str());

@@ -65,6 +65,7 @@ private:
     std::shared_ptr<const WaveModel> m_model; ///< The latest that could be made; it may be of an earlier scenario.
     QString m_modelError;                     ///< Why the present scenario has none.
     ScenarioPart m_part;
+    bool m_replacingLayers = false; ///< That selects the first layer, which is not the user's choice.
     std::shared_ptr<LiveRun> m_live;
 
     MapView* m_map = nullptr;

@@ -123,8 +123,7 @@ void WaveWorkspace::connectViews() {
             m_map->zoomToLayer(part.index);
     });
     connect(this, &Workspace::selectionChanged, this, [this] {
-        // New layers come with the first selected, which is not the user's choice.
-        if (m_model && (currentLayer() > 0 || m_part.kind == ScenarioPart::Kind::Layer))
+        if (m_model && !m_replacingLayers)
             showPart({ScenarioPart::Kind::Layer, currentLayer()});
     });
     connect(m_map, &MapView::partClicked, this, choose);

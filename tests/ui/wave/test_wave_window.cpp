@@ -8,6 +8,7 @@
 
 #include <QComboBox>
 #include <QLineEdit>
+#include <QPointer>
 
 using namespace lamina;
 using namespace lamina::ui;
@@ -207,6 +208,13 @@ private slots:
         QCOMPARE(window.workspace().currentLayer(), 1U);
         QVERIFY(window.workspace().predicted().periodSeconds > 0);
         window.dragLayer(1, "ref");
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        const QPointer<QLineEdit> editor = window.findChild<QLineEdit*>("East");
+        window.enter("West", "10.452");
+        QVERIFY(window.settle());
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        QVERIFY(editor); // So the keyboard can go on to it.
+        VERIFY_CONTAINS(window.messageText(), "snapped");
         QTest::mouseDClick(&window.map(), Qt::LeftButton, {}, window.at({10.5, 30.2}));
         QVERIFY(window.map().wantedViews().at(0).window.nx < 40);
         const wave::LonLat field{10.488, 30.2};
