@@ -39,6 +39,7 @@ Json toJson(const DeviceProfile& profile, std::span<const LayerInfo> layers) {
               {"warm_up_ms", 1e3 * profile.warmUpSeconds},
               {"launch_ms", 1e3 * profile.launchSeconds},
               {"wake_ms", 1e3 * profile.wakeSeconds},
+              {"switch_ms", 1e3 * profile.switchSeconds},
               {"overlaps_copies", profile.overlapsCopies}};
     for (const auto& [key, link] : links)
         json[key] = {{"latency_ms", 1e3 * (profile.*link).latencySeconds},
@@ -70,6 +71,7 @@ DeviceProfile toDevice(const Json& json) {
                           .warmUpSeconds = seconds(json, "warm_up_ms"),
                           .launchSeconds = seconds(json, "launch_ms"),
                           .wakeSeconds = seconds(json, "wake_ms"),
+                          .switchSeconds = seconds(json, "switch_ms"),
                           .overlapsCopies = json.at("overlaps_copies")};
     for (const auto& [key, link] : links)
         profile.*link = {seconds(json.at(key), "latency_ms"), 1e-6 * seconds(json.at(key), "ms_per_mb")};

@@ -1,5 +1,6 @@
 #include "core/net/profiler.h"
 
+#include "core/device/devices.h"
 #include "core/net/fusion.h"
 #include "core/net/integer_layers.h"
 #include "core/net/pipeline.h"
@@ -67,6 +68,7 @@ public:
         const double whole = timeFused();
         m_options = {m_profile.precision};
         timeLinks();
+        timeSwitch();
         fitLayersTo(whole - m_profile.launchSeconds);
         timeUnfused();
         return m_profile;
@@ -190,6 +192,24 @@ private:
         m_profile.download = {download, perByte(download, (in.downloadSeconds + out.downloadSeconds) / 2)};
         m_profile.convertIn = {0, perByte(launch, in.computeSeconds)};
         m_profile.convertOut = {0, perByte(launch, out.computeSeconds)};
+    }
+
+    /// A GPU runs one driver's work at a time, and changing over is slow. The OpenCL device bears it for both.
+    void timeSwitch() {
+        const auto sibling = std::ranges::find_if(listDevices(), [&](const DeviceInfo& device) {
+            return m_profile.device.kind == DeviceKind::OpenCl && device.kind == DeviceKind::Cuda && device.usable &&
+                   !device.precisions.empty() && shareHardware(device, m_profile.device);
+        });
+        if (sibling == listDevices().end())
+            return;
+        const Value value{{1, 2, 2}};
+        const Transpose op{{0, 2, 1}};
+        const Graph graph{{value, value, value}, {{op, {0}, 1, 0}, {op, {1}, 2, 1}}, {0}, {2}};
+        Pipeline pipeline(graph, {m_placement[0], {{sibling->id}}}, {});
+        warmUp(pipeline, std::array{Tensor{value.shape, {1, 2, 3, 4}}}, m_context);
+        repeat(probeSeconds, m_context, [&] { timeOneBatch(pipeline); });
+        const double both = pipeline.typicalTimes(0).computeSeconds + pipeline.typicalTimes(1).computeSeconds;
+        m_profile.switchSeconds = std::max(both - 2 * m_profile.launchSeconds, 0.0);
     }
 
     const Graph& m_graph;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr double infinite = std::numeric_limits<double>::infinity();
 constexpr std::size_t none = SIZE_MAX;
-constexpr std::size_t mostWork = 30'000'000; ///< In comparisons of labels; some tenths of a second.
+constexpr std::size_t mostWork = 20'000'000; ///< In comparisons of labels; some tenths of a second.
 constexpr std::size_t workPerLabel = 6;
 constexpr std::size_t kindsPerCut = 32;
 constexpr std::size_t mostCuts = 400; ///< Beyond these, only the cuts that carry least are tried.
@@ -51,7 +51,7 @@ public:
         bool complete = pass(1, true);
         for (std::size_t width = 2; !complete && m_work < mostWork; width *= 4)
             complete = pass(width, false);
-        return {m_best, complete && m_allCuts};
+        return {m_best, m_bestScore, complete && m_allCuts};
     }
 
 private:
@@ -100,6 +100,10 @@ private:
             for (const std::size_t target : targets)
                 m_units[target].push_back(FirstUnit + m_unitCount);
             ++m_unitCount;
+            for (const std::size_t target : targets)
+                if (std::ranges::any_of(targets,
+                                        [&](std::size_t other) { return m_model.switchesWith(target, other); }))
+                    m_switching.insert(target);
         }
     }
 
@@ -144,7 +148,9 @@ private:
                   const PipelineModel::Traffic& traffic) const {
         const double share = 1.0 / double(choice.targets.size());
         for (const std::size_t target : choice.targets) {
-            const StageCost cost = m_model.stageCost(target, first, end, traffic);
+            StageCost cost = m_model.stageCost(target, first, end, traffic);
+            if (m_switching.contains(target))
+                cost.computeSeconds += m_model.profile().devices[target].switchSeconds;
             costs[Latency] += share * cost.latency();
             costs[Turnaround] = std::max(costs[Turnaround], share * cost.turnaround());
             for (const std::size_t unit : m_units.at(target))
@@ -315,6 +321,7 @@ private:
     bool m_allCuts = true;
     std::map<std::size_t, std::vector<std::size_t>> m_units; ///< For each target, the costs that it loads.
     std::size_t m_unitCount = 0;
+    std::set<std::size_t> m_switching;
     std::map<std::string, std::size_t> m_memoryIndex;
     std::vector<double> m_limits;
     std::vector<Costs> m_stages; ///< By first cut, then by stageIndex. A latency is infinite where one cannot be.
@@ -332,7 +339,31 @@ private:
 
 CutSearchResult searchCuts(const PipelineModel& model, const std::vector<StageChoice>& choices,
                            const TuneRequest& request) {
-    return Search(model, choices, request).run();
+    // A search charges for switching between drivers wherever both are on offer, so a second one goes without the
+    // drivers that are switched from. With two such GPUs, that leaves out a switch on only one of them.
+    std::vector<StageChoice> unswitched;
+    std::set<std::string> switchedFrom;
+    for (const StageChoice& choice : choices) {
+        bool switches = false;
+        for (const std::size_t host : choice.targets) {
+            for (const StageChoice& other : choices) {
+                if (std::ranges::any_of(other.targets,
+                                        [&](std::size_t guest) { return model.switchesWith(guest, host); })) {
+                    switchedFrom.insert(model.profile().devices[host].device.id);
+                    switches = true;
+                }
+            }
+        }
+        if (!switches)
+            unswitched.push_back(choice);
+    }
+    const CutSearchResult all = Search(model, choices, request).run();
+    if (switchedFrom.empty() || unswitched.empty())
+        return all;
+    const CutSearchResult rest = Search(model, unswitched, request).run();
+    CutSearchResult best = rest.score < all.score ? rest : all;
+    best.proven = all.proven && rest.proven && switchedFrom.size() == 1;
+    return best;
 }
 
 } // namespace lamina

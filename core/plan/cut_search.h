@@ -13,6 +13,7 @@ struct StageChoice {
 
 struct CutSearchResult {
     Placement placement; ///< Empty if nothing fits.
+    double score = 0;    ///< The objective, with the gain that its stages owe.
     bool proven = false;
 };
 

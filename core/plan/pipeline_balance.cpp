@@ -42,6 +42,11 @@ std::vector<std::string> hardwareUnits(const DeviceInfo& device) {
     return device.hardware.empty() ? std::vector{device.id} : device.hardware;
 }
 
+bool shareHardware(const DeviceInfo& a, const DeviceInfo& b) {
+    const std::vector<std::string> units = hardwareUnits(a);
+    return std::ranges::find_first_of(units, hardwareUnits(b)) != units.end();
+}
+
 Performance balance(const std::vector<PipelineStage>& stages) {
     Performance result;
     std::map<std::string, Resource> units;

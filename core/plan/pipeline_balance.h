@@ -34,6 +34,8 @@ struct PipelineStage {
 /// The names of the hardware that a device computes on; never empty.
 std::vector<std::string> hardwareUnits(const DeviceInfo& device);
 
+bool shareHardware(const DeviceInfo& a, const DeviceInfo& b);
+
 /// The latency, period, loads and bottleneck that follow from the stages' costs.
 Performance balance(const std::vector<PipelineStage>& stages);
 

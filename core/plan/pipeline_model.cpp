@@ -67,6 +67,12 @@ std::optional<std::size_t> PipelineModel::findTarget(const std::string& device,
     return {};
 }
 
+bool PipelineModel::switchesWith(std::size_t target, std::size_t other) const {
+    const DeviceProfile& guest = m_profile.devices[target];
+    const DeviceInfo& host = m_profile.devices[other].device;
+    return guest.switchSeconds > 0 && guest.device.id != host.id && shareHardware(guest.device, host);
+}
+
 std::vector<PipelineModel::Traffic> PipelineModel::trafficFrom(std::size_t first, std::size_t end) const {
     std::vector<Traffic> stages;
     Traffic traffic;
@@ -146,6 +152,18 @@ void PipelineModel::addStage(std::vector<PipelineStage>& stages, const Assignmen
     }
 }
 
+void PipelineModel::addSwitches(std::vector<PipelineStage>& stages) const {
+    std::vector<std::pair<std::size_t, StageCost*>> used;
+    for (PipelineStage& stage : stages)
+        for (auto& [device, cost] : stage.replicas)
+            for (std::size_t target = 0; target < m_profile.devices.size(); ++target)
+                if (device == &m_profile.devices[target].device)
+                    used.emplace_back(target, &cost);
+    for (const auto& entry : used)
+        if (std::ranges::any_of(used, [&](const auto& other) { return switchesWith(entry.first, other.first); }))
+            entry.second->computeSeconds += m_profile.devices[entry.first].switchSeconds;
+}
+
 Performance PipelineModel::predict(const Placement& placement) const {
     assert(placement.empty() || placement.size() == layerCount());
     Performance layers{.layerSeconds = std::vector<double>(layerCount())};
@@ -166,6 +184,7 @@ Performance PipelineModel::predict(const Placement& placement) const {
         addStage(stages, *current, first, layerCount(), layers);
     if (!layers.problem.empty())
         return {.problem = layers.problem};
+    addSwitches(stages);
     Performance result = balance(stages);
     result.layerSeconds = std::move(layers.layerSeconds);
     return result;

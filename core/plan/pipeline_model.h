@@ -40,10 +40,13 @@ public:
     [[nodiscard]] std::optional<std::size_t> findTarget(const std::string& device,
                                                         std::optional<Precision> precision) const;
 
+    /// True if a stage on `target` pays its `switchSeconds` when `other` is in use too.
+    [[nodiscard]] bool switchesWith(std::size_t target, std::size_t other) const;
+
     /// For each stage that starts at `first` and ends no later than before `end`, the shortest first.
     [[nodiscard]] std::vector<Traffic> trafficFrom(std::size_t first, std::size_t end) const;
 
-    /// For the layers from `first` up to, but not including, `end`.
+    /// For the layers from `first` up to, but not including, `end`. It leaves out any switch.
     [[nodiscard]] StageCost stageCost(std::size_t target, std::size_t first, std::size_t end,
                                       const Traffic& traffic) const;
 
@@ -51,6 +54,7 @@ private:
     void indexEdge(std::size_t index);
     void addStage(std::vector<PipelineStage>& stages, const Assignment& assignment, std::size_t first, std::size_t end,
                   Performance& layers) const;
+    void addSwitches(std::vector<PipelineStage>& stages) const;
     /// Calls `visit` with each layer of a stage that its cuts leave without the layer that it was fused with.
     template <class Visit> void forTornLayers(std::size_t first, std::size_t end, const Visit& visit) const;
 

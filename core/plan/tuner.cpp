@@ -39,9 +39,7 @@ void addChoice(std::vector<StageChoice>& choices, const PipelineModel& model, co
 bool canTakeTurns(const PipelineModel& model, std::size_t a, std::size_t b) {
     const DeviceProfile& first = model.profile().devices[a];
     const DeviceProfile& second = model.profile().devices[b];
-    const std::vector<std::string> units = hardwareUnits(first.device);
-    return first.precision == second.precision &&
-           std::ranges::find_first_of(units, hardwareUnits(second.device)) == units.end();
+    return first.precision == second.precision && !shareHardware(first.device, second.device);
 }
 
 /// Sets of devices that share no hardware. Where they are too many, the largest.

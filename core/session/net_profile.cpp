@@ -150,6 +150,10 @@ void MeasureJob::run(RunContext& context) try {
     result.latencySeconds = timing.latencySeconds;
     result.periodSeconds = timing.periodSeconds;
     context.costs.set(engine.pipeline().probe(net::copyOf(inputs), {}).costs);
+    const double items = double(Profile{.inputShapes = shapesOf(inputs)}.batch());
+    context.progress.set({fmt::format("{:.1f} a second, latency {:.3g} ms",
+                                      items / std::max(timing.periodSeconds, 1e-9), 1e3 * timing.latencySeconds),
+                          1});
     measured.set(std::move(result));
 } catch (const net::Cancelled&) {
     return;

@@ -262,10 +262,14 @@ private slots:
 
     void withoutAWorkingDriverTheListSaysWhy() {
         const QTemporaryDir vendors;
-        const QByteArray before = qgetenv("OCL_ICD_VENDORS");
-        const auto restore =
-            qScopeGuard([&] { before.isEmpty() ? qunsetenv("OCL_ICD_VENDORS") : qputenv("OCL_ICD_VENDORS", before); });
+        const QByteArray folder = qgetenv("OCL_ICD_VENDORS");
+        const QByteArray files = qgetenv("OCL_ICD_FILENAMES");
+        const auto restore = qScopeGuard([&] {
+            folder.isEmpty() ? qunsetenv("OCL_ICD_VENDORS") : qputenv("OCL_ICD_VENDORS", folder);
+            files.isEmpty() ? qunsetenv("OCL_ICD_FILENAMES") : qputenv("OCL_ICD_FILENAMES", files);
+        });
         qputenv("OCL_ICD_VENDORS", vendors.path().toUtf8());
+        qunsetenv("OCL_ICD_FILENAMES");
         for (const char* library : {"", "libgone.so.1", "libm.so.6"}) {
             if (*library)
                 std::ofstream(vendors.filePath("broken.icd").toStdString()) << library << '\n';

@@ -8,6 +8,14 @@
 namespace lamina::cpu {
 namespace {
 
+/// One core alone copies at a fraction of the memory's speed.
+void copyTogether(const float* from, std::int64_t count, float* to) {
+    constexpr std::int64_t piece = 8192;
+#pragma omp parallel for schedule(static) if (count > 4 * piece)
+    for (std::int64_t first = 0; first < count; first += piece)
+        std::copy_n(from + first, std::min(piece, count - first), to + first);
+}
+
 class CpuStage final : public HostNetStage {
 public:
     CpuStage(const NetStageSpec& spec, const net::Program& program)
@@ -30,12 +38,12 @@ public:
 
     void upload(std::size_t /*slot*/, std::span<const float* const> inputs) override {
         for (std::size_t i = 0; i < inputs.size(); ++i)
-            std::copy_n(inputs[i], m_inputs[i].count, m_sequence.address(m_inputs[i].block));
+            copyTogether(inputs[i], m_inputs[i].count, m_sequence.address(m_inputs[i].block));
     }
 
     void download(std::size_t /*slot*/, std::span<float* const> outputs) override {
         for (std::size_t i = 0; i < outputs.size(); ++i)
-            std::copy_n(m_sequence.address(m_outputs[i].block), m_outputs[i].count, outputs[i]);
+            copyTogether(m_sequence.address(m_outputs[i].block), m_outputs[i].count, outputs[i]);
     }
 
 private:

@@ -53,11 +53,6 @@ double streamThrough(net::Pipeline& pipeline, ModelSketch& m) {
     return worst;
 }
 
-bool shareHardware(const std::string& a, const std::string& b) {
-    const std::vector<std::string> units = hardwareUnits(requireDevice(a).info());
-    return std::ranges::find_first_of(units, hardwareUnits(requireDevice(b).info())) != units.end();
-}
-
 } // namespace
 
 class TestPipeline : public QObject {
@@ -93,7 +88,7 @@ private slots:
         for (const Span& a : spans)
             for (const Span& b : spans)
                 if (&a != &b && a.startSeconds < b.endSeconds && b.startSeconds < a.endSeconds)
-                    QVERIFY(!shareHardware(a.device, b.device));
+                    QVERIFY(!shareHardware(requireDevice(a.device).info(), requireDevice(b.device).info()));
     }
 
     void closingInMidRunLeavesTheDevicesUsable() {
