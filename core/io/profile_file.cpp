@@ -40,6 +40,7 @@ Json toJson(const DeviceProfile& profile, std::span<const LayerInfo> layers) {
               {"launch_ms", 1e3 * profile.launchSeconds},
               {"wake_ms", 1e3 * profile.wakeSeconds},
               {"switch_ms", 1e3 * profile.switchSeconds},
+              {"contention", profile.contention},
               {"overlaps_copies", profile.overlapsCopies}};
     for (const auto& [key, link] : links)
         json[key] = {{"latency_ms", 1e3 * (profile.*link).latencySeconds},
@@ -72,6 +73,7 @@ DeviceProfile toDevice(const Json& json) {
                           .launchSeconds = seconds(json, "launch_ms"),
                           .wakeSeconds = seconds(json, "wake_ms"),
                           .switchSeconds = seconds(json, "switch_ms"),
+                          .contention = std::min(amount(json, "contention"), 1.0),
                           .overlapsCopies = json.at("overlaps_copies")};
     for (const auto& [key, link] : links)
         profile.*link = {seconds(json.at(key), "latency_ms"), 1e-6 * seconds(json.at(key), "ms_per_mb")};

@@ -13,6 +13,7 @@ namespace {
 
 constexpr double layerSeconds = 1.0; ///< Spent on each kind of measurement, unless the fewest runs take longer.
 constexpr double probeSeconds = 0.1;
+const Shape tinyShape{1, 2, 2};
 constexpr int fewestRuns = 5;
 constexpr int mostRuns = 400;
 
@@ -48,6 +49,17 @@ double timeOneBatch(Pipeline& pipeline) {
     return clock.seconds();
 }
 
+/// Keeps the pipeline full for as many batches as it holds, since results may come in bursts. Returns their period.
+double runLap(Pipeline& pipeline) {
+    const Stopwatch clock;
+    for (std::size_t batch = 0; batch < pipeline.depth(); ++batch) {
+        while (pipeline.inFlight() < pipeline.depth())
+            pipeline.submit(keepInputs);
+        pipeline.skip();
+    }
+    return clock.seconds() / double(pipeline.depth());
+}
+
 std::uint64_t bytesOf(const Shape& shape) {
     return elementCount(shape) * sizeof(float);
 }
@@ -69,6 +81,7 @@ public:
         m_options = {m_profile.precision};
         timeLinks();
         timeSwitch();
+        timeContention(whole);
         fitLayersTo(whole - m_profile.launchSeconds);
         timeUnfused();
         return m_profile;
@@ -76,8 +89,9 @@ public:
 
 private:
     struct Probed {
-        StageTimes times;
-        double latencySeconds = 0;
+        StageTimes times;       ///< Of its first stage.
+        double busySeconds = 0; ///< Of all its stages.
+        double wakeSeconds = 0;
     };
 
     void say(const std::string& what, double fraction) const {
@@ -149,20 +163,26 @@ private:
                 layer.unfusedSeconds = std::max(withoutEvent(quantile(samples[index], 0.5)) - layer.medianSeconds, 0.0);
     }
 
-    /// A stage that only reorders a tensor's axes, as a stage does to its inputs and outputs.
-    [[nodiscard]] Probed probe(const Shape& shape, const std::vector<std::size_t>& axes) const {
-        Shape reordered;
-        for (const std::size_t axis : axes)
-            reordered.push_back(shape[axis]);
-        const Graph graph{{{shape}, {reordered}}, {{Transpose{axes}, {0}, 1}}, {0}, {1}};
-        Pipeline pipeline(graph, {m_placement[0]}, m_options);
-        warmUp(pipeline, std::array{Tensor{shape, std::vector<float>(elementCount(shape), 1)}}, m_context);
+    /// Stages that only swap a tensor's last two axes, as a stage does to its inputs and outputs; one on each device.
+    [[nodiscard]] Probed probe(Shape shape, const Placement& devices) const {
+        const Tensor input{shape, std::vector<float>(elementCount(shape), 1)};
+        Graph graph{{{shape}}, {}, {0}, {devices.size()}};
+        for (std::size_t stage = 0; stage < devices.size(); ++stage) {
+            std::swap(shape[1], shape[2]);
+            graph.values.push_back({shape});
+            graph.nodes.push_back({Transpose{{0, 2, 1}}, {stage}, stage + 1, stage});
+        }
+        Pipeline pipeline(graph, devices, m_options);
+        warmUp(pipeline, {&input, 1}, m_context);
+        repeat(probeSeconds, m_context, [&] { timeOneBatch(pipeline); });
+        Probed result{pipeline.typicalTimes(0), pipeline.measured().latencySeconds};
         std::vector<double> latencies;
         repeat(probeSeconds, m_context, [&] {
-            std::this_thread::sleep_for(std::chrono::microseconds(500)); // As while other stages work.
+            std::this_thread::sleep_for(std::chrono::milliseconds(1)); // As while other stages work.
             latencies.push_back(timeOneBatch(pipeline));
         });
-        return {pipeline.typicalTimes(0), quantile(latencies, 0.5)};
+        result.wakeSeconds = std::max(quantile(latencies, 0.5) - result.busySeconds, 0.0);
+        return result;
     }
 
     /// Copies are not quite linear in size, so they are measured near the sizes that matter.
@@ -179,15 +199,17 @@ private:
     void timeLinks() {
         say("Timing copies", 0.6);
         const Shape shape = typicalShape();
-        const Probed tiny = probe({1, 2, 2}, {0, 2, 1});
-        const StageTimes in = probe(shape, {0, 2, 1}).times;
-        const StageTimes out = probe({shape[0], shape[2], shape[1]}, {0, 2, 1}).times;
+        const Placement own{m_placement[0]};
+        const Probed inward = probe(shape, own);
+        const Probed outward = probe({shape[0], shape[2], shape[1]}, own);
+        const StageTimes& in = inward.times;
+        const StageTimes& out = outward.times;
         const auto perByte = [&](double small, double large) {
             return std::max(large - small, 0.0) / double(bytesOf(shape));
         };
-        const auto [upload, launch, download] = tiny.times;
+        const auto [upload, launch, download] = probe(tinyShape, own).times;
         m_profile.launchSeconds = launch;
-        m_profile.wakeSeconds = std::max(tiny.latencySeconds - upload - launch - download, 0.0);
+        m_profile.wakeSeconds = (inward.wakeSeconds + outward.wakeSeconds) / 2;
         m_profile.upload = {upload, perByte(upload, (in.uploadSeconds + out.uploadSeconds) / 2)};
         m_profile.download = {download, perByte(download, (in.downloadSeconds + out.downloadSeconds) / 2)};
         m_profile.convertIn = {0, perByte(launch, in.computeSeconds)};
@@ -202,14 +224,23 @@ private:
         });
         if (sibling == listDevices().end())
             return;
-        const Value value{{1, 2, 2}};
-        const Transpose op{{0, 2, 1}};
-        const Graph graph{{value, value, value}, {{op, {0}, 1, 0}, {op, {1}, 2, 1}}, {0}, {2}};
-        Pipeline pipeline(graph, {m_placement[0], {{sibling->id}}}, {});
-        warmUp(pipeline, std::array{Tensor{value.shape, {1, 2, 3, 4}}}, m_context);
-        repeat(probeSeconds, m_context, [&] { timeOneBatch(pipeline); });
-        const double both = pipeline.typicalTimes(0).computeSeconds + pipeline.typicalTimes(1).computeSeconds;
-        m_profile.switchSeconds = std::max(both - 2 * m_profile.launchSeconds, 0.0);
+        const Assignment own{{m_profile.device.id}, m_profile.precision};
+        const Assignment other{{sibling->id}, Precision::Fp32};
+        const auto busy = [&](const Placement& devices) { return probe(tinyShape, devices).busySeconds; };
+        m_profile.switchSeconds = std::max(busy({own, other}) - busy({own}) - busy({other}), 0.0);
+    }
+
+    /// Parts of a processor share its memory and its power, and in a virtual machine they may be the same cores.
+    void timeContention(double aloneSeconds) {
+        const auto neighbour = std::ranges::find_if(
+            listDevices(), [&](const DeviceInfo& device) { return areNeighbours(device, m_profile.device); });
+        if (neighbour == listDevices().end())
+            return;
+        say("Timing both halves at once", 0.7);
+        Pipeline pipeline(m_graph, Placement(m_placement.size(), {{m_profile.device.id, neighbour->id}}), m_options);
+        warmUp(pipeline, m_inputs, m_context);
+        repeat(layerSeconds / 2, m_context, [&] { runLap(pipeline); });
+        m_profile.contention = std::clamp(pipeline.typicalTimes(0).computeSeconds / aloneSeconds - 1, 0.0, 1.0);
     }
 
     const Graph& m_graph;
@@ -265,20 +296,10 @@ PipelineTiming timePipeline(Pipeline& pipeline, std::span<const Tensor> inputs, 
     std::vector<double> latencies;
     repeat(seconds / 2, context, [&] { latencies.push_back(timeOneBatch(pipeline)); });
 
-    // Results may come in bursts, so each sample spans a whole ring of them.
     context.progress.set({"Measuring the throughput", 0.5});
-    const auto lap = [&] {
-        const Stopwatch clock;
-        for (std::size_t batch = 0; batch < pipeline.depth(); ++batch) {
-            while (pipeline.inFlight() < pipeline.depth())
-                pipeline.submit(keepInputs);
-            pipeline.skip();
-        }
-        return clock.seconds() / double(pipeline.depth());
-    };
-    lap();
+    runLap(pipeline);
     std::vector<double> periods;
-    repeat(seconds / 2, context, [&] { periods.push_back(lap()); });
+    repeat(seconds / 2, context, [&] { periods.push_back(runLap(pipeline)); });
     while (pipeline.inFlight() > 0)
         pipeline.skip();
     return {quantile(latencies, 0.5), quantile(periods, 0.5)};

@@ -30,6 +30,7 @@ struct Label {
     std::size_t choice = none; ///< Of its last stage.
     std::size_t parentCut = 0;
     std::size_t parent = 0;
+    std::uint64_t usedUnits = 0; ///< A bit for each.
     double weighted = 0;
     double bound = 0; ///< No placement that starts so scores less.
     double rank = 0;
@@ -105,6 +106,12 @@ private:
                                         [&](std::size_t other) { return m_model.switchesWith(target, other); }))
                     m_switching.insert(target);
         }
+        for (const auto& entry : m_units) {
+            std::set<std::size_t>& neighbours = m_neighbours[entry.first];
+            for (const auto& [other, units] : m_units)
+                if (areNeighbours(deviceOf(entry.first), deviceOf(other)))
+                    neighbours.insert(units.begin(), units.end());
+        }
     }
 
     /// Only a device that some placement could overfill has its memory followed.
@@ -155,6 +162,8 @@ private:
             costs[Turnaround] = std::max(costs[Turnaround], share * cost.turnaround());
             for (const std::size_t unit : m_units.at(target))
                 costs[unit] += share * cost.occupancy();
+            for (const std::size_t unit : m_neighbours.at(target))
+                costs[unit] += share * cost.occupancy() * cost.contention;
             if (const auto index = m_memoryIndex.find(deviceOf(target).id); index != m_memoryIndex.end())
                 costs[index->second] += double(cost.memoryBytes);
         }
@@ -214,9 +223,7 @@ private:
 
     /// Labels compete for room only with those that leave about the same hardware and memory free.
     [[nodiscard]] std::uint64_t kindOf(const Label& label) const {
-        std::uint64_t kind = 0;
-        for (std::size_t unit = FirstUnit; m_request.objective == Objective::Throughput && unit < firstMemory(); ++unit)
-            kind = 2 * kind + (label.costs[unit] > 0);
+        std::uint64_t kind = m_request.objective == Objective::Throughput ? label.usedUnits : 0;
         for (std::size_t device = 0; device < m_limits.size(); ++device)
             kind = 5 * kind + std::uint64_t(4 * label.costs[firstMemory() + device] / (m_limits[device] + 1));
         return kind;
@@ -243,6 +250,10 @@ private:
         std::map<std::uint64_t, std::vector<Label>> kinds;
         bool complete = true;
         Label next{.costs = Costs(costCount()), .choice = choice};
+        std::uint64_t ownUnits = 0;
+        for (const std::size_t target : m_choices[choice].targets)
+            for (const std::size_t unit : m_units.at(target))
+                ownUnits |= std::uint64_t{1} << unit % 64;
         for (std::size_t from = 0; from < to; ++from) {
             const double* stage = &m_stages[from][stageIndex(from, choice, to)];
             const double least = m_request.objective == Objective::Latency ? stage[Latency] : stage[Turnaround];
@@ -266,6 +277,7 @@ private:
                 if (next.bound >= m_bestScore || !fits(next.costs.data()))
                     continue;
                 next.rank = greedy ? factor * soFar : next.bound + 1e-3 * mean;
+                next.usedUnits = label.usedUnits | ownUnits;
                 next.parentCut = from;
                 next.parent = index;
                 if (to == lastCut())
@@ -319,7 +331,8 @@ private:
 
     std::vector<std::size_t> m_cuts; ///< The layers that a stage may start at, and then the end.
     bool m_allCuts = true;
-    std::map<std::size_t, std::vector<std::size_t>> m_units; ///< For each target, the costs that it loads.
+    std::map<std::size_t, std::vector<std::size_t>> m_units;   ///< For each target, the costs that it loads.
+    std::map<std::size_t, std::set<std::size_t>> m_neighbours; ///< And those of the rest of its processor.
     std::size_t m_unitCount = 0;
     std::set<std::size_t> m_switching;
     std::map<std::string, std::size_t> m_memoryIndex;

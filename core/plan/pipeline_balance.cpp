@@ -4,36 +4,68 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace lamina {
 namespace {
+
+constexpr double notableContention = 0.3;
 
 /// Something that batches queue for.
 struct Resource {
     double seconds = 0; ///< In each period.
     std::vector<std::string> devices;
-    std::vector<std::size_t> layers;
+    std::vector<const PipelineStage*> stages;
     const char* work = "computing";
 
     void add(const PipelineStage& stage, const std::string& device, double busySeconds) {
         seconds += busySeconds;
         if (std::ranges::count(devices, device) == 0)
             devices.push_back(device);
-        for (std::size_t layer = stage.firstLayer; layer <= stage.lastLayer; ++layer)
-            if (layers.empty() || layer > layers.back())
-                layers.push_back(layer);
+        stages.push_back(&stage);
     }
 
     [[nodiscard]] std::string describe() const {
+        std::set<std::size_t> layers;
+        for (const PipelineStage* stage : stages)
+            for (std::size_t layer = stage->firstLayer; layer <= stage->lastLayer; ++layer)
+                layers.insert(layer);
         return fmt::format("{}{}, {} layer{} {}", fmt::join(devices, " and "),
                            devices.size() > 1 ? " on shared hardware" : "", work, layers.size() > 1 ? "s" : "",
-                           formatLayerRanges(layers));
+                           formatLayerRanges(std::vector(layers.begin(), layers.end())));
     }
 };
 
 DevicePerformance& entryFor(Performance& performance, const std::string& id) {
     const auto known = std::ranges::find(performance.devices, id, &DevicePerformance::id);
     return known != performance.devices.end() ? *known : performance.devices.emplace_back(DevicePerformance{id});
+}
+
+/// While two neighbours both work, each takes 1 + c times as long. So the busier one ends later by c times the other's
+/// work.
+void addContention(const std::vector<PipelineStage>& stages, std::map<std::string, Resource>& units,
+                   Performance& result) {
+    std::map<std::string, const DeviceInfo*> used;
+    for (const PipelineStage& stage : stages)
+        for (const auto& replica : stage.replicas)
+            used[replica.device->id] = replica.device;
+    for (const PipelineStage& stage : stages) {
+        for (const auto& [device, cost] : stage.replicas) {
+            const double seconds = cost.contention * cost.occupancy() / double(stage.replicas.size());
+            for (const auto& [id, other] : used) {
+                if (!areNeighbours(*device, *other))
+                    continue;
+                double& busy = entryFor(result, id).busySeconds;
+                busy += std::min(seconds, cost.contention * busy);
+                for (const std::string& unit : hardwareUnits(*other)) {
+                    if (cost.contention > notableContention)
+                        units[unit].add(stage, device->id, seconds);
+                    else
+                        units[unit].seconds += seconds;
+                }
+            }
+        }
+    }
 }
 
 } // namespace
@@ -45,6 +77,10 @@ std::vector<std::string> hardwareUnits(const DeviceInfo& device) {
 bool shareHardware(const DeviceInfo& a, const DeviceInfo& b) {
     const std::vector<std::string> units = hardwareUnits(a);
     return std::ranges::find_first_of(units, hardwareUnits(b)) != units.end();
+}
+
+bool areNeighbours(const DeviceInfo& a, const DeviceInfo& b) {
+    return a.kind == DeviceKind::Cpu && b.kind == DeviceKind::Cpu && !shareHardware(a, b);
 }
 
 Performance balance(const std::vector<PipelineStage>& stages) {
@@ -72,6 +108,7 @@ Performance balance(const std::vector<PipelineStage>& stages) {
         }
         result.stages.push_back(std::move(summary));
     }
+    addContention(stages, units, result);
     for (const auto& [name, unit] : units)
         if (unit.seconds >= slowest.seconds)
             slowest = unit;

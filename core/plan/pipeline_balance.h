@@ -11,6 +11,7 @@ struct StageCost {
     double wakeSeconds = 0;
     std::uint64_t memoryBytes = 0;
     bool overlapsCopies = false;
+    double contention = 0; ///< The part of its occupancy that it also costs the rest of its processor.
 
     [[nodiscard]] double latency() const { return wakeSeconds + copySeconds + computeSeconds; }
     /// How long it keeps the device's hardware from other stages.
@@ -35,6 +36,9 @@ struct PipelineStage {
 std::vector<std::string> hardwareUnits(const DeviceInfo& device);
 
 bool shareHardware(const DeviceInfo& a, const DeviceInfo& b);
+
+/// True for separate parts of one processor.
+bool areNeighbours(const DeviceInfo& a, const DeviceInfo& b);
 
 /// The latency, period, loads and bottleneck that follow from the stages' costs.
 Performance balance(const std::vector<PipelineStage>& stages);

@@ -122,7 +122,8 @@ StageCost PipelineModel::stageCost(std::size_t target, std::size_t first, std::s
         .copySeconds = secondsOver(device.upload, traffic.in) + secondsOver(device.download, traffic.out),
         .wakeSeconds = device.wakeSeconds,
         .memoryBytes = stored / (device.precision == Precision::Fp16 ? 2 : 1) + ports * (device.overlapsCopies ? 2 : 1),
-        .overlapsCopies = device.overlapsCopies};
+        .overlapsCopies = device.overlapsCopies,
+        .contention = device.contention};
     forTornLayers(first, end, [&](std::size_t layer) { cost.computeSeconds += device.layers[layer].unfusedSeconds; });
     return cost;
 }

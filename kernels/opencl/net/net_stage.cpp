@@ -3,6 +3,7 @@
 #include "kernels/opencl/net/product.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lamina::opencl {
 namespace {
@@ -99,10 +100,9 @@ public:
 
     void compute(std::size_t index) override {
         m_launcher.runtime().guarded([&] {
-            copy(m_slots[index].inputs, m_ports.inputs);
+            m_launcher.enqueue(m_slots[index].copiesIn);
             m_launcher.enqueue(m_launches);
-            copy(m_ports.outputs, m_slots[index].outputs);
-            m_ports.queue.finish();
+            m_launcher.run(m_slots[index].copiesOut);
         });
     }
 
@@ -121,11 +121,9 @@ public:
 
     std::vector<double> timeNodes() override {
         const std::vector<double> launches = m_launcher.runtime().guarded([&] {
-            copy(m_slots[0].inputs, m_ports.inputs);
-            m_ports.queue.finish();
+            m_launcher.run(m_slots[0].copiesIn);
             std::vector<double> times = m_launcher.time(m_launches);
-            copy(m_ports.outputs, m_slots[0].outputs);
-            m_ports.queue.finish();
+            m_launcher.run(m_slots[0].copiesOut);
             return times;
         });
         std::vector<double> seconds(m_nodeCount);
@@ -143,23 +141,29 @@ private:
         cl::CommandQueue queue;
         std::vector<Port> inputs;
         std::vector<Port> outputs;
+        Launches copiesIn;
+        Launches copiesOut;
     };
 
     /// With buffers of its own, since the kernels' arguments are set once.
     [[nodiscard]] Slot makeSlot() const {
         Slot slot = m_ports;
         slot.queue = cl::CommandQueue(m_launcher.runtime().context(), m_launcher.runtime().device());
-        for (auto* ports : {&slot.inputs, &slot.outputs})
-            for (Port& port : *ports)
-                port.region = m_launcher.memory().allocate(port.bytes);
+        for (Port& port : slot.inputs) {
+            const Region inner = std::exchange(port.region, m_launcher.memory().allocate(port.bytes));
+            slot.copiesIn.push_back(copying(port.region, inner, port.bytes));
+        }
+        for (Port& port : slot.outputs) {
+            const Region inner = std::exchange(port.region, m_launcher.memory().allocate(port.bytes));
+            slot.copiesOut.push_back(copying(inner, port.region, port.bytes));
+        }
         return slot;
     }
 
-    void copy(const std::vector<Port>& from, const std::vector<Port>& to) const {
-        for (std::size_t i = 0; m_slots.size() > 1 && i < from.size(); ++i)
-            if (from[i].bytes > 0)
-                m_ports.queue.enqueueCopyBuffer(from[i].region.buffer, to[i].region.buffer, from[i].region.offset,
-                                                to[i].region.offset, from[i].bytes);
+    /// A kernel, because a driver's own copy would hold up the other slot's transfers.
+    [[nodiscard]] Launch copying(const Region& from, const Region& to, std::size_t bytes) const {
+        const int count = static_cast<int>(bytes / sizeof(float));
+        return m_launcher.stream("map", flatMap(count, {}), {{from}, to}, count, count);
     }
 
     /// After the program's buffers, each step leases room for panels that it makes as it runs, and for partial sums.

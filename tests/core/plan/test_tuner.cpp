@@ -104,6 +104,18 @@ private slots:
         QCOMPARE(shared.bottleneck, "cpu:0 and cpu on shared hardware, computing layers 1-4");
     }
 
+    void halvesThatAreOneCoreInDisguiseGainLittle() {
+        test::RandomCosts costs = residualUnit();
+        for (DeviceProfile& half : std::span(costs.profile.devices).first(2)) {
+            half.device.kind = DeviceKind::Cpu;
+            half.contention = 0.9;
+        }
+        // Together they take 1.9 times as long: 19 ms for the second stage's 10, and then 1 ms of the first is left.
+        QCOMPARE(modelOf(costs).predict(place({"cpu:0=1-2", "cpu:1"})).periodSeconds, 20 * ms);
+        VERIFY_CONTAINS(tune(modelOf(costs), {{"cpu:0", "cpu:1"}, Objective::Throughput}).verdict.c_str(),
+                        "alone is best");
+    }
+
     void replicasShareTheLoadAndCopiesOverlap() {
         const PipelineModel model = modelOf(residualUnit());
         QCOMPARE(model.predict(place({"cpu:0", "cpu:1"})).periodSeconds, 10 * ms);
