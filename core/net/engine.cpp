@@ -56,8 +56,8 @@ std::vector<Tensor> Engine::run(std::span<const Tensor> inputs) {
     return m_pipeline.collect();
 }
 
-Probe Engine::probe(const Pipeline::Fill& fill, std::size_t layer) {
-    return m_pipeline.probe(fill, layer < m_placement.size() ? m_lowered.layerOutputs[layer] : std::nullopt);
+Probe Engine::probe(const Pipeline::Fill& fill, std::size_t layer, Row row) {
+    return m_pipeline.probe(fill, layer < m_placement.size() ? m_lowered.layerOutputs[layer] : std::nullopt, row);
 }
 
 } // namespace lamina::net

@@ -29,7 +29,7 @@ public:
     [[nodiscard]] std::vector<Tensor> run(std::span<const Tensor> inputs);
 
     /// As Pipeline::probe, for a layer's output.
-    [[nodiscard]] Probe probe(const Pipeline::Fill& fill, std::size_t layer);
+    [[nodiscard]] Probe probe(const Pipeline::Fill& fill, std::size_t layer, Row row = {});
 
 private:
     Lowered m_lowered;

@@ -161,7 +161,7 @@ std::vector<Tensor> Pipeline::collect() {
     return outputs;
 }
 
-Probe Pipeline::probe(const Fill& fill, std::optional<ValueId> tap) {
+Probe Pipeline::probe(const Fill& fill, std::optional<ValueId> tap, Row row) {
     assert(m_inFlight.empty());
     Probe result;
     for (const Assignment& assignment : m_placement)
@@ -172,7 +172,7 @@ Probe Pipeline::probe(const Fill& fill, std::optional<ValueId> tap) {
     for (const Stage& stage : m_stages) {
         StageRunner& runner = *stage.replicas.front().runner;
         runner.timeLayers(*m_ring, 0, result.costs);
-        if (auto features = tap ? runner.tap(*m_ring, 0, *tap) : std::nullopt)
+        if (auto features = tap ? runner.tap(*m_ring, 0, *tap, row) : std::nullopt)
             result.features = std::move(*features);
     }
     return result;

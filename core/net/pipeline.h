@@ -9,7 +9,7 @@ namespace lamina::net {
 
 /// What a side run saw.
 struct Probe {
-    Tensor features;              ///< The chosen layer's output for the whole batch.
+    Tensor features;              ///< The chosen layer's output, or the chosen row of it.
     std::vector<LayerCost> costs; ///< By layer. A fused kernel's time goes to its main layer.
 };
 
@@ -35,7 +35,7 @@ public:
 
     /// A side run that times each kernel and keeps a value, fused away or not. It changes no result.
     /// Nothing may be in flight.
-    [[nodiscard]] Probe probe(const Fill& fill, std::optional<ValueId> tap);
+    [[nodiscard]] Probe probe(const Fill& fill, std::optional<ValueId> tap, Row row = {});
 
     /// Seconds of each of `runs` batches, one at a time. A single stage is timed with its input already on its device
     /// and its output left there; several stages, from host to host.

@@ -12,7 +12,7 @@ namespace lamina::net {
 namespace {
 
 constexpr double layerSeconds = 1.0; ///< Spent on each kind of measurement, unless the fewest runs take longer.
-constexpr double probeSeconds = 0.1;
+constexpr double probeSeconds = 0.05;
 const Shape tinyShape{1, 2, 2};
 constexpr int fewestRuns = 5;
 constexpr int mostRuns = 400;
@@ -174,15 +174,14 @@ private:
         }
         Pipeline pipeline(graph, devices, m_options);
         warmUp(pipeline, {&input, 1}, m_context);
-        repeat(probeSeconds, m_context, [&] { timeOneBatch(pipeline); });
-        Probed result{pipeline.typicalTimes(0), pipeline.measured().latencySeconds};
         std::vector<double> latencies;
         repeat(probeSeconds, m_context, [&] {
             std::this_thread::sleep_for(std::chrono::milliseconds(1)); // As while other stages work.
             latencies.push_back(timeOneBatch(pipeline));
         });
-        result.wakeSeconds = std::max(quantile(latencies, 0.5) - result.busySeconds, 0.0);
-        return result;
+        repeat(probeSeconds, m_context, [&] { timeOneBatch(pipeline); });
+        const double busy = pipeline.measured().latencySeconds;
+        return {pipeline.typicalTimes(0), busy, std::max(quantile(latencies, 0.5) - busy, 0.0)};
     }
 
     /// Copies are not quite linear in size, so they are measured near the sizes that matter.
@@ -200,14 +199,18 @@ private:
         say("Timing copies", 0.6);
         const Shape shape = typicalShape();
         const Placement own{m_placement[0]};
-        const Probed inward = probe(shape, own);
-        const Probed outward = probe({shape[0], shape[2], shape[1]}, own);
+        // A probe is so short that one hiccup of the machine can fill it.
+        const auto better = [&](const Shape& probed) {
+            return std::ranges::min({probe(probed, own), probe(probed, own)}, {}, &Probed::busySeconds);
+        };
+        const Probed inward = better(shape);
+        const Probed outward = better({shape[0], shape[2], shape[1]});
         const StageTimes& in = inward.times;
         const StageTimes& out = outward.times;
         const auto perByte = [&](double small, double large) {
             return std::max(large - small, 0.0) / double(bytesOf(shape));
         };
-        const auto [upload, launch, download] = probe(tinyShape, own).times;
+        const auto [upload, launch, download] = better(tinyShape).times;
         m_profile.launchSeconds = launch;
         m_profile.wakeSeconds = (inward.wakeSeconds + outward.wakeSeconds) / 2;
         m_profile.upload = {upload, perByte(upload, (in.uploadSeconds + out.uploadSeconds) / 2)};

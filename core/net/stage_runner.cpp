@@ -1,5 +1,6 @@
 #include "core/net/stage_runner.h"
 
+#include "core/net/builder.h"
 #include "core/net/fusion.h"
 #include "core/net/integer_layers.h"
 
@@ -9,6 +10,30 @@
 #include <set>
 
 namespace lamina::net {
+namespace {
+
+Shape shapeOfRow(Shape shape, Row row) {
+    if (shape.size() > 1 && shape[0] == row.count)
+        shape[0] = 1;
+    return shape;
+}
+
+/// The row is taken on the device, since a whole batch of maps takes long to copy.
+Graph graphForRow(const Graph& whole, ValueId value, Row row) {
+    Graph graph = subgraph(whole, whole.nodes, {value});
+    const Shape shape = shapeOfRow(whole.values[value].shape, row);
+    if (shape == whole.values[value].shape)
+        return graph;
+    Gather gather;
+    for (const std::int64_t extent : shape)
+        gather.indices.push_back(indexRange(gather.indices.empty() ? row.index : 0, extent));
+    graph.outputs = {graph.values.size()};
+    graph.values.push_back({shape});
+    graph.nodes.push_back({std::move(gather), {value}, graph.outputs[0], graph.nodes.back().layer});
+    return graph;
+}
+
+} // namespace
 
 Graph optimise(Graph unfused, const DeviceInfo& device) {
     Graph fused = fuse(std::move(unfused));
@@ -104,15 +129,16 @@ void StageRunner::timeLayers(const BatchRing& ring, std::size_t batch, std::vect
     addBytes(costs);
 }
 
-std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch, ValueId value) {
+std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch, ValueId value, Row row) {
     if (std::ranges::count(m_graph.nodes, value, &Node::output) == 0)
         return {};
-    const Shape& shape = m_graph.values[value].shape;
+    const Shape shape = shapeOfRow(m_graph.values[value].shape, row);
     Tensor tensor{shape, std::vector<float>(elementCount(shape))};
     const auto work = [&] {
-        if (m_side.outputs != std::vector{value}) {
+        if (!m_side.stage || m_tapped != std::pair(value, row)) {
             m_side = {}; // Free the old one first.
-            m_side = build(subgraph(m_graph, m_graph.nodes, {value}), false);
+            m_side = build(graphForRow(m_graph, value, row), false);
+            m_tapped = {value, row};
         }
         m_side.stage->upload(0, ring.at(batch, m_side.inputs));
         m_side.stage->compute(0);

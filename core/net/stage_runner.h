@@ -24,6 +24,14 @@ struct StageTimes {
     double downloadSeconds = 0;
 };
 
+/// Chooses one item from a tensor that has `count` along its first axis. Any other tensor is left whole.
+struct Row {
+    std::int64_t index = 0;
+    std::int64_t count = 1;
+
+    bool operator==(const Row&) const = default;
+};
+
 /// The graph that a device is given for a stage.
 Graph optimise(Graph unfused, const DeviceInfo& device);
 
@@ -47,7 +55,7 @@ public:
     void timeLayers(const BatchRing& ring, std::size_t batch, std::vector<LayerCost>& costs);
 
     /// A value that this stage makes, fused away or not, from its inputs in the ring. Nothing if it does not make it.
-    [[nodiscard]] std::optional<Tensor> tap(const BatchRing& ring, std::size_t batch, ValueId value);
+    [[nodiscard]] std::optional<Tensor> tap(const BatchRing& ring, std::size_t batch, ValueId value, Row row);
 
     /// Seconds for each of `runs` passes over the batch in its first slot, without copies.
     [[nodiscard]] std::vector<double> timeCompute(int runs);
@@ -71,6 +79,7 @@ private:
     std::string m_label;
     Compiled m_main;
     Compiled m_side; ///< Ends at the value last tapped.
+    std::pair<ValueId, Row> m_tapped;
     std::vector<std::shared_ptr<DeviceThread>> m_threads;
 };
 

@@ -253,7 +253,7 @@ private:
         const Tensor& input = batch.lastRead().inputs[0];
         NetFrame frame{m_newest->result, io::toPicture(input, m_settings.preprocessing), layer, {}, m_newest->outputs};
         if (!m_model.layers.empty()) {
-            net::Probe probe = m_engine->probe([&](auto places) { batch.stackInto(places); }, layer);
+            net::Probe probe = m_engine->probe([&](auto places) { batch.stackInto(places); }, layer, shownRow(batch));
             m_context.costs.set(std::move(probe.costs));
             frame.features = featuresOf(batch, std::move(probe.features));
         }
@@ -269,12 +269,18 @@ private:
         m_sinceFrame.restart();
     }
 
+    /// The last item of a batch, or the first row of a tensor that is a batch itself.
+    [[nodiscard]] static net::Row shownRow(const NetBatch& batch) {
+        if (batch.size() > 1)
+            return {std::int64_t(batch.rows()) - 1, std::int64_t(batch.size())};
+        const Shape& input = batch.lastRead().inputs[0].shape;
+        return {0, input.size() > 1 ? input[0] : 1};
+    }
+
     [[nodiscard]] Tensor featuresOf(const NetBatch& batch, Tensor features) const {
         const Shape& input = batch.lastRead().inputs[0].shape;
-        if (batch.size() > 1 && batch.splits(features))
-            features = rowOf(features, batch.rows() - 1);
-        else if (input.size() > 1 && features.shape.size() > 1 && input[0] > 1 && features.shape[0] == input[0])
-            features = rowOf(features, 0);
+        if (const auto [index, count] = shownRow(batch); count > 1 && elementCount(features.shape, 0, 1) == count)
+            features = rowOf(features, index); // Where the device has not taken it: an input, or a list of numbers.
         const auto layout = io::imageLayout(input, m_settings.preprocessing.channelAxis);
         return withoutBatchAxis(std::move(features), layout && layout->order == io::ImageLayout::Order::ChannelsLast);
     }

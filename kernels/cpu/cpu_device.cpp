@@ -29,28 +29,37 @@ DeviceInfo describe(std::string id, std::size_t firstCore, std::size_t cores) {
             .precisions = netPrecisions()};
 }
 
+void confineTo(std::span<const int> processors) {
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    for (const int processor : processors)
+        CPU_SET(processor, &set);
+    sched_setaffinity(0, sizeof set, &set);
+}
+
 /// A run of cores, with a thread for each of their logical processors.
 class CpuDevice final : public Device {
 public:
     CpuDevice(std::string id, std::size_t firstCore, std::size_t cores)
         : Device(describe(std::move(id), firstCore, cores)) {
-        CPU_ZERO(&m_processors);
         for (std::size_t core = firstCore; core < firstCore + cores; ++core)
-            for (const int processor : hostCores()[core])
-                CPU_SET(processor, &m_processors);
+            m_processors.insert(m_processors.end(), hostCores()[core].begin(), hostCores()[core].end());
     }
 
+    /// Threads of a team spin for each other, so two on one processor lose milliseconds at every barrier, and the
+    /// scheduler is slow to part them. The leader only starts on its own: threads that it makes later inherit its set.
     void adoptThread() const override {
-        omp_set_num_threads(CPU_COUNT(&m_processors));
+        omp_set_num_threads(static_cast<int>(m_processors.size()));
 #pragma omp parallel
-        sched_setaffinity(0, sizeof m_processors, &m_processors);
+        confineTo(std::span(m_processors).subspan(omp_get_thread_num(), 1));
+        confineTo(m_processors);
     }
 
     std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const override { return compileNet(spec); }
     std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(spec); }
 
 private:
-    cpu_set_t m_processors{};
+    std::vector<int> m_processors;
 };
 
 } // namespace

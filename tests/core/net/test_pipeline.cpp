@@ -75,6 +75,17 @@ private slots:
         QVERIFY2(error > tolerance && error < 1e-2, qPrintable(QString::number(error)));
     }
 
+    void oneItemOfABatchIsTappedOnItsDevice() {
+        ModelSketch m = branchingModel(65);
+        net::Engine engine(m.model, m.inputs, {randomPlacement(m)});
+        for (std::size_t layer = 0; layer < m.model->nodes.size(); layer += 2) {
+            Tensor second = engine.probe(net::copyOf(m.inputs), layer).features;
+            second.shape[0] = 1;
+            second.values.erase(second.values.begin(), second.values.begin() + elementCount(second.shape));
+            QVERIFY(worstError({engine.probe(net::copyOf(m.inputs), layer, {1, 2}).features}, {second}) < tolerance);
+        }
+    }
+
     void stagesTakeTurnsOnSharedHardware() {
         ModelSketch m = branchingModel(63);
         RunContext context;
