@@ -41,7 +41,7 @@ Json toJson(const DeviceProfile& profile, std::span<const LayerInfo> layers) {
               {"wake_ms", 1e3 * profile.wakeSeconds},
               {"switch_ms", 1e3 * profile.switchSeconds},
               {"contention", profile.contention},
-              {"overlaps_copies", profile.overlapsCopies}};
+              {"overlaps_from_bytes", profile.overlapsFromBytes ? Json(*profile.overlapsFromBytes) : Json()}};
     for (const auto& [key, link] : links)
         json[key] = {{"latency_ms", 1e3 * (profile.*link).latencySeconds},
                      {"ms_per_mb", 1e9 * (profile.*link).secondsPerByte}};
@@ -73,8 +73,9 @@ DeviceProfile toDevice(const Json& json) {
                           .launchSeconds = seconds(json, "launch_ms"),
                           .wakeSeconds = seconds(json, "wake_ms"),
                           .switchSeconds = seconds(json, "switch_ms"),
-                          .contention = std::min(amount(json, "contention"), 1.0),
-                          .overlapsCopies = json.at("overlaps_copies")};
+                          .contention = std::min(amount(json, "contention"), 1.0)};
+    if (!json.at("overlaps_from_bytes").is_null())
+        profile.overlapsFromBytes = std::uint64_t(amount(json, "overlaps_from_bytes"));
     for (const auto& [key, link] : links)
         profile.*link = {seconds(json.at(key), "latency_ms"), 1e-6 * seconds(json.at(key), "ms_per_mb")};
     for (const Json& layer : json.at("layers"))

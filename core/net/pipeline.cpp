@@ -196,8 +196,8 @@ StageTimes Pipeline::typicalTimes(std::size_t stage) const {
     return mediansOf(m_stages[stage].replicas.front().latest);
 }
 
-bool Pipeline::overlapsCopies(std::size_t stage) const {
-    return m_stages[stage].replicas.front().runner->stage().slotCount() > 1;
+std::optional<std::uint64_t> Pipeline::overlapsFromBytes(std::size_t stage) const {
+    return m_stages[stage].replicas.front().runner->stage().overlapsFromBytes();
 }
 
 Performance Pipeline::measured() const {

@@ -45,7 +45,7 @@ public:
     [[nodiscard]] StageTimes typicalTimes(std::size_t stage) const;
     /// From those medians: without time spent in queues, and as if inputs came at no cost.
     [[nodiscard]] Performance measured() const;
-    [[nodiscard]] bool overlapsCopies(std::size_t stage) const;
+    [[nodiscard]] std::optional<std::uint64_t> overlapsFromBytes(std::size_t stage) const;
 
 private:
     struct Replica {

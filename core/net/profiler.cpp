@@ -14,6 +14,7 @@ namespace {
 constexpr double layerSeconds = 1.0; ///< Spent on each kind of measurement, unless the fewest runs take longer.
 constexpr double probeSeconds = 0.05;
 const Shape tinyShape{1, 2, 2};
+const Shape smallShape{1, 64, 1024};
 constexpr int fewestRuns = 5;
 constexpr int mostRuns = 400;
 
@@ -92,6 +93,7 @@ private:
         StageTimes times;       ///< Of its first stage.
         double busySeconds = 0; ///< Of all its stages.
         double wakeSeconds = 0;
+        double computeSeconds = 0;
     };
 
     void say(const std::string& what, double fraction) const {
@@ -111,7 +113,7 @@ private:
         Pipeline pipeline(m_graph, m_placement, m_options);
         warmUp(pipeline, m_inputs, m_context);
         m_profile.warmUpSeconds = clock.seconds();
-        m_profile.overlapsCopies = pipeline.overlapsCopies(0);
+        m_profile.overlapsFromBytes = pipeline.overlapsFromBytes(0);
         say("Timing the layers", 0.3);
         static_cast<void>(pipeline.probe(keepInputs, {}));
         std::vector<std::vector<double>> samples;
@@ -176,12 +178,15 @@ private:
         warmUp(pipeline, {&input, 1}, m_context);
         std::vector<double> latencies;
         repeat(probeSeconds, m_context, [&] {
-            std::this_thread::sleep_for(std::chrono::milliseconds(1)); // As while other stages work.
+            std::this_thread::sleep_for(std::chrono::microseconds(250)); // As while other stages work.
             latencies.push_back(timeOneBatch(pipeline));
         });
         repeat(probeSeconds, m_context, [&] { timeOneBatch(pipeline); });
         const double busy = pipeline.measured().latencySeconds;
-        return {pipeline.typicalTimes(0), busy, std::max(quantile(latencies, 0.5) - busy, 0.0)};
+        double computing = 0;
+        for (const StagePerformance& stage : pipeline.measured().stages)
+            computing += stage.computeSeconds;
+        return {pipeline.typicalTimes(0), busy, std::max(quantile(latencies, 0.5) - busy, 0.0), computing};
     }
 
     /// Copies are not quite linear in size, so they are measured near the sizes that matter.
@@ -191,8 +196,7 @@ private:
             if (const Shape& shape = m_graph.values[node.output].shape; shape.size() > 2)
                 shapes.push_back({shape[0], shape[1], elementCount(shape, 2)});
         std::ranges::sort(shapes, {}, bytesOf);
-        const Shape least{1, 64, 1024};
-        return shapes.empty() ? least : std::ranges::max(shapes[shapes.size() * 2 / 3], least, {}, bytesOf);
+        return shapes.empty() ? smallShape : std::ranges::max(shapes[shapes.size() * 2 / 3], smallShape, {}, bytesOf);
     }
 
     void timeLinks() {
@@ -229,7 +233,8 @@ private:
             return;
         const Assignment own{{m_profile.device.id}, m_profile.precision};
         const Assignment other{{sibling->id}, Precision::Fp32};
-        const auto busy = [&](const Placement& devices) { return probe(tinyShape, devices).busySeconds; };
+        // Not a tiny tensor: the driver copies those as if it were computing, which switches twice more.
+        const auto busy = [&](const Placement& devices) { return probe(smallShape, devices).computeSeconds; };
         m_profile.switchSeconds = std::max(busy({own, other}) - busy({own}) - busy({other}), 0.0);
     }
 

@@ -17,6 +17,7 @@ constexpr double infinite = std::numeric_limits<double>::infinity();
 constexpr std::size_t none = SIZE_MAX;
 constexpr std::size_t mostWork = 20'000'000; ///< In comparisons of labels; some tenths of a second.
 constexpr std::size_t workPerLabel = 6;
+constexpr std::size_t mostRivals = 3;
 constexpr std::size_t kindsPerCut = 32;
 constexpr std::size_t mostCuts = 400; ///< Beyond these, only the cuts that carry least are tried.
 
@@ -48,9 +49,12 @@ public:
         boundTheRest();
     }
 
-    CutSearchResult run() {
+    /// Its placement is empty unless it scores less than `toBeat`.
+    CutSearchResult run(double toBeat, std::size_t work) {
+        m_bestScore = toBeat;
+        m_mostWork = work;
         bool complete = pass(1, true);
-        for (std::size_t width = 2; !complete && m_work < mostWork; width *= 4)
+        for (std::size_t width = 2; !complete && m_work < m_mostWork; width *= 4)
             complete = pass(width, false);
         return {m_best, m_bestScore, complete && m_allCuts};
     }
@@ -101,17 +105,11 @@ private:
             for (const std::size_t target : targets)
                 m_units[target].push_back(FirstUnit + m_unitCount);
             ++m_unitCount;
-            for (const std::size_t target : targets)
-                if (std::ranges::any_of(targets,
-                                        [&](std::size_t other) { return m_model.switchesWith(target, other); }))
-                    m_switching.insert(target);
         }
-        for (const auto& entry : m_units) {
-            std::set<std::size_t>& neighbours = m_neighbours[entry.first];
-            for (const auto& [other, units] : m_units)
-                if (areNeighbours(deviceOf(entry.first), deviceOf(other)))
-                    neighbours.insert(units.begin(), units.end());
-        }
+        for (const auto& [target, units] : m_units)
+            for (const auto& [other, others] : m_units)
+                if (m_model.suffersFrom(target, other))
+                    m_suffering.insert(target);
     }
 
     /// Only a device that some placement could overfill has its memory followed.
@@ -156,14 +154,12 @@ private:
         const double share = 1.0 / double(choice.targets.size());
         for (const std::size_t target : choice.targets) {
             StageCost cost = m_model.stageCost(target, first, end, traffic);
-            if (m_switching.contains(target))
-                cost.computeSeconds += m_model.profile().devices[target].switchSeconds;
+            if (m_suffering.contains(target))
+                m_model.addInterference(target, cost);
             costs[Latency] += share * cost.latency();
             costs[Turnaround] = std::max(costs[Turnaround], share * cost.turnaround());
             for (const std::size_t unit : m_units.at(target))
                 costs[unit] += share * cost.occupancy();
-            for (const std::size_t unit : m_neighbours.at(target))
-                costs[unit] += share * cost.occupancy() * cost.contention;
             if (const auto index = m_memoryIndex.find(deviceOf(target).id); index != m_memoryIndex.end())
                 costs[index->second] += double(cost.memoryBytes);
         }
@@ -312,7 +308,7 @@ private:
             arrive(lastCut(), choice, width, greedy); // A device alone gives the first bound.
         bool complete = true;
         for (std::size_t to = 1; to <= lastCut(); ++to) {
-            if (!greedy && m_work > mostWork)
+            if (!greedy && m_work > m_mostWork)
                 return false;
             for (std::size_t choice = 0; choice < m_choices.size(); ++choice)
                 complete &= arrive(to, choice, width, greedy);
@@ -331,10 +327,9 @@ private:
 
     std::vector<std::size_t> m_cuts; ///< The layers that a stage may start at, and then the end.
     bool m_allCuts = true;
-    std::map<std::size_t, std::vector<std::size_t>> m_units;   ///< For each target, the costs that it loads.
-    std::map<std::size_t, std::set<std::size_t>> m_neighbours; ///< And those of the rest of its processor.
+    std::map<std::size_t, std::vector<std::size_t>> m_units; ///< For each target, the costs that it loads.
     std::size_t m_unitCount = 0;
-    std::set<std::size_t> m_switching;
+    std::set<std::size_t> m_suffering;
     std::map<std::string, std::size_t> m_memoryIndex;
     std::vector<double> m_limits;
     std::vector<Costs> m_stages; ///< By first cut, then by stageIndex. A latency is infinite where one cannot be.
@@ -344,38 +339,46 @@ private:
 
     std::vector<std::vector<Label>> m_labels; ///< By cut.
     std::size_t m_work = 0;
+    std::size_t m_mostWork = 0;
     double m_bestScore = infinite;
     Placement m_best;
 };
 
+/// The devices among the choices that slow some other down.
+std::vector<std::string> rivalsAmong(const PipelineModel& model, const std::vector<StageChoice>& choices) {
+    std::set<std::size_t> targets;
+    for (const StageChoice& choice : choices)
+        targets.insert(choice.targets.begin(), choice.targets.end());
+    std::set<std::string> rivals;
+    for (const std::size_t target : targets)
+        for (const std::size_t other : targets)
+            if (model.suffersFrom(target, other))
+                rivals.insert(model.profile().devices[other].device.id);
+    return {rivals.begin(), rivals.end()};
+}
+
 } // namespace
 
+// A search charges for interference wherever its cause is on offer, so others go without each set of causes.
 CutSearchResult searchCuts(const PipelineModel& model, const std::vector<StageChoice>& choices,
                            const TuneRequest& request) {
-    // A search charges for switching between drivers wherever both are on offer, so a second one goes without the
-    // drivers that are switched from. With two such GPUs, that leaves out a switch on only one of them.
-    std::vector<StageChoice> unswitched;
-    std::set<std::string> switchedFrom;
-    for (const StageChoice& choice : choices) {
-        bool switches = false;
-        for (const std::size_t host : choice.targets) {
-            for (const StageChoice& other : choices) {
-                if (std::ranges::any_of(other.targets,
-                                        [&](std::size_t guest) { return model.switchesWith(guest, host); })) {
-                    switchedFrom.insert(model.profile().devices[host].device.id);
-                    switches = true;
-                }
-            }
-        }
-        if (!switches)
-            unswitched.push_back(choice);
+    std::vector<std::string> rivals = rivalsAmong(model, choices);
+    CutSearchResult best{{}, infinite, rivals.size() <= mostRivals};
+    rivals.resize(std::min(rivals.size(), mostRivals));
+    const std::size_t sets = std::size_t{1} << rivals.size();
+    for (std::size_t dropped = 0; dropped < sets; ++dropped) {
+        std::vector<StageChoice> offered = choices;
+        for (std::size_t rival = 0; rival < rivals.size(); ++rival)
+            std::erase_if(offered, [&](const StageChoice& choice) {
+                return (dropped >> rival & 1) && std::ranges::count(choice.assignment.devices, rivals[rival]) > 0;
+            });
+        if (offered.empty())
+            continue;
+        CutSearchResult found = Search(model, offered, request).run(best.score, mostWork / sets);
+        best.proven &= found.proven;
+        if (!found.placement.empty())
+            best = {std::move(found.placement), found.score, best.proven};
     }
-    const CutSearchResult all = Search(model, choices, request).run();
-    if (switchedFrom.empty() || unswitched.empty())
-        return all;
-    const CutSearchResult rest = Search(model, unswitched, request).run();
-    CutSearchResult best = rest.score < all.score ? rest : all;
-    best.proven = all.proven && rest.proven && switchedFrom.size() == 1;
     return best;
 }
 

@@ -9,8 +9,6 @@
 namespace lamina {
 namespace {
 
-constexpr double notableContention = 0.3;
-
 /// Something that batches queue for.
 struct Resource {
     double seconds = 0; ///< In each period.
@@ -39,33 +37,6 @@ struct Resource {
 DevicePerformance& entryFor(Performance& performance, const std::string& id) {
     const auto known = std::ranges::find(performance.devices, id, &DevicePerformance::id);
     return known != performance.devices.end() ? *known : performance.devices.emplace_back(DevicePerformance{id});
-}
-
-/// While two neighbours both work, each takes 1 + c times as long. So the busier one ends later by c times the other's
-/// work.
-void addContention(const std::vector<PipelineStage>& stages, std::map<std::string, Resource>& units,
-                   Performance& result) {
-    std::map<std::string, const DeviceInfo*> used;
-    for (const PipelineStage& stage : stages)
-        for (const auto& replica : stage.replicas)
-            used[replica.device->id] = replica.device;
-    for (const PipelineStage& stage : stages) {
-        for (const auto& [device, cost] : stage.replicas) {
-            const double seconds = cost.contention * cost.occupancy() / double(stage.replicas.size());
-            for (const auto& [id, other] : used) {
-                if (!areNeighbours(*device, *other))
-                    continue;
-                double& busy = entryFor(result, id).busySeconds;
-                busy += std::min(seconds, cost.contention * busy);
-                for (const std::string& unit : hardwareUnits(*other)) {
-                    if (cost.contention > notableContention)
-                        units[unit].add(stage, device->id, seconds);
-                    else
-                        units[unit].seconds += seconds;
-                }
-            }
-        }
-    }
 }
 
 } // namespace
@@ -108,7 +79,6 @@ Performance balance(const std::vector<PipelineStage>& stages) {
         }
         result.stages.push_back(std::move(summary));
     }
-    addContention(stages, units, result);
     for (const auto& [name, unit] : units)
         if (unit.seconds >= slowest.seconds)
             slowest = unit;

@@ -11,7 +11,6 @@ struct StageCost {
     double wakeSeconds = 0;
     std::uint64_t memoryBytes = 0;
     bool overlapsCopies = false;
-    double contention = 0; ///< The part of its occupancy that it also costs the rest of its processor.
 
     [[nodiscard]] double latency() const { return wakeSeconds + copySeconds + computeSeconds; }
     /// How long it keeps the device's hardware from other stages.

@@ -67,10 +67,16 @@ std::optional<std::size_t> PipelineModel::findTarget(const std::string& device,
     return {};
 }
 
-bool PipelineModel::switchesWith(std::size_t target, std::size_t other) const {
-    const DeviceProfile& guest = m_profile.devices[target];
-    const DeviceInfo& host = m_profile.devices[other].device;
-    return guest.switchSeconds > 0 && guest.device.id != host.id && shareHardware(guest.device, host);
+bool PipelineModel::suffersFrom(std::size_t target, std::size_t other) const {
+    const DeviceProfile& own = m_profile.devices[target];
+    const DeviceInfo& rival = m_profile.devices[other].device;
+    return (own.switchSeconds > 0 && own.device.id != rival.id && shareHardware(own.device, rival)) ||
+           (own.contention > 0 && areNeighbours(own.device, rival));
+}
+
+void PipelineModel::addInterference(std::size_t target, StageCost& cost) const {
+    const DeviceProfile& device = m_profile.devices[target];
+    cost.computeSeconds = cost.computeSeconds * (1 + device.contention) + device.switchSeconds;
 }
 
 std::vector<PipelineModel::Traffic> PipelineModel::trafficFrom(std::size_t first, std::size_t end) const {
@@ -116,14 +122,14 @@ StageCost PipelineModel::stageCost(std::size_t target, std::size_t first, std::s
     const DeviceProfile& device = m_profile.devices[target];
     const std::uint64_t stored = m_weightsBefore[end] - m_weightsBefore[first] + traffic.peakBytes;
     const std::uint64_t ports = traffic.in.bytes + traffic.out.bytes;
-    StageCost cost{
-        .computeSeconds = device.launchSeconds + m_secondsBefore[target][end] - m_secondsBefore[target][first] +
-                          secondsOver(device.convertIn, traffic.cutIn) + secondsOver(device.convertOut, traffic.cutOut),
-        .copySeconds = secondsOver(device.upload, traffic.in) + secondsOver(device.download, traffic.out),
-        .wakeSeconds = device.wakeSeconds,
-        .memoryBytes = stored / (device.precision == Precision::Fp16 ? 2 : 1) + ports * (device.overlapsCopies ? 2 : 1),
-        .overlapsCopies = device.overlapsCopies,
-        .contention = device.contention};
+    const bool overlaps = ports >= device.overlapsFromBytes.value_or(UINT64_MAX);
+    StageCost cost{.computeSeconds = device.launchSeconds + m_secondsBefore[target][end] -
+                                     m_secondsBefore[target][first] + secondsOver(device.convertIn, traffic.cutIn) +
+                                     secondsOver(device.convertOut, traffic.cutOut),
+                   .copySeconds = secondsOver(device.upload, traffic.in) + secondsOver(device.download, traffic.out),
+                   .wakeSeconds = device.wakeSeconds,
+                   .memoryBytes = stored / (device.precision == Precision::Fp16 ? 2 : 1) + ports * (overlaps ? 2 : 1),
+                   .overlapsCopies = overlaps};
     forTornLayers(first, end, [&](std::size_t layer) { cost.computeSeconds += device.layers[layer].unfusedSeconds; });
     return cost;
 }
@@ -153,16 +159,22 @@ void PipelineModel::addStage(std::vector<PipelineStage>& stages, const Assignmen
     }
 }
 
-void PipelineModel::addSwitches(std::vector<PipelineStage>& stages) const {
+std::string PipelineModel::addInterference(std::vector<PipelineStage>& stages) const {
     std::vector<std::pair<std::size_t, StageCost*>> used;
     for (PipelineStage& stage : stages)
         for (auto& [device, cost] : stage.replicas)
             for (std::size_t target = 0; target < m_profile.devices.size(); ++target)
                 if (device == &m_profile.devices[target].device)
                     used.emplace_back(target, &cost);
-    for (const auto& entry : used)
-        if (std::ranges::any_of(used, [&](const auto& other) { return switchesWith(entry.first, other.first); }))
-            entry.second->computeSeconds += m_profile.devices[entry.first].switchSeconds;
+    double contention = 0;
+    for (const auto& entry : used) {
+        if (std::ranges::any_of(used, [&](const auto& other) { return suffersFrom(entry.first, other.first); })) {
+            addInterference(entry.first, *entry.second);
+            contention = std::max(contention, m_profile.devices[entry.first].contention);
+        }
+    }
+    return contention < 0.25 ? ""
+                             : fmt::format("; the processor's halves slow each other by {:.0f}%", 100 * contention);
 }
 
 Performance PipelineModel::predict(const Placement& placement) const {
@@ -185,8 +197,9 @@ Performance PipelineModel::predict(const Placement& placement) const {
         addStage(stages, *current, first, layerCount(), layers);
     if (!layers.problem.empty())
         return {.problem = layers.problem};
-    addSwitches(stages);
+    const std::string remark = addInterference(stages);
     Performance result = balance(stages);
+    result.bottleneck += remark;
     result.layerSeconds = std::move(layers.layerSeconds);
     return result;
 }

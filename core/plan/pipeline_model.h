@@ -40,13 +40,16 @@ public:
     [[nodiscard]] std::optional<std::size_t> findTarget(const std::string& device,
                                                         std::optional<Precision> precision) const;
 
-    /// True if a stage on `target` pays its `switchSeconds` when `other` is in use too.
-    [[nodiscard]] bool switchesWith(std::size_t target, std::size_t other) const;
+    /// True if stages on `target` are slower when `other` is in use too: another driver of its GPU, or the other half
+    /// of its processor.
+    [[nodiscard]] bool suffersFrom(std::size_t target, std::size_t other) const;
+    /// Makes a stage's cost what it is then.
+    void addInterference(std::size_t target, StageCost& cost) const;
 
     /// For each stage that starts at `first` and ends no later than before `end`, the shortest first.
     [[nodiscard]] std::vector<Traffic> trafficFrom(std::size_t first, std::size_t end) const;
 
-    /// For the layers from `first` up to, but not including, `end`. It leaves out any switch.
+    /// For the layers from `first` up to, but not including, `end`. It leaves out interference.
     [[nodiscard]] StageCost stageCost(std::size_t target, std::size_t first, std::size_t end,
                                       const Traffic& traffic) const;
 
@@ -54,7 +57,8 @@ private:
     void indexEdge(std::size_t index);
     void addStage(std::vector<PipelineStage>& stages, const Assignment& assignment, std::size_t first, std::size_t end,
                   Performance& layers) const;
-    void addSwitches(std::vector<PipelineStage>& stages) const;
+    /// Returns a remark on a slowdown that is large.
+    std::string addInterference(std::vector<PipelineStage>& stages) const;
     /// Calls `visit` with each layer of a stage that its cuts leave without the layer that it was fused with.
     template <class Visit> void forTornLayers(std::size_t first, std::size_t end, const Visit& visit) const;
 

@@ -3,6 +3,8 @@
 #include "kernels/api/device.h"
 #include "kernels/api/tensor.h"
 
+#include <optional>
+
 namespace lamina {
 
 /// A cost that grows with the size of a tensor.
@@ -42,7 +44,8 @@ struct DeviceProfile {
     Link download;
     Link convertIn; ///< From a plain tensor to the device's own layout and precision, which counts as computing.
     Link convertOut;
-    bool overlapsCopies = false; ///< With the computing of another batch.
+    /// A stage with this many bytes of inputs and outputs copies while it computes another batch.
+    std::optional<std::uint64_t> overlapsFromBytes;
 };
 
 /// A model's costs on some devices, which need not be those of this machine.

@@ -2,6 +2,7 @@
 
 #include "kernels/api/device.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -40,6 +41,7 @@ private:
     std::mutex m_mutex;
     std::condition_variable_any m_posted;
     std::deque<std::function<void()>> m_tasks;
+    std::atomic<std::size_t> m_queued = 0; ///< Their number, to be read without the lock.
     std::jthread m_thread;
 };
 

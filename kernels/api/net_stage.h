@@ -29,6 +29,8 @@ public:
     virtual ~NetStage() = default;
 
     [[nodiscard]] virtual std::size_t slotCount() const { return 1; }
+    /// The bytes of inputs and outputs from which this device gives a stage its second slot; absent if it never does.
+    [[nodiscard]] virtual std::optional<std::uint64_t> overlapsFromBytes() const { return {}; }
 
     virtual void upload(std::size_t slot, std::span<const float* const> inputs) = 0;
     /// May be repeated: it leaves the uploaded inputs as they are.

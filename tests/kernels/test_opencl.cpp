@@ -61,7 +61,8 @@ ModelSketch streamsAndRuns() {
     return m;
 }
 
-double errorOf(Runtime& runtime, const ModelSketch& m, const Style& style) {
+double errorOf(Runtime& runtime, const ModelSketch& m, Style style) {
+    style.overlapsFromBytes = 0;
     const auto stage = compileNet(
         runtime, {.graph = net::fuse(net::lowerToRun(*m.model, m.inputs).graph), .tune = false, .doubleBuffered = true},
         style);

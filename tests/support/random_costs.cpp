@@ -30,20 +30,20 @@ RandomCosts randomCosts(unsigned seed, std::size_t layers, std::size_t devices) 
     for (const DeviceInfo& info : std::span(infos).first(devices)) {
         const bool gpu = info.hardware[0] == "gpu";
         const auto link = [&] { return Link{between(1e-6, 2e-5), between(2e-11, gpu ? 5e-10 : 1e-10)}; };
-        DeviceProfile& device =
-            costs.profile.devices.emplace_back(DeviceProfile{info,
-                                                             Precision::Fp32,
-                                                             {},
-                                                             1,
-                                                             between(1e-6, 2e-5),
-                                                             between(1e-5, 5e-5),
-                                                             info.id == "opencl:0" ? between(1e-4, 4e-4) : 0,
-                                                             gpu ? 0 : between(0, 0.3),
-                                                             link(),
-                                                             link(),
-                                                             link(),
-                                                             link(),
-                                                             gpu});
+        DeviceProfile& device = costs.profile.devices.emplace_back(
+            DeviceProfile{info,
+                          Precision::Fp32,
+                          {},
+                          1,
+                          between(1e-6, 2e-5),
+                          between(1e-5, 5e-5),
+                          info.id == "opencl:0" ? between(1e-4, 4e-4) : 0,
+                          gpu ? 0 : between(0, 0.3),
+                          link(),
+                          link(),
+                          link(),
+                          link(),
+                          gpu ? std::optional(info.id == "cuda:0" ? 0 : 2'000'000) : std::nullopt});
         const double slowness = between(0.7, 1.3) / (gpu ? 2 : double(info.hardware.size()));
         for (const double seconds : work) {
             const double median = seconds * slowness * between(0.5, 1.5);

@@ -53,6 +53,7 @@ public:
     }
 
     std::size_t slotCount() const override { return m_slots.size(); }
+    std::optional<std::uint64_t> overlapsFromBytes() const override { return 0; }
 
     void upload(std::size_t index, std::span<const float* const> inputs) override {
         const Slot& slot = m_slots[index];

@@ -83,10 +83,19 @@ public:
         for (const BufferId output : program.outputs)
             m_ports.outputs.push_back({regionOf(program, output), program.buffers[output].bytes()});
         m_ports.queue = m_launcher.queue();
-        m_slots = spec.doubleBuffered && style.gpu ? std::vector{makeSlot(), makeSlot()} : std::vector{m_ports};
+        std::uint64_t bytes = 0;
+        for (const auto* ports : {&m_ports.inputs, &m_ports.outputs})
+            for (const Port& port : *ports)
+                bytes += port.bytes;
+        const bool overlaps = spec.doubleBuffered && bytes >= overlapsFromBytes().value_or(UINT64_MAX);
+        m_slots = overlaps ? std::vector{makeSlot(), makeSlot()} : std::vector{m_ports};
     }
 
     std::size_t slotCount() const override { return m_slots.size(); }
+
+    std::optional<std::uint64_t> overlapsFromBytes() const override {
+        return m_launcher.style().gpu ? std::optional(m_launcher.style().overlapsFromBytes) : std::nullopt;
+    }
 
     void upload(std::size_t index, std::span<const float* const> inputs) override {
         const Slot& slot = m_slots[index];

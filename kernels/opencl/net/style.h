@@ -19,6 +19,9 @@ struct Style {
     bool gpu = false; ///< Work-items are many and narrow, and share tiles and runs through local memory.
     int computeUnits = 1;
     std::vector<Tile> tiles;
+    /// Two threads hinder each other in NVIDIA's driver by some tenths of a millisecond, which small copies do not
+    /// repay.
+    std::uint64_t overlapsFromBytes = 8 << 20;
 };
 
 Style gpuStyle(const cl::Device& device);

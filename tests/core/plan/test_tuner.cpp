@@ -29,7 +29,7 @@ test::RandomCosts residualUnit() {
              .layers = {{10 * ms * slowness}, {0, 0, 2 * ms * slowness}, {8 * ms * slowness}, {1 * ms * slowness}},
              .upload = link,
              .download = link,
-             .overlapsCopies = overlaps});
+             .overlapsFromBytes = overlaps ? std::optional(0) : std::nullopt});
     };
     add("cpu:0", {"core 0"}, 1, false);
     add("cpu:1", {"core 1"}, 1, false);
@@ -110,8 +110,8 @@ private slots:
             half.device.kind = DeviceKind::Cpu;
             half.contention = 0.9;
         }
-        // Together they take 1.9 times as long: 19 ms for the second stage's 10, and then 1 ms of the first is left.
-        QCOMPARE(modelOf(costs).predict(place({"cpu:0=1-2", "cpu:1"})).periodSeconds, 20 * ms);
+        QCOMPARE(modelOf(costs).predict(place({"cpu:0"})).periodSeconds, 20 * ms);
+        QCOMPARE(modelOf(costs).predict(place({"cpu:0=1-2", "cpu:1"})).periodSeconds, (1.9 * 10 + 1) * ms);
         VERIFY_CONTAINS(tune(modelOf(costs), {{"cpu:0", "cpu:1"}, Objective::Throughput}).verdict.c_str(),
                         "alone is best");
     }
