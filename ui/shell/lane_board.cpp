@@ -105,11 +105,14 @@ QRect LaneBoard::gripRect(std::size_t layer) const {
     return grip == m_grips.end() ? QRect() : grip->rect.translated(-scrollOffset());
 }
 
+/// Where one stage ends and another begins in the same lane, two coincide, and each has its half.
 const LaneBoard::Grip* LaneBoard::gripAt(QPoint position) const {
+    const QPoint point = position + scrollOffset();
+    const Grip* found = nullptr;
     for (const Grip& grip : m_grips)
-        if (grip.rect.adjusted(-1, 0, 1, 0).contains(position + scrollOffset()))
-            return &grip;
-    return nullptr;
+        if (grip.rect.adjusted(-1, 0, 1, 0).contains(point) && (!found || point.x() > grip.rect.center().x()))
+            found = &grip;
+    return found;
 }
 
 /// At the nearer side of the nearest chip that the cut can reach.

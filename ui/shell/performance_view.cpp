@@ -63,12 +63,14 @@ QString PerformanceView::remarks() const {
         lines << "Limit: " + QString::fromStdString(predicted.bottleneck);
     if (!predicted.problem.empty())
         lines << QString::fromStdString(predicted.problem);
-    QStringList cuts;
-    for (const StagePerformance& stage : predicted.stages)
-        if (stage.firstLayer > 0 && m_workspace.isPipeline())
-            cuts << QString("%1 after %2").arg(formatBytes(stage.cutBytes)).arg(stage.firstLayer);
-    if (!cuts.isEmpty())
-        lines << (cuts.size() == 1 ? "Cut: " : "Cuts: ") + cuts.join(", ");
+    const std::vector<StagePerformance>& stages = predicted.stages;
+    std::uint64_t cutBytes = 0;
+    for (const StagePerformance& stage : stages)
+        cutBytes += stage.cutBytes;
+    if (m_workspace.isPipeline() && stages.size() == 2)
+        lines << QString("Cut: %1 after %2").arg(formatBytes(cutBytes)).arg(stages[1].firstLayer);
+    else if (m_workspace.isPipeline() && stages.size() > 2)
+        lines << countOf(stages.size() - 1, "cut") + ": " + formatBytes(cutBytes) + " in all";
     return lines.join('\n');
 }
 

@@ -48,6 +48,7 @@ PlacementPanel::PlacementPanel(Workspace& workspace, QWidget* tools)
 
 void PlacementPanel::showRules() {
     m_rules->setText(describePlacement(m_workspace.placement()));
+    m_rules->setCursorPosition(0);
     m_rules->setEnabled(!m_workspace.layers().empty());
 }
 
