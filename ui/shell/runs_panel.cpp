@@ -16,6 +16,13 @@
 namespace lamina::ui {
 namespace {
 
+double bestSpeed(const Workspace& workspace) {
+    double best = 0;
+    for (const RunRecord& run : workspace.runs())
+        best = std::max(best, run.pace.speedOf(run.measured));
+    return best;
+}
+
 class RunModel final : public QAbstractTableModel {
 public:
     RunModel(Workspace& workspace, QObject* parent) : QAbstractTableModel(parent), m_workspace(workspace) {
@@ -32,7 +39,7 @@ public:
             return role == Qt::TextAlignmentRole ? alignmentOf(section) : QVariant();
         const Pace& pace = m_workspace.pace();
         const QString time = m_workspace.isPipeline() ? "Latency" : "One " + pace.period;
-        return QStringList{"#", "Placement", "Settings", capitalised(pace.unit), "Predicted", "To #1", time}.value(
+        return QStringList{"#", "Placement", "Settings", capitalised(pace.unit), "Predicted", "To best", time}.value(
             section);
     }
 
@@ -62,7 +69,6 @@ private:
     [[nodiscard]] QString text(const RunRecord& run, int column) const {
         const double speed = run.pace.speedOf(run.measured);
         const double predicted = run.pace.speedOf(run.predicted);
-        const RunRecord& first = m_workspace.runs().front();
         switch (column) {
         case RunsPanel::Rules:
             return describePlacement(run.placement).isEmpty() ? "auto" : describePlacement(run.placement);
@@ -71,7 +77,7 @@ private:
         case RunsPanel::Predicted:
             return predicted > 0 ? QString("%1 (%2)").arg(formatNumber(predicted), formatChange(predicted / speed - 1))
                                  : QString();
-        case RunsPanel::Gain: return QString::number(speed / first.pace.speedOf(first.measured), 'f', 2) + "×";
+        case RunsPanel::Gain: return QString::number(speed / bestSpeed(m_workspace), 'f', 2) + "×";
         default:
             return formatSeconds(m_workspace.isPipeline() ? run.measured.latencySeconds : run.measured.periodSeconds);
         }
@@ -114,9 +120,7 @@ public:
                                     pitch * static_cast<double>(end - first), 3),
                              run.placement[first].devices);
         } else if (index.column() == RunsPanel::Speed) {
-            const auto speedOf = [](const RunRecord& record) { return record.pace.speedOf(record.measured); };
-            area.setWidth(area.width() * speedOf(run) /
-                          speedOf(*std::ranges::max_element(m_workspace.runs(), {}, speedOf)));
+            area.setWidth(area.width() * run.pace.speedOf(run.measured) / bestSpeed(m_workspace));
             QColor color = theme().accent;
             color.setAlpha(70);
             painter->fillRect(area, color);
@@ -147,7 +151,7 @@ RunsPanel::RunsPanel(Workspace& workspace) : m_workspace(workspace), m_table(new
     styleTable(*m_table);
     const int line = fontMetrics().height();
     m_table->verticalHeader()->setDefaultSectionSize(line + 10);
-    const int widths[ColumnCount] = {2, 10, 13, 6, 7, 4, 5};
+    const int widths[ColumnCount] = {2, 10, 12, 6, 8, 5, 5};
     for (int column = 0; column < ColumnCount; ++column)
         m_table->setColumnWidth(column, widths[column] * line);
     m_table->horizontalHeader()->setSectionResizeMode(Rules, QHeaderView::Stretch);
