@@ -142,6 +142,18 @@ std::string verdictOn(const Tuned& tuned, const PipelineModel& model, const std:
 
 } // namespace
 
+std::string doubtAbout(const DeviceProfile& profile) {
+    double typical = 0;
+    double slow = 0;
+    for (const LayerTime& layer : profile.layers) {
+        typical += layer.medianSeconds;
+        slow += layer.p95Seconds;
+    }
+    return slow <= 2 * typical ? ""
+                               : fmt::format("The times on {} were uneven: profile afresh when the machine is idle.",
+                                             profile.device.id);
+}
+
 Tuned tune(const PipelineModel& model, const TuneRequest& request) {
     if (request.devices.empty())
         throw InputError("Name at least one device to tune for.");
@@ -162,6 +174,9 @@ Tuned tune(const PipelineModel& model, const TuneRequest& request) {
             found.placement[layer] = request.pinned[layer];
     Tuned tuned{found.placement, model.predict(found.placement), found.proven};
     tuned.verdict = verdictOn(tuned, model, choices, request);
+    for (const StageChoice& choice : choices)
+        if (const std::string doubt = doubtAbout(model.profile().devices[choice.targets[0]]); !doubt.empty())
+            return {tuned.placement, tuned.performance, tuned.proven, tuned.verdict + ' ' + doubt};
     return tuned;
 }
 

@@ -24,6 +24,9 @@ struct Tuned {
     std::string verdict; ///< A sentence or two: the gain over the best single device, or that one alone is best.
 };
 
+/// A sentence if the times are too uneven to trust; otherwise empty.
+std::string doubtAbout(const DeviceProfile& profile);
+
 /// Takes under a second for 300 layers on 4 devices. Throws InputError, with the cause, if nothing fits.
 Tuned tune(const PipelineModel& model, const TuneRequest& request);
 

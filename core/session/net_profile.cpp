@@ -97,6 +97,8 @@ void ProfileJob::run(RunContext& context) try {
             costs = net::profileDevice(lowered, inputs, *device, precision, context);
             remember(result, *costs, context);
         }
+        if (const std::string doubt = doubtAbout(*costs); !doubt.empty())
+            context.warnings.push(doubt);
         result.devices.push_back(std::move(*costs));
         profile.set(result);
     }

@@ -23,11 +23,12 @@ private slots:
     }
     void quickCasesPass() {
         QFETCH(bool, needsData);
+        QStringList arguments{"wave", "validate", QTest::currentDataTag(), "--out", m_folder.path(), "--json"};
         if (needsData) {
             REQUIRE_DATA();
+            arguments << "--data" << QString::fromStdString(test::dataPath("wave"));
         }
-        const test::CliResult result =
-            test::runCli({"wave", "validate", QTest::currentDataTag(), "--out", m_folder.path(), "--json"});
+        const test::CliResult result = test::runCli(arguments);
         QVERIFY2(result.status == 0, result.out + result.err);
         const QJsonDocument json = QJsonDocument::fromJson(result.out);
         QCOMPARE(json["passed"], 1);

@@ -139,6 +139,12 @@ private slots:
                         "within the pins");
     }
 
+    void aProfileFromABusyMachineIsDoubted() {
+        test::RandomCosts costs = residualUnit();
+        costs.profile.devices[1].layers[0].p95Seconds = 50 * ms;
+        VERIFY_CONTAINS(tune(modelOf(costs), {{"cpu:0", "cpu:1"}}).verdict.c_str(), "times on cpu:1 were uneven");
+    }
+
     void anImpossibleRequestNamesItsCause() {
         test::RandomCosts costs = residualUnit();
         costs.profile.devices[3].layers[2].supported = false;
