@@ -30,3 +30,6 @@ add_subdirectory(peers)
 
 add_executable(bench_prediction bench/bench_prediction.cpp)
 target_link_libraries(bench_prediction PRIVATE lamina_test_support)
+
+add_executable(bench_faults bench/bench_faults.cpp)
+target_link_libraries(bench_faults PRIVATE lamina_core)

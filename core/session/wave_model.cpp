@@ -139,14 +139,14 @@ std::size_t WaveModel::finestLayerAt(LonLat point) const {
     return layer;
 }
 
-std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel* earlier) {
+std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel* earlier, const Placement& placement) {
     auto model = std::make_shared<WaveModel>(WaveModel{.scenario = std::move(scenario)});
     readLayers(*model, earlier);
     compareNests(*model);
     model->setup.boundaries = chooseBoundaries(model->scenario, model->grid());
     model->setup.spongeCells = model->scenario.spongeCells;
     model->setup.tracking = trackingFor(*model);
-    applySource(*model, earlier);
+    applySource(*model, earlier, placement);
     placeGauges(*model);
     model->obstacle = dryObstacle(*model);
     if (model->obstacle.empty())

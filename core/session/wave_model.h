@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/plan/placement.h"
 #include "core/wave/time_step.h"
 
 #include <memory>
@@ -43,8 +44,10 @@ struct WaveModel {
     }
 };
 
-/// Throws InputError. What has not changed since `earlier` is taken from it.
-std::shared_ptr<const WaveModel> prepareWave(wave::Scenario scenario, const WaveModel* earlier = nullptr);
+/// Throws InputError. What has not changed since `earlier` is taken from it. Faults are summed on each layer's
+/// device, or without a placement on the processor; the model is the same either way.
+std::shared_ptr<const WaveModel> prepareWave(wave::Scenario scenario, const WaveModel* earlier = nullptr,
+                                             const Placement& placement = {});
 
 std::shared_ptr<const WaveModel> openScenario(const std::filesystem::path& file);
 

@@ -1,5 +1,6 @@
 #include "core/session/wave_source.h"
 
+#include "core/device/devices.h"
 #include "core/io/fault_table.h"
 #include "core/io/grid_reader.h"
 #include "core/io/projection.h"
@@ -71,10 +72,19 @@ std::size_t mostGroups(const WaveModel& model) {
     return std::clamp<std::size_t>((std::size_t{1} << 28) / cells, 8, 32);
 }
 
-GroundMotion::Parts groundMotion(const Source& source, const std::vector<SlipGroup>& groups, const Relief& relief) {
+/// `auto` is settled only once the source is known, so here it means a CUDA device if there is one. A device that is
+/// missing is left for the run to report.
+const Device& faultDevice(const Placement& placement, std::size_t layer) {
+    const Device* device =
+        layer < placement.size() ? findDevice(resolveAuto(placement, listDevices())[layer].devices.front()) : nullptr;
+    return device && device->info().hasDoubles ? *device : requireDevice("cpu");
+}
+
+GroundMotion::Parts groundMotion(const Device& device, const Source& source, const std::vector<SlipGroup>& groups,
+                                 const Relief& relief) {
     GroundMotion motion(relief, source.kajiura);
     for (const SlipGroup& group : groups)
-        motion.addFloor(floorRise(relief, group.faults, source.horizontalMotion), group.startSeconds,
+        motion.addFloor(floorRise(device, relief, group.faults, source.horizontalMotion), group.startSeconds,
                         group.riseSeconds);
     if (!source.surface.empty())
         motion.addSurface(io::readUplift(source.surface, relief));
@@ -94,10 +104,10 @@ GroundMotion::Parts groundMotion(const Source& source, const std::vector<SlipGro
     return std::move(motion).finish();
 }
 
-void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>& groups) {
+void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>& groups, const Device& device) {
     const Layer& layer = model.scenario.layers[index];
     const Relief& relief = *model.layers[index].relief;
-    GroundMotion::Parts parts = groundMotion(model.scenario.source, groups, relief);
+    GroundMotion::Parts parts = groundMotion(device, model.scenario.source, groups, relief);
     Basin basin =
         fillBasin(relief, std::move(parts.ground), layer.minDepthMetres, layer.equations, model.scenario.tideMetres);
     for (std::size_t cell = 0; cell < relief.grid.size(); ++cell) {
@@ -168,7 +178,7 @@ std::ptrdiff_t faultsOutside(const WaveModel& model) {
 
 } // namespace
 
-void applySource(WaveModel& model, const WaveModel* earlier) {
+void applySource(WaveModel& model, const WaveModel* earlier, const Placement& placement) {
     readFaults(model);
     const std::vector<SlipGroup> groups = groupByTime(model.faults, mostGroups(model));
     const auto include = [&](const std::vector<float>& levels) {
@@ -183,7 +193,7 @@ void applySource(WaveModel& model, const WaveModel* earlier) {
             model.setup.layers[index].motions = earlier->setup.layers[index].motions;
             model.layers[index].displacement = earlier->layers[index].displacement;
         } else {
-            fillLayer(model, index, groups);
+            fillLayer(model, index, groups, faultDevice(placement, index));
         }
         include(*model.layers[index].displacement);
     }

@@ -58,13 +58,13 @@ std::vector<SlipGroup> groupByTime(std::span<const Fault> faults, std::size_t mo
     return groups;
 }
 
-std::vector<float> floorRise(const Relief& relief, std::span<const Fault> faults, bool horizontalMotion) {
+std::vector<float> floorRise(const Device& device, const Relief& relief, std::span<const Fault> faults,
+                             bool horizontalMotion) {
     const Grid& grid = relief.grid;
-    std::vector<float> rise = upliftOn(grid, faults);
+    GroundShift shift = shiftOn(device, grid, faults, horizontalMotion);
+    std::vector<float> rise = std::move(shift.up);
     if (!horizontalMotion)
         return rise;
-    const std::vector<float> east = upliftOn(grid, faults, Direction::East);
-    const std::vector<float> north = upliftOn(grid, faults, Direction::North);
     const auto elevation = [&](int i, int j) { return relief.elevation[grid.index({i, j})]; };
     for (int j = 0; j < grid.ny; ++j) {
         const Metres size = cellSize(grid, j);
@@ -75,8 +75,8 @@ std::vector<float> floorRise(const Relief& relief, std::span<const Fault> faults
             const int right = std::min(i + 1, grid.nx - 1);
             const std::size_t cell = grid.index({i, j});
             const double carried =
-                east[cell] * (elevation(right, j) - elevation(left, j)) / ((right - left) * size.east) +
-                north[cell] * (elevation(i, above) - elevation(i, below)) / ((above - below) * size.north);
+                shift.east[cell] * (elevation(right, j) - elevation(left, j)) / ((right - left) * size.east) +
+                shift.north[cell] * (elevation(i, above) - elevation(i, below)) / ((above - below) * size.north);
             if (elevation(i, j) < 0 && !std::isnan(carried))
                 rise[cell] -= static_cast<float>(carried);
         }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/wave/relief.h"
+#include "kernels/api/device.h"
 
 namespace lamina::wave {
 
@@ -17,7 +18,8 @@ std::vector<SlipGroup> groupByTime(std::span<const Fault> faults, std::size_t mo
 
 /// What faults add to the elevation of each cell. With `horizontalMotion`, that includes the sideways shift of a
 /// sloping sea floor (Tanioka and Satake 1996).
-std::vector<float> floorRise(const Relief& relief, std::span<const Fault> faults, bool horizontalMotion);
+std::vector<float> floorRise(const Device& device, const Relief& relief, std::span<const Fault> faults,
+                             bool horizontalMotion);
 
 /// All that moves a layer's ground and the water on it.
 class GroundMotion {

@@ -1,9 +1,11 @@
 #include "core/wave/uplift.h"
 
-#include "core/wave/okada.h"
+#include "kernels/api/wave_okada.h"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace lamina::wave {
 namespace {
@@ -11,22 +13,14 @@ namespace {
 constexpr int largestTile = 128;
 constexpr int nodes = 5; // Along each side of a tile.
 
-using Vector = std::array<double, 3>;
+using NodeValues = std::array<double, nodes>;
 
-double dot(const Vector& a, const Vector& b) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-Vector operator-(const Vector& a, const Vector& b) {
-    return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-}
-
-double norm(const Vector& a) {
-    return std::sqrt(dot(a, a));
+double distance(const Vector3& a, const Vector3& b) {
+    return std::hypot(a.x - b.x, a.y - b.y, a.z - b.z);
 }
 
 /// Kilometres from the centre of the Earth, on WGS 84.
-Vector earthCentred(LonLat point) {
+Vector3 earthCentred(LonLat point) {
     constexpr double equatorKm = 6378.137;
     constexpr double eccentricitySquared = 0.00669437999;
     const double sinLat = std::sin(point.lat * radiansPerDegree);
@@ -36,88 +30,49 @@ Vector earthCentred(LonLat point) {
             radius * (1 - eccentricitySquared) * sinLat};
 }
 
-Vector pointOn(const Grid& grid, double i, double j) {
+Vector3 pointOn(const Grid& grid, double i, double j) {
     const LonLat point{grid.lon(i), grid.lat(j)};
-    return grid.coordinates == Coordinates::Cartesian ? Vector{point.lon / 1000, point.lat / 1000, 0}
+    return grid.coordinates == Coordinates::Cartesian ? Vector3{point.lon / 1000, point.lat / 1000, 0}
                                                       : earthCentred(point);
 }
 
-/// A fault with the map projection that leads to Okada's frame: true azimuth and chord from its reference point.
-class PlacedFault {
-public:
-    PlacedFault(const Fault& fault, Coordinates coordinates, Direction direction)
-        : m_origin(
-              pointOn({.west = fault.position.lon, .south = fault.position.lat, .coordinates = coordinates}, 0, 0)),
-          m_direction(direction), m_sinStrike(std::sin(fault.strike * radiansPerDegree)),
-          m_cosStrike(std::cos(fault.strike * radiansPerDegree)) {
-        const double lon = fault.position.lon * radiansPerDegree;
-        const double lat = fault.position.lat * radiansPerDegree;
-        const bool flat = coordinates == Coordinates::Cartesian;
-        const Vector east = flat ? Vector{1, 0, 0} : Vector{-std::sin(lon), std::cos(lon), 0};
-        const Vector north =
-            flat ? Vector{0, 1, 0}
-                 : Vector{-std::sin(lat) * std::cos(lon), -std::sin(lat) * std::sin(lon), std::cos(lat)};
-        for (int axis = 0; axis < 3; ++axis) {
-            m_alongStrike[axis] = m_sinStrike * east[axis] + m_cosStrike * north[axis];
-            m_upDip[axis] = -m_cosStrike * east[axis] + m_sinStrike * north[axis];
-        }
-        const double sinDip = std::sin(fault.dip * radiansPerDegree);
-        m_plane = {.depth = fault.topDepthKm() + fault.widthKm * sinDip,
-                   .length = fault.lengthKm,
-                   .width = fault.widthKm,
-                   .sinDip = sinDip,
-                   .cosDip = std::cos(fault.dip * radiansPerDegree),
-                   .strikeSlip = fault.slipMetres * std::cos(fault.rake * radiansPerDegree),
-                   .dipSlip = fault.slipMetres * std::sin(fault.rake * radiansPerDegree)};
-        m_originY = (fault.widthKm - fault.referenceDownDipKm()) * m_plane.cosDip;
-    }
+PlacedFault place(const Fault& fault, Coordinates coordinates) {
+    const double lon = fault.position.lon * radiansPerDegree;
+    const double lat = fault.position.lat * radiansPerDegree;
+    const bool flat = coordinates == Coordinates::Cartesian;
+    const Vector3 east = flat ? Vector3{1, 0, 0} : Vector3{-std::sin(lon), std::cos(lon), 0};
+    const Vector3 north = flat ? Vector3{0, 1, 0}
+                               : Vector3{-std::sin(lat) * std::cos(lon), -std::sin(lat) * std::sin(lon), std::cos(lat)};
+    const auto heading = [&](double e, double n) {
+        return Vector3{e * east.x + n * north.x, e * east.y + n * north.y, e * east.z + n * north.z};
+    };
+    const double sinStrike = std::sin(fault.strike * radiansPerDegree);
+    const double cosStrike = std::cos(fault.strike * radiansPerDegree);
+    const double sinDip = std::sin(fault.dip * radiansPerDegree);
+    const double cosDip = std::cos(fault.dip * radiansPerDegree);
+    return {.plane = {.depth = fault.topDepthKm() + fault.widthKm * sinDip,
+                      .length = fault.lengthKm,
+                      .width = fault.widthKm,
+                      .sinDip = sinDip,
+                      .cosDip = cosDip,
+                      .strikeSlip = fault.slipMetres * std::cos(fault.rake * radiansPerDegree),
+                      .dipSlip = fault.slipMetres * std::sin(fault.rake * radiansPerDegree)},
+            .origin =
+                pointOn({.west = fault.position.lon, .south = fault.position.lat, .coordinates = coordinates}, 0, 0),
+            .alongStrike = heading(sinStrike, cosStrike),
+            .upDip = heading(-cosStrike, sinStrike),
+            .originY = (fault.widthKm - fault.referenceDownDipKm()) * cosDip,
+            .sinStrike = sinStrike,
+            .cosStrike = cosStrike};
+}
 
-    [[nodiscard]] double uplift(const Vector& point) const {
-        const auto [x, y] = project(point);
-        if (m_direction == Direction::Up)
-            return okadaUplift(m_plane, x, y);
-        const Displacement shift = okadaDisplacement(m_plane, x, y);
-        return m_direction == Direction::East ? m_sinStrike * shift.x - m_cosStrike * shift.y
-                                              : m_cosStrike * shift.x + m_sinStrike * shift.y;
-    }
-
-    /// To the nearest part of the plane.
-    [[nodiscard]] double distanceKm(const Vector& point) const {
-        const auto [x, y] = project(point);
-        const double upDip = y * m_plane.cosDip + m_plane.depth * m_plane.sinDip;
-        return std::hypot(x - std::clamp(x, 0.0, m_plane.length), upDip - std::clamp(upDip, 0.0, m_plane.width),
-                          y * m_plane.sinDip - m_plane.depth * m_plane.cosDip);
-    }
-
-private:
-    [[nodiscard]] std::pair<double, double> project(const Vector& point) const {
-        const Vector chord = point - m_origin;
-        const double along = dot(chord, m_alongStrike);
-        const double across = dot(chord, m_upDip);
-        const double level = std::sqrt(along * along + across * across);
-        const double stretch = level > 0 ? norm(chord) / level : 1;
-        return {m_plane.length / 2 + along * stretch, m_originY + across * stretch};
-    }
-
-    Vector m_origin;
-    Direction m_direction;
-    double m_sinStrike;
-    double m_cosStrike;
-    Vector m_alongStrike{};
-    Vector m_upDip{};
-    OkadaPlane m_plane;
-    double m_originY = 0;
-};
-
-using Faults = std::vector<const PlacedFault*>;
-using NodeValues = std::array<double, nodes>;
-
-double sumAt(const Grid& grid, const Faults& faults, double i, double j) {
-    const Vector point = pointOn(grid, i, j);
-    double sum = 0;
-    for (const PlacedFault* fault : faults)
-        sum += fault->uplift(point);
-    return sum;
+/// To the nearest part of the plane.
+double distanceKm(const PlacedFault& fault, const Vector3& point) {
+    const OkadaPlane& plane = fault.plane;
+    const Vector3 at = scheme::inFaultFrame(&fault, point);
+    const double upDip = at.y * plane.cosDip + plane.depth * plane.sinDip;
+    return std::hypot(at.x - std::clamp(at.x, 0.0, plane.length), upDip - std::clamp(upDip, 0.0, plane.width),
+                      at.y * plane.sinDip - plane.depth * plane.cosDip);
 }
 
 /// Chebyshev points over a run of cells, from 0.
@@ -139,75 +94,142 @@ NodeValues lagrangeWeights(const NodeValues& positions, double at) {
     return weights;
 }
 
-void addInterpolated(const Grid& grid, CellWindow tile, const Faults& faults, std::vector<float>& uplift) {
+/// A tile with the faults that are summed for it as a whole: at its nodes, or at its cells if they are no more.
+struct Patch {
+    CellWindow tile;
+    std::vector<int> members;
+    std::size_t firstSite = 0;
+
+    [[nodiscard]] bool isExact() const { return tile.nx * tile.ny <= nodes * nodes; }
+    [[nodiscard]] int columns() const { return isExact() ? tile.nx : nodes; }
+    [[nodiscard]] int rows() const { return isExact() ? tile.ny : nodes; }
+};
+
+/// Keeps the faults that are far from the tile, and hands the others to its quarters.
+void divide(const Grid& grid, std::span<const PlacedFault> faults, Patch patch, std::vector<Patch>& patches) {
+    const CellWindow tile = patch.tile;
+    if (tile.size() == 0)
+        return;
+    std::vector<int> near;
+    if (!patch.isExact()) {
+        const Vector3 centre = pointOn(grid, tile.i + tile.nx / 2.0, tile.j + tile.ny / 2.0);
+        const double radiusKm = std::max(distance(pointOn(grid, tile.i, tile.j), centre),
+                                         distance(pointOn(grid, tile.i, tile.j + tile.ny), centre));
+        for (const int member : std::exchange(patch.members, {}))
+            (distanceKm(faults[member], centre) > 4 * radiusKm ? patch.members : near).push_back(member);
+    }
+    if (!patch.members.empty())
+        patches.push_back(std::move(patch));
+    if (near.empty())
+        return;
+    const int left = tile.nx / 2;
+    const int low = tile.ny / 2;
+    for (const CellWindow quarter : {CellWindow{tile.i, tile.j, left, low},
+                                     {tile.i + left, tile.j, tile.nx - left, low},
+                                     {tile.i, tile.j + low, left, tile.ny - low},
+                                     {tile.i + left, tile.j + low, tile.nx - left, tile.ny - low}})
+        divide(grid, faults, {quarter, near}, patches);
+}
+
+/// By largest tile, so that no two lists share a cell.
+using Patches = std::vector<std::vector<Patch>>;
+
+Patches cover(const Grid& grid, std::span<const PlacedFault> faults) {
+    std::vector<int> all(faults.size());
+    std::iota(all.begin(), all.end(), 0);
+    const int across = (grid.nx + largestTile - 1) / largestTile;
+    const int tiles = across * ((grid.ny + largestTile - 1) / largestTile);
+    Patches patches(tiles);
+#pragma omp parallel for schedule(dynamic)
+    for (int index = 0; index < tiles; ++index) {
+        const int i = index % across * largestTile;
+        const int j = index / across * largestTile;
+        divide(grid, faults, {{i, j, std::min(largestTile, grid.nx - i), std::min(largestTile, grid.ny - j)}, all},
+               patches[index]);
+    }
+    return patches;
+}
+
+void listSites(const Grid& grid, Patches& patches, FaultSum& sum) {
+    for (std::vector<Patch>& list : patches)
+        for (Patch& patch : list) {
+            const long first = std::ssize(sum.members);
+            sum.members.insert(sum.members.end(), patch.members.begin(), patch.members.end());
+            patch.firstSite = sum.sites.size();
+            sum.sites.insert(sum.sites.end(), patch.columns() * patch.rows(), {{}, first, std::ssize(sum.members)});
+        }
+#pragma omp parallel for schedule(dynamic)
+    for (const std::vector<Patch>& list : patches)
+        for (const Patch& patch : list) {
+            const NodeValues xs = nodesOver(patch.tile.nx);
+            const NodeValues ys = nodesOver(patch.tile.ny);
+            FaultSite* site = &sum.sites[patch.firstSite];
+            for (int y = 0; y < patch.rows(); ++y)
+                for (int x = 0; x < patch.columns(); ++x, ++site)
+                    site->point = patch.isExact() ? pointOn(grid, patch.tile.i + x, patch.tile.j + y)
+                                                  : pointOn(grid, patch.tile.i + xs[x], patch.tile.j + ys[y]);
+        }
+}
+
+void addPatch(const Grid& grid, const Patch& patch, const Vector3* shifts, double Vector3::* part,
+              std::vector<float>& field) {
+    const CellWindow tile = patch.tile;
+    if (patch.isExact()) {
+        for (int j = 0; j < tile.ny; ++j)
+            for (int i = 0; i < tile.nx; ++i)
+                field[grid.index({tile.i + i, tile.j + j})] += static_cast<float>(shifts[j * tile.nx + i].*part);
+        return;
+    }
     const NodeValues xs = nodesOver(tile.nx);
     const NodeValues ys = nodesOver(tile.ny);
     std::array<std::array<double, largestTile>, nodes> nodeRows{};
-    for (int y = 0; y < nodes; ++y) {
-        NodeValues exact{};
-        for (int x = 0; x < nodes; ++x)
-            exact[x] = sumAt(grid, faults, tile.i + xs[x], tile.j + ys[y]);
-        for (int i = 0; i < tile.nx; ++i) {
-            const NodeValues weights = lagrangeWeights(xs, i);
+    for (int i = 0; i < tile.nx; ++i) {
+        const NodeValues weights = lagrangeWeights(xs, i);
+        for (int y = 0; y < nodes; ++y)
             for (int x = 0; x < nodes; ++x)
-                nodeRows[y][i] += weights[x] * exact[x];
-        }
+                nodeRows[y][i] += weights[x] * (shifts[y * nodes + x].*part);
     }
     for (int j = 0; j < tile.ny; ++j) {
         const NodeValues weights = lagrangeWeights(ys, j);
-        float* row = &uplift[grid.index({tile.i, tile.j + j})];
-        for (int y = 0; y < nodes; ++y)
-            for (int i = 0; i < tile.nx; ++i)
-                row[i] += static_cast<float>(weights[y] * nodeRows[y][i]);
+        float* row = &field[grid.index({tile.i, tile.j + j})];
+#pragma omp simd
+        for (int i = 0; i < tile.nx; ++i) {
+            double value = 0;
+#pragma GCC unroll nodes
+            for (int y = 0; y < nodes; ++y)
+                value += weights[y] * nodeRows[y][i];
+            row[i] += static_cast<float>(value);
+        }
     }
-}
-
-void addTile(const Grid& grid, CellWindow tile, const Faults& faults, std::vector<float>& uplift) {
-    if (faults.empty())
-        return;
-    if (tile.nx * tile.ny <= nodes * nodes) {
-        for (int j = tile.j; j < tile.j + tile.ny; ++j)
-            for (int i = tile.i; i < tile.i + tile.nx; ++i)
-                uplift[grid.index({i, j})] += static_cast<float>(sumAt(grid, faults, i, j));
-        return;
-    }
-    const Vector centre = pointOn(grid, tile.i + tile.nx / 2.0, tile.j + tile.ny / 2.0);
-    const double radiusKm =
-        std::max(norm(pointOn(grid, tile.i, tile.j) - centre), norm(pointOn(grid, tile.i, tile.j + tile.ny) - centre));
-    Faults far;
-    Faults near;
-    for (const PlacedFault* fault : faults)
-        (fault->distanceKm(centre) > 4 * radiusKm ? far : near).push_back(fault);
-    if (!far.empty())
-        addInterpolated(grid, tile, far, uplift);
-    const int left = tile.nx / 2;
-    const int low = tile.ny / 2;
-    addTile(grid, {tile.i, tile.j, left, low}, near, uplift);
-    addTile(grid, {tile.i + left, tile.j, tile.nx - left, low}, near, uplift);
-    addTile(grid, {tile.i, tile.j + low, left, tile.ny - low}, near, uplift);
-    addTile(grid, {tile.i + left, tile.j + low, tile.nx - left, tile.ny - low}, near, uplift);
 }
 
 } // namespace
 
 double upliftAt(const Fault& fault, LonLat point) {
-    return PlacedFault(fault, Coordinates::Spherical, Direction::Up).uplift(earthCentred(point));
+    const PlacedFault placed = place(fault, Coordinates::Spherical);
+    const Vector3 at = scheme::inFaultFrame(&placed, earthCentred(point));
+    return scheme::okadaDisplacement(placed.plane, at.x, at.y, false).z;
 }
 
-std::vector<float> upliftOn(const Grid& grid, std::span<const Fault> faults, Direction direction) {
-    std::vector<PlacedFault> placed;
-    placed.reserve(faults.size());
-    Faults slipping;
+GroundShift shiftOn(const Device& device, const Grid& grid, std::span<const Fault> faults, bool horizontal) {
+    FaultSum sum{.horizontal = horizontal};
     for (const Fault& fault : faults)
         if (fault.slipMetres != 0)
-            slipping.push_back(&placed.emplace_back(fault, grid.coordinates, direction));
-    std::vector<float> uplift(grid.size());
-#pragma omp parallel for collapse(2) schedule(dynamic)
-    for (int j = 0; j < grid.ny; j += largestTile)
-        for (int i = 0; i < grid.nx; i += largestTile)
-            addTile(grid, {i, j, std::min(largestTile, grid.nx - i), std::min(largestTile, grid.ny - j)}, slipping,
-                    uplift);
-    return uplift;
+            sum.faults.push_back(place(fault, grid.coordinates));
+    Patches patches = cover(grid, sum.faults);
+    listSites(grid, patches, sum);
+    const std::vector<Vector3> shifts = sum.sites.empty() ? std::vector<Vector3>() : device.sumFaults(sum);
+    const auto spread = [&](double Vector3::* part) {
+        std::vector<float> field(grid.size());
+#pragma omp parallel for schedule(dynamic)
+        for (const std::vector<Patch>& list : patches)
+            for (const Patch& patch : list)
+                addPatch(grid, patch, &shifts[patch.firstSite], part, field);
+        return field;
+    };
+    if (!horizontal)
+        return {spread(&Vector3::z)};
+    return {spread(&Vector3::z), spread(&Vector3::x), spread(&Vector3::y)};
 }
 
 } // namespace lamina::wave

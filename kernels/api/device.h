@@ -9,8 +9,10 @@
 
 namespace lamina {
 
+struct FaultSum;
 class NetStage;
 struct NetStageSpec;
+struct Vector3;
 class WaveStage;
 struct WaveStageSpec;
 
@@ -25,6 +27,7 @@ struct DeviceInfo {
     std::vector<std::string> hardware; ///< Devices that have a unit in common slow each other down.
     std::uint64_t memoryBytes = 0;
     std::vector<Precision> precisions{Precision::Fp32}; ///< Those in which it runs networks; none if it cannot.
+    bool hasDoubles = true;
 };
 
 /// A back end on one piece of hardware. Any thread may call it; a stage belongs to the thread that compiled it.
@@ -44,6 +47,9 @@ public:
     [[nodiscard]] virtual std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const = 0;
     [[nodiscard]] virtual std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const = 0;
 
+    /// Waits for the result, which is the same on every device. It needs `hasDoubles`, but not adoptThread.
+    [[nodiscard]] virtual std::vector<Vector3> sumFaults(const FaultSum& sum) const = 0;
+
 private:
     DeviceInfo m_info;
 };
@@ -56,6 +62,6 @@ struct Discovery {
 
 /// The entry point of a back end loaded at run time. The number changes with any type in kernels/api.
 using ModuleEntry = void(Discovery&);
-inline constexpr const char* moduleEntryName = "laminaDiscoverDevices2";
+inline constexpr const char* moduleEntryName = "laminaDiscoverDevices3";
 
 } // namespace lamina

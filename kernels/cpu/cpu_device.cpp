@@ -2,6 +2,7 @@
 
 #include "kernels/api/host.h"
 #include "kernels/api/net_stage.h"
+#include "kernels/api/wave_faults.h"
 #include "kernels/api/wave_stage.h"
 
 #include <omp.h>
@@ -57,6 +58,7 @@ public:
 
     std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const override { return compileNet(spec); }
     std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(spec); }
+    std::vector<Vector3> sumFaults(const FaultSum& sum) const override { return cpu::sumFaults(sum); }
 
 private:
     std::vector<int> m_processors;

@@ -2,6 +2,7 @@
 
 #include "kernels/api/error.h"
 #include "kernels/api/net_stage.h"
+#include "kernels/api/wave_faults.h"
 #include "kernels/api/wave_stage.h"
 #include "kernels/cuda/runtime.h"
 
@@ -25,6 +26,11 @@ public:
     }
 
     std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(spec); }
+
+    std::vector<Vector3> sumFaults(const FaultSum& sum) const override {
+        adoptThread();
+        return cuda::sumFaults(sum);
+    }
 
 private:
     int m_ordinal;
@@ -67,7 +73,7 @@ DeviceInfo describe(int ordinal) {
 
 } // namespace
 
-extern "C" __attribute__((visibility("default"))) void laminaDiscoverDevices2(Discovery& found) {
+extern "C" __attribute__((visibility("default"))) void laminaDiscoverDevices3(Discovery& found) {
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
     if (status != cudaSuccess || count == 0)

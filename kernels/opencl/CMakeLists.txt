@@ -18,4 +18,4 @@ target_link_libraries(lamina_opencl PUBLIC lamina_kernel_api OpenCL::OpenCL PRIV
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cl)
 lamina_embed_opencl(lamina_opencl ${sources} net/steps.h ../api/net_math.h ../portable/net_steps.h ../portable/net_items.h)
 file(GLOB sources CONFIGURE_DEPENDS ../api/wave_*.inc)
-lamina_embed_opencl(lamina_opencl ${sources} ../api/wave_arguments.h)
+lamina_embed_opencl(lamina_opencl ${sources} ../api/wave_arguments.h ../api/wave_faults.h)

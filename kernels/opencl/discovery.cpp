@@ -93,6 +93,7 @@ DeviceInfo describe(const cl::Device& device, std::string id) {
         info.name = device.getInfo<CL_DEVICE_NAME>();
         info.hardware = hardwareOf(device, info.id);
         info.memoryBytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
+        info.hasDoubles = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
         info.reason = whyUnusable(device);
     } catch (const cl::Error& error) {
         info.reason = fmt::format("Its driver failed: {}.", toString(error));

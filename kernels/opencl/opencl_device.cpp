@@ -20,6 +20,10 @@ public:
         return compileWave(m_runtime, spec);
     }
 
+    std::vector<Vector3> sumFaults(const FaultSum& sum) const override {
+        return m_runtime.guarded([&] { return opencl::sumFaults(m_runtime, sum); });
+    }
+
 private:
     mutable Runtime m_runtime;
 };

@@ -210,7 +210,8 @@ void WaveWorkspace::setScenario(wave::Scenario scenario) {
     m_predicting.cancel();
     m_scenario = std::move(scenario);
     showLayers();
-    m_preparing.start([scenario = m_scenario, earlier = m_model] { return prepareWave(scenario, earlier.get()); },
+    m_preparing.start([scenario = m_scenario, earlier = m_model,
+                       placed = placement()] { return prepareWave(scenario, earlier.get(), placed); },
                       [this](std::shared_ptr<const WaveModel> model) {
                           const std::shared_ptr<const WaveModel> earlier = m_model;
                           setModel(std::move(model));

@@ -36,7 +36,7 @@ class WaveCheck final : public Command {
     std::vector<Option> options() override { return {{"scenario", &m_scenario, "A scenario file", true}}; }
 
     int run(Report report) override {
-        const auto model = openRunnable(m_scenario);
+        const auto model = requireRunnable(openScenario(m_scenario));
         report.json = nlohmann::ordered_json::parse(describeWave(*model));
         std::string& text = report.text;
         text = fmt::format("{} is ready to run: {} in {} steps.\n", model->title(),

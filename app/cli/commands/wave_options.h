@@ -8,8 +8,7 @@
 namespace lamina::cli {
 
 /// Prints the scenario's notes and warnings. Throws InputError if it cannot run.
-inline std::shared_ptr<const WaveModel> openRunnable(const std::filesystem::path& scenario) {
-    auto model = openScenario(scenario);
+inline std::shared_ptr<const WaveModel> requireRunnable(std::shared_ptr<const WaveModel> model) {
     for (const std::string& note : model->notes)
         fmt::print(stderr, "Note: {}\n", note);
     for (const std::string& warning : model->warnings)

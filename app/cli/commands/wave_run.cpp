@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/commands/wave_options.h"
+#include "core/io/scenario_file.h"
 #include "core/session/wave_job.h"
 #include "core/session/wave_report.h"
 #include "kernels/api/error.h"
@@ -51,8 +52,9 @@ class WaveRun final : public Command {
     int run(Report report) override {
         if (m_folder.empty())
             throw InputError("--out must name a folder.");
-        const auto model = openRunnable(m_scenario);
-        const Placement placement = parsePlacement(m_rules, model->layers.size());
+        const wave::Scenario scenario = io::readScenario(m_scenario);
+        const Placement placement = parsePlacement(m_rules, scenario.layers.size());
+        const auto model = requireRunnable(prepareWave(scenario, nullptr, placement));
         EarlierRun earlier = m_resume ? findEarlierRun(m_folder, *model) : EarlierRun{};
         if (!earlier.finishedReport.empty()) {
             report.json = nlohmann::ordered_json::parse(earlier.finishedReport);

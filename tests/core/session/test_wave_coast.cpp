@@ -6,6 +6,7 @@
 #include "core/io/text_table.h"
 #include "core/run/run.h"
 #include "core/session/wave_job.h"
+#include "core/session/wave_report.h"
 #include "kernels/api/error.h"
 #include "tests/support/support.h"
 
@@ -355,6 +356,19 @@ private slots:
             QVERIFY(
                 std::abs(mixed.summary.gauges[gauge].highest.metres / expected.summary.gauges[gauge].highest.metres -
                          1) < 1e-4);
+    }
+
+    void aSourceKeepsItsChecksumOnAnyDevice_data() { placementsAgreeWithTheReference_data(); }
+    void aSourceKeepsItsChecksumOnAnyDevice() {
+        QFETCH(QString, id);
+        REQUIRE_DEVICE(id);
+        const std::string text = "duration_s = 60\n[source]\nhorizontal_motion = true\n" + thrust +
+                                 "rise_time_s = 30\n" + seaLayer + townLayer + townExtent;
+        const Scenario read = openScenario(scenario(text).toStdString())->scenario;
+        const auto checksumOn = [&](const std::string& device) {
+            return setupChecksum(*prepareWave(read, nullptr, Placement(2, {{device}})));
+        };
+        QCOMPARE(checksumOn(id.toStdString()), checksumOn("ref"));
     }
 
     void aKilledRunResumesBitForBit() {

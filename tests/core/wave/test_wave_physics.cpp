@@ -1,7 +1,7 @@
 #include "core/io/text_table.h"
-#include "core/wave/okada.h"
 #include "core/wave/uplift.h"
 #include "kernels/api/error.h"
+#include "kernels/api/wave_okada.h"
 #include "kernels/api/wave_scheme.h"
 #include "tests/support/seas.h"
 
@@ -36,6 +36,14 @@ Simulation start(const Basin& basin, Boundary boundary, double stepSeconds, cons
     return test::start({{{"sea", std::make_shared<Basin>(basin)}}, stepSeconds, allSides(boundary)}, {device});
 }
 
+std::vector<float> upliftOn(const Grid& grid, std::span<const Fault> faults) {
+    return shiftOn(requireDevice("ref"), grid, faults).up;
+}
+
+double okadaUplift(const OkadaPlane& plane, double x, double y) {
+    return scheme::okadaDisplacement(plane, x, y, false).z;
+}
+
 const Fault thrust{.position = {143, 38},
                    .depthKm = 20,
                    .lengthKm = 160,
@@ -68,10 +76,12 @@ private slots:
                                    slip == "strike" ? 1.0 : 0,
                                    slip == "dip" ? 1.0 : 0,
                                    slip == "tensile" ? 1.0 : 0};
-            const auto at = [&](double dx, double dy) { return okadaDisplacement(plane, cell(1) + dx, cell(2) + dy); };
+            const auto at = [&](double dx, double dy) {
+                return scheme::okadaDisplacement(plane, cell(1) + dx, cell(2) + dy, true);
+            };
             constexpr double h = 1e-4;
             std::vector<double> actual{at(0, 0).x, at(0, 0).y, at(0, 0).z};
-            for (const auto part : {&Displacement::x, &Displacement::y, &Displacement::z}) {
+            for (const auto part : {&Vector3::x, &Vector3::y, &Vector3::z}) {
                 actual.push_back((at(h, 0).*part - at(-h, 0).*part) / (2 * h));
                 actual.push_back((at(0, h).*part - at(0, -h).*part) / (2 * h));
             }

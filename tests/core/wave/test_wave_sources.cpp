@@ -26,6 +26,10 @@ std::vector<float> valuesOf(const Grid& grid, const std::function<double(double,
     return values;
 }
 
+std::vector<float> upliftOn(const Grid& grid, std::span<const Fault> faults) {
+    return shiftOn(requireDevice("ref"), grid, faults).up;
+}
+
 double sumOf(const std::vector<float>& values) {
     return std::accumulate(values.begin(), values.end(), 0.0);
 }
@@ -76,8 +80,8 @@ private slots:
             const Relief relief{
                 grid, valuesOf(grid, [&](double x, double y) { return -3000 - 0.1 * (x * east + y * north); })};
             const std::size_t right = grid.index(nearestCell(grid, {300 * north, -300 * east}));
-            QVERIFY(std::abs(floorRise(relief, {&fault, 1}, false)[right]) < 1e-3);
-            QVERIFY(std::abs(floorRise(relief, {&fault, 1}, true)[right] - 0.2) < 0.005);
+            QVERIFY(std::abs(floorRise(requireDevice("cpu"), relief, {&fault, 1}, false)[right]) < 1e-3);
+            QVERIFY(std::abs(floorRise(requireDevice("cpu"), relief, {&fault, 1}, true)[right] - 0.2) < 0.005);
         }
     }
 
@@ -109,7 +113,8 @@ private slots:
         for (const SlipGroup& group : groups) {
             for (const Fault& fault : group.faults)
                 QVERIFY(std::abs(fault.ruptureSeconds - group.startSeconds) < 15);
-            motion.addFloor(floorRise(relief, group.faults, false), group.startSeconds, group.riseSeconds);
+            motion.addFloor(floorRise(requireDevice("cpu"), relief, group.faults, false), group.startSeconds,
+                            group.riseSeconds);
         }
         const GroundMotion::Parts parts = std::move(motion).finish();
         QCOMPARE(sumOf(parts.surface), 0.0);
