@@ -19,9 +19,9 @@ constexpr std::pair<const char*, Link DeviceProfile::*> links[] = {{"upload", &D
                                                                    {"convert_out", &DeviceProfile::convertOut}};
 
 double amount(const Json& object, const char* key) {
-    const double value = object.at(key);
-    if (value < 0 || value > 1e18)
-        throw InputError(fmt::format("\"{}\" cannot be {}.", key, value));
+    const Json& value = object.at(key);
+    if (!value.is_number() || value < 0 || value > 1e18)
+        throw InputError(fmt::format("\"{}\" cannot be {}.", key, value.dump()));
     return value;
 }
 
@@ -62,18 +62,20 @@ DeviceProfile toDevice(const Json& json) {
     if (known == kindNames.end())
         throw InputError(fmt::format("\"{}\" is not a kind of device.", kind));
     const Precision precision = parsePrecision(json.at("precision").get<std::string>());
-    DeviceProfile profile{.device = {.id = json.at("id"),
-                                     .name = json.at("name"),
-                                     .kind = DeviceKind(known - kindNames.begin()),
-                                     .hardware = json.at("hardware"),
-                                     .memoryBytes = std::uint64_t(amount(json, "memory_bytes")),
-                                     .precisions = {precision}},
-                          .precision = precision,
-                          .warmUpSeconds = seconds(json, "warm_up_ms"),
-                          .launchSeconds = seconds(json, "launch_ms"),
-                          .wakeSeconds = seconds(json, "wake_ms"),
-                          .switchSeconds = seconds(json, "switch_ms"),
-                          .contention = std::min(amount(json, "contention"), 1.0)};
+    // Field by field: GCC 12 frees members twice if a nested initialiser throws.
+    DeviceProfile profile;
+    profile.device.id = json.at("id");
+    profile.device.name = json.at("name");
+    profile.device.kind = DeviceKind(known - kindNames.begin());
+    json.at("hardware").get_to(profile.device.hardware);
+    profile.device.memoryBytes = std::uint64_t(amount(json, "memory_bytes"));
+    profile.device.precisions = {precision};
+    profile.precision = precision;
+    profile.warmUpSeconds = seconds(json, "warm_up_ms");
+    profile.launchSeconds = seconds(json, "launch_ms");
+    profile.wakeSeconds = seconds(json, "wake_ms");
+    profile.switchSeconds = seconds(json, "switch_ms");
+    profile.contention = amount(json, "contention");
     if (!json.at("overlaps_from_bytes").is_null())
         profile.overlapsFromBytes = std::uint64_t(amount(json, "overlaps_from_bytes"));
     for (const auto& [key, link] : links)

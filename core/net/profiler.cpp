@@ -78,12 +78,12 @@ public:
     DeviceProfile run() && {
         if (subgraph(m_graph, m_graph.nodes, m_graph.outputs).nodes.empty())
             return m_profile;
-        const double whole = timeFused();
+        const StageTimes whole = timeFused();
         m_options = {m_profile.precision};
         timeLinks();
         timeSwitch();
-        timeContention(whole);
-        fitLayersTo(whole - m_profile.launchSeconds);
+        timeContention(whole.uploadSeconds + whole.computeSeconds + whole.downloadSeconds);
+        fitLayersTo(whole.computeSeconds - m_profile.launchSeconds);
         timeUnfused();
         return m_profile;
     }
@@ -107,8 +107,8 @@ private:
             samples[layer].push_back(probe.costs[layer].seconds);
     }
 
-    /// Returns the seconds that the whole model computes for, with no timing between its layers.
-    double timeFused() {
+    /// Returns the whole model's times, with no timing between its layers.
+    StageTimes timeFused() {
         const Stopwatch clock;
         Pipeline pipeline(m_graph, m_placement, m_options);
         warmUp(pipeline, m_inputs, m_context);
@@ -123,7 +123,7 @@ private:
         });
         for (std::size_t layer = 0; layer < samples.size(); ++layer)
             m_profile.layers[layer] = {quantile(samples[layer], 0.5), quantile(samples[layer], 0.95)};
-        return pipeline.typicalTimes(0).computeSeconds;
+        return pipeline.typicalTimes(0);
     }
 
     /// Events between a GPU's kernels cost about the same each, and so most for the smallest. What remains, such as
@@ -238,17 +238,24 @@ private:
         m_profile.switchSeconds = std::max(busy({own, other}) - busy({own}) - busy({other}), 0.0);
     }
 
-    /// Parts of a processor share its memory and its power, and in a virtual machine they may be the same cores.
+    /// Parts of a processor share its memory and its power, and in a virtual machine they may be the same cores. The
+    /// whole takes turns with a half, but its team must then sleep between kernels rather than spin.
     void timeContention(double aloneSeconds) {
         const auto neighbour = std::ranges::find_if(
-            listDevices(), [&](const DeviceInfo& device) { return areNeighbours(device, m_profile.device); });
+            listDevices(), [&](const DeviceInfo& device) { return isRivalPart(m_profile.device, device); });
         if (neighbour == listDevices().end())
             return;
-        say("Timing both halves at once", 0.7);
+        say("Timing a shared processor", 0.7);
         Pipeline pipeline(m_graph, Placement(m_placement.size(), {{m_profile.device.id, neighbour->id}}), m_options);
         warmUp(pipeline, m_inputs, m_context);
-        repeat(layerSeconds / 2, m_context, [&] { runLap(pipeline); });
-        m_profile.contention = std::clamp(pipeline.typicalTimes(0).computeSeconds / aloneSeconds - 1, 0.0, 1.0);
+        std::vector<double> periods;
+        repeat(layerSeconds, m_context, [&] { periods.push_back(runLap(pipeline)); });
+        // The lower quartile, since any other program's work would otherwise count as the neighbour's.
+        const StageTimes own = pipeline.typicalTimes(0);
+        const double shared = shareHardware(m_profile.device, *neighbour)
+                                  ? own.uploadSeconds + own.computeSeconds + own.downloadSeconds
+                                  : 2 * quantile(periods, 0.25);
+        m_profile.contention = std::max(shared / aloneSeconds - 1, 0.0);
     }
 
     const Graph& m_graph;

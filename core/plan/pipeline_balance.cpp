@@ -50,8 +50,9 @@ bool shareHardware(const DeviceInfo& a, const DeviceInfo& b) {
     return std::ranges::find_first_of(units, hardwareUnits(b)) != units.end();
 }
 
-bool areNeighbours(const DeviceInfo& a, const DeviceInfo& b) {
-    return a.kind == DeviceKind::Cpu && b.kind == DeviceKind::Cpu && !shareHardware(a, b);
+bool isRivalPart(const DeviceInfo& own, const DeviceInfo& other) {
+    return own.kind == DeviceKind::Cpu && other.kind == DeviceKind::Cpu &&
+           (!shareHardware(own, other) || other.hardware.size() < own.hardware.size());
 }
 
 Performance balance(const std::vector<PipelineStage>& stages) {

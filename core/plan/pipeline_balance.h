@@ -36,8 +36,8 @@ std::vector<std::string> hardwareUnits(const DeviceInfo& device);
 
 bool shareHardware(const DeviceInfo& a, const DeviceInfo& b);
 
-/// True for separate parts of one processor.
-bool areNeighbours(const DeviceInfo& a, const DeviceInfo& b);
+/// True if `other` is a part of the processor of which `own` is another part, or the whole.
+bool isRivalPart(const DeviceInfo& own, const DeviceInfo& other);
 
 /// The latency, period, loads and bottleneck that follow from the stages' costs.
 Performance balance(const std::vector<PipelineStage>& stages);

@@ -71,7 +71,7 @@ bool PipelineModel::suffersFrom(std::size_t target, std::size_t other) const {
     const DeviceProfile& own = m_profile.devices[target];
     const DeviceInfo& rival = m_profile.devices[other].device;
     return (own.switchSeconds > 0 && own.device.id != rival.id && shareHardware(own.device, rival)) ||
-           (own.contention > 0 && areNeighbours(own.device, rival));
+           (own.contention > 0 && isRivalPart(own.device, rival));
 }
 
 void PipelineModel::addInterference(std::size_t target, StageCost& cost) const {
@@ -173,8 +173,7 @@ std::string PipelineModel::addInterference(std::vector<PipelineStage>& stages) c
             contention = std::max(contention, m_profile.devices[entry.first].contention);
         }
     }
-    return contention < 0.25 ? ""
-                             : fmt::format("; the processor's halves slow each other by {:.0f}%", 100 * contention);
+    return contention < 0.25 ? "" : fmt::format("; sharing the processor costs up to {:.0f}%", 100 * contention);
 }
 
 Performance PipelineModel::predict(const Placement& placement) const {

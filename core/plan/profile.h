@@ -39,7 +39,7 @@ struct DeviceProfile {
     double launchSeconds = 0; ///< Starting a stage, however small, and seeing it end.
     double wakeSeconds = 0;   ///< Handing a batch to a stage that stood idle, and getting it back.
     double switchSeconds = 0; ///< For each stage, taking a GPU from another driver that is in use and giving it back.
-    double contention = 0;    ///< For part of a processor, how much longer it takes while the rest works too: 0 to 1.
+    double contention = 0;    ///< For a processor, the part by which it is slower while a half is in use too.
     Link upload;              ///< From the host, through which all tensors cross.
     Link download;
     Link convertIn; ///< From a plain tensor to the device's own layout and precision, which counts as computing.

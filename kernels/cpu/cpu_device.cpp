@@ -51,8 +51,10 @@ public:
     /// scheduler is slow to part them. The leader only starts on its own: threads that it makes later inherit its set.
     void adoptThread() const override {
         omp_set_num_threads(static_cast<int>(m_processors.size()));
-#pragma omp parallel
-        confineTo(std::span(m_processors).subspan(omp_get_thread_num(), 1));
+        // Teams that overlap must not spin. OpenMP sees to that once its threads outnumber the processors, so a team of
+        // one keeps a second asleep.
+#pragma omp parallel num_threads(std::max<int>(m_processors.size(), 2))
+        confineTo(std::span(m_processors).subspan(omp_get_thread_num() % m_processors.size(), 1));
         confineTo(m_processors);
     }
 

@@ -95,6 +95,8 @@ def test_a_saved_profile_tunes_for_a_machine_that_is_not_here(lamina):
 
     assert "not among the devices" in lamina.error("net", "tune", LENET, "--profile=there.json", "--memory=cuda:1=1G")
     assert "another model" in lamina.error("net", "tune", lamina.model([1, 4], "Relu"), "--profile", "there.json")
+    Path("null.json").write_text(json.dumps(profile | {"devices": [cpu | {"warm_up_ms": None}]}))
+    assert '"warm_up_ms" cannot be null' in lamina.error("net", "tune", LENET, "--profile", "null.json")
     Path("cut.json").write_text(Path("there.json").read_text()[:500])
     assert "cut.json cannot be read as a profile" in lamina.error("net", "tune", LENET, "--profile", "cut.json")
 
