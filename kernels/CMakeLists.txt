@@ -18,6 +18,6 @@ target_compile_options(lamina_cpu PRIVATE -O3)
 
 add_subdirectory(opencl)
 
-if(CMAKE_CUDA_COMPILER)
+if(LAMINA_CUDA AND CMAKE_CUDA_COMPILER)
     add_subdirectory(cuda)
 endif()

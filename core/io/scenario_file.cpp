@@ -285,7 +285,10 @@ private:
                 fmt::format("a nest's cells are its parent's divided by \"ratio\". Remove \"{}\".", m_frame.cell));
         layer.parent = *section.text("parent");
         layer.ratio = *readWhole(section, "ratio", leastRatio, mostRatio);
-        const auto parent = std::ranges::find(earlier, layer.parent, &Layer::name);
+        auto parent = std::ranges::find(earlier, layer.parent, &Layer::name);
+        if (parent == earlier.end())
+            parent = std::ranges::find(earlier, lowerCase(layer.parent),
+                                       [](const Layer& other) { return lowerCase(other.name); });
         if (parent == earlier.end()) {
             Names names;
             for (const Layer& other : earlier)
@@ -293,6 +296,7 @@ private:
             section.fail("parent", fmt::format("the parent \"{}\" is not a layer above this one. Those are \"{}\".",
                                                layer.parent, fmt::join(names, "\", \"")));
         }
+        layer.parent = parent->name;
         layer.equations = parent->equations;
         if (section.has("bathymetry"))
             return;

@@ -33,7 +33,7 @@ double coast(double lon, double lat) {
 
 const std::string seaLayer =
     "[[layer]]\nname = 'sea'\nbathymetry = 'coast.tif'\nextent = [-70.5, -69.8, -20.2, -19.8]\ncell_arcmin = 0.6\n";
-const std::string townLayer = "[[layer]]\nname = 'town'\nparent = 'sea'\nratio = 3\nequations = 'nonlinear'\n";
+const std::string townLayer = "[[layer]]\nname = 'town'\nparent = 'Sea'\nratio = 3\nequations = 'nonlinear'\n";
 const std::string townExtent = "extent = [289.945, 290.075, -20.055, -19.945]\n";
 const std::string thrust = "[[source.fault]]\nlon = -70.25\nlat = -20\ndepth_km = 8\nlength_km = 30\nwidth_km = 15\n"
                            "strike = 0\ndip = 20\nrake = 90\nslip_m = 8\n";
