@@ -306,7 +306,7 @@ private slots:
         QTest::newRow("plural") << "" << "[[gauges]]" << "Did you mean \"gauge\"?";
         const QString nest = "[[layer]]\nextent = [1, 2, 3, 4]\n";
         QTest::newRow("no ratio") << "" << nest + "parent = \"ocean\"" << "needs \"parent\" and \"ratio\"";
-        QTest::newRow("no such parent") << "" << nest + "parent = \"Ocean\"\nratio = 3" << "Those are \"ocean\"";
+        QTest::newRow("no such parent") << "" << nest + "parent = \"sea\"\nratio = 3" << "Those are \"ocean\"";
         QTest::newRow("broken ratio") << "" << nest + "parent = \"ocean\"\nratio = 2.5" << "whole number";
         QTest::newRow("large ratio") << "" << nest + "parent = \"ocean\"\nratio = 11" << "between 2 and 10";
         QTest::newRow("same name") << "" << nest + "name = \"ocean\"" << "is taken";
