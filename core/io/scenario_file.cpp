@@ -1,9 +1,12 @@
 #include "core/io/scenario_file.h"
 
+#include "core/io/gauge_list.h"
 #include "core/io/scenario_words.h"
+#include "core/io/utc_time.h"
 #include "core/wave/nesting.h"
 
 #include <cmath>
+#include <sstream>
 
 namespace lamina::io {
 namespace {
@@ -90,6 +93,52 @@ std::set<Product> readProducts(const Section& top) {
     return products;
 }
 
+std::optional<double> readOrigin(const Section& top) {
+    constexpr std::string_view key = "origin_time";
+    if (!top.has(key))
+        return std::nullopt;
+    std::ostringstream text;
+    if (top[key].is_date_time())
+        text << *top[key].value<toml::date_time>();
+    const std::optional<double> seconds = parseUtc(top[key].value_or(text.str()));
+    if (!seconds)
+        top.fail(key, "\"origin_time\" must be a date and time, such as 2011-03-11T05:46:24Z.");
+    return seconds;
+}
+
+/// What the section does not say is as in `usual`.
+ReliefFile readReliefFile(const Section& section, ReliefFile usual) {
+    if (section.has("positive"))
+        usual.positive = section.choice<Positive>("positive", words::positives);
+    if (section.has("units"))
+        usual.unit = section.choice<HeightUnit>("units", words::units);
+    usual.offsetMetres = section.number("offset_m", -1000, 1000).value_or(usual.offsetMetres);
+    usual.variable = section.text("variable").value_or(usual.variable);
+    usual.crs = section.text("crs").value_or(usual.crs);
+    return usual;
+}
+
+/// A name, a table, or a list of either. The layer's own keys serve for those that a table does not give.
+std::vector<ReliefFile> readReliefFiles(const Section& layer) {
+    const ReliefFile usual = readReliefFile(layer, {});
+    std::vector<ReliefFile> files;
+    const auto add = [&](const toml::node& node) {
+        toml::table named;
+        if (!node.is_table())
+            named.insert("file", layer.pathOf("bathymetry", node.value_or(std::string())).string());
+        const Section section = layer.inner(node.is_table() ? *node.as_table() : named, "a grid of \"bathymetry\"",
+                                            {"file", "positive", "units", "offset_m", "variable", "crs"});
+        section.require({"file"});
+        files.push_back(readReliefFile(section, usual));
+        files.back().file = section.path("file");
+    };
+    if (const toml::array* list = layer["bathymetry"].as_array(); list && !list->empty())
+        std::ranges::for_each(*list, add);
+    else
+        add(*layer["bathymetry"].node());
+    return files;
+}
+
 /// Reads the sections whose keys depend on the coordinates.
 class ScenarioReader {
 public:
@@ -101,7 +150,7 @@ public:
         const std::optional<Section> section =
             onlySection(top, "source", "[source]",
                         {"faults", "fault", "surface", "sea_floor", "landslide", "wave_maker", "table_times",
-                         "horizontal_motion", "kajiura"});
+                         "horizontal_motion", "kajiura", "surface_moves_ground", "uplift", "moving_floor"});
         if (!section)
             return {};
         Source source{.faultTable = section->path("faults"),
@@ -112,6 +161,15 @@ public:
                       .tableTimes = readFlag(*section, "table_times"),
                       .horizontalMotion = readFlag(*section, "horizontal_motion"),
                       .kajiura = readFlag(*section, "kajiura")};
+        source.surfaceMovesGround = !section->has("surface_moves_ground") || readFlag(*section, "surface_moves_ground");
+        source.movingFloor = section->path("moving_floor");
+        for (const Section& uplift :
+             section->sections("uplift", "[[source.uplift]]", {"file", "start_s", "rise_time_s"})) {
+            uplift.require({"file"});
+            const double start = uplift.number("start_s", 0, 1e8).value_or(0);
+            const double rise = uplift.number("rise_time_s", 0, 1e8).value_or(0);
+            source.uplifts.push_back({uplift.path("file"), start, rise});
+        }
         for (const Section& plane :
              section->sections("fault", "[[source.fault]]",
                                {"lon", "lat", "x", "y", "depth_km", "length_km", "width_km", "strike", "dip", "rake",
@@ -123,21 +181,33 @@ public:
     [[nodiscard]] std::vector<Layer> layers(const Section& top) const {
         top.require({"layer"});
         std::vector<Layer> layers;
-        for (const Section& section :
-             top.sections("layer", "[[layer]]",
-                          {"name", "bathymetry", "extent", "cell_arcmin", "cell_m", "equations", "positive", "units",
-                           "min_depth_m", "parent", "ratio", "manning", "manning_grid", "dispersion_correction"})) {
+        for (const Section& section : top.sections("layer", "[[layer]]", {"name",         "bathymetry",
+                                                                          "extent",       "cell_arcmin",
+                                                                          "cell_m",       "equations",
+                                                                          "positive",     "units",
+                                                                          "min_depth_m",  "parent",
+                                                                          "ratio",        "manning",
+                                                                          "manning_grid", "dispersion_correction",
+                                                                          "offset_m",     "variable",
+                                                                          "crs",          "fill_holes",
+                                                                          "sampling",     "wall_depth_m",
+                                                                          "substeps",     "comcot_snapshots"})) {
             refuseOtherFrame(section);
-            Layer layer{.name = layerName(section, layers),
-                        .bathymetry = {.file = section.path("bathymetry"),
-                                       .extent = extent(section),
-                                       .cellSize = section.number(m_frame.cell, 1e-4, m_flat ? 1e6 : 600),
-                                       .positive = section.choice<Positive>("positive", words::positives),
-                                       .unit = section.choice<HeightUnit>("units", words::units)}};
+            Layer layer{.name = layerName(section, layers)};
+            ReliefRequest& relief = layer.bathymetry;
+            if (section.has("bathymetry"))
+                relief.setFiles(readReliefFiles(section));
+            relief.extent = extent(section);
+            relief.cellSize = section.number(m_frame.cell, 1e-4, m_flat ? 1e6 : 600);
+            relief.fillHoles = readFlag(section, "fill_holes");
+            relief.sampling = section.choice<Sampling>("sampling", words::samplings).value_or(relief.sampling);
+            layer.comcotSnapshots = section.choice<ComcotSnapshots>("comcot_snapshots", words::comcotSnapshots)
+                                        .value_or(layer.comcotSnapshots);
             if (!layers.empty())
                 readNest(section, layers, layer);
-            else if (section.has("parent") || section.has("ratio"))
-                section.fail("parent", "the first [[layer]] is the outermost, and has no \"parent\" or \"ratio\".");
+            else if (section.has("parent") || section.has("ratio") || section.has("substeps"))
+                section.fail("parent",
+                             "the first [[layer]] is the outermost, and has no \"parent\", \"ratio\" or \"substeps\".");
             else
                 section.require({"bathymetry"});
             readPhysics(section, layer);
@@ -285,6 +355,7 @@ private:
                 fmt::format("a nest's cells are its parent's divided by \"ratio\". Remove \"{}\".", m_frame.cell));
         layer.parent = *section.text("parent");
         layer.ratio = *readWhole(section, "ratio", leastRatio, mostRatio);
+        layer.substeps = readWhole(section, "substeps", 1, 10'000);
         auto parent = std::ranges::find(earlier, layer.parent, &Layer::name);
         if (parent == earlier.end())
             parent = std::ranges::find(earlier, lowerCase(layer.parent),
@@ -301,10 +372,10 @@ private:
         if (section.has("bathymetry"))
             return;
         section.require({"extent"});
-        ReliefRequest& own = layer.bathymetry;
-        own.file = parent->bathymetry.file;
-        own.positive = own.positive ? own.positive : parent->bathymetry.positive;
-        own.unit = own.unit ? own.unit : parent->bathymetry.unit;
+        std::vector<ReliefFile> files = parent->bathymetry.files();
+        for (ReliefFile& file : files)
+            file = readReliefFile(section, file);
+        layer.bathymetry.setFiles(std::move(files));
     }
 
     static void readPhysics(const Section& section, Layer& layer) {
@@ -320,6 +391,8 @@ private:
             if (manning != 0 || !layer.manningGrid.empty())
                 section.fail("manning", "the linear equations have no friction. Remove \"manning\", or give the layer "
                                         "equations = \"nonlinear\".");
+            if (section.has("wall_depth_m"))
+                section.fail("wall_depth_m", "\"wall_depth_m\" is for nonlinear layers. Here, give \"min_depth_m\".");
             layer.minDepthMetres = section.has("min_depth_m") ? minDepth : layer.minDepthMetres;
             layer.dispersionCorrection = correction;
             return;
@@ -329,6 +402,7 @@ private:
                          "a nonlinear layer has a moving shoreline, not a coast at a depth. Remove \"min_depth_m\".");
         if (correction)
             section.fail("dispersion_correction", "\"dispersion_correction\" is for the linear equations only.");
+        layer.wallDepthMetres = section.number("wall_depth_m", -9000, 11'000);
         layer.manning = given ? manning : layer.manning;
     }
 
@@ -342,31 +416,60 @@ private:
 Scenario readScenario(const std::filesystem::path& file) {
     const toml::table table = readToml(file, "scenario", words::scenarioFormat);
     const Section top(file, table, "a scenario",
-                      {"format", "title", "coordinates", "duration_s", "time_step_s", "snapshot_interval_s",
-                       "checkpoint_interval_s", "arrival_threshold_m", "wet_depth_m", "tide_m", "boundary",
-                       "sponge_cells", "products", "source", "layer", "gauge"});
+                      {"format",
+                       "title",
+                       "coordinates",
+                       "duration_s",
+                       "time_step_s",
+                       "snapshot_interval_s",
+                       "checkpoint_interval_s",
+                       "arrival_threshold_m",
+                       "wet_depth_m",
+                       "tide_m",
+                       "boundary",
+                       "sponge_cells",
+                       "products",
+                       "source",
+                       "layer",
+                       "gauge",
+                       "gauges",
+                       "gauge_sampling",
+                       "origin_time",
+                       "comcot_output"});
     top.require({"duration_s"});
     static_cast<void>(top.number("format", 1, words::scenarioFormat));
     const Scenario usual;
     const Coordinates coordinates =
         top.choice<Coordinates>("coordinates", words::coordinates).value_or(usual.coordinates);
     const ScenarioReader reader(coordinates);
-    return {.file = std::filesystem::absolute(file),
-            .title = top.text("title").value_or(""),
-            .coordinates = coordinates,
-            .durationSeconds = *top.number("duration_s", 1e-3, 1e8),
-            .stepSeconds = top.number("time_step_s", 1e-6, 1e5),
-            .snapshotSeconds = top.number("snapshot_interval_s", 0, 1e8),
-            .checkpointSeconds = top.number("checkpoint_interval_s", 0, 1e8),
-            .arrivalThresholdsMetres = readThresholds(top),
-            .wetDepthMetres = top.number("wet_depth_m", 1e-5, 10).value_or(usual.wetDepthMetres),
-            .tideMetres = top.number("tide_m", -200, 200).value_or(usual.tideMetres),
-            .boundaries = readBoundaries(top),
-            .spongeCells = readWhole(top, "sponge_cells", 2, 10'000).value_or(usual.spongeCells),
-            .products = readProducts(top),
-            .source = reader.source(top),
-            .layers = reader.layers(top),
-            .gauges = reader.gauges(top)};
+    Scenario scenario{.file = std::filesystem::absolute(file),
+                      .title = top.text("title").value_or(""),
+                      .coordinates = coordinates,
+                      .durationSeconds = *top.number("duration_s", 1e-3, 1e8),
+                      .stepSeconds = top.number("time_step_s", 1e-6, 1e5),
+                      .snapshotSeconds = top.number("snapshot_interval_s", 0, 1e8),
+                      .checkpointSeconds = top.number("checkpoint_interval_s", 0, 1e8),
+                      .arrivalThresholdsMetres = readThresholds(top),
+                      .wetDepthMetres = top.number("wet_depth_m", 1e-5, 10).value_or(usual.wetDepthMetres),
+                      .tideMetres = top.number("tide_m", -200, 200).value_or(usual.tideMetres),
+                      .boundaries = readBoundaries(top),
+                      .spongeCells = readWhole(top, "sponge_cells", 2, 10'000).value_or(usual.spongeCells),
+                      .products = readProducts(top),
+                      .source = reader.source(top),
+                      .layers = reader.layers(top),
+                      .gauges = reader.gauges(top)};
+    scenario.gaugeSampling = top.choice<Sampling>("gauge_sampling", words::samplings).value_or(usual.gaugeSampling);
+    scenario.originUtcSeconds = readOrigin(top);
+    scenario.comcotOutput = readFlag(top, "comcot_output");
+    scenario.gaugeList = top.path("gauges");
+    if (scenario.gaugeList.empty())
+        return scenario;
+    for (Gauge& gauge : readGaugeList(scenario.gaugeList, coordinates, scenario.gauges.size() + 1)) {
+        if (std::ranges::count(scenario.gauges, gauge.name, &Gauge::name) > 0)
+            top.fail("gauges", fmt::format("this list and a [[gauge]] both have the name \"{}\".", gauge.name));
+        scenario.gauges.push_back(std::move(gauge));
+    }
+    return scenario;
 }
 
 } // namespace lamina::io

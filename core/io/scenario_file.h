@@ -4,7 +4,8 @@
 
 namespace lamina::io {
 
-/// Throws InputError, naming the line, for anything unknown, impossible or not supported. Opens no other file.
+/// Throws InputError, naming the line, for anything unknown, impossible or not supported. Of the files that it
+/// names, it opens only the list of gauges.
 wave::Scenario readScenario(const std::filesystem::path& file);
 
 /// With paths relative to `file`.

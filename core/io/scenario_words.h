@@ -16,6 +16,8 @@ inline const Names boundaries{"open", "wall", "sponge", "periodic"};
 inline const Names references{"centroid", "top_centre"};
 inline const Names positives{"up", "down"};
 inline const Names units{"m", "km", "ft"};
+inline const Names samplings{"usual", "comcot"};
+inline const Names comcotSnapshots{"surface", "surface_and_fluxes", "none"};
 inline const Names products{"max_height", "arrival",       "drawdown",       "flow_depth",
                             "speed",      "momentum_flux", "flood_duration", "inundation"};
 

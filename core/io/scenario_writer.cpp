@@ -1,20 +1,41 @@
+#include "core/io/gauge_list.h"
 #include "core/io/scenario_file.h"
 #include "core/io/scenario_words.h"
+#include "core/io/utc_time.h"
 
 namespace lamina::io {
 namespace {
 
 using namespace wave;
 
+/// How many of the last gauges the scenario's list still gives as they are: all of the list's, or none.
+std::size_t listedGauges(const Scenario& scenario) try {
+    if (scenario.gaugeList.empty())
+        return 0;
+    const std::size_t count = readGaugeList(scenario.gaugeList, scenario.coordinates).size();
+    if (count > scenario.gauges.size())
+        return 0;
+    const std::vector<Gauge> listed =
+        readGaugeList(scenario.gaugeList, scenario.coordinates, scenario.gauges.size() - count + 1);
+    return std::ranges::equal(listed, std::span(scenario.gauges).last(count)) ? count : 0;
+} catch (const InputError&) {
+    return 0;
+}
+
 class ScenarioWriter : Writer {
 public:
     ScenarioWriter(const std::filesystem::path& file, const Scenario& scenario)
         : Writer(file), m_frame(words::frame(scenario.coordinates)) {
+        for (const std::string& setting : scenario.notHonoured)
+            comment(setting);
         writeTop(scenario);
+        const std::size_t listed = listedGauges(scenario);
+        if (listed > 0)
+            path("gauges", scenario.gaugeList);
         writeSource(scenario.source);
         for (const Layer& layer : scenario.layers)
             writeLayer(layer);
-        for (const Gauge& gauge : scenario.gauges) {
+        for (const Gauge& gauge : std::span(scenario.gauges).first(scenario.gauges.size() - listed)) {
             heading("[[gauge]]");
             text("name", gauge.name);
             position(gauge.position);
@@ -50,6 +71,8 @@ private:
         text("title", scenario.title);
         if (scenario.coordinates != usual.coordinates)
             choice("coordinates", std::optional(scenario.coordinates), words::coordinates);
+        if (scenario.originUtcSeconds)
+            line("origin_time", formatUtc(*scenario.originUtcSeconds));
         number("duration_s", scenario.durationSeconds);
         number("time_step_s", scenario.stepSeconds);
         number("snapshot_interval_s", scenario.snapshotSeconds);
@@ -62,6 +85,9 @@ private:
         unlessDefault("tide_m", scenario.tideMetres, usual.tideMetres);
         writeBoundaries(scenario.boundaries);
         unlessDefault("sponge_cells", scenario.spongeCells, usual.spongeCells);
+        if (scenario.gaugeSampling != usual.gaugeSampling)
+            choice("gauge_sampling", std::optional(scenario.gaugeSampling), words::samplings);
+        flag("comcot_output", scenario.comcotOutput);
         if (scenario.products == usual.products)
             return;
         std::vector<std::string> names;
@@ -82,15 +108,24 @@ private:
 
     void writeSource(const Source& source) {
         if (!source.faultTable.empty() || !source.surface.empty() || source.tableTimes || source.horizontalMotion ||
-            source.kajiura)
+            source.kajiura || !source.surfaceMovesGround || !source.movingFloor.empty())
             heading("[source]");
         path("faults", source.faultTable);
         path("surface", source.surface);
+        if (!source.surfaceMovesGround)
+            line("surface_moves_ground", "false");
+        path("moving_floor", source.movingFloor);
         flag("table_times", source.tableTimes);
         flag("horizontal_motion", source.horizontalMotion);
         flag("kajiura", source.kajiura);
         for (const Fault& fault : source.faults)
             writeFault(fault);
+        for (const TimedUplift& uplift : source.uplifts) {
+            heading("[[source.uplift]]");
+            path("file", uplift.file);
+            unlessDefault("start_s", uplift.startSeconds, 0);
+            unlessDefault("rise_time_s", uplift.riseSeconds, 0);
+        }
         for (const FloorFrame& frame : source.seaFloor) {
             heading("[[source.sea_floor]]");
             number("time_s", frame.seconds);
@@ -132,17 +167,48 @@ private:
         unlessDefault("rise_time_s", fault.riseSeconds, 0);
     }
 
+    /// The keys of one file are the layer's; those of several are in a table for each.
+    void writeRelief(const ReliefRequest& relief) {
+        std::string tables;
+        for (const ReliefFile& file : relief.files()) {
+            std::vector<std::pair<std::string, std::string>> keys{{"bathymetry", pathText(file.file)}};
+            const auto word = [](const Names& names, auto value) {
+                return io::quoted(std::string(names[static_cast<std::size_t>(value)]));
+            };
+            if (file.positive)
+                keys.emplace_back("positive", word(words::positives, *file.positive));
+            if (file.unit)
+                keys.emplace_back("units", word(words::units, *file.unit));
+            if (file.offsetMetres != 0)
+                keys.emplace_back("offset_m", fmt::format("{}", file.offsetMetres));
+            if (!file.variable.empty())
+                keys.emplace_back("variable", io::quoted(file.variable));
+            if (!file.crs.empty())
+                keys.emplace_back("crs", io::quoted(file.crs));
+            for (const auto& [key, value] : keys) {
+                if (relief.overlays.empty() && !file.file.empty())
+                    line(key, value);
+                tables += key == "bathymetry" ? "    { file = " + value : fmt::format(", {} = {}", key, value);
+            }
+            tables += " },\n";
+        }
+        if (!relief.overlays.empty())
+            line("bathymetry", "[\n" + tables + "]");
+    }
+
     void writeLayer(const Layer& layer) {
         heading("[[layer]]");
         text("name", layer.name);
         text("parent", layer.parent);
         unlessDefault("ratio", layer.ratio, 0);
-        path("bathymetry", layer.bathymetry.file);
+        number("substeps", layer.substeps);
+        writeRelief(layer.bathymetry);
         if (const std::optional<Extent>& edges = layer.bathymetry.extent)
             list("extent", {edges->west, edges->east, edges->south, edges->north});
         number(m_frame.cell, layer.bathymetry.cellSize);
-        choice("positive", layer.bathymetry.positive, words::positives);
-        choice("units", layer.bathymetry.unit, words::units);
+        flag("fill_holes", layer.bathymetry.fillHoles);
+        if (layer.bathymetry.sampling != Sampling::Usual)
+            choice("sampling", std::optional(layer.bathymetry.sampling), words::samplings);
         choice("equations", std::optional(layer.equations), words::equations);
         if (layer.equations == Equations::Linear) {
             number("min_depth_m", layer.minDepthMetres);
@@ -150,7 +216,10 @@ private:
         } else {
             number("manning", layer.manning);
             path("manning_grid", layer.manningGrid);
+            number("wall_depth_m", layer.wallDepthMetres);
         }
+        if (layer.comcotSnapshots != Layer{}.comcotSnapshots)
+            choice("comcot_snapshots", std::optional(layer.comcotSnapshots), words::comcotSnapshots);
     }
 
     words::Frame m_frame;

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <fstream>
 
 namespace lamina::io {
 namespace {
@@ -79,6 +80,10 @@ char chooseSeparator(const std::vector<TextRow>& rows) {
 
 } // namespace
 
+bool TextRow::hasNumber() const {
+    return !comment && countNumbers(cells) > 0;
+}
+
 bool TextRow::isData() const {
     const auto filled = std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
     return !comment && 2 * countNumbers(cells) >= filled;
@@ -105,10 +110,20 @@ std::vector<TextRow> readTextTable(const std::filesystem::path& file) {
         rows.push_back(std::move(row));
     }
     const char separator = chooseSeparator(rows);
-    for (TextRow& row : rows)
+    for (TextRow& row : rows) {
         row.cells = split(row.text, separator);
+        row.spaced = separator == ' ';
+    }
     std::erase_if(rows, [](const TextRow& row) { return row.cells.empty(); });
     return rows;
+}
+
+std::string readFileStart(const std::filesystem::path& file) {
+    std::error_code ignored;
+    std::string start(std::filesystem::is_regular_file(file, ignored) ? 16'384 : 0, '\0');
+    if (!start.empty())
+        start.resize(std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+    return start;
 }
 
 std::optional<double> parseCell(std::string_view cell) {

@@ -80,9 +80,18 @@ public:
 
     [[nodiscard]] std::filesystem::path path(std::string_view key) const {
         const std::optional<std::string> name = text(key);
-        if (name && (name->empty() || name->find("://") != std::string::npos))
+        return name ? pathOf(key, *name) : std::filesystem::path();
+    }
+
+    /// Of a name that stands under `key`.
+    [[nodiscard]] std::filesystem::path pathOf(std::string_view key, const std::string& name) const {
+        if (name.empty() || name.find("://") != std::string::npos)
             fail(key, fmt::format("\"{}\" must name a file on this computer.", key));
-        return name ? std::filesystem::absolute(m_file).parent_path() / *name : std::filesystem::path();
+        return std::filesystem::absolute(m_file).parent_path() / name;
+    }
+
+    [[nodiscard]] Section inner(const toml::table& table, std::string name, const Names& known) const {
+        return {m_file, table, std::move(name), known};
     }
 
     /// Of `[[key]]`, or of a single `[key]`.
@@ -130,7 +139,16 @@ public:
 
     void path(std::string_view key, const std::filesystem::path& file) {
         if (!file.empty())
-            text(key, std::filesystem::proximate(file, m_folder));
+            line(key, pathText(file));
+    }
+
+    [[nodiscard]] std::string pathText(const std::filesystem::path& file) const {
+        return io::quoted(std::filesystem::proximate(file, m_folder));
+    }
+
+    void comment(std::string text) {
+        std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+        m_text += fmt::format("# {}\n", text);
     }
 
     [[nodiscard]] const std::string& result() const { return m_text; }

@@ -40,9 +40,18 @@ GaugeSite locateGauge(const Grid& grid, std::span<const float> depth, LonLat pos
     return site;
 }
 
+GaugeSite countLandAsZero(GaugeSite site, const Grid& grid, LonLat position) {
+    const double x = std::clamp((longitudeOn(grid, position.lon) - grid.west) / grid.cellLon, 0.0, grid.nx - 1.0);
+    const double y = std::clamp((position.lat - grid.south) / grid.cellLat, 0.0, grid.ny - 1.0);
+    for (GaugeSite::Share& share : site.shares)
+        share.weight = static_cast<float>((1 - std::abs(x - share.cell.i)) * (1 - std::abs(y - share.cell.j)));
+    site.landIsZero = true;
+    return site;
+}
+
 float gaugeLevel(const GaugeSite& site, std::span<const float> samples) {
-    if (!site.records() ||
-        std::isnan(samples[std::ranges::max_element(site.shares, {}, &GaugeSite::Share::weight) - site.shares.begin()]))
+    const auto nearest = std::ranges::max_element(site.shares, {}, &GaugeSite::Share::weight) - site.shares.begin();
+    if (!site.records() || (std::isnan(samples[nearest]) && !site.landIsZero))
         return std::numeric_limits<float>::quiet_NaN();
     float metres = 0;
     float dry = 0;
@@ -53,7 +62,7 @@ float gaugeLevel(const GaugeSite& site, std::span<const float> samples) {
         else
             metres += share.weight * sample;
     }
-    return metres / (1 - dry);
+    return site.landIsZero ? metres : metres / (1 - dry);
 }
 
 } // namespace lamina::wave

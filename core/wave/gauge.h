@@ -25,6 +25,7 @@ struct GaugeSite {
     std::size_t layer = 0;
     std::vector<Share> shares;
     float depthMetres = 0;
+    bool landIsZero = false; ///< As COMCOT samples: dry cells count as level zero, so the weights may add up to less.
 
     [[nodiscard]] bool records() const { return !shares.empty(); }
 };
@@ -33,6 +34,9 @@ struct GaugeSite {
 /// ground may become wet.
 GaugeSite locateGauge(const Grid& grid, std::span<const float> depth, LonLat position,
                       Equations equations = Equations::Linear);
+
+/// The same gauge, sampled as COMCOT does: bilinear among all four cells round it, wet or dry.
+GaugeSite countLandAsZero(GaugeSite site, const Grid& grid, LonLat position);
 
 /// From a sample for each share, NaN where it is dry. NaN if the nearest is.
 float gaugeLevel(const GaugeSite& site, std::span<const float> samples);

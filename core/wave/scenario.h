@@ -13,16 +13,48 @@ namespace lamina::wave {
 enum class Positive { Up, Down };
 enum class HeightUnit { Metres, Kilometres, Feet };
 
-/// Which part of a relief file a layer takes, and how its numbers are meant. What is not set follows the file.
+/// How a layer's cells get their values, or a gauge its level.
+enum class Sampling {
+    Usual,  ///< Cells average the file, or interpolate it if finer. Gauges read the wet cells round them.
+    Comcot, ///< Cells lie just where asked, and interpolate the file at their centres. Gauges count land as zero.
+};
+
+/// A relief file, and how its numbers are meant. What is not set follows the file.
+struct ReliefFile {
+    std::filesystem::path file;
+    std::optional<Positive> positive;
+    std::optional<HeightUnit> unit;
+    double offsetMetres = 0; ///< Added to its heights, to bring them to the scenario's datum.
+    std::string variable;    ///< Of a netCDF file that has several.
+    std::string crs;         ///< As "EPSG:32654", for a file that names none.
+
+    bool operator==(const ReliefFile&) const = default;
+};
+
+/// Which part of which relief files a layer takes. The members that ReliefFile has too are those of the main file.
 struct ReliefRequest {
     std::filesystem::path file;
     std::optional<Extent> extent;
     std::optional<double> cellSize; ///< Minutes of arc or, on a Cartesian grid, metres.
     std::optional<Positive> positive;
     std::optional<HeightUnit> unit;
+    double offsetMetres = 0;
+    std::string variable;
+    std::string crs;
+    /// Each takes the place of those after it, and of the main file, wherever it has values.
+    std::vector<ReliefFile> overlays;
+    bool fillHoles = false; ///< From their neighbours. Otherwise cells with no value are walls.
+    Sampling sampling = Sampling::Usual;
 
+    /// By priority, so the main file comes last.
+    [[nodiscard]] std::vector<ReliefFile> files() const;
+    /// There must be at least one.
+    void setFiles(std::vector<ReliefFile> byPriority);
     bool operator==(const ReliefRequest&) const = default;
 };
+
+/// Which of COMCOT's snapshot files a layer writes, if the scenario asks for COMCOT's files.
+enum class ComcotSnapshots { Surface, SurfaceAndFluxes, None };
 
 struct Layer {
     std::string name = "ocean";
@@ -31,9 +63,12 @@ struct Layer {
     Equations equations = Equations::Linear;
     std::string parent; ///< An earlier layer; empty for the first.
     int ratio = 0;
-    double manning = 0.025;            ///< Nonlinear only; also where the grid of it has no value.
-    std::filesystem::path manningGrid; ///< Nonlinear only.
-    bool dispersionCorrection = false; ///< Linear only.
+    double manning = 0.025;                ///< Nonlinear only; also where the grid of it has no value.
+    std::filesystem::path manningGrid;     ///< Nonlinear only.
+    bool dispersionCorrection = false;     ///< Linear only.
+    std::optional<double> wallDepthMetres; ///< Nonlinear only: shallower cells are walls, so nothing floods.
+    std::optional<int> substeps;           ///< Of a nest, in each of its parent's steps; more if it needs them.
+    ComcotSnapshots comcotSnapshots = ComcotSnapshots::Surface;
 
     bool operator==(const Layer&) const = default;
 };
@@ -44,6 +79,15 @@ struct FloorFrame {
     std::filesystem::path uplift;
 
     bool operator==(const FloorFrame&) const = default;
+};
+
+/// A grid of uplift that happens in its own time.
+struct TimedUplift {
+    std::filesystem::path file;
+    double startSeconds = 0;
+    double riseSeconds = 0;
+
+    bool operator==(const TimedUplift&) const = default;
 };
 
 /// Half an ellipsoid that slides from rest along a straight path.
@@ -81,8 +125,14 @@ struct Source {
     bool tableTimes = false; ///< Without it, the table's subfaults all slip at time zero.
     bool horizontalMotion = false;
     bool kajiura = false;
+    bool surfaceMovesGround = true;
+    std::vector<TimedUplift> uplifts;
+    std::filesystem::path movingFloor; ///< All the frames of a moving floor in one file.
 
-    [[nodiscard]] bool onlyFaults() const { return surface.empty() && seaFloor.empty() && !landslide && !waveMaker; }
+    [[nodiscard]] bool onlyFaults() const {
+        return surface.empty() && seaFloor.empty() && uplifts.empty() && movingFloor.empty() && !landslide &&
+               !waveMaker;
+    }
     [[nodiscard]] bool empty() const { return faultTable.empty() && faults.empty() && onlyFaults(); }
     bool operator==(const Source&) const = default;
 };
@@ -116,6 +166,14 @@ struct Scenario {
     Source source;
     std::vector<Layer> layers;
     std::vector<Gauge> gauges;
+    /// Where the last of the gauges came from. Saving keeps the link only while they are as that file has them.
+    std::filesystem::path gaugeList;
+    Sampling gaugeSampling = Sampling::Usual;
+    std::optional<double> originUtcSeconds; ///< When time zero was, since 1970: for records with dates.
+    bool comcotOutput = false;              ///< Also writes COMCOT's output files.
+    /// The control files of the project that it was made from, if any. They are not saved.
+    std::vector<std::filesystem::path> importedFrom;
+    std::vector<std::string> notHonoured; ///< Of that project's settings. They are saved as comments.
 
     /// Every file that it names.
     [[nodiscard]] std::vector<std::filesystem::path> inputs() const;

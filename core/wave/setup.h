@@ -16,6 +16,7 @@ struct LayerSetup {
     bool dispersion = false;            ///< Linear only: COMCOT's cross-derivative correction.
     std::vector<FloorMotion> motions;   ///< The part of the source that takes time, on this layer's cells.
     int substeps = 1;                   ///< In each step of its parent. planSteps sets it.
+    std::optional<int> askedSubsteps;   ///< What planSteps takes, unless that is unstable.
 };
 
 /// All that decides a simulation's result.

@@ -110,6 +110,9 @@ void planSteps(Setup& setup, std::optional<double> stepSeconds) {
                                          "Check the units of its depths.",
                                          layer.name));
         layer.substeps = std::max(static_cast<int>(substeps), 1);
+        if (layer.askedSubsteps)
+            layer.substeps =
+                std::max(*layer.askedSubsteps, static_cast<int>(std::ceil(setup.stepSeconds / parentSteps / longest)));
     }
 }
 
