@@ -169,7 +169,7 @@ QImage MapRaster::picture(std::span<const FieldPatch> patches, const FieldScale&
     std::vector<std::optional<Sampler>> samplers(m_grids.size());
     for (std::size_t layer = 0; layer < patches.size(); ++layer)
         if (!patches[layer].values.empty())
-            samplers[layer].emplace(m_grids[layer], patches[layer].view, m_viewport);
+            samplers[layer].emplace(patches[layer].grid.value_or(m_grids[layer]), patches[layer].view, m_viewport);
     QImage picture = m_ground.copy();
     const WaveField field = scale.field();
     const auto contourStep = static_cast<float>(scale.contourStep());

@@ -11,6 +11,7 @@ namespace lamina::ui {
 struct FieldPatch {
     WaveView view;
     std::span<const float> values;
+    std::optional<Grid> grid; ///< If the view is not of its layer's own cells.
 
     /// NaN outside the view.
     [[nodiscard]] float at(Cell cell) const;

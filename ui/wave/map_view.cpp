@@ -2,12 +2,13 @@
 
 #include "core/wave/cell_size.h"
 #include "ui/shell/theme.h"
-#include "ui/wave/map_marks.h"
+#include "ui/wave/map_furniture.h"
 
 #include <QApplication>
 #include <QMouseEvent>
 #include <QPainter>
 
+#include <algorithm>
 #include <cmath>
 
 namespace lamina::ui {
@@ -40,6 +41,7 @@ void MapView::setModel(std::shared_ptr<const WaveModel> model) {
         m_raster.reset();
     m_model = std::move(model);
     m_frame = {};
+    m_preview.reset();
     m_results.reset();
     m_scale.reset();
     fieldChanged();
@@ -64,17 +66,28 @@ void MapView::setField(WaveField field) {
     emit wantedViewChanged();
 }
 
-void MapView::setSelected(ScenarioPart part) {
-    m_selected = part;
+void MapView::addTool(MapTool& tool) {
+    m_tools.insert(m_tools.begin(), &tool);
+}
+
+void MapView::refresh() {
+    std::optional<QCursor> wanted;
+    if (m_dragging)
+        wanted = Qt::ClosedHandCursor;
+    for (const MapTool* tool : m_tools)
+        if (!wanted && m_model)
+            wanted = tool->cursor(eventAt(m_cursor.value_or(QPointF(-100, -100))));
+    setCursor(wanted.value_or(Qt::ArrowCursor));
     update();
 }
 
-void MapView::setPrompt(const QString& prompt) {
-    m_prompt = prompt;
-    setCursor(prompt.isEmpty() ? Qt::ArrowCursor : Qt::CrossCursor);
-    if (!prompt.isEmpty())
-        setFocus();
-    update();
+void MapView::setPreview(std::optional<UpliftPreview> preview) {
+    m_preview = std::move(preview);
+    fieldChanged();
+}
+
+MapEvent MapView::eventAt(QPointF point, Qt::KeyboardModifiers modifiers) const {
+    return {point, m_viewport.toMap(point), modifiers};
 }
 
 void MapView::fit() {
@@ -92,9 +105,15 @@ void MapView::zoom(double factor) {
 void MapView::zoomToLayer(std::size_t layer) {
     if (layer == 0 || layer >= m_model->layers.size())
         return fit();
-    const QRectF outline = m_viewport.outline(m_model->grid(layer));
-    move(m_viewport.toMap(outline.center()), QRectF(rect()).center(),
-         0.85 * std::min(width() / outline.width(), height() / outline.height()));
+    const Grid& grid = m_model->grid(layer);
+    showExtent({grid.lon(-0.5), grid.lon(grid.nx - 0.5), grid.lat(-0.5), grid.lat(grid.ny - 0.5)});
+}
+
+void MapView::showExtent(const wave::Extent& extent) {
+    const double across = extent.east - extent.west + (extent.east < extent.west ? 360 : 0);
+    const double wanted = std::min(width() / (across * m_viewport.narrowing), height() / (extent.north - extent.south));
+    move({wave::longitudeOn(m_model->grid(), extent.west + across / 2), (extent.south + extent.north) / 2},
+         QRectF(rect()).center(), 0.85 * wanted / m_viewport.pixelsPerDegree);
 }
 
 void MapView::move(wave::LonLat anchor, QPointF point, double factor) {
@@ -181,8 +200,9 @@ QString MapView::readOut(QPointF point) const {
 }
 
 QString MapView::hint() const {
-    if (!m_prompt.isEmpty())
-        return m_prompt;
+    for (const MapTool* tool : m_tools)
+        if (QString prompt = tool->prompt(); !prompt.isEmpty())
+            return prompt;
     const auto tracked = [&] { return std::ranges::count(m_model->setup.tracking.products, m_field) > 0; };
     if (m_field == WaveField::MaxDepth && !tracked())
         return m_model->scenario.products.contains(wave::Product::FlowDepth)
@@ -206,15 +226,20 @@ void MapView::paintEvent(QPaintEvent*) {
     if (m_picture.isNull()) {
         std::vector<FieldPatch> patches;
         for (std::size_t layer = 0; layer < m_model->layers.size(); ++layer)
-            patches.push_back(patch(layer));
-        m_picture = m_raster->picture(patches, scale());
+            patches.push_back(
+                m_preview
+                    ? FieldPatch{{WaveField::Surface, m_preview->grid.whole()}, m_preview->metres, m_preview->grid}
+                    : patch(layer));
+        m_picture = m_raster->picture(patches, m_preview ? FieldScale(WaveField::Surface, *m_model, m_dark) : scale());
     }
     painter.setRenderHints(QPainter::Antialiasing | QPainter::SmoothPixmapTransform);
     painter.drawImage(rect(), m_picture);
     paintGraticule(painter, m_viewport, m_model->grid());
-    paintFaults(painter, m_viewport, *m_model, m_selected);
-    paintNests(painter, m_viewport, *m_model, m_selected);
-    paintGauges(painter, m_viewport, *m_model, m_selected);
+    for (auto tool = m_tools.rbegin(); tool != m_tools.rend(); ++tool) {
+        painter.save();
+        (*tool)->paint(painter, m_viewport);
+        painter.restore();
+    }
     paintPlates(painter);
 }
 
@@ -241,48 +266,50 @@ void MapView::resizeEvent(QResizeEvent*) {
 }
 
 void MapView::mousePressEvent(QMouseEvent* event) {
+    if (m_gesture)
+        return;
     m_pressPoint = event->position();
     m_pressPosition = m_viewport.toMap(m_pressPoint);
+    if (!m_model || event->button() != Qt::LeftButton)
+        return;
+    const MapEvent press = eventAt(event->position(), event->modifiers());
+    if (const auto taker = std::ranges::find_if(m_tools, [&](MapTool* tool) { return tool->press(press); });
+        taker != m_tools.end())
+        m_gesture = *taker;
 }
 
 void MapView::mouseMoveEvent(QMouseEvent* event) {
     m_cursor = event->position();
-    if (event->buttons() & (Qt::LeftButton | Qt::MiddleButton))
+    if (!m_model)
+        return;
+    if (!m_gesture && event->buttons() & (Qt::LeftButton | Qt::MiddleButton))
         m_dragging = m_dragging || (*m_cursor - m_pressPoint).manhattanLength() >= QApplication::startDragDistance();
-    if (m_dragging) {
-        setCursor(Qt::ClosedHandCursor);
+    if (m_gesture)
+        m_gesture->drag(eventAt(*m_cursor, event->modifiers()));
+    else if (m_dragging)
         move(m_pressPosition, *m_cursor, 1);
-    }
-    update();
+    else
+        for (MapTool* tool : m_tools)
+            tool->hover(eventAt(*m_cursor, event->modifiers()));
+    refresh();
 }
 
 void MapView::mouseReleaseEvent(QMouseEvent* event) {
-    if (std::exchange(m_dragging, false))
-        return setPrompt(m_prompt);
-    if (!m_model || event->button() != Qt::LeftButton)
-        return;
-    if (m_prompt.isEmpty()) {
-        if (const std::optional<ScenarioPart> part = partAt(event->position(), m_viewport, *m_model))
-            emit partClicked(*part);
-    } else if (m_viewport.outline(m_model->grid()).contains(event->position())) {
-        // With no more digits than a pixel is worth.
-        const double scale = std::pow(10, std::max(std::ceil(std::log10(m_viewport.pixelsPerDegree)), 1.0));
-        const wave::LonLat position = m_viewport.toMap(event->position());
-        const double east = m_model->scenario.coordinates == Coordinates::Spherical
-                                ? wave::longitudeNear(position.lon, 0)
-                                : position.lon;
-        emit placed({std::round(east * scale) / scale, std::round(position.lat * scale) / scale});
+    const MapEvent release = eventAt(event->position(), event->modifiers());
+    if (!std::exchange(m_dragging, false) && m_model && event->button() == Qt::LeftButton) {
+        if (m_gesture)
+            std::exchange(m_gesture, nullptr)->release(release);
+        else
+            std::ignore = std::ranges::any_of(m_tools, [&](MapTool* tool) { return tool->click(release); });
     }
+    refresh();
 }
 
 void MapView::mouseDoubleClickEvent(QMouseEvent* event) {
-    if (!m_model || !m_prompt.isEmpty())
-        return mousePressEvent(event);
-    const std::optional<ScenarioPart> part = partAt(event->position(), m_viewport, *m_model);
-    const bool outline = part && part->kind == ScenarioPart::Kind::Layer;
-    if (const std::size_t layer = outline ? part->index : m_model->finestLayerAt(m_viewport.toMap(event->position()));
-        layer > 0)
-        zoomToLayer(layer);
+    const MapEvent click = eventAt(event->position(), event->modifiers());
+    if (m_model && std::ranges::none_of(m_tools, [&](MapTool* tool) { return tool->doubleClick(click); }))
+        if (const std::size_t layer = m_model->finestLayerAt(click.position); layer > 0)
+            zoomToLayer(layer);
     mousePressEvent(event);
 }
 
@@ -291,6 +318,8 @@ void MapView::wheelEvent(QWheelEvent* event) {
 }
 
 void MapView::keyPressEvent(QKeyEvent* event) {
+    if (m_model && std::ranges::any_of(m_tools, [&](MapTool* tool) { return tool->key(*event); }))
+        return;
     constexpr double stride = 60;
     const auto pan = [&](double x, double y) { move(m_viewport.centre, QRectF(rect()).center() - QPointF(x, y), 1); };
     switch (event->key()) {
@@ -298,13 +327,15 @@ void MapView::keyPressEvent(QKeyEvent* event) {
     case Qt::Key_Right: return pan(stride, 0);
     case Qt::Key_Up: return pan(0, -stride);
     case Qt::Key_Down: return pan(0, stride);
-    case Qt::Key_Escape: emit placingCancelled(); return;
     default: QWidget::keyPressEvent(event);
     }
 }
 
 void MapView::leaveEvent(QEvent*) {
     m_cursor.reset();
+    for (MapTool* tool : m_tools)
+        if (m_model)
+            tool->hover({});
     update();
 }
 

@@ -2,11 +2,17 @@
 
 #include "core/session/wave_job.h"
 #include "ui/wave/map_raster.h"
-#include "ui/wave/scenario_part.h"
+#include "ui/wave/map_tool.h"
 
 #include <QWidget>
 
 namespace lamina::ui {
+
+/// How a source that is being edited would lift the sea.
+struct UpliftPreview {
+    Grid grid; ///< Any, in the first layer's frame of longitude. Outside it, the sea is calm.
+    std::vector<float> metres;
+};
 
 /// A wave over shaded relief: the model's first surface, a run's frames, or its last fields.
 class MapView final : public QWidget {
@@ -21,13 +27,20 @@ public:
     void takeFrame(Mailbox<WaveFrame>& frames);
     void setResults(std::shared_ptr<const WaveFields> fields);
     void setField(WaveField field);
-    void setSelected(ScenarioPart part);
-    /// While there is a prompt, a click places something instead of selecting.
-    void setPrompt(const QString& prompt);
+    [[nodiscard]] const std::shared_ptr<const WaveModel>& model() const { return m_model; }
+
+    /// It must last as long as the map is shown. Tools are called only while there is a model.
+    void addTool(MapTool& tool);
+    /// Asks the tools again for their marks, cursor and prompt.
+    void refresh();
+    /// Shown in place of any field until the next preview or model, or until it is cleared.
+    void setPreview(std::optional<UpliftPreview> preview);
 
     void fit();
     void zoom(double factor);
     void zoomToLayer(std::size_t layer);
+    /// With a margin. A point is shown as close as the map goes.
+    void showExtent(const wave::Extent& extent);
 
     [[nodiscard]] const MapViewport& viewport() const { return m_viewport; }
     /// What frames should show of each layer.
@@ -39,9 +52,6 @@ public:
 
 signals:
     void wantedViewChanged();
-    void partClicked(lamina::ui::ScenarioPart part);
-    void placed(lamina::wave::LonLat position);
-    void placingCancelled();
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -62,6 +72,7 @@ private:
     [[nodiscard]] MapViewport rasterViewport() const;
     [[nodiscard]] const FieldScale& scale() const;
     void move(wave::LonLat anchor, QPointF point, double factor);
+    [[nodiscard]] MapEvent eventAt(QPointF point, Qt::KeyboardModifiers modifiers = {}) const;
     void viewportChanged();
     void fieldChanged();
     void paintPlates(QPainter& painter) const;
@@ -70,8 +81,9 @@ private:
     WaveFrame m_frame;
     std::shared_ptr<const WaveFields> m_results;
     WaveField m_field = WaveField::Surface;
-    ScenarioPart m_selected;
-    QString m_prompt;
+    std::optional<UpliftPreview> m_preview;
+    std::vector<MapTool*> m_tools; ///< In the order in which they are asked.
+    MapTool* m_gesture = nullptr;
 
     MapViewport m_viewport;
     bool m_fitted = true; ///< Until the user moves it, the map follows the widget's size.

@@ -5,6 +5,7 @@
 #include "core/io/grid_source.h"
 #include "core/io/scenario_file.h"
 #include "core/session/samples.h"
+#include "core/session/wave_job.h"
 #include "ui/shell/text.h"
 #include "ui/wave/map_raster.h"
 #include "ui/wave/wave_workspace.h"

@@ -9,17 +9,15 @@
 #include "kernels/api/error.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
-#include "ui/wave/gauge_plots.h"
 #include "ui/wave/map_view.h"
 #include "ui/wave/property_form.h"
 #include "ui/wave/scenario_list.h"
+#include "ui/wave/scenario_tool.h"
 
 #include <QAction>
-#include <QComboBox>
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QScopedValueRollback>
-#include <QTemporaryDir>
 #include <QTimer>
 
 #include <algorithm>
@@ -30,8 +28,6 @@ namespace lamina::ui {
 namespace {
 
 using Kind = ScenarioPart::Kind;
-
-constexpr double longestPlaybackSeconds = 20;
 
 /// Stands in for a run that was asked for while the last edit was still being applied.
 class AwaitModel final : public Job {
@@ -103,19 +99,6 @@ void removeNest(std::vector<wave::Layer>& layers, std::size_t index) {
 
 } // namespace
 
-/// The job writes to a folder of its own, which lasts as long as anything holds the job.
-struct WaveWorkspace::LiveRun {
-    LiveRun(const std::shared_ptr<const WaveModel>& runModel, const Placement& placement)
-        : model(runModel), job(runModel, {placement, toPath(folder.path()), true}) {
-        if (!folder.isValid())
-            throw RunError("Cannot make a temporary folder for the results: " + folder.errorString().toStdString());
-    }
-
-    QTemporaryDir folder;
-    std::shared_ptr<const WaveModel> model;
-    WaveJob job;
-};
-
 void WaveWorkspace::open(const QStringList& files) {
     if (m_model) {
         wave::Scenario scenario = m_scenario;
@@ -128,11 +111,6 @@ void WaveWorkspace::open(const QStringList& files) {
     }
     const auto show = [this](std::shared_ptr<const WaveModel> model) {
         m_savedScenario = m_scenario = model->scenario;
-        int speed = 0;
-        while (speed + 2 < m_speed->count() &&
-               m_scenario.durationSeconds > longestPlaybackSeconds * m_speed->itemData(speed).toDouble())
-            ++speed;
-        m_speed->setCurrentIndex(speed);
         showLayers();
         setModel(std::move(model));
         emit opened();
@@ -156,44 +134,7 @@ std::shared_ptr<Job> WaveWorkspace::makeJob() {
         return std::make_shared<AwaitModel>();
     if (!m_modelError.isEmpty())
         throw InputError(m_modelError.toStdString());
-    auto live = std::make_shared<LiveRun>(m_model, placement());
-    forgetRun();
-    m_live = std::move(live);
-    updateJob();
-    return {m_live, &m_live->job};
-}
-
-void WaveWorkspace::updateJob() {
-    if (!m_live)
-        return;
-    m_live->job.views.set(m_map->wantedViews());
-    m_live->job.playbackSpeed = m_speed->currentData().toDouble();
-    if (run())
-        run()->context().control.nudge();
-}
-
-void WaveWorkspace::poll() {
-    if (!m_live)
-        return;
-    m_map->takeFrame(m_live->job.frames);
-    for (const wave::GaugeRows& rows : m_live->job.gaugeRows.drain())
-        m_plots->append(rows);
-    if (Performance measured = m_live->job.measured.get(); measured.periodSeconds > 0)
-        setMeasured(std::move(measured));
-}
-
-void WaveWorkspace::runEnded(RunState) {
-    if (!m_live)
-        return;
-    m_map->setResults(m_live->job.fields.get());
-    m_saveResults->setEnabled(!m_live->job.summary.get().status.empty());
-}
-
-void WaveWorkspace::forgetRun() {
-    m_live.reset();
-    m_saveResults->setEnabled(false);
-    m_map->setModel(m_model);
-    m_plots->setModel(m_model);
+    return m_results.makeJob();
 }
 
 void WaveWorkspace::editScenario(const QString& text, wave::Scenario scenario) {
@@ -205,7 +146,7 @@ void WaveWorkspace::editScenario(const QString& text, wave::Scenario scenario) {
 
 void WaveWorkspace::setScenario(wave::Scenario scenario) {
     emit runObsolete();
-    forgetRun();
+    m_results.forgetRun();
     outdateRuns();
     m_predicting.cancel();
     m_scenario = std::move(scenario);
@@ -238,7 +179,7 @@ void WaveWorkspace::setModel(std::shared_ptr<const WaveModel> model) {
     m_model = std::move(model);
     m_modelError.clear();
     setTitle(m_model->title().c_str());
-    forgetRun();
+    m_results.setModel(m_model);
     m_list->setScenario(m_scenario, m_model.get());
     showPart(m_part);
     predict();
@@ -295,13 +236,13 @@ void WaveWorkspace::showPart(ScenarioPart part) {
     if (part.kind == Kind::Layer && currentLayer() != part.index)
         select({part.index}, part.index);
     m_list->setSelected(part);
-    m_map->setSelected(part);
+    m_tool->setSelected(part);
     m_form->setProperties(part, propertiesOf(part, m_scenario, *m_model));
     m_remove->setEnabled(part.kind == Kind::Fault || part.kind == Kind::Gauge ||
                          (part.kind == Kind::Layer && part.index > 0) ||
                          (part.kind == Kind::Source && !m_scenario.source.empty()));
     if (part.kind == Kind::Gauge)
-        m_plots->reveal(part.index);
+        m_results.revealGauge(part.index);
 }
 
 void WaveWorkspace::editProperty(const Property& property, const QString& text) {
@@ -319,10 +260,10 @@ void WaveWorkspace::arm(QAction* tool) {
     m_addNest->setChecked(tool == m_addNest);
     m_addFault->setChecked(tool == m_addFault);
     m_addGauge->setChecked(tool == m_addGauge);
-    m_map->setPrompt(tool == m_addFault   ? "Click the sea to place a fault, or open a table of subfaults."
-                     : tool == m_addGauge ? "Click the sea to place a gauge."
-                     : tool == m_addNest  ? "Click a coast to place a finer grid that floods it."
-                                          : "");
+    m_tool->setPrompt(tool == m_addFault   ? "Click the sea to place a fault, or open a table of subfaults."
+                      : tool == m_addGauge ? "Click the sea to place a gauge."
+                      : tool == m_addNest  ? "Click a coast to place a finer grid that floods it."
+                                           : "");
 }
 
 void WaveWorkspace::place(wave::LonLat position) {
@@ -393,18 +334,6 @@ bool WaveWorkspace::askAndSaveScenario(bool alwaysAsk) {
         return false;
     rememberFolderOf(dialog.selectedFiles().front());
     return saveScenario(dialog.selectedFiles().front());
-}
-
-void WaveWorkspace::saveResults(const QString& folder) {
-    if (!m_saveResults->isEnabled())
-        return;
-    m_saving.start(
-        [live = m_live, folder] {
-            copyWaveResults(toPath(live->folder.path()), toPath(folder), *live->model);
-            return folder;
-        },
-        [this](const QString& written) { emit message(Severity::Note, "The results are in " + written); },
-        [this](const QString& reason) { emit message(Severity::Error, reason); });
 }
 
 bool WaveWorkspace::mayClose() {

@@ -1,18 +1,16 @@
 #pragma once
 
-#include "core/session/wave_job.h"
 #include "ui/shell/background.h"
 #include "ui/shell/workspace.h"
 #include "ui/wave/properties.h"
-
-class QComboBox;
+#include "ui/wave/wave_results.h"
 
 namespace lamina::ui {
 
-class GaugePlots;
 class MapView;
 class PropertyForm;
 class ScenarioList;
+class ScenarioTool;
 
 /// A tsunami scenario: edited, run and watched.
 class WaveWorkspace final : public Workspace {
@@ -23,8 +21,9 @@ public:
     void open(const QStringList& files) override;
     [[nodiscard]] bool accepts(const QStringList& files) const override;
     std::shared_ptr<Job> makeJob() override;
-    void poll() override;
-    void runEnded(RunState outcome) override;
+    void poll() override { m_results.poll(); }
+    void runEnded(RunState /*outcome*/) override { m_results.runEnded(); }
+    [[nodiscard]] bool busy() const override { return m_results.busy(); }
     bool mayClose() override;
 
     [[nodiscard]] const wave::Scenario& scenario() const { return m_scenario; }
@@ -32,15 +31,11 @@ public:
     /// False, after a message, if it fails.
     bool saveScenario(const QString& file);
     /// Those of the last run. It ends with a message.
-    void saveResults(const QString& folder);
+    void saveResults(const QString& folder) { m_results.saveResults(folder); }
 
 private:
-    struct LiveRun;
-
     QWidget* createScenarioPanel();
-    QList<QWidget*> createToolBar();
     QList<QAction*> createFileMenu();
-    QList<QAction*> createViewMenu();
     void connectViews();
 
     void editScenario(const QString& text, wave::Scenario scenario);
@@ -57,8 +52,6 @@ private:
     void showLayers();
     void predict();
     void showPart(ScenarioPart part);
-    void forgetRun();
-    void updateJob();
 
     wave::Scenario m_scenario;
     wave::Scenario m_savedScenario;
@@ -66,22 +59,19 @@ private:
     QString m_modelError;                     ///< Why the present scenario has none.
     ScenarioPart m_part;
     bool m_replacingLayers = false; ///< That selects the first layer, which is not the user's choice.
-    std::shared_ptr<LiveRun> m_live;
+    WaveResults m_results{*this};
 
     MapView* m_map = nullptr;
     ScenarioList* m_list = nullptr;
     PropertyForm* m_form = nullptr;
-    GaugePlots* m_plots = nullptr;
-    QComboBox* m_speed = nullptr;
+    ScenarioTool* m_tool = nullptr;
     QAction* m_addNest = nullptr;
     QAction* m_addFault = nullptr;
     QAction* m_addGauge = nullptr;
     QAction* m_remove = nullptr;
-    QAction* m_saveResults = nullptr;
 
     Background m_preparing;
     Background m_predicting;
-    Background m_saving;
 };
 
 } // namespace lamina::ui

@@ -2,32 +2,26 @@
 
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
-#include "ui/wave/gauge_plots.h"
 #include "ui/wave/map_view.h"
 #include "ui/wave/property_form.h"
 #include "ui/wave/scenario_list.h"
+#include "ui/wave/scenario_tool.h"
 #include "ui/wave/wave_workspace.h"
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QComboBox>
-#include <QFileDialog>
 #include <QToolButton>
 
 namespace lamina::ui {
 
 WorkspaceViews WaveWorkspace::createViews() {
-    m_map = new MapView;
     m_form = new PropertyForm;
-    m_plots = new GaugePlots;
-    WorkspaceViews views{.centre = m_map,
-                         .panels = {{"scenario", "Scenario", createScenarioPanel()},
-                                    {"properties", "Properties", m_form},
-                                    {"gauges", "Gauges", m_plots, Qt::BottomDockWidgetArea}},
-                         .toolBar = createToolBar(),
-                         .fileMenu = createFileMenu(),
-                         .viewMenu = createViewMenu()};
-    views.toolBar << toolButton(views.viewMenu.back()) << toolButton(m_saveResults);
+    WorkspaceViews views{.fileMenu = createFileMenu()};
+    m_results.addViews(views);
+    m_map = &m_results.map();
+    m_tool = new ScenarioTool(*m_map);
+    views.panels.insert(views.panels.begin(),
+                        {{"scenario", "Scenario", createScenarioPanel()}, {"properties", "Properties", m_form}});
     connectViews();
     return views;
 }
@@ -65,51 +59,12 @@ QWidget* WaveWorkspace::createScenarioPanel() {
     return panel;
 }
 
-QList<QWidget*> WaveWorkspace::createToolBar() {
-    m_speed = new QComboBox;
-    m_speed->setObjectName("playback");
-    m_speed->setToolTip("How much of the wave passes in a second");
-    for (const double seconds : {1, 10, 30, 120, 300, 900, 1800, 3600})
-        m_speed->addItem(QString(wave::formatDuration(seconds).c_str()) + " / s", seconds);
-    m_speed->addItem("Fastest", 0.0);
-    connect(m_speed, &QComboBox::currentIndexChanged, this, &WaveWorkspace::updateJob);
-
-    auto* field = new QComboBox;
-    field->setObjectName("field");
-    field->addItems({"Wave", "Maximum height", "Arrival time", "Flow depth"});
-    connect(field, &QComboBox::currentIndexChanged, this, [this](int index) {
-        m_map->setField(
-            std::array{WaveField::Surface, WaveField::MaxHeight, WaveField::Arrival, WaveField::MaxDepth}.at(index));
-    });
-    return {captioned("Playback", m_speed), captioned("Show", field)};
-}
-
 QList<QAction*> WaveWorkspace::createFileMenu() {
     QAction* save = makeAction(this, "saveScenario", "&Save Scenario", "save", QKeySequence::Save);
     QAction* saveAs = makeAction(this, "saveScenarioAs", "Save Scenario &As…", {}, Qt::CTRL | Qt::SHIFT | Qt::Key_S);
-    m_saveResults = makeAction(this, "saveResults", "Save R&esults…", "export", Qt::CTRL | Qt::Key_E);
-    m_saveResults->setEnabled(false);
     connect(save, &QAction::triggered, this, [this] { askAndSaveScenario(false); });
     connect(saveAs, &QAction::triggered, this, [this] { askAndSaveScenario(true); });
-    connect(m_saveResults, &QAction::triggered, this, [this] {
-        if (const QString folder = QFileDialog::getExistingDirectory(m_map, "Save Results", lastFolder());
-            !folder.isEmpty())
-            saveResults(folder);
-    });
-    return {save, saveAs, m_saveResults};
-}
-
-QList<QAction*> WaveWorkspace::createViewMenu() {
-    constexpr double factor = 1.5;
-    QAction* zoomIn = makeAction(this, "zoomIn", "Zoom &In", {}, QKeySequence::ZoomIn);
-    QAction* zoomOut = makeAction(this, "zoomOut", "Zoom &Out", {}, QKeySequence::ZoomOut);
-    QAction* layer = makeAction(this, "zoomToLayer", "Zoom to the &Layer", {}, Qt::CTRL | Qt::Key_L);
-    QAction* fit = makeAction(this, "fit", "&Fit the Map", "fit", Qt::CTRL | Qt::Key_0);
-    connect(zoomIn, &QAction::triggered, this, [this] { m_map->zoom(factor); });
-    connect(zoomOut, &QAction::triggered, this, [this] { m_map->zoom(1 / factor); });
-    connect(fit, &QAction::triggered, m_map, &MapView::fit);
-    connect(layer, &QAction::triggered, this, [this] { m_map->zoomToLayer(currentLayer()); });
-    return {zoomIn, zoomOut, layer, fit};
+    return {save, saveAs};
 }
 
 void WaveWorkspace::connectViews() {
@@ -126,10 +81,9 @@ void WaveWorkspace::connectViews() {
         if (m_model && !m_replacingLayers)
             showPart({ScenarioPart::Kind::Layer, currentLayer()});
     });
-    connect(m_map, &MapView::partClicked, this, choose);
-    connect(m_map, &MapView::placed, this, &WaveWorkspace::place);
-    connect(m_map, &MapView::placingCancelled, this, [this] { arm(nullptr); });
-    connect(m_map, &MapView::wantedViewChanged, this, &WaveWorkspace::updateJob);
+    connect(m_tool, &ScenarioTool::partClicked, this, choose);
+    connect(m_tool, &ScenarioTool::placed, this, &WaveWorkspace::place);
+    connect(m_tool, &ScenarioTool::placingCancelled, this, [this] { arm(nullptr); });
     connect(m_form, &PropertyForm::edited, this, &WaveWorkspace::editProperty);
 }
 

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/session/wave_model.h"
+#include "ui/shell/workspace.h"
+
+namespace lamina::ui {
+
+class MapView;
+
+/// All that a workspace shows of a wave: the map and its layers, the time slider, the plots, and their exports. It
+/// makes and follows the workspace's job, and speaks through the workspace's signals.
+class WaveResults final : public QObject {
+public:
+    explicit WaveResults(Workspace& workspace);
+    ~WaveResults() override;
+
+    /// Sets the centre, and appends its panels, tools and actions to those that are there. Once, before all else.
+    void addViews(WorkspaceViews& views);
+    [[nodiscard]] MapView& map() const;
+
+    /// Shows the model before any run. The first also sets a playback speed that suits it.
+    void setModel(std::shared_ptr<const WaveModel> model);
+    /// Drops the results, which an edit has outdated.
+    void forgetRun();
+    /// Scrolls the plots to a gauge.
+    void revealGauge(std::size_t gauge);
+
+    // As the workspace's. The job is for the model, with the workspace's placement.
+    [[nodiscard]] std::shared_ptr<Job> makeJob();
+    void poll();
+    void runEnded();
+    [[nodiscard]] bool busy() const;
+
+    /// Copies the last run's folder. It ends with a message.
+    void saveResults(const QString& folder);
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+} // namespace lamina::ui
