@@ -461,6 +461,8 @@ Scenario readScenario(const std::filesystem::path& file) {
     scenario.gaugeSampling = top.choice<Sampling>("gauge_sampling", words::samplings).value_or(usual.gaugeSampling);
     scenario.originUtcSeconds = readOrigin(top);
     scenario.comcotOutput = readFlag(top, "comcot_output");
+    if (top["gauges"].is_array_of_tables())
+        top.fail("gauges", "\"gauges\" names a file that lists them. Did you mean \"gauge\"?");
     scenario.gaugeList = top.path("gauges");
     if (scenario.gaugeList.empty())
         return scenario;
