@@ -23,6 +23,7 @@ struct LayerTime {
     double p95Seconds = 0;
     double unfusedSeconds = 0; ///< What it takes more when a cut parts it from the layer that it was fused with.
     bool supported = true;
+    std::string objection; ///< Why it is not supported, if that is known.
 };
 
 /// A quantised model runs as it is stored, so int8 is profiled as what lies between its integer layers.

@@ -24,6 +24,7 @@ struct NetSettings {
     std::optional<std::size_t> onlyFrame; ///< Of a video, runs just this frame: a result's `part`.
     std::vector<std::size_t> pinned;      ///< Layers, ascending, that the tuner must leave where they are placed.
     std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
+    std::vector<std::string> boards;              ///< Modelled FPGA boards, as `--board` takes them.
 };
 
 struct ClassScore {

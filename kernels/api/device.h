@@ -9,6 +9,9 @@
 
 namespace lamina {
 
+namespace net {
+struct Graph;
+}
 struct FaultSum;
 class NetStage;
 struct NetStageSpec;
@@ -28,6 +31,7 @@ struct DeviceInfo {
     std::uint64_t memoryBytes = 0;
     std::vector<Precision> precisions{Precision::Fp32}; ///< Those in which it runs networks; none if it cannot.
     bool hasDoubles = true;
+    std::string basis; ///< "emulated" or "modelled" if its times are not those of the hardware that it stands for.
 };
 
 /// A back end on one piece of hardware. Any thread may call it; a stage belongs to the thread that compiled it.
@@ -42,6 +46,9 @@ public:
 
     /// Gives the calling thread to this device (its cores, or its GPU). Call before compiling or running a stage.
     virtual void adoptThread() const {}
+
+    /// For each node of an uncut, unfused graph, why this device cannot run it. Empty if it runs all.
+    [[nodiscard]] virtual std::vector<std::string> objections(const net::Graph& /*graph*/) const { return {}; }
 
     /// Both throw InputError for work that the device cannot do, and RunError when its driver fails.
     [[nodiscard]] virtual std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const = 0;
@@ -62,6 +69,6 @@ struct Discovery {
 
 /// The entry point of a back end loaded at run time. The number changes with any type in kernels/api.
 using ModuleEntry = void(Discovery&);
-inline constexpr const char* moduleEntryName = "laminaDiscoverDevices3";
+inline constexpr const char* moduleEntryName = "laminaDiscoverDevices4";
 
 } // namespace lamina

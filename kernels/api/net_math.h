@@ -27,7 +27,7 @@ enum Function {
 enum Combine {
     TakeFirst, CombineAdd, CombineSub, CombineMul, CombineDiv, CombinePow, CombineMin, CombineMax, CombinePRelu,
     CombineFmod, CombineMod, CombineEqual, CombineUnequal, CombineLess, CombineLessOrEqual,
-    CombineMulAdd, CombineSelect, CombineQuantise, CombineDequantise,
+    CombineMulAdd, CombineSelect, CombineQuantise, CombineDequantise, CombineQuantiseWrapping,
 };
 
 enum Fold { FoldSum, FoldMean, FoldProduct, FoldMax, FoldMin, FoldArgMax, FoldArgMaxLast };
@@ -97,6 +97,13 @@ NET_GENERIC NET_FUNCTION Real activate(struct Activation activation, Real x) {
     return x;
 }
 
+/// PipeCNN's way to add a bias to a rounded sum: not at all if the sum is outside int8, and else modulo 256.
+NET_GENERIC NET_FUNCTION Real addWrapping(Real sum, Real bias) {
+    const Real zero = 0;
+    const Real wrapped = sum + bias - 256 * floor((sum + bias + 128) / 256);
+    return sum > 127 ? zero + 127 : sum < -128 ? zero - 128 : wrapped;
+}
+
 NET_GENERIC NET_FUNCTION Real combine(enum Combine how, Real a, Real b, Real c) {
     const Real zero = 0;
     const Real one = 1;
@@ -120,6 +127,7 @@ NET_GENERIC NET_FUNCTION Real combine(enum Combine how, Real a, Real b, Real c) 
     case CombineSelect: return a != 0 ? b : c;
     case CombineQuantise: return rint(a / b) + c;
     case CombineDequantise: return (a - c) * b;
+    case CombineQuantiseWrapping: return addWrapping(rint(a / b), c);
     }
     return a;
 }

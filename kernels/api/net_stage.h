@@ -15,6 +15,8 @@ struct NetStageSpec {
     bool tune = true;
     /// Asks for a second slot, which a device that copies while it computes then has.
     bool doubleBuffered = false;
+    /// The uncut, unfused graph, with the same value numbers. It tells which inputs hold fixed-point numbers.
+    const net::Graph* whole = nullptr;
     /// Called now and then while compiling, with the fraction done. It throws to cancel.
     std::function<void(double)> progress = [](double) {};
 };
@@ -36,6 +38,15 @@ public:
     /// May be repeated: it leaves the uploaded inputs as they are.
     virtual void compute(std::size_t slot) = 0;
     virtual void download(std::size_t slot, std::span<float* const> outputs) = 0;
+
+    /// How long the latest `compute` took by the device's own events, if it keeps them.
+    [[nodiscard]] virtual std::optional<double> eventSeconds() const { return {}; }
+
+    /// Wires an output to an input of a stage on the next board, if a cable joins them. That tensor then bypasses the
+    /// host whenever `download` and `upload` are both given null for it.
+    [[nodiscard]] virtual bool connect(std::size_t /*output*/, NetStage& /*next*/, std::size_t /*input*/) {
+        return false;
+    }
 
     /// Computes slot 0, and gives the seconds that each of the graph's nodes took.
     [[nodiscard]] virtual std::vector<double> timeNodes() = 0;

@@ -25,6 +25,7 @@ struct NetSetup {
     std::filesystem::path labelsFile; ///< Empty for the model's own labels.
     std::vector<std::string> labels;
     std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
+    std::vector<std::string> boards;              ///< Modelled FPGA boards, as `--board` takes them.
 
     bool operator==(const NetSetup&) const = default;
 };

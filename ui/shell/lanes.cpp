@@ -14,7 +14,7 @@ std::vector<Lane> lanesOf(const Workspace& workspace) {
                          device.usable ? workspace.objection(device) : QString::fromStdString(device.reason),
                          device.precisions, workspace.budgetOf(device)});
     const QString absent =
-        &devices == &workspace.localDevices() ? "This machine has no such device." : "The profile has no such device.";
+        workspace.plansForOtherMachine() ? "The profile has no such device." : "This machine has no such device.";
     const auto laneFor = [&](const QString& id) -> Lane& {
         const auto known = std::ranges::find(lanes, id, &Lane::id);
         if (known != lanes.end())

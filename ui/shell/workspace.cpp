@@ -80,11 +80,24 @@ void Workspace::editPinned(const QString& text, LayerSet pinned) {
 
 void Workspace::setLocalDevices(std::vector<DeviceInfo> devices) {
     m_localDevices = std::move(devices);
-    emit devicesChanged();
+    joinDevices();
 }
 
 void Workspace::setOtherDevices(std::vector<DeviceInfo> devices) {
     m_otherDevices = std::move(devices);
+    joinDevices();
+}
+
+void Workspace::setModelledDevices(std::vector<DeviceInfo> devices) {
+    m_modelledDevices = std::move(devices);
+    joinDevices();
+}
+
+void Workspace::joinDevices() {
+    m_devices = plansForOtherMachine() ? m_otherDevices : m_localDevices;
+    for (const DeviceInfo& device : m_modelledDevices)
+        if (!m_localDevices.empty() && std::ranges::count(m_devices, device.id, &DeviceInfo::id) == 0)
+            m_devices.push_back(device);
     emit devicesChanged();
 }
 

@@ -112,15 +112,15 @@ public:
     [[nodiscard]] const LayerSet& pinned() const { return m_pinned; }
     void editPinned(const QString& text, LayerSet pinned);
 
-    /// Those that have lanes: this machine's, or another's that is being planned for.
-    [[nodiscard]] const std::vector<DeviceInfo>& devices() const {
-        return m_otherDevices.empty() ? m_localDevices : m_otherDevices;
-    }
+    /// Those that have lanes: this machine's, or another's that is being planned for; then any that are modelled.
+    [[nodiscard]] const std::vector<DeviceInfo>& devices() const { return m_devices; }
+    [[nodiscard]] bool plansForOtherMachine() const { return !m_otherDevices.empty(); }
     [[nodiscard]] const std::vector<DeviceInfo>& localDevices() const { return m_localDevices; }
     /// For the window.
     void setLocalDevices(std::vector<DeviceInfo> devices);
     /// None, to go back to this machine.
     void setOtherDevices(std::vector<DeviceInfo> devices);
+    void setModelledDevices(std::vector<DeviceInfo> devices);
 
     /// Null while there is no cost model for the present settings.
     [[nodiscard]] const std::shared_ptr<const Predictor>& predictor() const { return m_predictor; }
@@ -222,6 +222,7 @@ protected:
     void forgetRuns();
 
 private:
+    void joinDevices();
     void pushEdit(const QString& text, std::function<void()> undo, std::function<void()> redo);
     [[nodiscard]] Performance predict(const Placement& placement) const;
 
@@ -233,6 +234,8 @@ private:
     LayerSet m_pinned;
     std::vector<DeviceInfo> m_localDevices;
     std::vector<DeviceInfo> m_otherDevices;
+    std::vector<DeviceInfo> m_modelledDevices;
+    std::vector<DeviceInfo> m_devices;
     std::shared_ptr<const Predictor> m_predictor;
     QString m_whyNoPredictor;
     Pace m_pace;
