@@ -20,8 +20,10 @@ target_link_libraries(lamina_io PUBLIC lamina_net lamina_wave
     PRIVATE GDAL::GDAL netCDF::netcdf PkgConfig::HDF5 ${OpenCV_LIBS} nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 find_package(CURL REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)
-target_link_libraries(lamina_io PRIVATE lamina_onnx_schema CURL::libcurl OpenMP::OpenMP_CXX ZLIB::ZLIB)
+target_link_libraries(lamina_io PRIVATE lamina_onnx_schema CURL::libcurl OpenMP::OpenMP_CXX ZLIB::ZLIB
+                                        PkgConfig::ZSTD)
 
 lamina_library(lamina_core session validation)
 target_link_libraries(lamina_core PUBLIC lamina_io PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)

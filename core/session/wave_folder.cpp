@@ -2,6 +2,7 @@
 
 #include "core/io/files.h"
 #include "core/io/inundation_files.h"
+#include "core/session/wave_replay.h"
 #include "core/session/wave_report.h"
 #include "kernels/api/error.h"
 #include "kernels/api/host.h"
@@ -23,7 +24,7 @@ constexpr const char* reportName = "run.json";
 
 /// Those that exist, in the order in which they are finished, with any that a killed run left half-written.
 std::vector<fs::path> resultFiles(const fs::path& folder, const WaveModel& model) {
-    std::vector<fs::path> files{folder / gaugesName, folder / checkpointName,
+    std::vector<fs::path> files{folder / gaugesName, folder / replayName, folder / checkpointName,
                                 (folder / checkpointName).concat(".partial")};
     std::error_code ignored;
     for (const wave::Layer& layer : model.scenario.layers)
@@ -46,7 +47,8 @@ void clearFolder(const fs::path& folder, const WaveModel& model, bool resuming) 
     for (const wave::Layer& layer : model.scenario.layers)
         io::makeFolder(folder / layer.name);
     for (auto result = results.rbegin(); result != results.rend(); ++result)
-        if (!resuming || (result->filename() != checkpointName && result->filename() != snapshotsName))
+        if (!resuming || (result->filename() != checkpointName && result->filename() != snapshotsName &&
+                          result->filename() != replayName))
             fs::remove(*result, ignored);
 }
 

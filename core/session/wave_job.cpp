@@ -1,5 +1,6 @@
 #include "core/session/wave_job.h"
 
+#include "core/session/wave_replay.h"
 #include "core/session/wave_report.h"
 #include "core/wave/predictor.h"
 #include "kernels/api/error.h"
@@ -15,6 +16,9 @@ namespace {
 using namespace wave;
 
 constexpr double frameSeconds = 1.0 / 30;
+/// Of its time, the most that a run at full speed gives to frames: of the same view, and of a view that is moving.
+constexpr double frameShare = 0.03;
+constexpr double movingFrameShare = 0.3;
 /// How long a run nobody watches may take to notice a request to stop.
 constexpr double unwatchedBlockSeconds = 0.25;
 /// Back ends take this many steps in a pass, so blocks are multiples of it where they can be.
@@ -84,6 +88,8 @@ private:
         }
         if (!m_settings.outputFolder.empty())
             m_folder.emplace(m_settings.outputFolder, m_model, m_simulation->step(), m_context.warnings);
+        if (m_folder && m_settings.replayFrames > 0)
+            m_replay.emplace(m_settings.outputFolder, m_model, m_settings.replayFrames, m_simulation->step());
         if (m_folder && m_settings.checkpoints && m_model.scenario.checkpointSeconds != 0.0)
             m_setupChecksum = setupChecksum(m_model);
         record(std::move(rows));
@@ -92,6 +98,7 @@ private:
                 m_folder->addCheckpoint({*m_setupChecksum});
             snapshotIfDue();
         }
+        replayIfDue();
         m_summary.prepareSeconds = watch.seconds();
         m_sinceCheckpoint.restart();
         showFrame();
@@ -132,14 +139,14 @@ private:
             } else if (lag < 0) {
                 const ScopedSpan waiting = span("Playback", Activity::Wait);
                 m_context.control.rest(std::min(-lag, frameSeconds));
-                showFrameIfDue();
+                showFrameIfDue(true);
                 return;
             }
             steps = static_cast<int>(std::clamp<double>(speed * frameSeconds / m_stepSeconds, 1, steps));
         }
         m_pacedSpeed = speed;
         advance(steps);
-        showFrameIfDue();
+        showFrameIfDue(false);
     }
 
     [[nodiscard]] int blockSteps() const {
@@ -166,6 +173,8 @@ private:
         for (const int interval : {m_folder ? m_model.snapshotSteps : 0, checkpointSteps()})
             if (interval > 0)
                 steps = std::min(steps, interval - done % interval);
+        if (m_replay)
+            steps = std::min(steps, m_replay->stepsToNextFrame(done));
         const Stopwatch watch;
         GaugeRows rows = m_simulation->advance(steps);
         m_summary.computeSeconds += watch.seconds();
@@ -178,6 +187,7 @@ private:
         if (m_settings.watched)
             m_job.measured.set(m_summary.performance(m_model));
         snapshotIfDue();
+        replayIfDue();
         if (checkpointSteps() > 0 ? m_simulation->step() % checkpointSteps() == 0
                                   : m_sinceCheckpoint.seconds() > m_checkpointSeconds)
             checkpoint();
@@ -209,6 +219,15 @@ private:
         m_summary.writeSeconds += watch.seconds();
     }
 
+    void replayIfDue() {
+        if (!m_replay || !m_replay->isDue(m_simulation->step()))
+            return;
+        const Stopwatch watch;
+        const ScopedSpan copying = span("Replay", Activity::Copy);
+        m_replay->record(*m_simulation);
+        m_summary.writeSeconds += watch.seconds();
+    }
+
     void checkpoint() {
         if (!m_setupChecksum || m_simulation->step() == 0 || m_simulation->step() == m_model.steps)
             return;
@@ -220,28 +239,39 @@ private:
         m_sinceCheckpoint.restart();
     }
 
-    void showFrameIfDue() {
-        if (m_job.frames.wanted() && m_sinceFrame.seconds() > frameSeconds / 2)
+    void showFrameIfDue(bool withTimeToSpare) {
+        if (!m_job.frames.wanted() || m_sinceFrame.seconds() < frameSeconds / 2)
+            return;
+        const auto place = [](const WaveView& view) {
+            return std::tie(view.field, view.window, view.stride, view.threshold);
+        };
+        const bool moving = !std::ranges::equal(m_job.views.get(), m_shownViews, {}, place, place);
+        if (withTimeToSpare || m_sinceFrame.seconds() * (moving ? movingFrameShare : frameShare) > m_frameCostSeconds)
             showFrame();
     }
 
     void showFrame() {
-        const std::vector<WaveView> views = m_job.views.get();
-        if (!m_settings.watched || views.size() != m_model.layers.size())
+        const std::vector<WaveView>& views = m_shownViews = m_job.views.get();
+        if (!m_settings.watched || views.empty())
             return;
+        const Stopwatch watch;
         const ScopedSpan copying = span("Frame", Activity::Copy);
         m_frame.seconds = m_simulation->seconds();
         m_frame.layers.resize(views.size());
-        for (std::size_t layer = 0; layer < views.size(); ++layer) {
-            WaveFrame::Patch& patch = m_frame.layers[layer];
-            patch.view = views[layer];
-            const bool tracked = std::ranges::count(mapsOf(m_model, layer), patch.view.field, &WaveMap::field) > 0;
+        for (std::size_t index = 0; index < views.size(); ++index) {
+            const std::size_t layer = index % m_model.layers.size();
+            WaveFrame::Patch& patch = m_frame.layers[index];
+            patch.view = views[index];
+            const bool tracked = std::ranges::any_of(mapsOf(m_model, layer), [&](const WaveMap& map) {
+                return map.field == patch.view.field && map.threshold == patch.view.threshold;
+            });
             if (isWithin(patch.view, m_model.grid(layer)) && (tracked || patch.view.field == WaveField::Surface))
                 m_simulation->read(layer, patch.view, patch.values);
             else
                 patch.values.clear();
         }
         m_job.frames.publish(m_frame);
+        m_frameCostSeconds = watch.seconds();
         m_sinceFrame.restart();
     }
 
@@ -261,7 +291,7 @@ private:
                 findHighest(m_model.grid(layer), values, m_summary.layers[layer]);
             if (map.product == Product::MaxHeight && m_model.floods(layer))
                 traceFlooding(layer, values);
-            if (m_settings.watched)
+            if (m_settings.watched && m_settings.keepsMaps)
                 kept.try_emplace(map.field, values);
             if (m_folder)
                 m_folder->addMap(layer, map.quantity, std::move(values));
@@ -272,6 +302,9 @@ private:
     }
 
     void finish() {
+        showFrame();
+        if (m_replay)
+            m_replay->record(*m_simulation);
         checkpoint();
         const Stopwatch watch;
         const ScopedSpan copying = span("Results", Activity::Copy);
@@ -290,6 +323,8 @@ private:
     void close(const char* status) {
         m_summary.status = status;
         m_job.summary.set(m_summary);
+        if (m_replay)
+            m_replay->flush();
         if (m_folder)
             m_folder->finish(m_summary);
     }
@@ -301,12 +336,15 @@ private:
     RunContext& m_context;
     std::optional<Simulation> m_simulation;
     std::optional<WaveFolder> m_folder;
+    std::optional<ReplayRecorder> m_replay;
     WaveSummary m_summary;
     std::optional<std::uint32_t> m_setupChecksum; ///< If the run keeps checkpoints.
     std::vector<float> m_gaugeMetres;             ///< Likewise.
     Stopwatch m_sinceCheckpoint;
     double m_checkpointSeconds = checkpointSeconds;
     WaveFrame m_frame;
+    std::vector<WaveView> m_shownViews;
+    double m_frameCostSeconds = 0;
     Stopwatch m_sinceFrame;
     Stopwatch m_pace; ///< Real time since the wave was at m_pacedFromSeconds.
     double m_pacedFromSeconds = 0;

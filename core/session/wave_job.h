@@ -15,6 +15,8 @@ struct WaveSettings {
     bool watched = false;                     ///< Makes frames, feeds gauges, and keeps the last fields.
     bool checkpoints = false;                 ///< In the folder, so that the run can be resumed.
     std::optional<io::Checkpoint> resumeFrom; ///< As findEarlierRun gives it for the folder.
+    int replayFrames = 0;                     ///< In the folder, about. Zero for no replay.
+    bool keepsMaps = true;                    ///< If watched. Otherwise the last fields are the surface alone.
 };
 
 struct WaveFrame {
@@ -23,7 +25,7 @@ struct WaveFrame {
         std::vector<float> values; ///< None for a layer that is not shown.
     };
     double seconds = 0;
-    std::vector<Patch> layers;
+    std::vector<Patch> layers; ///< As the views.
 };
 
 /// The surface and the maps at the end of a run, with NaN where there was no water. Arrivals are of the first
@@ -42,7 +44,8 @@ public:
     /// A run that is stopped still writes its results so far.
     void run(RunContext& context) override;
 
-    /// What the frames show of each layer: an empty window for nothing. While paused, nudge the control after a change.
+    /// What the frames show: a view of each layer, an empty one for nothing, and perhaps further such sets. While
+    /// paused, nudge the control after a change.
     Latest<std::vector<WaveView>> views;
     /// Simulated seconds to a real second; zero for as fast as the device goes.
     std::atomic<double> playbackSpeed = 0;

@@ -20,6 +20,8 @@ using namespace wave;
 
 constexpr double mostSteps = 1 << 24; // Arrivals are step numbers in single precision.
 constexpr int defaultSnapshots = 12;
+/// Of more cells, snapshots would take gigabytes, and longer to write than a GPU takes to run.
+constexpr std::size_t mostCellsForSnapshots = 5'000'000;
 
 /// The two ends of a layer that goes round the Earth are one place, so they are joined unless they are walls.
 Boundaries chooseBoundaries(const Scenario& scenario, const Grid& grid) {
@@ -116,7 +118,11 @@ std::string chooseSteps(WaveModel& model) try {
         return fmt::format("The run would take {:.0f} steps of {:g} s; the most is {:.0f}. Shorten duration_s.", steps,
                            stepSeconds, mostSteps);
     model.steps = static_cast<int>(steps);
-    const double interval = scenario.snapshotSeconds.value_or(scenario.durationSeconds / defaultSnapshots);
+    std::size_t cells = 0;
+    for (const WaveLayer& layer : model.layers)
+        cells += layer.relief->grid.size();
+    const double interval = scenario.snapshotSeconds.value_or(
+        cells > mostCellsForSnapshots ? 0 : scenario.durationSeconds / defaultSnapshots);
     if (interval > 0)
         model.snapshotSteps = static_cast<int>(std::clamp(std::round(interval / stepSeconds), 1.0, steps));
     return {};

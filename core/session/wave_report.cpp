@@ -162,12 +162,22 @@ Json describeGauge(const WaveModel& model, const WaveSummary* summary, std::size
     if (!summary || std::isnan(summary->gauges[index].highest.metres))
         return json;
     const GaugeSummary& record = summary->gauges[index];
+    const double endSeconds = summary->steps * model.setup.stepSeconds;
     json.update({{"max_m", record.highest.metres},
                  {"max_time_s", record.highest.seconds},
                  {"min_m", record.lowest.metres},
                  {"min_time_s", record.lowest.seconds},
                  {"arrival_s", record.arrivalSeconds ? Json(*record.arrivalSeconds) : Json()},
-                 {"score", scoreGauge(model.observed[index], record, summary->steps * model.setup.stepSeconds)}});
+                 {"score", scoreGauge(model.observed[index], record, endSeconds)}});
+    const std::optional<Sample> crest = summary->crests[index].crest();
+    if (!crest || !record.arrivalSeconds)
+        return json;
+    json.update({{"crest_m", crest->metres}, {"crest_time_s", crest->seconds}});
+    if (const std::optional<Sample> seen = observedCrest(model.observed[index], *crest, endSeconds))
+        json["score"].update({{"observed_crest_m", seen->metres},
+                              {"observed_crest_time_s", seen->seconds},
+                              {"crest_error_m", crest->metres - seen->metres},
+                              {"crest_time_error_s", crest->seconds - seen->seconds}});
     return json;
 }
 

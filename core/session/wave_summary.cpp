@@ -29,12 +29,14 @@ double liftedBy(const Setup& setup, const GaugeSite& site, double seconds) {
 
 void WaveSummary::include(const WaveModel& model, const GaugeRows& rows) {
     gauges.resize(model.setup.gauges.size());
+    crests.resize(gauges.size());
     const double threshold = model.scenario.arrivalThresholdsMetres.front();
     auto metres = rows.metres.begin();
     for (int step = rows.firstStep; step < rows.firstStep + rows.steps; ++step)
         for (std::size_t index = 0; index < gauges.size(); ++index) {
             GaugeSummary& gauge = gauges[index];
             const Sample sample{step * model.setup.stepSeconds, *metres++};
+            crests[index].add(sample);
             if (step == 0)
                 gauge = {sample.metres, sample, sample};
             if (std::isnan(sample.metres))

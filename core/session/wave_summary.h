@@ -2,6 +2,7 @@
 
 #include "core/plan/prediction.h"
 #include "core/session/wave_model.h"
+#include "core/wave/crest.h"
 #include "core/wave/inundation.h"
 #include "core/wave/simulation.h"
 
@@ -27,6 +28,7 @@ struct WaveSummary {
     double writeSeconds = 0;
     std::vector<WaveLayerSummary> layers;
     std::vector<wave::GaugeSummary> gauges; ///< Levels are NaN for one that has been dry throughout.
+    std::vector<wave::CrestFinder> crests;  ///< By gauge.
     std::optional<VolumeBudget> volume;
 
     /// Brings the gauges' extremes and arrivals up to date.

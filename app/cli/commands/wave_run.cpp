@@ -46,12 +46,15 @@ class WaveRun final : public Command {
                 {"--out", &m_folder, "The folder for the results", true},
                 placeOption(m_rules),
                 traceOption(m_traceFile),
+                {"--replay-frames", &m_replayFrames, "Frames kept for the window to replay; 0 for none. Default 60"},
                 {"--resume", &m_resume, "Go on from the folder's checkpoint, if it has one"}};
     }
 
     int run(Report report) override {
         if (m_folder.empty())
             throw InputError("--out must name a folder.");
+        if (m_replayFrames < 0)
+            throw InputError("--replay-frames cannot be negative.");
         const wave::Scenario scenario = io::readScenario(m_scenario);
         const Placement placement = parsePlacement(m_rules, scenario.layers.size());
         const auto model = requireRunnable(prepareWave(scenario, nullptr, placement));
@@ -70,7 +73,8 @@ class WaveRun final : public Command {
         const auto job = std::make_shared<WaveJob>(model, WaveSettings{.placement = placement,
                                                                        .outputFolder = m_folder,
                                                                        .checkpoints = true,
-                                                                       .resumeFrom = std::move(earlier.checkpoint)});
+                                                                       .resumeFrom = std::move(earlier.checkpoint),
+                                                                       .replayFrames = m_replayFrames});
         runToEnd(job, {}, m_traceFile);
 
         const WaveSummary summary = job->summary.get();
@@ -91,6 +95,7 @@ class WaveRun final : public Command {
     std::filesystem::path m_folder;
     std::filesystem::path m_traceFile;
     std::vector<std::string> m_rules;
+    int m_replayFrames = 60;
     bool m_resume = false;
 };
 

@@ -422,7 +422,7 @@ private slots:
                          file.c_str());
                 ++compared;
             }
-        QCOMPARE(compared, 15);
+        QCOMPARE(compared, 16);
         const auto report = [&](const QString& out) {
             return QJsonDocument::fromJson(io::readFile(path(out + "/run.json")).c_str());
         };
