@@ -338,8 +338,7 @@ private:
     static std::string layerName(const Section& section, const std::vector<Layer>& earlier) {
         std::string name =
             section.text("name").value_or(earlier.empty() ? Layer{}.name : fmt::format("layer{}", earlier.size() + 1));
-        if (name.empty() || name.starts_with('.') || name == "run.json" || name == "gauges.csv" ||
-            name.starts_with("checkpoint.bin") || name.find_first_of("/\\\0", 0, 3) != std::string::npos)
+        if (!canNameLayer(name))
             section.fail("name", fmt::format("\"{}\" cannot name the layer's folder of results.", name));
         if (std::ranges::count(earlier, name, &Layer::name) > 0)
             section.fail("name", fmt::format("each layer needs a name of its own, and \"{}\" is taken.", name));
@@ -472,6 +471,11 @@ Scenario readScenario(const std::filesystem::path& file) {
         scenario.gauges.push_back(std::move(gauge));
     }
     return scenario;
+}
+
+bool canNameLayer(const std::string& name) {
+    return !name.empty() && !name.starts_with('.') && name != "run.json" && name != "gauges.csv" &&
+           !name.starts_with("checkpoint.bin") && name.find_first_of("/\\\0", 0, 3) == std::string::npos;
 }
 
 } // namespace lamina::io

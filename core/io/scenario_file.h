@@ -11,4 +11,7 @@ wave::Scenario readScenario(const std::filesystem::path& file);
 /// With paths relative to `file`.
 void writeScenario(const std::filesystem::path& file, const wave::Scenario& scenario);
 
+/// Whether it is fit to be the folder of the layer's results.
+bool canNameLayer(const std::string& name);
+
 } // namespace lamina::io

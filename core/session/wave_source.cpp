@@ -20,8 +20,6 @@ namespace {
 
 using namespace wave;
 
-constexpr float leastWaveMetres = 1e-4F;
-
 /// A table's longitudes and latitudes as the metres of a Cartesian layer, whose north is not quite true north.
 void project(std::vector<Fault>& faults, const WaveModel& model) {
     const std::string& crs = model.layers.front().relief->crs;
@@ -169,13 +167,6 @@ WaveMaker makeWaveMaker(const IncomingWave& incoming, const Basin& basin) {
     return maker;
 }
 
-std::ptrdiff_t faultsOutside(const WaveModel& model) {
-    return std::ranges::count_if(model.faults, [&](const Fault& fault) {
-        const auto inside = [&](LonLat point) { return contains(model.grid(), point); };
-        return !inside(fault.position) && std::ranges::none_of(faultOutline(fault, model.scenario.coordinates), inside);
-    });
-}
-
 } // namespace
 
 void applySource(WaveModel& model, const WaveModel* earlier, const Placement& placement) {
@@ -201,31 +192,6 @@ void applySource(WaveModel& model, const WaveModel* earlier, const Placement& pl
         model.setup.maker = makeWaveMaker(*incoming, *model.setup.layers.front().basin);
         include(model.setup.maker->metres);
     }
-
-    if (const std::ptrdiff_t outside = faultsOutside(model);
-        outside > 0 && (outside < std::ssize(model.faults) || !model.scenario.source.onlyFaults()))
-        model.warnings.push_back(
-            fmt::format("{} of the {} fault planes lie outside the layer.", outside, model.faults.size()));
-    double end = 0;
-    for (const FloorMotion& motion : model.setup.layers.front().motions)
-        end = std::max(end, motion.startSeconds + motion.riseSeconds);
-    if (end > model.scenario.durationSeconds)
-        model.warnings.push_back(fmt::format("The source goes on for {}, but the run ends after {}.",
-                                             formatDuration(end), formatDuration(model.scenario.durationSeconds)));
-}
-
-std::string sourceObstacle(const WaveModel& model) {
-    const Grid& grid = model.grid();
-    if (model.scenario.source.empty())
-        return "The scenario has no source. Add a fault, or a table of subfaults.";
-    if (!model.faults.empty() && faultsOutside(model) == std::ssize(model.faults) && model.scenario.source.onlyFaults())
-        return fmt::format("The source moves no water: it lies at {}, outside the layer (from {} to {}).",
-                           formatPosition(grid, model.faults.front().position),
-                           formatPosition(grid, {grid.west, grid.south}),
-                           formatPosition(grid, {grid.east(), grid.north()}));
-    if (std::max(model.highestSource, -model.lowestSource) < leastWaveMetres)
-        return "The source moves no water. Check that it lies under the sea, and that it slips.";
-    return {};
 }
 
 } // namespace lamina

@@ -7,7 +7,4 @@ namespace lamina {
 /// Gives a model that has its layers its faults, its water, what moves that, and its wave maker. Throws InputError.
 void applySource(WaveModel& model, const WaveModel* earlier, const Placement& placement);
 
-/// Why the source makes no wave; empty if it does.
-std::string sourceObstacle(const WaveModel& model);
-
 } // namespace lamina

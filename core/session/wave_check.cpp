@@ -1,0 +1,179 @@
+#include "core/session/wave_check.h"
+
+#include "core/io/grid_reader.h"
+#include "core/session/wave_estimate.h"
+#include "core/session/wave_places.h"
+#include "core/session/wave_salvage.h"
+#include "core/wave/cell_size.h"
+#include "kernels/api/error.h"
+#include "kernels/api/host.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace lamina {
+namespace {
+
+using namespace wave;
+using Level = WaveProblem::Level;
+using Kind = ScenarioPart::Kind;
+
+void readFileCells(WaveCheck& check, const WaveCheck* earlier) {
+    for (const Layer& layer : check.scenario.layers)
+        for (const ReliefFile& relief : layer.bathymetry.files()) {
+            if (check.fileCells.contains(relief.file))
+                continue;
+            try {
+                check.fileCells[relief.file] = earlier && earlier->fileCells.contains(relief.file)
+                                                   ? earlier->fileCells.at(relief.file)
+                                                   : io::readGridShape(relief.file, check.scenario.coordinates);
+            } catch (const InputError&) {
+                // The layer that reads it reports why.
+            }
+        }
+}
+
+/// What the model's maker said in passing. The layer that it names is its part.
+WaveProblem remark(const WaveModel& model, Level level, const std::string& text) {
+    WaveProblem problem{level, "input", {}, text};
+    for (std::size_t index = 0; index < model.layers.size() && !problem.place; ++index) {
+        const std::string& name = model.scenario.layers[index].name;
+        if (text.find("ayer \"" + name + '"') == std::string::npos)
+            continue;
+        problem.part = {Kind::Layer, index};
+        problem.place = outerExtent(model.grid(index));
+        if (index > 0 && text.find("was snapped") != std::string::npos) {
+            problem.code = "nest_snapped";
+            problem.fixes.push_back(
+                {"Write that extent", [name, extent = writtenExtent(model, *problem.place)](Scenario& scenario) {
+                     std::ranges::find(scenario.layers, name, &Layer::name)->bathymetry.extent = extent;
+                 }});
+        }
+    }
+    if (text.find("table_times = true") != std::string::npos) {
+        problem.part = {Kind::Source};
+        problem.fixes.push_back({"Use its times", [](Scenario& scenario) { scenario.source.tableTimes = true; }});
+    }
+    return problem;
+}
+
+void findCoarseRelief(const WaveCheck& check, std::vector<WaveProblem>& problems) {
+    const WaveModel& model = *check.model;
+    for (std::size_t index = 1; index < model.layers.size(); ++index) {
+        const Layer& layer = model.scenario.layers[index];
+        const auto isCoarse = [&](const ReliefFile& relief) {
+            const auto cells = check.fileCells.find(relief.file);
+            return cells != check.fileCells.end() &&
+                   cells->second.cellLat > 0.9 * layer.ratio * model.grid(index).cellLat;
+        };
+        if (std::ranges::all_of(layer.bathymetry.files(), isCoarse))
+            problems.push_back({Level::Note,
+                                "coarse_relief",
+                                {Kind::Layer, index},
+                                fmt::format("Layer \"{}\" has cells of {}, but no finer relief than its parent. Give "
+                                            "it a finer grid to resolve the coast.",
+                                            layer.name, formatCellSize(model.grid(index))),
+                                outerExtent(model.grid(index))});
+    }
+}
+
+void findExcess(const WaveModel& model, std::vector<WaveProblem>& problems) {
+    constexpr std::uint64_t manyBytes = 20'000'000'000;
+    const WaveEstimate estimate = estimateWave(model);
+    if (estimate.memoryBytes() > hostMemoryBytes())
+        problems.push_back({Level::Warning,
+                            "memory",
+                            {},
+                            fmt::format("On the processor, the run would need {} of memory, and this computer has {}.",
+                                        roughBytes(estimate.memoryBytes()), roughBytes(hostMemoryBytes()))});
+    if (estimate.snapshotBytes > manyBytes)
+        problems.push_back(
+            {Level::Warning,
+             "disk",
+             {},
+             fmt::format("The snapshots would take up to {} of disk.", roughBytes(estimate.snapshotBytes)),
+             {},
+             {{"Keep no snapshots", [](Scenario& scenario) { scenario.snapshotSeconds = 0; }}}});
+}
+
+void addModelProblems(WaveCheck& check) {
+    const WaveModel& model = *check.model;
+    std::vector<WaveProblem> problems = findProblems(model);
+    const auto addRemarks = [&](Level level, const std::vector<std::string>& texts) {
+        for (const std::string& text : texts)
+            if (std::ranges::count(problems, text, &WaveProblem::text) == 0)
+                problems.push_back(remark(model, level, text));
+    };
+    addRemarks(Level::Warning, model.warnings);
+    addRemarks(Level::Note, model.notes);
+    findCoarseRelief(check, problems);
+    if (check.whole && model.steps > 0)
+        findExcess(model, problems);
+
+    // What follows from a missing part is no problem of the scenario's.
+    const std::vector<Layer>& layers = check.scenario.layers;
+    const bool allLayers = model.scenario.layers == layers;
+    const bool wholeSource = model.scenario.source == check.scenario.source;
+    for (WaveProblem& problem : problems) {
+        ScenarioPart& part = problem.part;
+        if (part.kind == Kind::Layer)
+            part.index =
+                std::ranges::find(layers, model.scenario.layers[part.index].name, &Layer::name) - layers.begin();
+        if ((part.kind != Kind::Gauge || allLayers) && (part.kind != Kind::Source || wholeSource))
+            check.problems.push_back(std::move(problem));
+    }
+}
+
+/// A long list of gauges may have dozens with the same flaw.
+void offerCommonFixes(std::vector<WaveProblem>& problems) {
+    for (const auto& [code, order] : {std::pair("gauge_on_land", "Move all {} to the water"),
+                                      {"gauge_ashore", "Move all {} to the water"},
+                                      {"gauge_outside", "Do the same for all {}"}}) {
+        std::vector<WaveProblem*> alike;
+        const auto fixes = std::make_shared<std::vector<WaveFix>>();
+        for (WaveProblem& problem : problems) {
+            // Outside, the fixes differ: only those that begin as the first does are the same.
+            if (problem.code != code ||
+                (!fixes->empty() && problem.fixes.front().text.compare(0, 4, fixes->front().text, 0, 4) != 0))
+                continue;
+            alike.push_back(&problem);
+            fixes->push_back(problem.fixes.front());
+        }
+        if (alike.size() < 2)
+            continue;
+        const WaveFix all{fmt::format(fmt::runtime(order), alike.size()), [fixes](Scenario& scenario) {
+                              for (const WaveFix& fix : *fixes)
+                                  fix.apply(scenario);
+                          }};
+        for (WaveProblem* problem : alike)
+            problem->fixes.insert(problem->fixes.begin() + 1, all);
+    }
+}
+
+} // namespace
+
+const WaveProblem* WaveCheck::obstacle() const {
+    return !problems.empty() && problems.front().level == Level::Error ? &problems.front() : nullptr;
+}
+
+std::shared_ptr<const WaveCheck> checkWave(Scenario scenario, const WaveCheck* earlier, const Placement& placement) {
+    auto check = std::make_shared<WaveCheck>(WaveCheck{.scenario = std::move(scenario)});
+    const std::shared_ptr<const WaveModel> before = earlier ? earlier->model : nullptr;
+    readFileCells(*check, earlier);
+    try {
+        check->model = prepareWave(check->scenario, before.get(), placement);
+        check->whole = true;
+    } catch (const InputError& error) {
+        salvageModel(*check, before, placement);
+        if (check->problems.empty())
+            check->problems.push_back({Level::Error, "input", {}, error.what()});
+    }
+    if (check->model && check->model->scenario.layers.front() == check->scenario.layers.front())
+        addModelProblems(*check);
+    std::ranges::stable_sort(check->problems, {}, &WaveProblem::level);
+    offerCommonFixes(check->problems);
+    return check;
+}
+
+} // namespace lamina

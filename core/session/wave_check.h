@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/session/wave_problems.h"
+
+#include <map>
+
+namespace lamina {
+
+/// A scenario in any state: all that is wrong with it, and as much of its model as can be made.
+struct WaveCheck {
+    wave::Scenario scenario;
+    /// Unless it is `whole`, it lacks the nests, source or records that are at fault; its gauges are the scenario's
+    /// either way. Null if not even the first layer can be made.
+    std::shared_ptr<const WaveModel> model;
+    bool whole = false;
+    std::vector<WaveProblem> problems;               ///< The gravest first.
+    std::map<std::filesystem::path, Grid> fileCells; ///< Of the relief files that could be opened.
+
+    /// The first error; null if the scenario can run.
+    [[nodiscard]] const WaveProblem* obstacle() const;
+};
+
+/// Takes what has not changed from `earlier`. Bad input is a problem in the result, never an exception.
+std::shared_ptr<const WaveCheck> checkWave(wave::Scenario scenario, const WaveCheck* earlier = nullptr,
+                                           const Placement& placement = {});
+
+} // namespace lamina
