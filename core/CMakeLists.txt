@@ -25,6 +25,18 @@ include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)
 target_link_libraries(lamina_io PRIVATE lamina_onnx_schema CURL::libcurl OpenMP::OpenMP_CXX ZLIB::ZLIB
                                         PkgConfig::ZSTD)
 
-lamina_library(lamina_core session validation)
+lamina_library(lamina_core map session validation)
 target_link_libraries(lamina_core PUBLIC lamina_io PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(lamina_core PUBLIC LAMINA_VERSION="${PROJECT_VERSION}")
+
+# The colour maps are compiled in, since reports are drawn without Qt.
+foreach(ramp viridis inferno diverging)
+    set(file ${PROJECT_SOURCE_DIR}/resources/colormaps/${ramp}.txt)
+    file(STRINGS ${file} stops REGEX "^[0-9a-f]+$")
+    list(JOIN stops ",0x" stops)
+    set_property(SOURCE map/color_ramp.cpp APPEND PROPERTY COMPILE_DEFINITIONS STOPS_${ramp}=0x${stops})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+# Their loops run over every pixel of every frame, and need the vectoriser.
+set_property(SOURCE map/field_patch.cpp map/map_raster.cpp map/patch_sampler.cpp
+             PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math)

@@ -1,8 +1,8 @@
-find_package(Qt6 REQUIRED COMPONENTS Widgets Svg)
+find_package(Qt6 REQUIRED COMPONENTS Widgets Svg OpenGL)
 
 lamina_library(lamina_ui shell net wave)
 set_target_properties(lamina_ui PROPERTIES AUTOMOC ON)
-target_link_libraries(lamina_ui PUBLIC lamina_core Qt6::Widgets PRIVATE Qt6::Svg)
+target_link_libraries(lamina_ui PUBLIC lamina_core Qt6::Widgets PRIVATE Qt6::Svg Qt6::OpenGL)
 
 find_package(Qt6 REQUIRED COMPONENTS PrintSupport) # QCustomPlot's header needs it.
 find_library(QCUSTOMPLOT_LIBRARY NAMES QCustomPlotQt6 qcustomplot-qt6 REQUIRED)
@@ -10,5 +10,5 @@ target_link_libraries(lamina_ui PRIVATE ${QCUSTOMPLOT_LIBRARY} Qt6::PrintSupport
 set_source_files_properties(wave/gauge_plots.cpp PROPERTIES COMPILE_DEFINITIONS QCUSTOMPLOT_USE_LIBRARY)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
-file(GLOB files CONFIGURE_DEPENDS ${resources}/icons/*.svg ${resources}/colormaps/*.txt)
+file(GLOB files CONFIGURE_DEPENDS ${resources}/icons/*.svg)
 qt_add_resources(lamina_ui lamina PREFIX / BASE ${resources} FILES ${files})

@@ -21,7 +21,8 @@ constexpr int bottomMargin = 40;
 
 // A class for each style, in their order. Dots are lines of no length with round ends.
 constexpr std::string_view styleSheet =
-    "text{font:11px sans-serif;fill:#333}.h{font-weight:600;font-size:12px}.m{text-anchor:middle}.e{text-anchor:end}"
+    ".plots text{font:11px sans-serif;fill:#333}.plots .h{font-weight:600;font-size:12px}.m{text-anchor:middle}"
+    ".e{text-anchor:end}.plots "
     "path{fill:none;stroke-linejoin:round}.g{stroke:#e4e4e4}.s0{stroke:#1565c0;stroke-width:1.6}"
     ".s1{stroke:#222;stroke-width:1.1;stroke-dasharray:4 3}.s2{stroke:#222;stroke-width:3;stroke-linecap:round}"
     ".s3{stroke:#d9730d;stroke-width:4.5;stroke-linecap:round}.s4{stroke:#a08c6a;stroke-width:2}";
@@ -135,9 +136,10 @@ std::string plotsAsSvg(const std::string& title, const std::vector<Plot>& plots)
     const auto count = static_cast<int>(plots.size());
     const int columns = count == 4 ? 2 : std::clamp(count, 1, 3);
     const int paneWidth = pageWidth / columns;
-    std::string text = fmt::format("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\">\n"
-                                   "<style>{}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n",
-                                   pageWidth, headHeight + (count + columns - 1) / columns * paneHeight, styleSheet);
+    std::string text =
+        fmt::format("<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"plots\" width=\"{0}\" viewBox=\"0 0 {0} {1}\">\n"
+                    "<style>{2}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n",
+                    pageWidth, headHeight + (count + columns - 1) / columns * paneHeight, styleSheet);
     text += label(12, 21, title, "h") + legend(plots);
     for (int index = 0; index < count; ++index)
         text += fmt::format("<g transform=\"translate({} {})\">\n{}</g>\n", index % columns * paneWidth + leftMargin,

@@ -1,30 +1,16 @@
 #include "ui/shell/color_map.h"
 
+#include "core/map/color_ramp.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 
-#include <QFile>
 #include <QPainter>
 
-#include <cassert>
 #include <cmath>
 
 namespace lamina::ui {
 
-ColorMap::ColorMap(const QString& name) {
-    QFile file(":/colormaps/" + name + ".txt");
-    std::vector<QColor> stops;
-    if (file.open(QIODevice::ReadOnly))
-        for (const QByteArray& line : file.readAll().split('\n'))
-            if (!line.isEmpty() && !line.startsWith('#'))
-                stops.emplace_back(line.toUInt(nullptr, 16));
-    assert(stops.size() >= 2);
-    for (std::size_t entry = 0; entry < m_table.size(); ++entry) {
-        const double position = static_cast<double>(entry * (stops.size() - 1)) / 255;
-        const std::size_t below = std::min(static_cast<std::size_t>(position), stops.size() - 2);
-        m_table[entry] = blend(stops[below], stops[below + 1], position - static_cast<double>(below)).rgb();
-    }
-}
+ColorMap::ColorMap(const QString& name) : m_table(colorRamp(name.toStdString())) {}
 
 const ColorMap& ColorMap::sequential() {
     static const ColorMap map("viridis");

@@ -1,11 +1,12 @@
 #include "ui/net/net_workspace.h"
 #include "ui/shell/workspace.h"
+#include "ui/wave/run_workspace.h"
 #include "ui/wave/wave_kind.h"
 
 namespace lamina::ui {
 
 std::vector<WorkspaceKind> workspaceKinds() {
-    return {netWorkspaceKind(), waveKind()};
+    return {netWorkspaceKind(), waveKind(), storedRunKind()};
 }
 
 } // namespace lamina::ui

@@ -1,13 +1,23 @@
 #pragma once
 
-// What every map has round its picture: graticule, legend and labels.
+// What every map has round its picture: graticule, legend, scale bar and labels.
 
-#include "ui/wave/field_scale.h"
+#include "core/map/field_scale.h"
+#include "core/map/isochrones.h"
 #include "ui/wave/map_viewport.h"
+
+#include <QColor>
+#include <QString>
 
 class QPainter;
 
 namespace lamina::ui {
+
+/// A depth or height, to the metre, or finer if it is small: "5212 m", "3.4 m".
+QString metresText(double metres);
+
+/// "1:20:00" or, in a run of a few minutes, "12.5 s".
+QString clockText(double seconds, double durationSeconds);
 
 QColor faded(QColor color, float alpha);
 
@@ -17,8 +27,13 @@ void paintLabel(QPainter& painter, QPointF baseline, const QString& text, const 
 /// With its labels along the top and left of what is in sight of the grid.
 void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& grid);
 
-/// In the lower left corner of `area`.
-void paintFieldLegend(QPainter& painter, const QRectF& area, const FieldScale& scale);
+void paintIsochrones(QPainter& painter, const Isochrones& lines);
+
+/// In the lower left corner of `area`. Returns its plate.
+QRectF paintFieldLegend(QPainter& painter, const QRectF& area, const FieldScale& scale);
+
+/// True from west to east at the middle of the map.
+void paintScaleBar(QPainter& painter, QPointF bottomLeft, const MapViewport& viewport, const Grid& grid);
 
 /// A line of text on a plate, in the painter's font.
 void paintPlate(QPainter& painter, const QRectF& area, Qt::Alignment alignment, const QString& text);

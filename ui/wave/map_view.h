@@ -1,9 +1,11 @@
 #pragma once
 
-#include "core/session/wave_job.h"
-#include "ui/wave/map_raster.h"
+#include "core/map/isochrones.h"
+#include "ui/wave/map_picture.h"
 #include "ui/wave/map_tool.h"
+#include "ui/wave/wave_scene.h"
 
+#include <QTimer>
 #include <QWidget>
 
 namespace lamina::ui {
@@ -14,23 +16,26 @@ struct UpliftPreview {
     std::vector<float> metres;
 };
 
-/// A wave over shaded relief: the model's first surface, a run's frames, or its last fields.
+/// A scene's wave or products over shaded relief, to pan and zoom. What it shows is painted in map_view_paint.cpp.
 class MapView final : public QWidget {
     Q_OBJECT
 
 public:
     MapView();
 
-    /// Shows the model before any run.
-    void setModel(std::shared_ptr<const WaveModel> model);
-    /// Takes the newest frame, if there is one.
-    void takeFrame(Mailbox<WaveFrame>& frames);
-    void setResults(std::shared_ptr<const WaveFields> fields);
-    void setField(WaveField field);
-    [[nodiscard]] const std::shared_ptr<const WaveModel>& model() const { return m_model; }
+    [[nodiscard]] WaveScene& scene() { return m_scene; }
+    [[nodiscard]] const std::shared_ptr<const WaveModel>& model() const { return m_scene.model(); }
 
-    /// It must last as long as the map is shown. Tools are called only while there is a model.
-    void addTool(MapTool& tool);
+    void setContent(MapContent content);
+    /// A map of arrival times always has them.
+    void showIsochrones(bool shown);
+    /// In the legend's unit; nothing to let it follow from the source.
+    void setScaleTop(std::optional<double> top);
+    [[nodiscard]] const FieldScale& scale() const;
+
+    /// It must last as long as the map is shown. Tools are called only while there is a model. One that is
+    /// `foremost` stays ahead of those added later.
+    void addTool(MapTool& tool, bool foremost = false);
     /// Asks the tools again for their marks, cursor and prompt.
     void refresh();
     /// Shown in place of any field until the next preview or model, or until it is cleared.
@@ -38,20 +43,30 @@ public:
 
     void fit();
     void zoom(double factor);
+    /// Moves the picture by so many pixels.
+    void pan(QPointF pixels);
     void zoomToLayer(std::size_t layer);
     /// With a margin. A point is shown as close as the map goes.
     void showExtent(const wave::Extent& extent);
 
     [[nodiscard]] const MapViewport& viewport() const { return m_viewport; }
-    /// What frames should show of each layer.
+    /// The cells of each layer that are in sight.
     [[nodiscard]] std::vector<WaveView> wantedViews() const;
     /// The time in the wave that is shown.
-    [[nodiscard]] double seconds() const { return m_results ? m_results->seconds : m_frame.seconds; }
+    [[nodiscard]] double seconds() const { return m_scene.seconds(); }
     /// Position, depth and the field's value under a point; empty outside the layer.
     [[nodiscard]] QString readOut(QPointF point) const;
+    /// None while they are not shown.
+    [[nodiscard]] const Isochrones& isochrones() const;
+
+    /// With the model's marks and without the tools', at `ratio` pixels to one of the widget's.
+    [[nodiscard]] QImage picture(double ratio);
+    /// The legend, the clock, and why there is nothing to see. Returns the legend's top left.
+    QPointF paintPlates(QPainter& painter, const QRectF& area, const QString& prompt = {}) const;
 
 signals:
-    void wantedViewChanged();
+    /// Of the viewport, the content or the scale.
+    void viewChanged();
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -65,24 +80,23 @@ protected:
     void leaveEvent(QEvent* event) override;
 
 private:
-    [[nodiscard]] FieldPatch patch(std::size_t layer) const;
-    [[nodiscard]] bool started() const { return m_results || !m_frame.layers.empty(); }
-    [[nodiscard]] bool showsCoast() const;
-    [[nodiscard]] QString hint() const;
-    [[nodiscard]] MapViewport rasterViewport() const;
-    [[nodiscard]] const FieldScale& scale() const;
-    void move(wave::LonLat anchor, QPointF point, double factor);
     [[nodiscard]] MapEvent eventAt(QPointF point, Qt::KeyboardModifiers modifiers = {}) const;
-    void viewportChanged();
-    void fieldChanged();
-    void paintPlates(QPainter& painter) const;
+    [[nodiscard]] MapWindow rasterWindow() const;
+    void move(wave::LonLat anchor, QPointF point, double factor);
+    void takeModel();
+    void markChanging();
+    void changeView(bool moving);
+    void repaintField();
+    void paintMap(QPainter& painter, const QImage& picture) const;
 
-    std::shared_ptr<const WaveModel> m_model;
-    WaveFrame m_frame;
-    std::shared_ptr<const WaveFields> m_results;
-    WaveField m_field = WaveField::Surface;
+    WaveScene m_scene;
+    std::shared_ptr<const WaveModel> m_shownModel;
+    MapContent m_content;
+    bool m_showsIsochrones = false;
+    std::optional<double> m_scaleTop;
     std::optional<UpliftPreview> m_preview;
     std::vector<MapTool*> m_tools; ///< In the order in which they are asked.
+    int m_foremostTools = 0;
     MapTool* m_gesture = nullptr;
 
     MapViewport m_viewport;
@@ -91,12 +105,15 @@ private:
     QPointF m_pressPoint;
     wave::LonLat m_pressPosition;
     bool m_dragging = false;
+    QTimer m_settling; ///< While it runs, the picture is changing.
+    double m_shownSeconds = 0;
 
     // Made when they are next needed.
-    bool m_dark = false;
     mutable std::optional<FieldScale> m_scale;
-    std::optional<MapRaster> m_raster;
-    QImage m_picture;
+    mutable std::optional<Isochrones> m_isochrones;
+    MapPicture m_picture;
+    MapPicture m_exported;
+    std::optional<ScaleStyle> m_drawnStyle; ///< Nothing while the picture is out of date.
 };
 
 } // namespace lamina::ui

@@ -37,24 +37,15 @@ void MapViewport::move(const Grid& grid, double finestCell, wave::LonLat anchor,
               std::clamp(centre.lat + anchor.lat - under.lat, grid.south, grid.north())};
 }
 
-MapViewport MapViewport::scaled(double ratio) const {
-    return {size * ratio, centre, pixelsPerDegree * ratio, narrowing};
-}
-
-WaveView MapViewport::view(const Grid& grid, WaveField field) const {
-    if (const QRectF area = outline(grid); !area.intersects({{}, size}) || std::max(area.width(), area.height()) < 3)
-        return {field};
-    const int stride = std::max(static_cast<int>(1 / (pixelsPerDegree * grid.cellLat)), 1);
-    // Squares start at multiples of the stride, so that the picture does not shimmer as it is dragged.
-    const auto span = [&](double from, double to, int count) {
-        const int first = static_cast<int>(std::clamp(from - stride, 0.0, count - 1.0)) / stride * stride;
-        return std::pair(first, static_cast<int>(std::clamp<double>(to + 2 * stride, first + 1, count)) - first);
-    };
-    const wave::LonLat low = toMap({0, size.height()});
-    const wave::LonLat high = toMap({size.width(), 0});
-    const auto [i, nx] = span((low.lon - grid.west) / grid.cellLon, (high.lon - grid.west) / grid.cellLon, grid.nx);
-    const auto [j, ny] = span((low.lat - grid.south) / grid.cellLat, (high.lat - grid.south) / grid.cellLat, grid.ny);
-    return {field, {i, j, nx, ny}, stride};
+MapWindow MapViewport::window(double ratio) const {
+    const QSize pixels = (size * ratio).toSize().expandedTo({1, 1});
+    const wave::LonLat corner = toMap({0, 0});
+    return {pixels.width(),
+            pixels.height(),
+            corner.lon,
+            corner.lat,
+            size.width() / (pixelsPerDegree * narrowing) / pixels.width(),
+            size.height() / pixelsPerDegree / pixels.height()};
 }
 
 } // namespace lamina::ui

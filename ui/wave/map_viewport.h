@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/wave/geography.h"
+#include "core/map/map_window.h"
 
 #include <QRectF>
 
@@ -24,10 +24,8 @@ struct MapViewport {
 
     /// Zooms by `factor`, then puts `anchor` under `point`, as far as the grid stays in sight and of useful size.
     void move(const Grid& grid, double finestCell, wave::LonLat anchor, QPointF point, double factor = 1);
-    /// The same view on a screen with finer pixels.
-    [[nodiscard]] MapViewport scaled(double ratio) const;
-    /// The cells in sight, reduced to about one value a pixel; none if the grid is out of sight, or a mere speck.
-    [[nodiscard]] WaveView view(const Grid& grid, WaveField field) const;
+    /// Its pixels, at `ratio` to one of its own.
+    [[nodiscard]] MapWindow window(double ratio = 1) const;
 
     bool operator==(const MapViewport&) const = default;
 };

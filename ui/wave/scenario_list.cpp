@@ -2,7 +2,7 @@
 
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
-#include "ui/wave/field_scale.h"
+#include "ui/wave/map_furniture.h"
 
 #include <QHeaderView>
 #include <QScrollBar>

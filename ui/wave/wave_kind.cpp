@@ -7,7 +7,8 @@
 #include "core/session/samples.h"
 #include "core/session/wave_job.h"
 #include "ui/shell/text.h"
-#include "ui/wave/map_raster.h"
+#include "ui/wave/map_picture.h"
+#include "ui/wave/map_viewport.h"
 #include "ui/wave/wave_workspace.h"
 
 #include <set>
@@ -41,9 +42,9 @@ QImage thumbnail(const std::filesystem::path& file, QSize size) {
     const double reach = size.height() / viewport.pixelsPerDegree / 2;
     viewport.centre.lat =
         std::max(std::min(model->faults.front().position.lat, grid.north() - reach), grid.south + reach);
-    const FieldPatch surface{{WaveField::Surface, grid.whole()},
-                             job.fields.get()->layers.front().at(WaveField::Surface)};
-    return MapRaster(*model, viewport, true).picture({&surface, 1}, FieldScale(WaveField::Surface, *model, true));
+    const std::shared_ptr<const WaveFields> last = job.fields.get();
+    const FieldPatch surface{grid, {.window = grid.whole()}, last->layers.front().at(WaveField::Surface)};
+    return MapPicture().draw(*model, viewport.window(), {&surface, 1}, {{}, *model, {.dark = true}}, Qt::black);
 }
 
 Sample sample(const char* name, const QString& title, const QString& description) {

@@ -1,14 +1,14 @@
 #include "ui/wave/wave_results.h"
 
 #include "kernels/api/error.h"
-#include "ui/shell/background.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
 #include "ui/wave/gauge_plots.h"
 #include "ui/wave/map_view.h"
+#include "ui/wave/result_exports.h"
+#include "ui/wave/result_views.h"
 
 #include <QAction>
-#include <QComboBox>
 #include <QFileDialog>
 #include <QTemporaryDir>
 #include <QToolButton>
@@ -16,40 +16,65 @@
 namespace lamina::ui {
 namespace {
 
-constexpr double longestPlaybackSeconds = 20;
+constexpr int replayFrames = 240;
 
-/// The job writes to a folder of its own, which lasts as long as anything holds the job.
+/// The job writes to a folder of its own, which lasts as long as anything holds the job or the archive.
 struct LiveRun {
-    LiveRun(const std::shared_ptr<const WaveModel>& runModel, const Placement& placement)
-        : model(runModel), job(runModel, {placement, toPath(folder.path()), true}) {
+    LiveRun(const std::shared_ptr<const WaveModel>& model, const Placement& placement)
+        : archive{toPath(folder.path()), model}, job(model, {.placement = placement,
+                                                             .outputFolder = archive.folder,
+                                                             .watched = true,
+                                                             .replayFrames = replayFrames,
+                                                             .keepsMaps = false}) {
         if (!folder.isValid())
             throw RunError("Cannot make a temporary folder for the results: " + folder.errorString().toStdString());
     }
 
     QTemporaryDir folder;
-    std::shared_ptr<const WaveModel> model;
+    RunArchive archive;
     WaveJob job;
+    wave::GaugeRows gauges;
+    bool whole = false; ///< It has ended, and written its folder.
+    bool saved = false;
 };
+
+/// Saving under another name changes no result.
+bool sameRun(wave::Scenario scenario, const wave::Scenario& other) {
+    scenario.file = other.file;
+    return scenario == other;
+}
 
 } // namespace
 
 struct WaveResults::State {
     Workspace& workspace;
-    std::shared_ptr<const WaveModel> model;
+    std::optional<ResultViews> views;
+    std::optional<ResultExports> exports;
     std::shared_ptr<LiveRun> live;
-    MapView* map = nullptr;
-    GaugePlots* plots = nullptr;
-    QComboBox* speed = nullptr;
+    std::shared_ptr<LiveRun> kept; ///< The last that ended, for an undo to bring back.
     QAction* saveResults = nullptr;
     Background saving;
 
     void updateJob() const {
-        if (!live)
+        if (!live || live->whole)
             return;
-        live->job.views.set(map->wantedViews());
-        live->job.playbackSpeed = speed->currentData().toDouble();
+        live->job.views.set(views->scene().liveViews());
+        live->job.playbackSpeed = views->speed();
         if (workspace.run())
             workspace.run()->context().control.nudge();
+    }
+
+    void follow(std::shared_ptr<LiveRun> run) {
+        live = std::move(run);
+        saveResults->setEnabled(false);
+        views->scene().beginRun({live, &live->archive});
+        views->gauges().append(live->gauges);
+    }
+
+    void showEnd() const {
+        const WaveSummary summary = live->job.summary.get();
+        views->scene().endRun(summary.steps, summary.status != "failed", live->job.fields.get());
+        saveResults->setEnabled(true);
     }
 };
 
@@ -59,26 +84,9 @@ WaveResults::~WaveResults() = default;
 
 void WaveResults::addViews(WorkspaceViews& views) {
     State& state = *m_state;
-    views.centre = state.map = new MapView;
-    state.plots = new GaugePlots;
-    views.panels.push_back({"gauges", "Gauges", state.plots, Qt::BottomDockWidgetArea});
-    connect(state.map, &MapView::wantedViewChanged, this, [this] { m_state->updateJob(); });
-
-    state.speed = new QComboBox;
-    state.speed->setObjectName("playback");
-    state.speed->setToolTip("How much of the wave passes in a second");
-    for (const double seconds : {1, 10, 30, 120, 300, 900, 1800, 3600})
-        state.speed->addItem(QString(wave::formatDuration(seconds).c_str()) + " / s", seconds);
-    state.speed->addItem("Fastest", 0.0);
-    connect(state.speed, &QComboBox::currentIndexChanged, this, [this] { m_state->updateJob(); });
-
-    auto* field = new QComboBox;
-    field->setObjectName("field");
-    field->addItems({"Wave", "Maximum height", "Arrival time", "Flow depth"});
-    connect(field, &QComboBox::currentIndexChanged, this, [this](int index) {
-        map().setField(
-            std::array{WaveField::Surface, WaveField::MaxHeight, WaveField::Arrival, WaveField::MaxDepth}.at(index));
-    });
+    state.views.emplace(state.workspace, views);
+    connect(&state.views->scene(), &WaveScene::liveViewsChanged, this, [this] { m_state->updateJob(); });
+    connect(&*state.views, &ResultViews::speedChanged, this, [this] { m_state->updateJob(); });
 
     state.saveResults = makeAction(this, "saveResults", "Save R&esults…", "export", Qt::CTRL | Qt::Key_E);
     state.saveResults->setEnabled(false);
@@ -87,78 +95,76 @@ void WaveResults::addViews(WorkspaceViews& views) {
             !folder.isEmpty())
             saveResults(folder);
     });
-
-    constexpr double factor = 1.5;
-    QAction* zoomIn = makeAction(this, "zoomIn", "Zoom &In", {}, QKeySequence::ZoomIn);
-    QAction* zoomOut = makeAction(this, "zoomOut", "Zoom &Out", {}, QKeySequence::ZoomOut);
-    QAction* layer = makeAction(this, "zoomToLayer", "Zoom to the &Layer", {}, Qt::CTRL | Qt::Key_L);
-    QAction* fit = makeAction(this, "fit", "&Fit the Map", "fit", Qt::CTRL | Qt::Key_0);
-    connect(zoomIn, &QAction::triggered, this, [this] { map().zoom(factor); });
-    connect(zoomOut, &QAction::triggered, this, [this] { map().zoom(1 / factor); });
-    connect(fit, &QAction::triggered, state.map, &MapView::fit);
-    connect(layer, &QAction::triggered, this, [this] { map().zoomToLayer(m_state->workspace.currentLayer()); });
-
-    views.toolBar << captioned("Playback", state.speed) << captioned("Show", field) << toolButton(fit)
-                  << toolButton(state.saveResults);
+    views.toolBar << toolButton(state.saveResults);
     views.fileMenu << state.saveResults;
-    views.viewMenu << zoomIn << zoomOut << layer << fit;
+    state.exports.emplace(state.workspace, *state.views, views);
 }
 
 MapView& WaveResults::map() const {
-    return *m_state->map;
+    return m_state->views->map();
 }
 
 void WaveResults::setModel(std::shared_ptr<const WaveModel> model) {
-    if (QComboBox& speed = *m_state->speed; !m_state->model) {
-        int index = 0;
-        while (index + 2 < speed.count() &&
-               model->scenario.durationSeconds > longestPlaybackSeconds * speed.itemData(index).toDouble())
-            ++index;
-        speed.setCurrentIndex(index);
+    State& state = *m_state;
+    const bool asKept = state.kept && sameRun(model->scenario, state.kept->archive.model->scenario) &&
+                        model->steps == state.kept->archive.model->steps;
+    state.live.reset();
+    state.saveResults->setEnabled(false);
+    state.views->scene().setModel(std::move(model));
+    if (asKept) {
+        state.follow(state.kept);
+        state.showEnd();
     }
-    m_state->model = std::move(model);
-    forgetRun();
 }
 
 void WaveResults::forgetRun() {
     m_state->live.reset();
     m_state->saveResults->setEnabled(false);
-    m_state->map->setModel(m_state->model);
-    m_state->plots->setModel(m_state->model);
+    m_state->views->scene().beginRun(nullptr);
 }
 
 void WaveResults::revealGauge(std::size_t gauge) {
-    m_state->plots->reveal(gauge);
+    m_state->views->gauges().reveal(gauge);
 }
 
 std::shared_ptr<Job> WaveResults::makeJob() {
-    auto live = std::make_shared<LiveRun>(m_state->model, m_state->workspace.placement());
-    forgetRun();
-    m_state->live = live;
+    const auto live = std::make_shared<LiveRun>(map().model(), m_state->workspace.placement());
+    m_state->kept.reset();
+    m_state->follow(live);
     m_state->updateJob();
     return {live, &live->job};
 }
 
 void WaveResults::poll() {
-    if (!m_state->live)
+    if (!m_state->live || m_state->live->whole)
         return;
-    WaveJob& job = m_state->live->job;
-    m_state->map->takeFrame(job.frames);
-    for (const wave::GaugeRows& rows : job.gaugeRows.drain())
-        m_state->plots->append(rows);
-    if (Performance measured = job.measured.get(); measured.periodSeconds > 0)
+    LiveRun& live = *m_state->live;
+    m_state->views->scene().takeFrame(live.job.frames);
+    for (const wave::GaugeRows& rows : live.job.gaugeRows.drain()) {
+        m_state->views->gauges().append(rows);
+        live.gauges.steps += rows.steps;
+        live.gauges.metres.insert(live.gauges.metres.end(), rows.metres.begin(), rows.metres.end());
+    }
+    if (Performance measured = live.job.measured.get(); measured.periodSeconds > 0)
         m_state->workspace.setMeasured(std::move(measured));
 }
 
 void WaveResults::runEnded() {
-    if (!m_state->live)
+    if (!m_state->live || m_state->live->whole)
         return;
-    m_state->map->setResults(m_state->live->job.fields.get());
-    m_state->saveResults->setEnabled(!m_state->live->job.summary.get().status.empty());
+    if (m_state->live->job.summary.get().status.empty())
+        return forgetRun();
+    m_state->live->whole = true;
+    m_state->kept = m_state->live;
+    m_state->showEnd();
 }
 
 bool WaveResults::busy() const {
-    return m_state->saving.pending();
+    return m_state->saving.pending() || m_state->exports->busy();
+}
+
+double WaveResults::unsavedSeconds() const {
+    return m_state->kept && !m_state->kept->saved ? m_state->kept->job.summary.get().computeSeconds : 0;
 }
 
 void WaveResults::saveResults(const QString& folder) {
@@ -166,10 +172,14 @@ void WaveResults::saveResults(const QString& folder) {
         return;
     m_state->saving.start(
         [live = m_state->live, folder] {
-            copyWaveResults(toPath(live->folder.path()), toPath(folder), *live->model);
-            return folder;
+            copyWaveResults(live->archive.folder, toPath(folder), *live->archive.model);
+            return live;
         },
-        [this](const QString& to) { emit m_state->workspace.message(Severity::Note, "The results are in " + to); },
+        [this, folder](const std::shared_ptr<LiveRun>& live) {
+            live->saved = true;
+            emit m_state->workspace.saved(folder);
+            emit m_state->workspace.message(Severity::Note, "The results are in " + folder);
+        },
         [this](const QString& reason) { emit m_state->workspace.message(Severity::Error, reason); });
 }
 

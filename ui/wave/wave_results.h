@@ -20,7 +20,7 @@ public:
 
     /// Shows the model before any run. The first also sets a playback speed that suits it.
     void setModel(std::shared_ptr<const WaveModel> model);
-    /// Drops the results, which an edit has outdated.
+    /// Hides the results, which an edit has outdated. Those of a run that had ended return with its scenario.
     void forgetRun();
     /// Scrolls the plots to a gauge.
     void revealGauge(std::size_t gauge);
@@ -31,6 +31,8 @@ public:
     void runEnded();
     [[nodiscard]] bool busy() const;
 
+    /// How long the last run that ended took to compute; zero if there is none, or it has been saved.
+    [[nodiscard]] double unsavedSeconds() const;
     /// Copies the last run's folder. It ends with a message.
     void saveResults(const QString& folder);
 

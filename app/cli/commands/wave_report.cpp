@@ -1,0 +1,39 @@
+#include "app/cli/command.h"
+#include "core/io/files.h"
+#include "core/session/run_page.h"
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace lamina::cli {
+namespace {
+
+class WaveReport final : public Command {
+    std::vector<Option> options() override {
+        return {{"run", &m_run, "A run's folder, or its run.json", true},
+                {"--out", &m_file, "The page to write. Default: report.html in that folder"}};
+    }
+
+    int run(Report report) override {
+        if (const std::string suffix = io::extensionOf(m_file);
+            !m_file.empty() && suffix != ".html" && suffix != ".htm")
+            throw InputError("--out must name an .html file.");
+        const StoredRun stored = openStoredRun(m_run);
+        const std::filesystem::path file = m_file.empty() ? stored.archive.folder / "report.html" : m_file;
+        const std::string page = runPage(stored);
+        io::writeFile(file, page);
+        report.json = {{"file", file.string()}, {"bytes", page.size()}};
+        report.text = fmt::format("The report is in {}\n", file.string());
+        return 0;
+    }
+
+    std::filesystem::path m_run;
+    std::filesystem::path m_file;
+};
+
+const Registration<WaveReport> registration("wave", "report", "Write a run's maps, gauges and scores as one HTML file",
+                                            "results --out tohoku.html");
+
+} // namespace
+} // namespace lamina::cli

@@ -1,0 +1,173 @@
+#include "core/map/field_scale.h"
+
+#include "core/wave/cell_size.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lamina {
+namespace {
+
+using wave::Product;
+
+constexpr double linearPart = 0.01; // Of the top of the scale: nearer to rest than this, the wave's scale is linear.
+constexpr double coastalLinearPart = 0.15;
+constexpr double decades = 2.5;
+constexpr double gravity = 9.8;
+
+Argb rampColor(std::string_view ramp, double fraction, double alpha = 1) {
+    const auto byte = [](double share) { return static_cast<Argb>(std::lround(255 * std::clamp(share, 0.0, 1.0))); };
+    return (colorRamp(ramp)[byte(fraction)] & 0xffffff) | byte(alpha) << 24;
+}
+
+/// For a source of this height.
+double usualTop(WaveField field, double metres, bool coastal) {
+    switch (field) {
+    case WaveField::Surface: return coastal ? 1.5 * metres : metres / 6;
+    case WaveField::MaxDepth: return 1.5 * metres;
+    case WaveField::MaxHeight: return coastal ? 3 * metres : metres / 2.5;
+    case WaveField::MaxSpeed: return coastal ? std::sqrt(gravity * metres) : metres / 10;
+    case WaveField::MaxMomentumFlux: return gravity * metres * metres * (coastal ? 1 : 0.01);
+    default: return coastal ? metres : metres / 2.5;
+    }
+}
+
+} // namespace
+
+double roundUpStep(double least) {
+    const double power = std::pow(10, std::floor(std::log10(least)));
+    for (const double factor : {1, 2, 5})
+        if (factor * power >= least)
+            return factor * power;
+    return 10 * power;
+}
+
+std::string formatDelay(double seconds) {
+    if (seconds == 0)
+        return "on time";
+    const double size = std::abs(seconds);
+    return (size < 90 ? fmt::format("{:.2g} s", size) : fmt::format("{:.1f} min", size / 60)) +
+           (seconds < 0 ? " early" : " late");
+}
+
+bool showsCoast(const MapWindow& window, const WaveModel& model) {
+    constexpr double widestMetres = 100e3;
+    if (wave::unitSize(model.grid(), 0).north * window.height * window.latPerPixel > widestMetres)
+        return false;
+    for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
+        const wave::Extent extent = wave::outerExtent(model.grid(layer));
+        const double across =
+            std::min<double>(window.x(extent.east), window.width) - std::max(window.x(extent.west), 0.0);
+        const double down =
+            std::min<double>(window.y(extent.south), window.height) - std::max(window.y(extent.north), 0.0);
+        if (model.floods(layer) && across > 0 && down > 0 && (2 * across > window.width || 2 * down > window.height))
+            return true;
+    }
+    return false;
+}
+
+TimeUnit::TimeUnit(double durationSeconds) : seconds(3600), name("h") {
+    if (durationSeconds <= 3 * 3600) {
+        seconds = durationSeconds > 180 ? 60 : 1;
+        name = durationSeconds > 180 ? "min" : "s";
+    }
+}
+
+FieldScale::FieldScale(MapContent content, const WaveModel& model, ScaleStyle style)
+    : m_content(std::move(content)), m_style(style), m_colors(1 << 16) {
+    const WaveField field = m_content.field;
+    double toShown = field == WaveField::MinHeight ? -1 : 1;
+    if (field == WaveField::Arrival || field == WaveField::FloodDuration) {
+        const TimeUnit time(model.scenario.durationSeconds);
+        m_spacing = Spacing::Even;
+        m_unit = time.name;
+        toShown = 1 / time.seconds;
+        m_top = model.scenario.durationSeconds / time.seconds;
+    } else {
+        if (field == WaveField::Surface)
+            m_spacing = Spacing::Signed;
+        else if (field == WaveField::MaxMomentumFlux || (!style.coastal && m_content.coversSea()))
+            m_spacing = Spacing::Logarithmic;
+        m_unit = field == WaveField::MaxSpeed ? "m/s" : field == WaveField::MaxMomentumFlux ? "m³/s²" : "m";
+        if (const double source = std::max(model.highestSource, -model.lowestSource); source > 0)
+            m_top = roundUpStep(usualTop(field, source, style.coastal));
+    }
+    m_top = style.top.value_or(m_top);
+    std::array<Argb, 1025> legend{};
+    for (std::size_t entry = 0; entry < legend.size(); ++entry)
+        legend[entry] = colorAt(static_cast<double>(entry) / 1024);
+    for (std::uint32_t bits = 0; bits < m_colors.size(); ++bits)
+        if (const auto value = std::bit_cast<float>(bits << 16); std::isfinite(value))
+            m_colors[bits] = legend[std::lround(1024 * fraction(value * toShown))];
+}
+
+double FieldScale::fraction(double shown) const {
+    const double share = shown / m_top;
+    if (share >= 1 || share <= (m_spacing == Spacing::Signed ? -1 : 0))
+        return share >= 1 ? 1 : 0;
+    const double linear = m_style.coastal ? coastalLinearPart : linearPart;
+    switch (m_spacing) {
+    case Spacing::Signed:
+        return std::abs(share) < 1e-6 ? 0.5 : 0.5 + std::asinh(share / linear) / std::asinh(1 / linear) / 2;
+    case Spacing::Logarithmic: return std::max(1 + std::log10(share) / decades, 0.0);
+    case Spacing::Root: return std::sqrt(share);
+    default: return share;
+    }
+}
+
+Argb FieldScale::colorAt(double fraction) const {
+    const bool dark = m_style.dark;
+    if (m_content.product == Product::Inundation)
+        return 0xffe0483e;
+    if (m_content.product == Product::Arrival)
+        return rampColor("viridis", 1 - fraction, 0.85);
+    if (!m_content.coversSea())
+        return rampColor("viridis", dark ? 0.15 + 0.85 * fraction : 1 - fraction);
+    if (m_content.product)
+        return rampColor(m_content.product == Product::Drawdown ? "viridis" : "inferno",
+                         dark ? fraction : 1 - 0.8 * fraction, 5 * fraction);
+    // A higher wave stands out more from the sea: paler on a dark one, and darker on a pale one.
+    const double strength = std::abs(2 * fraction - 1);
+    const double fromMiddle = dark ? 0.42 - 0.34 * strength : 0.08 + 0.42 * strength;
+    return rampColor("diverging", 0.5 + std::copysign(fromMiddle, fraction - 0.5), (dark ? 2 : 4) * strength);
+}
+
+std::string FieldScale::caption() const {
+    if (m_content.product == Product::Inundation)
+        return "Flooded land";
+    return fmt::format("{} ({})", m_content.product ? m_content.title : "Sea level", m_unit);
+}
+
+std::vector<FieldScale::Tick> FieldScale::ticks() const {
+    std::vector<double> values;
+    if (const double part = m_top / (m_style.coastal ? 5 : 10); m_spacing == Spacing::Signed)
+        values = {-m_top, -part, 0, part, m_top};
+    else if (m_spacing == Spacing::Logarithmic)
+        values = {m_top / 100, m_top / 10, m_top};
+    else if (m_spacing == Spacing::Even)
+        for (int tick = 0; tick * roundUpStep(m_top / 7) <= m_top * 1.000001; ++tick)
+            values.push_back(tick * roundUpStep(m_top / 7));
+    else if (m_content.product != Product::Inundation)
+        values = {0, m_top / 10, m_top * 0.4, m_top};
+    std::vector<Tick> ticks;
+    for (const double value : values)
+        ticks.push_back({fraction(value), fmt::format("{:.4g}", value)});
+    return ticks;
+}
+
+std::string FieldScale::describe(double value) const {
+    if (m_content.product == Product::Inundation)
+        return fmt::format("flooded to a level of {:.3g} m", value);
+    switch (m_content.field) {
+    case WaveField::Arrival: return "arrives at " + wave::formatDuration(value);
+    case WaveField::FloodDuration: return "under water for " + wave::formatDuration(value);
+    case WaveField::MaxDepth: return fmt::format("flooded {:.3g} m deep", value);
+    case WaveField::MaxHeight: return fmt::format("highest {:.3f} m", value);
+    case WaveField::MinHeight: return fmt::format("falls by {:.3f} m", value < 0 ? -value : 0);
+    case WaveField::MaxSpeed: return fmt::format("fastest {:.3g} m/s", value);
+    case WaveField::MaxMomentumFlux: return fmt::format("momentum flux {:.4g} m³/s²", value);
+    default: return fmt::format("sea level {:+.3f} m", value);
+    }
+}
+
+} // namespace lamina

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/session/wave_model.h"
+
+namespace lamina {
+
+/// What a map shows: the sea surface, or a product. Its values are those of a field of the solver.
+struct MapContent {
+    std::optional<wave::Product> product;
+    WaveField field = WaveField::Surface;
+    int threshold = 0; ///< Of an arrival.
+    std::string title = "Wave";
+
+    [[nodiscard]] bool coversSea() const;
+    [[nodiscard]] bool coversLand() const { return product != wave::Product::Drawdown; }
+    bool operator==(const MapContent&) const = default;
+};
+
+/// For an arrival, that of the first threshold.
+MapContent mapContent(wave::Product product);
+
+/// The wave, then every product, whether or not the model makes it.
+std::vector<MapContent> mapContents(const WaveModel& model);
+
+/// Why no layer of the model has it, as a sentence; empty if one does.
+std::string whyNotMade(const WaveModel& model, const MapContent& content);
+
+} // namespace lamina

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/map/field_patch.h"
+#include "core/map/map_content.h"
+
+namespace lamina {
+
+/// A map for a page, as an SVG element that needs no other file: relief and field, graticule, nests, gauges and
+/// legend, and isochrones if there are `arrivals`.
+std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const MapContent& content,
+                      const LayerFields& fields, const LayerFields& arrivals);
+
+/// Safe as the text of an element or an attribute.
+std::string escapedMarkup(std::string_view text);
+
+} // namespace lamina

@@ -1,0 +1,62 @@
+#include "core/map/section.h"
+
+#include "core/map/map_raster.h"
+#include "core/map/patch_sampler.h"
+#include "core/wave/cell_size.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lamina {
+namespace {
+
+constexpr int steps = 600;
+
+} // namespace
+
+MapWindow SectionLine::window() const {
+    const double across = std::abs(to.lon - from.lon);
+    const double down = std::abs(to.lat - from.lat);
+    const double pixel = std::max({across, down, 1e-9}) / steps;
+    return MapWindow{static_cast<int>(across / pixel),
+                     static_cast<int>(down / pixel),
+                     std::min(from.lon, to.lon),
+                     std::max(from.lat, to.lat),
+                     pixel,
+                     pixel}
+        .widened(2);
+}
+
+std::vector<SectionPoint> cutSection(const WaveModel& model, const SectionLine& line,
+                                     std::span<const FieldPatch> surface, std::span<const FieldPatch> highest) {
+    const std::vector<FieldPatch> ground = groundPatches(model);
+    std::vector<SectionPoint> points;
+    double metres = 0;
+    for (int step = 0; step <= steps; ++step) {
+        const double part = static_cast<double>(step) / steps;
+        const wave::LonLat position{std::lerp(line.from.lon, line.to.lon, part),
+                                    std::lerp(line.from.lat, line.to.lat, part)};
+        if (step > 0) {
+            const wave::LonLat last = points.back().position;
+            const wave::Metres unit = wave::unitSize(model.grid(), (position.lat + last.lat) / 2);
+            metres += std::hypot((position.lon - last.lon) * unit.east, (position.lat - last.lat) * unit.north);
+        }
+        points.push_back({position, metres,
+                          samplePatches(ground, position, 0.5F) - static_cast<float>(model.scenario.tideMetres),
+                          samplePatches(surface, position, 0.5F), samplePatches(highest, position, 0.5F)});
+    }
+    return points;
+}
+
+std::string sectionAsCsv(std::span<const SectionPoint> points, Coordinates coordinates) {
+    const bool flat = coordinates == Coordinates::Cartesian;
+    const auto cell = [](float metres) { return std::isnan(metres) ? "" : fmt::format("{:.6g}", metres); };
+    std::string text = fmt::format("distance_m,{},ground_m,level_m,max_height_m\n", flat ? "x,y" : "lon,lat");
+    for (const SectionPoint& point : points)
+        text += fmt::format("{:.8g},{:.10g},{:.10g},{},{},{}\n", point.metres,
+                            flat ? point.position.lon : wave::longitudeNear(point.position.lon, 0), point.position.lat,
+                            cell(point.ground), cell(point.level), cell(point.highest));
+    return text;
+}
+
+} // namespace lamina

@@ -1,0 +1,133 @@
+// What the map shows. How it is moved is in map_view.cpp.
+
+#include "ui/shell/theme.h"
+#include "ui/wave/map_furniture.h"
+#include "ui/wave/map_marks.h"
+#include "ui/wave/map_view.h"
+
+#include <QPainter>
+
+#include <cmath>
+
+namespace lamina::ui {
+namespace {
+
+using Use = WaveScene::Use;
+
+constexpr int plateMargin = 10;
+
+} // namespace
+
+const FieldScale& MapView::scale() const {
+    const MapContent& content = m_preview ? MapContent() : m_content;
+    const ScaleStyle style{theme().dark, showsCoast(m_viewport.window(), *model()),
+                           content == m_content ? m_scaleTop : std::nullopt};
+    if (!m_scale || m_scale->style() != style || m_scale->content() != content)
+        m_scale.emplace(content, *model(), style);
+    return *m_scale;
+}
+
+const Isochrones& MapView::isochrones() const {
+    if (!m_isochrones)
+        m_isochrones =
+            m_preview ? Isochrones() : traceIsochrones(m_scene.patches(Use::Isochrones), m_viewport.window());
+    return *m_isochrones;
+}
+
+QString MapView::readOut(QPointF point) const {
+    const WaveModel& shown = *model();
+    if (!m_viewport.outline(shown.grid()).contains(point))
+        return {};
+    const wave::LonLat position = m_viewport.toMap(point);
+    const std::size_t layer = shown.finestLayerAt(position);
+    const Grid& grid = shown.grid(layer);
+    const std::size_t cell = grid.index(wave::nearestCell(grid, position));
+    const float elevation = shown.layers[layer].relief->elevation[cell];
+    const bool land = shown.isLand(layer, cell);
+    QStringList parts{wave::formatPosition(grid, position).c_str()};
+    if (layer > 0)
+        parts << shown.scenario.layers[layer].name.c_str();
+    parts << (std::isnan(elevation) ? "no data"
+                                    : metresText(std::abs(elevation)) + (elevation < 0 ? " deep" : " high"));
+
+    const auto valueOf = [&](Use use) {
+        // As fine as there is.
+        const std::vector<FieldPatch> patches = m_scene.patches(use, m_viewport.window(1000));
+        const FieldPatch* patch = patchAt(patches, position);
+        return patch && (!land || shown.floods(layer)) ? patch->at(position) : std::nanf("");
+    };
+    if (const float value = valueOf(Use::Picture);
+        !m_preview && !std::isnan(value) && (land ? m_content.coversLand() : m_content.coversSea()))
+        parts << scale().describe(value).c_str();
+    if (const float arrival = valueOf(Use::Isochrones); !std::isnan(arrival) && m_content.field != WaveField::Arrival)
+        parts << QString("arrives at ") + wave::formatDuration(arrival).c_str();
+    return parts.join("  ·  ");
+}
+
+void MapView::paintMap(QPainter& painter, const QImage& picture) const {
+    painter.drawImage(rect(), picture);
+    painter.setRenderHint(QPainter::Antialiasing);
+    paintGraticule(painter, m_viewport, model()->grid());
+    paintIsochrones(painter, isochrones());
+}
+
+QPointF MapView::paintPlates(QPainter& painter, const QRectF& area, const QString& prompt) const {
+    const QRectF inner = area.adjusted(plateMargin, plateMargin, -plateMargin, -plateMargin);
+    const QRectF belowLabels = inner.adjusted(0, 14, 0, 0);
+    const bool started = m_scene.phase() != WaveScene::Phase::BeforeRun;
+    QPointF corner = inner.bottomLeft();
+    if (started || m_preview || !model()->scenario.source.empty())
+        corner = paintFieldLegend(painter, inner, scale()).topLeft();
+    painter.setFont(scaledFont(1.25, QFont::DemiBold));
+    if (started)
+        paintPlate(painter, belowLabels, Qt::AlignTop | Qt::AlignRight,
+                   clockText(seconds(), model()->scenario.durationSeconds));
+    painter.setFont(font());
+    if (const QString text = prompt.isEmpty() ? m_scene.lack(Use::Picture) : prompt; !text.isEmpty())
+        paintPlate(painter, belowLabels, Qt::AlignTop | Qt::AlignHCenter, text);
+    return corner;
+}
+
+void MapView::paintEvent(QPaintEvent*) {
+    QPainter painter(this);
+    if (!model())
+        return painter.fillRect(rect(), theme().canvas);
+    if (std::exchange(m_drawnStyle, scale().style()) != scale().style()) {
+        const std::vector<FieldPatch> patches =
+            m_preview
+                ? std::vector<FieldPatch>{{m_preview->grid, {.window = m_preview->grid.whole()}, m_preview->metres}}
+                : m_scene.patches(Use::Picture);
+        m_picture.draw(*model(), rasterWindow(), patches, scale(), theme().canvas, !m_preview);
+    }
+    paintMap(painter, m_picture.image());
+    QString prompt;
+    for (auto tool = m_tools.rbegin(); tool != m_tools.rend(); ++tool) {
+        painter.save();
+        (*tool)->paint(painter, m_viewport);
+        painter.restore();
+        if (QString own = (*tool)->prompt(); !own.isEmpty())
+            prompt = std::move(own);
+    }
+    paintScaleBar(painter, paintPlates(painter, rect(), prompt), m_viewport, model()->grid());
+    painter.setFont(smallFont());
+    if (const QString text = m_cursor ? readOut(*m_cursor) : ""; !text.isEmpty())
+        paintPlate(painter, rect().adjusted(plateMargin + 230, 0, -plateMargin, -plateMargin),
+                   Qt::AlignBottom | Qt::AlignRight, text);
+}
+
+QImage MapView::picture(double ratio) {
+    const MapWindow window = m_viewport.window(ratio);
+    QImage picture(window.width, window.height, QImage::Format_RGB32);
+    picture.setDevicePixelRatio(ratio);
+    picture.fill(theme().canvas);
+    QPainter painter(&picture);
+    paintMap(painter,
+             m_exported.draw(*model(), window, m_scene.patches(Use::Picture, window), scale(), theme().canvas));
+    paintFaults(painter, m_viewport, *model(), {});
+    paintNests(painter, m_viewport, *model(), {});
+    paintGauges(painter, m_viewport, *model(), {});
+    paintScaleBar(painter, paintPlates(painter, rect()), m_viewport, model()->grid());
+    return picture;
+}
+
+} // namespace lamina::ui

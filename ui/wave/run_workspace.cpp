@@ -1,0 +1,173 @@
+#include "ui/wave/run_workspace.h"
+
+#include "core/wave/cell_size.h"
+#include "kernels/api/error.h"
+#include "ui/shell/text.h"
+#include "ui/shell/theme.h"
+#include "ui/shell/widgets.h"
+#include "ui/wave/gauge_plots.h"
+#include "ui/wave/map_marks.h"
+#include "ui/wave/map_view.h"
+#include "ui/wave/result_exports.h"
+#include "ui/wave/result_views.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QFileInfo>
+#include <QHeaderView>
+#include <QToolButton>
+#include <QTreeWidget>
+
+namespace lamina::ui {
+namespace {
+
+using Kind = ScenarioPart::Kind;
+
+class RunWorkspace final : public Workspace, MapTool {
+public:
+    WorkspaceViews createViews() override {
+        m_openScenario = makeAction(this, "openScenario", "Open the &Scenario", "open");
+        connect(m_openScenario, &QAction::triggered, this,
+                [this] { emit openRequested({toQString(model().scenario.file)}); });
+        WorkspaceViews views{.panels = {{"contents", "Run", createContents()}}, .fileMenu = {m_openScenario}};
+        m_views.emplace(*this, views);
+        m_exports.emplace(*this, *m_views, views);
+        m_views->map().addTool(*this);
+        return views;
+    }
+
+    void open(const QStringList& files) override {
+        m_opening.start(
+            [files] {
+                if (files.size() > 1)
+                    throw InputError("Open one run at a time.");
+                return openStoredRun(toPath(files.front()));
+            },
+            [this](const StoredRun& run) { show(run); }, [this](const QString& reason) { emit openFailed(reason); });
+    }
+
+    [[nodiscard]] QStringList files() const override { return {toQString(m_views->scene().archive()->folder)}; }
+    std::shared_ptr<Job> makeJob() override {
+        throw InputError(
+            "This run has ended. Replay it with the bar under the map or, to run again, open its scenario.");
+    }
+    void poll() override {}
+    [[nodiscard]] bool busy() const override { return m_exports->busy(); }
+
+private:
+    [[nodiscard]] const WaveModel& model() const { return *m_views->scene().model(); }
+
+    QWidget* createContents() {
+        m_contents = new QTreeWidget;
+        m_contents->setFrameShape(QFrame::NoFrame);
+        m_contents->setColumnCount(2);
+        m_contents->setHeaderHidden(true);
+        m_contents->setIndentation(14);
+        m_contents->header()->setStretchLastSection(false);
+        m_contents->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+        m_contents->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+        connect(m_contents, &QTreeWidget::currentItemChanged, this,
+                [this](QTreeWidgetItem* item) { choose(m_parts[item]); });
+        connect(m_contents, &QTreeWidget::itemActivated, this, [this](QTreeWidgetItem* item) {
+            if (m_parts[item].kind == Kind::Layer)
+                m_views->map().zoomToLayer(m_parts[item].index);
+        });
+        auto* panel = new QWidget;
+        auto* layout = new QVBoxLayout(panel);
+        layout->setContentsMargins(0, 3, 0, 0);
+        layout->setSpacing(3);
+        layout->addWidget(toolButton(m_openScenario, Qt::ToolButtonTextBesideIcon));
+        layout->addWidget(m_contents);
+        return panel;
+    }
+
+    void listContents(const StoredRun& run) {
+        const auto add = [this](QTreeWidgetItem* group, const std::string& name, const std::string& detail,
+                                ScenarioPart part) {
+            auto* item =
+                new QTreeWidgetItem(group ? group : m_contents->invisibleRootItem(), {name.c_str(), detail.c_str()});
+            item->setFont(0, scaledFont(1, group ? QFont::Normal : QFont::DemiBold));
+            item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
+            m_parts[item] = part;
+            return item;
+        };
+        QTreeWidgetItem* layers = add(nullptr, capitalised(run.status.c_str()).toStdString(),
+                                      wave::formatDuration(m_views->scene().seconds()), {Kind::Run});
+        for (std::size_t layer = 0; layer < model().layers.size(); ++layer) {
+            const Grid& grid = model().grid(layer);
+            add(layers, model().scenario.layers[layer].name,
+                fmt::format("{} × {}, {}", grid.nx, grid.ny, wave::formatCellSize(grid)), {Kind::Layer, layer});
+        }
+        add(nullptr, "Source",
+            model().faults.empty() ? "" : fmt::format("Mw {:.1f}", wave::momentMagnitude(model().faults)),
+            {Kind::Source});
+        QTreeWidgetItem* gauges = add(nullptr, "Gauges", model().scenario.gauges.empty() ? "none" : "", {Kind::Gauges});
+        for (std::size_t gauge = 0; gauge < model().scenario.gauges.size(); ++gauge) {
+            const std::optional<wave::Sample> crest = m_views->gauges().score(gauge).modelled;
+            add(gauges, model().scenario.gauges[gauge].name, crest ? fmt::format("{:.3g} m", crest->metres) : "",
+                {Kind::Gauge, gauge});
+        }
+        m_contents->expandAll();
+    }
+
+    void show(const StoredRun& run) {
+        WaveScene& scene = m_views->scene();
+        scene.setModel(run.archive.model);
+        scene.beginRun(std::make_shared<RunArchive>(run.archive));
+        m_views->gauges().append(run.gauges);
+        scene.endRun(run.gauges.steps - 1, run.status != "failed", nullptr);
+        m_views->show(run.status == "failed" ? "Wave" : "Maximum height");
+        listContents(run);
+
+        std::vector<PlacedLayer> layers;
+        for (const wave::Layer& layer : model().scenario.layers)
+            layers.push_back({layer.name.c_str(), layer.parent.empty() ? "Grid" : "Nest", {}});
+        setLayers(std::move(layers));
+        setCosts(run.costs);
+        setPredictor(nullptr, "This run has ended.");
+        setTitle(model().scenario.title.c_str());
+        const QString scenario = toQString(model().scenario.file);
+        m_openScenario->setEnabled(QFileInfo(scenario).isFile());
+        m_openScenario->setToolTip(plainToolTip(scenario.isEmpty()            ? "The scenario had not been saved."
+                                                : m_openScenario->isEnabled() ? scenario
+                                                                              : scenario + " is no longer there."));
+        emit opened();
+        QTimer::singleShot(0, this, [this] { emit panelRequested("gauges"); }); // Once the window shows the views.
+        if (!run.error.empty())
+            emit message(Severity::Warning, QString("This run failed. ") + run.error.c_str());
+    }
+
+    void choose(ScenarioPart part) {
+        m_selected = part;
+        if (part.kind == Kind::Layer)
+            select({part.index}, part.index);
+        if (part.kind == Kind::Gauge)
+            m_views->gauges().reveal(part.index);
+        m_views->map().refresh();
+    }
+
+    void paint(QPainter& painter, const MapViewport& viewport) const override {
+        paintFaults(painter, viewport, model(), m_selected);
+        paintNests(painter, viewport, model(), m_selected);
+        paintGauges(painter, viewport, model(), m_selected);
+    }
+
+    std::optional<ResultViews> m_views;
+    std::optional<ResultExports> m_exports;
+    QAction* m_openScenario = nullptr;
+    QTreeWidget* m_contents = nullptr;
+    std::map<const QTreeWidgetItem*, ScenarioPart> m_parts;
+    ScenarioPart m_selected;
+    Background m_opening;
+};
+
+} // namespace
+
+WorkspaceKind storedRunKind() {
+    return {.id = "run",
+            .nameFilters = {"Tsunami runs (run.json)"},
+            .claim = [](const QString& file) { return isStoredRun(toPath(file)) ? Claim::Yes : Claim::No; },
+            .create = [] { return std::make_unique<RunWorkspace>(); }};
+}
+
+} // namespace lamina::ui

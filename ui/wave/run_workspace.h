@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ui/shell/workspace.h"
+
+namespace lamina::ui {
+
+/// A tsunami run that has ended, opened from its folder: to look at, replay and export.
+WorkspaceKind storedRunKind();
+
+} // namespace lamina::ui
