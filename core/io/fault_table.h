@@ -7,10 +7,14 @@
 
 namespace lamina::io {
 
-/// Whether the start of the file has the column titles of a table of subfaults.
+/// Whether the start of the file is that of a fault model.
 bool looksLikeFaultTable(const std::filesystem::path& file);
 
-/// Reads a table with a titled column for each parameter, or the UCSB layout. Throws InputError, naming the line.
+/// The name of a fault model's format.
+std::string faultFormat(const std::filesystem::path& file);
+
+/// Reads a table with titled columns, NOAA's unit sources, `.param`, `.fsp`, GeoJSON, easyWave's `.flt` or PCOMCOT's
+/// list, whatever the file is called. Throws InputError, naming the line.
 std::vector<wave::Fault> readFaultTable(const std::filesystem::path& file);
 
 } // namespace lamina::io

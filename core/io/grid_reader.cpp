@@ -2,217 +2,253 @@
 
 #include "core/io/grid_source.h"
 #include "core/io/text_table.h"
+#include "core/wave/cell_size.h"
+#include "core/wave/holes.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace lamina::io {
 namespace {
 
 using namespace wave;
-using Taps = std::vector<std::vector<Tap>>;
 
-constexpr int bandCells = 8 << 20;
+/// How many of a file's cells a layer with no extent reads: about a second's worth.
+constexpr double mostOverviewCells = 2.5e8;
 
-std::optional<HeightUnit> parseUnit(const std::string& name) {
-    const std::vector<std::string> words = titleWords(name);
-    if (words.empty())
-        return HeightUnit::Metres;
-    const std::string& word = words.front();
-    if (word == "m" || word.starts_with("met"))
-        return HeightUnit::Metres;
-    if (word == "km" || word.starts_with("kilomet"))
-        return HeightUnit::Kilometres;
-    if (word == "ft" || words.back() == "feet" || words.back() == "foot")
-        return HeightUnit::Feet;
+std::optional<float> metresIn(const std::string& unit) {
+    const std::vector<std::string> words = titleWords(unit);
+    if (words.empty() || words[0] == "m" || words[0].starts_with("met") || words[0] == "unknown")
+        return 1;
+    if (words[0] == "km" || words[0].starts_with("kilomet"))
+        return 1000;
+    if (words[0] == "cm" || words[0].starts_with("centimet"))
+        return 0.01F;
+    if (words[0].starts_with("fathom"))
+        return 1.8288F;
+    if (words.back() == "ft" || words[0] == "ftus" || words.back() == "feet" || words.back() == "foot")
+        return 0.3048F;
     return std::nullopt;
 }
 
 /// What turns the file's values into metres upward.
-float elevationScale(const GridSource& source, const ReliefRequest& request) {
-    const std::optional<HeightUnit> unit = request.unit ? request.unit : parseUnit(source.unitName());
+float elevationScale(const StoredGrid& stored, const ReliefFile& file) {
+    constexpr std::array metres{1.0F, 1000.0F, 0.3048F};
+    const std::optional<float> unit =
+        file.unit ? metres[static_cast<std::size_t>(*file.unit)] : metresIn(stored.unitName);
     if (!unit)
         throw InputError(fmt::format("The values in {} are in \"{}\", which Lamina does not know as a unit of height. "
                                      "If they are heights, give the layer units = \"m\", \"km\" or \"ft\".",
-                                     request.file.string(), source.unitName()));
-    constexpr std::array metres{1.0F, 1000.0F, 0.3048F};
-    const Positive positive = request.positive.value_or(source.positive().value_or(Positive::Up));
-    return (positive == Positive::Up ? 1.0F : -1.0F) * metres[static_cast<std::size_t>(*unit)];
+                                     file.file.string(), stored.unitName));
+    return file.positive.value_or(stored.positive.value_or(Positive::Up)) == Positive::Up ? *unit : -*unit;
 }
 
-/// The columns that a layer needs, a band of rows at a time. Across the file's seam they are two runs.
-class BandReader {
-public:
-    /// Renumbers the taps to count along the rows that this reader returns.
-    BandReader(const GridSource& source, Taps& columns, int endRow) : m_source(source), m_endRow(endRow) {
-        std::vector<int> places(source.grid().nx, -1);
-        for (const std::vector<Tap>& taps : columns)
-            for (const Tap& tap : taps)
-                places[tap.index] = 0;
-        for (int i = 0; i < source.grid().nx; ++i) {
-            if (places[i] < 0)
-                continue;
-            if (m_runs.empty() || m_runs.back().i + m_runs.back().nx != i)
-                m_runs.push_back({.i = i});
-            ++m_runs.back().nx;
-            places[i] = m_width++;
-        }
-        for (std::vector<Tap>& taps : columns)
-            for (Tap& tap : taps)
-                tap.index = places[tap.index];
-    }
-
-    const float* row(int j) {
-        if (j < m_firstRow || j >= m_firstRow + m_rows) {
-            m_firstRow = std::max(j - 1, 0); // The next row of the layer may step back by one.
-            m_rows = std::min(std::max(bandCells / std::max(m_width, 1), 4), m_endRow - m_firstRow);
-            m_values.resize(static_cast<std::size_t>(m_width) * m_rows);
-            for (int place = 0; const CellWindow& run : m_runs) {
-                m_source.read({run.i, m_firstRow, run.nx, m_rows}, &m_values[place], m_width);
-                place += run.nx;
-            }
-        }
-        return m_values.data() + static_cast<std::size_t>(j - m_firstRow) * m_width;
-    }
-
-private:
-    const GridSource& m_source;
-    int m_endRow;
-    std::vector<CellWindow> m_runs;
-    int m_width = 0;
-    int m_firstRow = 0;
-    int m_rows = 0;
-    std::vector<float> m_values;
-};
-
-/// A cell is missing if most of what it overlaps is.
-std::vector<float> resample(const GridSource& source, const Grid& target, float scale) {
-    Taps columns = columnTaps(source.grid(), target);
-    const Taps rows = rowTaps(source.grid(), target);
-    int endRow = 0;
-    for (const std::vector<Tap>& taps : rows)
-        endRow = taps.empty() ? endRow : taps.back().index + 1;
-    BandReader reader(source, columns, endRow);
-
-    struct Sum {
-        double value = 0, known = 0, missing = 0;
+/// The cells of `grid`, carried on until they span `other` too.
+Grid extended(Grid grid, const Grid& other) {
+    const Extent edges = outerExtent(other);
+    const double middle = (edges.west + edges.east) / 2;
+    const double turn = longitudeOn(grid, middle) - middle;
+    const auto extend = [](double& first, int& count, double step, double from, double to) {
+        const double before = std::clamp(std::round((first - from) / step - 0.5), 0.0, 1e8);
+        const double after = std::clamp(std::round((to - first) / step + 0.5) - count, 0.0, 1e8);
+        first -= before * step;
+        count += static_cast<int>(before + after);
     };
-    std::vector<Sum> sums;
-    std::vector<float> values(target.size());
-    for (int j = 0; j < target.ny; ++j) {
-        sums.assign(target.nx, {});
-        for (const Tap& rowTap : rows[j]) {
-            const float* row = reader.row(rowTap.index);
-            for (int i = 0; i < target.nx; ++i)
-                for (const Tap& tap : columns[i]) {
-                    const double weight = tap.weight * rowTap.weight;
-                    const bool known = !std::isnan(row[tap.index]);
-                    (known ? sums[i].known : sums[i].missing) += weight;
-                    sums[i].value += known ? weight * row[tap.index] : 0;
-                }
-        }
-        std::ranges::transform(sums, &values[target.index({0, j})], [&](const Sum& sum) {
-            return sum.known > sum.missing ? scale * static_cast<float>(sum.value / sum.known) : std::nanf("");
-        });
+    if (!wrapsAround(grid))
+        extend(grid.west, grid.nx, grid.cellLon, edges.west + turn, edges.east + turn);
+    extend(grid.south, grid.ny, grid.cellLat, edges.south, edges.north);
+    return grid;
+}
+
+/// The main file's cells, over all the files; or with no extent, over those that are tiles of the same grid.
+Grid availableCells(const ReliefRequest& request, GridFrame& frame) {
+    Grid grid;
+    {
+        const GridSource main(request.files().back(), frame);
+        grid = main.grid();
+        frame.crs = main.crs();
     }
-    return values;
+    for (const ReliefFile& overlay : request.overlays)
+        if (const Grid other = GridSource(overlay, frame).grid();
+            request.extent || std::abs(other.cellLon / grid.cellLon - 1) < 1e-4)
+            grid = extended(grid, other);
+    return grid;
 }
 
-void include(GridSummary& summary, std::span<const float> values, float scale) {
-    for (const float value : values) {
-        summary.missing += std::isnan(value) ? 1 : 0;
-        summary.minMetres = std::fmin(summary.minMetres, value * scale);
-        summary.maxMetres = std::fmax(summary.maxMetres, value * scale);
+/// The first cell is at the extent's corner, and the last is the nearest to the opposite one.
+std::optional<Grid> exactCells(const ReliefRequest& request, Coordinates coordinates) {
+    if (request.sampling != Sampling::Comcot || !request.extent || !request.cellSize)
+        return std::nullopt;
+    const bool flat = coordinates == Coordinates::Cartesian;
+    const double step = *request.cellSize / (flat ? 1 : 60);
+    Extent extent = *request.extent;
+    extent.east += !flat && extent.east < extent.west ? 360 : 0;
+    const auto count = [&](double span) { return static_cast<int>(std::clamp(std::round(span / step), 0.0, 1e9)) + 1; };
+    const Grid asked{count(extent.east - extent.west),
+                     count(extent.north - extent.south),
+                     extent.west,
+                     extent.south,
+                     step,
+                     step,
+                     coordinates};
+    // As if the file had just those cells, so that they are checked as any others are.
+    return chooseGrid(asked,
+                      {request.file, Extent{asked.west, std::min(asked.east(), flat ? HUGE_VAL : asked.west + 360),
+                                            asked.south, asked.north()}});
+}
+
+/// A whole, huge file is only a first look, to be cropped, so it need not have every row in its means.
+Resampling resamplingFor(const ReliefRequest& request, const GridSource& source, Relief& relief) {
+    Resampling how{.atCentres = request.sampling == Sampling::Comcot};
+    const double rows = std::round(relief.grid.cellLat / source.grid().cellLat);
+    const double columns =
+        std::min<double>(source.grid().nx, relief.grid.nx * relief.grid.cellLon / source.grid().cellLon);
+    const double most = std::max(std::floor(mostOverviewCells / columns / relief.grid.ny), 1.0);
+    if (request.extent || how.atCentres || most >= rows || source.stored().raster.blockRows > 4 ||
+        !source.reprojectedFrom().empty() || static_cast<double>(source.grid().size()) < mostOverviewCells)
+        return how;
+    how.mostRows = static_cast<int>(most);
+    relief.notes.push_back(fmt::format("To open {} quickly, each cell averages {} of its {} rows there. Give the layer "
+                                       "an extent to average them all.",
+                                       request.file.filename().string(), most, rows));
+    return how;
+}
+
+/// In metres above the scenario's datum.
+std::vector<float> readHeights(const ReliefFile& file, const ReliefRequest& request, Relief& relief) {
+    const GridSource source(file, GridFrame{relief.grid.coordinates, relief.crs, relief.grid});
+    std::vector<float> heights = source.valuesOn(relief.grid, resamplingFor(request, source, relief));
+    const float scale = elevationScale(source.stored(), file);
+    const auto offset = static_cast<float>(file.offsetMetres);
+    float lowest = 0;
+    float highest = 0;
+#pragma omp parallel for reduction(min : lowest) reduction(max : highest) if (heights.size() > 1'000'000)
+    for (float& height : heights) {
+        height = scale * height + offset;
+        lowest = std::min(lowest, height);
+        highest = std::max(highest, height);
     }
+    const std::string name = file.file.filename();
+    if (lowest < -12'000 || highest > 12'000)
+        throw InputError(fmt::format("{} reaches {:g} m, {}. If that marks missing cells, declare it as the file's "
+                                     "no-data value; if the unit is not metres, give the layer \"units\".",
+                                     name, lowest < -12'000 ? lowest : highest,
+                                     lowest < -12'000 ? "deeper than any sea" : "higher than any land"));
+    if (!source.reprojectedFrom().empty())
+        relief.notes.push_back(fmt::format("{} was reprojected from {}.", name, source.reprojectedFrom()));
+    relief.signAssumed = !file.positive && !source.stored().positive;
+    return heights;
 }
 
-GridSummary emptySummary(const Grid& grid) {
-    return {grid, std::nan(""), std::nan("")};
+/// Where two files disagree on nearly all that is sea, one of them is upside down.
+void layOver(const std::vector<float>& heights, const ReliefFile& file, Relief& relief) {
+    std::size_t covered = 0;
+    std::size_t shared = 0;
+    std::size_t opposed = 0;
+    for (std::size_t cell = 0; cell < heights.size(); ++cell) {
+        if (std::isnan(heights[cell]))
+            continue;
+        const float product = heights[cell] * std::exchange(relief.elevation[cell], heights[cell]);
+        ++covered;
+        shared += std::isnan(product) ? 0 : 1;
+        opposed += product < 0 ? 1 : 0;
+    }
+    const std::string name = file.file.filename();
+    if (covered == 0)
+        relief.notes.push_back(fmt::format("{} has no value anywhere in a layer that lists it.", name));
+    if (4 * opposed > 3 * shared)
+        relief.warnings.push_back(fmt::format("{} has land where the grid under it has sea, and sea where that has "
+                                              "land. If either holds depths, give it positive = \"down\".",
+                                              name));
 }
 
-void checkValues(Relief& relief, const ReliefRequest& request) {
-    GridSummary summary = emptySummary(relief.grid);
-    include(summary, relief.elevation, 1);
-    const std::string name = request.file.filename();
-    if (summary.minMetres < -12'000)
-        throw InputError(
-            fmt::format("{} reaches {:g} m, deeper than any sea. If that marks missing cells, declare it "
-                        "as the file's no-data value; if the unit is not metres, give the layer \"units\".",
-                        name, summary.minMetres));
-    if (summary.missing > 0)
-        relief.warnings.push_back(fmt::format("{} has no value for {} of the layer's cells. They are treated as land.",
-                                              name, summary.missing));
-}
-
-void warnOfSign(Relief& relief, const GridSource& source, const ReliefRequest& request) {
-    GridSummary summary = emptySummary(relief.grid);
-    include(summary, relief.elevation, 1);
-    // Land that is far higher than the sea is deep is more often a grid of depths than a mountain coast.
-    const auto above = std::ranges::count_if(relief.elevation, [](float value) { return value > 0; });
-    if (!request.positive && !source.positive() && summary.minMetres < 0 &&
-        2 * static_cast<std::size_t>(above) > relief.elevation.size() && summary.maxMetres > -2 * summary.minMetres)
-        relief.warnings.push_back(
-            fmt::format("{} was read as heights, positive up, which makes most of the layer land. "
-                        "If it holds depths, give the layer positive = \"down\".",
-                        request.file.filename().string()));
-}
-
-void warnOfPoles(Relief& relief, const GridSource& source, const ReliefRequest& request) {
-    if (!request.extent && relief.grid.coordinates == Coordinates::Spherical &&
-        relief.grid.north() - relief.grid.south + 2 * relief.grid.cellLat < source.grid().north() - source.grid().south)
-        relief.warnings.push_back(fmt::format("The layer stops short of the poles, at {} and {}. Give it an extent to "
-                                              "choose otherwise.",
-                                              formatLatitude(relief.grid.south), formatLatitude(relief.grid.north())));
+void readElevation(const ReliefRequest& request, Relief& relief) {
+    relief.elevation = readHeights(request.files().back(), request, relief);
+    const bool signAssumed = relief.signAssumed;
+    for (auto overlay = request.overlays.rbegin(); overlay != request.overlays.rend(); ++overlay)
+        layOver(readHeights(*overlay, request, relief), *overlay, relief);
+    relief.signAssumed = signAssumed;
+    if (const std::size_t filled = request.fillHoles ? fillHoles(relief.grid, relief.elevation) : 0; filled > 0)
+        relief.notes.push_back(fmt::format("{} cells for which {} has no value were filled from their neighbours.",
+                                           filled, request.file.filename().string()));
 }
 
 } // namespace
 
-Grid readGridShape(const std::filesystem::path& file, Coordinates coordinates) {
-    return GridSource(file, coordinates).grid();
+Grid readGridShape(const std::filesystem::path& file, std::optional<Coordinates> coordinates) {
+    return GridSource({file}, coordinates ? std::optional(GridFrame{*coordinates}) : std::nullopt).grid();
+}
+
+Grid readNestShape(const ReliefRequest& request, const Relief& firstLayer) {
+    GridFrame frame{firstLayer.grid.coordinates, firstLayer.crs};
+    return request.extent ? availableCells(request, frame) : GridSource(request.files().front(), frame).grid();
 }
 
 GridSummary summariseGrid(const std::filesystem::path& file) {
-    const GridSource source(file, Coordinates::Spherical);
-    const Grid& grid = source.grid();
-    const float scale = elevationScale(source, {file});
-    GridSummary summary = emptySummary(grid);
-    const int rows = std::max(bandCells / grid.nx, 1);
+    const GridSource source({file}, std::nullopt);
+    const StoredGrid& stored = source.stored();
+    const Raster& raster = stored.raster;
+    const bool reprojected = !source.reprojectedFrom().empty();
+    GridSummary summary{.grid = raster.grid(reprojected ? Coordinates::Cartesian : source.grid().coordinates),
+                        .format = stored.format,
+                        .projection = source.reprojectedFrom(),
+                        .onEarth = reprojected ? std::optional(source.grid()) : std::nullopt,
+                        .uneven = !raster.x.places.empty() || !raster.y.places.empty(),
+                        .depths = stored.positive == Positive::Down,
+                        .strangeUnit = metresIn(stored.unitName) ? "" : stored.unitName};
+    float lowest = HUGE_VALF;
+    float highest = -HUGE_VALF;
+    const int rows = raster.bandRows(raster.x.count);
     std::vector<float> values;
-    for (int j = 0; j < grid.ny; j += rows) {
-        const CellWindow band{0, j, grid.nx, std::min(rows, grid.ny - j)};
+    for (int j = 0; j < raster.y.count; j += rows) {
+        const CellWindow band{0, j, raster.x.count, std::min(rows, raster.y.count - j)};
         values.resize(band.size());
-        source.read(band, values.data(), grid.nx);
-        include(summary, values, scale);
+        raster.read(band, values.data());
+        for (const float value : values) {
+            summary.missing += std::isnan(value) ? 1 : 0;
+            lowest = std::min(lowest, value);
+            highest = std::max(highest, value);
+        }
     }
+    const float scale = lowest > highest              ? std::nanf("")
+                        : summary.strangeUnit.empty() ? elevationScale(stored, {file})
+                                                      : 1;
+    summary.minMetres = std::min(scale * lowest, scale * highest);
+    summary.maxMetres = std::max(scale * lowest, scale * highest);
     return summary;
 }
 
 Relief readRelief(const ReliefRequest& request, Coordinates coordinates) {
-    const GridSource source(request.file, coordinates);
-    Relief relief{.grid = chooseGrid(source.grid(), request), .crs = source.crs()};
-    relief.elevation = resample(source, relief.grid, elevationScale(source, request));
-    checkValues(relief, request);
-    warnOfSign(relief, source, request);
-    warnOfPoles(relief, source, request);
+    GridFrame frame{.coordinates = coordinates, .layer = exactCells(request, coordinates)};
+    const Grid available = availableCells(request, frame);
+    Relief relief{.grid = frame.layer ? *frame.layer : chooseGrid(available, request), .crs = frame.crs};
+    readElevation(request, relief);
+    if (!request.extent && coordinates == Coordinates::Spherical &&
+        relief.grid.north() - relief.grid.south + 2 * relief.grid.cellLat < available.north() - available.south)
+        relief.warnings.push_back(fmt::format("The layer stops short of the poles, at {} and {}. Give it an extent to "
+                                              "choose otherwise.",
+                                              formatLatitude(relief.grid.south), formatLatitude(relief.grid.north())));
     return relief;
 }
 
 Relief readNestRelief(const ReliefRequest& request, const Grid& grid, const std::string& crs) {
-    const GridSource source(request.file, grid.coordinates);
-    source.requireCrs(crs);
-    Relief relief{.grid = grid, .elevation = resample(source, grid, elevationScale(source, request)), .crs = crs};
-    checkValues(relief, request);
+    Relief relief{.grid = grid, .crs = crs};
+    ReliefRequest placed = request;
+    placed.extent = outerExtent(grid);
+    readElevation(placed, relief);
     return relief;
 }
 
-std::vector<float> readUplift(const std::filesystem::path& file, const Relief& layer) {
-    const GridSource source(file, layer.grid.coordinates);
-    source.requireCrs(layer.crs);
-    std::vector<float> uplift = resample(source, layer.grid, elevationScale(source, {file}));
-    std::ranges::replace_if(uplift, [](float value) { return std::isnan(value); }, 0.0F);
+std::vector<float> readUplift(const std::filesystem::path& file, const Relief& layer, const Grid& firstLayer) {
+    const GridSource source({file}, GridFrame{layer.grid.coordinates, layer.crs, firstLayer});
+    const float scale = elevationScale(source.stored(), {file});
+    std::vector<float> uplift = source.valuesOn(layer.grid);
+    for (float& metres : uplift)
+        metres = std::isnan(metres) ? 0 : scale * metres;
     if (std::ranges::any_of(uplift, [](float metres) { return std::abs(metres) > 1000; }))
         throw InputError(fmt::format("{} moves the sea by over 1000 m. Is it a grid of uplift, and is its no-data "
                                      "value declared?",
@@ -221,9 +257,7 @@ std::vector<float> readUplift(const std::filesystem::path& file, const Relief& l
 }
 
 std::vector<float> readValues(const std::filesystem::path& file, const Relief& layer) {
-    const GridSource source(file, layer.grid.coordinates);
-    source.requireCrs(layer.crs);
-    return resample(source, layer.grid, 1);
+    return GridSource({file}, GridFrame{layer.grid.coordinates, layer.crs, layer.grid}).valuesOn(layer.grid);
 }
 
 } // namespace lamina::io

@@ -4,17 +4,26 @@
 
 namespace lamina::io {
 
-// All throw InputError. They read only the part of the file that they need, a band of rows at a time.
+// All throw InputError. Of a file that is not text, they read only the part that they need, a band of rows at a time.
 
 struct GridSummary {
-    Grid grid;
+    Grid grid;            ///< The file's own cells: Cartesian if it is projected.
     double minMetres = 0; ///< NaN if every cell is missing.
     double maxMetres = 0;
     std::size_t missing = 0;
+    std::string format;
+    std::string projection;      ///< Its name, if a spherical scenario reprojects the file.
+    std::optional<Grid> onEarth; ///< The cells that it then takes.
+    bool uneven = false;         ///< The grid has the mean spacing.
+    bool depths = false;         ///< The file is positive down.
+    std::string strangeUnit;     ///< If its values are in no known unit of height. They are then given as they are.
 };
 
-/// The file's cells, without reading their values.
-Grid readGridShape(const std::filesystem::path& file, Coordinates coordinates = Coordinates::Spherical);
+/// The file's cells, without reading their values. With no coordinates, they are spherical if the file allows that.
+Grid readGridShape(const std::filesystem::path& file, std::optional<Coordinates> coordinates = {});
+
+/// Cells that span all of a nest's files; or if it has no extent, the first of them, which then gives it one.
+Grid readNestShape(const wave::ReliefRequest& request, const wave::Relief& firstLayer);
 
 GridSummary summariseGrid(const std::filesystem::path& file);
 
@@ -23,8 +32,9 @@ wave::Relief readRelief(const wave::ReliefRequest& request, Coordinates coordina
 /// On cells that are already chosen, whatever extent and cell size the request has.
 wave::Relief readNestRelief(const wave::ReliefRequest& request, const Grid& grid, const std::string& crs);
 
-/// Metres, positive up, on a layer's cells; zero outside the file and where it has no value.
-std::vector<float> readUplift(const std::filesystem::path& file, const wave::Relief& layer);
+/// Metres, positive up, on a layer's cells; zero outside the file and where it has no value. A file that has no
+/// coordinates lies on the first layer.
+std::vector<float> readUplift(const std::filesystem::path& file, const wave::Relief& layer, const Grid& firstLayer);
 
 /// Plain numbers on a layer's cells; NaN outside the file and where it has no value.
 std::vector<float> readValues(const std::filesystem::path& file, const wave::Relief& layer);

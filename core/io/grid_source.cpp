@@ -1,255 +1,177 @@
 #include "core/io/grid_source.h"
 
 #include "core/io/files.h"
-#include "core/io/text_grid.h"
+#include "core/io/grid_warp.h"
+#include "core/io/text_lines.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
-#include <gdal_priv.h>
+#include <ogr_spatialref.h>
 
 #include <algorithm>
 #include <cmath>
+#include <list>
 
 namespace lamina::io {
 namespace {
 
-using Array = std::shared_ptr<GDALMDArray>;
+namespace fs = std::filesystem;
 
-constexpr float surferBlank = 1.7014e38F; // Any value from here up, not just the one that GDAL declares.
+/// Text must be read whole, and a file is opened for each layer and each edit, so the last few are kept.
+/// GridLibraries guards them.
+class TextGridCache {
+public:
+    using Reader = std::function<std::optional<StoredGrid>()>;
 
-bool isOneOf(const std::string& name, std::initializer_list<const char*> names) {
-    return std::ranges::any_of(names, [&](const char* known) { return EQUAL(name.c_str(), known); });
-}
-
-/// The variables with two axes that both have coordinates; of several, those named as relief is.
-std::vector<Array> gridVariables(const GDALGroup& group) {
-    std::vector<Array> grids;
-    for (const std::string& name : group.GetMDArrayNames()) {
-        const Array array = group.OpenMDArray(name);
-        const auto isAxis = [](const auto& axis) { return axis->GetSize() > 1 && axis->GetIndexingVariable(); };
-        if (array && array->GetDimensionCount() == 2 && std::ranges::all_of(array->GetDimensions(), isAxis))
-            grids.push_back(array);
+    std::optional<StoredGrid> get(const fs::path& file, const GridFrame& frame, const Reader& read) {
+        std::error_code ignored;
+        const Key key{file, fs::last_write_time(file, ignored), fs::file_size(file, ignored), frame.coordinates};
+        if (const auto kept = std::ranges::find(m_grids, key, &Entry::first); kept != m_grids.end())
+            return kept->second;
+        std::optional<StoredGrid> grid = read();
+        if (grid && std::get<std::uintmax_t>(key) > quickBytes)
+            m_grids.emplace_front(key, *grid);
+        std::size_t cells = 0;
+        for (auto entry = m_grids.begin(); entry != m_grids.end();) {
+            cells += entry->second.raster.grid({}).size();
+            entry = cells > mostCells && entry != m_grids.begin() ? m_grids.erase(entry) : std::next(entry);
+        }
+        return grid;
     }
-    std::vector<Array> named;
-    std::ranges::copy_if(grids, std::back_inserter(named), [](const Array& array) {
-        return isOneOf(array->GetName(),
-                       {"z", "elevation", "topo", "topography", "bathymetry", "depth", "height", "rose", "band1"});
-    });
-    return named.empty() ? grids : named;
-}
 
-bool isLongitude(const GDALDimension& axis) {
-    return axis.GetType() == GDAL_DIM_TYPE_HORIZONTAL_X || isOneOf(axis.GetName(), {"x", "lon", "long", "longitude"});
-}
+private:
+    using Key = std::tuple<fs::path, fs::file_time_type, std::uintmax_t, Coordinates>;
+    using Entry = std::pair<Key, StoredGrid>;
+    static constexpr std::uintmax_t quickBytes = 1 << 18;
+    static constexpr std::size_t mostCells = 64 << 20;
 
-std::vector<double> coordinatesOf(const GDALDimension& axis) {
-    std::vector<double> values(axis.GetSize());
-    const GUInt64 start = 0;
-    const std::size_t count = values.size();
-    if (!axis.GetIndexingVariable()->Read(&start, &count, nullptr, nullptr, GDALExtendedDataType::Create(GDT_Float64),
-                                          values.data()))
-        return {};
-    return values;
-}
-
-/// Empty unless the values are evenly spaced.
-std::optional<double> evenStep(const std::vector<double>& values) {
-    if (values.empty())
-        return std::nullopt;
-    const double step = (values.back() - values.front()) / static_cast<double>(values.size() - 1);
-    for (std::size_t index = 0; index < values.size(); ++index)
-        if (!(std::abs(values[index] - values.front() - static_cast<double>(index) * step) < 0.1 * std::abs(step)))
-            return std::nullopt;
-    return step;
-}
-
-std::optional<wave::Positive> parsePositive(const char* word) {
-    if (!word || !isOneOf(word, {"up", "down"}))
-        return std::nullopt;
-    return EQUAL(word, "up") ? wave::Positive::Up : wave::Positive::Down;
-}
+    std::list<Entry> m_grids;
+};
 
 std::string nameOf(const OGRSpatialReference& system) {
     const int zone = system.GetUTMZone();
-    return zone != 0 ? fmt::format("UTM zone {}", zone) : fmt::format("the projection \"{}\"", system.GetName());
+    const char* name = system.GetName();
+    return zone != 0 ? fmt::format("UTM zone {}", zone) : fmt::format("\"{}\"", name ? name : "its projection");
 }
 
-std::string projectedProblem(const std::string& system) {
-    return fmt::format("is in {}, not longitude and latitude. Reproject it, as with \"gdalwarp -t_srs EPSG:4326 -r "
-                       "bilinear IN OUT.tif\", or use it in a scenario with coordinates = \"cartesian\"",
-                       system);
+std::string parseCrs(const wave::ReliefFile& file) {
+    OGRSpatialReference system;
+    char* text = nullptr;
+    if (system.SetFromUserInput(file.crs.c_str(), OGRSpatialReference::SET_FROM_USER_INPUT_LIMITATIONS_get()) ==
+        OGRERR_NONE)
+        system.exportToWkt(&text);
+    const std::string wkt = text ? text : "";
+    CPLFree(text);
+    if (wkt.empty())
+        failGrid(file.file, fmt::format("is given crs = \"{}\", which is not known. Give a code such as \"EPSG:32654\"",
+                                        file.crs));
+    return wkt;
+}
+
+bool fitsTheEarth(const StoredGrid& stored) {
+    const Grid grid = stored.raster.grid({});
+    const bool length = stored.axisUnit == "m" || stored.axisUnit == "km" || stored.axisUnit.starts_with("met");
+    return !length && (stored.rotation || (grid.south >= -90 - grid.cellLat && grid.north() <= 90 + grid.cellLat &&
+                                           grid.west >= -361 && grid.east() <= 721 && grid.east() - grid.west <= 361));
+}
+
+/// Whether longitudes and latitudes on another datum lie elsewhere on WGS 84, as Tokyo's do by some 400 m.
+bool isShifted(OGRSpatialReference system, const Grid& grid) {
+    OGRSpatialReference earth(SRS_WKT_WGS84_LAT_LONG);
+    if (const char* datum = system.GetAttrValue("DATUM"); datum && EQUAL(datum, SRS_DN_WGS84))
+        return false;
+    system.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+    earth.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+    const std::unique_ptr<OGRCoordinateTransformation> shift(OGRCreateCoordinateTransformation(&system, &earth));
+    const wave::LonLat middle{grid.lon(grid.nx / 2.0), grid.lat(grid.ny / 2.0)};
+    wave::LonLat moved = middle;
+    constexpr double fewMetres = 3e-5;
+    return shift && shift->Transform(1, &moved.lon, &moved.lat) &&
+           std::hypot(wave::longitudeNear(moved.lon - middle.lon, 0), moved.lat - middle.lat) >
+               std::max(fewMetres, grid.cellLat / 20);
 }
 
 } // namespace
 
-bool isGeoTiff(const std::filesystem::path& file) {
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(file, ignored))
-        return false;
-    const GridLibraries libraries(std::defer_lock);
-    const char* const drivers[]{"GTiff", nullptr};
-    const std::unique_ptr<GDALDataset> dataset(
-        GDALDataset::Open(std::filesystem::absolute(file).c_str(), GDAL_OF_RASTER, drivers));
-    std::array<double, 6> transform{};
-    return dataset && dataset->GetGeoTransform(transform.data()) == CE_None;
+void failGrid(const fs::path& file, const std::string& problem) {
+    throw InputError(fmt::format("{} {}.", file.string(), problem));
 }
 
-GridSource::GridSource(const std::filesystem::path& file, Coordinates coordinates)
-    : m_file(std::filesystem::absolute(file)), m_grid{.coordinates = coordinates} {
+GridSource::GridSource(const wave::ReliefFile& file, const std::optional<GridFrame>& frame)
+    : m_file(fs::absolute(file.file)) {
     std::error_code error;
-    static_cast<void>(std::filesystem::file_size(m_file, error)); // Also keeps out GDAL's virtual and network paths.
+    static_cast<void>(fs::file_size(m_file, error)); // Also keeps out GDAL's virtual and network paths.
     if (error)
         throw InputError(fmt::format("Cannot read {}: {}.", m_file.string(), error.message()));
-    if (!openNetCdf())
-        openRaster();
-    if (coordinates == Coordinates::Spherical &&
-        (m_grid.south < -90 - m_grid.cellLat || m_grid.north() > 90 + m_grid.cellLat || m_grid.west < -361 ||
-         m_grid.east() > 721 || m_grid.east() - m_grid.west > 361))
-        fail(projectedProblem(fmt::format("coordinates that are not degrees (x from {:g} to {:g}, y from {:g} to {:g})",
-                                          m_grid.west, m_grid.east(), m_grid.south, m_grid.north())));
-    m_unitName = m_dataset->GetRasterBand(1)->GetUnitType();
+    open(file, frame.value_or(GridFrame{}));
+    if (!file.crs.empty())
+        m_stored.crs = parseCrs(file);
+    if (const OGRSpatialReference system(m_stored.crs.c_str()); !system.IsGeographic() && !system.IsProjected())
+        m_stored.crs.clear();
+    const bool flat = m_stored.crs.empty() && !fitsTheEarth(m_stored);
+    place(frame.value_or(GridFrame{flat ? Coordinates::Cartesian : Coordinates::Spherical}));
 }
 
-GridSource::~GridSource() = default;
-
-void GridSource::fail(const std::string& problem) const {
-    throw InputError(fmt::format("{} {}.", m_file.string(), problem));
+void GridSource::open(const wave::ReliefFile& file, const GridFrame& frame) {
+    static TextGridCache cache;
+    const std::string start = readFileStart(m_file);
+    const bool text = start.find('\0') == std::string::npos;
+    std::optional<StoredGrid> grid;
+    // What lies on a layer's cells cannot be kept, since those may change.
+    if (text)
+        grid = cache.get(m_file, frame, [&] { return readMatrixGrid(m_file, std::nullopt); });
+    if (!grid && !text)
+        grid = openNetCdfGrid(m_file, file.variable);
+    if (!grid)
+        grid = openGdalGrid(m_file);
+    const std::string cause = GridLibraries::lastError();
+    if (!grid && text && frame.layer)
+        grid = readMatrixGrid(m_file, frame.layer);
+    if (!grid && text)
+        grid = cache.get(m_file, frame, [&] { return readPointGrid(m_file, frame.coordinates); });
+    if (!grid && start.starts_with("PK\3\4"))
+        failGrid(m_file, "is a zip archive. Unpack it, and open the grid that it holds");
+    if (!grid && (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")))
+        failGrid(m_file, "is UTF-16 text. Save it as UTF-8");
+    if (!grid)
+        failGrid(m_file, "is not a grid that Lamina can read: netCDF, GeoTIFF, ESRI, Surfer, GeoClaw, MOST or XYZ" +
+                             (cause.empty() ? "" : " (" + cause + ")"));
+    m_stored = std::move(*grid);
 }
 
-void GridSource::takeSystem(const OGRSpatialReference* system) {
-    if (!system)
+void GridSource::place(const GridFrame& frame) {
+    const OGRSpatialReference system(m_stored.crs.c_str());
+    const bool known = !m_stored.crs.empty();
+    m_grid = m_stored.raster.grid(frame.coordinates);
+    bool differs = false;
+    if (frame.coordinates == Coordinates::Spherical) {
+        differs = known && (system.IsProjected() || isShifted(system, m_grid));
+        if (!differs && !fitsTheEarth(m_stored))
+            failGrid(m_file, fmt::format("is in coordinates that are not degrees (x from {:g} to {:g}, y from {:g} to "
+                                         "{:g}). Name its projection, as in crs = \"EPSG:32654\", or use it in a "
+                                         "scenario with coordinates = \"cartesian\"",
+                                         m_grid.west, m_grid.east(), m_grid.south, m_grid.north()));
+    } else if (known && !frame.crs.empty()) {
+        const OGRSpatialReference wanted(frame.crs.c_str());
+        differs = !system.IsSame(&wanted);
+        m_crs = frame.crs;
+    } else {
+        if (known ? system.IsGeographic() || system.GetLinearUnits() != 1 : m_stored.axisUnit.starts_with("deg"))
+            failGrid(m_file, "is not in metres, but the scenario is Cartesian. Remove coordinates = \"cartesian\", "
+                             "or project it with gdalwarp");
+        m_crs = known ? m_stored.crs : frame.crs;
+    }
+    if (!differs && !m_stored.rotation)
         return;
-    if (m_grid.coordinates == Coordinates::Spherical && system->IsProjected())
-        fail(projectedProblem(nameOf(*system)));
-    if (m_grid.coordinates == Coordinates::Cartesian && (system->IsGeographic() || system->GetLinearUnits() != 1))
-        fail("is not in metres, but the scenario is Cartesian. Project it with gdalwarp");
-    char* text = nullptr;
-    if (system->IsProjected() && system->exportToWkt(&text) == OGRERR_NONE)
-        m_crs = text;
-    CPLFree(text);
+    m_reprojectedFrom = differs ? nameOf(system) : "a rotated frame";
+    m_grid = GridWarp(m_file, m_stored, m_crs).cells(frame.coordinates);
 }
 
-void GridSource::requireCrs(const std::string& crs) const {
-    if (crs.empty() || m_crs.empty())
-        return;
-    const OGRSpatialReference own(m_crs.c_str());
-    const OGRSpatialReference wanted(crs.c_str());
-    if (!own.IsSame(&wanted))
-        fail(fmt::format("is in {}, but the first layer is in {}. Reproject it with gdalwarp", nameOf(own),
-                         nameOf(wanted)));
-}
-
-// GDAL's raster view of netCDF takes the last axis for longitude, whatever it is; its array view tells them apart.
-bool GridSource::openNetCdf() {
-    const char* const drivers[]{"netCDF", nullptr};
-    m_container.reset(GDALDataset::Open(m_file.c_str(), GDAL_OF_MULTIDIM_RASTER, drivers));
-    if (!m_container)
-        return false;
-    const std::vector<Array> grids = gridVariables(*m_container->GetRootGroup());
-    if (grids.empty())
-        fail("has no variable over two axes with coordinates. If it has GMT's old layout, use \"gmt grdconvert\"");
-    if (grids.size() > 1)
-        fail(fmt::format("has several grids, such as \"{}\" and \"{}\". Copy the relief out with gdal_translate",
-                         grids[0]->GetName(), grids[1]->GetName()));
-    const Array& array = grids.front();
-    const std::size_t x = isLongitude(*array->GetDimensions()[0]) ? 0 : 1;
-    const GDALDimension& xAxis = *array->GetDimensions()[x];
-    takeSystem(array->GetSpatialRef().get());
-    const std::string unit = lowerCase(xAxis.GetIndexingVariable()->GetUnit());
-    if (m_grid.coordinates == Coordinates::Cartesian && (unit.starts_with("deg") || unit == "km"))
-        fail(fmt::format("has coordinates in {}, but a Cartesian scenario needs metres", unit));
-    if (m_grid.coordinates == Coordinates::Spherical &&
-        isOneOf(unit, {"m", "km", "meter", "meters", "metre", "metres"}))
-        fail(projectedProblem("coordinates of length"));
-
-    const std::vector<double> lons = coordinatesOf(xAxis);
-    const std::vector<double> lats = coordinatesOf(*array->GetDimensions()[1 - x]);
-    const std::optional<double> stepLon = evenStep(lons);
-    const std::optional<double> stepLat = evenStep(lats);
-    if (!stepLon || !stepLat)
-        fail("has unevenly spaced coordinates. Resample it to a regular grid first");
-    m_dataset.reset(array->AsClassicDataset(x, 1 - x));
-    if (!m_dataset)
-        fail("cannot be read: " + GridLibraries::lastError());
-    orient(lons.front(), *stepLon, lats.front(), *stepLat);
-    if (const auto positive = array->GetAttribute("positive"))
-        m_positive = parsePositive(positive->ReadAsString());
-    return true;
-}
-
-void GridSource::openRaster() {
-    const std::string name = (extensionOf(m_file) == ".gz" ? "/vsigzip/" : "") + m_file.string();
-    m_dataset.reset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER));
-    if (!m_dataset || m_dataset->GetRasterCount() == 0) {
-        const std::string cause = GridLibraries::lastError();
-        if (openText(name))
-            return;
-        fail("is not a grid that Lamina can read: netCDF, GeoTIFF, ESRI ASCII, Surfer, GeoClaw or XYZ" +
-             (cause.empty() ? "" : " (" + cause + ")"));
-    }
-    takeSystem(m_dataset->GetSpatialRef());
-    std::array<double, 6> transform{};
-    if (m_dataset->GetGeoTransform(transform.data()) != CE_None || transform[1] == 0 || transform[5] == 0)
-        fail("does not say where on Earth it lies");
-    if (transform[2] != 0 || transform[4] != 0)
-        fail(projectedProblem("a rotated frame"));
-    // GDAL gives the outer corner of the first cell, however the file is registered.
-    orient(transform[0] + transform[1] / 2, transform[1], transform[3] + transform[5] / 2, transform[5]);
-    m_positive = parsePositive(m_dataset->GetRasterBand(1)->GetMetadataItem("positive"));
-}
-
-bool GridSource::openText(const std::string& name) {
-    std::optional<TextGrid> text;
-    try {
-        text = readTextGrid(name);
-    } catch (const InputError& error) {
-        fail(error.what());
-    }
-    if (!text)
-        return false;
-    const Grid& grid = text->grid;
-    m_dataset.reset(
-        GetGDALDriverManager()->GetDriverByName("MEM")->Create("", grid.nx, grid.ny, 1, GDT_Float32, nullptr));
-    if (!m_dataset || m_dataset->GetRasterBand(1)->RasterIO(GF_Write, 0, 0, grid.nx, grid.ny, text->values.data(),
-                                                            grid.nx, grid.ny, GDT_Float32, 0, 0, nullptr) != CE_None)
-        fail("cannot be read: " + GridLibraries::lastError());
-    orient(grid.west, grid.cellLon, grid.south, grid.cellLat);
-    return true;
-}
-
-void GridSource::orient(double firstLon, double stepLon, double firstLat, double stepLat) {
-    const int nx = m_dataset->GetRasterXSize();
-    const int ny = m_dataset->GetRasterYSize();
-    m_eastFirst = stepLon < 0;
-    m_northFirst = stepLat < 0;
-    m_grid = {.nx = nx,
-              .ny = ny,
-              .west = m_eastFirst ? firstLon + (nx - 1) * stepLon : firstLon,
-              .south = m_northFirst ? firstLat + (ny - 1) * stepLat : firstLat,
-              .cellLon = std::abs(stepLon),
-              .cellLat = std::abs(stepLat),
-              .coordinates = m_grid.coordinates};
-}
-
-void GridSource::read(CellWindow window, float* values, std::size_t pitch) const {
-    GDALRasterBand& band = *m_dataset->GetRasterBand(1);
-    std::vector<float> raw(window.size());
-    if (band.RasterIO(GF_Read, m_eastFirst ? m_grid.nx - window.i - window.nx : window.i,
-                      m_northFirst ? m_grid.ny - window.j - window.ny : window.j, window.nx, window.ny, raw.data(),
-                      window.nx, window.ny, GDT_Float32, 0, 0, nullptr) != CE_None)
-        fail("is damaged or incomplete: " + GridLibraries::lastError());
-    int hasFill = 0;
-    const auto fill = static_cast<float>(band.GetNoDataValue(&hasFill));
-    const double scale = band.GetScale();
-    const double offset = band.GetOffset();
-    for (int y = 0; y < window.ny; ++y) {
-        const float* row = &raw[static_cast<std::size_t>(m_northFirst ? window.ny - 1 - y : y) * window.nx];
-        for (int x = 0; x < window.nx; ++x) {
-            const float value = row[m_eastFirst ? window.nx - 1 - x : x];
-            const bool missing = (hasFill && value == fill) || !(std::abs(value) < surferBlank);
-            values[y * pitch + x] = missing ? std::nanf("") : static_cast<float>(value * scale + offset);
-        }
-    }
+std::vector<float> GridSource::valuesOn(const Grid& target, Resampling how) const {
+    if (m_reprojectedFrom.empty())
+        return resample(m_stored.raster, target, how);
+    const bool coarser = target.cellLon * target.cellLat > 2 * m_grid.cellLon * m_grid.cellLat;
+    return GridWarp(m_file, m_stored, m_crs).valuesOn(target, coarser && !how.atCentres);
 }
 
 } // namespace lamina::io

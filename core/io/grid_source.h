@@ -1,55 +1,49 @@
 #pragma once
 
 #include "core/io/grid_libraries.h"
-#include "core/wave/scenario.h"
+#include "core/io/stored_grid.h"
 
 #include <memory>
-
-class GDALDataset;
-class OGRSpatialReference;
 
 namespace lamina::io {
 
 /// True for a TIFF that says where it lies, in any coordinates, as a photograph does not. Quick.
 bool isGeoTiff(const std::filesystem::path& file);
 
-/// An open file of heights on a regular grid, seen from the south-west whichever way it is stored.
+/// The coordinates in which a grid is wanted.
+struct GridFrame {
+    Coordinates coordinates = Coordinates::Spherical;
+    std::string crs;           ///< As WKT, for Cartesian ones. If empty, they are the file's.
+    std::optional<Grid> layer; ///< On which a file of bare numbers lies.
+};
+
+/// An open grid file of any format, seen in a scenario's coordinates. A thread may have one at a time.
 class GridSource {
 public:
-    /// Throws InputError for a file that is no grid in those coordinates.
-    GridSource(const std::filesystem::path& file, Coordinates coordinates);
-    ~GridSource();
+    /// With no frame, it is spherical if the file allows that. Throws InputError.
+    GridSource(const wave::ReliefFile& file, const std::optional<GridFrame>& frame);
 
+    [[nodiscard]] const StoredGrid& stored() const { return m_stored; }
+    /// The file's cells; or if it is reprojected, cells of about that size that lie within it.
     [[nodiscard]] const Grid& grid() const { return m_grid; }
-    /// What the file says of its values, if anything.
-    [[nodiscard]] std::optional<wave::Positive> positive() const { return m_positive; }
-    [[nodiscard]] const std::string& unitName() const { return m_unitName; }
-    /// As WKT, for a Cartesian grid whose file names one.
+    /// As WKT, for a Cartesian grid whose frame or file names one.
     [[nodiscard]] const std::string& crs() const { return m_crs; }
-    /// Throws InputError if the file names a projection other than this.
-    void requireCrs(const std::string& crs) const;
+    /// The name of the coordinates that it is reprojected from, if it is.
+    [[nodiscard]] const std::string& reprojectedFrom() const { return m_reprojectedFrom; }
 
-    /// Unpacked, with NaN for no data. `values` holds rows `pitch` apart.
-    void read(CellWindow window, float* values, std::size_t pitch) const;
+    /// NaN outside the file, and where it has no value.
+    [[nodiscard]] std::vector<float> valuesOn(const Grid& target, Resampling how = {}) const;
 
 private:
-    [[noreturn]] void fail(const std::string& problem) const;
-    void takeSystem(const OGRSpatialReference* system);
-    bool openNetCdf();
-    void openRaster();
-    bool openText(const std::string& name);
-    void orient(double firstLon, double stepLon, double firstLat, double stepLat);
+    void open(const wave::ReliefFile& file, const GridFrame& frame);
+    void place(const GridFrame& frame);
 
     GridLibraries m_libraries;
     std::filesystem::path m_file;
-    std::unique_ptr<GDALDataset> m_container;
-    std::unique_ptr<GDALDataset> m_dataset;
+    StoredGrid m_stored;
     Grid m_grid;
-    bool m_eastFirst = false;
-    bool m_northFirst = false;
-    std::optional<wave::Positive> m_positive;
-    std::string m_unitName;
     std::string m_crs;
+    std::string m_reprojectedFrom;
 };
 
 } // namespace lamina::io

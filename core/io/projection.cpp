@@ -34,6 +34,13 @@ Projection::Projection(const std::string& wkt) {
 
 Projection::~Projection() = default;
 
+Projection Projection::about(wave::LonLat centre) {
+    return Projection(fmt::format(R"(PROJCS["Local",{},PROJECTION["Oblique_Stereographic"],)"
+                                  R"(PARAMETER["latitude_of_origin",{}],PARAMETER["central_meridian",{}],)"
+                                  R"(PARAMETER["scale_factor",0.9996],UNIT["metre",1]])",
+                                  SRS_WKT_WGS84_LAT_LONG, centre.lat, centre.lon));
+}
+
 wave::LonLat Projection::toMetres(wave::LonLat degrees) const {
     return transformed(*m_forward, {wave::longitudeNear(degrees.lon, 0), degrees.lat});
 }

@@ -14,6 +14,9 @@ public:
     explicit Projection(const std::string& wkt);
     ~Projection();
 
+    /// The oblique stereographic one about a point, as COMCOT has it.
+    static Projection about(wave::LonLat centre);
+
     [[nodiscard]] wave::LonLat toMetres(wave::LonLat degrees) const;
     [[nodiscard]] wave::LonLat toDegrees(wave::LonLat metres) const;
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
+#include "core/io/text_lines.h"
+
+#include <climits>
 
 namespace lamina::io {
 
@@ -20,14 +19,17 @@ struct TextRow {
 };
 
 /// The rows that are not empty of a table whose cells are parted by commas, semicolons, tabs, bars or spaces.
-/// Lines that start with `#` or `%` are comments. Throws InputError.
-std::vector<TextRow> readTextTable(const std::filesystem::path& file);
+/// Lines that start with `#`, `%` or `!` are comments. Throws InputError.
+std::vector<TextRow> readTextTable(const std::filesystem::path& file, int mostLines = INT_MAX);
 
-/// The first few kilobytes, to tell a file's kind by; none if it cannot be read.
-std::string readFileStart(const std::filesystem::path& file);
+/// The cells of a line, as a row has them. Between blanks, a unit in brackets stays with the title before it.
+std::vector<std::string> splitRow(std::string_view line, char separator);
 
-/// A cell as a number, with a decimal point or comma. NaN is a number here.
-std::optional<double> parseCell(std::string_view cell);
+/// Whether a line that starts so is a comment. A spreadsheet's error in the first cell does not make it one.
+bool isComment(std::string_view line);
+
+/// Whether a cell says that there is no value: empty, "NA", "null", a dash and the like.
+bool isGap(std::string_view cell);
 
 /// The runs of letters and digits in a column's title, in lower case: "Depth (km)" gives `depth`, `km`.
 std::vector<std::string> titleWords(std::string_view title);

@@ -42,7 +42,7 @@ bool looksLikeUplift(const WaveModel& model, const Path& file, const Grid& cells
     const Relief& relief = *model.layers.front().relief;
     if (static_cast<double>(cells.size()) > 2 * mostNestCells)
         return false;
-    const std::vector<float> metres = io::readUplift(file, relief);
+    const std::vector<float> metres = io::readUplift(file, relief, model.grid());
     std::size_t moved = 0;
     std::size_t deep = 0;
     for (std::size_t cell = 0; cell < metres.size(); ++cell) {

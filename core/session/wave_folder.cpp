@@ -2,6 +2,7 @@
 
 #include "core/io/files.h"
 #include "core/io/inundation_files.h"
+#include "core/session/wave_comcot_output.h"
 #include "core/session/wave_replay.h"
 #include "core/session/wave_report.h"
 #include "kernels/api/error.h"
@@ -31,6 +32,9 @@ std::vector<fs::path> resultFiles(const fs::path& folder, const WaveModel& model
         for (const fs::path& file : fs::directory_iterator(folder / layer.name, ignored))
             if (isProductFile(file.extension() == ".partial" ? file.stem() : file))
                 files.push_back(file);
+    for (const fs::path& file : fs::directory_iterator(folder / comcotFolderName, ignored))
+        if (isComcotOutput(file))
+            files.push_back(file);
     files.push_back(folder / reportName);
     std::erase_if(files, [&](const fs::path& file) { return !fs::exists(file, ignored); });
     return files;
@@ -48,7 +52,7 @@ void clearFolder(const fs::path& folder, const WaveModel& model, bool resuming) 
         io::makeFolder(folder / layer.name);
     for (auto result = results.rbegin(); result != results.rend(); ++result)
         if (!resuming || (result->filename() != checkpointName && result->filename() != snapshotsName &&
-                          result->filename() != replayName))
+                          result->filename() != replayName && !isComcotOutput(*result)))
             fs::remove(*result, ignored);
 }
 
@@ -206,6 +210,7 @@ void copyWaveResults(const fs::path& from, const fs::path& to, const WaveModel& 
     clearFolder(to, model, false);
     for (const fs::path& file : resultFiles(from, model)) {
         const fs::path copy = to / file.lexically_relative(from);
+        io::makeFolder(copy.parent_path());
         io::writeAtomically(copy, [&](const fs::path& partial) {
             fs::copy_file(file, partial, fs::copy_options::overwrite_existing, error);
             if (error)

@@ -1,5 +1,6 @@
 #include "core/session/wave_job.h"
 
+#include "core/session/wave_comcot_output.h"
 #include "core/session/wave_replay.h"
 #include "core/session/wave_report.h"
 #include "core/wave/predictor.h"
@@ -88,6 +89,8 @@ private:
         }
         if (!m_settings.outputFolder.empty())
             m_folder.emplace(m_settings.outputFolder, m_model, m_simulation->step(), m_context.warnings);
+        if (m_folder && m_model.scenario.comcotOutput)
+            m_comcot.emplace(m_settings.outputFolder, m_model);
         if (m_folder && m_settings.replayFrames > 0)
             m_replay.emplace(m_settings.outputFolder, m_model, m_settings.replayFrames, m_simulation->step());
         if (m_folder && m_settings.checkpoints && m_model.scenario.checkpointSeconds != 0.0)
@@ -197,6 +200,8 @@ private:
         m_summary.include(m_model, rows);
         if (m_folder)
             m_folder->addGauges(rows);
+        if (m_comcot)
+            m_comcot->addGauges(rows);
         if (m_setupChecksum)
             m_gaugeMetres.insert(m_gaugeMetres.end(), rows.metres.begin(), rows.metres.end());
         if (m_settings.watched)
@@ -216,6 +221,8 @@ private:
         for (std::size_t layer = 0; layer < m_model.layers.size(); ++layer)
             surfaces.push_back(m_simulation->read(layer, WaveField::Surface));
         m_folder->addSnapshot(m_simulation->seconds(), std::move(surfaces));
+        if (m_comcot && step % m_model.snapshotSteps == 0)
+            m_comcot->addSnapshot(*m_simulation);
         m_summary.writeSeconds += watch.seconds();
     }
 
@@ -309,6 +316,8 @@ private:
         const Stopwatch watch;
         const ScopedSpan copying = span("Results", Activity::Copy);
         m_summary.volume = m_simulation->volume();
+        if (m_comcot)
+            m_comcot->addExtremes(*m_simulation);
         auto last = std::make_shared<WaveFields>(WaveFields{m_simulation->seconds()});
         for (std::size_t layer = 0; layer < m_model.layers.size(); ++layer)
             last->layers.push_back(collectMaps(layer));
@@ -325,6 +334,8 @@ private:
         m_job.summary.set(m_summary);
         if (m_replay)
             m_replay->flush();
+        if (m_comcot)
+            m_comcot->finish();
         if (m_folder)
             m_folder->finish(m_summary);
     }
@@ -337,6 +348,7 @@ private:
     std::optional<Simulation> m_simulation;
     std::optional<WaveFolder> m_folder;
     std::optional<ReplayRecorder> m_replay;
+    std::optional<ComcotOutput> m_comcot;
     WaveSummary m_summary;
     std::optional<std::uint32_t> m_setupChecksum; ///< If the run keeps checkpoints.
     std::vector<float> m_gaugeMetres;             ///< Likewise.

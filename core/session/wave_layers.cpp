@@ -53,7 +53,9 @@ Nest placeNest(WaveModel& model, const Layer& layer) {
     if (parent >= std::ssize(model.layers))
         fail("that is not an earlier layer");
     const Grid& grid = model.grid(parent);
-    const Grid file = io::readGridShape(layer.bathymetry.file, grid.coordinates);
+    // With COMCOT's sampling, what the files do not cover is land.
+    const bool exact = layer.bathymetry.sampling == Sampling::Comcot && layer.bathymetry.extent;
+    const Grid file = exact ? grid : io::readNestShape(layer.bathymetry, *model.layers[0].relief);
     const Extent extent = layer.bathymetry.extent.value_or(outerExtent(file));
     if (extent.south >= extent.north || extent.west == extent.east ||
         (grid.coordinates == Coordinates::Cartesian && extent.west > extent.east))
@@ -130,7 +132,8 @@ void readLayers(WaveModel& model, const WaveModel* earlier) {
             earlier->scenario.layers[index].bathymetry == layer.bathymetry)
             relief = earlier->layers[index].relief;
         LayerSetup setup{.name = layer.name,
-                         .dispersion = layer.dispersionCorrection && layer.equations == Equations::Linear};
+                         .dispersion = layer.dispersionCorrection && layer.equations == Equations::Linear,
+                         .askedSubsteps = layer.substeps};
         if (index > 0) {
             setup.nest = placeNest(model, layer);
             const Grid grid = nestGrid(model.grid(setup.nest->parent), setup.nest->window, layer.ratio);
@@ -143,6 +146,9 @@ void readLayers(WaveModel& model, const WaveModel* earlier) {
         }
         setup.manning = readFriction(model, layer, *relief);
         std::ranges::copy(relief->warnings, std::back_inserter(model.warnings));
+        for (const std::string& note : relief->notes)
+            if (std::ranges::count(model.notes, note) == 0)
+                model.notes.push_back(note);
         model.layers.push_back({std::move(relief)});
         model.setup.layers.push_back(std::move(setup));
     }

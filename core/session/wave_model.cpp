@@ -1,8 +1,8 @@
 #include "core/session/wave_model.h"
 
 #include "core/io/grid_reader.h"
-#include "core/io/scenario_file.h"
 #include "core/io/sea_level_record.h"
+#include "core/session/wave_files.h"
 #include "core/session/wave_layers.h"
 #include "core/session/wave_problems.h"
 #include "core/session/wave_products.h"
@@ -36,9 +36,13 @@ Boundaries chooseBoundaries(const Scenario& scenario, const Grid& grid) {
 
 void placeGauges(WaveModel& model) {
     for (const Gauge& gauge : model.scenario.gauges) {
-        model.setup.gauges.push_back(locateGauge(model.setup, gauge.position));
-        model.observed.push_back(gauge.observed.empty() ? std::vector<Sample>()
-                                                        : io::readSeaLevelRecord(gauge.observed));
+        const GaugeSite site = locateGauge(model.setup, gauge.position);
+        model.setup.gauges.push_back(model.scenario.gaugeSampling == Sampling::Comcot
+                                         ? countLandAsZero(site, model.grid(site.layer), gauge.position)
+                                         : site);
+        model.observed.push_back(gauge.observed.empty()
+                                     ? std::vector<Sample>()
+                                     : io::readSeaLevelRecord(gauge.observed, model.scenario.originUtcSeconds));
     }
 }
 
@@ -82,10 +86,14 @@ std::size_t WaveModel::finestLayerAt(LonLat point) const {
 
 std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel* earlier, const Placement& placement) {
     auto model = std::make_shared<WaveModel>(WaveModel{.scenario = std::move(scenario)});
+    model->warnings = model->scenario.notHonoured;
     readLayers(*model, earlier);
     model->setup.boundaries = chooseBoundaries(model->scenario, model->grid());
     model->setup.spongeCells = model->scenario.spongeCells;
     model->setup.tracking = trackingFor(*model);
+    if (std::vector<WaveField>& tracked = model->setup.tracking.products;
+        model->scenario.comcotOutput && std::ranges::count(tracked, WaveField::MinHeight) == 0)
+        tracked.push_back(WaveField::MinHeight);
     applySource(*model, earlier, placement);
     placeGauges(*model);
     model->obstacle = chooseSteps(*model);
@@ -94,18 +102,25 @@ std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel*
 }
 
 std::shared_ptr<const WaveModel> openScenario(const std::filesystem::path& file) {
-    return prepareWave(io::readScenario(file));
+    return prepareWave(openAsScenario(file));
 }
 
 Scenario scenarioOver(const std::filesystem::path& bathymetry) {
     constexpr double mostCells = 16e6;
-    constexpr double typicalSpeed = 1.8e-3; // Degrees a second, in 4000 m of water.
+    constexpr double overviewCells = 3e6; // Of a file so large that it will be cropped before it is run.
     const Grid grid = io::readGridShape(bathymetry);
+    const bool flat = grid.coordinates == Coordinates::Cartesian;
+    const auto cells = static_cast<double>(grid.size());
     Layer layer{.bathymetry = {.file = std::filesystem::absolute(bathymetry)}};
-    if (const double coarsening = std::ceil(std::sqrt(static_cast<double>(grid.size()) / mostCells)); coarsening > 1)
-        layer.bathymetry.cellSize = coarsening * grid.cellLon * 60;
-    const double crossing = std::max(grid.nx * grid.cellLon, grid.ny * grid.cellLat) / typicalSpeed;
-    return {.durationSeconds = std::clamp(1800 * std::ceil(crossing / 1800), 1800.0, 6 * 3600.0), .layers = {layer}};
+    if (cells > mostCells) {
+        const double coarsening = std::sqrt(cells / (cells > 10 * mostCells ? overviewCells : mostCells));
+        layer.bathymetry.cellSize = std::ceil(coarsening) * grid.cellLon * (flat ? 1 : 60);
+    }
+    // Metres a second in 100 m of water, or degrees a second in 4000 m.
+    const double crossing = std::max(grid.nx * grid.cellLon, grid.ny * grid.cellLat) / (flat ? 30 : 1.8e-3);
+    return {.coordinates = grid.coordinates,
+            .durationSeconds = std::clamp(1800 * std::ceil(crossing / 1800), 1800.0, 6 * 3600.0),
+            .layers = {layer}};
 }
 
 } // namespace lamina

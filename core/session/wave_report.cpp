@@ -48,7 +48,8 @@ Json describeInputs(const WaveModel& model) {
             inputs.push_back({{"role", role}, {"file", file.lexically_normal().string()}, {"crc32", checksum(values)}});
     };
     for (std::size_t index = 0; const Layer& layer : model.scenario.layers) {
-        add("bathymetry", layer.bathymetry.file, model.layers[index].relief->elevation);
+        for (const ReliefFile& relief : layer.bathymetry.files())
+            add("bathymetry", relief.file, model.layers[index].relief->elevation);
         add("manning", layer.manningGrid, model.setup.layers[index++].manning);
     }
     const Source& source = model.scenario.source;
@@ -59,6 +60,12 @@ Json describeInputs(const WaveModel& model) {
         uplift["surface"] = source.surface.lexically_normal().string();
     for (const FloorFrame& frame : source.seaFloor)
         uplift["sea_floor"].push_back(frame.uplift.lexically_normal().string());
+    for (const TimedUplift& timed : source.uplifts)
+        uplift["uplift"].push_back(timed.file.lexically_normal().string());
+    if (!source.movingFloor.empty())
+        uplift["moving_floor"] = source.movingFloor.lexically_normal().string();
+    for (const std::filesystem::path& control : model.scenario.importedFrom)
+        uplift["comcot"].push_back(control.lexically_normal().string());
     inputs.push_back(uplift);
     if (source.waveMaker)
         add("wave_maker", source.waveMaker->series, model.setup.maker->metres);
@@ -191,6 +198,7 @@ std::uint32_t setupChecksum(const WaveModel& model) {
     crc.add(std::vector(setup.boundaries.begin(), setup.boundaries.end()));
     crc.add(std::vector(model.scenario.products.begin(), model.scenario.products.end()));
     crc.add(setup.tracking.arrivalThresholds);
+    crc.add(std::vector<int>{model.scenario.comcotOutput, static_cast<int>(model.scenario.gaugeSampling)});
     if (setup.maker) {
         crc.add(std::vector<int>{static_cast<int>(setup.maker->side), setup.maker->imposed});
         crc.add(setup.maker->seconds);

@@ -3,6 +3,7 @@
 #include "core/device/devices.h"
 #include "core/io/fault_table.h"
 #include "core/io/grid_reader.h"
+#include "core/io/matrix_grid.h"
 #include "core/io/projection.h"
 #include "core/io/sea_level_record.h"
 #include "core/wave/ground_motion.h"
@@ -78,37 +79,65 @@ const Device& faultDevice(const Placement& placement, std::size_t layer) {
     return device && device->info().hasDoubles ? *device : requireDevice("cpu");
 }
 
-GroundMotion::Parts groundMotion(const Device& device, const Source& source, const std::vector<SlipGroup>& groups,
+/// Takes frames that each say how far the floor has risen by their time.
+class FloorFrames {
+public:
+    FloorFrames(GroundMotion& motion, double firstSeconds) : m_motion(motion), m_since(firstSeconds) {}
+
+    void add(std::vector<float> rise, double seconds) {
+        m_before.resize(rise.size());
+        for (std::size_t cell = 0; cell < rise.size(); ++cell) {
+            const float risen = std::isnan(rise[cell]) ? 0 : rise[cell];
+            rise[cell] = risen - std::exchange(m_before[cell], risen);
+        }
+        m_motion.addFloor(std::move(rise), m_since, seconds - m_since);
+        m_since = seconds;
+    }
+
+private:
+    GroundMotion& m_motion;
+    std::vector<float> m_before;
+    double m_since;
+};
+
+GroundMotion::Parts groundMotion(const Device& device, const WaveModel& model, const std::vector<SlipGroup>& groups,
                                  const Relief& relief) {
+    const Source& source = model.scenario.source;
     GroundMotion motion(relief, source.kajiura);
     for (const SlipGroup& group : groups)
         motion.addFloor(floorRise(device, relief, group.faults, source.horizontalMotion), group.startSeconds,
                         group.riseSeconds);
-    if (!source.surface.empty())
-        motion.addSurface(io::readUplift(source.surface, relief));
-    std::vector<float> before;
-    double since = 0;
-    for (const FloorFrame& frame : source.seaFloor) {
-        std::vector<float> rise = io::readUplift(frame.uplift, relief);
-        before.resize(rise.size());
-        for (std::size_t cell = 0; cell < rise.size(); ++cell)
-            rise[cell] -= std::exchange(before[cell], rise[cell]);
-        motion.addFloor(std::move(rise), since, frame.seconds - since);
-        since = frame.seconds;
+    const std::vector<float> surface =
+        source.surface.empty() ? std::vector<float>() : io::readUplift(source.surface, relief, model.grid());
+    if (!surface.empty())
+        motion.addSurface(surface);
+    for (const TimedUplift& uplift : source.uplifts)
+        motion.addFloor(io::readUplift(uplift.file, relief, model.grid()), uplift.startSeconds, uplift.riseSeconds);
+    for (FloorFrames frames(motion, 0); const FloorFrame& frame : source.seaFloor)
+        frames.add(io::readUplift(frame.uplift, relief, model.grid()), frame.seconds);
+    if (!source.movingFloor.empty()) {
+        const std::vector<io::FloorRaster> rasters = io::readMovingFloor(source.movingFloor);
+        for (FloorFrames frames(motion, rasters.front().seconds); const io::FloorRaster& frame : rasters)
+            frames.add(io::resample(frame.rise, relief.grid), frame.seconds);
     }
     if (source.landslide)
         for (FloorMotion& step : slideMotions(relief.grid, *source.landslide))
             motion.addFloor(std::move(step));
-    return std::move(motion).finish();
+    GroundMotion::Parts parts = std::move(motion).finish();
+    for (std::size_t cell = 0; !source.surfaceMovesGround && cell < surface.size(); ++cell)
+        parts.ground[cell] -= surface[cell];
+    return parts;
 }
 
 void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>& groups, const Device& device) {
     const Layer& layer = model.scenario.layers[index];
     const Relief& relief = *model.layers[index].relief;
-    GroundMotion::Parts parts = groundMotion(device, model.scenario.source, groups, relief);
+    GroundMotion::Parts parts = groundMotion(device, model, groups, relief);
     Basin basin =
         fillBasin(relief, std::move(parts.ground), layer.minDepthMetres, layer.equations, model.scenario.tideMetres);
     for (std::size_t cell = 0; cell < relief.grid.size(); ++cell) {
+        if (layer.equations == Equations::Nonlinear && layer.wallDepthMetres >= basin.depth[cell])
+            basin.depth[cell] = std::nanf("");
         if (basin.isWet(cell))
             basin.uplift[cell] = parts.surface[cell];
         else
@@ -126,8 +155,9 @@ bool hasSameWater(const WaveModel& model, const WaveModel& earlier, std::size_t 
     const Layer& now = model.scenario.layers[index];
     const Layer& then = earlier.scenario.layers[index];
     return now.equations == then.equations && now.minDepthMetres == then.minDepthMetres &&
-           model.scenario.source == earlier.scenario.source && model.faults == earlier.faults &&
-           model.scenario.tideMetres == earlier.scenario.tideMetres && mostGroups(model) == mostGroups(earlier);
+           now.wallDepthMetres == then.wallDepthMetres && model.scenario.source == earlier.scenario.source &&
+           model.faults == earlier.faults && model.scenario.tideMetres == earlier.scenario.tideMetres &&
+           mostGroups(model) == mostGroups(earlier);
 }
 
 /// The mean over its wet cells.
@@ -147,14 +177,14 @@ double depthAlong(const Basin& basin, Side side) {
     return wet > 0 ? sum / wet : 0;
 }
 
-WaveMaker makeWaveMaker(const IncomingWave& incoming, const Basin& basin) {
+WaveMaker makeWaveMaker(const IncomingWave& incoming, const Basin& basin, std::optional<double> originUtcSeconds) {
     const double depth = depthAlong(basin, incoming.side);
     if (!(depth > 0))
         throw InputError("The wave maker's side of the first layer has no water. Choose another side, or check "
                          "min_depth_m and the sign of the relief.");
     WaveMaker maker = incoming.solitaryMetres ? solitaryWave(*incoming.solitaryMetres, depth) : WaveMaker{};
     if (!incoming.solitaryMetres)
-        for (const Sample& sample : io::readSeaLevelRecord(incoming.series)) {
+        for (const Sample& sample : io::readSeaLevelRecord(incoming.series, originUtcSeconds)) {
             maker.seconds.push_back(sample.seconds);
             maker.metres.push_back(static_cast<float>(sample.metres));
         }
@@ -189,7 +219,8 @@ void applySource(WaveModel& model, const WaveModel* earlier, const Placement& pl
         include(*model.layers[index].displacement);
     }
     if (const std::optional<IncomingWave>& incoming = model.scenario.source.waveMaker) {
-        model.setup.maker = makeWaveMaker(*incoming, *model.setup.layers.front().basin);
+        model.setup.maker =
+            makeWaveMaker(*incoming, *model.setup.layers.front().basin, model.scenario.originUtcSeconds);
         include(model.setup.maker->metres);
     }
 }

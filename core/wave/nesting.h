@@ -7,7 +7,7 @@
 namespace lamina::wave {
 
 inline constexpr int leastRatio = 2;
-inline constexpr int mostRatio = 10;
+inline constexpr int mostRatio = 32;
 /// Parent cells that must lie between a nest and its parent's edge, and between two nests.
 inline constexpr int nestClearance = 2;
 

@@ -77,23 +77,6 @@ Axis chooseAxis(Axis file, double from, double to, bool wraps, double step) {
     return {from, chosen, std::floor((to - from) / chosen + slack) + 1};
 }
 
-/// `centre` and `width` are in source cells; indices wrap at `period` unless that is zero.
-std::vector<Tap> tapsAt(double centre, double width, int count, int period) {
-    if (std::abs(centre - std::round(centre)) < 1e-6)
-        centre = std::round(centre);
-    const double half = width < 1 + 1e-6 ? 0.5 : width / 2;
-    std::vector<Tap> taps;
-    if (period == 0 && (centre < -0.5 - slack || centre > count - 0.5 + slack))
-        return taps;
-    for (int index = static_cast<int>(std::floor(centre - half)); index <= centre + half + 1; ++index) {
-        const double overlap = std::min(centre + half, index + 0.5) - std::max(centre - half, index - 0.5);
-        const int wrapped = period > 0 ? (index % period + period) % period : index;
-        if (overlap > 1e-9 && wrapped >= 0 && wrapped < count)
-            taps.push_back({wrapped, overlap});
-    }
-    return taps;
-}
-
 } // namespace
 
 bool wrapsAround(const Grid& grid) {
@@ -126,23 +109,6 @@ Grid chooseGrid(const Grid& available, const ReliefRequest& request) {
                                      x.count, y.count, sizeKey));
     return {static_cast<int>(x.count), static_cast<int>(y.count), x.first, y.first, x.step, y.step,
             available.coordinates};
-}
-
-std::vector<std::vector<Tap>> columnTaps(const Grid& source, const Grid& target) {
-    std::vector<std::vector<Tap>> taps;
-    for (int i = 0; i < target.nx; ++i)
-        taps.push_back(tapsAt((longitudeOn(source, target.lon(i)) - source.west) / source.cellLon,
-                              target.cellLon / source.cellLon, source.nx,
-                              wrapsAround(source) ? cellsRoundTheEarth(source) : 0));
-    return taps;
-}
-
-std::vector<std::vector<Tap>> rowTaps(const Grid& source, const Grid& target) {
-    std::vector<std::vector<Tap>> taps;
-    for (int j = 0; j < target.ny; ++j)
-        taps.push_back(
-            tapsAt((target.lat(j) - source.south) / source.cellLat, target.cellLat / source.cellLat, source.ny, 0));
-    return taps;
 }
 
 } // namespace lamina::wave

@@ -21,15 +21,4 @@ bool wrapsAround(const Grid& grid);
 /// file's cells, so that nothing is resampled. Throws InputError if the file does not cover them.
 Grid chooseGrid(const Grid& available, const ReliefRequest& request);
 
-/// A cell of a file's row or column, and its share in a cell of the layer.
-struct Tap {
-    int index = 0;
-    double weight = 0;
-};
-
-/// For each column, or row, of `target`, the cells of `source` that it overlaps: linear interpolation when it is
-/// finer, and the mean when it is coarser. Empty outside the source.
-std::vector<std::vector<Tap>> columnTaps(const Grid& source, const Grid& target);
-std::vector<std::vector<Tap>> rowTaps(const Grid& source, const Grid& target);
-
 } // namespace lamina::wave

@@ -1,6 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/commands/wave_options.h"
-#include "core/io/scenario_file.h"
+#include "core/session/wave_files.h"
 #include "core/session/wave_job.h"
 #include "core/session/wave_report.h"
 #include "kernels/api/error.h"
@@ -42,11 +42,12 @@ std::string layerLine(const WaveModel& model, const WaveSummary& summary, std::s
 
 class WaveRun final : public Command {
     std::vector<Option> options() override {
-        return {{"scenario", &m_scenario, "A scenario file", true},
+        return {{"scenario", &m_scenario, "A scenario file, or a COMCOT project's comcot.ctl", true},
                 {"--out", &m_folder, "The folder for the results", true},
                 placeOption(m_rules),
                 traceOption(m_traceFile),
                 {"--replay-frames", &m_replayFrames, "Frames kept for the window to replay; 0 for none. Default 60"},
+                {"--comcot-output", &m_comcotOutput, "Also write COMCOT's output files, in DIR/comcot_output"},
                 {"--resume", &m_resume, "Go on from the folder's checkpoint, if it has one"}};
     }
 
@@ -55,7 +56,8 @@ class WaveRun final : public Command {
             throw InputError("--out must name a folder.");
         if (m_replayFrames < 0)
             throw InputError("--replay-frames cannot be negative.");
-        const wave::Scenario scenario = io::readScenario(m_scenario);
+        wave::Scenario scenario = openAsScenario(m_scenario);
+        scenario.comcotOutput = scenario.comcotOutput || m_comcotOutput;
         const Placement placement = parsePlacement(m_rules, scenario.layers.size());
         const auto model = requireRunnable(prepareWave(scenario, nullptr, placement));
         EarlierRun earlier = m_resume ? findEarlierRun(m_folder, *model) : EarlierRun{};
@@ -96,6 +98,7 @@ class WaveRun final : public Command {
     std::filesystem::path m_traceFile;
     std::vector<std::string> m_rules;
     int m_replayFrames = 60;
+    bool m_comcotOutput = false;
     bool m_resume = false;
 };
 

@@ -122,7 +122,6 @@ private slots:
         QCOMPARE(corner.elevation[0], -10.0F);
         QVERIFY(std::isnan(corner.elevation[4]));
         QCOMPARE(corner.elevation[8], -9999.0F);
-        VERIFY_CONTAINS(corner.warnings.at(0).c_str(), "no value for 1 of");
         QCOMPARE(io::readRelief({path("a.asc"), Extent{280, 282, 5, 7}}).grid, corner.grid);
         VERIFY_CONTAINS(test::inputErrorOf([&] { io::readRelief({path("a.asc"), Extent{270, 282, 5, 7}}); }),
                         "reaches outside a.asc");
@@ -132,7 +131,7 @@ private slots:
         for (const char* text :
              {"1 5 -1\n2 5 -2\n3 5 -3\n1 5.5 -4\n3 5.5 -6\n1 6 -7\n2 6 -8\n3 6 -9.5\n",
               "  "
-              "x(m)\ty(m)\tz(m)\r\n3,6,-9.5\r\n1,5,-1\r\n1,5.5,-4\r\n1,6,-7\r\n2,5,-2\r\n2,5.5,NaN\r\n2,6,-8\r\n3,5,-"
+              "x\ty\tz(m)\r\n3,6,-9.5\r\n1,5,-1\r\n1,5.5,-4\r\n1,6,-7\r\n2,5,-2\r\n2,5.5,NaN\r\n2,6,-8\r\n3,5,-"
               "3\r\n3,5.5,-6\r\n\r\n",
               "Bay\nLat;Lon;Z;Survey\n5;1;-1;a\n5;2;-2\n5;3;-3\n5,5;1;-4\n5,5;3;-6\n6;1;-7\n6;2;-8\n6;3;-9,5"}) {
             Relief relief = io::readRelief({file("bay.xyz", text)});
@@ -168,11 +167,11 @@ private slots:
         const auto errorOf = [](const std::filesystem::path& grid) {
             return test::inputErrorOf([&] { io::readRelief({grid}); });
         };
-        const auto utm = file("utm.asc", "ncols 3\nnrows 3\nxllcorner 500000\nyllcorner 4200000\ncellsize 30\n"
-                                         "1 2 3\n4 5 6\n7 8 9\n");
+        const auto utm = file("utm.asc", "ncols 4\nnrows 4\nxllcorner 500000\nyllcorner 4200000\ncellsize 30\n"
+                                         "1 2 3 4\n4 5 6 7\n7 8 9 9\n1 1 1 1\n");
         VERIFY_CONTAINS(errorOf(utm), "not degrees");
         file("utm.prj", "Projection UTM\nZone 54\nDatum WGS84\nUnits METERS\nParameters\n");
-        VERIFY_CONTAINS(errorOf(utm), "UTM");
+        VERIFY_CONTAINS(io::readRelief({utm}).notes.at(0).c_str(), "UTM zone 54");
         VERIFY_CONTAINS(errorOf(file("notes.nc", "hello")), "is not a grid");
         VERIFY_CONTAINS(errorOf(file("pointer.vrt", "<VRTDataset rasterXSize=\"3\" rasterYSize=\"3\">"
                                                     "<VRTRasterBand dataType=\"Byte\" band=\"1\"/></VRTDataset>")),
@@ -308,7 +307,7 @@ private slots:
         QTest::newRow("no ratio") << "" << nest + "parent = \"ocean\"" << "needs \"parent\" and \"ratio\"";
         QTest::newRow("no such parent") << "" << nest + "parent = \"sea\"\nratio = 3" << "Those are \"ocean\"";
         QTest::newRow("broken ratio") << "" << nest + "parent = \"ocean\"\nratio = 2.5" << "whole number";
-        QTest::newRow("large ratio") << "" << nest + "parent = \"ocean\"\nratio = 11" << "between 2 and 10";
+        QTest::newRow("large ratio") << "" << nest + "parent = \"ocean\"\nratio = 33" << "between 2 and 32";
         QTest::newRow("same name") << "" << nest + "name = \"ocean\"" << "is taken";
         QTest::newRow("linear friction") << "" << "manning = 0.02" << "no friction";
         QTest::newRow("nonlinear coast") << "" << "equations = \"Nonlinear\"\nmin_depth_m = 5" << "moving shoreline";

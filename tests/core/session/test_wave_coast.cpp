@@ -176,7 +176,7 @@ private slots:
                       "lon,lat,depth,length,width,strike,dip,rake,slip\n-70.25,-20,8,30,15,0,20,90,8\n");
         const std::string layer =
             "[source]\nfaults = 'slip.csv'\n[[layer]]\nbathymetry = 'utm.tif'\nequations = 'nonlinear'\n";
-        VERIFY_CONTAINS(problemOf(layer), "UTM zone 19");
+        QCOMPARE(problemOf(layer), "");
         VERIFY_CONTAINS(problemOf("coordinates = 'cartesian'\n" + seaLayer.substr(0, seaLayer.find("extent"))),
                         "not in metres");
         run("duration_s = 1500\ncoordinates = 'cartesian'\n" + layer, {"cpu"}, "utm");

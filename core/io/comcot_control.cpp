@@ -1,0 +1,111 @@
+#include "core/io/comcot_control.h"
+
+#include "core/io/files.h"
+#include "core/io/text_table.h"
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace lamina::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t colonColumn = 48; // From 0.
+constexpr std::size_t fieldWidth = 30;
+
+} // namespace
+
+ComcotControl::ComcotControl(fs::path file, std::vector<std::string>& remarks)
+    : m_file(std::move(file)), m_remarks(remarks) {
+    TextLines lines(m_file);
+    if (lines.isBinary())
+        throw InputError(fmt::format("{} is not UTF-8 text.", m_file.string()));
+    while (const std::optional<std::string_view> line = lines.next())
+        m_lines.emplace_back(*line);
+}
+
+bool ComcotControl::has(int line) const {
+    return line <= std::ssize(m_lines) && !field(line).empty();
+}
+
+std::string ComcotControl::text(int line) const {
+    const std::string_view whole = line <= std::ssize(m_lines) ? std::string_view(m_lines[line - 1]) : "";
+    const std::size_t colon = whole.find(':');
+    return std::string(trimmed(whole.substr(colon == std::string_view::npos ? whole.size() : colon + 1)));
+}
+
+// Labels may hold colons too. Where an editor has moved the last from its column, the value still follows it.
+std::string ComcotControl::field(int line) const {
+    const std::string_view whole = m_lines[line - 1];
+    const bool placed = whole.size() > colonColumn && whole[colonColumn] == ':';
+    const std::size_t colon = placed ? colonColumn : whole.rfind(':');
+    const std::string_view rest = whole.substr(std::min(std::min(colon, colonColumn + fieldWidth) + 1, whole.size()));
+    const std::vector<std::string> words =
+        splitRow(colon == std::string_view::npos ? whole.substr(std::min(colonColumn + 1, whole.size())) : rest, ' ');
+    return words.empty() || whole.starts_with('#') ? "" : words.front();
+}
+
+double ComcotControl::number(int line, const char* what, double least, double most) const {
+    const std::optional<double> value = has(line) ? parseCell(field(line)) : std::nullopt;
+    if (!value)
+        fail(line, fmt::format("there should be a number here, the {}. COMCOT 1.7 finds each value by its line, so "
+                               "none may be added or left out, and other versions are not read",
+                               what));
+    if (!(*value >= least && *value <= most))
+        fail(line, fmt::format("the {} is {:g}, but must lie between {:g} and {:g}", what, *value, least, most));
+    return *value;
+}
+
+int ComcotControl::whole(int line, const char* what, int least, int most) const {
+    const double value = number(line, what, least, most);
+    if (value != std::floor(value))
+        fail(line, fmt::format("the {} is {:g}, but must be a whole number", what, value));
+    return static_cast<int>(value);
+}
+
+double ComcotControl::real(int line, const char* what, double least, double most) const {
+    const double value = number(line, what, least, most);
+    if (value != 0 && field(line).find_first_of(".,") == std::string::npos)
+        remark(line, fmt::format("the {} is taken as {:g}. It has no decimal point, so COMCOT would divide it by a "
+                                 "million or more",
+                                 what, value));
+    return value;
+}
+
+fs::path ComcotControl::beside(std::string name) const {
+    std::ranges::replace(name, '\\', '/');
+    std::error_code ignored;
+    fs::path found = fs::absolute(m_file).parent_path();
+    for (const fs::path& part : fs::path(name)) {
+        fs::path next = found / part;
+        if (!fs::exists(next, ignored))
+            for (const fs::path& other : fs::directory_iterator(found, ignored))
+                if (lowerCase(other.filename().string()) == lowerCase(part.string()))
+                    next = other;
+        found = next;
+    }
+    return found;
+}
+
+fs::path ComcotControl::path(int line, const char* what) const {
+    const fs::path file = beside(text(line));
+    if (std::error_code ignored; !fs::is_regular_file(file, ignored))
+        fail(line, fmt::format("the {}, \"{}\", does not exist", what, text(line)));
+    return file;
+}
+
+void ComcotControl::remark(int line, const std::string& text) const {
+    const std::string whole = fmt::format("{}, line {}: {}.", m_file.filename().string(), line, text);
+    if (std::ranges::count(m_remarks, whole) == 0)
+        m_remarks.push_back(whole);
+}
+
+void ComcotControl::fail(int line, const std::string& problem) const {
+    throw InputError(fmt::format("{}, line {}: {}.", m_file.string(), line, problem));
+}
+
+} // namespace lamina::io

@@ -1,0 +1,62 @@
+#include "core/io/files.h"
+#include "core/io/grid_libraries.h"
+#include "core/io/grid_source.h"
+#include "core/io/stored_grid.h"
+
+#include <gdal_priv.h>
+
+#include <utility>
+
+namespace lamina::io {
+
+bool isGeoTiff(const std::filesystem::path& file) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(file, ignored))
+        return false;
+    const GridLibraries libraries(std::defer_lock);
+    const char* const drivers[]{"GTiff", nullptr};
+    const std::unique_ptr<GDALDataset> dataset(
+        GDALDataset::Open(std::filesystem::absolute(file).c_str(), GDAL_OF_RASTER, drivers));
+    std::array<double, 6> transform{};
+    return dataset && dataset->GetGeoTransform(transform.data()) == CE_None;
+}
+
+std::optional<StoredGrid> openGdalGrid(const std::filesystem::path& file) {
+    const std::string name = (extensionOf(file) == ".gz" ? "/vsigzip/" : "") + file.string();
+    const std::shared_ptr<GDALDataset> dataset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER));
+    if (!dataset || dataset->GetRasterCount() == 0)
+        return std::nullopt;
+    GDALRasterBand& band = *dataset->GetRasterBand(1);
+    if (band.GetColorInterpretation() == GCI_RedBand)
+        failGrid(file, "is a coloured picture, not a grid of heights");
+    std::array<double, 6> transform{};
+    if (dataset->GetGeoTransform(transform.data()) != CE_None ||
+        transform[1] * transform[5] == transform[2] * transform[4])
+        failGrid(file, "does not say where on Earth it lies");
+
+    StoredGrid grid{.format = dataset->GetDriver()->GetMetadataItem(GDAL_DMD_LONGNAME), .unitName = band.GetUnitType()};
+    if (const char* positive = band.GetMetadataItem("positive"))
+        grid.positive = EQUAL(positive, "down") ? wave::Positive::Down : wave::Positive::Up;
+    grid.crs = dataset->GetProjectionRef();
+    if (transform[2] != 0 || transform[4] != 0)
+        grid.rotation = std::exchange(transform, {0, 1, 0, 0, 0, 1});
+
+    int hasFill = 0;
+    const double fill = band.GetNoDataValue(&hasFill);
+    const Packing packing{hasFill ? std::optional(fill) : std::nullopt, band.GetScale(), band.GetOffset()};
+    const auto read = [dataset, packing, file](CellWindow window, float* values) {
+        if (dataset->GetRasterBand(1)->RasterIO(GF_Read, window.i, window.j, window.nx, window.ny, values, window.nx,
+                                                window.ny, GDT_Float32, 0, 0, nullptr) != CE_None)
+            failGrid(file, "is damaged or incomplete: " + GridLibraries::lastError());
+        packing.unpack(values, window.size());
+    };
+    int blockColumns = 0;
+    int blockRows = 0;
+    band.GetBlockSize(&blockColumns, &blockRows);
+    // GDAL gives the outer corner of the first cell, however the file is registered.
+    grid.raster = Raster::fromStored({band.GetXSize(), transform[0] + transform[1] / 2, transform[1]},
+                                     {band.GetYSize(), transform[3] + transform[5] / 2, transform[5]}, read, blockRows);
+    return grid;
+}
+
+} // namespace lamina::io

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+struct gzFile_s;
+
+namespace lamina::io {
+
+/// The lines of a text file of any size, gzipped or not, with any kind of line end.
+class TextLines {
+public:
+    /// Throws InputError, as `next` does for a file that is damaged.
+    explicit TextLines(const std::filesystem::path& file);
+
+    /// It lasts until the next call. No-break spaces and typographic minus signs come as plain ones.
+    std::optional<std::string_view> next();
+    /// Of the last line, from 1.
+    [[nodiscard]] int number() const { return m_number; }
+    /// True for a file that is not UTF-8 text. It has no lines.
+    [[nodiscard]] bool isBinary() const { return m_binary; }
+
+private:
+    bool fill();
+
+    std::filesystem::path m_name;
+    std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> m_file;
+    std::string m_buffer;
+    std::size_t m_at = 0;
+    std::string m_plain;
+    int m_number = 0;
+    bool m_binary = false;
+};
+
+/// The first few kilobytes, unzipped, to tell a file's kind by; none if it cannot be read.
+std::string readFileStart(const std::filesystem::path& file);
+
+std::string_view trimmed(std::string_view text);
+
+/// A cell as a number, with a decimal point or comma, and an exponent as C or Fortran writes it. NaN is a number here.
+std::optional<double> parseCell(std::string_view cell);
+
+inline bool isNumber(std::string_view cell) {
+    return parseCell(cell).has_value();
+}
+
+/// Replaces `cells` with those of a line, trimmed and unquoted. A space as separator stands for any run of blanks.
+void splitCells(std::string_view line, char separator, std::vector<std::string_view>& cells);
+
+/// Adds the numbers of a line to `numbers`. Blanks or commas part them, or nothing if they fill Fortran's fields.
+/// False if it has anything else.
+bool appendNumbers(std::string_view line, std::vector<double>& numbers);
+
+} // namespace lamina::io
