@@ -284,7 +284,10 @@ private:
             .rigidityPascals = section.number("rigidity_pa").value_or(Fault{}.rigidityPascals),
             .ruptureSeconds = section.number("rupture_time_s").value_or(0),
             .riseSeconds = section.number("rise_time_s").value_or(0)};
-        if (const std::string problem = faultProblem(fault, m_coordinates); !problem.empty())
+        // One that only stands above the ground is left to the check, which offers to lower it.
+        Fault byItsTop = fault;
+        byItsTop.reference = FaultReference::TopCentre;
+        if (const std::string problem = faultProblem(byItsTop, m_coordinates); !problem.empty())
             section.fail({}, fmt::format("this fault is impossible: {}.", problem));
         return fault;
     }

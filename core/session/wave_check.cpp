@@ -67,7 +67,8 @@ void findCoarseRelief(const WaveCheck& check, std::vector<WaveProblem>& problems
             return cells != check.fileCells.end() &&
                    cells->second.cellLat > 0.9 * layer.ratio * model.grid(index).cellLat;
         };
-        if (std::ranges::all_of(layer.bathymetry.files(), isCoarse))
+        const bool isInnermost = std::ranges::count(model.scenario.layers, layer.name, &Layer::parent) == 0;
+        if (isInnermost && std::ranges::all_of(layer.bathymetry.files(), isCoarse))
             problems.push_back({Level::Note,
                                 "coarse_relief",
                                 {Kind::Layer, index},

@@ -106,7 +106,7 @@ void poseFault(const WaveModel& model, Fault& fault, LonLat centre, double strik
 
 Fault suggestedFault(const WaveModel& model, LonLat centre, ScalingLaw law) {
     const Grid& grid = model.grid();
-    const double roomKm = unitSize(grid, 0).north * std::min(grid.nx * grid.cellLon, grid.ny * grid.cellLat) / 2500;
+    const double roomKm = unitSize(grid, 0).north * std::min(grid.nx * grid.cellLon, grid.ny * grid.cellLat) / 1500;
     double magnitude = 8.5;
     Fault fault{.depthKm = 5, .dip = 15, .rake = 90};
     while (magnitude > 6 && lawFor(law, fault.rake).length.kilometres(magnitude) > roomKm)

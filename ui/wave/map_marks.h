@@ -2,19 +2,58 @@
 
 // The parts of a scenario on the map.
 
+#include "core/session/wave_part.h"
 #include "ui/wave/map_furniture.h"
-#include "ui/wave/scenario_part.h"
+
+#include <QPolygonF>
 
 class QPainter;
 
 namespace lamina::ui {
 
-/// Outlines and names.
-void paintNests(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected);
-void paintFaults(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected);
-void paintGauges(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected);
+/// Where a scenario's parts lie on the screen. The scenario may be newer than the model, as it is in mid-drag, and may
+/// have parts that the model lacks.
+struct MapScene {
+    const wave::Scenario& scenario;
+    const WaveModel& model;
+    const MapViewport& viewport;
 
-/// The gauge, nest's outline or fault that is drawn at `point`.
-std::optional<ScenarioPart> partAt(QPointF point, const MapViewport& viewport, const WaveModel& model);
+    /// The same place, in the first layer's frame of longitude.
+    [[nodiscard]] wave::Extent framed(wave::Extent extent) const;
+    [[nodiscard]] QPointF point(wave::LonLat position) const;
+    /// Never too small to be seen.
+    [[nodiscard]] QRectF box(const wave::Extent& extent) const;
+    /// Starting with the two corners of the top edge.
+    [[nodiscard]] QPolygonF shape(wave::Fault fault) const;
+
+    /// The layer's place in the model, if the model has it just as the scenario does.
+    [[nodiscard]] std::optional<std::size_t> builtLayer(std::size_t layer) const;
+    /// Up to its outer faces, framed. None for a layer that only a file places, until the model has it.
+    [[nodiscard]] std::optional<wave::Extent> layerExtent(std::size_t layer) const;
+    [[nodiscard]] std::span<const wave::Fault> tableFaults() const;
+    /// All that a part covers, if it has a place.
+    [[nodiscard]] std::optional<wave::Extent> extentOf(ScenarioPart part) const;
+
+    /// The gauge, or the outline of a nest or fault, that is drawn at a point.
+    [[nodiscard]] std::optional<ScenarioPart> outlineAt(QPointF at) const;
+    /// The fault that lies under it.
+    [[nodiscard]] std::optional<ScenarioPart> faultAt(QPointF at) const;
+};
+
+/// Outlines and names.
+void paintNests(QPainter& painter, const MapScene& scene, ScenarioPart selected);
+/// And a landslide's path.
+void paintFaults(QPainter& painter, const MapScene& scene, ScenarioPart selected);
+void paintGauges(QPainter& painter, const MapScene& scene, ScenarioPart selected);
+
+inline void paintNests(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected) {
+    paintNests(painter, {model.scenario, model, viewport}, selected);
+}
+inline void paintFaults(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected) {
+    paintFaults(painter, {model.scenario, model, viewport}, selected);
+}
+inline void paintGauges(QPainter& painter, const MapViewport& viewport, const WaveModel& model, ScenarioPart selected) {
+    paintGauges(painter, {model.scenario, model, viewport}, selected);
+}
 
 } // namespace lamina::ui

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/session/wave_model.h"
-#include "ui/wave/scenario_part.h"
+#include "core/session/wave_edits_faults.h"
+#include "core/session/wave_part.h"
 
 #include <QStringList>
 
@@ -11,17 +11,28 @@ namespace lamina::ui {
 
 /// One row of the property form.
 struct Property {
+    enum class Kind {
+        Text,
+        Choice,  ///< The text is one of the choices.
+        Flag,    ///< "Yes" or "No".
+        File,    ///< The choices are the dialog's filters.
+        Heading, ///< The choices are buttons, "up", "down" or "remove", whose name is then the text that is set.
+    };
+
     QString label;
     QString unit;
     QString text;
     QString placeholder; ///< What an empty text stands for.
-    QStringList choices; ///< If there are any, the text is one of them.
-    bool isFile = false;
+    QString hint;
+    Kind kind = Kind::Text;
+    QStringList choices;
     /// Null if it cannot be changed. Throws InputError for a text that will not do.
     std::function<void(wave::Scenario&, const QString&)> set;
 };
 
-/// `model` is the latest that could be made, for defaults and derived values.
-std::vector<Property> propertiesOf(ScenarioPart part, const wave::Scenario& scenario, const WaveModel& model);
+/// `model` is the latest that could be made, for defaults and derived values. The rows may set `law`, so it must
+/// outlast them.
+std::vector<Property> propertiesOf(ScenarioPart part, const wave::Scenario& scenario, const WaveModel& model,
+                                   ScalingLaw& law);
 
 } // namespace lamina::ui

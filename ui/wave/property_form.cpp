@@ -5,12 +5,27 @@
 #include "ui/shell/widgets.h"
 
 #include <QAction>
+#include <QApplication>
+#include <QCheckBox>
 #include <QComboBox>
 #include <QFileDialog>
 #include <QGridLayout>
 #include <QLineEdit>
+#include <QScrollBar>
+#include <QToolButton>
+#include <QWheelEvent>
 
 namespace lamina::ui {
+namespace {
+
+using Kind = Property::Kind;
+
+/// The wheel scrolls the form, and never edits what happens to pass under it.
+class SteadyComboBox final : public QComboBox {
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
+
+} // namespace
 
 PropertyForm::PropertyForm() {
     setWidgetResizable(true);
@@ -23,19 +38,23 @@ void PropertyForm::setProperties(ScenarioPart part, std::vector<Property> proper
         return now.label == before.label && now.choices == before.choices;
     });
     m_properties = std::move(properties);
-    if (std::exchange(m_part, part) != part || !sameRows)
-        build();
+    if (const bool samePart = std::exchange(m_part, part) == part; !samePart || !sameRows)
+        build(samePart);
     for (std::size_t row = 0; row < m_properties.size(); ++row) {
         const Property& property = m_properties[row];
+        m_editors[row]->setToolTip(property.hint.isEmpty() ? "" : plainToolTip(property.hint));
         if (auto* box = qobject_cast<QComboBox*>(m_editors[row]))
             box->setCurrentText(property.text);
+        if (auto* box = qobject_cast<QCheckBox*>(m_editors[row]))
+            box->setChecked(property.text == "Yes");
         auto* line = qobject_cast<QLineEdit*>(m_editors[row]);
         if (!line)
             continue;
         line->setPlaceholderText(property.placeholder);
-        line->setToolTip(property.isFile && !property.text.isEmpty() ? plainToolTip(property.text) : "");
-        if (!line->isModified() && line->text() != property.text)
+        if (!line->isModified() && line->text() != property.text) {
             line->setText(property.text);
+            line->setCursorPosition(0);
+        }
     }
 }
 
@@ -47,7 +66,11 @@ void PropertyForm::commit() {
         }
 }
 
-void PropertyForm::build() {
+void PropertyForm::build(bool keepPlace) {
+    const int scrolled = keepPlace ? verticalScrollBar()->value() : 0;
+    const auto focused = std::ranges::find(m_editors, QApplication::focusWidget());
+    const std::size_t focusRow =
+        keepPlace && focused != m_editors.end() ? focused - m_editors.begin() : m_properties.size();
     m_editors.clear();
     if (QWidget* old = takeWidget())
         old->deleteLater(); // One of its editors may be sending the signal that led here.
@@ -57,11 +80,15 @@ void PropertyForm::build() {
     grid->setVerticalSpacing(3);
     grid->setColumnStretch(1, 1);
     for (int row = 0; const Property& property : m_properties) {
-        QWidget* editor = makeEditor(row);
+        QWidget* editor = property.kind == Kind::Heading ? makeHeading(row) : makeEditor(row);
         editor->setObjectName(property.label);
         editor->setAccessibleName(property.label);
         editor->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         m_editors.push_back(editor);
+        if (property.kind == Kind::Heading || property.kind == Kind::Flag) {
+            grid->addWidget(editor, row++, 0, 1, 3);
+            continue;
+        }
         grid->addWidget(plainLabel(property.label, true), row, 0);
         grid->addWidget(editor, row, 1, 1, property.unit.isEmpty() ? 2 : 1);
         if (!property.unit.isEmpty())
@@ -71,26 +98,53 @@ void PropertyForm::build() {
     grid->setRowStretch(grid->rowCount(), 1);
     page->setBackgroundRole(QPalette::Base);
     setWidget(page);
+    verticalScrollBar()->setValue(scrolled);
+    if (focusRow < m_editors.size())
+        m_editors[focusRow]->setFocus();
+}
+
+QWidget* PropertyForm::makeHeading(std::size_t row) {
+    auto* heading = new QWidget;
+    auto* layout = new QHBoxLayout(heading);
+    layout->setContentsMargins(0, 7, 0, 0);
+    layout->setSpacing(0);
+    QLabel* label = plainLabel(m_properties[row].label);
+    label->setFont(scaledFont(1, QFont::DemiBold));
+    layout->addWidget(label, 1);
+    for (const QString& name : m_properties[row].choices) {
+        QAction* action = makeAction(heading, name + "Relief", name == "remove" ? "Remove" : "Move " + name, name);
+        connect(action, &QAction::triggered, this, [=, this] { submit(row, name); });
+        layout->addWidget(toolButton(action));
+    }
+    return heading;
 }
 
 QWidget* PropertyForm::makeEditor(std::size_t row) {
     const Property& property = m_properties[row];
-    if (!property.choices.isEmpty()) {
-        auto* box = new QComboBox;
+    if (property.kind == Kind::Choice) {
+        auto* box = new SteadyComboBox;
+        box->setFocusPolicy(Qt::StrongFocus);
         box->addItems(property.choices);
         connect(box, &QComboBox::textActivated, this, [=, this](const QString& text) { submit(row, text); });
         return box;
     }
+    if (property.kind == Kind::Flag) {
+        auto* box = new QCheckBox(property.label);
+        box->setMinimumHeight(fontMetrics().height() + 6);
+        connect(box, &QCheckBox::clicked, this, [=, this](bool on) { submit(row, on ? "Yes" : "No"); });
+        return box;
+    }
     auto* line = new QLineEdit;
     line->setReadOnly(!property.set);
-    line->setFrame(static_cast<bool>(property.set));
+    if (!property.set)
+        line->setStyleSheet("border-color: transparent; background: transparent");
     connect(line, &QLineEdit::editingFinished, this, &PropertyForm::commit);
-    if (property.isFile) {
+    if (property.kind == Kind::File) {
         QAction* browse = line->addAction(icon("folder", &Theme::muted), QLineEdit::TrailingPosition);
         browse->setText("Choose a file");
-        connect(browse, &QAction::triggered, this, [=, this, part = m_part] {
-            const QString file = QFileDialog::getOpenFileName(this, line->objectName(), lastFolder());
-            if (file.isEmpty() || part != m_part)
+        connect(browse, &QAction::triggered, this, [=, this, filter = property.choices.join(";;")] {
+            const QString file = QFileDialog::getOpenFileName(this, m_properties[row].label, lastFolder(), filter);
+            if (file.isEmpty() || row >= m_editors.size() || m_editors[row] != line)
                 return;
             rememberFolderOf(file);
             submit(row, file);

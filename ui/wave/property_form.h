@@ -22,7 +22,8 @@ signals:
     void edited(const lamina::ui::Property& property, const QString& text);
 
 private:
-    void build();
+    void build(bool keepPlace);
+    QWidget* makeHeading(std::size_t row);
     QWidget* makeEditor(std::size_t row);
     void submit(std::size_t row, const QString& text);
 

@@ -1,5 +1,6 @@
 #include "ui/wave/scenario_list.h"
 
+#include "core/session/wave_edits_layers.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/wave/map_furniture.h"
@@ -71,38 +72,35 @@ QTreeWidgetItem* ScenarioList::add(QTreeWidgetItem* parent, ScenarioPart part, c
     auto* item = new QTreeWidgetItem(parent ? parent : invisibleRootItem(), {name, detail});
     item->setData(0, Qt::UserRole, static_cast<int>(m_items.size()));
     item->setToolTip(0, plainToolTip(name));
-    item->setExpanded(true);
     if (!parent)
         item->setFont(0, scaledFont(1, QFont::DemiBold));
     m_items.emplace_back(part, item);
     return item;
 }
 
-void ScenarioList::setScenario(const wave::Scenario& scenario, const WaveModel* model) {
-    const QSignalBlocker quiet(this);
-    const int scrolled = verticalScrollBar()->value();
-    clear();
-    m_items.clear();
-
+void ScenarioList::addLayers(const wave::Scenario& scenario, const WaveModel* model) {
     QTreeWidgetItem* run = add(nullptr, {Kind::Run}, "Run", wave::formatDuration(scenario.durationSeconds).c_str());
     std::map<std::string, QTreeWidgetItem*> parents{{"", run}};
     for (std::size_t index = 0; const wave::Layer& layer : scenario.layers) {
+        const std::optional<std::size_t> built = model ? layerNamed(*model, layer.name) : std::nullopt;
         parents[layer.name] =
-            add(parents.at(layer.parent), {Kind::Layer, index}, layer.name.c_str(),
-                model ? QString("%1 × %2").arg(model->grid(index).nx).arg(model->grid(index).ny) : "");
-        ++index;
+            add(parents.at(layer.parent), {Kind::Layer, index++}, layer.name.c_str(),
+                built ? QString("%1 × %2").arg(model->grid(*built).nx).arg(model->grid(*built).ny) : "");
     }
+}
 
-    const wave::Source& source = scenario.source;
+void ScenarioList::addSource(const wave::Source& source, const WaveModel* model) {
     QTreeWidgetItem* sources = add(nullptr, {Kind::Source}, "Source",
-                                   source.empty() ? "none"
-                                   : model        ? magnitudeText(model->faults)
-                                                  : "");
-    if (!source.faultTable.empty())
-        add(sources, {Kind::Source}, toQString(source.faultTable.filename()),
-            model ? countOf(model->faults.size() - source.faults.size(), "plane") : "");
-    if (!source.surface.empty())
-        add(sources, {Kind::Source}, toQString(source.surface.filename()), "uplift");
+                                   source.empty() ? "none" : magnitudeText(model ? model->faults : source.faults));
+    const auto addFile = [&](const std::filesystem::path& file, const QString& detail) {
+        if (!file.empty())
+            add(sources, {Kind::Source}, toQString(file.filename()), detail);
+    };
+    addFile(source.faultTable, model ? countOf(model->faults.size() - source.faults.size(), "plane") : "");
+    addFile(source.surface, "uplift");
+    addFile(source.movingFloor, "moving floor");
+    for (const wave::TimedUplift& uplift : source.uplifts)
+        addFile(uplift.file, "uplift");
     if (!source.seaFloor.empty())
         add(sources, {Kind::Source}, "Moving sea floor", countOf(source.seaFloor.size(), "frame"));
     if (source.landslide)
@@ -112,13 +110,40 @@ void ScenarioList::setScenario(const wave::Scenario& scenario, const WaveModel* 
     for (std::size_t index = 0; index < source.faults.size(); ++index)
         add(sources, {Kind::Fault, index}, QString("Fault %1").arg(index + 1),
             magnitudeText({&source.faults[index], 1}));
+}
 
+void ScenarioList::setScenario(const wave::Scenario& scenario, const WaveCheck* check) {
+    const QSignalBlocker quiet(this);
+    const int scrolled = verticalScrollBar()->value();
+    std::vector<ScenarioPart> folded;
+    for (const auto& [part, item] : m_items)
+        if (item->childCount() > 0 && !item->isExpanded())
+            folded.push_back(part);
+    clear();
+    m_items.clear();
+
+    const WaveModel* model = check ? check->model.get() : nullptr;
+    addLayers(scenario, model);
+    addSource(scenario.source, model && model->scenario.source == scenario.source ? model : nullptr);
     QTreeWidgetItem* gauges = add(nullptr, {Kind::Gauges}, "Gauges", scenario.gauges.empty() ? "none" : "");
-    for (std::size_t index = 0; index < scenario.gauges.size(); ++index) {
-        QTreeWidgetItem* item = add(gauges, {Kind::Gauge, index}, scenario.gauges[index].name.c_str(),
-                                    model ? siteText(model->setup.gauges[index]) : "");
-        if (model && model->setup.gauges[index].state != wave::GaugeState::InWater)
-            item->setIcon(0, icon("warning", &Theme::warning));
+    for (std::size_t index = 0; const wave::Gauge& gauge : scenario.gauges) {
+        QStringList details;
+        if (!gauge.observed.empty())
+            details << "record";
+        if (model)
+            details << siteText(model->setup.gauges[index]);
+        add(gauges, {Kind::Gauge, index++}, gauge.name.c_str(), details.join(", "));
+    }
+    for (const auto& [part, item] : m_items) {
+        item->setExpanded(std::ranges::count(folded, part) == 0);
+        if (!check || (part.kind == Kind::Source && item->parent()))
+            continue;
+        const auto worst = std::ranges::find(check->problems, part, &WaveProblem::part);
+        if (worst != check->problems.end() && worst->level != WaveProblem::Level::Note) {
+            item->setIcon(0, worst->level == WaveProblem::Level::Error ? icon("error", &Theme::error)
+                                                                       : icon("warning", &Theme::warning));
+            item->setToolTip(0, plainToolTip(worst->text.c_str()));
+        }
     }
     doItemsLayout();
     verticalScrollBar()->setValue(scrolled);

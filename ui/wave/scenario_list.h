@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/session/wave_model.h"
-#include "ui/wave/scenario_part.h"
+#include "core/session/wave_check.h"
 
 #include <QTreeWidget>
 
@@ -14,16 +13,18 @@ class ScenarioList final : public QTreeWidget {
 public:
     ScenarioList();
 
-    /// `model` is the scenario's, or null while it has none.
-    void setScenario(const wave::Scenario& scenario, const WaveModel* model);
+    /// `check` is the scenario's, or null until it has one.
+    void setScenario(const wave::Scenario& scenario, const WaveCheck* check);
     void setSelected(ScenarioPart part);
 
 signals:
-    void partChosen(lamina::ui::ScenarioPart part);
-    void partOpened(lamina::ui::ScenarioPart part);
+    void partChosen(lamina::ScenarioPart part);
+    void partOpened(lamina::ScenarioPart part);
 
 private:
     QTreeWidgetItem* add(QTreeWidgetItem* parent, ScenarioPart part, const QString& name, const QString& detail);
+    void addLayers(const wave::Scenario& scenario, const WaveModel* model);
+    void addSource(const wave::Source& source, const WaveModel* model);
 
     std::vector<std::pair<ScenarioPart, QTreeWidgetItem*>> m_items;
 };

@@ -1,14 +1,15 @@
 #include "ui/wave/wave_kind.h"
 
-#include "core/io/fault_table.h"
 #include "core/io/files.h"
 #include "core/io/grid_source.h"
 #include "core/io/scenario_file.h"
 #include "core/session/samples.h"
+#include "core/session/wave_files.h"
 #include "core/session/wave_job.h"
 #include "ui/shell/text.h"
 #include "ui/wave/map_picture.h"
 #include "ui/wave/map_viewport.h"
+#include "ui/wave/wave_filters.h"
 #include "ui/wave/wave_workspace.h"
 
 #include <set>
@@ -18,33 +19,45 @@ namespace {
 
 Claim claim(const QString& name) {
     const std::filesystem::path file = toPath(name);
-    const std::string extension = io::extensionOf(file);
-    if (std::set<std::string>{".toml", ".nc", ".nc4", ".cdf", ".grd", ".asc", ".xyz", ".tt2", ".tt3"}.contains(
-            extension) ||
-        io::isGeoTiff(file))
+    const WaveFileKind kind = waveFileKind(file);
+    if (kind == WaveFileKind::Scenario || kind == WaveFileKind::ComcotProject)
         return Claim::Yes;
-    const bool grid = std::set<std::string>{".tif", ".tiff", ".gz", ".img", ".bil"}.contains(extension);
-    return grid || io::looksLikeFaultTable(file) ? Claim::Maybe : Claim::No;
+    // A TIFF that is no map may be a network's input, and so may a table be its labels.
+    const std::string extension = io::extensionOf(file);
+    if (extension == ".tif" || extension == ".tiff")
+        return io::isGeoTiff(file) ? Claim::Yes : Claim::Maybe;
+    if (kind == WaveFileKind::Grid)
+        return Claim::Yes;
+    const bool grid = std::set<std::string>{".gz", ".img", ".bil"}.contains(extension);
+    return grid || kind != WaveFileKind::Unknown ? Claim::Maybe : Claim::No;
 }
 
-/// The sample itself, run for a while on coarse cells.
+/// The sample itself, run for a while on coarse cells: its ocean, or else its innermost nest.
 QImage thumbnail(const std::filesystem::path& file, QSize size) {
     wave::Scenario scenario = io::readScenario(file);
-    scenario.layers.front().bathymetry.cellSize = 15;
-    scenario.durationSeconds = 3.5 * 3600;
+    const bool nested = scenario.layers.size() > 1;
+    scenario.durationSeconds = nested ? 2100 : 3.5 * 3600;
+    if (!nested)
+        scenario.layers.front().bathymetry.cellSize = 15;
+    for (wave::Layer& layer : std::span(scenario.layers).subspan(1))
+        layer.ratio = 3;
     const auto model = prepareWave(std::move(scenario));
-    WaveJob job(model, {.placement = {{{"ref"}}}, .watched = true});
+    WaveJob job(model, {.placement = Placement(model->layers.size(), {{"ref"}}), .watched = true});
     RunContext context;
     job.run(context);
 
-    const Grid& grid = model->grid();
+    const Grid& grid = model->grid(model->layers.size() - 1);
     MapViewport viewport = MapViewport::fitting(grid, size, true);
     const double reach = size.height() / viewport.pixelsPerDegree / 2;
     viewport.centre.lat =
         std::max(std::min(model->faults.front().position.lat, grid.north() - reach), grid.south + reach);
     const std::shared_ptr<const WaveFields> last = job.fields.get();
-    const FieldPatch surface{grid, {.window = grid.whole()}, last->layers.front().at(WaveField::Surface)};
-    return MapPicture().draw(*model, viewport.window(), {&surface, 1}, {{}, *model, {.dark = true}}, Qt::black);
+    std::vector<FieldPatch> surfaces;
+    for (std::size_t layer = 0; layer < model->layers.size(); ++layer)
+        surfaces.push_back(
+            {model->grid(layer), {.window = model->grid(layer).whole()}, last->layers[layer].at(WaveField::Surface)});
+    return MapPicture().draw(*model, viewport.window(), surfaces, {{}, *model, {.dark = true, .coastal = nested}},
+                             Qt::black);
 }
 
 Sample sample(const char* name, const QString& title, const QString& description) {
@@ -56,13 +69,13 @@ Sample sample(const char* name, const QString& title, const QString& description
 
 WorkspaceKind waveKind() {
     return {.id = "wave",
-            .nameFilters = {"Tsunami scenarios (*.toml)",
-                            "Bathymetry (*.nc *.nc4 *.cdf *.grd *.asc *.xyz *.tt2 *.tt3 *.gz *.tif *.tiff *.img *.bil)",
-                            "Fault models (*.csv *.txt *.param)"},
+            .nameFilters = {filters::scenarios, filters::grids, filters::faults, filters::gauges},
             .claim = claim,
             .create = [] { return std::make_unique<WaveWorkspace>(); },
             .samples = {sample("tohoku2011.toml", "Tohoku 2011", "A tsunami leaves Japan and passes four buoys."),
-                        sample("chile2010.toml", "Chile 2010", "The Maule tsunami crosses the south-east Pacific.")}};
+                        sample("chile2010.toml", "Chile 2010", "The Maule tsunami crosses the south-east Pacific."),
+                        sample("synthetic_coast.toml", "Flooding a bay",
+                               "Two nests carry a wave ashore on an invented coast.")}};
 }
 
 } // namespace lamina::ui

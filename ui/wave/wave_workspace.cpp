@@ -1,35 +1,26 @@
+// Edits, and the checks and runs that follow them.
+
 #include "ui/wave/wave_workspace.h"
 
-#include "core/io/fault_table.h"
-#include "core/io/files.h"
-#include "core/io/scenario_file.h"
-#include "core/session/samples.h"
-#include "core/wave/cell_size.h"
+#include "core/session/wave_edits_layers.h"
 #include "core/wave/predictor.h"
 #include "kernels/api/error.h"
-#include "ui/shell/text.h"
-#include "ui/shell/widgets.h"
-#include "ui/wave/map_view.h"
+#include "ui/wave/problem_list.h"
 #include "ui/wave/property_form.h"
 #include "ui/wave/scenario_list.h"
 #include "ui/wave/scenario_tool.h"
 
-#include <QAction>
-#include <QFileDialog>
-#include <QMessageBox>
 #include <QScopedValueRollback>
 #include <QTimer>
 
 #include <algorithm>
-#include <cmath>
-#include <set>
 
 namespace lamina::ui {
 namespace {
 
 using Kind = ScenarioPart::Kind;
 
-/// Stands in for a run that was asked for while the last edit was still being applied.
+/// Stands in for a run that was asked for while the last edit was still being checked.
 class AwaitModel final : public Job {
     void run(RunContext& context) override {
         context.progress.set({"Preparing the scenario"});
@@ -38,154 +29,126 @@ class AwaitModel final : public Job {
     }
 };
 
-/// A scenario or a relief file, and perhaps a table of subfaults to go with it.
-wave::Scenario scenarioFrom(const QStringList& files) {
-    std::vector<std::filesystem::path> tables;
-    std::vector<std::filesystem::path> others;
-    for (const QString& name : files) {
-        const std::filesystem::path file = std::filesystem::absolute(toPath(name));
-        (io::extensionOf(file) != ".toml" && io::looksLikeFaultTable(file) ? tables : others).push_back(file);
-    }
-    if (others.empty())
-        throw InputError("A fault model needs a sea to lie under. Open a bathymetry file or a scenario first.");
-    if (others.size() > 1 || tables.size() > 1)
-        throw InputError("Open one scenario or bathymetry file at a time, with at most one fault model.");
-    wave::Scenario scenario =
-        io::extensionOf(others[0]) == ".toml" ? io::readScenario(others[0]) : scenarioOver(others[0]);
-    if (!tables.empty())
-        scenario.source = {.faultTable = tables[0]};
-    return scenario;
-}
-
-/// A great earthquake, or the largest that leaves room round it.
-double startingMagnitude(const Grid& grid) {
-    const double roomKm =
-        wave::unitSize(grid, 0).north * std::min(grid.nx * grid.cellLon, grid.ny * grid.cellLat) / 4000;
-    double magnitude = 8.5;
-    while (magnitude > 6 && wave::typicalThrust({}, magnitude).lengthKm > roomKm)
-        magnitude -= 0.5;
-    return magnitude;
-}
-
-/// A nest that floods, round a point of the finest layer there, on that layer's relief.
-wave::Layer nestAt(const WaveModel& model, wave::LonLat position) {
-    constexpr int ratio = 4;
-    const std::size_t parent = model.finestLayerAt(position);
-    const Grid& grid = model.grid(parent);
-    const Cell cell = wave::nearestCell(grid, position);
-    const int half = std::clamp(std::min(grid.nx, grid.ny) / 10, 2, 25);
-    const CellWindow window = wave::clipNest(grid, {cell.i - half, cell.j - half, 2 * half + 1, 2 * half + 1});
-    wave::Layer nest{.name = "",
-                     .bathymetry = model.scenario.layers[parent].bathymetry,
-                     .equations = Equations::Nonlinear,
-                     .parent = model.scenario.layers[parent].name,
-                     .ratio = ratio};
-    nest.bathymetry.extent = wave::outerExtent(wave::nestGrid(grid, window, 1));
-    nest.bathymetry.cellSize.reset();
-    for (std::size_t number = model.layers.size();
-         nest.name.empty() || std::ranges::count(model.scenario.layers, nest.name, &wave::Layer::name) > 0; ++number)
-        nest.name = "nest" + std::to_string(number);
-    return nest;
-}
-
-/// With all that nests in it.
-void removeNest(std::vector<wave::Layer>& layers, std::size_t index) {
-    std::set<std::string> removed{layers[index].name};
-    for (const wave::Layer& layer : layers)
-        if (removed.contains(layer.parent))
-            removed.insert(layer.name);
-    std::erase_if(layers, [&](const wave::Layer& layer) { return removed.contains(layer.name); });
+bool hasNews(const WaveCheck& check, const WaveCheck* earlier) {
+    return std::ranges::any_of(check.problems, [&](const WaveProblem& problem) {
+        return problem.level != WaveProblem::Level::Note &&
+               (!earlier || std::ranges::count(earlier->problems, problem.text, &WaveProblem::text) == 0);
+    });
 }
 
 } // namespace
 
-void WaveWorkspace::open(const QStringList& files) {
-    if (m_model) {
-        wave::Scenario scenario = m_scenario;
-        scenario.source = {.faultTable = std::filesystem::absolute(toPath(files.front()))};
-        arm(nullptr);
-        editScenario("Replace Source", std::move(scenario));
-        showPart({Kind::Source});
-        QTimer::singleShot(0, this, &Workspace::opened);
-        return;
-    }
-    const auto show = [this](std::shared_ptr<const WaveModel> model) {
-        m_savedScenario = m_scenario = model->scenario;
-        showLayers();
-        setModel(std::move(model));
-        emit opened();
-        QTimer::singleShot(0, this, [this] { emit panelRequested("gauges"); }); // Once the window shows the views.
-        reportProblems(nullptr);
-        if (m_scenario.source.empty())
-            arm(m_addFault);
-    };
-    m_preparing.start([files] { return prepareWave(scenarioFrom(files)); }, show,
-                      [this](const QString& reason) { emit openFailed(reason); });
-}
-
-bool WaveWorkspace::accepts(const QStringList& files) const {
-    return m_model && files.size() == 1 && io::extensionOf(toPath(files[0])) != ".toml" &&
-           io::looksLikeFaultTable(toPath(files[0]));
-}
-
 std::shared_ptr<Job> WaveWorkspace::makeJob() {
     m_form->commit();
-    if (m_preparing.pending())
+    if (m_checking.pending())
         return std::make_shared<AwaitModel>();
-    if (!m_modelError.isEmpty())
-        throw InputError(m_modelError.toStdString());
-    return m_results.makeJob();
+    if (const WaveProblem* obstacle = m_check->obstacle()) {
+        m_problems->reveal();
+        throw InputError(obstacle->text);
+    }
+    std::shared_ptr<Job> job = m_results.makeJob();
+    putToolsDown();
+    showPart(m_part.kind == Kind::Gauge ? m_part : ScenarioPart{}); // Handles would be in the way of the wave.
+    if (!m_scenario.gauges.empty() && m_problems->isInFront())
+        emit panelRequested("gauges");
+    return job;
 }
 
-void WaveWorkspace::editScenario(const QString& text, wave::Scenario scenario) {
-    edit(text, m_scenario, std::move(scenario), [this](wave::Scenario edited) {
+void WaveWorkspace::editScenario(const QString& text, wave::Scenario scenario, ScenarioPart part) {
+    if (scenario.source.landslide && scenario.source.landslide->from == scenario.source.landslide->to)
+        return emit message(Severity::Error, "A landslide must go somewhere.");
+    scenario.file = m_scenario.file;
+    edit(text, m_scenario, std::move(scenario), [this, part](wave::Scenario edited) {
         edited.file = m_scenario.file; // Saving is not undone.
-        setScenario(std::move(edited));
+        setScenario(std::move(edited), part);
     });
 }
 
-void WaveWorkspace::setScenario(wave::Scenario scenario) {
+void WaveWorkspace::editProperty(const Property& property, const QString& text) {
+    try {
+        wave::Scenario scenario = m_scenario;
+        property.set(scenario, text);
+        editScenario("Change " + property.label, std::move(scenario), m_part);
+    } catch (const InputError& error) {
+        emit message(Severity::Error, error.what());
+    }
+    showPart(m_part);
+}
+
+void WaveWorkspace::removeSelected() {
+    m_form->commit();
+    wave::Scenario scenario = m_scenario;
+    const auto index = static_cast<std::ptrdiff_t>(m_part.index);
+    if (m_part.kind == Kind::Gauge)
+        scenario.gauges.erase(scenario.gauges.begin() + index);
+    else if (m_part.kind == Kind::Gauges)
+        scenario.gauges.clear();
+    else if (m_part.kind == Kind::Fault)
+        scenario.source.faults.erase(scenario.source.faults.begin() + index);
+    else if (m_part.kind == Kind::Layer)
+        removeNest(scenario, m_scenario.layers[m_part.index].name);
+    else
+        scenario.source = {};
+    editScenario("Delete", std::move(scenario), m_part);
+}
+
+void WaveWorkspace::setScenario(wave::Scenario scenario, ScenarioPart part) {
     emit runObsolete();
+    emit messagesObsolete();
     m_results.forgetRun();
     outdateRuns();
     m_predicting.cancel();
     m_scenario = std::move(scenario);
     showLayers();
-    m_preparing.start([scenario = m_scenario, earlier = m_model,
-                       placed = placement()] { return prepareWave(scenario, earlier.get(), placed); },
-                      [this](std::shared_ptr<const WaveModel> model) {
-                          const std::shared_ptr<const WaveModel> earlier = m_model;
-                          setModel(std::move(model));
-                          reportProblems(earlier.get());
-                          if (run()) {
-                              emit runObsolete();
-                              emit runRequested();
-                          }
-                      },
-                      [this](const QString& reason) {
-                          m_modelError = reason;
-                          emit runObsolete();
-                          emit message(Severity::Error, reason);
-                      });
+    m_checking.start(
+        [scenario = m_scenario, earlier = m_modelled, placed = placement()] {
+            return checkWave(scenario, earlier.get(), placed);
+        },
+        [this](std::shared_ptr<const WaveCheck> check) {
+            setCheck(std::move(check));
+            if (run()) {
+                emit runObsolete();
+                emit runRequested();
+            }
+        },
+        [this](const QString& reason) {
+            emit runObsolete();
+            setCheck(std::make_shared<WaveCheck>(WaveCheck{
+                .scenario = m_scenario, .problems = {{WaveProblem::Level::Error, "input", {}, reason.toStdString()}}}));
+        });
+    showTitle();
+    m_tool->setScenario(m_scenario, m_modelled);
+    m_tool->setProblems({});
+    m_problems->setStale(true);
+    showSummary();
+    showPart(part);
     // Later, because the list may be in the midst of the click that ended the edit.
     QTimer::singleShot(0, this, [this] {
-        m_list->setScenario(m_scenario, m_model->scenario == m_scenario ? m_model.get() : nullptr);
-        showPart(m_part);
+        if (m_checking.pending()) {
+            m_list->setScenario(m_scenario, nullptr);
+            m_list->setSelected(m_part);
+        }
     });
-    showPart(m_part);
 }
 
-void WaveWorkspace::setModel(std::shared_ptr<const WaveModel> model) {
-    m_model = std::move(model);
-    m_modelError.clear();
-    setTitle(m_model->title().c_str());
-    m_results.setModel(m_model);
-    m_list->setScenario(m_scenario, m_model.get());
+void WaveWorkspace::setCheck(std::shared_ptr<const WaveCheck> check) {
+    const bool news = hasNews(*check, m_check.get());
+    m_check = std::move(check);
+    if (m_check->model)
+        m_modelled = m_check;
+    m_results.setModel(m_modelled->model);
+    m_tool->setScenario(m_scenario, m_modelled);
+    m_tool->setProblems(m_check->problems);
+    m_problems->setProblems(m_check->problems);
+    if (news)
+        m_problems->reveal();
+    m_list->setScenario(m_scenario, m_check.get());
     showPart(m_part);
+    showTitle();
     predict();
 }
 
-/// Layers keep their devices through an edit.
+/// Layers keep their devices through an edit: by name, or by place if one was only renamed.
 void WaveWorkspace::showLayers() {
     std::vector<PlacedLayer> shown;
     Placement kept;
@@ -198,151 +161,20 @@ void WaveWorkspace::showLayers() {
         const auto before = std::ranges::find(layers(), shown.back().name, &PlacedLayer::name);
         kept.push_back(before == layers().end() ? Assignment{} : placement()[before - layers().begin()]);
     }
+    if (shown.size() == layers().size())
+        kept = placement();
     const QScopedValueRollback replacing(m_replacingLayers, true);
     setLayers(std::move(shown), std::move(kept));
 }
 
 void WaveWorkspace::predict() {
-    if (m_model->steps == 0)
+    if (!m_check->whole || model().steps == 0)
         return setPredictor(nullptr, "The scenario cannot run yet.");
-    setPace({m_model->setup.stepSeconds, "× real time", "step"});
+    setPace({model().setup.stepSeconds, "× real time", "step"});
     setPredictor(nullptr, "Timing the devices…");
-    m_predicting.start([model = m_model] { return wave::makePredictor(model->setup); },
+    m_predicting.start([model = m_check->model] { return wave::makePredictor(model->setup); },
                        [this](std::shared_ptr<const Predictor> predictor) { setPredictor(std::move(predictor)); },
                        [this](const QString& reason) { setPredictor(nullptr, reason); });
-}
-
-/// Only those that are new, so that an edit does not repeat old ones. The lack of a source has its prompt on the map.
-void WaveWorkspace::reportProblems(const WaveModel* earlier) {
-    for (const std::string& note : m_model->notes)
-        if (earlier && std::ranges::count(earlier->notes, note) == 0)
-            emit message(Severity::Note, note.c_str());
-    for (const std::string& warning : m_model->warnings)
-        if (!earlier || std::ranges::count(earlier->warnings, warning) == 0)
-            emit message(Severity::Warning, warning.c_str());
-    const bool onlyLacksSource = m_scenario.source.empty() && m_model->steps > 0;
-    if (!m_model->obstacle.empty() && !onlyLacksSource && (!earlier || earlier->obstacle != m_model->obstacle))
-        emit message(Severity::Warning, m_model->obstacle.c_str());
-}
-
-void WaveWorkspace::showPart(ScenarioPart part) {
-    if (part.kind == Kind::Fault && part.index >= m_scenario.source.faults.size())
-        part = {Kind::Source};
-    if (part.kind == Kind::Gauge && part.index >= m_scenario.gauges.size())
-        part = {Kind::Gauges};
-    if (part.kind == Kind::Layer && part.index >= m_scenario.layers.size())
-        part = {Kind::Run};
-    m_part = part;
-    if (part.kind == Kind::Layer && currentLayer() != part.index)
-        select({part.index}, part.index);
-    m_list->setSelected(part);
-    m_tool->setSelected(part);
-    m_form->setProperties(part, propertiesOf(part, m_scenario, *m_model));
-    m_remove->setEnabled(part.kind == Kind::Fault || part.kind == Kind::Gauge ||
-                         (part.kind == Kind::Layer && part.index > 0) ||
-                         (part.kind == Kind::Source && !m_scenario.source.empty()));
-    if (part.kind == Kind::Gauge)
-        m_results.revealGauge(part.index);
-}
-
-void WaveWorkspace::editProperty(const Property& property, const QString& text) {
-    try {
-        wave::Scenario scenario = m_scenario;
-        property.set(scenario, text);
-        editScenario("Change " + property.label, std::move(scenario));
-    } catch (const InputError& error) {
-        emit message(Severity::Error, error.what());
-    }
-    showPart(m_part);
-}
-
-void WaveWorkspace::arm(QAction* tool) {
-    m_addNest->setChecked(tool == m_addNest);
-    m_addFault->setChecked(tool == m_addFault);
-    m_addGauge->setChecked(tool == m_addGauge);
-    m_tool->setPrompt(tool == m_addFault   ? "Click the sea to place a fault, or open a table of subfaults."
-                      : tool == m_addGauge ? "Click the sea to place a gauge."
-                      : tool == m_addNest  ? "Click a coast to place a finer grid that floods it."
-                                           : "");
-}
-
-void WaveWorkspace::place(wave::LonLat position) {
-    m_form->commit();
-    wave::Scenario scenario = m_scenario;
-    if (m_addFault->isChecked()) {
-        scenario.source.faults.push_back(wave::typicalThrust(position, startingMagnitude(m_model->grid())));
-        editScenario("Add Fault", std::move(scenario));
-        showPart({Kind::Fault, m_scenario.source.faults.size() - 1});
-    } else if (m_addNest->isChecked()) {
-        if (m_model->scenario.layers != m_scenario.layers)
-            return emit message(Severity::Warning, "Mend or undo the last change to the layers before adding a nest.");
-        scenario.layers.push_back(nestAt(*m_model, position));
-        editScenario("Add Nest", std::move(scenario));
-        showPart({Kind::Layer, m_scenario.layers.size() - 1});
-    } else {
-        std::string name;
-        for (std::size_t number = scenario.gauges.size() + 1;
-             name.empty() || std::ranges::count(scenario.gauges, name, &wave::Gauge::name) > 0; ++number)
-            name = "Gauge " + std::to_string(number);
-        scenario.gauges.push_back({name, position});
-        editScenario("Add Gauge", std::move(scenario));
-        showPart({Kind::Gauge, m_scenario.gauges.size() - 1});
-    }
-    arm(nullptr);
-}
-
-void WaveWorkspace::removeSelected() {
-    m_form->commit();
-    wave::Scenario scenario = m_scenario;
-    const auto index = static_cast<std::ptrdiff_t>(m_part.index);
-    if (m_part.kind == Kind::Gauge)
-        scenario.gauges.erase(scenario.gauges.begin() + index);
-    else if (m_part.kind == Kind::Fault)
-        scenario.source.faults.erase(scenario.source.faults.begin() + index);
-    else if (m_part.kind == Kind::Layer)
-        removeNest(scenario.layers, m_part.index);
-    else
-        scenario.source = {};
-    editScenario("Remove", std::move(scenario));
-}
-
-bool WaveWorkspace::saveScenario(const QString& file) try {
-    m_form->commit();
-    io::writeScenario(toPath(file), m_scenario);
-    m_scenario.file = std::filesystem::absolute(toPath(file));
-    m_savedScenario = m_scenario;
-    emit saved(file);
-    return true;
-} catch (const std::exception& error) {
-    emit message(Severity::Error, error.what());
-    return false;
-}
-
-bool WaveWorkspace::askAndSaveScenario(bool alwaysAsk) {
-    std::error_code ignored;
-    const bool sample =
-        std::filesystem::equivalent(m_scenario.file.parent_path(), samplesFolder() / "tsunami", ignored);
-    if (!alwaysAsk && !m_scenario.file.empty() && !sample)
-        return saveScenario(toQString(m_scenario.file));
-    QFileDialog dialog(m_map, "Save Scenario", lastFolder(), "Scenarios (*.toml)");
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix("toml");
-    dialog.selectFile(
-        toQString((m_scenario.file.empty() ? m_scenario.layers.front().bathymetry.file : m_scenario.file).stem()) +
-        ".toml");
-    if (dialog.exec() != QDialog::Accepted)
-        return false;
-    rememberFolderOf(dialog.selectedFiles().front());
-    return saveScenario(dialog.selectedFiles().front());
-}
-
-bool WaveWorkspace::mayClose() {
-    m_form->commit();
-    if (m_scenario == m_savedScenario)
-        return true;
-    const auto answer = QMessageBox::question(m_map, "Unsaved Changes", "Save the changes to this scenario?",
-                                              QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
-    return answer == QMessageBox::Discard || (answer == QMessageBox::Save && askAndSaveScenario(false));
 }
 
 } // namespace lamina::ui

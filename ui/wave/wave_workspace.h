@@ -1,18 +1,21 @@
 #pragma once
 
+#include "core/session/wave_check.h"
 #include "ui/shell/background.h"
 #include "ui/shell/workspace.h"
 #include "ui/wave/properties.h"
 #include "ui/wave/wave_results.h"
 
+class QActionGroup;
+
 namespace lamina::ui {
 
-class MapView;
+class ProblemList;
 class PropertyForm;
 class ScenarioList;
 class ScenarioTool;
 
-/// A tsunami scenario: edited, run and watched.
+/// A tsunami scenario: edited, checked and run.
 class WaveWorkspace final : public Workspace {
     Q_OBJECT
 
@@ -34,43 +37,56 @@ public:
     void saveResults(const QString& folder) { m_results.saveResults(folder); }
 
 private:
+    // In wave_workspace_views.cpp.
     QWidget* createScenarioPanel();
     QList<QAction*> createFileMenu();
-    void connectViews();
+    void connectList();
+    void connectTool();
+    void connectProblems();
+    void putToolsDown();
+    void showPart(ScenarioPart part);
+    void zoomTo(const std::optional<wave::Extent>& extent);
+    void showSummary();
 
-    void editScenario(const QString& text, wave::Scenario scenario);
-    void editProperty(const Property& property, const QString& text);
-    void place(wave::LonLat position);
-    void arm(QAction* tool);
-    void removeSelected();
+    // In wave_workspace_files.cpp.
+    void openFirst(const std::vector<std::filesystem::path>& files);
+    void addFiles(const QStringList& files);
     bool askAndSaveScenario(bool alwaysAsk);
+    void showTitle();
 
-    /// Shows the scenario at once, and its model when that is made.
-    void setScenario(wave::Scenario scenario);
-    void setModel(std::shared_ptr<const WaveModel> model);
-    void reportProblems(const WaveModel* earlier);
+    /// Undoing and redoing it selects `part`.
+    void editScenario(const QString& text, wave::Scenario scenario, ScenarioPart part);
+    void editProperty(const Property& property, const QString& text);
+    void removeSelected();
+
+    /// Shows the scenario at once, and its check when that is done.
+    void setScenario(wave::Scenario scenario, ScenarioPart part);
+    void setCheck(std::shared_ptr<const WaveCheck> check);
     void showLayers();
     void predict();
-    void showPart(ScenarioPart part);
+    [[nodiscard]] bool runnable() const { return !m_checking.pending() && !m_check->obstacle(); }
+    [[nodiscard]] const WaveModel& model() const { return *m_modelled->model; }
 
     wave::Scenario m_scenario;
     wave::Scenario m_savedScenario;
-    std::shared_ptr<const WaveModel> m_model; ///< The latest that could be made; it may be of an earlier scenario.
-    QString m_modelError;                     ///< Why the present scenario has none.
+    std::shared_ptr<const WaveCheck> m_check;    ///< The scenario's, unless a newer one is pending.
+    std::shared_ptr<const WaveCheck> m_modelled; ///< The latest that has a model.
     ScenarioPart m_part;
+    ScalingLaw m_law = ScalingLaw::Strasser;
     bool m_replacingLayers = false; ///< That selects the first layer, which is not the user's choice.
+    mutable QStringList m_declined; ///< Files that proved to be the start of another scenario.
     WaveResults m_results{*this};
 
-    MapView* m_map = nullptr;
     ScenarioList* m_list = nullptr;
     PropertyForm* m_form = nullptr;
+    ProblemList* m_problems = nullptr;
     ScenarioTool* m_tool = nullptr;
-    QAction* m_addNest = nullptr;
-    QAction* m_addFault = nullptr;
-    QAction* m_addGauge = nullptr;
+    QActionGroup* m_tools = nullptr;
+    QAction* m_addFiles = nullptr;
     QAction* m_remove = nullptr;
 
-    Background m_preparing;
+    Background m_opening;
+    Background m_checking;
     Background m_predicting;
 };
 

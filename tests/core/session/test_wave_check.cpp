@@ -139,6 +139,8 @@ private slots:
         row("inland", layer() + fault("lon = -71.4\nlat = -32"), "source_on_land", "open sea", {-71.4, -32});
         row("no slip", layer() + fault("lon = -73\nlat = -32", "depth_km = 20\nslip_m = 0"), "source_still", "slip",
             {-73, -32});
+        row("above the ground", layer() + fault("lon = -73\nlat = -32", "depth_km = 2\nslip_m = 3"), "fault",
+            "Lower it", {-73, -32});
         row("unstable", "time_step_s = 60\n" + sound, "time_step", "choose the step");
         row("gauge on land", sound + gauge(-71.8, -32), "gauge_on_land", "23.6 km to the water", {-71.8, -32});
         row("gauge on the edge", sound + gauge(-76, -32), "gauge_on_edge", "inward", {-76, -32});

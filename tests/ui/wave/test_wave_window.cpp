@@ -1,44 +1,14 @@
 #include "core/io/files.h"
 #include "core/io/scenario_file.h"
 #include "core/session/samples.h"
-#include "tests/ui/window_driver.h"
+#include "tests/ui/wave/wave_window.h"
 #include "ui/wave/gauge_plots.h"
-#include "ui/wave/map_view.h"
-#include "ui/wave/wave_workspace.h"
 
-#include <QComboBox>
-#include <QLineEdit>
 #include <QPointer>
 
 using namespace lamina;
 using namespace lamina::ui;
-
-namespace {
-
-struct WaveWindow : test::WindowDriver {
-    [[nodiscard]] MapView& map() const { return find<MapView>(); }
-    [[nodiscard]] WaveWorkspace& wave() const { return dynamic_cast<WaveWorkspace&>(workspace()); }
-    [[nodiscard]] QString messageText() const { return find<MessageBar>().text(); }
-    [[nodiscard]] QPoint at(wave::LonLat position) const { return map().viewport().toScreen(position).toPoint(); }
-
-    void choose(const QString& box, const QString& text) const { findChild<QComboBox*>(box)->setCurrentText(text); }
-    void clickMap(wave::LonLat position) const { QTest::mouseClick(&map(), Qt::LeftButton, {}, at(position)); }
-
-    /// Replaces a property's text, without entering it.
-    QLineEdit* type(const QString& label, const QString& text) const {
-        auto* line = findChild<QLineEdit*>(label);
-        line->selectAll();
-        QTest::keyClicks(line, text);
-        return line;
-    }
-    void enter(const QString& label, const QString& text) const { QTest::keyClick(type(label, text), Qt::Key_Return); }
-
-    [[nodiscard]] bool passes(double seconds) const {
-        return QTest::qWaitFor([&] { return map().seconds() > seconds; }, test::patienceMs);
-    }
-};
-
-} // namespace
+using test::WaveWindow;
 
 class TestWaveWindow : public QObject {
     Q_OBJECT
@@ -84,7 +54,7 @@ private slots:
         REQUIRE_DEVICE(id);
         WaveWindow window;
         QVERIFY(window.openAndSettle({smallScenario()}, {"cpu:0"}));
-        VERIFY_CONTAINS(window.messageText(), "outside the layer");
+        QCOMPARE(window.problems(), QStringList(2, "gauge_outside"));
         window.dragLayer(0, id);
         QCOMPARE(window.rules(), id);
 
@@ -144,9 +114,8 @@ private slots:
         QVERIFY(map.wantedViews().at(0).window.size() < 205 * 157 / 4);
 
         const QPoint before = window.at({143, 38});
-        QTest::mousePress(&map, Qt::LeftButton, {}, point);
-        QTest::mouseMove(&map, point + QPoint(50, -20));
-        QTest::mouseRelease(&map, Qt::LeftButton, {}, point + QPoint(50, -20));
+        const QPoint open = window.at({142, 37.5});
+        QVERIFY(window.drag(open, open + QPoint(50, -20)));
         QCOMPARE(window.at({143, 38}), before + QPoint(50, -20));
         window.click("fit");
         QVERIFY(map.viewport() == whole);
@@ -158,6 +127,7 @@ private slots:
         window.click("run");
         VERIFY_CONTAINS(window.messageText(), "no source");
         QVERIFY(window.settle());
+        window.click("addFault");
         window.clickMap({12, 32});
         QVERIFY(window.settle());
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
@@ -214,7 +184,7 @@ private slots:
         QVERIFY(window.settle());
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
         QVERIFY(editor); // So the keyboard can go on to it.
-        VERIFY_CONTAINS(window.messageText(), "snapped");
+        QCOMPARE(std::ranges::count(window.find<ProblemList>().problems(), "nest_snapped", &WaveProblem::code), 1);
         QTest::mouseDClick(&window.map(), Qt::LeftButton, {}, window.at({10.5, 30.2}));
         QVERIFY(window.map().wantedViews().at(0).window.nx < 40);
         const wave::LonLat field{10.488, 30.2};
@@ -231,6 +201,7 @@ private slots:
         VERIFY_CONTAINS(window.map().readOut(window.at(field)), "m high  ·  flooded");
         QVERIFY(window.map().readOut(window.at({10.52, 30.2})).endsWith("m deep"));
 
+        window.clickMap({10.5, 30.2});
         window.click("removePart");
         QVERIFY(window.settle());
         QCOMPARE(window.workspace().layers().size(), 1U);

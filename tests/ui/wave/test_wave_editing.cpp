@@ -1,0 +1,296 @@
+#include "core/io/files.h"
+#include "core/io/grid_reader.h"
+#include "core/io/scenario_file.h"
+#include "core/session/samples.h"
+#include "core/session/wave_places.h"
+#include "core/wave/cell_size.h"
+#include "kernels/api/error.h"
+#include "tests/ui/wave/wave_window.h"
+#include "ui/wave/gauge_plots.h"
+
+#include <QMessageBox>
+#include <QSlider>
+
+using namespace lamina;
+using namespace lamina::ui;
+using test::WaveWindow;
+using wave::Extent;
+using wave::LonLat;
+using Role = Handle::Role;
+
+namespace {
+
+QString sample(const char* name) {
+    return (samplesFolder() / "tsunami" / name).c_str();
+}
+
+/// In minutes of arc, which are the cells of the sample's ocean.
+QRect inMinutes(const std::optional<Extent>& extent) {
+    const auto minutes = [](double degrees) {
+        return std::abs(std::remainder(degrees * 60, 1)) < 1e-4 ? qRound(degrees * 60) : -99'999;
+    };
+    return {QPoint(minutes(extent.value().west), minutes(extent.value().south)),
+            QPoint(minutes(extent.value().east), minutes(extent.value().north))};
+}
+
+QRect minutes(int west, int east, int south, int north) {
+    return {QPoint(west, south), QPoint(east, north)};
+}
+
+} // namespace
+
+class TestWaveEditing : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir m_folder;
+    const QString m_coast = sample("synthetic_coast.tif");
+
+    QString write(const QString& name, const std::string& content) const {
+        io::writeFile(m_folder.filePath(name).toStdString(), content);
+        return m_folder.filePath(name);
+    }
+
+private slots:
+    void initTestCase() {
+        test::prepareWindowTests();
+        QLocale::setDefault(QLocale::German);
+    }
+
+    void theWholeJobWithTheMouse() {
+        WaveWindow window;
+        window.drop(m_coast);
+        QVERIFY(window.absorb());
+        QCOMPARE(window.problems(), QStringList{"no_source"});
+
+        window.click("addNest");
+        QVERIFY(window.drag(window.at({-25.3, -10.2}), window.at({-24.8, -9.8})));
+        QCOMPARE(window.workspace().layers().size(), 2U);
+        window.click("addFault");
+        window.clickMap({-25.8, -10});
+        QVERIFY(window.absorb());
+        window.enter("Magnitude", "8.5");
+        QVERIFY(window.absorb());
+        QCOMPARE(window.problems(), QStringList());
+
+        window.click("addGauge");
+        window.clickMap({-24.7, -10.6});
+        QVERIFY(window.absorb());
+        QCOMPARE(window.problems(), QStringList{"gauge_on_land"});
+        QVERIFY(window.fix("gauge_on_land"));
+        QCOMPARE(window.problems(), QStringList());
+        QVERIFY(window.scenario().gauges.at(0).position.lon < -25);
+        VERIFY_CONTAINS(window.find<ProblemList>().summary(), "of computing");
+
+        window.pick("playback", "Fastest");
+        window.click("run");
+        QVERIFY(window.reach(RunState::Finished));
+        QVERIFY(window.absorb());
+        QCOMPARE(window.map().seconds(), 3600.0);
+        QVERIFY(std::ranges::max(window.find<GaugePlots>().readings(0)) > 0.5);
+
+        const QString last = window.map().readOut(window.at({-26, -10}));
+        auto* slider = window.findChild<QSlider*>("timeSlider");
+        QTest::mousePress(slider, Qt::LeftButton, {}, slider->rect().center());
+        QTest::mouseMove(slider, {slider->width() / 4, slider->height() / 2});
+        QTest::mouseRelease(slider, Qt::LeftButton, {}, {slider->width() / 4, slider->height() / 2});
+        QVERIFY(window.absorb());
+        QVERIFY(std::abs(window.map().seconds() - 900) < 90);
+        QVERIFY(window.map().readOut(window.at({-26, -10})) != last);
+
+        WaveWindow::answerDialog(m_folder.filePath("wave.png"));
+        window.click("exportPicture");
+        QVERIFY(window.absorb());
+        QVERIFY(QImage(m_folder.filePath("wave.png")).width() >= window.map().width());
+        QVERIFY(QDir(m_folder.path()).mkdir("hazard"));
+        WaveWindow::answerDialog(m_folder.filePath("hazard"));
+        window.click("saveResults");
+        QVERIFY(window.absorb());
+        const io::GridSummary flood = io::summariseGrid(m_folder.filePath("hazard/nest1/flow_depth.tif").toStdString());
+        QCOMPARE(flood.grid.nx, 120);
+        QVERIFY(flood.maxMetres > 0.5);
+
+        window.activateWindow(); // As a window manager would, after a dialog.
+        QVERIFY(QTest::qWaitForWindowActive(&window));
+
+        // A slip of the mouse loses nothing.
+        QVERIFY(window.drag(window.at(window.scenario().gauges[0].position), window.at({-26, -11})));
+        QCOMPARE(window.map().seconds(), 0.0);
+        QTest::keyClick(&window.map(), Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(window.absorb());
+        QCOMPARE(window.map().seconds(), 3600.0);
+
+        WaveWindow::answerDialog(m_folder.filePath("job"));
+        QTest::keyClick(&window.map(), Qt::Key_S, Qt::ControlModifier);
+        QCOMPARE(test::runCli({"wave", "check", m_folder.filePath("job.toml")}).status, 0);
+        QVERIFY(window.close());
+    }
+
+    void nestsSnapToTheirParentAndKeepClear() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({m_coast}));
+        const auto extent = [&](std::size_t layer) {
+            return inMinutes(window.scenario().layers.at(layer).bathymetry.extent);
+        };
+        QTest::keyClick(&window.map(), Qt::Key_N);
+        QVERIFY(window.drag(window.at({-25.504, -10.296}), window.at({-24.896, -9.704})));
+        QCOMPARE(extent(1), minutes(-1530, -1494, -618, -582));
+
+        const QPoint corner = window.grip(Role::Edges, -1, 1);
+        window.hold(corner, window.at({-25.7, -9.5}));
+        QCOMPARE(window.shown("West"), "-25.7"); // The form follows the drag.
+        VERIFY_CONTAINS(window.tool().draft()->caption, "192 × 192 cells of 15″");
+        QTest::keyClick(&window.map(), Qt::Key_Escape);
+        window.letGo(window.at({-25.7, -9.5}));
+        QCOMPARE(window.shown("West"), "-25.5");
+        QCOMPARE(window.workspace().undoStack().count(), 1);
+
+        QVERIFY(window.drag(corner, window.at({-25.7, -5})));
+        QCOMPARE(extent(1), minutes(-1542, -1494, -618, -527)); // Two cells from the northern edge.
+        QVERIFY(window.drag(window.at({-25.3, -10}), window.at({-25.5, -10.5})));
+        QCOMPARE(extent(1), minutes(-1554, -1506, -648, -557));
+
+        window.click("addNest");
+        QVERIFY(window.drag(window.at({-26.5, -10.2}), window.at({-25.8, -9.8})));
+        QCOMPARE(extent(2), minutes(-1590, -1556, -612, -588)); // Two cells from its sibling.
+        QVERIFY(window.drag(window.at({-26.2, -10}), window.at({-25.7, -10})));
+        QCOMPARE(extent(2), minutes(-1590, -1556, -612, -588));
+
+        window.click("addNest");
+        QVERIFY(window.drag(window.at({-25.6, -10.1}), window.at({-25.3, -9.9})));
+        QCOMPARE(window.scenario().layers.at(3).parent, "nest1");
+        QCOMPARE(window.problems(), QStringList{"no_source"});
+
+        window.click("drawArea");
+        QVERIFY(window.drag(window.at({-26.2, -11}), window.at({-24.5, -9})));
+        QVERIFY(std::abs(window.map().model()->grid().west + 26.2) < 0.02);
+        QCOMPARE(window.problems(), (QStringList{"nest", "no_source"}));
+        QVERIFY(window.fix("nest"));
+        QCOMPARE(window.map().model()->layers.size(), 4U);
+
+        for (int edit = window.workspace().undoStack().count(); edit > 0; --edit)
+            QTest::keyClick(&window.map(), Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(window.absorb());
+        QCOMPARE(window.map().model()->scenario, scenarioOver(m_coast.toStdString()));
+        QVERIFY(window.close());
+    }
+
+    void aFaultFollowsItsHandlesWithItsUpliftInSight() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({m_coast}));
+        const auto fault = [&] { return window.scenario().source.faults.at(0); };
+        const auto magnitude = [&] { return wave::momentMagnitude(window.scenario().source.faults); };
+        window.click("addFault");
+        QVERIFY(window.drag(window.at({-26.2, -10.4}), window.at({-26.2, -9.6})));
+        QCOMPARE(fault().strike, 0.0);
+        QVERIFY(std::abs(fault().lengthKm / 89 - 1) < 0.05);
+        QVERIFY(std::abs(wave::faultOutline(fault())[0].lon + 26.2) < 0.01);
+
+        const auto picture = [&] { return window.map().grab().toImage().pixel(window.at({-27.05, -9.95})); };
+        const QRgb calm = picture();
+        const auto model = window.map().model();
+        window.hold(window.at({-26, -10}), window.at({-26.95, -10}));
+        QVERIFY(picture() != calm);
+        QVERIFY(window.settled() && window.map().model() == model); // Nothing was rebuilt for it.
+        window.letGo(window.at({-26.95, -10}));
+        QVERIFY(window.absorb());
+        QVERIFY(std::abs(wave::faultOutline(fault())[0].lon + 27.15) < 0.015);
+        window.workspace().undoStack().undo();
+        QVERIFY(window.absorb());
+
+        const LonLat centre = fault().position;
+        QVERIFY(window.drag(window.grip(Role::Turn), window.at({centre.lon + 0.7, centre.lat})));
+        QVERIFY(std::abs(fault().strike - 90) <= 1);
+        QCOMPARE(fault().position, centre);
+
+        const double before = magnitude();
+        const double length = fault().lengthKm;
+        const LonLat fixed = wave::faultOutline(fault())[0];
+        const QPoint end = window.grip(Role::Length, 1);
+        const QPoint farther = end + (end - window.grip(Role::Length, -1));
+        window.hold(end, farther);
+        QVERIFY(std::abs(window.shown("Magnitude").toDouble() - before - 0.2) < 0.02); // Twice the moment.
+        window.letGo(farther);
+        QVERIFY(window.absorb());
+        QVERIFY(std::abs(fault().lengthKm / length - 2) < 0.04);
+        QVERIFY(bearingOf(Coordinates::Spherical, fixed, wave::faultOutline(fault())[0]).metres < 500);
+
+        window.enter("Magnitude", "7,5");
+        QVERIFY(window.absorb());
+        QCOMPARE(fault().lengthKm, 81.4);
+        const QPoint corner = window.grip(Role::Magnitude);
+        QVERIFY(window.drag(corner, corner + (corner - window.at(fault().position)) / 2));
+        QVERIFY(std::abs(magnitude() - 7.8) < 0.06);
+        QVERIFY(std::abs(fault().topDepthKm() - 5) < 0.05);
+        window.workspace().undoStack().setIndex(0);
+    }
+
+    void gaugesAreClickedDraggedAndDeleted() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({sample("synthetic_coast.toml")}));
+        QCOMPARE(window.problems(), QStringList());
+        window.click("addGauge");
+        window.clickMap({-27, -9});
+        window.clickMap({-27, -11});
+        QVERIFY(window.drag(window.at({-27, -9}), window.at({-24.4, -9})));
+        QCOMPARE(window.scenario().gauges.size(), 5U);
+        QCOMPARE(window.problems(), QStringList{"gauge_on_land"});
+        QTest::keyClick(&window.map(), Qt::Key_Delete);
+        QVERIFY(window.absorb());
+        QCOMPARE(window.problems(), QStringList());
+        QCOMPARE(window.scenario().gauges.back().name, "Gauge 5");
+        QVERIFY(window.windowTitle().startsWith('*'));
+
+        // A sample is never written over.
+        QTimer::singleShot(0, [this] {
+            auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+            QTest::mouseClick(box->button(QMessageBox::Save), Qt::LeftButton);
+            WaveWindow::answerDialog(m_folder.filePath("mine"));
+        });
+        QVERIFY(window.close());
+        QCOMPARE(io::readScenario(m_folder.filePath("mine.toml").toStdString()).gauges, window.scenario().gauges);
+    }
+
+    /// Whatever a form accepts, a scenario file can hold.
+    void everyPropertySurvivesSaving() {
+        using Kind = ScenarioPart::Kind;
+        wave::Scenario scenario = io::readScenario(sample("synthetic_coast.toml").toStdString());
+        const auto model = prepareWave(scenario);
+        scenario.layers[2].bathymetry.overlays = {{m_coast.toStdString()}};
+        scenario.source.landslide = {{-26, -10}, {-26.2, -10}, 0, {}, 5, 1000, 1000, 10};
+        scenario.source.waveMaker = {.solitaryMetres = 1};
+        scenario.boundaries[0] = Boundary::Sponge;
+        ScalingLaw law{};
+        const std::filesystem::path file = m_folder.filePath("form.toml").toStdString();
+        int changes = 0;
+        for (const ScenarioPart part : {ScenarioPart{},
+                                        {Kind::Layer, 0},
+                                        {Kind::Layer, 1},
+                                        {Kind::Source},
+                                        {Kind::Fault},
+                                        {Kind::Gauges},
+                                        {Kind::Gauge}})
+            for (const Property& property : propertiesOf(part, scenario, *model, law)) {
+                QStringList texts{"0", "0,5", "7", "85", "-30", "900", "", "2011-03-11 05:46"};
+                if (property.kind != Property::Kind::Text)
+                    texts = property.kind == Property::Kind::Flag   ? QStringList{"Yes", "No"}
+                            : property.kind == Property::Kind::File ? QStringList{m_coast, ""}
+                                                                    : property.choices;
+                for (const QString& text : property.set ? texts : QStringList()) {
+                    wave::Scenario edited = scenario;
+                    if (text == property.text || !test::inputErrorOf([&] { property.set(edited, text); }).isEmpty() ||
+                        edited == scenario)
+                        continue;
+                    ++changes;
+                    const QString refusal = test::inputErrorOf([&] {
+                        io::writeScenario(file, edited);
+                        io::readScenario(file);
+                    });
+                    QVERIFY2(refusal.isEmpty(), qPrintable(property.label + " = " + text + ": " + refusal));
+                }
+            }
+        QVERIFY(changes > 200);
+    }
+};
+
+QTEST_MAIN(TestWaveEditing)
+#include "test_wave_editing.moc"

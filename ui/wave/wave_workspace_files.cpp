@@ -1,0 +1,162 @@
+// Opening files into the workspace, and saving it.
+
+#include "core/io/scenario_file.h"
+#include "core/session/samples.h"
+#include "core/session/wave_edits_files.h"
+#include "core/session/wave_files.h"
+#include "kernels/api/error.h"
+#include "ui/shell/text.h"
+#include "ui/shell/widgets.h"
+#include "ui/wave/map_view.h"
+#include "ui/wave/property_form.h"
+#include "ui/wave/wave_workspace.h"
+
+#include <QMessageBox>
+#include <QTimer>
+
+#include <algorithm>
+#include <utility>
+
+namespace lamina::ui {
+namespace {
+
+using Path = std::filesystem::path;
+
+std::vector<Path> pathsOf(const QStringList& files) {
+    std::vector<Path> paths;
+    for (const QString& file : files)
+        paths.push_back(std::filesystem::absolute(toPath(file)));
+    return paths;
+}
+
+/// Throws InputError if there is nothing to show.
+std::shared_ptr<const WaveCheck> checkShowable(wave::Scenario scenario, const WaveCheck* earlier = nullptr) {
+    auto check = checkWave(std::move(scenario), earlier);
+    if (!check->model)
+        throw InputError(check->obstacle()->text);
+    return check;
+}
+
+QString joined(const std::vector<std::string>& notes) {
+    QStringList all;
+    for (const std::string& note : notes)
+        all << note.c_str();
+    return all.join(' ');
+}
+
+} // namespace
+
+void WaveWorkspace::open(const QStringList& files) {
+    m_check ? addFiles(files) : openFirst(pathsOf(files));
+}
+
+bool WaveWorkspace::accepts(const QStringList& files) const {
+    return m_check && std::exchange(m_declined, {}) != files && std::ranges::all_of(files, [](const QString& file) {
+               const WaveFileKind kind = waveFileKind(toPath(file));
+               return kind != WaveFileKind::Scenario && kind != WaveFileKind::ComcotProject &&
+                      kind != WaveFileKind::Unknown;
+           });
+}
+
+void WaveWorkspace::openFirst(const std::vector<Path>& files) {
+    using Opened = std::pair<std::shared_ptr<const WaveCheck>, QString>;
+    const auto read = [files]() -> Opened {
+        auto [scenario, others] = startFromWaveFiles(files);
+        const auto check = checkShowable(std::move(scenario));
+        if (others.empty())
+            return {check, {}};
+        std::optional<WaveAddition> addition = addWaveFiles(*check, others);
+        if (!addition)
+            throw InputError("These grids do not nest in one another. Open the outermost alone.");
+        return {checkShowable(std::move(addition->scenario), check.get()), joined(addition->notes)};
+    };
+    const auto show = [this](const Opened& result) {
+        m_savedScenario = m_scenario = result.first->scenario;
+        showLayers();
+        setCheck(result.first);
+        emit opened();
+        if (!result.second.isEmpty())
+            emit message(Severity::Note, result.second);
+        QTimer::singleShot(0, this, [this] { // Once the window shows the views.
+            const bool sound = m_check->problems.empty() || m_check->problems.front().level == WaveProblem::Level::Note;
+            emit panelRequested(sound && !m_scenario.gauges.empty() ? "gauges" : "problems");
+            m_results.map().setFocus();
+        });
+    };
+    m_opening.start(read, show, [this](const QString& reason) { emit openFailed(reason); });
+}
+
+void WaveWorkspace::addFiles(const QStringList& files) {
+    m_form->commit();
+    const auto add = [paths = pathsOf(files), scenario = m_scenario, earlier = m_modelled, part = m_part] {
+        return addWaveFiles(*(earlier->scenario == scenario ? earlier : checkShowable(scenario, earlier.get())), paths,
+                            part);
+    };
+    const auto show = [=, this, before = m_scenario](std::optional<WaveAddition> addition) {
+        if (m_scenario != before)
+            return addFiles(files);
+        if (!addition) {
+            m_declined = files;
+            emit openFailed({});
+            return emit openRequested(files);
+        }
+        putToolsDown();
+        editScenario(files.size() == 1 ? "Add File" : "Add Files", std::move(addition->scenario), addition->part);
+        emit message(Severity::Note, joined(addition->notes));
+        emit opened();
+    };
+    m_opening.start(add, show, [this](const QString& reason) { emit openFailed(reason); });
+}
+
+void WaveWorkspace::showTitle() {
+    const WaveModel named{.scenario = m_scenario};
+    setTitle(QString(m_scenario == m_savedScenario ? "" : "*") + named.title().c_str());
+}
+
+bool WaveWorkspace::saveScenario(const QString& file) try {
+    m_form->commit();
+    io::writeScenario(toPath(file), m_scenario);
+    m_scenario.file = std::filesystem::absolute(toPath(file));
+    m_savedScenario = m_scenario;
+    showTitle();
+    emit saved(file);
+    return true;
+} catch (const std::exception& error) {
+    emit message(Severity::Error, error.what());
+    return false;
+}
+
+bool WaveWorkspace::askAndSaveScenario(bool alwaysAsk) {
+    std::error_code ignored;
+    const bool sample =
+        std::filesystem::equivalent(m_scenario.file.parent_path(), samplesFolder() / "tsunami", ignored);
+    if (!alwaysAsk && !m_scenario.file.empty() && !sample)
+        return saveScenario(toQString(m_scenario.file));
+    const Path named = m_scenario.file.empty() ? m_scenario.layers.front().bathymetry.file : m_scenario.file;
+    const QString file =
+        chooseSaveFile(m_form, "Save Scenario", toQString(named.stem()) + ".toml", "Scenarios (*.toml)");
+    if (file.isEmpty())
+        return false;
+    rememberFolderOf(file);
+    return saveScenario(file);
+}
+
+bool WaveWorkspace::mayClose() {
+    m_form->commit();
+    if (m_scenario != m_savedScenario) {
+        const auto answer = QMessageBox::question(m_form, "Unsaved Changes", "Save the changes to this scenario?",
+                                                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+        if (answer == QMessageBox::Cancel || (answer == QMessageBox::Save && !askAndSaveScenario(false)))
+            return false;
+    }
+    constexpr double worthKeepingSeconds = 10; // A shorter run is as soon made again.
+    const double seconds = m_results.unsavedSeconds();
+    return seconds < worthKeepingSeconds ||
+           QMessageBox::question(m_form, "Unsaved Results",
+                                 QString("The last run took %1, and its results are not saved. Discard them?")
+                                     .arg(formatSeconds(seconds)),
+                                 QMessageBox::Discard | QMessageBox::Cancel,
+                                 QMessageBox::Cancel) == QMessageBox::Discard;
+}
+
+} // namespace lamina::ui
