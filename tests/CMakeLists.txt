@@ -23,8 +23,20 @@ foreach(source IN LISTS sources)
         "QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache;OMP_WAIT_POLICY=passive")
 endforeach()
 
+# The 3-D view needs a display. Mesa draws it on a virtual one.
+find_program(XVFB_RUN xvfb-run)
+if(XVFB_RUN)
+    add_test(NAME test_wave_results_3d
+             COMMAND ${XVFB_RUN} --auto-servernum $<TARGET_FILE:test_wave_results> theReliefTurnsIn3dOrSaysWhyNot)
+    get_test_property(test_wave_results ENVIRONMENT environment)
+    set_tests_properties(test_wave_results_3d PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment};LAMINA_TEST_OPENGL=1")
+endif()
+
 add_executable(bench_window bench/bench_window.cpp)
 target_link_libraries(bench_window PRIVATE lamina_test_support lamina_ui)
+
+add_executable(bench_wave_window bench/bench_wave_window.cpp)
+target_link_libraries(bench_wave_window PRIVATE lamina_test_support lamina_ui)
 
 add_subdirectory(peers)
 

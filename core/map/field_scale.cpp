@@ -23,9 +23,9 @@ Argb rampColor(std::string_view ramp, double fraction, double alpha = 1) {
 /// For a source of this height.
 double usualTop(WaveField field, double metres, bool coastal) {
     switch (field) {
-    case WaveField::Surface: return coastal ? 1.5 * metres : metres / 6;
-    case WaveField::MaxDepth: return 1.5 * metres;
-    case WaveField::MaxHeight: return coastal ? 3 * metres : metres / 2.5;
+    case WaveField::Surface: return coastal ? metres : metres / 6;
+    case WaveField::MaxDepth: return metres;
+    case WaveField::MaxHeight: return coastal ? 2 * metres : metres / 2.5;
     case WaveField::MaxSpeed: return coastal ? std::sqrt(gravity * metres) : metres / 10;
     case WaveField::MaxMomentumFlux: return gravity * metres * metres * (coastal ? 1 : 0.01);
     default: return coastal ? metres : metres / 2.5;
@@ -71,6 +71,12 @@ TimeUnit::TimeUnit(double durationSeconds) : seconds(3600), name("h") {
         seconds = durationSeconds > 180 ? 60 : 1;
         name = durationSeconds > 180 ? "min" : "s";
     }
+}
+
+void ScaleStyle::suitSource(double metres) {
+    coastal = true;
+    if (!top && metres > 0)
+        top = roundUpStep(metres);
 }
 
 FieldScale::FieldScale(MapContent content, const WaveModel& model, ScaleStyle style)

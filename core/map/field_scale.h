@@ -28,6 +28,8 @@ struct ScaleStyle {
     bool coastal = false;      ///< It then reaches the heights to which a wave grows on the shore.
     std::optional<double> top; ///< In the legend's unit. Otherwise it follows from the source.
 
+    /// For the surface as the source leaves it, so many metres high.
+    void suitSource(double metres);
     bool operator==(const ScaleStyle&) const = default;
 };
 

@@ -33,7 +33,9 @@ Graticule::Graticule(const MapWindow& window, const Grid& grid) {
 }
 
 std::string formatDistance(double metres) {
-    return metres >= 1000 ? fmt::format("{:.5g} km", metres / 1000) : fmt::format("{:.4g} m", metres);
+    return metres >= 1000
+               ? fmt::format("{:.6g} km", std::round(metres / (metres < 1e5 ? 10 : 1000)) / (metres < 1e5 ? 100 : 1))
+               : fmt::format("{:.4g} m", metres);
 }
 
 } // namespace lamina

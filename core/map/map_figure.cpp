@@ -18,11 +18,13 @@ constexpr double pictureScale = 1.5; // Pixels of the picture to one of the page
 constexpr int legendWidth = 320;
 constexpr int legendHeight = 50;
 
-MapWindow windowOver(const Grid& grid, const wave::Extent& extent, double scale) {
+MapWindow windowOver(const Grid& grid, const wave::Extent& extent, FigureSize size, double scale) {
     const wave::Metres unit = wave::unitSize(grid, (extent.south + extent.north) / 2);
     const double across = extent.east - extent.west;
     const double down = extent.north - extent.south;
-    const double pixelsPerMetre = scale * std::min(mostWidth / (across * unit.east), mostHeight / (down * unit.north));
+    const double pixelsPerMetre = scale * (size == FigureSize::Half ? 0.48 : 1) *
+                                  std::min(mostWidth / (across * unit.east),
+                                           mostHeight * (size == FigureSize::Half ? 1.4 : 1) / (down * unit.north));
     // A flume a few cells wide is stretched, so that it can be seen.
     const auto width = static_cast<int>(std::max(across * unit.east * pixelsPerMetre, 80 * scale));
     const auto height = static_cast<int>(std::max(down * unit.north * pixelsPerMetre, 80 * scale));
@@ -131,10 +133,13 @@ std::string escapedMarkup(std::string_view text) {
 }
 
 std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const MapContent& content,
-                      const LayerFields& fields, const LayerFields& arrivals) {
-    const MapWindow page = windowOver(model.grid(), extent, 1);
-    const MapWindow fine = windowOver(model.grid(), extent, pictureScale);
-    const FieldScale scale(content, model, {.coastal = showsCoast(page, model)});
+                      const LayerFields& fields, const LayerFields& arrivals, FigureSize size) {
+    const MapWindow page = windowOver(model.grid(), extent, size, 1);
+    const MapWindow fine = windowOver(model.grid(), extent, size, pictureScale);
+    ScaleStyle style{.coastal = showsCoast(page, model)};
+    if (!content.product)
+        style.suitSource(std::max(model.highestSource, -model.lowestSource));
+    const FieldScale scale(content, model, style);
     MapRaster raster;
     raster.shade(model, fine, false, 0xffffffff);
     std::vector<Argb> pixels(fine.size());
@@ -142,7 +147,7 @@ std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const 
 
     return fmt::format(
         R"(<svg role="img" aria-label="{0}" width="{1}" viewBox="0 0 {1} {2}" font-size="11" font-family="sans-serif">)"
-        R"(<svg width="{3}" height="{4}"><image width="{3}" height="{4}" preserveAspectRatio="none" href="{5}"/>)"
+        R"(<svg width="{3}" height="{4}"><image width="{3}" height="{4}" preserveAspectRatio="none" xlink:href="{5}"/>)"
         R"(<g fill="#111" stroke="#fff" stroke-opacity=".8" stroke-linejoin="round" paint-order="stroke" class="marks">{6}{7}{8}</g>)"
         "</svg>{9}</svg>\n",
         escapedMarkup(scale.caption()), std::max(page.width, legendWidth), page.height + legendHeight, page.width,

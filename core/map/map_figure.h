@@ -5,10 +5,12 @@
 
 namespace lamina {
 
+enum class FigureSize { Full, Half };
+
 /// A map for a page, as an SVG element that needs no other file: relief and field, graticule, nests, gauges and
-/// legend, and isochrones if there are `arrivals`.
+/// legend, and isochrones if there are `arrivals`. A surface is taken to be the first.
 std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const MapContent& content,
-                      const LayerFields& fields, const LayerFields& arrivals);
+                      const LayerFields& fields, const LayerFields& arrivals, FigureSize size);
 
 /// Safe as the text of an element or an attribute.
 std::string escapedMarkup(std::string_view text);

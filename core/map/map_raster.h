@@ -7,9 +7,6 @@ namespace lamina {
 
 Argb seaColor(bool dark);
 
-/// Each layer's relief, whole.
-std::vector<FieldPatch> groundPatches(const WaveModel& model);
-
 /// Shaded relief as a window sees it, with the finest layer on top, over which fields are laid. Its cost follows the
 /// pixels, not the cells. Any thread.
 class MapRaster {

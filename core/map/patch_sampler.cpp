@@ -39,51 +39,68 @@ std::vector<PatchArea> visibleAreas(std::span<const FieldPatch> patches, const M
     return areas;
 }
 
-PatchSampler::PatchSampler(const FieldPatch& patch, const MapWindow& window, const PatchArea& area)
-    : values(area.width()), weights(area.width()), m_patch(patch), m_window(window), m_south{-1, values, weights},
-      m_north(m_south) {
+PairSampler::PairSampler(const Grid& grid, const WaveView& view, const MapWindow& window, const PatchArea& area,
+                         Source source)
+    : m_grid(grid), m_view(view), m_window(window), m_source(std::move(source)), m_sampled(area.width()) {
+    m_south.pairs = m_north.pairs = m_sampled;
     for (int x = area.left; x < area.right; ++x)
-        m_columns.push_back(between((window.lon(x + 0.5) - patch.grid.west) / patch.grid.cellLon - patch.view.window.i,
-                                    patch.view.window.nx, patch.view.stride));
-    m_cells.resize(m_columns.back().second - m_columns.front().first + 1);
+        m_columns.push_back(
+            between((window.lon(x + 0.5) - grid.west) / grid.cellLon - view.window.i, view.window.nx, view.stride));
+    m_cells.resize(m_columns.back().first - m_columns.front().first + 2);
 }
 
-PatchSampler::Between PatchSampler::between(double cell, int cells, int stride) {
+PairSampler::Between PairSampler::between(double cell, int cells, int stride) {
     const int last = (cells - 1) / stride;
     const double place = std::clamp<double>((cell + 0.5) / stride - 0.5, 0, last);
-    const int first = static_cast<int>(place);
-    return {first, std::min(first + 1, last), static_cast<float>(place - first)};
+    return {static_cast<int>(place), static_cast<float>(place - std::floor(place))};
 }
 
-void PatchSampler::stretch(int index, Row& row) {
+void PairSampler::stretch(int index, Row& row) {
     if (std::exchange(row.index, index) == index)
         return;
     const int first = m_columns.front().first;
-    const float* source = &m_patch.values[static_cast<std::size_t>(index) * m_patch.view.width() + first];
-    for (std::size_t cell = 0; cell < m_cells.size(); ++cell) {
-        const float value = source[cell];
-        m_cells[cell] = {std::isnan(value) ? 0 : value, std::isnan(value) ? 0.0F : 1.0F};
-    }
-    for (std::size_t x = 0; x < m_columns.size(); ++x) {
-        const Between column = m_columns[x];
-        const auto [west, westWeight] = m_cells[column.first - first];
-        const auto [east, eastWeight] = m_cells[column.second - first];
-        row.sums[x] = west + column.part * (east - west);
-        row.weights[x] = westWeight + column.part * (eastWeight - westWeight);
+    // A cell past the view's end stays zero, and has no share in any pixel.
+    m_source(index, first, std::span(m_cells).first(std::min<std::size_t>(m_cells.size(), m_view.width() - first)));
+    const Pair* cells = m_cells.data();
+    Pair* pixel = row.pairs.data();
+    for (const Between column : m_columns) {
+        const Pair* west = cells + (column.first - first);
+        *pixel++ = west[0] + column.part * (west[1] - west[0]);
     }
 }
 
-void PatchSampler::sampleRow(int y) {
-    const Between row =
-        between((m_window.lat(y + 0.5) - m_patch.grid.south) / m_patch.grid.cellLat - m_patch.view.window.j,
-                m_patch.view.window.ny, m_patch.view.stride);
-    if (m_south.index == row.second && m_north.index != row.second)
+std::span<const PairSampler::Pair> PairSampler::sampleRow(int y) {
+    const Between row = between((m_window.lat(y + 0.5) - m_grid.south) / m_grid.cellLat - m_view.window.j,
+                                m_view.window.ny, m_view.stride);
+    const int second = std::min(row.first + 1, m_view.height() - 1);
+    if (m_south.index == second && m_north.index != second)
         std::swap(m_south, m_north);
+    stretch(second, m_north);
     stretch(row.first, m_south);
-    stretch(row.second, m_north);
+    const auto* south = reinterpret_cast<const float*>(m_south.pairs.data());
+    std::transform(south, south + 2 * m_sampled.size(), reinterpret_cast<const float*>(m_north.pairs.data()),
+                   reinterpret_cast<float*>(m_sampled.data()),
+                   [part = row.part](float from, float to) { return from + part * (to - from); });
+    return m_sampled;
+}
+
+PatchSampler::PatchSampler(const FieldPatch& patch, const MapWindow& window, const PatchArea& area)
+    : values(area.width()), weights(area.width()),
+      m_sampler(patch.grid, patch.view, window, area, [patch](int row, int column, std::span<PairSampler::Pair> pairs) {
+          const float* source = &patch.values[static_cast<std::size_t>(row) * patch.view.width() + column];
+          auto* halves = reinterpret_cast<float*>(pairs.data());
+          for (std::size_t cell = 0; cell < pairs.size(); ++cell) {
+              const float value = source[cell];
+              halves[2 * cell] = std::isnan(value) ? 0 : value;
+              halves[2 * cell + 1] = std::isnan(value) ? 0 : 1;
+          }
+      }) {}
+
+void PatchSampler::sampleRow(int y) {
+    const auto* halves = reinterpret_cast<const float*>(m_sampler.sampleRow(y).data());
     for (std::size_t x = 0; x < values.size(); ++x) {
-        const float weight = m_south.weights[x] + row.part * (m_north.weights[x] - m_south.weights[x]);
-        values[x] = (m_south.sums[x] + row.part * (m_north.sums[x] - m_south.sums[x])) / (weight + 1e-20F);
+        const float weight = halves[2 * x + 1];
+        values[x] = halves[2 * x] / (weight + 1e-20F);
         weights[x] = weight;
     }
 }
@@ -100,15 +117,6 @@ std::vector<float> samplePatches(std::span<const FieldPatch> patches, const MapW
         }
     }
     return values;
-}
-
-float samplePatches(std::span<const FieldPatch> patches, wave::LonLat point, float leastWeight) {
-    const FieldPatch* patch = patchAt(patches, point);
-    if (!patch)
-        return std::nanf("");
-    PatchSampler sampler(*patch, {1, 1, point.lon, point.lat, 0, 0}, {0, 0, 0, 1, 1});
-    sampler.sampleRow(0);
-    return sampler.weights[0] > leastWeight ? sampler.values[0] : std::nanf("");
 }
 
 } // namespace lamina

@@ -1,6 +1,5 @@
 #include "core/map/section.h"
 
-#include "core/map/map_raster.h"
 #include "core/map/patch_sampler.h"
 #include "core/wave/cell_size.h"
 
@@ -27,9 +26,30 @@ MapWindow SectionLine::window() const {
         .widened(2);
 }
 
+std::vector<float> sampleGround(const WaveModel& model, const MapWindow& window) {
+    std::vector<FieldPatch> patches;
+    for (std::size_t layer = 0; layer < model.layers.size(); ++layer)
+        patches.push_back(
+            {model.grid(layer),
+             {.window = model.grid(layer).whole()},
+             model.floods(layer) ? model.setup.layers[layer].basin->depth : model.layers[layer].relief->elevation});
+    std::vector<float> heights(window.size(), std::nanf(""));
+    for (const PatchArea& area : visibleAreas(patches, window)) {
+        PatchSampler sampler(patches[area.patch], window, area);
+        const bool depths = model.floods(area.patch);
+        for (int y = area.top; y < area.bottom; ++y) {
+            sampler.sampleRow(y);
+            for (int x = 0; x < area.width(); ++x)
+                if (sampler.weights[x] > 0.5F)
+                    heights[static_cast<std::size_t>(y) * window.width + area.left + x] =
+                        depths ? -sampler.values[x] : sampler.values[x] - static_cast<float>(model.scenario.tideMetres);
+        }
+    }
+    return heights;
+}
+
 std::vector<SectionPoint> cutSection(const WaveModel& model, const SectionLine& line,
                                      std::span<const FieldPatch> surface, std::span<const FieldPatch> highest) {
-    const std::vector<FieldPatch> ground = groundPatches(model);
     std::vector<SectionPoint> points;
     double metres = 0;
     for (int step = 0; step <= steps; ++step) {
@@ -41,9 +61,10 @@ std::vector<SectionPoint> cutSection(const WaveModel& model, const SectionLine& 
             const wave::Metres unit = wave::unitSize(model.grid(), (position.lat + last.lat) / 2);
             metres += std::hypot((position.lon - last.lon) * unit.east, (position.lat - last.lat) * unit.north);
         }
-        points.push_back({position, metres,
-                          samplePatches(ground, position, 0.5F) - static_cast<float>(model.scenario.tideMetres),
-                          samplePatches(surface, position, 0.5F), samplePatches(highest, position, 0.5F)});
+        constexpr double speck = 1e-9;
+        const MapWindow pixel{1, 1, position.lon - speck / 2, position.lat + speck / 2, speck, speck};
+        points.push_back({position, metres, sampleGround(model, pixel)[0], samplePatches(surface, pixel, 0.5F)[0],
+                          samplePatches(highest, pixel, 0.5F)[0]});
     }
     return points;
 }

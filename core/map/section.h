@@ -14,6 +14,10 @@ struct SectionLine {
     [[nodiscard]] MapWindow window() const;
 };
 
+/// At each pixel, above still water; NaN where the relief has no value. On layers that flood it is the ground that the
+/// water meets, which the earthquake has moved.
+std::vector<float> sampleGround(const WaveModel& model, const MapWindow& window);
+
 /// Heights are above still water, and NaN where there is none.
 struct SectionPoint {
     wave::LonLat position;

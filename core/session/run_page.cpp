@@ -23,9 +23,10 @@ constexpr std::string_view styleSheet =
     "1em}"
     "h1{margin-bottom:0}h2{margin-top:1.8em;border-bottom:1px solid #d5dae0}h2,h3{break-after:avoid}"
     "table{border-collapse:collapse;margin:1em 0;font-size:13px;font-variant-numeric:tabular-nums}"
-    "th,td{text-align:left;vertical-align:top;padding:3px 16px 3px 0;border-bottom:1px solid #e6e9ed}"
-    "td:last-child{overflow-wrap:anywhere}th,figcaption,.muted{color:#5b6672;font-weight:400}"
+    "th,td{text-align:left;vertical-align:top;padding:3px 12px 3px 0;border-bottom:1px solid #e6e9ed}"
+    "td{white-space:nowrap}th,figcaption,.muted{color:#5b6672;font-weight:400}.table{overflow-x:auto}"
     "figure{margin:1.2em 0;break-inside:avoid}figure>svg{max-width:100%;display:block}.marks text{stroke-width:3}"
+    ".small figure{display:inline-block;vertical-align:top;margin:0 12px 1em 0}"
     ".warning{border-left:3px solid #d9730d;padding-left:.7em}";
 
 /// A dash for a figure that the run does not have.
@@ -39,7 +40,7 @@ std::string metres(double value) {
 }
 
 std::string table(const Row& titles, const std::vector<Row>& rows) {
-    std::string text = "<table>\n";
+    std::string text = "<div class=\"table\"><table>\n";
     const auto add = [&](const Row& row, const char* tag) {
         text += "<tr>";
         for (const std::string& cell : row)
@@ -50,7 +51,7 @@ std::string table(const Row& titles, const std::vector<Row>& rows) {
         add(titles, "th");
     for (const Row& row : rows)
         add(row, "td");
-    return text + "</table>\n";
+    return text + "</table></div>\n";
 }
 
 std::string paragraph(const std::string& text, const char* kind) {
@@ -133,7 +134,7 @@ std::string gauges(const StoredRun& run, const Json& json) {
         };
         rows.push_back({model.scenario.gauges[rows.size()].name,
                         figure(gauge, "depth_m", [](double depth) { return fmt::format("{:.4g} m", depth); }),
-                        figure(gauge, "arrival_s", formatDuration), crest(gauge, "max_m", "max_time_s"),
+                        figure(gauge, "arrival_s", formatDuration), figure(gauge, "max_m", metres),
                         crest(gauge, "crest_m", "crest_time_s"),
                         crest(score, "observed_crest_m", "observed_crest_time_s"),
                         figure(score, "crest_error_m", heightError), figure(score, "crest_time_error_s", formatDelay)});
@@ -174,13 +175,13 @@ std::string maps(const StoredRun& run) {
     if (const std::vector<io::ReplayRecord> frames = run.archive.frames(); !frames.empty() && frames[0].step == 0) {
         const LayerFields start = run.archive.frame(frames[0]);
         if (const std::optional<Extent> extent = sourceExtent(model, start[0].patch(1)))
-            text = "<h2>Source</h2>\n" +
-                   captioned(mapFigure(model, *extent, {}, start, {}), "The sea surface at the start");
+            text = "<h2>Source</h2>\n" + captioned(mapFigure(model, *extent, {}, start, {}, FigureSize::Full),
+                                                   "The sea surface at the start");
     }
     if (run.status == "failed")
         return text;
     const LayerFields arrivals = run.archive.map(mapContent(Product::Arrival));
-    std::vector<std::string> byLayer(model.layers.size());
+    std::vector<std::array<std::string, 2>> byLayer(model.layers.size()); // Its main maps, and the others.
     for (const MapContent& content : mapContents(model)) {
         if (!content.product || content.product == Product::Inundation)
             continue;
@@ -188,17 +189,20 @@ std::string maps(const StoredRun& run) {
         const bool timed = content.product == Product::Arrival;
         for (std::size_t layer = 0; layer < fields.size(); ++layer) {
             const bool lined = content.product == Product::MaxHeight && layer == 0;
+            const bool main = content.product == Product::MaxHeight || content.product == Product::FlowDepth;
             if (!fields[layer].patch(1).values.empty())
-                byLayer[layer] += captioned(mapFigure(model, outerExtent(model.grid(layer)), content, fields,
-                                                      timed   ? fields
-                                                      : lined ? arrivals
-                                                              : LayerFields()),
-                                            content.title + (lined ? ", with lines of equal arrival time" : ""));
+                byLayer[layer][main ? 0 : 1] +=
+                    captioned(mapFigure(model, outerExtent(model.grid(layer)), content, fields,
+                                        timed   ? fields
+                                        : lined ? arrivals
+                                                : LayerFields(),
+                                        main ? FigureSize::Full : FigureSize::Half),
+                              content.title + (lined ? ", with lines of equal arrival time" : ""));
         }
     }
     for (std::size_t layer = 0; layer < byLayer.size(); ++layer)
-        text +=
-            fmt::format("<h2>Layer “{}”</h2>\n{}", escapedMarkup(model.scenario.layers[layer].name), byLayer[layer]);
+        text += fmt::format("<h2>Layer “{}”</h2>\n{}<div class=\"small\">{}</div>\n",
+                            escapedMarkup(model.scenario.layers[layer].name), byLayer[layer][0], byLayer[layer][1]);
     return text;
 }
 

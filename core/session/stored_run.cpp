@@ -32,7 +32,7 @@ std::size_t layerNamed(const WaveModel& model, const Json& name) {
     return (std::ranges::find(layers, name.get<std::string>(), &Layer::name) - layers.begin()) % layers.size();
 }
 
-void addLayer(WaveModel& model, const Json& json, std::vector<float> elevation) {
+void addLayer(WaveModel& model, const Json& json, std::vector<float> elevation, std::vector<float> depth) {
     const bool flat = model.scenario.coordinates == Coordinates::Cartesian;
     Grid grid{.coordinates = model.scenario.coordinates};
     json.at("nx").get_to(grid.nx);
@@ -44,7 +44,7 @@ void addLayer(WaveModel& model, const Json& json, std::vector<float> elevation) 
     Layer layer;
     json.at("name").get_to(layer.name);
     layer.equations = json.at("equations") == "linear" ? Equations::Linear : Equations::Nonlinear;
-    LayerSetup setup{layer.name, std::make_shared<Basin>(Basin{grid, layer.equations})};
+    LayerSetup setup{layer.name, std::make_shared<Basin>(Basin{grid, layer.equations, std::move(depth)})};
     if (!model.layers.empty()) {
         json.at("parent").get_to(layer.parent);
         json.at("ratio").get_to(layer.ratio);
@@ -120,13 +120,16 @@ std::shared_ptr<WaveModel> modelOf(const Json& json, const fs::path& folder) {
     const std::vector<io::ReplayRecord> records = io::listReplay(replay);
     if (records.size() < 3)
         throw InputError(fmt::format("{} is cut short.", replay.string()));
+    const std::size_t layers = json.at("layers").size();
     std::vector<io::ReplayLayer> ground = io::readReplayLayers(replay, records[1]);
-    requireMatch(!ground.empty() && ground.size() == json.at("layers").size(), folder);
-    for (std::size_t layer = 0; layer < ground.size(); ++layer) {
-        addLayer(*model, json.at("layers").at(layer), std::move(ground[layer].values));
+    requireMatch(!ground.empty() && ground.size() == 2 * layers, folder);
+    for (std::size_t layer = 0; layer < layers; ++layer) {
+        addLayer(*model, json.at("layers").at(layer), std::move(ground[layer].values),
+                 std::move(ground[layers + layer].values));
         const Grid& grid = model->grid(layer);
         requireMatch(grid.nx > 0 && grid.cellLon > 0 && grid.cellLat > 0 &&
-                         grid.size() == model->layers[layer].relief->elevation.size(),
+                         grid.size() == model->layers[layer].relief->elevation.size() &&
+                         (!model->floods(layer) || grid.size() == model->setup.layers[layer].basin->depth.size()),
                      folder);
     }
     findProducts(*model, json.at("layers"));

@@ -85,6 +85,11 @@ ReplayRecorder::ReplayRecorder(const std::filesystem::path& folder, const WaveMo
         for (std::size_t layer = 0; layer < model.layers.size(); ++layer)
             io::packLayer(record, 1, model.layers[layer].relief->elevation,
                           exponent + (model.floods(layer) ? 0 : coarserGroundBits), io::Rounding::Down);
+        // Where it can flood, also as the earthquake left it.
+        for (const wave::LayerSetup& layer : model.setup.layers)
+            io::packLayer(record, 1,
+                          layer.basin->equations == Equations::Linear ? std::span<const float>() : layer.basin->depth,
+                          exponent, io::Rounding::Nearest);
         return record;
     });
 }

@@ -20,8 +20,14 @@ constexpr int plateMargin = 10;
 
 const FieldScale& MapView::scale() const {
     const MapContent& content = m_preview ? MapContent() : m_content;
-    const ScaleStyle style{theme().dark, showsCoast(m_viewport.window(), *model()),
-                           content == m_content ? m_scaleTop : std::nullopt};
+    ScaleStyle style{theme().dark, showsCoast(m_viewport.window(), *model()),
+                     content == m_content ? m_scaleTop : std::nullopt};
+    if (!content.product && (m_preview || m_scene.phase() == WaveScene::Phase::BeforeRun)) {
+        float metres = m_preview ? 0 : std::max(model()->highestSource, -model()->lowestSource);
+        for (const float uplift : m_preview ? std::span<const float>(m_preview->metres) : std::span<const float>())
+            metres = std::fmax(metres, std::abs(uplift));
+        style.suitSource(metres);
+    }
     if (!m_scale || m_scale->style() != style || m_scale->content() != content)
         m_scale.emplace(content, *model(), style);
     return *m_scale;

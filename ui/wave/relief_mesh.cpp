@@ -1,7 +1,7 @@
 #include "ui/wave/relief_mesh.h"
 
-#include "core/map/map_raster.h"
 #include "core/map/patch_sampler.h"
+#include "core/map/section.h"
 #include "core/wave/cell_size.h"
 
 #include <algorithm>
@@ -11,41 +11,45 @@ namespace lamina::ui {
 namespace {
 
 // As shares of the block's side.
-constexpr double oceanReliefHeight = 0.06;
-constexpr double coastReliefHeight = 0.25;
-constexpr double waveHeight = 0.025;
+constexpr double reliefHeight = 0.08;
+constexpr double waveHeight = 0.035;
 constexpr float mostWaveHeight = 0.2F;
 constexpr float baseThickness = 0.012F;
 constexpr float thinnestWater = 2e-4F;
 
-/// Down to 1, 2 or 5 times a power of ten.
+/// To one significant digit.
 double roundDown(double value) {
-    return 1 / roundUpStep(1 / value);
+    const double power = std::pow(10, std::floor(std::log10(value)));
+    return std::floor(value / power) * power;
 }
 
 } // namespace
 
 ReliefMesh::ReliefMesh(const WaveModel& model, const MapWindow& window, const FieldScale& scale, double stretch)
-    : m_window(window), m_coastal(scale.style().coastal), m_ground(samplePatches(groundPatches(model), window, 0.01F)) {
+    : m_window(window), m_ground(sampleGround(model, window)) {
     const wave::Metres unit = wave::unitSize(model.grid(), window.lat(window.height / 2.0));
     const double across = window.width * window.lonPerPixel * unit.east;
     const double down = window.height * window.latPerPixel * unit.north;
     m_sideMetres = std::max(across, down);
     m_halfSize = QVector2D(static_cast<float>(across), static_cast<float>(down)) / static_cast<float>(2 * m_sideMetres);
     for (float& metres : m_ground)
-        metres = std::isnan(metres) ? 1 : metres - static_cast<float>(model.scenario.tideMetres);
+        metres = std::isnan(metres) ? 1 : metres;
     const auto [lowest, highest] = std::ranges::minmax(m_ground);
     const double relief = std::max(std::max(highest, 0.0F) - std::min(lowest, 0.0F), 1e-3F) / m_sideMetres;
     const bool heights = !scale.content().product || scale.content().product == wave::Product::MaxHeight;
-    double wave = heights ? roundDown(waveHeight * m_sideMetres / scale.top()) : 0;
-    double ground = roundDown((m_coastal && heights ? coastReliefHeight : oceanReliefHeight) / relief);
-    // Water that floods must meet the ground where it really does.
-    if (m_coastal && heights)
-        ground = wave = std::min(ground, wave);
+    const double wave = heights ? roundDown(waveHeight * m_sideMetres / scale.top()) : 0;
+    // Water that floods must meet the ground where it really does, so there both have one scale.
+    m_coastMetres = scale.style().coastal && heights ? static_cast<float>(scale.top()) : 0;
+    const double ground = showsCoast() ? wave : roundDown(reliefHeight / relief);
     m_groundScale = static_cast<float>(std::max(ground, 1.0) * stretch / m_sideMetres);
     m_waveScale = static_cast<float>((heights ? std::max(wave, 1.0) : 0) * stretch / m_sideMetres);
     for (float& height : m_ground)
-        height *= m_groundScale;
+        height = squeezed(height) * m_groundScale;
+}
+
+/// So that hills do not dwarf the flood.
+float ReliefMesh::squeezed(float metres) const {
+    return showsCoast() ? m_coastMetres * std::asinh(metres / m_coastMetres) : metres;
 }
 
 QVector3D ReliefMesh::position(double x, double y, float z) const {
@@ -108,11 +112,11 @@ std::vector<ReliefMesh::Vertex> ReliefMesh::water(std::span<const FieldPatch> pa
     levels = levels && !patches.empty();
     std::vector<float> heights =
         levels ? samplePatches(patches, m_window, 0.01F) : std::vector(m_ground.size(), std::nanf(""));
-    const bool floods = m_coastal && levels;
+    const bool floods = showsCoast() && levels;
     for (std::size_t index = 0; index < heights.size(); ++index) {
         float& z = heights[index];
         if (floods) {
-            z *= m_waveScale;
+            z = squeezed(z) * m_waveScale;
             continue;
         }
         // Out at sea the wave stands far taller than the ground's scale would have it, and must not dig into that.

@@ -31,11 +31,13 @@ public:
     /// On the ground or the still sea; nothing outside the block.
     [[nodiscard]] std::optional<QVector3D> place(wave::LonLat point) const;
 
-    /// How many times higher than true they stand.
+    /// How many times higher than true they stand. At a coast, that is near still water, and less away from it.
     [[nodiscard]] double groundExaggeration() const { return m_groundScale * m_sideMetres; }
     [[nodiscard]] double waveExaggeration() const { return m_waveScale * m_sideMetres; }
+    [[nodiscard]] bool showsCoast() const { return m_coastMetres > 0; }
 
 private:
+    [[nodiscard]] float squeezed(float metres) const;
     [[nodiscard]] QVector3D position(double x, double y, float z) const;
     [[nodiscard]] std::vector<Vertex> sheet(const std::vector<float>& heights, const std::vector<float>& feet) const;
 
@@ -44,7 +46,7 @@ private:
     double m_sideMetres = 0;
     float m_groundScale = 0;
     float m_waveScale = 0;
-    bool m_coastal;
+    float m_coastMetres = 0;     ///< The heights that matter, at a coast; otherwise zero.
     std::vector<float> m_ground; ///< z.
 };
 

@@ -109,7 +109,9 @@ QImage ReliefView::picture(double ratio) {
     paintLabel(painter, onScreen({0, m_mesh->halfSize().y() + 0.04F, 0.05F}) + QPointF(-5, 0), "N", theme().muted);
     const QPointF aboveLegend = m_map.paintPlates(painter, rect());
     QString heights = "Relief × " + formatNumber(m_mesh->groundExaggeration());
-    if (m_mesh->waveExaggeration() > 0)
+    if (m_mesh->showsCoast())
+        heights += " near sea level, and less away from it";
+    else if (m_mesh->waveExaggeration() > 0)
         heights += ", wave × " + formatNumber(m_mesh->waveExaggeration());
     painter.setFont(smallFont());
     paintLabel(painter, aboveLegend + QPointF(2, -7), heights, theme().text);

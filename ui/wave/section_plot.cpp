@@ -55,9 +55,11 @@ SectionPlot::SectionPlot(WaveScene& scene, SectionTool& tool) : m_scene(scene), 
     setMinimumHeight(120);
     setMouseTracking(true);
     setContextMenuPolicy(Qt::ActionsContextMenu);
+    setToolTip("The wheel changes the scale of heights");
     setAccessibleName("Cross-section");
     const auto startAfresh = [this] {
         m_reachMetres = 0;
+        m_zoom = 1;
         askScene();
         update();
     };
@@ -96,8 +98,9 @@ void SectionPlot::paintAxes(QPainter& painter, const Axes& axes) const {
     eachTick(0, axes.length, area.width() / 80, [&](double metres) {
         const double x = axes.at(metres, 0).x();
         painter.fillRect(QRectF(std::floor(x), area.top(), 1, area.height()), grid);
-        paintText(painter, {x - 40, area.bottom() + 2, 80, 18}, metres == 0 ? "A" : formatDistance(metres).c_str(),
-                  theme().muted, Qt::AlignHCenter);
+        if (x < area.right() - 25)
+            paintText(painter, {x - 40, area.bottom() + 2, 80, 18}, metres == 0 ? "A" : formatDistance(metres).c_str(),
+                      theme().muted, Qt::AlignHCenter);
     });
     paintText(painter, {area.right() + 4, area.bottom() + 2, 20, 18}, "B", theme().muted);
     eachTick(axes.low, axes.high, area.height() / 20, [&](double height) {
@@ -150,7 +153,8 @@ void SectionPlot::paintEvent(QPaintEvent*) {
         m_reachMetres = std::fmax(m_reachMetres, std::fmax(std::abs(point.level), point.highest));
         depth = std::fmax(depth, -point.ground);
     }
-    const double reach = 1.15 * std::max(m_reachMetres, m_scene.model()->scenario.arrivalThresholdsMetres.front());
+    const double reach =
+        1.15 * std::max(m_reachMetres, m_scene.model()->scenario.arrivalThresholdsMetres.front()) / m_zoom;
     Axes axes{plotArea(), cut.back().metres, -std::max(1.05 * depth, reach / 4), 1.3 * reach};
     if (depth > mostSharedDepth * reach)
         axes = {axes.area, axes.length, -1.6 * reach, reach, 1.05 * depth / (1.6 * reach)};
@@ -187,6 +191,11 @@ void SectionPlot::mouseMoveEvent(QMouseEvent* event) {
     m_pointedPart = part;
     m_tool.point(
         wave::LonLat{std::lerp(line->from.lon, line->to.lon, part), std::lerp(line->from.lat, line->to.lat, part)});
+    update();
+}
+
+void SectionPlot::wheelEvent(QWheelEvent* event) {
+    m_zoom = std::clamp(m_zoom * std::pow(1.25, event->angleDelta().y() / 120.0), 0.01, 1000.0);
     update();
 }
 

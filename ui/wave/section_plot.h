@@ -19,6 +19,7 @@ public:
 protected:
     void paintEvent(QPaintEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
     void leaveEvent(QEvent* event) override;
 
 private:
@@ -32,6 +33,7 @@ private:
     WaveScene& m_scene;
     SectionTool& m_tool;
     double m_reachMetres = 0; ///< The most seen along this line, so that the scale holds still in a replay.
+    double m_zoom = 1;
     std::optional<double> m_pointedPart;
 };
 
