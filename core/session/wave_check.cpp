@@ -1,6 +1,7 @@
 #include "core/session/wave_check.h"
 
 #include "core/io/grid_reader.h"
+#include "core/session/wave_edits_layers.h"
 #include "core/session/wave_estimate.h"
 #include "core/session/wave_places.h"
 #include "core/session/wave_salvage.h"
@@ -51,6 +52,14 @@ WaveProblem remark(const WaveModel& model, Level level, const std::string& text)
                  }});
         }
     }
+    if (text.find("short of the poles") != std::string::npos) {
+        const Grid& grid = model.grid();
+        problem.part = {Kind::Layer, 0};
+        problem.fixes.push_back(
+            {"Keep it so", [extent = Extent{grid.west, grid.east(), grid.south, grid.north()}](Scenario& scenario) {
+                 scenario.layers.front().bathymetry.extent = extent;
+             }});
+    }
     if (text.find("table_times = true") != std::string::npos) {
         problem.part = {Kind::Source};
         problem.fixes.push_back({"Use its times", [](Scenario& scenario) { scenario.source.tableTimes = true; }});
@@ -72,11 +81,40 @@ void findCoarseRelief(const WaveCheck& check, std::vector<WaveProblem>& problems
             problems.push_back({Level::Note,
                                 "coarse_relief",
                                 {Kind::Layer, index},
-                                fmt::format("Layer \"{}\" has cells of {}, but no finer relief than its parent. Give "
-                                            "it a finer grid to resolve the coast.",
+                                fmt::format("Layer \"{}\" has cells of {}, but no finer relief than its parent.",
                                             layer.name, formatCellSize(model.grid(index))),
-                                outerExtent(model.grid(index))});
+                                outerExtent(model.grid(index)),
+                                {{.text = "Choose a finer grid", .asks = "bathymetry"}}});
     }
+}
+
+/// For a source or a gauge that lies beyond the first layer, but on its file.
+void offerWiderLayer(const WaveCheck& check, WaveProblem& problem) try {
+    const WaveModel& model = *check.model;
+    const auto file = check.fileCells.find(check.scenario.layers.front().bathymetry.file);
+    if (file == check.fileCells.end() || !problem.place ||
+        !contains(file->second, {problem.place->west, problem.place->south}))
+        return;
+    const Grid& grid = model.grid();
+    Extent wanted{grid.west, grid.east(), grid.south, grid.north()};
+    const double margin = std::max(grid.ny / 10, 5) * grid.cellLat;
+    const auto include = [&](LonLat point) {
+        const double lon = longitudeOn(wrapsAround(file->second) ? grid : file->second, point.lon);
+        wanted = {std::min(wanted.west, lon - margin), std::max(wanted.east, lon + margin),
+                  std::min(wanted.south, point.lat - margin), std::max(wanted.north, point.lat + margin)};
+    };
+    include({problem.place->west, problem.place->south});
+    if (problem.part.kind != Kind::Gauge)
+        for (const Fault& fault : model.faults)
+            std::ranges::for_each(faultOutline(fault, grid.coordinates), include);
+    Scenario widened = check.scenario;
+    cropFirstLayer(widened, model, file->second, wanted);
+    problem.fixes.insert(problem.fixes.begin(), {"Widen the first layer to it",
+                                                 [request = widened.layers.front().bathymetry](Scenario& scenario) {
+                                                     scenario.layers.front().bathymetry = request;
+                                                 }});
+} catch (const InputError&) {
+    // It would be too large.
 }
 
 void findExcess(const WaveModel& model, std::vector<WaveProblem>& problems) {
@@ -118,6 +156,8 @@ void addModelProblems(WaveCheck& check) {
     const bool wholeSource = model.scenario.source == check.scenario.source;
     for (WaveProblem& problem : problems) {
         ScenarioPart& part = problem.part;
+        if (problem.code.ends_with("_outside"))
+            offerWiderLayer(check, problem);
         if (part.kind == Kind::Layer)
             part.index =
                 std::ranges::find(layers, model.scenario.layers[part.index].name, &Layer::name) - layers.begin();
@@ -126,30 +166,25 @@ void addModelProblems(WaveCheck& check) {
     }
 }
 
-/// A long list of gauges may have dozens with the same flaw.
-void offerCommonFixes(std::vector<WaveProblem>& problems) {
-    for (const auto& [code, order] : {std::pair("gauge_on_land", "Move all {} to the water"),
-                                      {"gauge_ashore", "Move all {} to the water"},
-                                      {"gauge_outside", "Do the same for all {}"}}) {
-        std::vector<WaveProblem*> alike;
-        const auto fixes = std::make_shared<std::vector<WaveFix>>();
-        for (WaveProblem& problem : problems) {
-            // Outside, the fixes differ: only those that begin as the first does are the same.
-            if (problem.code != code ||
-                (!fixes->empty() && problem.fixes.front().text.compare(0, 4, fixes->front().text, 0, 4) != 0))
-                continue;
-            alike.push_back(&problem);
-            fixes->push_back(problem.fixes.front());
-        }
-        if (alike.size() < 2)
-            continue;
-        const WaveFix all{fmt::format(fmt::runtime(order), alike.size()), [fixes](Scenario& scenario) {
-                              for (const WaveFix& fix : *fixes)
-                                  fix.apply(scenario);
-                          }};
-        for (WaveProblem* problem : alike)
-            problem->fixes.insert(problem->fixes.begin() + 1, all);
-    }
+/// A long list of gauges may have dozens with the same flaw, whose fixes begin with the same words.
+void offerCommonFix(std::vector<WaveProblem>& problems, std::string_view code, std::string_view words,
+                    const char* order) {
+    std::vector<WaveProblem*> alike;
+    const auto fixes = std::make_shared<std::vector<WaveFix>>();
+    for (WaveProblem& problem : problems)
+        for (const WaveFix& fix : problem.fixes)
+            if (problem.code == code && fix.text.starts_with(words)) {
+                alike.push_back(&problem);
+                fixes->push_back(fix);
+            }
+    if (alike.size() < 2)
+        return;
+    const WaveFix all{fmt::format(fmt::runtime(order), alike.size()), [fixes](Scenario& scenario) {
+                          for (const WaveFix& fix : *fixes)
+                              fix.apply(scenario);
+                      }};
+    for (WaveProblem* problem : alike)
+        problem->fixes.insert(problem->fixes.begin() + 1, all);
 }
 
 } // namespace
@@ -173,7 +208,11 @@ std::shared_ptr<const WaveCheck> checkWave(Scenario scenario, const WaveCheck* e
     if (check->model && check->model->scenario.layers.front() == check->scenario.layers.front())
         addModelProblems(*check);
     std::ranges::stable_sort(check->problems, {}, &WaveProblem::level);
-    offerCommonFixes(check->problems);
+    offerCommonFix(check->problems, "gauge_on_land", "Move", "Move all {} to the water");
+    offerCommonFix(check->problems, "gauge_ashore", "Move", "Move all {} to the water");
+    offerCommonFix(check->problems, "gauge_outside", "Remove", "Remove all {} that are outside");
+    offerCommonFix(check->problems, "gauge_outside", "Read its longitude", "Change the sign of all {} longitudes");
+    offerCommonFix(check->problems, "gauge_outside", "Swap", "Swap them for all {}");
     return check;
 }
 

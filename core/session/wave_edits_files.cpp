@@ -45,13 +45,16 @@ bool looksLikeUplift(const WaveModel& model, const Path& file, const Grid& cells
     const std::vector<float> metres = io::readUplift(file, relief, model.grid());
     std::size_t moved = 0;
     std::size_t deep = 0;
+    std::size_t alike = 0; // As kilometres, of height or of depth.
     for (std::size_t cell = 0; cell < metres.size(); ++cell) {
         if (std::abs(metres[cell]) > 60)
             return false;
+        const float kilometres = std::abs(relief.elevation[cell]) / 1000;
+        alike += std::abs(std::abs(metres[cell]) - kilometres) < kilometres / 5 ? 1 : 0;
         moved += metres[cell] != 0 ? 1 : 0;
         deep += metres[cell] != 0 && relief.elevation[cell] < -200 ? 1 : 0;
     }
-    return deep >= 25 && 3 * deep > moved;
+    return deep >= 25 && 3 * deep > moved && 2 * alike < moved;
 } catch (const InputError&) {
     return false;
 }
@@ -110,11 +113,15 @@ public:
         const std::vector<std::string> before = names();
         if (finer && !whole && !isAwaited(cells))
             addNestsDownTo(file, cells);
+        // The nests round a new one keep their relief, since it takes their place there.
+        const bool nested = names() != before;
         std::vector<std::string> takers;
         for (Layer& layer : scenario().layers) {
             const std::optional<std::size_t> built = layerNamed(model(), layer.name);
             const bool isNew = std::ranges::count(before, layer.name) == 0;
-            if (isNew || (built && (*built > 0 || whole || !finer) && shareCovered(model().grid(*built), cells) > 0)) {
+            const bool covered =
+                built && (*built > 0 || whole || !finer) && shareCovered(model().grid(*built), cells) > 0;
+            if (nested ? isNew : covered) {
                 lay(layer.bathymetry, file, cells);
                 takers.push_back(layer.name);
             }
@@ -125,8 +132,8 @@ public:
                                          file.filename().string()));
         const std::vector<std::string> after = names();
         note({Kind::Layer, static_cast<std::size_t>(std::ranges::find(after, takers.back()) - after.begin())}, file,
-             fmt::format("is the relief of {}\"{}\"", after == before ? "" : "new nest ",
-                         fmt::join(takers, "\" and \"")));
+             nested ? fmt::format("has become {}", takers.size() == 1 ? "a nest" : "nests")
+                    : fmt::format("is the relief of \"{}\"", fmt::join(takers, "\" and \"")));
         remake();
         return true;
     }
@@ -161,7 +168,7 @@ public:
                 fmt::format("{} was left out, since its name is no gauge's. Select its gauge, and open it again.",
                             file.filename().string()));
         gauges.at(*index).observed = file;
-        note({Kind::Gauge, *index}, file, fmt::format("is the record of gauge \"{}\"", gauges[*index].name));
+        note({Kind::Gauge, *index}, file, fmt::format("is the record of \"{}\"", gauges[*index].name));
     }
 
     WaveAddition take() { return std::move(m_result); }
@@ -228,7 +235,7 @@ private:
             Extent extent = outerExtent(cells);
             NestSite site = siteForNest(model(), extent);
             const Grid& parent = model().grid(site.parent);
-            const double finer = parent.cellLat / cells.cellLat;
+            const double finer = std::min(parent.cellLon / cells.cellLon, parent.cellLat / cells.cellLat);
             if (finer < finerBy)
                 return;
             const double levels = std::max(std::ceil(std::log10(finer / 1.05)), site.sound() ? 1.0 : 2.0);

@@ -189,7 +189,8 @@ void cropFirstLayer(Scenario& scenario, const WaveModel& model, const Grid& file
                                            tidy(wanted.east, file.west - beyond, file.east() + beyond),
                                            tidy(wanted.south, file.south, file.north()),
                                            tidy(wanted.north, file.south, file.north())});
-    if (scenario.file.empty() && (!request.cellSize || static_cast<double>(model.grid().size()) > 0.9 * manyCells))
+    if (scenario.file.empty() && scenario.importedFrom.empty() &&
+        (!request.cellSize || static_cast<double>(model.grid().size()) > 0.9 * manyCells))
         request.cellSize = affordableCellSize(file, wanted);
     chooseGrid(file, request);
     scenario.layers.front().bathymetry = std::move(request);

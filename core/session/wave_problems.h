@@ -11,6 +11,8 @@ struct WaveFix {
     std::string text; ///< An order: "Move it to the nearest water".
     /// For the scenario in which the problem was found.
     std::function<void(wave::Scenario&)> apply;
+    /// Instead of that, where only the user knows the answer: the scenario file's key for it.
+    std::string asks;
 };
 
 /// Something to know before a run. Only an error prevents it.

@@ -178,13 +178,14 @@ WaveProblem limitingCell(const WaveModel& model, std::size_t index) {
     const Grid& grid = model.grid(index);
     const StepLimit& limit = model.layers[index].limit;
     const LonLat point = limitingPoint(model, index);
+    const float depth = model.setup.layers[index].basin->depth[grid.index(limit.cell)];
     WaveProblem problem{
         Level::Note,
         "time_step",
         {Kind::Layer, index},
-        fmt::format("Layer \"{}\" takes steps of {:.3g} s. The cell that limits them is {:.0f} m deep, at {}.",
-                    layer.name, model.setup.stepSeconds / model.setup.stepsPerTopStep(index),
-                    std::max(model.setup.layers[index].basin->depth[grid.index(limit.cell)], 0.0F),
+        fmt::format("Layer \"{}\" takes steps of {:.3g} s, limited by {} at {}.", layer.name,
+                    model.setup.stepSeconds / model.setup.stepsPerTopStep(index),
+                    depth > 0 ? fmt::format("{:.{}f} m of water", depth, depth < 10 ? 2 : 0) : "the flow over land",
                     formatPosition(grid, point)),
         pointExtent(point)};
     if (index > 0) {

@@ -69,6 +69,8 @@ WaveProblem aboutFault(const WaveModel& model, std::size_t index, Level level, c
     if (index < model.scenario.source.faults.size()) {
         problem.part = {Kind::Fault, index};
         problem.fixes = fixesOfFault(model, index);
+    } else if (index < model.faults.size()) {
+        problem.fixes.push_back({.text = "Choose another fault model", .asks = "faults"});
     }
     return problem;
 }

@@ -189,7 +189,7 @@ private:
         }
         if (const std::string failure = possible ? attempt(scenario) : ""; !failure.empty())
             report("source", {Kind::Source}, failure)
-                .fixes.push_back({"Keep only the faults placed here",
+                .fixes.push_back({scenario.source.faults.empty() ? "Do without it" : "Keep only the single planes",
                                   [](Scenario& edited) { edited.source = {.faults = edited.source.faults}; }});
     }
 
@@ -203,6 +203,12 @@ private:
             if (const std::string failure = attempt(std::move(scenario)); !failure.empty()) {
                 WaveProblem& problem = report("record", {Kind::Gauge, index}, failure);
                 problem.place = pointExtent(gauge.position);
+                if (!m_scenario.originUtcSeconds && failure.find("give it origin_time") != std::string::npos) {
+                    problem.text =
+                        fmt::format("{} has dates, so the scenario needs the time of the earthquake (origin_time).",
+                                    gauge.observed.filename().string());
+                    problem.fixes.push_back({.text = "Give the origin time", .asks = "origin_time"});
+                }
                 problem.fixes.push_back(
                     {"Do without the record", [index](Scenario& edited) { edited.gauges.at(index).observed.clear(); }});
             }

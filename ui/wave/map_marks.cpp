@@ -177,17 +177,19 @@ void paintFaults(QPainter& painter, const MapScene& scene, ScenarioPart selected
     const wave::Source& source = scene.scenario.source;
     const bool whole = selected.kind == Kind::Source;
     painter.setBrush(Qt::NoBrush);
-    painter.setPen(QPen(whole ? faded(theme().accent, 0.5F) : faded(theme().text, 0.25F), 1));
-    for (const wave::Fault& fault : scene.tableFaults())
-        painter.drawPolygon(scene.shape(fault));
+    for (const wave::Fault& fault : scene.tableFaults()) {
+        // Small ones fade, or their mesh would hide the uplift.
+        const QPolygonF shape = scene.shape(fault);
+        const auto strength = static_cast<float>(std::min(QLineF(shape[0], shape[2]).length() / 30, 1.0));
+        painter.setPen(whole ? faded(theme().accent, 0.6F * strength) : faded(theme().text, 0.3F * strength));
+        painter.drawPolygon(shape);
+    }
     for (std::size_t index = 0; index < source.faults.size(); ++index) {
         const QPolygonF shape = scene.shape(source.faults[index]);
         const bool chosen = selected == ScenarioPart{Kind::Fault, index};
         const QColor color = chosen ? theme().accent : faded(theme().text, 0.8F);
-        if (chosen) {
-            painter.setPen(QPen(faded(theme().panel, 0.7F), 4));
-            painter.drawPolygon(shape);
-        }
+        painter.setPen(QPen(faded(theme().panel, chosen ? 0.7F : 0.45F), chosen ? 4 : 3));
+        painter.drawPolygon(shape);
         painter.setPen(QPen(color, chosen ? 1.8 : 1));
         painter.drawPolygon(shape);
         // The top edge is heavier, which shows the way it dips.

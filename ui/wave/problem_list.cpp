@@ -20,6 +20,10 @@ using Level = WaveProblem::Level;
 
 constexpr std::size_t mostRows = 60;
 
+QString labelOf(const WaveFix& fix) {
+    return QString(fix.text.c_str()) + (fix.apply ? "" : "…");
+}
+
 QIcon iconOf(Level level) {
     if (level == Level::Note)
         return icon("info", &Theme::muted);
@@ -76,7 +80,7 @@ QWidget* ProblemList::makeButtons(const WaveProblem& problem) {
     auto* layout = new QHBoxLayout(box);
     layout->setContentsMargins(4, 0, 4, 0);
     layout->setSpacing(2);
-    auto* first = new QPushButton(problem.fixes.front().text.c_str());
+    auto* first = new QPushButton(labelOf(problem.fixes.front()));
     first->setObjectName(QString("fix ") + problem.code.c_str());
     first->setFocusPolicy(Qt::TabFocus);
     connect(first, &QPushButton::clicked, this, apply(problem.fixes.front()));
@@ -90,7 +94,7 @@ QWidget* ProblemList::makeButtons(const WaveProblem& problem) {
     more->setPopupMode(QToolButton::InstantPopup);
     more->setMenu(new QMenu(more));
     for (const WaveFix& fix : std::span(problem.fixes).subspan(1))
-        more->menu()->addAction(fix.text.c_str(), this, apply(fix));
+        more->menu()->addAction(labelOf(fix), this, apply(fix));
     QSizePolicy policy = more->sizePolicy();
     policy.setRetainSizeWhenHidden(true);
     more->setSizePolicy(policy);

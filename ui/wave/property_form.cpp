@@ -66,6 +66,17 @@ void PropertyForm::commit() {
         }
 }
 
+void PropertyForm::ask(const QString& label) {
+    const auto row = std::ranges::find(m_properties, label, &Property::label);
+    if (row == m_properties.end())
+        return;
+    QWidget* editor = m_editors[row - m_properties.begin()];
+    ensureWidgetVisible(editor);
+    editor->setFocus();
+    if (row->kind == Kind::File)
+        editor->actions().front()->trigger();
+}
+
 void PropertyForm::build(bool keepPlace) {
     const int scrolled = keepPlace ? verticalScrollBar()->value() : 0;
     const auto focused = std::ranges::find(m_editors, QApplication::focusWidget());

@@ -17,6 +17,8 @@ public:
     void setProperties(ScenarioPart part, std::vector<Property> properties);
     /// Applies what has been typed but not yet entered.
     void commit();
+    /// Gives an editor the keyboard or, if it is for a file, opens its dialog.
+    void ask(const QString& label);
 
 signals:
     void edited(const lamina::ui::Property& property, const QString& text);

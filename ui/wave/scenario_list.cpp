@@ -127,12 +127,12 @@ void ScenarioList::setScenario(const wave::Scenario& scenario, const WaveCheck* 
     addSource(scenario.source, model && model->scenario.source == scenario.source ? model : nullptr);
     QTreeWidgetItem* gauges = add(nullptr, {Kind::Gauges}, "Gauges", scenario.gauges.empty() ? "none" : "");
     for (std::size_t index = 0; const wave::Gauge& gauge : scenario.gauges) {
-        QStringList details;
+        QTreeWidgetItem* item =
+            add(gauges, {Kind::Gauge, index}, gauge.name.c_str(), model ? siteText(model->setup.gauges[index]) : "");
+        item->setIcon(0, icon("gauge", gauge.observed.empty() ? &Theme::muted : &Theme::accent));
         if (!gauge.observed.empty())
-            details << "record";
-        if (model)
-            details << siteText(model->setup.gauges[index]);
-        add(gauges, {Kind::Gauge, index++}, gauge.name.c_str(), details.join(", "));
+            item->setToolTip(0, plainToolTip("Observed: " + toQString(gauge.observed.filename())));
+        ++index;
     }
     for (const auto& [part, item] : m_items) {
         item->setExpanded(std::ranges::count(folded, part) == 0);

@@ -171,7 +171,7 @@ void ScenarioTool::finish(const Draft& draft) {
     if (draws())
         emit modeEnded();
     emit edited(draft);
-    if (uplift) // Until the model has it.
+    if (uplift && m_scenario.source == draft.scenario.source) // Until the model has it.
         m_map.setPreview(UpliftPreview{uplift->grid, uplift->metres});
 }
 

@@ -40,6 +40,7 @@ bool hasNews(const WaveCheck& check, const WaveCheck* earlier) {
 
 std::shared_ptr<Job> WaveWorkspace::makeJob() {
     m_form->commit();
+    m_sinceRun.start();
     if (m_checking.pending())
         return std::make_shared<AwaitModel>();
     if (const WaveProblem* obstacle = m_check->obstacle()) {
@@ -58,6 +59,8 @@ void WaveWorkspace::editScenario(const QString& text, wave::Scenario scenario, S
     if (scenario.source.landslide && scenario.source.landslide->from == scenario.source.landslide->to)
         return emit message(Severity::Error, "A landslide must go somewhere.");
     scenario.file = m_scenario.file;
+    if (scenario == m_scenario || !mayDiscardRun(liveSeconds(), "This change ends the run, which has taken %1 so far."))
+        return showPart(m_part);
     edit(text, m_scenario, std::move(scenario), [this, part](wave::Scenario edited) {
         edited.file = m_scenario.file; // Saving is not undone.
         setScenario(std::move(edited), part);

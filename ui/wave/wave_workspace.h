@@ -6,6 +6,8 @@
 #include "ui/wave/properties.h"
 #include "ui/wave/wave_results.h"
 
+#include <QElapsedTimer>
+
 class QActionGroup;
 
 namespace lamina::ui {
@@ -53,6 +55,10 @@ private:
     void addFiles(const QStringList& files);
     bool askAndSaveScenario(bool alwaysAsk);
     void showTitle();
+    /// Asks first, if the run took long.
+    [[nodiscard]] bool mayDiscardRun(double seconds, const QString& statement);
+    /// Zero if no run lives.
+    [[nodiscard]] double liveSeconds() const { return run() ? static_cast<double>(m_sinceRun.elapsed()) / 1000 : 0; }
 
     /// Undoing and redoing it selects `part`.
     void editScenario(const QString& text, wave::Scenario scenario, ScenarioPart part);
@@ -76,6 +82,7 @@ private:
     bool m_replacingLayers = false; ///< That selects the first layer, which is not the user's choice.
     mutable QStringList m_declined; ///< Files that proved to be the start of another scenario.
     WaveResults m_results{*this};
+    QElapsedTimer m_sinceRun;
 
     ScenarioList* m_list = nullptr;
     PropertyForm* m_form = nullptr;

@@ -37,6 +37,11 @@ std::shared_ptr<const WaveCheck> checkShowable(wave::Scenario scenario, const Wa
     return check;
 }
 
+bool isSample(const Path& file) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(file.parent_path(), samplesFolder() / "tsunami", ignored);
+}
+
 QString joined(const std::vector<std::string>& notes) {
     QStringList all;
     for (const std::string& note : notes)
@@ -70,7 +75,9 @@ void WaveWorkspace::openFirst(const std::vector<Path>& files) {
             throw InputError("These grids do not nest in one another. Open the outermost alone.");
         return {checkShowable(std::move(addition->scenario), check.get()), joined(addition->notes)};
     };
-    const auto show = [this](const Opened& result) {
+    const auto show = [this, first = files.front()](const Opened& result) {
+        if (!isSample(first))
+            rememberFolderOf(toQString(first)); // Its other files are likely to be beside it.
         m_savedScenario = m_scenario = result.first->scenario;
         showLayers();
         setCheck(result.first);
@@ -127,10 +134,8 @@ bool WaveWorkspace::saveScenario(const QString& file) try {
 }
 
 bool WaveWorkspace::askAndSaveScenario(bool alwaysAsk) {
-    std::error_code ignored;
-    const bool sample =
-        std::filesystem::equivalent(m_scenario.file.parent_path(), samplesFolder() / "tsunami", ignored);
-    if (!alwaysAsk && !m_scenario.file.empty() && !sample)
+
+    if (!alwaysAsk && !m_scenario.file.empty() && !isSample(m_scenario.file))
         return saveScenario(toQString(m_scenario.file));
     const Path named = m_scenario.file.empty() ? m_scenario.layers.front().bathymetry.file : m_scenario.file;
     const QString file =
@@ -149,12 +154,14 @@ bool WaveWorkspace::mayClose() {
         if (answer == QMessageBox::Cancel || (answer == QMessageBox::Save && !askAndSaveScenario(false)))
             return false;
     }
-    constexpr double worthKeepingSeconds = 10; // A shorter run is as soon made again.
-    const double seconds = m_results.unsavedSeconds();
+    return run() ? mayDiscardRun(liveSeconds(), "The run has taken %1 so far, and is not over.")
+                 : mayDiscardRun(m_results.unsavedSeconds(), "The last run took %1, and its results are not saved.");
+}
+
+bool WaveWorkspace::mayDiscardRun(double seconds, const QString& statement) {
+    constexpr double worthKeepingSeconds = 30; // A shorter run is as soon made again.
     return seconds < worthKeepingSeconds ||
-           QMessageBox::question(m_form, "Unsaved Results",
-                                 QString("The last run took %1, and its results are not saved. Discard them?")
-                                     .arg(formatSeconds(seconds)),
+           QMessageBox::question(m_form, "Unsaved Results", statement.arg(formatSeconds(seconds)) + " Discard it?",
                                  QMessageBox::Discard | QMessageBox::Cancel,
                                  QMessageBox::Cancel) == QMessageBox::Discard;
 }

@@ -156,6 +156,13 @@ void WaveWorkspace::connectProblems() {
     connect(m_problems, &ProblemList::problemOpened, this,
             [this](const WaveProblem& problem) { zoomTo(problem.place); });
     connect(m_problems, &ProblemList::fixChosen, this, [this](const WaveFix& fix, ScenarioPart part) {
+        if (!fix.apply) {
+            showPart(fix.asks == "origin_time" ? ScenarioPart{Kind::Gauges} : part);
+            emit panelRequested("properties");
+            return m_form->ask(fix.asks == "origin_time" ? "Origin time"
+                               : fix.asks == "faults"    ? "Fault model"
+                                                         : "Add relief");
+        }
         wave::Scenario scenario = m_scenario;
         fix.apply(scenario);
         if (const std::size_t faults = scenario.source.faults.size(); faults > m_scenario.source.faults.size())

@@ -96,6 +96,7 @@ private slots:
             return std::hypot(point.lon + 75, point.lat + 31) < 0.12 ? std::nanf("") : coast(point);
         });
         writeGrid("bay.tif", {61, 61, -72.4, -32.3, 0.01, 0.01}, coast);
+        writeGrid("earth.tif", {360, 181, 0, -90, 1, 1}, [](LonLat) { return -4000.0F; });
         write("broken.txt", "no numbers\n");
     }
 
@@ -116,6 +117,11 @@ private slots:
                             QPointF place = {}) { QTest::newRow(name) << text << code << fix << place; };
         const QString sound = layer() + fault();
         const QString bay = "extent = [-72.325, -71.875, -32.225, -31.775]\n";
+        row("depths", layer("bathymetry = 'depths.tif'") + fault(), "depth_sign", "as depths", {-73.5, -32});
+        row("holes", layer("bathymetry = 'holed.tif'") + fault(), "holes", "Fill them", {-75, -31});
+        row("cropped too far", layer("bathymetry = 'sea.tif'\nextent = [-76, -74.5, -34, -33]") + fault(),
+            "source_outside", "Widen", {-73, -32});
+        row("the whole Earth", layer("bathymetry = 'earth.tif'") + fault(), "input", "Keep it so");
         row("soundings", layer("bathymetry = 'soundings.tif'") + fault(), "no_water", "as depths", {-73.5, -32});
         row("kilometres", layer("bathymetry = 'km.tif'") + fault(), "no_water", "kilometres", {-73.5, -32});
         row("a bounding box", layer("bathymetry = 'sea.tif'\nextent = [-75, -33, -71.5, -31]") + fault(), "layer",
@@ -293,6 +299,65 @@ private slots:
             }
         }
         QVERIFY(enclosing > 0);
+    }
+
+    void okushirisGridsNestThemselves() {
+        REQUIRE_DATA();
+        std::vector<std::filesystem::path> files;
+        for (const char* name : {"MB05.tif", "HNO1993.tif", "AO15.tif", "OK24.tif", "MO01.tif", "OK03.tif"})
+            files.push_back(test::dataPath("wave/bp9_okushiri") / name);
+        const auto [start, others] = startFromWaveFiles(files);
+        const auto found = checkWave(addWaveFiles(*checkWave(start), others).value().scenario);
+        QVERIFY2(codesOf(*found).empty(), found->problems.at(0).text.c_str());
+        QCOMPARE(found->scenario.source.surface.filename(), "HNO1993.tif");
+        std::map<std::string, std::pair<std::string, int>> nests;
+        for (const Layer& layer : std::span(found->scenario.layers).subspan(1))
+            nests[layer.name] = {layer.parent, layer.ratio};
+        // The benchmark's cells are 24, 2.67, 0.89 and 0.18 seconds of arc.
+        QVERIFY(nests ==
+                decltype(nests)(
+                    {{"OK03", {"ocean", 9}}, {"AO15", {"OK03", 3}}, {"MO01", {"OK03", 3}}, {"MB05", {"MO01", 5}}}));
+    }
+
+    void eachFileFindsItsPlace() {
+        const auto bare = check(layer());
+        const auto add = [](const WaveCheck& to, const std::vector<std::filesystem::path>& files,
+                            ScenarioPart selected = {}) {
+            return checkWave(addWaveFiles(to, files, selected).value().scenario, &to);
+        };
+        const auto harbour = writeGrid("harbour.tif", {40, 40, -72.03, -32.02, 0.001, 0.001},
+                                       [](LonLat point) { return coast(point) - 7; });
+        const auto deep = add(*bare, {harbour});
+        QVERIFY2(deep->whole, deep->problems.at(0).text.c_str());
+        QCOMPARE(deep->scenario.layers.size(), 3U); // Fifty times finer takes two nests.
+        QCOMPARE(deep->scenario.layers[2].name, "harbour");
+        QVERIFY(std::abs(deep->model->grid(2).cellLon / 0.001 - 1) < 0.1);
+        const Relief& relief = *deep->model->layers[2].relief;
+        const Cell middle = nearestCell(relief.grid, {-72.01, -32});
+        QVERIFY(std::abs(relief.elevation[relief.grid.index(middle)] - coast({relief.grid.lon(middle.i), 0}) + 7) <
+                0.1);
+
+        const auto drawn = check(layer() + nest("extent = [-72.325, -71.875, -32.225, -31.775]"));
+        const auto filled = add(*drawn, {path("bay.tif")});
+        QCOMPARE(filled->scenario.layers.size(), 2U);
+        QCOMPARE(filled->scenario.layers[1].bathymetry.files().front().file, path("bay.tif"));
+        QCOMPARE(std::ranges::count(drawn->problems, "coarse_relief", &WaveProblem::code), 1);
+        QCOMPARE(std::ranges::count(filled->problems, "coarse_relief", &WaveProblem::code), 0);
+
+        QVERIFY(!addWaveFiles(*bare, {path("km.tif")}));
+        QVERIFY(!addWaveFiles(*bare, {writeGrid("far.tif", {20, 20, 10, 10, 0.01, 0.01}, coast)}));
+
+        const QString series = "time_s,level_m\n0,0\n60,0.1\n120,0.2\n180,0\n";
+        const auto all =
+            add(*bare,
+                {write("dart32412_detided.csv", series), write("pier-2.csv", series), write("pier-21.csv", series),
+                 write("sites.csv", "name,lon,lat\nDART 32412,-75,-33\nPier 2,-72.2,-32\nQuay,-72.2,-31\n"),
+                 write("slip.csv", "lon,lat,depth,length,width,strike,dip,rake,slip\n-73,-32,20,80,40,0,15,90,3\n")});
+        QVERIFY(codesOf(*all).empty());
+        QCOMPARE(all->scenario.gauges.at(0).observed.filename(), "dart32412_detided.csv");
+        QCOMPARE(all->scenario.gauges.at(1).observed.filename(), "pier-2.csv");
+        QVERIFY(all->scenario.gauges.at(2).observed.empty());
+        QCOMPARE(add(*all, {path("pier-21.csv")}, {ScenarioPart::Kind::Gauge, 2})->model->observed.at(2).size(), 4U);
     }
 
     void croppingKeepsToTheFile() {

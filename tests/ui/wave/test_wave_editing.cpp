@@ -250,6 +250,32 @@ private slots:
         QCOMPARE(io::readScenario(m_folder.filePath("mine.toml").toStdString()).gauges, window.scenario().gauges);
     }
 
+    void droppedFilesJoinTheScenarioOrStartAnother() {
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({m_coast}));
+        const auto drop = [&](const QString& file) {
+            window.drop(file);
+            return window.absorb() && window.absorb();
+        };
+        QVERIFY(drop(sample("synthetic_bay.tif")));
+        QCOMPARE(window.map().model()->layers.size(), 3U);
+        QVERIFY(window.fix("no_source"));
+        QVERIFY(drop(write("sites.csv", "name,lon,lat\nPier,-25.02,-10\n")));
+        QVERIFY(
+            drop(write("pier.csv", "time,level_m\n2020-01-01 10:00,0\n2020-01-01 10:10,0.5\n2020-01-01 10:20,0\n")));
+        QCOMPARE(window.problems(), QStringList{"record"});
+        QVERIFY(window.fix("record"));
+        QTest::keyClicks(QApplication::focusWidget(), "2020-01-01 10:00\r");
+        QVERIFY(window.absorb());
+        QCOMPARE(window.map().model()->observed.at(0).at(1).seconds, 600.0);
+
+        window.workspace().undoStack().setIndex(0);
+        QVERIFY(window.absorb());
+        QVERIFY(drop(write("far.asc", "ncols 3\nnrows 3\nxllcenter 9\nyllcenter 9\ncellsize 1\n" +
+                                          QString("-900 ").repeated(9).toStdString())));
+        QCOMPARE(window.scenario().layers.at(0).bathymetry.file.filename(), "far.asc");
+    }
+
     /// Whatever a form accepts, a scenario file can hold.
     void everyPropertySurvivesSaving() {
         using Kind = ScenarioPart::Kind;
