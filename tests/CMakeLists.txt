@@ -43,5 +43,9 @@ add_subdirectory(peers)
 add_executable(bench_prediction bench/bench_prediction.cpp)
 target_link_libraries(bench_prediction PRIVATE lamina_test_support)
 
+find_package(netCDF REQUIRED)
+add_executable(bench_grids bench/bench_grids.cpp)
+target_link_libraries(bench_grids PRIVATE lamina_core netCDF::netcdf)
+
 add_executable(bench_faults bench/bench_faults.cpp)
 target_link_libraries(bench_faults PRIVATE lamina_core)

@@ -66,7 +66,7 @@ public:
     Scenario read() && {
         m_scenario.importedFrom = {m_control.file()};
         m_scenario.title = m_control.text(10);
-        if (m_scenario.title.empty())
+        if (m_scenario.title.empty() || !isUtf8(m_scenario.title))
             m_scenario.title = m_control.file().parent_path().filename();
         m_scenario.gaugeSampling = Sampling::Comcot;
         const double duration = m_control.real(11, "run time", 1e-3, 1e8);

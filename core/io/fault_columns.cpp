@@ -142,9 +142,7 @@ private:
         const auto isFilled = [&](const std::optional<Column>& column) {
             return column && column->index < row.cells.size() && parseCell(row.cells[column->index]);
         };
-        const Words first = titleWords(row.text);
-        const bool sum = !first.empty() && has({"total", "totals", "sum", "mean", "average"}, first[0]);
-        return !row.comment && !sum && (row.isData() || std::ranges::count_if(m_header->columns, isFilled) > 2);
+        return !row.comment && !row.isSum() && (row.isData() || std::ranges::count_if(m_header->columns, isFilled) > 2);
     }
 
     /// True if it is one.

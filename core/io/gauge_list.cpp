@@ -41,11 +41,12 @@ std::optional<double> parseAngle(std::string_view cell, std::string_view ends) {
     if (const std::optional<double> plain = parseCell(cell))
         return plain;
     double sign = cell.starts_with('-') ? -1 : 1;
+    const std::string marks = std::string(ends) + " :'\"°º′″’”";
     Words parts(1);
     for (const char letter : lowerCase(cell.substr(sign < 0 ? 1 : 0))) {
-        if (std::isdigit(static_cast<unsigned char>(letter)) || letter == '.' || letter == ',')
+        if ((letter >= '0' && letter <= '9') || letter == '.' || letter == ',')
             parts.back() += letter;
-        else if (letter >= 'a' && letter <= 'z' && ends.find(letter) == std::string_view::npos)
+        else if (marks.find(letter) == std::string::npos)
             return std::nullopt;
         else if (!parts.back().empty())
             parts.emplace_back();
@@ -60,6 +61,10 @@ std::optional<double> parseAngle(std::string_view cell, std::string_view ends) {
         degrees += *part / std::pow(60, index);
     }
     return parts.empty() ? std::nullopt : std::optional(sign * degrees);
+}
+
+bool isWhole(const std::string& cell) {
+    return cell.find_first_not_of("0123456789") == std::string::npos;
 }
 
 class GaugeListReader {
@@ -91,6 +96,8 @@ private:
             fail(place, fmt::format("longitude {:g} and latitude {:g} are nowhere on Earth. Without titles, the "
                                     "longitude comes first",
                                     position.lon, position.lat));
+        if (!isUtf8(name))
+            fail(place, "the name is not UTF-8 text. Save the file as UTF-8");
         Gauge gauge{name.empty() ? std::to_string(m_firstNumber + m_gauges.size()) : name, position};
         if (!record.empty())
             gauge.observed = std::filesystem::absolute(m_file).parent_path() / record;
@@ -122,7 +129,8 @@ private:
         if (titles == rows.end())
             return readUntitled(rows);
         for (auto row = titles + 1; row != rows.end(); ++row)
-            if (!row->comment && row->cells != titles->cells)
+            if (const bool units = row == titles + 1 && row->text.find_first_of("0123456789") == std::string::npos;
+                !row->comment && !row->isSum() && !units && row->cells != titles->cells)
                 readTitled(*titles, *row);
     }
 
@@ -154,7 +162,9 @@ private:
 
     /// The position is the first two numbers, unless every row has more and starts with a whole one: its name.
     void readUntitled(std::vector<TextRow> rows) {
-        std::erase_if(rows, [](const TextRow& row) { return row.comment || row.text.starts_with(';'); });
+        std::erase_if(rows, [](const TextRow& row) {
+            return row.comment || row.isSum() || (row.spaced && row.text.starts_with(';'));
+        });
         const auto pairAt = [](const TextRow& row, std::size_t at) {
             return at + 1 < row.cells.size() && parseCell(row.cells[at]) && parseCell(row.cells[at + 1]);
         };
@@ -165,20 +175,28 @@ private:
             return at;
         };
         const auto hasPair = [&](const TextRow& row) { return firstPair(row) < row.cells.size(); };
-        rows.erase(rows.begin(), std::ranges::find_if(rows, hasPair));
+        // Above the first position are headings, unless one is shaped as it is, and so is a spoilt position.
+        auto first = std::ranges::find_if(rows, hasPair);
+        if (first != rows.begin() && first != rows.end() && first[-1].cells.size() == first->cells.size())
+            --first;
+        rows.erase(rows.begin(), first);
         for (const TextRow& row : rows) {
             if (!hasPair(row) && row.hasNumber())
                 fail(lineOf(row), "there is no longitude and latitude");
             if (!hasPair(row))
                 continue;
             std::size_t at = firstPair(row);
-            if (!m_flat && pairAt(row, at + 1) && row.cells[at].find_first_not_of("0123456789") == std::string::npos &&
+            if (!m_flat && pairAt(row, at + 1) && isWhole(row.cells[at]) &&
                 (row.cells[at + 1] + row.cells[at + 2]).find_first_of(".,") != std::string::npos &&
                 std::abs(*parseCell(row.cells[at + 2])) <= 90)
                 ++at;
             Words name(row.cells.begin(), row.cells.begin() + static_cast<std::ptrdiff_t>(at));
             std::erase(name, "");
-            if (name.empty() && !pairAt(row, at + 1))
+            // A whole number after the position is PCOMCOT's name, unless it repeats, as a depth or a flag would.
+            const auto endsAlike = [&](const TextRow& other) { return other.cells.back() == row.cells.back(); };
+            const bool numbered =
+                row.cells.size() == at + 3 && isWhole(row.cells.back()) && std::ranges::count_if(rows, endsAlike) == 1;
+            if (name.empty() && (numbered || !pairAt(row, at + 1)))
                 name.assign(row.cells.begin() + static_cast<std::ptrdiff_t>(at) + 2, row.cells.end());
             add(lineOf(row), fmt::format("{}", fmt::join(name, " ")),
                 {*parseCell(row.cells[at]), *parseCell(row.cells[at + 1])});

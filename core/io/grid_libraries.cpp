@@ -2,6 +2,7 @@
 
 #include <H5Epublic.h>
 #include <cpl_error.h>
+#include <gdal.h>
 #include <gdal_frmts.h>
 
 namespace lamina::io {
@@ -11,10 +12,10 @@ std::mutex libraryMutex;
 
 /// Only formats that hold their own values: those that point elsewhere, as VRT and WMS do, could reach a network.
 void registerDrivers() {
+    GDALSetCacheMax64(256 << 20); // Grids are read once, in order, so more would only keep what is done with.
     GDALRegister_GTiff();
     GDALRegister_netCDF();
     GDALRegister_AAIGrid();
-    GDALRegister_GSAG();
     GDALRegister_GSBG();
     GDALRegister_GS7BG();
     GDALRegister_HFA();

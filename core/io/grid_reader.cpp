@@ -208,11 +208,15 @@ GridSummary summariseGrid(const std::filesystem::path& file) {
         const CellWindow band{0, j, raster.x.count, std::min(rows, raster.y.count - j)};
         values.resize(band.size());
         raster.read(band, values.data());
-        for (const float value : values) {
-            summary.missing += std::isnan(value) ? 1 : 0;
-            lowest = std::min(lowest, value);
-            highest = std::max(highest, value);
+        int missing = 0;
+#pragma omp simd reduction(+ : missing) reduction(min : lowest) reduction(max : highest)
+        for (std::size_t cell = 0; cell < band.size(); ++cell) {
+            const float value = values[cell];
+            missing += std::isnan(value) ? 1 : 0;
+            lowest = value < lowest ? value : lowest;
+            highest = value > highest ? value : highest;
         }
+        summary.missing += missing;
     }
     const float scale = lowest > highest              ? std::nanf("")
                         : summary.strangeUnit.empty() ? elevationScale(stored, {file})

@@ -2,9 +2,11 @@
 
 #include "core/io/files.h"
 #include "core/io/grid_warp.h"
+#include "core/io/matrix_grid.h"
 #include "core/io/text_lines.h"
 #include "kernels/api/error.h"
 
+#include <cpl_string.h>
 #include <fmt/format.h>
 #include <ogr_spatialref.h>
 
@@ -54,18 +56,31 @@ std::string nameOf(const OGRSpatialReference& system) {
     return zone != 0 ? fmt::format("UTM zone {}", zone) : fmt::format("\"{}\"", name ? name : "its projection");
 }
 
+std::string wktOf(const OGRSpatialReference& system) {
+    char* text = nullptr;
+    const std::string wkt = system.exportToWkt(&text) == OGRERR_NONE ? text : "";
+    CPLFree(text);
+    return wkt;
+}
+
 std::string parseCrs(const wave::ReliefFile& file) {
     OGRSpatialReference system;
-    char* text = nullptr;
-    if (system.SetFromUserInput(file.crs.c_str(), OGRSpatialReference::SET_FROM_USER_INPUT_LIMITATIONS_get()) ==
+    if (system.SetFromUserInput(file.crs.c_str(), OGRSpatialReference::SET_FROM_USER_INPUT_LIMITATIONS_get()) !=
         OGRERR_NONE)
-        system.exportToWkt(&text);
-    const std::string wkt = text ? text : "";
-    CPLFree(text);
-    if (wkt.empty())
         failGrid(file.file, fmt::format("is given crs = \"{}\", which is not known. Give a code such as \"EPSG:32654\"",
                                         file.crs));
-    return wkt;
+    return wktOf(system);
+}
+
+/// From the `.prj` of the same name, in either of ESRI's forms; empty if there is none.
+std::string crsBeside(const fs::path& file) {
+    const fs::path beside =
+        fs::path(extensionOf(file) == ".gz" ? file.parent_path() / file.stem() : file).replace_extension(".prj");
+    if (std::error_code ignored; !fs::is_regular_file(beside, ignored))
+        return {};
+    CPLStringList lines(CSLLoad(beside.c_str()));
+    OGRSpatialReference system;
+    return system.importFromESRI(lines.List()) == OGRERR_NONE ? wktOf(system) : "";
 }
 
 bool fitsTheEarth(const StoredGrid& stored) {
@@ -106,6 +121,8 @@ GridSource::GridSource(const wave::ReliefFile& file, const std::optional<GridFra
     open(file, frame.value_or(GridFrame{}));
     if (!file.crs.empty())
         m_stored.crs = parseCrs(file);
+    else if (m_stored.crs.empty())
+        m_stored.crs = crsBeside(m_file);
     if (const OGRSpatialReference system(m_stored.crs.c_str()); !system.IsGeographic() && !system.IsProjected())
         m_stored.crs.clear();
     const bool flat = m_stored.crs.empty() && !fitsTheEarth(m_stored);
@@ -117,22 +134,22 @@ void GridSource::open(const wave::ReliefFile& file, const GridFrame& frame) {
     const std::string start = readFileStart(m_file);
     const bool text = start.find('\0') == std::string::npos;
     std::optional<StoredGrid> grid;
-    // What lies on a layer's cells cannot be kept, since those may change.
     if (text)
         grid = cache.get(m_file, frame, [&] { return readMatrixGrid(m_file, std::nullopt); });
     if (!grid && !text)
         grid = openNetCdfGrid(m_file, file.variable);
-    if (!grid)
+    if (!grid && (!text || hasMatrixHeader(start)))
         grid = openGdalGrid(m_file);
     const std::string cause = GridLibraries::lastError();
-    if (!grid && text && frame.layer)
+    if (!grid && text && frame.layer) // This is not kept, since the layer's cells may change.
         grid = readMatrixGrid(m_file, frame.layer);
     if (!grid && text)
         grid = cache.get(m_file, frame, [&] { return readPointGrid(m_file, frame.coordinates); });
     if (!grid && start.starts_with("PK\3\4"))
         failGrid(m_file, "is a zip archive. Unpack it, and open the grid that it holds");
-    if (!grid && (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")))
-        failGrid(m_file, "is UTF-16 text. Save it as UTF-8");
+    if (!grid && (start.empty() || (!text && (extensionOf(m_file) == ".csv" || extensionOf(m_file) == ".txt" ||
+                                              extensionOf(m_file) == ".xyz"))))
+        failGrid(m_file, start.empty() ? "is empty" : "is not UTF-8 text");
     if (!grid)
         failGrid(m_file, "is not a grid that Lamina can read: netCDF, GeoTIFF, ESRI, Surfer, GeoClaw, MOST or XYZ" +
                              (cause.empty() ? "" : " (" + cause + ")"));

@@ -16,6 +16,9 @@ namespace {
 namespace fs = std::filesystem;
 using Numbers = std::vector<double>;
 
+/// A larger ESRI grid is left to GDAL, which is slower but keeps only the part that is wanted.
+constexpr double mostWholeCells = 1e8;
+
 bool isCount(double value) {
     return value >= 1 && value < 1e9 && value == std::floor(value);
 }
@@ -102,17 +105,31 @@ struct Entry {
     }
 };
 
-/// Six lines, and rows from north to south. Only "xllcorner" is the corner of a cell; other names mean its centre.
+/// GeoClaw's and ESRI's. Rows go from north to south. Only "xllcorner" is the corner of a cell; other names mean its
+/// centre.
 std::optional<StoredGrid> readTopotype(const fs::path& file, NumberReader& reader, const std::string& first) {
     std::vector<Entry> header{Entry(first)};
-    while (header.size() < 6)
-        header.emplace_back(reader.line());
-    // ESRI's own headers are left to GDAL, which reads only a part, and finds the projection beside the file.
-    if (!parseCell(trimmed(first).substr(0, 1)) && (header[2].name == "xllcorner" || header[2].name == "xllcenter"))
+    for (Numbers numbers; header.size() < 8;) {
+        const std::string line = reader.line();
+        if (appendNumbers(line, numbers = {})) {
+            reader.putBack(std::move(numbers));
+            break;
+        }
+        header.emplace_back(line);
+    }
+    if (header.size() > 5 && header[5].name == "dy") {
+        header[4].values.insert(header[4].values.end(), header[5].values.begin(), header[5].values.end());
+        header.erase(header.begin() + 5);
+    }
+    if (header.size() < 5 || header.size() > 6 || header[2].name.starts_with('y') || header[2].name == "cellsize" ||
+        std::ranges::any_of(header, [](const Entry& entry) { return entry.values.empty(); }) ||
+        !isCount(header[0].values[0]) || !isCount(header[1].values[0]) || !(std::ranges::min(header[4].values) > 0) ||
+        (header.size() == 6 && header[5].values.size() > 1))
+        failGrid(file, "should start with a line each for columns, rows, x, y, cell size and perhaps the no-data "
+                       "value, and then hold only numbers");
+    const bool esri = !isNumber(trimmed(first).substr(0, 1)) && header[2].name.starts_with("xllc");
+    if (esri && header[0].values[0] * header[1].values[0] > mostWholeCells)
         return std::nullopt;
-    if (std::ranges::any_of(header, [](const Entry& entry) { return entry.values.empty(); }) ||
-        !isCount(header[0].values[0]) || !isCount(header[1].values[0]) || !(std::ranges::min(header[4].values) > 0))
-        failGrid(file, "does not have the six lines of a header: columns, rows, x, y, cell size and no-data value");
     const double inset = header[2].name == "xllcorner" ? 0.5 : 0;
     const double stepX = header[4].values.front();
     const double stepY = header[4].values.back();
@@ -120,8 +137,22 @@ std::optional<StoredGrid> readTopotype(const fs::path& file, NumberReader& reade
     const Axis x{static_cast<int>(header[0].values[0]), header[2].values[0] + inset * stepX, stepX};
     const Axis y{rows, header[3].values[0] + (inset + rows - 1) * stepY, -stepY};
     std::vector<float> values = reader.values(x, y);
-    Packing{header[5].values[0]}.unpack(values.data(), values.size());
-    return StoredGrid{.raster = Raster::fromValues(x, y, std::move(values)), .format = "GeoClaw topotype 2 or 3"};
+    Packing{header.size() == 6 ? std::optional(header[5].values[0]) : std::nullopt}.unpack(values.data(),
+                                                                                           values.size());
+    return StoredGrid{.raster = Raster::fromValues(x, y, std::move(values)), .format = esri ? "ESRI ASCII" : "GeoClaw"};
+}
+
+/// The counts and the ranges of x, y and z, then rows from the south.
+StoredGrid readSurfer(const fs::path& file, NumberReader& reader) {
+    const Numbers header = reader.take<double>(8);
+    if (header.size() < 8 || !isCount(header[0] - 1) || !isCount(header[1] - 1) || !(header[2] < header[3]) ||
+        !(header[4] < header[5]))
+        failGrid(file, "should start with the numbers of columns and rows, and the ranges of x, y and z");
+    const Axis x{static_cast<int>(header[0]), header[2], (header[3] - header[2]) / (header[0] - 1)};
+    const Axis y{static_cast<int>(header[1]), header[4], (header[5] - header[4]) / (header[1] - 1)};
+    std::vector<float> values = reader.values(x, y);
+    Packing{}.unpack(values.data(), values.size());
+    return {.raster = Raster::fromValues(x, y, std::move(values)), .format = "Surfer ASCII"};
 }
 
 StoredGrid readMost(NumberReader& reader, const Numbers& size) {
@@ -188,7 +219,7 @@ bool hasMatrixHeader(std::string_view start) {
     const std::string_view rest = start.substr(std::min(start.find_first_not_of("\r\n", end), start.size()));
     Numbers first;
     Numbers second;
-    return Entry(start.substr(0, end)).startsGrid() ||
+    return start.starts_with("DSAA") || Entry(start.substr(0, end)).startsGrid() ||
            (appendNumbers(start.substr(0, end), first) && isMostHeader(first, start.substr(0, end)) &&
             appendNumbers(rest.substr(0, rest.find_first_of("\r\n")), second) && second.size() != 2);
 }
@@ -198,6 +229,8 @@ std::optional<StoredGrid> readMatrixGrid(const fs::path& file, const std::option
     const std::string first = reader.line();
     if (Entry(first).startsGrid())
         return readTopotype(file, reader, first);
+    if (trimmed(first) == "DSAA")
+        return readSurfer(file, reader);
     Numbers numbers;
     if (!appendNumbers(first, numbers) || numbers.empty())
         return std::nullopt;

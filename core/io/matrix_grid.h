@@ -6,7 +6,7 @@
 
 namespace lamina::io {
 
-/// Whether a file's start is the header of a GeoClaw, ESRI ASCII or MOST grid.
+/// Whether a file's start is the header of a GeoClaw, ESRI ASCII, Surfer ASCII or MOST grid.
 bool hasMatrixHeader(std::string_view start);
 
 /// How far the sea floor has risen by a time.

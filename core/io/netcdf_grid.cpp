@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace lamina::io {
 namespace {
@@ -193,9 +194,15 @@ private:
         return grid;
     }
 
+    /// In the file's own type, since GDAL's array view would convert the values one by one, ten times as slowly.
     void read(const GDALMDArray& array, const GUInt64* start, const std::size_t* count, float* values) const {
-        if (!array.Read(start, count, nullptr, nullptr, GDALExtendedDataType::Create(GDT_Float32), values))
+        const GDALExtendedDataType& type = array.GetDataType();
+        const auto cells = std::accumulate(count, count + array.GetDimensionCount(), std::size_t{1}, std::multiplies());
+        const auto stored = std::make_unique_for_overwrite<std::byte[]>(cells * type.GetSize());
+        if (type.GetClass() != GEDTC_NUMERIC || !array.Read(start, count, nullptr, nullptr, type, stored.get()))
             failGrid(m_file, "is damaged or incomplete: " + GridLibraries::lastError());
+        GDALCopyWords64(stored.get(), type.GetNumericDataType(), static_cast<int>(type.GetSize()), values, GDT_Float32,
+                        sizeof(float), static_cast<GPtrDiff_t>(cells));
     }
 
     std::filesystem::path m_file;

@@ -22,12 +22,14 @@ using Cells = std::vector<std::string_view>;
 /// The first that makes a row of numbers of the line. The comma comes last, since it may be a decimal mark.
 std::optional<char> separatorOf(std::string_view line) {
     Cells cells;
+    const DecimalMark mark;
     for (const char separator : {';', '\t', '|', ' ', ','}) {
         splitCells(line, separator, cells);
-        const auto numbers =
-            std::ranges::count_if(cells, [](std::string_view cell) { return !cell.ends_with(',') && parseCell(cell); });
-        if (numbers >= 3 || (numbers == 2 && 2 * numbers >= std::ssize(cells) - std::ranges::count(cells, "") &&
-                             parseCell(*std::ranges::find_if_not(cells, &std::string_view::empty))))
+        const auto numbers = std::ranges::count_if(
+            cells, [&](std::string_view cell) { return !cell.ends_with(',') && mark.parse(cell); });
+        // A row with a spoilt number is a row still, and must not pass for a title.
+        if (numbers >= 3 || (numbers == 2 && std::ssize(cells) - std::ranges::count(cells, "") <= 3 &&
+                             (separator != ' ' || isNumber(cells[0]))))
             return separator;
     }
     return std::nullopt;
@@ -149,7 +151,8 @@ private:
     /// By their titles, or else the first three that are not empty.
     void chooseColumns(const std::string& titleLine, std::string_view line, char separator) {
         splitCells(line, separator, m_cells);
-        const auto start = static_cast<std::size_t>(std::ranges::find_if(m_cells, isNumber) - m_cells.begin());
+        const auto first = std::ranges::find_if(m_cells, isNumber) - m_cells.begin();
+        const auto start = static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(std::ssize(m_cells) - 3, 0, first));
         m_columns = {start, start + 1, start + 2};
         std::vector<std::string> titles;
         for (const char mark : {separator, ' ', ',', '\t', ';'})
@@ -171,14 +174,21 @@ private:
             m_heightTitle = titleWords(titles[m_columns[2]]);
     }
 
+    /// A note, a sum, or the titles again where two files were joined.
+    [[nodiscard]] bool isNoPoint() const {
+        return std::ranges::none_of(m_cells, isNumber) || TextRow{.cells = {std::string(m_cells[0])}}.isSum();
+    }
+
     void addPoint(std::string_view line, char separator) {
         splitCells(line, separator, m_cells);
+        for (std::size_t cell = 0; m_points.size() < 100 && cell < m_cells.size(); ++cell)
+            m_mark.observe(m_cells[cell]);
         std::array<double, 3> point{};
         for (std::size_t axis = 0; axis < point.size(); ++axis) {
             const bool present = m_columns[axis] < m_cells.size();
-            const std::optional<double> value = present ? parseCell(m_cells[m_columns[axis]]) : std::nullopt;
-            if (!value && axis == 0 && std::ranges::none_of(m_cells, isNumber))
-                return; // A note, or the titles again where two files were joined.
+            const std::optional<double> value = present ? m_mark.parse(m_cells[m_columns[axis]]) : std::nullopt;
+            if (!value && axis == 0 && isNoPoint())
+                return;
             if (!value && axis == 2 && present && isGap(m_cells[m_columns[axis]]))
                 point[axis] = std::nan("");
             else if (!value || (axis < 2 && !std::isfinite(*value)))
@@ -232,6 +242,7 @@ private:
     std::filesystem::path m_file;
     TextLines m_lines;
     Cells m_cells;
+    DecimalMark m_mark;
     std::array<std::size_t, 3> m_columns{};
     std::vector<std::string> m_heightTitle;
     bool m_inMetres = false;

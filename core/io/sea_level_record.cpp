@@ -41,6 +41,24 @@ bool marksGap(double level) {
            (level < 0 && whole == 99 && std::fmod(level, 1) < -0.89);
 }
 
+bool startsWithDigit(const TextRow& row) {
+    return row.cells[0].find_first_of("0123456789") == 0;
+}
+
+/// A garbled transmission is one sample far from a calm run of close ones, as no wave is.
+std::size_t dropSpikes(std::vector<Sample>& samples) {
+    std::vector<Sample> kept;
+    for (std::size_t index = 0; index < samples.size(); ++index) {
+        const Sample* at = &samples[index];
+        const auto change = [&](int from, int to) { return std::abs(at[to].metres - at[from].metres); };
+        if (index < 2 || index + 2 >= samples.size() || at[2].seconds - at[-2].seconds > 300 ||
+            std::min(change(-1, 0), change(0, 1)) < 0.25 + 5 * std::max({change(-2, -1), change(-1, 1), change(1, 2)}))
+            kept.push_back(*at);
+    }
+    samples.swap(kept);
+    return kept.size() - samples.size();
+}
+
 class RecordReader {
 public:
     explicit RecordReader(const std::filesystem::path& file) : m_file(file) {}
@@ -49,7 +67,7 @@ public:
         for (TextRow& row : readTextTable(m_file)) {
             if (row.cells.front().empty() && std::ranges::count(row.cells, "") + 2 == std::ssize(row.cells))
                 std::erase(row.cells, ""); // A table that does not start in the first column.
-            if (row.hasNumber() || (!row.comment && parseUtc(row.cells[0])))
+            if (row.hasNumber() || (!row.comment && (parseUtc(row.cells[0]) || (m_begun && startsWithDigit(row)))))
                 readRow(std::move(row));
             else if (m_sums.empty() && m_record.gaps == 0 && row.cells.size() >= 2)
                 readTitles(row);
@@ -64,6 +82,7 @@ public:
         m_record.gaps += std::erase_if(
             m_record.samples, [&](const Sample& sample) { return std::abs(sample.metres - usual) > 5 * columnMetres; });
         m_record.tidal = m_record.dated || std::abs(usual) > columnMetres;
+        m_record.gaps += m_record.tidal ? dropSpikes(m_record.samples) : 0;
         return std::move(m_record);
     }
 
@@ -93,6 +112,7 @@ private:
             m_timeColumn = *time;
             m_levelColumn = *level;
             m_titled = !row.spaced;
+            m_begun = true;
         } else if (row.cells.size() != 2 || (time && time != 0U)) {
             if (time && row.spaced) // As in "time in minutes, level in cm".
                 takeUnits(row.text, row.text);
@@ -137,12 +157,17 @@ private:
         const std::string time = m_timeColumn < cells.size() ? cells[m_timeColumn] : "";
         const std::optional<double> seconds = parseCell(time);
         const std::optional<double> date = seconds ? std::nullopt : parseUtc(time);
-        if (!seconds && !date && time.find_first_of(":/") != std::string::npos && std::isdigit(time[0]))
-            fail(row, fmt::format("\"{}\" is not a time. Give seconds, or a date with the year first, as in "
-                                  "2011-03-11 05:46:24",
-                                  time));
-        if (!seconds && !date)
-            return; // A note, or a sum.
+        if (!seconds && !date) {
+            // Above the titles, and in a sum under the table, a word and a number are no sample.
+            const bool sample = (m_begun || (startsWithDigit(row) && isNumber(cells.back()))) && !row.isSum() &&
+                                level < cells.size() && cells[level].find_first_of("0123456789") != std::string::npos;
+            if (sample && !isGap(time))
+                fail(row, fmt::format("\"{}\" is not a time. Give seconds, or a date with the year first, as in "
+                                      "2011-03-11 05:46:24",
+                                      time));
+            m_record.gaps += sample ? 1 : 0;
+            return;
+        }
         if (!date && !m_titled && std::ranges::count_if(cells, isNumber) > 2)
             fail(row, fmt::format("there are {} columns, but a record has two: seconds since the earthquake, and "
                                   "metres. Or title those \"time\" and \"level\"",
@@ -154,6 +179,7 @@ private:
         if (!m_sums.empty() && dated != m_record.dated)
             fail(row, "the time is not written as in the rows above");
         m_record.dated = dated;
+        m_begun = true;
         const std::optional<double> level = parseCell(cell);
         if (!level && !isGap(cell) && !cell.starts_with('#'))
             fail(row, fmt::format("the level is \"{}\", which is not a number", cell));
@@ -171,6 +197,7 @@ private:
     std::size_t m_timeColumn = 0;
     std::size_t m_levelColumn = 1;
     bool m_titled = false;
+    bool m_begun = false; ///< The table has: its titles or a sample have been read.
     double m_toSeconds = 1;
     double m_toMetres = 1;
     std::map<double, Sum> m_sums;

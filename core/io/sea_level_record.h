@@ -6,7 +6,7 @@
 
 namespace lamina::io {
 
-/// Gaps are dropped, times sorted, and repeats averaged.
+/// Gaps are dropped, times sorted, and repeats averaged. A raw record also loses its lone spikes.
 struct SeaLevelFile {
     std::vector<wave::Sample> samples;
     bool dated = false; ///< Its times are seconds since 1970, in UTC.

@@ -24,10 +24,11 @@ struct StoredGrid {
 /// With two axes of coordinates, or in GMT's and GEBCO's old layout. `variable` may be empty.
 std::optional<StoredGrid> openNetCdfGrid(const std::filesystem::path& file, const std::string& variable);
 
-/// GeoTIFF, ESRI, Surfer and Erdas Imagine.
+/// GeoTIFF, Erdas Imagine, ESRI's and Surfer's binary grids, and huge ESRI ASCII ones.
 std::optional<StoredGrid> openGdalGrid(const std::filesystem::path& file);
 
-/// GeoClaw's topotypes 2 and 3, and MOST. COMCOT's bare numbers and MOST's deformation lie on the `layer`, if given.
+/// GeoClaw's topotypes 2 and 3, ESRI and Surfer ASCII, and MOST. COMCOT's bare numbers and MOST's deformation lie on
+/// the `layer`, if given.
 std::optional<StoredGrid> readMatrixGrid(const std::filesystem::path& file, const std::optional<Grid>& layer);
 
 /// A point on each line, in any order and perhaps under titles.

@@ -2,6 +2,7 @@
 
 #include "kernels/api/error.h"
 
+#include <cpl_string.h>
 #include <fmt/core.h>
 #include <zlib.h>
 
@@ -28,6 +29,15 @@ std::optional<double> parsePlain(std::string_view text) {
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+/// Whether a mark stands before each three digits of a whole number, as in "-12,345,678".
+bool isGrouped(std::string_view whole, char mark) {
+    whole.remove_prefix(whole.starts_with('-') || whole.starts_with('+') ? 1 : 0);
+    for (std::size_t at = 0; at < whole.size(); ++at)
+        if ((whole.size() - at) % 4 == 0 ? whole[at] != mark || at == 0 : whole[at] < '0' || whole[at] > '9')
+            return false;
+    return whole.size() > 4 && whole[0] != '0';
 }
 
 /// Fields that touch all have as many decimals as the last.
@@ -124,11 +134,41 @@ std::optional<double> parseCell(std::string_view cell) {
     return parsePlain(text);
 }
 
+void DecimalMark::observe(std::string_view cell) {
+    const std::size_t last = cell.find_last_of(".,");
+    if (last != std::string_view::npos && !isGrouped(cell, cell[last]) && isNumber(ungrouped(cell)))
+        (cell[last] == '.' ? m_points : m_commas) = true;
+}
+
+std::string DecimalMark::ungrouped(std::string_view cell) const {
+    std::string text(cell);
+    for (const char mark : {',', '.', ' '}) {
+        const std::size_t decimals = cell.find_first_of(mark == ',' ? "." : mark == '.' ? "," : ".,");
+        const bool sure = decimals != std::string_view::npos || mark == ' ' || std::ranges::count(cell, mark) > 1 ||
+                          (m_points != m_commas && m_points == (mark == ','));
+        if (sure && isGrouped(cell.substr(0, decimals), mark) && std::erase(text, mark) > 0)
+            return isNumber(text) ? text : std::string(cell);
+    }
+    return text;
+}
+
+std::optional<double> DecimalMark::parse(std::string_view cell) const {
+    const std::optional<double> plain = m_commas ? std::nullopt : parsePlain(cell);
+    return plain ? plain : parseCell(ungrouped(cell));
+}
+
+bool isUtf8(std::string_view text) {
+    return CPLIsUTF8(text.data(), static_cast<int>(text.size()));
+}
+
 void splitCells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
     cells.clear();
     for (std::size_t at = 0, end = 0; at <= line.size(); at = ++end) {
+        // A quote inside a cell is a mark of seconds, or of inches.
+        const std::size_t first = separator == ' ' ? at : line.find_first_not_of(' ', at);
+        const bool opens = first < line.size() && line[first] == '"';
         for (bool quoted = false; end < line.size(); ++end) {
-            quoted = quoted != (line[end] == '"');
+            quoted = quoted != (opens && line[end] == '"');
             if (!quoted && (line[end] == separator || (separator == ' ' && line[end] == '\t')))
                 break;
         }

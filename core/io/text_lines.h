@@ -47,6 +47,22 @@ inline bool isNumber(std::string_view cell) {
     return parseCell(cell).has_value();
 }
 
+/// Tells "1,057" for a thousand from "1,057" for one, by how the file's other numbers are written.
+class DecimalMark {
+public:
+    void observe(std::string_view cell);
+    /// A number without what groups its thousands. Any other cell stays as it is.
+    [[nodiscard]] std::string ungrouped(std::string_view cell) const;
+    [[nodiscard]] std::optional<double> parse(std::string_view cell) const;
+
+private:
+    bool m_points = false;
+    bool m_commas = false;
+};
+
+/// Whether text is valid UTF-8.
+bool isUtf8(std::string_view text);
+
 /// Replaces `cells` with those of a line, trimmed and unquoted. A space as separator stands for any run of blanks.
 void splitCells(std::string_view line, char separator, std::vector<std::string_view>& cells);
 

@@ -15,6 +15,12 @@ std::ptrdiff_t countNumbers(const std::vector<std::string>& cells) {
     return std::ranges::count_if(cells, isNumber);
 }
 
+/// Whether a line ends inside a quoted cell, as where a spreadsheet's cell holds a line break.
+bool endsInQuotes(std::string_view line) {
+    const std::size_t last = line.rfind('"');
+    return std::ranges::count(line, '"') % 2 == 1 && (last == 0 || line.find_first_of(",;\t", last - 1) == last - 1);
+}
+
 /// The one that leaves most of the text as numbers; the comma comes last, since it may be a decimal mark.
 char chooseSeparator(const std::vector<TextRow>& rows) {
     constexpr std::size_t rowsTried = 200;
@@ -42,6 +48,12 @@ bool TextRow::hasNumber() const {
     return !comment && countNumbers(cells) > 0;
 }
 
+bool TextRow::isSum() const {
+    constexpr std::array sums{"total", "totals", "sum", "mean", "average"};
+    const std::vector<std::string> words = titleWords(cells.front());
+    return words.size() == 1 && std::ranges::count(sums, words[0]) > 0;
+}
+
 bool TextRow::isData() const {
     const auto filled = std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
     return !comment && 2 * countNumbers(cells) >= filled;
@@ -53,17 +65,30 @@ std::vector<TextRow> readTextTable(const std::filesystem::path& file, int mostLi
         throw InputError(fmt::format("{} is not UTF-8 text.", file.string()));
     std::vector<TextRow> rows;
     while (const std::optional<std::string_view> line = lines.number() < mostLines ? lines.next() : std::nullopt) {
+        if (!rows.empty() && !rows.back().comment && endsInQuotes(rows.back().text)) {
+            rows.back().text.append(" ").append(*line);
+            continue;
+        }
         TextRow row{.line = lines.number(), .comment = isComment(trimmed(*line)), .text = std::string(*line)};
         if (row.comment)
             row.text.erase(0, row.text.find_first_not_of("#%! \t"));
         rows.push_back(std::move(row));
     }
+    if (!rows.empty() && !rows.back().comment && endsInQuotes(rows.back().text) && lines.number() < mostLines)
+        throw InputError(fmt::format("{}, line {}: a quote is never closed.", file.string(), rows.back().line));
     const char separator = chooseSeparator(rows);
     for (TextRow& row : rows) {
         row.cells = splitRow(row.text, separator);
         row.spaced = separator == ' ';
     }
     std::erase_if(rows, [](const TextRow& row) { return row.cells.empty(); });
+    DecimalMark mark;
+    for (const TextRow& row : rows)
+        for (const std::string& cell : row.cells)
+            mark.observe(row.comment ? "" : cell);
+    for (TextRow& row : rows)
+        for (std::string& cell : row.cells)
+            cell = mark.ungrouped(cell);
     return rows;
 }
 

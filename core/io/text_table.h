@@ -14,12 +14,14 @@ struct TextRow {
     bool spaced = false;            ///< Blanks part its cells.
 
     [[nodiscard]] bool hasNumber() const;
+    /// Whether it starts with "Total" or the like.
+    [[nodiscard]] bool isSum() const;
     /// True if it is no comment, and at least half of its cells that are not empty are numbers.
     [[nodiscard]] bool isData() const;
 };
 
 /// The rows that are not empty of a table whose cells are parted by commas, semicolons, tabs, bars or spaces.
-/// Lines that start with `#`, `%` or `!` are comments. Throws InputError.
+/// Lines that start with `#`, `%` or `!` are comments. Numbers lose what groups their thousands. Throws InputError.
 std::vector<TextRow> readTextTable(const std::filesystem::path& file, int mostLines = INT_MAX);
 
 /// The cells of a line, as a row has them. Between blanks, a unit in brackets stays with the title before it.

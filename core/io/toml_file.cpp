@@ -1,6 +1,7 @@
 #include "core/io/toml_file.h"
 
 #include "core/io/files.h"
+#include "core/io/text_lines.h"
 
 #include <numeric>
 #include <sstream>
@@ -20,12 +21,25 @@ std::size_t editDistance(std::string_view from, std::string_view to) {
     return costs.back();
 }
 
+/// TOML forbids no-break spaces and lone returns, but one cannot see them to mend them. Text in quotes may hold them by
+/// right, so they go only if the file does not parse.
+toml::table parseAsTyped(const std::filesystem::path& file) try {
+    return toml::parse(readFile(file));
+} catch (const toml::parse_error&) {
+    std::string text;
+    for (TextLines lines(file); const std::optional<std::string_view> line = lines.next();)
+        text.append(*line) += '\n';
+    if (text.empty())
+        throw;
+    return toml::parse(text);
+}
+
 } // namespace
 
 toml::table readToml(const std::filesystem::path& file, std::string_view kind, int format) {
     toml::table table;
     try {
-        table = toml::parse(readFile(file));
+        table = parseAsTyped(file);
     } catch (const toml::parse_error& error) {
         throw InputError(fmt::format("{}, line {}: this is not a {} in TOML. {}.", file.string(),
                                      error.source().begin.line, kind, error.description()));

@@ -81,8 +81,10 @@ Kind tableKind(const std::filesystem::path& file) {
     const TableSketch table(file);
     const bool placed = (table.titled({"lon", "long", "lng", "longitude"}) && table.titled({"lat", "latitude"})) ||
                         (table.titled({"x", "easting"}) && table.titled({"y", "northing"}));
-    if (!table.rows.empty() && !table.dated && !table.titled({"name", "station", "gauge"}) && table.isLattice() &&
-        (placed || !table.titled({"time"})))
+    const bool labelled = table.titled({"name", "station", "gauge"});
+    if (placed && !labelled && !table.named && table.rows.size() > 50 && table.titled({"z", "elevation"}))
+        return Kind::Grid;
+    if (!table.rows.empty() && !table.dated && !labelled && table.isLattice() && (placed || !table.titled({"time"})))
         return Kind::Grid;
     if (table.dated || (!placed && !table.rows.empty() && (table.titled({"time"}) || table.isSeries())))
         return Kind::SeaLevelRecord;
@@ -109,7 +111,7 @@ WaveFileKind waveFileKind(const std::filesystem::path& file) try {
         const bool described = exists(std::filesystem::path(file).replace_extension(".hdr"), ignored);
         return start.starts_with("CDF") || described || io::isGeoTiff(file) ? Kind::Grid : Kind::Unknown;
     }
-    if (start.starts_with("DSAA") || io::hasMatrixHeader(start))
+    if (io::hasMatrixHeader(start))
         return Kind::Grid;
     if (io::looksLikeFaultTable(file))
         return Kind::FaultModel;

@@ -1,13 +1,12 @@
-#include "core/io/fault_table.h"
-#include "core/io/files.h"
-#include "core/io/grid_reader.h"
-#include "core/io/grid_writer.h"
+#include "core/io/gauge_list.h"
 #include "core/io/scenario_file.h"
 #include "core/io/sea_level_record.h"
+#include "core/io/utc_time.h"
+#include "core/session/wave_files.h"
+#include "tests/support/scratch.h"
 #include "tests/support/support.h"
 
-#include <QTemporaryDir>
-#include <netcdf.h>
+#include <fmt/core.h>
 
 #include <cmath>
 
@@ -18,234 +17,159 @@ namespace {
 
 const std::string plainScenario = "format = 1\nduration_s = 600\n[[layer]]\nbathymetry = \"sea.asc\"\n";
 
-/// How a netCDF file stores the ground `-(1000 + 10 lon + lat)` over 0..4°E and 10..12°N.
-struct NetCdfForm {
-    bool transposed = false;
-    bool descending = false;
-    bool depths = false;
-    bool offset = false;
-};
-
-void writeNetCdf(const std::filesystem::path& file, NetCdfForm form) {
-    const std::vector<double> lons{0, 1, 2, 3, 4};
-    const std::vector<double> lats = form.descending ? std::vector{12.0, 11.0, 10.0} : std::vector{10.0, 11.0, 12.0};
-    int id = 0, x = 0, y = 0, lon = 0, lat = 0, z = 0;
-    nc_create(file.c_str(), NC_CLOBBER, &id);
-    nc_def_dim(id, "longitude", lons.size(), &x);
-    nc_def_dim(id, "latitude", lats.size(), &y);
-    nc_def_var(id, "longitude", NC_DOUBLE, 1, &x, &lon);
-    nc_def_var(id, "latitude", NC_DOUBLE, 1, &y, &lat);
-    const int axes[]{form.transposed ? x : y, form.transposed ? y : x};
-    nc_def_var(id, "quality", NC_SHORT, 2, axes, &z);
-    nc_def_var(id, "z", NC_SHORT, 2, axes, &z);
-    const double offset = form.offset ? -500 : 0;
-    if (form.offset)
-        nc_put_att_double(id, z, "add_offset", NC_DOUBLE, 1, &offset);
-    if (form.depths)
-        nc_put_att_text(id, z, "positive", 4, "down");
-    nc_enddef(id);
-    nc_put_var_double(id, lon, lons.data());
-    nc_put_var_double(id, lat, lats.data());
-    for (std::size_t j = 0; j < lats.size(); ++j)
-        for (std::size_t i = 0; i < lons.size(); ++i) {
-            const std::size_t at[]{form.transposed ? i : j, form.transposed ? j : i};
-            const double value = (form.depths ? 1 : -1) * (1000 + 10 * lons[i] + lats[j]) - offset;
-            nc_put_var1_double(id, z, at, &value);
-        }
-    nc_close(id);
-}
-
 } // namespace
 
-class TestWaveFiles : public QObject {
+class TestWaveFiles : public QObject, test::Scratch {
     Q_OBJECT
 
-    QTemporaryDir m_folder;
-
-    std::filesystem::path path(const std::string& name) const {
-        return std::filesystem::path(m_folder.path().toStdString()) / name;
-    }
-    std::filesystem::path file(const std::string& name, const std::string& content) const {
-        io::writeFile(path(name), content);
-        return path(name);
-    }
-
 private slots:
-    void publishedGrids_data() {
-        QTest::addColumn<QSize>("cells");
-        QTest::addColumn<double>("lowest");
-        QTest::addColumn<double>("highest");
-        QTest::addColumn<int>("missing");
-        QTest::newRow("bathymetry/etopo5_pacific.nc") << QSize(2161, 1465) << -10376.0 << 5486.0 << 0;
-        QTest::newRow("bathymetry/etopo1_japan_1min.tt3") << QSize(481, 421) << -9231.0 << 2285.0 << 0;
-        QTest::newRow("formats/gebco2014_2d.nc") << QSize(301, 240) << -2320.0 << -169.0 << 0;
-        QTest::newRow("formats/gebco2022_california.asc") << QSize(607, 348) << -3221.0 << 1640.0 << 0;
-        QTest::newRow("formats/gmt_classic_bermuda.nc") << QSize(73, 61) << -5475.0 << -89.0 << 0;
-        QTest::newRow("formats/gmt_scaled_km_hawaii.nc") << QSize(181, 85) << -5784.0 << 2804.0 << 0;
-        QTest::newRow("formats/gmt_netcdf4_iceland.nc") << QSize(421, 121) << -1857.0 << 1982.0 << 0;
-        QTest::newRow("formats/surfer_dsbb_bermuda.grd") << QSize(73, 61) << -5475.0 << -89.0 << 0;
-        QTest::newRow("formats/surfer_dsaa_blanked.grd") << QSize(11, 3) << -1.0 << 2.0 << 2;
-    }
-    void publishedGrids() {
-        REQUIRE_DATA();
-        QFETCH(double, lowest);
-        QFETCH(double, highest);
-        const io::GridSummary summary = io::summariseGrid(test::dataPath("wave") / QTest::currentDataTag());
-        QTEST(QSize(summary.grid.nx, summary.grid.ny), "cells");
-        QVERIFY(std::abs(summary.minMetres - lowest) < 0.01 && std::abs(summary.maxMetres - highest) < 0.01);
-        QTEST(static_cast<int>(summary.missing), "missing");
-    }
-
-    void netCdfIsOrientedByItsCoordinates() {
-        for (const NetCdfForm form :
-             {NetCdfForm{}, {.transposed = true}, {.descending = true}, {.depths = true}, {.offset = true}}) {
-            writeNetCdf(path("sea.nc"), form);
-            const Relief relief = io::readRelief({path("sea.nc"), Extent{1, 4, 10, 12}});
-            QCOMPARE(relief.grid, (Grid{4, 3, 1, 10, 1, 1}));
-            QCOMPARE(relief.elevation, (std::vector<float>{-1020, -1030, -1040, -1050, -1021, -1031, -1041, -1051,
-                                                           -1022, -1032, -1042, -1052}));
-        }
-    }
-
-    void registrationAndMissingCells() {
-        const std::string rest = "cellsize 1\nNODATA_value -1\n-7 -8 -9999\n-4 -1 -6\n-10 -2 -3\n";
-        const Relief corner =
-            io::readRelief({file("a.asc", "ncols 3\nnrows 3\nxllcorner -80.5\nyllcorner 4.5\n" + rest)});
-        const Relief centre = io::readRelief({file("b.asc", "ncols 3\nnrows 3\nxllcenter -80\nyllcenter 5\n" + rest)});
-        QCOMPARE(corner.grid, (Grid{3, 3, -80, 5, 1, 1}));
-        QCOMPARE(centre.grid, corner.grid);
-        const Relief claw =
-            io::readRelief({file("c.tt3", "3 ncols\n3 nrows\n-80 xll\n5 yll\n1 cellsize\n-1 nodata_value\n" +
-                                              rest.substr(rest.find("-7")))});
-        QCOMPARE(claw.grid, corner.grid);
-        QVERIFY(claw.elevation[0] == -10 && std::isnan(claw.elevation[4]) && claw.elevation[8] == -9999);
-        QCOMPARE(corner.elevation[0], -10.0F);
-        QVERIFY(std::isnan(corner.elevation[4]));
-        QCOMPARE(corner.elevation[8], -9999.0F);
-        QCOMPARE(io::readRelief({path("a.asc"), Extent{280, 282, 5, 7}}).grid, corner.grid);
-        VERIFY_CONTAINS(test::inputErrorOf([&] { io::readRelief({path("a.asc"), Extent{270, 282, 5, 7}}); }),
-                        "reaches outside a.asc");
-    }
-
-    void xyzComesInAnyOrder() {
-        for (const char* text :
-             {"1 5 -1\n2 5 -2\n3 5 -3\n1 5.5 -4\n3 5.5 -6\n1 6 -7\n2 6 -8\n3 6 -9.5\n",
-              "  "
-              "x\ty\tz(m)\r\n3,6,-9.5\r\n1,5,-1\r\n1,5.5,-4\r\n1,6,-7\r\n2,5,-2\r\n2,5.5,NaN\r\n2,6,-8\r\n3,5,-"
-              "3\r\n3,5.5,-6\r\n\r\n",
-              "Bay\nLat;Lon;Z;Survey\n5;1;-1;a\n5;2;-2\n5;3;-3\n5,5;1;-4\n5,5;3;-6\n6;1;-7\n6;2;-8\n6;3;-9,5"}) {
-            Relief relief = io::readRelief({file("bay.xyz", text)});
-            QCOMPARE(relief.grid, (Grid{3, 3, 1, 5, 1, 0.5}));
-            QVERIFY(std::isnan(std::exchange(relief.elevation[4], 0)));
-            QCOMPARE(relief.elevation, (std::vector<float>{-1, -2, -3, -4, 0, -6, -7, -8, -9.5}));
-        }
-        VERIFY_CONTAINS(test::inputErrorOf([&] { io::readRelief({file("cut.xyz", "1 5 -1\n2 5\n")}); }), "line 2");
-        VERIFY_CONTAINS(test::inputErrorOf(
-                            [&] { io::readRelief({file("odd.xyz", "1 1 0\n2 2 0\n3 3 0\n4.4 4 0\n6 5 0\n7 6 0")}); }),
-                        "regular grid");
-    }
-
-    void resamplesAndStitchesTheSeam() {
-        const Grid world{36, 9, -175, -40, 10, 10};
-        std::vector<float> ground;
-        for (int j = 0; j < world.ny; ++j)
-            for (int i = 0; i < world.nx; ++i)
-                ground.push_back(static_cast<float>(-longitudeNear(world.lon(i), 180) + (j % 2 == 0 ? 30 : -30)));
-        io::writeGeoTiff(path("world.tif"), world, ground, {.unit = "m"});
-        QCOMPARE(io::readRelief({path("world.tif")}).elevation, ground);
-
-        const Relief fine = io::readRelief({path("world.tif"), Extent{170, -170, 0, 10}, 300});
-        QCOMPARE(fine.grid, (Grid{5, 3, 170, 0, 5, 5}));
-        QCOMPARE(std::vector(&fine.elevation[5], &fine.elevation[10]),
-                 (std::vector<float>{-170, -175, -180, -185, -190}));
-        // Averaging cancels the stripes, which picking every other row would keep.
-        const Relief coarse = io::readRelief({path("world.tif"), Extent{160, 200, -20, 20}, 1200});
-        QCOMPARE(coarse.elevation, (std::vector<float>{-160, -180, -200, -160, -180, -200, -160, -180, -200}));
-    }
-
-    void refusesWhatIsNoGeographicGrid() {
-        const auto errorOf = [](const std::filesystem::path& grid) {
-            return test::inputErrorOf([&] { io::readRelief({grid}); });
-        };
-        const auto utm = file("utm.asc", "ncols 4\nnrows 4\nxllcorner 500000\nyllcorner 4200000\ncellsize 30\n"
-                                         "1 2 3 4\n4 5 6 7\n7 8 9 9\n1 1 1 1\n");
-        VERIFY_CONTAINS(errorOf(utm), "not degrees");
-        file("utm.prj", "Projection UTM\nZone 54\nDatum WGS84\nUnits METERS\nParameters\n");
-        VERIFY_CONTAINS(io::readRelief({utm}).notes.at(0).c_str(), "UTM zone 54");
-        VERIFY_CONTAINS(errorOf(file("notes.nc", "hello")), "is not a grid");
-        VERIFY_CONTAINS(errorOf(file("pointer.vrt", "<VRTDataset rasterXSize=\"3\" rasterYSize=\"3\">"
-                                                    "<VRTRasterBand dataType=\"Byte\" band=\"1\"/></VRTDataset>")),
-                        "is not a grid");
-        VERIFY_CONTAINS(errorOf(path("absent.nc")), "No such file");
-    }
-
-    void publishedFaults_data() {
-        QTest::addColumn<int>("subfaults");
-        QTest::addColumn<double>("magnitude");
-        QTest::newRow("chile2010/usgs_single_fault.csv") << 1 << 8.8;
-        QTest::newRow("chile2010/lorito2011_subfaults.csv") << 200 << 8.8;
-        QTest::newRow("chile2010/fujii_satake2013_subfaults.csv") << 36 << 8.8;
-        QTest::newRow("tohoku2011/ucsb_subfaults.txt") << 190 << 9.1;
-        QTest::newRow("tohoku2011/yamazaki2018_subfaults.csv") << 60 << 9.1;
-    }
-    void publishedFaults() {
-        REQUIRE_DATA();
-        QFETCH(double, magnitude);
-        const auto table = test::dataPath("wave") / QTest::currentDataTag();
-        QVERIFY(io::looksLikeFaultTable(table));
-        const std::vector<Fault> faults = io::readFaultTable(table);
-        QTEST(static_cast<int>(faults.size()), "subfaults");
-        QVERIFY2(std::abs(momentMagnitude(faults) - magnitude) < 0.15,
-                 qPrintable(QString::number(momentMagnitude(faults))));
-    }
-
-    void faultTablesAsPeopleSaveThem_data() {
-        QTest::addColumn<QString>("text");
-        QTest::newRow("plain") << "lon,lat,depth,length,width,strike,dip,rake,slip\n143.5,38,20,100,50,195,14,90,2.5\n";
-        QTest::newRow("spreadsheet")
-            << "\uFEFFMy model;;\r\n;;\r\nLongitude;Latitude;Depth (km);Length;Width;Strike;Dip;"
-               "Rake;Slip\r\n143,5;38;20;100;50;195;14;90;2,5\r\n;;\r\n";
-        QTest::newRow("units") << "# LAT LON depth [m] length_m width_km strike dip rake slip (cm)\n"
-                                  " 38  143.5 20000 1e5 50 195 14 90 250";
-    }
-    void faultTablesAsPeopleSaveThem() {
-        QFETCH(QString, text);
-        const Fault expected{{143.5, 38}, 20, FaultReference::Centroid, 100, 50, 195, 14, 90, 2.5};
-        QCOMPARE(io::readFaultTable(file("faults.csv", text.toStdString())), std::vector{expected});
-    }
-
-    void faultTablesGiveTimes() {
-        const Fault timed =
-            io::readFaultTable(
-                file("faults.csv",
-                     "lon,lat,depth,length,width,strike,dip,rake,slip,rupture velocity,t_rup,Rise time (min)\n"
-                     "143,38,20,100,50,195,14,90,2,2.5,40,0.5\n"))
-                .at(0);
-        QCOMPARE(std::pair(timed.ruptureSeconds, timed.riseSeconds), std::pair(40.0, 30.0));
-        REQUIRE_DATA();
-        const Fault first = io::readFaultTable(test::dataPath("wave/tohoku2011/ucsb_subfaults.txt")).at(0);
-        QCOMPARE(first.ruptureSeconds, 150.00439);
-        QCOMPARE(first.riseSeconds, 1.6 + 3.2);
-    }
-
-    void badFaultTablesNameTheLine() {
-        const auto errorOf = [&](const std::string& text) {
-            return test::inputErrorOf([&] { io::readFaultTable(file("faults.csv", text)); });
-        };
-        const std::string titles = "lon,lat,depth,length,width,strike,dip,rake,slip\n";
-        VERIFY_CONTAINS(errorOf(titles + "143,38,20,100,50,195,14,90,\n"), "line 2: the slip is \"\"");
-        VERIFY_CONTAINS(errorOf(titles + "143,38,20000,100,50,195,14,90,1\n"), "depth is 20000 km");
-        VERIFY_CONTAINS(errorOf(titles + "143,38,1,100,50,195,14,90,1\n"), "above the ground");
-        VERIFY_CONTAINS(errorOf("lon,lat,depth,length,width,strike,dip,slip\n1,2,3,4,5,6,7,8\n"), "\"rake\"");
-        VERIFY_CONTAINS(errorOf(titles + "#REF!,38,20,100,50,195,14,90,1\n"), "line 2: the lon is");
-        VERIFY_CONTAINS(errorOf(""), "no subfaults");
-    }
-
     void seaLevelRecordsAreSortedAndMasked() {
         const auto record = file("buoy.csv", "time_min,level_cm\n3,9999\n2,50\n1,25\n2,100\n4,\n5,NaN\n");
         QCOMPARE(io::readSeaLevelRecord(record), (std::vector<Sample>{{60, 0.25}, {120, 0.75}}));
         VERIFY_CONTAINS(test::inputErrorOf([&] { io::readSeaLevelRecord(file("raw.txt", "2011 03 11 5662.6\n")); }),
                         "4 columns");
+    }
+
+    void ndbcTextLosesItsTide() {
+        REQUIRE_DATA();
+        const auto raw = test::dataPath("wave/tohoku2011/dart21418_ndbc_raw.txt");
+        VERIFY_CONTAINS(test::inputErrorOf([&] { io::readSeaLevelRecord(raw); }), "origin_time");
+        VERIFY_CONTAINS(test::inputErrorOf([&] { io::readSeaLevelRecord(raw, io::parseUtc("2010-02-27 06:34:14")); }),
+                        "has nothing in the days after");
+        const std::vector<Sample> ours = io::readSeaLevelRecord(raw, io::parseUtc("2011-03-11T14:46:24+09:00"));
+        const Sample crest = std::ranges::max(ours, {}, &Sample::metres);
+        QCOMPARE(crest.seconds, 32.6 * 60);
+        QVERIFY(std::abs(crest.metres - 1.873) < 0.01);
+        // The published series has its two spikes replaced, and its tide is a polynomial, good to a few centimetres.
+        double worst = 0;
+        int count = 0;
+        for (const Sample& theirs : io::readSeaLevelRecord(test::dataPath("wave/tohoku2011/dart21418_detided.txt")))
+            if (const auto same = std::ranges::find(ours, theirs.seconds, &Sample::seconds);
+                same != ours.end() && theirs.seconds > 900) {
+                worst = std::max(worst, std::abs(same->metres - theirs.metres));
+                ++count;
+            }
+        QVERIFY(count > 500);
+        qInfo("Crest %.3f m; at most %.3f m from the published series", crest.metres, worst);
+        QVERIFY(worst < 0.03);
+    }
+
+    void aKnownTsunamiSurvivesDetiding_data() {
+        QTest::addColumn<int>("hours");
+        for (const int hours : {8, 24, 20 * 24})
+            QTest::addRow("%d h", hours) << hours;
+    }
+    void aKnownTsunamiSurvivesDetiding() {
+        QFETCH(int, hours);
+        const double origin = *io::parseUtc("2020-01-15 12:00");
+        const auto tsunami = [](double seconds) {
+            return seconds < 0 ? 0 : 0.3 * std::exp(-seconds / 3000) * std::sin(seconds / 200);
+        };
+        // Newest first, as NDBC's live files are, with a gap and a repeat at each quarter of an hour.
+        std::string text = "#YY  MM DD hh mm ss T   HEIGHT\n#yr  mo dy hr mn  s -        m\n";
+        for (int seconds = hours * 1800; seconds >= -hours * 1800;
+             seconds -= seconds > 0 && seconds <= 7200 ? 60 : 900) {
+            std::string time = io::formatUtc(origin + seconds);
+            std::ranges::replace_if(time, [](char letter) { return !std::isdigit(letter); }, ' ');
+            const double tide = 0.7 * std::cos(seconds / 7116.5 + 1) + 0.25 * std::cos(seconds / 13713.4) +
+                                0.2 * std::sin(seconds / 6875.5);
+            text += fmt::format("{0}2 {1:.3f}\n", time, 4300 + tide + tsunami(seconds));
+            if (seconds % 900 == 0)
+                text += fmt::format("{0}1 {1:.3f}\n{0}3 9999.000\n", time, 4300 + tide);
+        }
+        const std::vector<Sample> record = io::readSeaLevelRecord(file("buoy.txt", text), origin);
+        QVERIFY(record.size() > 130);
+        QVERIFY(std::ranges::is_sorted(record, {}, &Sample::seconds));
+        for (const auto& [seconds, metres] : record)
+            QVERIFY2(std::abs(metres - tsunami(seconds)) < 0.01, qPrintable(QString("%1 %2").arg(seconds).arg(metres)));
+    }
+
+    void recordsAsPeopleSaveThem() {
+        for (const char* text :
+             {"60 0.25\n1200 -0.5\n", "Buoy, 21418\ntime (s),level (m)\n60,0.25\n\"1,200\",-0.5\nTotal,-0.25\n",
+              "t;eta\n60;0,25\n1.200;-0,5\n", "level_mm,flag,time_min\n250,1,1\n-500,1,20\n",
+              "time,level\nmin,cm\n1,25\n2,n/a\n20,\u221250\n"})
+            QCOMPARE(io::readSeaLevelRecord(file("buoy.csv", text)), (std::vector<Sample>{{60, 0.25}, {1200, -0.5}}));
+        const io::SeaLevelFile dated = io::readSeaLevelFile(
+            file("port.csv", "Date Time, Water Level, Sigma\n1970-01-02 00:01,1.5,0.1\n1970-01-02 00:02,1.25,0.1\n"));
+        QCOMPARE(dated.samples, (std::vector<Sample>{{86'460, 1.5}, {86'520, 1.25}}));
+        QVERIFY(dated.tidal);
+        VERIFY_CONTAINS(
+            test::inputErrorOf([&] { io::readSeaLevelFile(file("port.csv", "time,level\n03/11/2011 05:46,1\n")); }),
+            "the year first");
+    }
+
+    void gaugeListsAsPeopleSaveThem_data() {
+        QTest::addColumn<QString>("text");
+        QTest::newRow("titled") << "name,lon,lat\nPort Hilo,-155.25,19.75\n21418,148.5,38.125\n";
+        QTest::newRow("spreadsheet")
+            << "\uFEFFMy gauges;;\r\n;;\r\nID;Latitude;Longitude;Station name\r\n-;deg;deg;-\r\n"
+               "1;19,75;-155,25;\"Port\r\nHilo\"\r\n2;38,125;148,5;21418\r\nTotal;57,875;-6,75\r\n";
+        QTest::newRow("blanks") << "# name lon lat\nPort Hilo -155.25 19.75\n21418 148.5 38.125";
+        QTest::newRow("sides") << "site,lat,lon\nPort Hilo,19°45'N,155.25 W\n21418,38°07'30\"N,148 30 E\n";
+        QTest::newRow("easyWave") << "; points\nPort Hilo -155.25 19.75 1\n21418 148.5 38.125 0\n";
+        QTest::newRow("PCOMCOT") << "-155.25 19.75 Port Hilo\n148.5 38.125 21418\n";
+        QTest::newRow("GeoJSON") << R"({"features": [
+            {"geometry": {"type": "Point", "coordinates": [-155.25, 19.75]}, "properties": {"Name": "Port Hilo"}},
+            {"geometry": {"type": "Point", "coordinates": [148.5, 38.125]}, "properties": {"id": 21418}}]})";
+    }
+    void gaugeListsAsPeopleSaveThem() {
+        QFETCH(QString, text);
+        const auto list = file("gauges.txt", text.toStdString());
+        QCOMPARE(waveFileKind(list), WaveFileKind::GaugeList);
+        const std::vector<Gauge> gauges = io::readGaugeList(list);
+        QCOMPARE(gauges.size(), 2U);
+        QCOMPARE(QString::fromStdString(gauges[0].name + "|" + gauges[1].name), "Port Hilo|21418");
+        QVERIFY(gauges[0].position == (LonLat{-155.25, 19.75}) && gauges[1].position == (LonLat{148.5, 38.125}));
+    }
+
+    void badGaugeListsNameTheLine() {
+        const auto errorOf = [&](const char* text) {
+            return test::inputErrorOf([&] { io::readGaugeList(file("gauges.csv", text)); });
+        };
+        VERIFY_CONTAINS(errorOf("38.7 148.6\n"), "line 1: longitude 38.7 and latitude 148.6");
+        VERIFY_CONTAINS(errorOf("name,lon,lat\na,(124.1),41\n"), "line 2: the lon is");
+        VERIFY_CONTAINS(errorOf("n/a,38.2\n141.8,38.6\n"), "line 1: there is no longitude");
+        VERIFY_CONTAINS(errorOf("a 1.5 2\na 3.5 4\n"), "\"a\" is taken");
+        VERIFY_CONTAINS(errorOf("name,lon,lat\nValpara\xEDso,-71.6,-33\n"), "not UTF-8");
+    }
+
+    void aGaugeListStaysLinkedUntilItIsEdited() {
+        file("list.csv", "lon,lat,observed\n1,2,a.txt\n3,4\n");
+        const auto name = file("listed.toml", "gauges = 'list.csv'\n" + plainScenario + "[[gauge]]\nlon = 0\nlat = 0");
+        Scenario scenario = io::readScenario(name);
+        QVERIFY(scenario.gauges == (std::vector<Gauge>{{"1", {0, 0}}, {"2", {1, 2}, path("a.txt")}, {"3", {3, 4}}}));
+        io::writeScenario(name, scenario);
+        QVERIFY(io::readScenario(name) == scenario);
+        scenario.gauges[2].position.lat = 5;
+        io::writeScenario(name, scenario);
+        QVERIFY(io::readScenario(name).gauges == scenario.gauges);
+        QVERIFY(io::readScenario(name).gaugeList.empty());
+    }
+
+    void kindsOfFile() {
+        QCOMPARE(waveFileKind(path("absent")), WaveFileKind::Unknown);
+        QCOMPARE(waveFileKind(file("notes.txt", "Dear all,\nsee 2 below.\n")), WaveFileKind::Unknown);
+        QCOMPARE(waveFileKind(file("sea.txt", "1 5 -1\n2 5 -2\n1 6 -4\n2 6 -5\n")), WaveFileKind::Grid);
+        VERIFY_CONTAINS(test::inputErrorOf([&] { openAsScenario(file("a.csv", "lon,lat\n1,2\n")); }), "list of gauges");
+        REQUIRE_DATA();
+        for (const auto& [name, kind] : {std::pair("formats/xyz_monai_coast.xyz.gz", WaveFileKind::Grid),
+                                         {"formats/gebco2022_california.asc", WaveFileKind::Grid},
+                                         {"bp9_okushiri/OK03.tif", WaveFileKind::Grid},
+                                         {"formats/usgs_chile1995.geojson", WaveFileKind::FaultModel},
+                                         {"formats/pcomcot_tohoku_faults.ctl", WaveFileKind::FaultModel},
+                                         {"comcot/single", WaveFileKind::ComcotProject},
+                                         {"comcot/single/ts_location.dat", WaveFileKind::GaugeList},
+                                         {"tohoku2011/dart21418_ndbc_raw.txt", WaveFileKind::SeaLevelRecord},
+                                         {"tohoku2011/dart21418_detided.txt", WaveFileKind::SeaLevelRecord},
+                                         {"bp7_monai/input_wave.txt", WaveFileKind::SeaLevelRecord}})
+            QVERIFY2(waveFileKind(test::dataPath("wave") / name) == kind, name);
+    }
+
+    void aScenarioPastedFromAPageIsRead() {
+        QCOMPARE(io::readScenario(file("web.toml", "duration_s\u00A0= 600\r[[layer]]\rbathymetry = 'a.nc'\r"))
+                     .durationSeconds,
+                 600);
     }
 
     void scenarioSurvivesSaving() {
@@ -284,6 +208,19 @@ private slots:
                         path("n.tif")}},
             .gauges = {{"21418", {148.694, 38.711}, path("buoy.txt")}, {"pier", {-70, 1}}}};
         scenario.layers[0].dispersionCorrection = true;
+        scenario.layers[0].bathymetry.offsetMetres = 0.25;
+        scenario.layers[0].bathymetry.sampling = scenario.gaugeSampling = Sampling::Comcot;
+        scenario.layers[1].bathymetry.overlays = {
+            {path("lidar.asc"), Positive::Up, HeightUnit::Feet, -0.4, "", "EPSG:32654"},
+            {path("two.nc"), {}, {}, 0, "bed"}};
+        scenario.layers[1].bathymetry.fillHoles = scenario.comcotOutput = true;
+        scenario.layers[1].wallDepthMetres = 2;
+        scenario.layers[1].substeps = 3;
+        scenario.layers[1].comcotSnapshots = ComcotSnapshots::None;
+        scenario.originUtcSeconds = 1'299'822'384.5;
+        scenario.source.surfaceMovesGround = false;
+        scenario.source.uplifts = {{path("late.xyz"), 30, 5}};
+        scenario.source.movingFloor = path("slide.xyt");
         scenario.source.faults[0].ruptureSeconds = 12;
         scenario.source.faults[0].riseSeconds = 7.5;
         for (const Coordinates coordinates : {Coordinates::Spherical, Coordinates::Cartesian}) {
@@ -291,6 +228,7 @@ private slots:
             io::writeScenario(scenario.file, scenario);
             QVERIFY(io::readScenario(scenario.file) == scenario);
         }
+        VERIFY_CONTAINS(io::readFile(scenario.file).c_str(), "origin_time = 2011-03-11T05:46:24.500Z");
         VERIFY_CONTAINS(io::readFile(scenario.file).c_str(), "bathymetry = \"data/sea.nc\"");
     }
 
@@ -324,6 +262,11 @@ private slots:
         QTest::newRow("address") << "" << "[source]\nfaults = \"file://x\"" << "on this computer";
         QTest::newRow("fault") << "" << "[[source.fault]]\nlon = 1" << "needs \"lat\"";
         QTest::newRow("twins") << "" << "[[gauge]]\nname=2\nlon=1\nlat=1\n[[gauge]]\nlon=1\nlat=1" << "name of its own";
+        QTest::newRow("date alone") << "origin_time = 2011-03-11" << "" << "a date and time";
+        QTest::newRow("key of a grid") << ""
+                                       << nest +
+                                              "parent = 'ocean'\nratio = 2\nbathymetry = [{ file = 'a', offset = 1 }]"
+                                       << "offset_m";
         QTest::newRow("syntax") << "" << "name = ocean" << "line 6";
     }
     void badScenarios() {

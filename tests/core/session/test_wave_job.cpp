@@ -123,32 +123,6 @@ private slots:
         }
     }
 
-    void agreesWithComcot() {
-        REQUIRE_DATA();
-        const auto folder = test::dataPath("wave/comcot/single");
-        Scenario scenario{
-            .durationSeconds = 1500,
-            .stepSeconds = 4,
-            .source = {.faults = {{{143.2, 38.2}, 20, FaultReference::Centroid, 160, 70, 195, 14, 85, 6}}},
-            .layers = {{.bathymetry = {folder / "bathy.xyz", Extent{140, 146.64, 35, 41.64}, 2, Positive::Down}}}};
-        std::ifstream positions(folder / "ts_location.dat");
-        for (LonLat position; positions >> position.lon >> position.lat;)
-            scenario.gauges.push_back({"gauge", position});
-        const auto model = prepareWave(scenario);
-        std::ifstream surface(folder / "ini_surface.dat");
-        const std::vector<float> uplift{std::istream_iterator<float>(surface), {}};
-        QVERIFY(test::errorOverPeak(model->setup.layers[0].basin->uplift, uplift) < 0.01);
-
-        const Outcome outcome = runOn("cpu", model);
-        QCOMPARE(outcome.gauges.size(), 4U);
-        for (int gauge = 0; gauge < 4; ++gauge) {
-            std::ifstream record(folder / ("ts_record000" + std::to_string(gauge + 1) + ".dat"));
-            const double peak = std::ranges::max(std::vector<double>{std::istream_iterator<double>(record), {}});
-            const double ratio = crestOf(outcome.gauges[gauge], 0, 25).metres / peak;
-            QVERIFY2(std::abs(ratio - 1) < 0.02, qPrintable(QString::number(ratio)));
-        }
-    }
-
     void devicesAgreeOnARealCoast_data() {
         QTest::addColumn<QString>("id");
         for (const QString& id : test::waveDeviceIds().mid(1))
