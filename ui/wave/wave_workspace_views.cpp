@@ -68,10 +68,9 @@ QWidget* WaveWorkspace::createScenarioPanel() {
     const auto addTool = [&](Mode mode, const QString& name, const QString& tip) {
         QAction* tool =
             makeAction(m_tools, (mode == Mode::Area ? "draw" : "add") + name, name, name.toLower(), name.left(1));
-        tool->setToolTip(QString("%1 (%2, on the map)").arg(tip, name.left(1)));
-        tool->setShortcutContext(Qt::WidgetShortcut);
+        tool->setToolTip(QString("%1 (%2)").arg(tip, name.left(1)));
+        tool->setShortcutContext(Qt::WidgetWithChildrenShortcut); // Other panels have their own uses for letters.
         tool->setCheckable(true);
-        m_results.map().addAction(tool);
         connect(tool, &QAction::triggered, this,
                 [=, this](bool checked) { m_tool->setMode(checked ? mode : Mode::Select); });
         addButton(tool);
@@ -94,6 +93,8 @@ QWidget* WaveWorkspace::createScenarioPanel() {
 
     auto* panel = new QWidget;
     panel->setFocusProxy(m_list);
+    for (QWidget* widget : std::initializer_list<QWidget*>{panel, m_problems, &m_results.map()})
+        widget->addActions(m_tools->actions());
     auto* layout = new QVBoxLayout(panel);
     layout->setContentsMargins({});
     layout->setSpacing(0);
