@@ -16,9 +16,24 @@ using Kind = ScenarioPart::Kind;
 
 constexpr float leastWaveMetres = 1e-4F;
 
-/// Whether its position or a corner passes.
+/// The part of a plane, seen from above, that is nearest to the first layer's middle.
+LonLat nearestPart(const WaveModel& model, const Fault& fault) {
+    const Grid& grid = model.grid();
+    const LonLat centre = faultCentre(fault, grid.coordinates);
+    const Bearing to = bearingOf(grid.coordinates, centre, {grid.lon(grid.nx / 2.0), grid.lat(grid.ny / 2.0)});
+    const double angle = (to.azimuth - fault.strike) * radiansPerDegree;
+    const double halfLength = 500 * fault.lengthKm;
+    const double halfWidth = 500 * fault.widthKm * std::abs(std::cos(fault.dip * radiansPerDegree));
+    const double along = std::clamp(to.metres * std::cos(angle), -halfLength, halfLength);
+    const double across = std::clamp(to.metres * std::sin(angle), -halfWidth, halfWidth);
+    return travelOn(grid.coordinates, centre,
+                    {fault.strike + std::atan2(across, along) / radiansPerDegree, std::hypot(along, across)});
+}
+
+/// Whether its position or a corner passes, or that part: a plane may be larger than the layer.
 template <class Test> bool touches(const WaveModel& model, const Fault& fault, Test test) {
-    return test(fault.position) || std::ranges::any_of(faultOutline(fault, model.scenario.coordinates), test);
+    return test(fault.position) || test(nearestPart(model, fault)) ||
+           std::ranges::any_of(faultOutline(fault, model.scenario.coordinates), test);
 }
 
 bool isOutside(const WaveModel& model, const Fault& fault) {

@@ -9,6 +9,7 @@
 #include <QHeaderView>
 #include <QMenu>
 #include <QPushButton>
+#include <QStyledItemDelegate>
 #include <QTableWidget>
 #include <QTimer>
 #include <QToolButton>
@@ -19,6 +20,18 @@ namespace {
 using Level = WaveProblem::Level;
 
 constexpr std::size_t mostRows = 60;
+
+/// The style's padding narrows the text, which the usual height does not allow for.
+class WrappingDelegate final : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        QStyleOptionViewItem narrower = option;
+        narrower.rect.adjust(0, 0, -12, 0);
+        return QStyledItemDelegate::sizeHint(narrower, index) + QSize(0, 4);
+    }
+};
 
 QString labelOf(const WaveFix& fix) {
     return QString(fix.text.c_str()) + (fix.apply ? "" : "…");
@@ -37,6 +50,7 @@ ProblemList::ProblemList() : m_summary(new ElidedLabel({}, true)), m_table(new Q
     styleTable(*m_table);
     m_table->setAccessibleName("Problems");
     m_table->setWordWrap(true);
+    m_table->setItemDelegate(new WrappingDelegate(m_table));
     m_table->setAlternatingRowColors(false);
     m_table->setEditTriggers(QAbstractItemView::NoEditTriggers);
     m_table->setSelectionMode(QAbstractItemView::SingleSelection);

@@ -108,6 +108,11 @@ private slots:
         QVERIFY(found->problems[0].place->south < -33.9 && found->problems[0].place->west < -73);
     }
 
+    void aPlaneMayBeLargerThanTheLayer() {
+        const auto found = check(layer("bathymetry = 'sea.tif'\nextent = [-73.15, -73.05, -32.25, -32.1]") + fault());
+        QVERIFY2(codesOf(*found).empty(), found->problems.at(0).text.c_str());
+    }
+
     void findsPlacesAndFixes_data() {
         QTest::addColumn<QString>("text");
         QTest::addColumn<QString>("code");
