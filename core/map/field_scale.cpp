@@ -82,12 +82,11 @@ void ScaleStyle::suitSource(double metres) {
 FieldScale::FieldScale(MapContent content, const WaveModel& model, ScaleStyle style)
     : m_content(std::move(content)), m_style(style), m_colors(1 << 16) {
     const WaveField field = m_content.field;
-    double toShown = field == WaveField::MinHeight ? -1 : 1;
     if (field == WaveField::Arrival || field == WaveField::FloodDuration) {
         const TimeUnit time(model.scenario.durationSeconds);
         m_spacing = Spacing::Even;
         m_unit = time.name;
-        toShown = 1 / time.seconds;
+        m_unitSize = time.seconds;
         m_top = model.scenario.durationSeconds / time.seconds;
     } else {
         if (field == WaveField::Surface)
@@ -104,7 +103,8 @@ FieldScale::FieldScale(MapContent content, const WaveModel& model, ScaleStyle st
         legend[entry] = colorAt(static_cast<double>(entry) / 1024);
     for (std::uint32_t bits = 0; bits < m_colors.size(); ++bits)
         if (const auto value = std::bit_cast<float>(bits << 16); std::isfinite(value))
-            m_colors[bits] = legend[std::lround(1024 * fraction(value * toShown))];
+            m_colors[bits] =
+                legend[std::lround(1024 * fraction((field == WaveField::MinHeight ? -value : value) / m_unitSize))];
 }
 
 double FieldScale::fraction(double shown) const {
@@ -119,6 +119,12 @@ double FieldScale::fraction(double shown) const {
     case Spacing::Root: return std::sqrt(share);
     default: return share;
     }
+}
+
+double FieldScale::mapValueAt(double fraction) const {
+    if (m_spacing == Spacing::Logarithmic)
+        return m_top * std::pow(10, (fraction - 1) * decades);
+    return m_top * m_unitSize * (m_spacing == Spacing::Root ? fraction * fraction : fraction);
 }
 
 Argb FieldScale::colorAt(double fraction) const {

@@ -57,6 +57,8 @@ public:
     /// None for a map of one colour.
     [[nodiscard]] std::vector<Tick> ticks() const;
     [[nodiscard]] Argb colorAt(double fraction) const;
+    /// Of a product, in the unit of its file.
+    [[nodiscard]] double mapValueAt(double fraction) const;
     /// A field's value, in words and with its unit.
     [[nodiscard]] std::string describe(double value) const;
 
@@ -70,6 +72,7 @@ private:
     Spacing m_spacing = Spacing::Root;
     const char* m_unit = "m";
     double m_top = 1;
+    double m_unitSize = 1;      ///< In the field's own.
     std::vector<Argb> m_colors; ///< By the upper half of a value's bits, to save a logarithm at every pixel.
 };
 

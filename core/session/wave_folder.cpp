@@ -2,6 +2,7 @@
 
 #include "core/io/files.h"
 #include "core/io/inundation_files.h"
+#include "core/map/qgis_style.h"
 #include "core/session/wave_comcot_output.h"
 #include "core/session/wave_replay.h"
 #include "core/session/wave_report.h"
@@ -175,6 +176,7 @@ void WaveFolder::finish(const WaveSummary& summary) {
     m_maps.clear();
     m_gauges.close();
     checkGauges();
+    writeQgisStyles(m_folder, m_model);
     io::writeFile(m_folder / reportName, describeWave(m_model, &summary));
     std::error_code ignored;
     if (summary.status == "finished")
@@ -217,6 +219,7 @@ void copyWaveResults(const fs::path& from, const fs::path& to, const WaveModel& 
                 throw RunError(fmt::format("Cannot write {}: {}.", copy.string(), error.message()));
         });
     }
+    writeQgisStyles(to, model);
 }
 
 } // namespace lamina

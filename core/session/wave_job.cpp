@@ -20,6 +20,8 @@ constexpr double frameSeconds = 1.0 / 30;
 /// Of its time, the most that a run at full speed gives to frames: of the same view, and of a view that is moving.
 constexpr double frameShare = 0.03;
 constexpr double movingFrameShare = 0.3;
+/// Where frames are so dear that they would come more seldom than this, they may take the larger share.
+constexpr double longestFrameSeconds = 0.7;
 /// How long a run nobody watches may take to notice a request to stop.
 constexpr double unwatchedBlockSeconds = 0.25;
 /// Back ends take this many steps in a pass, so blocks are multiples of it where they can be.
@@ -253,7 +255,10 @@ private:
             return std::tie(view.field, view.window, view.stride, view.threshold);
         };
         const bool moving = !std::ranges::equal(m_job.views.get(), m_shownViews, {}, place, place);
-        if (withTimeToSpare || m_sinceFrame.seconds() * (moving ? movingFrameShare : frameShare) > m_frameCostSeconds)
+        if (withTimeToSpare ||
+            m_sinceFrame.seconds() *
+                    (moving || m_sinceFrame.seconds() > longestFrameSeconds ? movingFrameShare : frameShare) >
+                m_frameCostSeconds)
             showFrame();
     }
 
@@ -309,6 +314,8 @@ private:
     }
 
     void finish() {
+        if (m_job.abandoned)
+            return;
         showFrame();
         if (m_replay)
             m_replay->record(*m_simulation);

@@ -49,6 +49,8 @@ public:
     Latest<std::vector<WaveView>> views;
     /// Simulated seconds to a real second; zero for as fast as the device goes.
     std::atomic<double> playbackSpeed = 0;
+    /// Set before it is stopped, this spares the run the writing of results that nobody will see.
+    std::atomic<bool> abandoned = false;
 
     Mailbox<WaveFrame> frames;
     Feed<wave::GaugeRows> gaugeRows; ///< Every step once, in order, from step 0.

@@ -149,10 +149,12 @@ bool benchmarkGestures(const QString& scenario, const QStringList& rules, double
     const std::shared_ptr<const RunArchive> archive = window.map().scene().archive();
     std::printf("The replay has %zu frames in %s.\n", window.map().scene().frames().size(),
                 qPrintable(formatBytes(std::filesystem::file_size(archive->folder / "replay.bin"))));
-    window.load(toQString(archive->folder));
-    held &= timeGestures("Reopened: replaying from disk", window, seconds, [&] {
-        if (window.map().scene().showsNewest())
-            window.click("playRun");
+    window.hide();
+    BenchWindow other;
+    other.load(toQString(archive->folder));
+    held &= timeGestures("Reopened: replaying from disk", other, seconds, [&] {
+        if (other.map().scene().showsNewest())
+            other.click("playRun");
     });
     std::printf("%g frames a second %s.\n", wantedFramesPerSecond, held ? "hold" : "do not hold");
     return held;
@@ -204,6 +206,7 @@ int main(int argc, char** argv) {
                         {"rounds", "Of an unwatched and a watched run.", "N", "3"}});
     options.addHelpOption();
     options.process(application);
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
     test::prepareWindowTests();
     int status = 0;
     try {

@@ -358,7 +358,9 @@ void MainWindow::showTitle() {
 void MainWindow::showProgress(const Progress& progress) {
     static const char* const names[] = {"Running", "Paused", "Stopping", "Finished", "Stopped", "Failed"};
     const std::optional<RunState> state = m_runs.state();
-    QString text = state ? names[static_cast<int>(*state)] : m_frame ? "Not run yet" : "";
+    QString text = state                                             ? names[static_cast<int>(*state)]
+                   : m_frame && m_frame->workspace().costs().empty() ? "Not run yet"
+                                                                     : "";
     if (!progress.text.empty() && state != RunState::Failed)
         text += "  ·  " + QString::fromStdString(progress.text);
     m_status->setText(text);

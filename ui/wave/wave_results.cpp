@@ -11,6 +11,7 @@
 #include <QAction>
 #include <QFileDialog>
 #include <QTemporaryDir>
+#include <QThreadPool>
 #include <QToolButton>
 
 namespace lamina::ui {
@@ -38,6 +39,14 @@ struct LiveRun {
     bool saved = false;
 };
 
+/// Removing a large run's files and fields takes longer than a frame.
+void deleteInBackground(LiveRun* run) {
+    if (QThreadPool* pool = QThreadPool::globalInstance())
+        pool->start([run] { delete run; });
+    else
+        delete run;
+}
+
 /// Saving under another name changes no result.
 bool sameRun(wave::Scenario scenario, const wave::Scenario& other) {
     scenario.file = other.file;
@@ -64,9 +73,16 @@ struct WaveResults::State {
             workspace.run()->context().control.nudge();
     }
 
-    void follow(std::shared_ptr<LiveRun> run) {
-        live = std::move(run);
+    void letGo() {
+        if (live)
+            live->job.abandoned = true;
+        live.reset();
         saveResults->setEnabled(false);
+    }
+
+    void follow(std::shared_ptr<LiveRun> run) {
+        letGo();
+        live = std::move(run);
         views->scene().beginRun({live, &live->archive});
         views->gauges().append(live->gauges);
     }
@@ -108,8 +124,7 @@ void WaveResults::setModel(std::shared_ptr<const WaveModel> model) {
     State& state = *m_state;
     const bool asKept = state.kept && sameRun(model->scenario, state.kept->archive.model->scenario) &&
                         model->steps == state.kept->archive.model->steps;
-    state.live.reset();
-    state.saveResults->setEnabled(false);
+    state.letGo();
     state.views->scene().setModel(std::move(model));
     if (asKept) {
         state.follow(state.kept);
@@ -118,8 +133,7 @@ void WaveResults::setModel(std::shared_ptr<const WaveModel> model) {
 }
 
 void WaveResults::forgetRun() {
-    m_state->live.reset();
-    m_state->saveResults->setEnabled(false);
+    m_state->letGo();
     m_state->views->scene().beginRun(nullptr);
 }
 
@@ -128,7 +142,7 @@ void WaveResults::revealGauge(std::size_t gauge) {
 }
 
 std::shared_ptr<Job> WaveResults::makeJob() {
-    const auto live = std::make_shared<LiveRun>(map().model(), m_state->workspace.placement());
+    const std::shared_ptr<LiveRun> live(new LiveRun(map().model(), m_state->workspace.placement()), deleteInBackground);
     m_state->kept.reset();
     m_state->follow(live);
     m_state->updateJob();

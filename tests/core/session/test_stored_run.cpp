@@ -12,6 +12,7 @@
 #include <QJsonObject>
 #include <QRegularExpression>
 #include <QTemporaryDir>
+#include <QXmlStreamReader>
 
 #include <cmath>
 #include <random>
@@ -183,6 +184,20 @@ private slots:
         VERIFY_CONTAINS(page, QString::asprintf("%+.3f m", gauge["crest_m"].toDouble() - 2));
         QCOMPARE(
             test::runCli({"wave", "report", path("moved").c_str(), "--out", path("moved/run.json").c_str()}).status, 2);
+    }
+
+    void mapsHaveStylesAndTheUsersOwnAreKept() {
+        io::makeFolder(path("styled/town"));
+        io::writeFile(path("styled/town/speed.qml"), "<qgis/>");
+        copyWaveResults(path("moved"), path("styled"), *m_model);
+        QCOMPARE(io::readFile(path("styled/town/speed.qml")), "<qgis/>");
+        QXmlStreamReader style(io::readFile(path("styled/town/arrival_s.qml")).c_str());
+        std::vector<double> seconds;
+        while (!style.atEnd())
+            if (style.readNext() == QXmlStreamReader::StartElement && style.name() == u"item")
+                seconds.push_back(style.attributes().value("value").toDouble());
+        QVERIFY(!style.hasError() && std::ranges::is_sorted(seconds));
+        QCOMPARE(seconds.at(seconds.size() / 2), 1200.0);
     }
 
     void observedCrestsAreThePublishedOnes_data() {

@@ -417,7 +417,7 @@ private slots:
                  resumed.err);
         int compared = 0;
         for (const std::filesystem::path& file : std::filesystem::recursive_directory_iterator(path("whole")))
-            if (file.has_extension() && file.filename() != "run.json") {
+            if (file.has_extension() && file.filename() != "run.json" && file.extension() != ".qml") {
                 QVERIFY2(io::readFile(file) == io::readFile(path("broken") / file.lexically_relative(path("whole"))),
                          file.c_str());
                 ++compared;

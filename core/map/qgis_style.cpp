@@ -1,0 +1,50 @@
+#include "core/map/qgis_style.h"
+
+#include "core/io/files.h"
+#include "core/io/text_table.h"
+#include "core/map/field_scale.h"
+#include "core/session/wave_products.h"
+
+#include <fmt/core.h>
+
+namespace lamina {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// QGIS drops it when it saves a style.
+constexpr std::string_view mark = "<!-- Written by Lamina, which replaces it at each run. -->\n";
+constexpr int intervals = 10;
+
+std::string styleOf(const FieldScale& scale) {
+    std::string items;
+    for (int stop = 0; stop <= intervals; ++stop) {
+        const double fraction = static_cast<double>(stop) / intervals;
+        const Argb color = scale.colorAt(fraction);
+        items += fmt::format("<item value=\"{:.4g}\" color=\"#{:06x}\" alpha=\"{}\"/>\n", scale.mapValueAt(fraction),
+                             color & 0xffffff, color >> 24);
+    }
+    return fmt::format("{}<qgis version=\"3.22\"><pipe>\n<rasterrenderer type=\"singlebandpseudocolor\" band=\"1\" "
+                       "opacity=\"1\" classificationMin=\"{:.4g}\" classificationMax=\"{:.4g}\">\n"
+                       "<rastershader><colorrampshader colorRampType=\"INTERPOLATED\">\n{}"
+                       "</colorrampshader></rastershader></rasterrenderer>\n</pipe></qgis>\n",
+                       mark, scale.mapValueAt(0), scale.mapValueAt(1), items);
+}
+
+} // namespace
+
+void writeQgisStyles(const fs::path& folder, const WaveModel& model) {
+    for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
+        const fs::path own = folder / model.scenario.layers[layer].name;
+        std::error_code ignored;
+        for (const fs::path& file : fs::directory_iterator(own, ignored))
+            if (file.extension() == ".qml" && io::readFileStart(file).starts_with(mark))
+                fs::remove(file, ignored);
+        for (const WaveMap& map : mapsOf(model, layer))
+            if (const fs::path file = own / (map.quantity.name + ".qml");
+                fs::exists(own / (map.quantity.name + ".tif"), ignored) && !fs::exists(file, ignored))
+                io::writeFile(file, styleOf({mapContent(map.product), model, {.coastal = model.floods(layer)}}));
+    }
+}
+
+} // namespace lamina

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/session/wave_model.h"
+
+namespace lamina {
+
+/// Puts a `.qml` file beside each map in a run's folder, so that QGIS opens it in the window's colours. A style that
+/// the user has saved there is left alone. Throws RunError.
+void writeQgisStyles(const std::filesystem::path& folder, const WaveModel& model);
+
+} // namespace lamina
