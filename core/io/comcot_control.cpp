@@ -15,7 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t colonColumn = 48; // From 0.
-constexpr std::size_t fieldWidth = 30;
 
 } // namespace
 
@@ -28,10 +27,6 @@ ComcotControl::ComcotControl(fs::path file, std::vector<std::string>& remarks)
         m_lines.emplace_back(*line);
 }
 
-bool ComcotControl::has(int line) const {
-    return line <= std::ssize(m_lines) && !field(line).empty();
-}
-
 std::string ComcotControl::text(int line) const {
     const std::string_view whole = line <= std::ssize(m_lines) ? std::string_view(m_lines[line - 1]) : "";
     const std::size_t colon = whole.find(':');
@@ -40,17 +35,18 @@ std::string ComcotControl::text(int line) const {
 
 // Labels may hold colons too. Where an editor has moved the last from its column, the value still follows it.
 std::string ComcotControl::field(int line) const {
+    if (line > std::ssize(m_lines) || m_lines[line - 1].starts_with('#'))
+        return {};
     const std::string_view whole = m_lines[line - 1];
-    const bool placed = whole.size() > colonColumn && whole[colonColumn] == ':';
-    const std::size_t colon = placed ? colonColumn : whole.rfind(':');
-    const std::string_view rest = whole.substr(std::min(std::min(colon, colonColumn + fieldWidth) + 1, whole.size()));
-    const std::vector<std::string> words =
-        splitRow(colon == std::string_view::npos ? whole.substr(std::min(colonColumn + 1, whole.size())) : rest, ' ');
-    return words.empty() || whole.starts_with('#') ? "" : words.front();
+    const std::size_t last = whole.rfind(':');
+    const bool placed = last == std::string_view::npos || (whole.size() > colonColumn && whole[colonColumn] == ':');
+    const std::string_view rest = trimmed(whole.substr(std::min((placed ? colonColumn : last) + 1, whole.size())));
+    const std::string_view word = rest.substr(0, rest.find_first_of(" \t"));
+    return std::string(word.substr(0, word.find_last_not_of(',') + 1));
 }
 
 double ComcotControl::number(int line, const char* what, double least, double most) const {
-    const std::optional<double> value = has(line) ? parseCell(field(line)) : std::nullopt;
+    const std::optional<double> value = parseCell(field(line));
     if (!value)
         fail(line, fmt::format("there should be a number here, the {}. COMCOT 1.7 finds each value by its line, so "
                                "none may be added or left out, and other versions are not read",

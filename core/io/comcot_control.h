@@ -14,9 +14,9 @@ public:
     ComcotControl(std::filesystem::path file, std::vector<std::string>& remarks);
 
     [[nodiscard]] const std::filesystem::path& file() const { return m_file; }
-    /// Whether the line has a value after a label.
-    [[nodiscard]] bool has(int line) const;
 
+    /// The value as it is written; empty if there is none.
+    [[nodiscard]] std::string field(int line) const;
     /// All that follows the first colon.
     [[nodiscard]] std::string text(int line) const;
     [[nodiscard]] int whole(int line, const char* what, int least, int most) const;
@@ -31,7 +31,6 @@ public:
     [[noreturn]] void fail(int line, const std::string& problem) const;
 
 private:
-    [[nodiscard]] std::string field(int line) const;
     [[nodiscard]] double number(int line, const char* what, double least, double most) const;
 
     std::filesystem::path m_file;

@@ -59,6 +59,19 @@ int cellHolding(double place, double first, double step, int count) {
     return index;
 }
 
+/// The largest part of a window that keeps its clearance from another nest. It may be empty.
+CellWindow clearOf(CellWindow window, CellWindow other) {
+    const CellWindow taken{other.i - nestClearance, other.j - nestClearance, other.nx + 2 * nestClearance,
+                           other.ny + 2 * nestClearance};
+    if (overlap(window, taken).size() == 0)
+        return window;
+    const std::array sides{overlap(window, {window.i, window.j, taken.i - window.i, window.ny}),
+                           overlap(window, {taken.i + taken.nx, window.j, window.nx, window.ny}),
+                           overlap(window, {window.i, window.j, window.nx, taken.j - window.j}),
+                           overlap(window, {window.i, taken.j + taken.ny, window.nx, window.ny})};
+    return std::ranges::max(sides, {}, &CellWindow::size);
+}
+
 class ProjectReader {
 public:
     explicit ProjectReader(const fs::path& file) : m_control(fs::absolute(file), m_scenario.notHonoured) {}
@@ -71,7 +84,7 @@ public:
         m_scenario.gaugeSampling = Sampling::Comcot;
         const double duration = m_control.real(11, "run time", 1e-3, 1e8);
         const double interval = m_control.real(12, "snapshot interval", 0, 1e8);
-        readStart();
+        readStart(duration);
         readBoundary();
         readFirstLayer();
         readNests();
@@ -91,12 +104,15 @@ private:
         int id = 0;
         Grid grid;
         double stepSeconds = 0;
+        std::vector<CellWindow> nests;
     };
 
-    void readStart() {
+    void readStart(double duration) {
         const int start = m_control.whole(14, "start type", 0, 21);
         if (start % 20 == 1)
             m_control.remark(14, "COMCOT's restart files are not read, so the run starts from time zero");
+        else if (const double seconds = parseCell(m_control.field(15)).value_or(0); seconds > 0 && seconds < duration)
+            m_control.remark(15, "no restart files are written. Lamina keeps its own checkpoints, for --resume");
         if (start >= 20)
             m_control.remark(14, "no tide level is asked for. Save the scenario, and give it tide_m");
     }
@@ -181,7 +197,7 @@ private:
     /// Parents may come after their nests in the file, but must come first in a scenario.
     void readNests() {
         std::vector<int> waiting;
-        for (int run = firstNestLine; m_control.has(run); run += nestLines) {
+        for (int run = firstNestLine; !m_control.field(run).empty(); run += nestLines) {
             if (m_control.whole(run, "switch that runs a layer", 0, 9) != 0)
                 continue;
             if (run < firstNestLine + mostNests * nestLines)
@@ -223,11 +239,17 @@ private:
         const auto row = [&](double y) { return cellHolding(y, coarse.south, coarse.cellLat, coarse.ny); };
         const CellWindow wanted{column(asked.west) + 1, row(asked.south) + 1,
                                 column(asked.east) - column(asked.west) - 1, row(asked.north) - row(asked.south) - 1};
-        const CellWindow window = clipNest(coarse, wanted);
+        CellWindow window = clipNest(coarse, wanted);
+        for (const CellWindow& sibling : parent.nests)
+            window = clearOf(window, sibling);
+        const char* reason = window == clipNest(coarse, wanted) ? "its parent's edge" : "the nests before it";
         if (window.nx < 2 || window.ny < 2)
-            m_control.fail(lines.extent, "the layer covers fewer than two cells of its parent each way");
+            return m_control.remark(
+                lines.extent,
+                fmt::format("this layer is left out, since too little of it lies two cells clear of {}", reason));
         if (window != wanted)
-            m_control.remark(lines.extent, "the layer is cut back to keep two cells from its parent's edge");
+            m_control.remark(lines.extent, fmt::format("the layer is cut back, to keep two cells from {}", reason));
+        m_placed[parentIndex].nests.push_back(window);
         const Grid grid = nestGrid(coarse, window, layer.ratio);
         const auto tidy = [](double edge) { return std::round(edge * 1e9) / 1e9; };
         const Extent edges = outerExtent(grid);

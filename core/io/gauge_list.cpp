@@ -111,6 +111,8 @@ private:
             const std::string place = fmt::format("feature {}", m_gauges.size() + 1);
             if (!feature.type.ends_with("Point") || feature.points.size() != 1)
                 fail(place, fmt::format("it is a {}, but a gauge is a Point", feature.type));
+            if (m_flat)
+                fail(place, "it is in longitude and latitude, but the scenario is Cartesian");
             const auto property = [&](const Words& names) {
                 const auto name = std::ranges::find_if(names, [&](auto& n) { return feature.properties.contains(n); });
                 return name == names.end() ? "" : feature.properties.at(*name);
@@ -128,6 +130,8 @@ private:
                 titles = row;
         if (titles == rows.end())
             return readUntitled(rows);
+        if (m_flat && !(columnTitled(*titles, {"x", "easting"}) && columnTitled(*titles, {"y", "northing"})))
+            fail(lineOf(*titles), "the scenario is Cartesian, so its gauges need columns of x and y, in metres");
         for (auto row = titles + 1; row != rows.end(); ++row)
             if (const bool units = row == titles + 1 && row->text.find_first_of("0123456789") == std::string::npos;
                 !row->comment && !row->isSum() && !units && row->cells != titles->cells)
@@ -144,8 +148,8 @@ private:
         const auto cell = [&](std::optional<std::size_t> index) {
             return index && *index < row.cells.size() ? row.cells[*index] : "";
         };
-        const std::size_t eastColumn = *columnTitled(titles, eastTitles);
-        const std::size_t northColumn = *columnTitled(titles, northTitles);
+        const std::size_t eastColumn = *columnTitled(titles, m_flat ? Words{"x", "easting"} : eastTitles);
+        const std::size_t northColumn = *columnTitled(titles, m_flat ? Words{"y", "northing"} : northTitles);
         if (cell(eastColumn).empty() && cell(northColumn).empty() && row.cells.size() == 1)
             return; // A note under the table.
         const auto angle = [&](std::size_t column, std::string_view ends, const char* opposite) {

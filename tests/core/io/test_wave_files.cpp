@@ -132,6 +132,9 @@ private slots:
         VERIFY_CONTAINS(errorOf("n/a,38.2\n141.8,38.6\n"), "line 1: there is no longitude");
         VERIFY_CONTAINS(errorOf("a 1.5 2\na 3.5 4\n"), "\"a\" is taken");
         VERIFY_CONTAINS(errorOf("name,lon,lat\nValpara\xEDso,-71.6,-33\n"), "not UTF-8");
+        VERIFY_CONTAINS(
+            test::inputErrorOf([&] { io::readGaugeList(file("a.csv", "lon,lat\n1,2"), Coordinates::Cartesian); }),
+            "x and y");
     }
 
     void aGaugeListStaysLinkedUntilItIsEdited() {

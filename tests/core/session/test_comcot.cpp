@@ -132,6 +132,7 @@ private slots:
         QTest::newRow("ts_location.dat is left out") << 13 << "0";
         QTest::newRow("restart") << 14 << "1";
         QTest::newRow("tide") << 14 << "20";
+        QTest::newRow("checkpoints") << 15 << "50.0, 0.25";
         QTest::newRow("Mansinha") << 17 << "9";
         QTest::newRow("sponge") << 18 << "1";
         QTest::newRow("wall") << 18 << "2";
@@ -227,6 +228,14 @@ private slots:
         for (const char* name : {"z_01_000013.dat", "m_07_000013.dat", "n_07_000013.dat", "zmin_layer04.dat"})
             QVERIFY2(fs::exists(output / name), name);
         QVERIFY(!fs::exists(output / "z_04_000013.dat") && !fs::exists(output / "m_01_000013.dat"));
+    }
+
+    void overlappingNestsAreCutBack() {
+        const auto model = openScenario(project(from(88, "0 0 0 1 0.0 1 2 10.1 10.5 0.1 0.5 sea.xyz 2 2 2 1"),
+                                                from(108, "0 0 0 1 0.0 1 2 10.2 10.6 0.4 0.9 sea.xyz 2 3 2 1")));
+        QCOMPARE(model->setup.layers.at(1).nest->window, (CellWindow{4, 4, 11, 11}));
+        QCOMPARE(model->setup.layers.at(2).nest->window, (CellWindow{7, 17, 11, 10}));
+        VERIFY_CONTAINS(model->warnings.at(0).c_str(), "line 115: the layer is cut back");
     }
 
     void aCartesianProjectPlacesItsFaultFromTheOrigin() {
