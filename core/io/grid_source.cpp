@@ -145,6 +145,8 @@ void GridSource::open(const wave::ReliefFile& file, const GridFrame& frame) {
         grid = readMatrixGrid(m_file, frame.layer);
     if (!grid && text)
         grid = cache.get(m_file, frame, [&] { return readPointGrid(m_file, frame.coordinates); });
+    if (!grid && (start.starts_with("CDF") || start.starts_with("\x89HDF")))
+        failGrid(m_file, "is damaged or incomplete netCDF");
     if (!grid && start.starts_with("PK\3\4"))
         failGrid(m_file, "is a zip archive. Unpack it, and open the grid that it holds");
     if (!grid && (start.empty() || (!text && (extensionOf(m_file) == ".csv" || extensionOf(m_file) == ".txt" ||

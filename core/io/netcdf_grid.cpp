@@ -3,9 +3,11 @@
 #include "core/io/files.h"
 #include "core/io/grid_libraries.h"
 #include "core/io/stored_grid.h"
+#include "core/io/text_lines.h"
 
 #include <fmt/format.h>
 #include <gdal_priv.h>
+#include <netcdf.h>
 
 #include <algorithm>
 #include <cmath>
@@ -46,6 +48,32 @@ std::vector<std::size_t> longAxes(const GDALMDArray& array) {
         if (array.GetDimensions()[axis]->GetSize() > 1)
             axes.push_back(axis);
     return axes;
+}
+
+/// The library reads zeros beyond the end of a classic file, such as a download that broke off.
+bool isCutShort(const std::filesystem::path& file) {
+    int id = 0;
+    int variables = 0;
+    if (!readFileStart(file).starts_with("CDF") || nc_open(file.c_str(), NC_NOWRITE, &id) != NC_NOERR)
+        return false;
+    nc_inq_nvars(id, &variables);
+    std::uintmax_t all = 0;
+    for (int variable = 0; variable < variables; ++variable) {
+        nc_type type = NC_BYTE;
+        int count = 0;
+        std::array<int, NC_MAX_VAR_DIMS> axes{};
+        nc_inq_var(id, variable, nullptr, &type, &count, axes.data(), nullptr);
+        std::size_t bytes = 0;
+        nc_inq_type(id, type, nullptr, &bytes);
+        for (int axis = 0; axis < count; ++axis) {
+            std::size_t length = 0;
+            nc_inq_dimlen(id, axes[axis], &length);
+            bytes *= length;
+        }
+        all += bytes;
+    }
+    nc_close(id);
+    return std::filesystem::file_size(file) < all;
 }
 
 class NetCdfGrid {
@@ -217,6 +245,8 @@ std::optional<StoredGrid> openNetCdfGrid(const std::filesystem::path& file, cons
     std::shared_ptr<GDALDataset> dataset(GDALDataset::Open(file.c_str(), GDAL_OF_MULTIDIM_RASTER, drivers));
     if (!dataset)
         return std::nullopt;
+    if (isCutShort(file))
+        failGrid(file, "is incomplete: it is shorter than its values need");
     return NetCdfGrid(file, std::move(dataset)).open(variable);
 }
 

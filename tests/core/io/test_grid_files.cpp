@@ -299,6 +299,17 @@ private slots:
         QCOMPARE(relief.elevation, (std::vector<float>{-1, -2, -3, -4, -5, -6, -7, -8, -9.5}));
     }
 
+    void aDownloadThatBrokeOffIsRefused() {
+        REQUIRE_DATA();
+        for (const std::string name : {"gmt_classic_bermuda.nc", "gmt_netcdf4_iceland.nc", "gmt_old_layout_emag2.grd",
+                                       "surfer_dsbb_bermuda.grd", "xyz_monai_coast.xyz.gz"}) {
+            const std::string all = io::readFile(test::dataPath("wave/formats") / name);
+            VERIFY_CONTAINS(
+                test::inputErrorOf([&] { io::summariseGrid(file(name, all.substr(0, all.size() * 3 / 4))); }),
+                "incomplete");
+        }
+    }
+
     void spoiltTextGridsAreRefused() {
         const auto errorOf = [&](const std::string& text) {
             return test::inputErrorOf([&] { io::readRelief({file("bad.txt", text)}); });

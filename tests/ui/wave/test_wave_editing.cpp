@@ -250,6 +250,18 @@ private slots:
         QCOMPARE(io::readScenario(m_folder.filePath("mine.toml").toStdString()).gauges, window.scenario().gauges);
     }
 
+    void aComcotProjectOpensAndSavesAsAScenario() {
+        REQUIRE_DATA();
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({test::dataPath("wave/comcot/nested/comcot.ctl").c_str()}));
+        QCOMPARE(window.problems(), QStringList());
+        QTimer::singleShot(0, [this] { WaveWindow::answerDialog(m_folder.filePath("comcot.toml")); });
+        QTest::keySequence(&window, QKeySequence::Save);
+        const auto saved = openScenario(m_folder.filePath("comcot.toml").toStdString());
+        QCOMPARE(saved->grid(1), window.map().model()->grid(1));
+        QCOMPARE(saved->scenario.gauges, window.scenario().gauges);
+    }
+
     void droppedFilesJoinTheScenarioOrStartAnother() {
         WaveWindow window;
         QVERIFY(window.openAndSettle({m_coast}));
