@@ -90,6 +90,13 @@ bool fitsTheEarth(const StoredGrid& stored) {
                                            grid.west >= -361 && grid.east() <= 721 && grid.east() - grid.west <= 361));
 }
 
+/// Whether it would fit the Earth only with its axes exchanged, and has cells too small for metres.
+bool isLatitudeFirst(const StoredGrid& stored) {
+    const Grid grid = stored.raster.grid({});
+    return stored.format == "XYZ" && stored.axisUnit.empty() && !fitsTheEarth(stored) && grid.cellLat < 0.3 &&
+           grid.west >= -90 && grid.east() <= 90 && grid.south >= -180 && grid.north() <= 360;
+}
+
 /// Whether longitudes and latitudes on another datum lie elsewhere on WGS 84, as Tokyo's do by some 400 m.
 bool isShifted(OGRSpatialReference system, const Grid& grid) {
     OGRSpatialReference earth(SRS_WKT_WGS84_LAT_LONG);
@@ -125,7 +132,7 @@ GridSource::GridSource(const wave::ReliefFile& file, const std::optional<GridFra
         m_stored.crs = crsBeside(m_file);
     if (const OGRSpatialReference system(m_stored.crs.c_str()); !system.IsGeographic() && !system.IsProjected())
         m_stored.crs.clear();
-    const bool flat = m_stored.crs.empty() && !fitsTheEarth(m_stored);
+    const bool flat = m_stored.crs.empty() && !fitsTheEarth(m_stored) && !isLatitudeFirst(m_stored);
     place(frame.value_or(GridFrame{flat ? Coordinates::Cartesian : Coordinates::Spherical}));
 }
 
@@ -165,6 +172,9 @@ void GridSource::place(const GridFrame& frame) {
     bool differs = false;
     if (frame.coordinates == Coordinates::Spherical) {
         differs = known && (system.IsProjected() || isShifted(system, m_grid));
+        if (!differs && isLatitudeFirst(m_stored))
+            failGrid(m_file, "has latitudes beyond the poles. If its first column is the latitude, give it the titles "
+                             "lat, lon and z");
         if (!differs && !fitsTheEarth(m_stored))
             failGrid(m_file, fmt::format("is in coordinates that are not degrees (x from {:g} to {:g}, y from {:g} to "
                                          "{:g}). Name its projection, as in crs = \"EPSG:32654\", or use it in a "

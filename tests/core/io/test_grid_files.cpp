@@ -319,6 +319,8 @@ private slots:
         VERIFY_CONTAINS(errorOf(header + "1 2 3\n4 x 6\n7 8 9\n"), "line 7");
         VERIFY_CONTAINS(errorOf("lon,lat,z\nn/a,5,-1\n2,5,-2\n"), "no number for x on line 2");
         VERIFY_CONTAINS(errorOf("1 5 -1\n2 5 -2\n1 6 -3\n2 6 -4\n1 5 -90\n"), "two values");
+        VERIFY_CONTAINS(errorOf("38 141 -1\n38.1 141 -2\n38 141.1 -3\n38.1 141.1 -4\n"),
+                        "first column is the latitude");
         VERIFY_CONTAINS(errorOf("x(m) y(m) z(m)\n1 5 -1\n2 5 -2\n1 6 -3\n2 6 -4\n"), "not degrees");
     }
 
