@@ -191,6 +191,12 @@ private slots:
         QVERIFY(basin.highestSurface > 0.1);
         for (std::size_t cell = 0; cell < basin.depth.size(); ++cell)
             QCOMPARE(basin.depth[cell], 10'000.0F + static_cast<float>(cell));
+
+        // MOST's rows start in the north, and its middle lies half its size from its first column and its last row.
+        file("most.def", "8 2 10.5 0.5 15 15\n1 1 1 1 1 1 1 3\n2 1 1 1 1 1 1 1\n");
+        const auto most = openScenario(project({{17, "1"}, {40, "most.def"}, {41, "1"}}));
+        QCOMPARE(most->setup.layers[0].basin->uplift[most->grid().index({11, 14})], 2.0F);
+        QCOMPARE(most->setup.layers[0].basin->uplift[most->grid().index({18, 15})], 3.0F);
     }
 
     void readsLandslidesAndWaveMakers() {
