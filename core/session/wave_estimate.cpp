@@ -16,10 +16,12 @@ namespace lamina {
 
 WaveEstimate estimateWave(const WaveModel& model, int replayFrames) {
     constexpr std::uint64_t hostFields = 6; // Relief, depth, uplift, displacement, and two on their way to the disk.
-    constexpr std::uint64_t fileBytes = 16 << 10; // Of headers and indices.
-    constexpr std::uint64_t readingBytes = 12;    // As text.
+    constexpr std::uint64_t fileBytes = 16 << 10;       // Of headers and indices.
+    constexpr std::uint64_t readingBytes = 12;          // As text.
+    constexpr std::uint64_t programBytes = 200'000'000; // With its libraries, and the buffers of its writers.
     const std::uint64_t snapshots = model.snapshotSteps > 0 ? model.steps / model.snapshotSteps + 2 : 0;
-    WaveEstimate estimate{.diskBytes =
+    WaveEstimate estimate{.hostBytes = programBytes,
+                          .diskBytes =
                               fileBytes + readingBytes * (model.steps + 1) * (model.scenario.gauges.size() + 1)};
     std::uint64_t cells = 0;
     for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {

@@ -7,7 +7,7 @@ namespace lamina {
 /// What a run of a model will take.
 struct WaveEstimate {
     std::uint64_t deviceBytes = 0;   ///< Of all layers, wherever they are placed.
-    std::uint64_t hostBytes = 0;     ///< The model itself, and the copies that are being written.
+    std::uint64_t hostBytes = 0;     ///< The program, the model, and the copies that are being written.
     std::uint64_t diskBytes = 0;     ///< Of the results before compression, and so at most.
     std::uint64_t snapshotBytes = 0; ///< The part of that which is snapshots.
 
