@@ -57,13 +57,14 @@ QWidget* WaveWorkspace::createScenarioPanel() {
     m_tools = new QActionGroup(this);
     m_tools->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
     auto* buttons = new QHBoxLayout;
-    buttons->setContentsMargins(4, 3, 4, 3);
+    buttons->setContentsMargins(2, 3, 2, 3);
     buttons->setSpacing(0);
     const auto addButton = [&](QAction* action) {
         QToolButton* button = toolButton(action, Qt::ToolButtonTextUnderIcon);
         button->setFont(smallFont());
-        button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        buttons->addWidget(button, 1);
+        button->setStyleSheet("QToolButton { padding: 3px 0; }"); // Six must fit a narrow dock.
+        button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+        buttons->addWidget(button);
     };
     const auto addTool = [&](Mode mode, const QString& name, const QString& tip) {
         QAction* tool =
