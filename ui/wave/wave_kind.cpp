@@ -37,10 +37,7 @@ QImage thumbnail(const std::filesystem::path& file, QSize size) {
     wave::Scenario scenario = io::readScenario(file);
     const bool nested = scenario.layers.size() > 1;
     scenario.durationSeconds = nested ? 2100 : 3.5 * 3600;
-    if (!nested)
-        scenario.layers.front().bathymetry.cellSize = 15;
-    for (wave::Layer& layer : std::span(scenario.layers).subspan(1))
-        layer.ratio = 3;
+    scenario.layers.front().bathymetry.cellSize = nested ? 4 : 15;
     const auto model = prepareWave(std::move(scenario));
     WaveJob job(model, {.placement = Placement(model->layers.size(), {{"ref"}}), .watched = true});
     RunContext context;
