@@ -27,7 +27,7 @@ double usualTop(WaveField field, double metres, bool coastal) {
     case WaveField::MaxDepth: return metres;
     case WaveField::MaxHeight: return coastal ? 2 * metres : metres / 2.5;
     case WaveField::MaxSpeed: return coastal ? std::sqrt(gravity * metres) : metres / 10;
-    case WaveField::MaxMomentumFlux: return gravity * metres * metres * (coastal ? 1 : 0.01);
+    case WaveField::MaxMomentumFlux: return gravity * metres * metres * (coastal ? 1 : 0.05);
     default: return coastal ? metres : metres / 2.5;
     }
 }
@@ -51,10 +51,11 @@ std::string formatDelay(double seconds) {
 }
 
 bool showsCoast(const MapWindow& window, const WaveModel& model) {
-    constexpr double widestMetres = 100e3;
-    if (wave::unitSize(model.grid(), 0).north * window.height * window.latPerPixel > widestMetres)
-        return false;
+    const double metres = wave::unitSize(model.grid(), 0).north * window.height * window.latPerPixel;
     for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
+        // A nest is made for a coast, but the first layer may hold an ocean.
+        if (metres > (layer == 0 ? 100e3 : 500e3))
+            continue;
         const wave::Extent extent = wave::outerExtent(model.grid(layer));
         const double across =
             std::min<double>(window.x(extent.east), window.width) - std::max(window.x(extent.west), 0.0);

@@ -16,13 +16,13 @@ namespace fs = std::filesystem;
 constexpr std::string_view mark = "<!-- Written by Lamina, which replaces it at each run. -->\n";
 constexpr int intervals = 10;
 
-std::string styleOf(const FieldScale& scale) {
+std::string styleOf(const FieldScale& scale, const std::string& unit) {
     std::string items;
     for (int stop = 0; stop <= intervals; ++stop) {
         const double fraction = static_cast<double>(stop) / intervals;
         const Argb color = scale.colorAt(fraction);
-        items += fmt::format("<item value=\"{:.4g}\" color=\"#{:06x}\" alpha=\"{}\"/>\n", scale.mapValueAt(fraction),
-                             color & 0xffffff, color >> 24);
+        items += fmt::format("<item value=\"{0:.5g}\" label=\"{0:.5g} {3}\" color=\"#{1:06x}\" alpha=\"{2}\"/>\n",
+                             scale.mapValueAt(fraction), color & 0xffffff, color >> 24, unit);
     }
     return fmt::format("{}<qgis version=\"3.22\"><pipe>\n<rasterrenderer type=\"singlebandpseudocolor\" band=\"1\" "
                        "opacity=\"1\" classificationMin=\"{:.4g}\" classificationMax=\"{:.4g}\">\n"
@@ -43,7 +43,8 @@ void writeQgisStyles(const fs::path& folder, const WaveModel& model) {
         for (const WaveMap& map : mapsOf(model, layer))
             if (const fs::path file = own / (map.quantity.name + ".qml");
                 fs::exists(own / (map.quantity.name + ".tif"), ignored) && !fs::exists(file, ignored))
-                io::writeFile(file, styleOf({mapContent(map.product), model, {.coastal = model.floods(layer)}}));
+                io::writeFile(file, styleOf({mapContent(map.product), model, {.coastal = model.floods(layer)}},
+                                            map.quantity.unit));
     }
 }
 

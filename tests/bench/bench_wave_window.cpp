@@ -13,6 +13,7 @@
 
 #include <cmath>
 #include <cstdio>
+#include <ctime>
 
 using namespace lamina;
 using namespace lamina::ui;
@@ -20,6 +21,13 @@ using namespace lamina::ui;
 namespace {
 
 constexpr double wantedFramesPerSecond = 30;
+
+/// The processor's time that this thread has had, which other programs do not lengthen.
+double threadSeconds() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
 
 /// Counts the map's paints, and the times of the wave that they show.
 class PaintCounter final : public QObject {
@@ -79,6 +87,7 @@ bool timeGestures(const char* what, BenchWindow& window, double seconds, const s
     PaintCounter counter(map);
     std::vector<double> times;
     const Stopwatch total;
+    const double busyBefore = threadSeconds();
     const auto frame = [&](const auto& gesture) {
         const Stopwatch watch;
         const int before = counter.paints;
@@ -110,8 +119,10 @@ bool timeGestures(const char* what, BenchWindow& window, double seconds, const s
     }
     std::ranges::sort(times);
     const double slow = times[times.size() * 19 / 20];
-    std::printf("%-38s %8.0f %9.1f %9.1f %9.1f %11.1f\n", what, static_cast<double>(times.size()) / total.seconds(),
-                1e3 * times[times.size() / 2], 1e3 * slow, 1e3 * times.back(), (counter.times - 1) / total.seconds());
+    std::printf("%-38s %8.0f %9.1f %9.1f %9.1f %11.1f %8.1f\n", what,
+                static_cast<double>(times.size()) / total.seconds(), 1e3 * times[times.size() / 2], 1e3 * slow,
+                1e3 * times.back(), (counter.times - 1) / total.seconds(),
+                1e3 * (threadSeconds() - busyBefore) / static_cast<double>(times.size()));
     return slow <= 1 / wantedFramesPerSecond;
 }
 
@@ -120,7 +131,7 @@ QString largeScenario(const QTemporaryDir& folder) {
     wave::Scenario scenario = io::readScenario(samplesFolder() / "tsunami/tohoku2011.toml");
     scenario.layers[0].bathymetry.extent.reset();
     scenario.layers[0].bathymetry.cellSize = 1.98;
-    scenario.durationSeconds = 4 * 3600;
+    scenario.durationSeconds = 3600;
     io::writeScenario(toPath(folder.filePath("large.toml")), scenario);
     return folder.filePath("large.toml");
 }
@@ -131,7 +142,8 @@ bool benchmarkGestures(const QString& scenario, const QStringList& rules, double
     std::printf("%s cells, on a map of %d × %d pixels (%s).\n",
                 qPrintable(formatCount(static_cast<double>(window.map().model()->grid().size()))), window.map().width(),
                 window.map().height(), qPrintable(QGuiApplication::platformName()));
-    std::printf("%-38s %8s %9s %9s %9s %11s\n", "", "frames/s", "median ms", "95% ms", "worst ms", "new waves/s");
+    std::printf("%-38s %8s %9s %9s %9s %11s %8s\n", "", "frames/s", "median ms", "95% ms", "worst ms", "new waves/s",
+                "busy ms");
     window.click("run");
     window.waitFor([&] {
         return window.map().seconds() > window.map().model()->scenario.durationSeconds / 4 || window.settled();
@@ -202,7 +214,7 @@ int main(int argc, char** argv) {
     options.addPositionalArgument("SCENARIO", "By default, Tohoku on 20 million cells.", "[SCENARIO]");
     options.addOptions({{"place", "As for lamina. May be repeated.", "P"},
                         {"watch", "Time the run watched and unwatched instead."},
-                        {"seconds", "Of each timing of gestures.", "S", "4"},
+                        {"seconds", "Of each timing of gestures.", "S", "2"},
                         {"rounds", "Of an unwatched and a watched run.", "N", "3"}});
     options.addHelpOption();
     options.process(application);

@@ -138,7 +138,10 @@ QRectF paintFieldLegend(QPainter& painter, const QRectF& area, const FieldScale&
         const double x = bar.left() + tick.fraction * bar.width();
         const QString label = tick.label.c_str();
         painter.drawLine(QPointF(x, bar.bottom()), QPointF(x, bar.bottom() + 2));
-        painter.drawText(QPointF(x - metrics.horizontalAdvance(label) / 2, bar.bottom() + 3 + metrics.ascent()), label);
+        const double width = metrics.horizontalAdvance(label);
+        painter.drawText(QPointF(std::max(std::min(x - width / 2, plate.right() - 4 - width), plate.left() + 4),
+                                 bar.bottom() + 3 + metrics.ascent()),
+                         label);
     }
     return plate;
 }
