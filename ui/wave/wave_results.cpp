@@ -14,13 +14,16 @@
 #include <QThreadPool>
 #include <QToolButton>
 
+#include <unistd.h>
+
 namespace lamina::ui {
 namespace {
 
 constexpr int replayFrames = 240;
+constexpr int runNiceness = 5;
 
 /// The job writes to a folder of its own, which lasts as long as anything holds the job or the archive.
-struct LiveRun {
+struct LiveRun final : Job {
     LiveRun(const std::shared_ptr<const WaveModel>& model, const Placement& placement)
         : archive{toPath(folder.path()), model}, job(model, {.placement = placement,
                                                              .outputFolder = archive.folder,
@@ -29,6 +32,12 @@ struct LiveRun {
                                                              .keepsMaps = false}) {
         if (!folder.isValid())
             throw RunError("Cannot make a temporary folder for the results: " + folder.errorString().toStdString());
+    }
+
+    void run(RunContext& context) override {
+        // This thread, and those that it starts, give way to the window: a run on every core must not make it stutter.
+        std::ignore = nice(runNiceness);
+        job.run(context);
     }
 
     QTemporaryDir folder;
@@ -142,11 +151,11 @@ void WaveResults::revealGauge(std::size_t gauge) {
 }
 
 std::shared_ptr<Job> WaveResults::makeJob() {
-    const std::shared_ptr<LiveRun> live(new LiveRun(map().model(), m_state->workspace.placement()), deleteInBackground);
+    std::shared_ptr<LiveRun> live(new LiveRun(map().model(), m_state->workspace.placement()), deleteInBackground);
     m_state->kept.reset();
     m_state->follow(live);
     m_state->updateJob();
-    return {live, &live->job};
+    return live;
 }
 
 void WaveResults::poll() {
