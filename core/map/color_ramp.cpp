@@ -13,8 +13,12 @@ std::array<Argb, 256> through(const std::vector<Argb>& stops) {
     for (std::size_t entry = 0; entry < ramp.size(); ++entry) {
         const double position = static_cast<double>(entry * (stops.size() - 1)) / 255;
         const std::size_t below = std::min(static_cast<std::size_t>(position), stops.size() - 2);
-        ramp[entry] =
-            mixColors(stops[below], stops[below + 1], std::lround(256 * (position - static_cast<double>(below))));
+        ramp[entry] = 0xff000000;
+        for (const int shift : {0, 8, 16}) {
+            const double level = std::lerp(stops[below] >> shift & 0xff, stops[below + 1] >> shift & 0xff,
+                                           position - static_cast<double>(below));
+            ramp[entry] |= static_cast<Argb>(std::lround(level)) << shift;
+        }
     }
     return ramp;
 }
