@@ -1,9 +1,9 @@
 lamina_library(lamina_runtime device run plan)
 target_link_libraries(lamina_runtime PUBLIC lamina_kernel_api fmt::fmt Threads::Threads
-                                     PRIVATE lamina_reference lamina_cpu lamina_opencl ${CMAKE_DL_LIBS})
+                                     PRIVATE lamina_reference lamina_cpu lamina_opencl lamina_fpga ${CMAKE_DL_LIBS})
 
 lamina_library(lamina_net net)
-target_link_libraries(lamina_net PUBLIC lamina_runtime PRIVATE lamina_reference)
+target_link_libraries(lamina_net PUBLIC lamina_runtime lamina_fpga PRIVATE lamina_reference)
 
 lamina_library(lamina_wave wave)
 target_link_libraries(lamina_wave PUBLIC lamina_runtime PRIVATE OpenMP::OpenMP_CXX)

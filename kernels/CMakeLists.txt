@@ -17,6 +17,7 @@ target_link_libraries(lamina_cpu PUBLIC lamina_kernel_api PRIVATE hwy::hwy ${DNN
 target_compile_options(lamina_cpu PRIVATE -O3)
 
 add_subdirectory(opencl)
+add_subdirectory(fpga)
 
 if(LAMINA_CUDA AND CMAKE_CUDA_COMPILER)
     add_subdirectory(cuda)

@@ -3,6 +3,7 @@
 #include "kernels/api/error.h"
 #include "kernels/api/host.h"
 #include "kernels/cpu/cpu_device.h"
+#include "kernels/fpga/fpga_device.h"
 #include "kernels/opencl/opencl_device.h"
 #include "kernels/reference/reference_device.h"
 
@@ -48,6 +49,7 @@ Registry discoverAll() {
         {cpu::discover, {.id = "cpu", .name = "Processor", .kind = DeviceKind::Cpu}},
         {discoverCuda, {.id = "cuda:0", .name = "NVIDIA GPU", .kind = DeviceKind::Cuda}},
         {opencl::discover, {.id = "opencl:0", .name = "OpenCL device", .kind = DeviceKind::OpenCl}},
+        {fpga::discover, {.id = "fpga:0", .name = "FPGA", .kind = DeviceKind::Fpga}},
     };
     Registry registry;
     for (const BackEnd& backEnd : backEnds) {

@@ -15,6 +15,7 @@ struct PlanFile {
     std::vector<std::string> placeRules;
     std::string pinnedLayers;         ///< `1-4,7`.
     std::vector<std::string> budgets; ///< `cuda:0=512 MiB`.
+    std::vector<std::string> boards;  ///< As `--board` takes them.
     Precision precision = Precision::Fp32;
     int batch = 1;
     std::filesystem::path labelsFile;

@@ -33,6 +33,7 @@ Json toJson(const DeviceProfile& profile, std::span<const LayerInfo> layers) {
     Json json{{"id", profile.device.id},
               {"name", profile.device.name},
               {"kind", kindNames.at(std::size_t(profile.device.kind))},
+              {"basis", profile.device.basis},
               {"hardware", profile.device.hardware},
               {"memory_bytes", profile.device.memoryBytes},
               {"precision", toString(profile.precision)},
@@ -46,13 +47,18 @@ Json toJson(const DeviceProfile& profile, std::span<const LayerInfo> layers) {
         json[key] = {{"latency_ms", 1e3 * (profile.*link).latencySeconds},
                      {"ms_per_mb", 1e9 * (profile.*link).secondsPerByte}};
     Json& times = json["layers"] = Json::array();
-    for (const LayerTime& layer : profile.layers)
+    for (const LayerTime& layer : profile.layers) {
         times.push_back({{"index", times.size() + 1},
                          {"name", times.size() < layers.size() ? layers[times.size()].name : ""},
                          {"median_ms", 1e3 * layer.medianSeconds},
                          {"p95_ms", 1e3 * layer.p95Seconds},
                          {"unfused_ms", 1e3 * layer.unfusedSeconds},
                          {"supported", layer.supported}});
+        if (!layer.objection.empty())
+            times.back()["objection"] = layer.objection;
+        if (layer.leavingSeconds > 0)
+            times.back()["leaving_ms"] = 1e3 * layer.leavingSeconds;
+    }
     return json;
 }
 
@@ -67,6 +73,7 @@ DeviceProfile toDevice(const Json& json) {
     profile.device.id = json.at("id");
     profile.device.name = json.at("name");
     profile.device.kind = DeviceKind(known - kindNames.begin());
+    profile.device.basis = json.value("basis", "");
     json.at("hardware").get_to(profile.device.hardware);
     profile.device.memoryBytes = std::uint64_t(amount(json, "memory_bytes"));
     profile.device.precisions = {precision};
@@ -80,9 +87,12 @@ DeviceProfile toDevice(const Json& json) {
         profile.overlapsFromBytes = std::uint64_t(amount(json, "overlaps_from_bytes"));
     for (const auto& [key, link] : links)
         profile.*link = {seconds(json.at(key), "latency_ms"), 1e-6 * seconds(json.at(key), "ms_per_mb")};
-    for (const Json& layer : json.at("layers"))
+    for (const Json& layer : json.at("layers")) {
         profile.layers.push_back({seconds(layer, "median_ms"), seconds(layer, "p95_ms"), seconds(layer, "unfused_ms"),
                                   layer.at("supported")});
+        profile.layers.back().objection = layer.value("objection", "");
+        profile.layers.back().leavingSeconds = layer.contains("leaving_ms") ? seconds(layer, "leaving_ms") : 0;
+    }
     return profile;
 }
 

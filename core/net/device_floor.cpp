@@ -3,6 +3,7 @@
 #include "core/plan/pipeline_balance.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace lamina::net {
 
@@ -13,7 +14,8 @@ std::vector<std::unique_lock<std::mutex>> DeviceFloor::Place::takeTurn() const {
     return locks;
 }
 
-double DeviceFloor::Place::time(const std::string& label, Activity activity, const std::function<void()>& work) {
+double DeviceFloor::Place::time(const std::string& label, Activity activity, const std::function<void()>& work,
+                                const std::function<std::optional<double>()>& eventSeconds) {
     if (!m_timeline) {
         const Stopwatch clock;
         work();
@@ -30,7 +32,8 @@ double DeviceFloor::Place::time(const std::string& label, Activity activity, con
     lock.lock();
     --m_active;
     m_idleSince = m_timeline->now();
-    m_timeline->record({id, label, activity, start, *m_idleSince});
+    const double worked = (eventSeconds ? eventSeconds() : std::nullopt).value_or(INFINITY);
+    m_timeline->record({id, label, activity, std::max(start, *m_idleSince - worked), *m_idleSince});
     return *m_idleSince - start;
 }
 

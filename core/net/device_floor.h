@@ -17,7 +17,9 @@ public:
         [[nodiscard]] std::vector<std::unique_lock<std::mutex>> takeTurn() const;
 
         /// Returns the seconds that `work` took. The time before it in which the device did nothing is a wait.
-        double time(const std::string& label, Activity activity, const std::function<void()>& work);
+        /// Where the device's own events then tell how long it worked, the timeline shows that.
+        double time(const std::string& label, Activity activity, const std::function<void()>& work,
+                    const std::function<std::optional<double>()>& eventSeconds = {});
 
         /// A new thread, except on a processor: a second team of threads there would only be in the first one's way.
         [[nodiscard]] std::shared_ptr<DeviceThread> thread();

@@ -1,6 +1,7 @@
 #include "core/net/engine.h"
 
 #include "core/device/devices.h"
+#include "core/net/integer_layers.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -9,17 +10,41 @@
 #include <cassert>
 
 namespace lamina::net {
-namespace {
 
-/// Also for layers that turn out to need no kernel.
-Placement requireDevices(Placement placement) {
-    for (const Assignment& assignment : placement)
-        for (const std::string& id : assignment.devices)
-            requireDevice(id);
-    return placement;
+std::vector<std::string> layerObjections(const Lowered& lowered, const std::vector<std::string>& byNode) {
+    std::vector<std::string> byLayer(lowered.layerNodes.size());
+    std::set<ValueId> needed;
+    for (const Node& node : subgraph(lowered.graph, lowered.graph.nodes, lowered.graph.outputs).nodes)
+        needed.insert(node.output);
+    for (std::size_t index = byNode.size(); index-- > 0;)
+        if (const Node& node = lowered.graph.nodes[index]; !byNode[index].empty() && needed.contains(node.output))
+            byLayer[node.layer] = byNode[index];
+    return byLayer;
 }
 
-} // namespace
+Placement requireDevices(Placement placement, const Lowered& lowered) {
+    std::map<std::string, std::vector<std::string>> objections;
+    std::vector<std::size_t> refused;
+    std::string message;
+    for (std::size_t layer = 0; layer < placement.size(); ++layer) {
+        for (const std::string& id : placement[layer].devices) {
+            if (!objections.contains(id))
+                objections[id] = layerObjections(lowered, requireDevice(id).objections(lowered.graph));
+            if (objections[id][layer].empty() || (!refused.empty() && refused.back() == layer))
+                continue;
+            refused.push_back(layer);
+            if (const LayerInfo& info = lowered.description.layers[layer]; message.empty())
+                message = fmt::format("{} cannot run layer {} (\"{}\", {}): {}.", id, layer + 1, info.name, info.op,
+                                      objections[id][layer]);
+        }
+    }
+    if (refused.empty())
+        return placement;
+    if (isQuantised(lowered.graph))
+        message += fmt::format(" Place layer{} {} on another device, such as cpu.", refused.size() > 1 ? "s" : "",
+                               formatLayerRanges(refused));
+    throw InputError(message);
+}
 
 std::string autoDevice() {
     return completePlacement({}, 1)[0].devices[0];
@@ -37,7 +62,7 @@ Placement completePlacement(Placement placement, std::size_t layerCount) {
 
 Engine::Engine(const std::shared_ptr<const Model>& model, std::span<const Tensor> inputs, const EngineOptions& options)
     : m_lowered(lowerToRun(*model, inputs)),
-      m_placement(requireDevices(completePlacement(options.placement, m_lowered.layerNodes.size()))),
+      m_placement(requireDevices(completePlacement(options.placement, m_lowered.layerNodes.size()), m_lowered)),
       m_pipeline(m_lowered.graph, m_placement,
                  {.precision = options.precision, .context = options.context, .overlap = options.overlap}) {
     for (std::size_t i = 0; i < inputs.size(); ++i)

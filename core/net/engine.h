@@ -38,6 +38,13 @@ private:
     Pipeline m_pipeline;
 };
 
+/// From Device::objections, for each layer. A node that no output needs raises none.
+std::vector<std::string> layerObjections(const Lowered& lowered, const std::vector<std::string>& byNode);
+
+/// Returns a complete placement as it is. Throws InputError if a device is absent, even one whose layers need no
+/// kernel, or cannot run a layer that it is given.
+Placement requireDevices(Placement placement, const Lowered& lowered);
+
 /// The device that `auto` gives a network's layers on this machine.
 std::string autoDevice();
 

@@ -14,6 +14,14 @@ std::optional<float> commonStep(std::span<const float> weights) {
     const float peak = std::abs(std::ranges::max(weights, {}, [](float weight) { return std::abs(weight); }));
     if (peak == 0)
         return 1.f;
+    for (const int bits : {7, 6}) { // A power of two first, with which fixed point stays exact.
+        const float step = std::ldexp(1.f, std::ilogb(peak) - bits);
+        const auto exact = [step](float weight) {
+            return weight / step == std::rint(weight / step) && weight >= -128 * step && weight < 128 * step;
+        };
+        if (std::ranges::all_of(weights, exact))
+            return step;
+    }
     for (int steps = 128; steps > 0; --steps) {
         for (const float step : {peak / float(steps), -peak / float(steps)}) {
             const auto onGrid = [step](float weight) {

@@ -86,6 +86,7 @@ Pipeline::Pipeline(const Graph& graph, const Placement& placement, const StageOp
                 m_depth = std::min(m_depth + compiled.back()->slotCount(), mostDepth);
         }
     }
+    connectStages(plans);
     m_ring.emplace(graph, plans, m_depth, compiled);
 }
 
@@ -95,7 +96,22 @@ Pipeline::~Pipeline() {
         done.wait();
 }
 
+/// A cable keeps batches in order only between two single devices, and leaves the host no copy for other readers.
+void Pipeline::connectStages(const std::vector<StagePlan>& plans) {
+    for (std::size_t next = 1; next < plans.size(); ++next) {
+        if (m_stages[next - 1].replicas.size() > 1 || m_stages[next].replicas.size() > 1)
+            continue;
+        for (const ValueId value : plans[next - 1].graph.outputs) {
+            const auto reads = [value](const StagePlan& plan) { return std::ranges::count(plan.graph.inputs, value); };
+            if (reads(plans[next]) && std::ranges::count_if(plans, reads) == 1 &&
+                std::ranges::count(m_graph.outputs, value) == 0)
+                m_stages[next - 1].replicas[0].runner->connect(value, *m_stages[next].replicas[0].runner);
+        }
+    }
+}
+
 void Pipeline::addStage(const StagePlan& plan, StageOptions options) {
+    options.whole = &m_graph;
     options.precision = plan.assignment.precision.value_or(options.precision);
     if (options.precision == Precision::Int8 && isQuantised(m_graph))
         options.precision = Precision::Fp32; // For what lies between the integer layers.

@@ -63,6 +63,7 @@ private:
     };
 
     void addStage(const StagePlan& plan, StageOptions options);
+    void connectStages(const std::vector<StagePlan>& plans);
     void advance(const std::shared_ptr<Batch>& batch);
     [[nodiscard]] Tensor read(std::size_t batch, ValueId id) const;
 

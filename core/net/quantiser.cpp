@@ -17,10 +17,6 @@ std::vector<Shape> shapesOf(std::span<const Tensor> tensors) {
     return shapes;
 }
 
-float powerOfTwoAbove(float scale) {
-    return std::exp2(std::ceil(std::log2(scale)));
-}
-
 /// The axis of a layer's weights that counts its output channels.
 std::size_t outputAxis(const ModelNode& node) {
     const auto transposed = node.attributes.find("transB");
@@ -30,17 +26,14 @@ std::size_t outputAxis(const ModelNode& node) {
 
 class QdqWriter {
 public:
-    QdqWriter(const Model& model, const Lowered& lowered, bool fixedPoint)
-        : m_editor(model), m_lowered(lowered), m_fixedPoint(fixedPoint) {}
+    QdqWriter(const Model& model, const Lowered& lowered) : m_editor(model), m_lowered(lowered) {}
 
     /// Every later reader of the tensor gets its quantised form, so that only that needs to be kept.
     void quantiseActivation(const std::string& name, float low, float high) {
-        float scale = m_fixedPoint ? std::max(-low, high) / 127 : (high - low) / 255;
-        scale = scale < 1e-30f ? 1 : m_fixedPoint ? powerOfTwoAbove(scale) : scale;
+        const float scale = (high - low) / 255 < 1e-30f ? 1 : (high - low) / 255;
         const std::string scaleName = m_editor.constant(name + "_scale", ElementType::Float32, {}, {scale});
         const std::string zero =
-            m_editor.constant(name + "_zero_point", m_fixedPoint ? ElementType::Int8 : ElementType::UInt8, {},
-                              {m_fixedPoint ? 0 : std::rint(std::abs(low) / scale)});
+            m_editor.constant(name + "_zero_point", ElementType::UInt8, {}, {std::rint(std::abs(low) / scale)});
         const std::string bytes = m_editor.node("QuantizeLinear", name + "_quantized", {name, scaleName, zero});
         m_activations[name] = {m_editor.node("DequantizeLinear", name + "_dequantized", {bytes, scaleName, zero}),
                                scale};
@@ -87,7 +80,7 @@ private:
         if (bias && (!bias->constant || bias->shape != Shape{channels}))
             bias = nullptr;
 
-        std::vector<float> scales(m_fixedPoint ? 1 : channels, 1e-20f);
+        std::vector<float> scales(channels, 1e-20f);
         const auto cover = [&](std::int64_t channel, float scale) {
             float& largest = scales[channel % std::ssize(scales)];
             largest = std::max(largest, scale);
@@ -96,8 +89,6 @@ private:
             cover(i / inner, std::abs((*weights.constant)[i]) / 127);
         for (std::int64_t k = 0; bias && k < channels; ++k) // A nearly dead channel's bias must still fit 32 bits.
             cover(k, std::abs((*bias->constant)[k]) / inputScale / float(1 << 30));
-        if (m_fixedPoint)
-            scales[0] = powerOfTwoAbove(scales[0]);
 
         node.inputs[1] = store(node.inputs[1], weights, ElementType::Int8, scales, axis);
         for (float& scale : scales)
@@ -113,16 +104,15 @@ private:
 
     ModelEditor m_editor;
     const Lowered& m_lowered;
-    bool m_fixedPoint;
     std::map<std::string, Quantised> m_activations;
 };
 
 } // namespace
 
-Quantiser::Quantiser(const Model& model, std::span<const Tensor> example, RunContext* context)
+Quantiser::Quantiser(const Model& model, std::span<const Tensor> example, bool fixedPoint, RunContext* context)
     : m_model(upgrade(model, shapesOf(example))), m_lowered(lowerToRun(m_model, example)),
       m_observed(std::make_shared<Model>(m_model)), m_context(context) {
-    m_observed->outputs.clear();
+    std::set<std::string> tensors;
     for (const std::size_t index : m_lowered.layerNodes) {
         const ModelNode& node = m_model.nodes[index];
         if (node.op.find("Quantize") != std::string::npos || node.op.find("QLinear") != std::string::npos)
@@ -133,11 +123,15 @@ Quantiser::Quantiser(const Model& model, std::span<const Tensor> example, RunCon
         if (!weights.constant || (node.op == "MatMul" && weights.shape.size() != 2))
             continue;
         m_layers.insert(index);
-        if (m_ranges.try_emplace(node.inputs[0]).second)
-            m_observed->outputs.push_back({node.inputs[0]});
+        tensors.insert(node.inputs[0]);
     }
     if (m_layers.empty())
         throw InputError("The model has no convolution or fully connected layer to quantise.");
+    if (fixedPoint)
+        tensors = m_fixedPoint.emplace(m_model, m_lowered, m_layers).rounded();
+    m_observed->outputs.clear();
+    for (const std::string& name : tensors)
+        m_observed->outputs.push_back({name});
 }
 
 void Quantiser::observe(std::vector<Tensor> inputs) {
@@ -154,11 +148,15 @@ void Quantiser::observe(std::vector<Tensor> inputs) {
                 throw InputError(fmt::format("\"{}\" is not finite on these inputs. Check the preprocessing.", name));
             range = {std::min(range.low, value), std::max(range.high, value)};
         }
+        if (m_fixedPoint)
+            m_magnitudes[name].add(outputs[i].values);
     }
 }
 
-Model Quantiser::finish(bool fixedPoint) const {
-    QdqWriter writer(m_model, m_lowered, fixedPoint);
+Model Quantiser::finish() const {
+    if (m_fixedPoint)
+        return m_fixedPoint->write(m_magnitudes);
+    QdqWriter writer(m_model, m_lowered);
     const auto made = [&](const std::string& name) {
         if (const auto range = m_ranges.find(name); range != m_ranges.end())
             writer.quantiseActivation(name, range->second.low, range->second.high);

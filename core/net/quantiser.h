@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/net/engine.h"
-#include "core/net/lowering.h"
+#include "core/net/fixed_point.h"
 
 namespace lamina::net {
 
@@ -10,13 +10,15 @@ namespace lamina::net {
 class Quantiser {
 public:
     /// Throws InputError if the model cannot run on such inputs, is quantised already, or has no layer to quantise.
-    Quantiser(const Model& model, std::span<const Tensor> example, RunContext* context = nullptr);
+    Quantiser(const Model& model, std::span<const Tensor> example, bool fixedPoint, RunContext* context = nullptr);
+    Quantiser(const Quantiser&) = delete;
+    Quantiser& operator=(const Quantiser&) = delete;
 
     void observe(std::vector<Tensor> inputs);
 
     /// Activations become uint8 over the range seen, and weights int8 with a scale for each output channel. With
     /// `fixedPoint`, both are int8 with no zero point and one scale for the tensor, which is a power of two.
-    [[nodiscard]] Model finish(bool fixedPoint) const;
+    [[nodiscard]] Model finish() const;
 
     [[nodiscard]] std::size_t layerCount() const { return m_layers.size(); }
 
@@ -31,6 +33,8 @@ private:
     std::set<std::size_t> m_layers;    ///< The nodes to quantise.
     std::shared_ptr<Model> m_observed; ///< With the tensors to quantise as its outputs.
     std::map<std::string, Range> m_ranges;
+    std::optional<FixedPointWriter> m_fixedPoint;
+    std::map<std::string, Magnitudes> m_magnitudes;
     RunContext* m_context;
     std::optional<Engine> m_engine;
 };

@@ -3,11 +3,11 @@
 #include "core/net/builder.h"
 #include "core/net/fusion.h"
 #include "core/net/integer_layers.h"
+#include "core/plan/pipeline_balance.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 namespace lamina::net {
 namespace {
@@ -36,6 +36,8 @@ Graph graphForRow(const Graph& whole, ValueId value, Row row) {
 } // namespace
 
 Graph optimise(Graph unfused, const DeviceInfo& device) {
+    if (device.kind == DeviceKind::Fpga) // It joins layers itself, into passes through its pipeline.
+        return unfused;
     Graph fused = fuse(std::move(unfused));
     return std::ranges::count(device.precisions, Precision::Int8) > 0 ? useIntegers(std::move(fused)) : fused;
 }
@@ -54,7 +56,7 @@ StageRunner::~StageRunner() {
 
 StageRunner::Compiled StageRunner::build(const Graph& graph, bool isMain) const {
     NetStageSpec spec{m_options.fuse ? optimise(graph, device()) : graph, m_options.precision, isMain && m_options.tune,
-                      isMain && m_options.overlap};
+                      isMain && m_options.overlap, m_options.whole};
     if (RunContext* context = m_options.context; context && isMain) {
         spec.progress = [=, this](double fraction) {
             if (context->control.stopRequested())
@@ -77,20 +79,39 @@ void StageRunner::compile() {
         m_threads.push_back(m_place.thread());
 }
 
+void StageRunner::connect(ValueId value, StageRunner& next) {
+    const auto output = std::ranges::find(m_main.outputs, value) - m_main.outputs.begin();
+    const auto input = std::ranges::find(next.m_main.inputs, value) - next.m_main.inputs.begin();
+    if (!stage().connect(output, next.stage(), input))
+        return;
+    m_cabled.insert(value);
+    next.m_cabled.insert(value);
+}
+
+std::vector<float*> StageRunner::hostPlaces(const BatchRing& ring, std::size_t batch,
+                                            const std::vector<ValueId>& values) const {
+    std::vector<float*> places;
+    for (const ValueId value : values)
+        places.push_back(m_cabled.contains(value) ? nullptr : ring.at(batch, value));
+    return places;
+}
+
 StageTimes StageRunner::runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot) {
     // A device with one slot copies with the hardware that it computes on.
     const bool overlaps = m_threads.size() > 1;
     StageTimes times;
     auto turn = overlaps ? decltype(m_place.takeTurn())() : m_place.takeTurn();
-    times.uploadSeconds =
-        m_place.time(m_label, Activity::Copy, [&] { stage().upload(slot, ring.at(batch, m_main.inputs)); });
+    const bool cabled = std::ranges::any_of(m_main.inputs, [this](ValueId input) { return m_cabled.contains(input); });
+    times.uploadSeconds = m_place.time(cabled ? m_label + ", over the link" : m_label, Activity::Copy,
+                                       [&] { stage().upload(slot, hostPlaces(ring, batch, m_main.inputs)); });
     if (overlaps)
         turn = m_place.takeTurn();
-    times.computeSeconds = m_place.time(m_label, Activity::Compute, [&] { stage().compute(slot); });
+    times.computeSeconds = m_place.time(
+        m_label, Activity::Compute, [&] { stage().compute(slot); }, [this] { return stage().eventSeconds(); });
     if (overlaps)
         turn.clear();
     times.downloadSeconds =
-        m_place.time(m_label, Activity::Copy, [&] { stage().download(slot, ring.at(batch, m_main.outputs)); });
+        m_place.time(m_label, Activity::Copy, [&] { stage().download(slot, hostPlaces(ring, batch, m_main.outputs)); });
     return times;
 }
 
@@ -105,7 +126,7 @@ void StageRunner::process(const BatchRing& ring, std::size_t batch, std::size_t 
 void StageRunner::addBytes(std::vector<LayerCost>& costs) const {
     const std::set<std::size_t> unfused(m_main.nodeLayers.begin(), m_main.nodeLayers.end());
     const auto bytesOf = [this](ValueId value) {
-        return elementCount(m_graph.values[value].shape) * (m_options.precision == Precision::Fp16 ? 2 : 4);
+        return elementCount(m_graph.values[value].shape) * elementBytes(device(), m_options.precision);
     };
     for (const Node& node : m_graph.nodes) {
         if (unfused.contains(node.layer) && !std::holds_alternative<Reshape>(node.op))
@@ -133,18 +154,21 @@ std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch,
     if (std::ranges::count(m_graph.nodes, value, &Node::output) == 0)
         return {};
     const Shape shape = shapeOfRow(m_graph.values[value].shape, row);
-    Tensor tensor{shape, std::vector<float>(elementCount(shape))};
+    const Row onDevice = device().kind == DeviceKind::Fpga ? Row() : row; // A board cannot slice.
+    Tensor tensor{shape, std::vector<float>(elementCount(shapeOfRow(m_graph.values[value].shape, onDevice)))};
     const auto work = [&] {
-        if (!m_side.stage || m_tapped != std::pair(value, row)) {
+        if (!m_side.stage || m_tapped != std::pair(value, onDevice)) {
             m_side = {}; // Free the old one first.
-            m_side = build(graphForRow(m_graph, value, row), false);
-            m_tapped = {value, row};
+            m_side = build(graphForRow(m_graph, value, onDevice), false);
+            m_tapped = {value, onDevice};
         }
         m_side.stage->upload(0, ring.at(batch, m_side.inputs));
         m_side.stage->compute(0);
         m_side.stage->download(0, std::array{tensor.values.data()});
     };
     m_threads[0]->post(work).get();
+    if (const std::int64_t count = elementCount(shape); count < std::ssize(tensor.values))
+        tensor.values = {tensor.values.begin() + row.index * count, tensor.values.begin() + (row.index + 1) * count};
     return tensor;
 }
 

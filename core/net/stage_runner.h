@@ -4,6 +4,8 @@
 #include "core/net/device_floor.h"
 #include "core/run/job.h"
 
+#include <set>
+
 namespace lamina::net {
 
 /// Thrown out of compiling when the context's control says stop.
@@ -14,7 +16,8 @@ struct StageOptions {
     RunContext* context = nullptr; ///< If given: gets progress while compiling and the timeline, and can stop it.
     bool tune = true;              ///< As in NetStageSpec.
     bool fuse = true;
-    bool overlap = true; ///< False for one batch at a time, in the least memory.
+    bool overlap = true;          ///< False for one batch at a time, in the least memory.
+    const Graph* whole = nullptr; ///< As in NetStageSpec. The pipeline sets it.
 };
 
 /// One batch through one stage.
@@ -46,6 +49,9 @@ public:
     [[nodiscard]] const DeviceInfo& device() const { return m_device.info(); }
     [[nodiscard]] NetStage& stage() const { return *m_main.stage; }
 
+    /// Lets a value that only `next` reads bypass the host, if their devices are cabled. Both must be compiled.
+    void connect(ValueId value, StageRunner& next);
+
     /// Takes a batch from the ring and leaves its outputs there. `done` is called on the stage's thread.
     /// `turn` counts the batches that this runner has been given.
     void process(const BatchRing& ring, std::size_t batch, std::size_t turn,
@@ -70,6 +76,8 @@ private:
 
     [[nodiscard]] Compiled build(const Graph& graph, bool isMain) const;
     [[nodiscard]] StageTimes runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot);
+    [[nodiscard]] std::vector<float*> hostPlaces(const BatchRing& ring, std::size_t batch,
+                                                 const std::vector<ValueId>& values) const;
     void addBytes(std::vector<LayerCost>& costs) const;
 
     Graph m_graph;
@@ -80,6 +88,7 @@ private:
     Compiled m_main;
     Compiled m_side; ///< Ends at the value last tapped.
     std::pair<ValueId, Row> m_tapped;
+    std::set<ValueId> m_cabled;
     std::vector<std::shared_ptr<DeviceThread>> m_threads;
 };
 

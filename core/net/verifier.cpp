@@ -100,7 +100,8 @@ Verification verify(const Model& model, std::span<const Tensor> inputs, const En
                     std::optional<double> tolerance) {
     const Lowered lowered = lowerToRun(model, inputs);
     const Graph& graph = lowered.graph;
-    const Placement placement = completePlacement(options.placement, lowered.layerNodes.size());
+    const Placement placement =
+        requireDevices(completePlacement(options.placement, lowered.layerNodes.size()), lowered);
     const std::set<ValueId> unfused = unfusedValues(graph, placement);
     const Graph live = subgraph(graph, graph.nodes, graph.outputs);
     const Values expected = referenceValues(live, graph, inputs, options.context);

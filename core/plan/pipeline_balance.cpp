@@ -45,6 +45,10 @@ std::vector<std::string> hardwareUnits(const DeviceInfo& device) {
     return device.hardware.empty() ? std::vector{device.id} : device.hardware;
 }
 
+int elementBytes(const DeviceInfo& device, Precision precision) {
+    return device.kind == DeviceKind::Fpga ? 1 : precision == Precision::Fp16 ? 2 : 4;
+}
+
 bool shareHardware(const DeviceInfo& a, const DeviceInfo& b) {
     const std::vector<std::string> units = hardwareUnits(a);
     return std::ranges::find_first_of(units, hardwareUnits(b)) != units.end();
@@ -55,16 +59,22 @@ bool isRivalPart(const DeviceInfo& own, const DeviceInfo& other) {
            (!shareHardware(own, other) || other.hardware.size() < own.hardware.size());
 }
 
+std::string withBasis(const std::string& figure, const std::string& basis) {
+    return basis.empty() ? figure : fmt::format("{} ({})", figure, basis);
+}
+
 Performance balance(const std::vector<PipelineStage>& stages) {
     Performance result;
     std::map<std::string, Resource> units;
     Resource slowest;
+    std::set<std::string> bases;
     for (const PipelineStage& stage : stages) {
         StagePerformance summary{
             .firstLayer = stage.firstLayer, .lastLayer = stage.lastLayer, .cutBytes = stage.cutBytes};
         const double share = 1.0 / double(stage.replicas.size());
         for (const auto& [device, cost] : stage.replicas) {
             summary.devices.push_back(device->id);
+            bases.insert(device->basis);
             summary.computeSeconds += share * cost.computeSeconds;
             summary.copySeconds += share * cost.copySeconds;
             result.latencySeconds += share * cost.latency();
@@ -84,6 +94,8 @@ Performance balance(const std::vector<PipelineStage>& stages) {
         if (unit.seconds >= slowest.seconds)
             slowest = unit;
     result.periodSeconds = slowest.seconds;
+    bases.erase("");
+    result.basis = fmt::to_string(fmt::join(bases, " and "));
     if (!stages.empty())
         result.bottleneck = slowest.describe();
     return result;

@@ -34,10 +34,16 @@ struct PipelineStage {
 /// The names of the hardware that a device computes on; never empty.
 std::vector<std::string> hardwareUnits(const DeviceInfo& device);
 
+/// The bytes in which a device keeps a weight or a value.
+int elementBytes(const DeviceInfo& device, Precision precision);
+
 bool shareHardware(const DeviceInfo& a, const DeviceInfo& b);
 
 /// True if `other` is a part of the processor of which `own` is another part, or the whole.
 bool isRivalPart(const DeviceInfo& own, const DeviceInfo& other);
+
+/// `4 ms (modelled)`; just the figure if there is no basis to name.
+std::string withBasis(const std::string& figure, const std::string& basis);
 
 /// The latency, period, loads and bottleneck that follow from the stages' costs.
 Performance balance(const std::vector<PipelineStage>& stages);

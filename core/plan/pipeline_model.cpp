@@ -122,14 +122,17 @@ StageCost PipelineModel::stageCost(std::size_t target, std::size_t first, std::s
     const DeviceProfile& device = m_profile.devices[target];
     const std::uint64_t stored = m_weightsBefore[end] - m_weightsBefore[first] + traffic.peakBytes;
     const std::uint64_t ports = traffic.in.bytes + traffic.out.bytes;
+    const std::uint64_t portBytes = device.device.kind == DeviceKind::Fpga ? ports / 4 : ports;
     const bool overlaps = ports >= device.overlapsFromBytes.value_or(UINT64_MAX);
-    StageCost cost{.computeSeconds = device.launchSeconds + m_secondsBefore[target][end] -
-                                     m_secondsBefore[target][first] + secondsOver(device.convertIn, traffic.cutIn) +
-                                     secondsOver(device.convertOut, traffic.cutOut),
-                   .copySeconds = secondsOver(device.upload, traffic.in) + secondsOver(device.download, traffic.out),
-                   .wakeSeconds = device.wakeSeconds,
-                   .memoryBytes = stored / (device.precision == Precision::Fp16 ? 2 : 1) + ports * (overlaps ? 2 : 1),
-                   .overlapsCopies = overlaps};
+    StageCost cost{
+        .computeSeconds = device.launchSeconds + m_secondsBefore[target][end] - m_secondsBefore[target][first] +
+                          secondsOver(device.convertIn, traffic.cutIn) + secondsOver(device.convertOut, traffic.cutOut),
+        .copySeconds = secondsOver(device.upload, traffic.in) + secondsOver(device.download, traffic.out) +
+                       device.layers[end - 1].leavingSeconds +
+                       (first > 0 ? device.layers[first - 1].leavingSeconds : 0),
+        .wakeSeconds = device.wakeSeconds,
+        .memoryBytes = stored / 4 * elementBytes(device.device, device.precision) + portBytes * (overlaps ? 2 : 1),
+        .overlapsCopies = overlaps};
     forTornLayers(first, end, [&](std::size_t layer) { cost.computeSeconds += device.layers[layer].unfusedSeconds; });
     return cost;
 }
@@ -149,8 +152,10 @@ void PipelineModel::addStage(std::vector<PipelineStage>& stages, const Assignmen
         const DeviceProfile& device = m_profile.devices[*target];
         for (std::size_t layer = first; layer < end; ++layer) {
             layers.layerSeconds[layer] += share * device.layers[layer].medianSeconds;
-            if (!device.layers[layer].supported && m_graph.layers[layer].runs)
-                layers.problem = fmt::format("{} cannot run layer {}.", id, layer + 1);
+            if (const LayerTime& time = device.layers[layer];
+                !time.supported && m_graph.layers[layer].runs && layers.problem.empty())
+                layers.problem = fmt::format("{} cannot run layer {}{}{}.", id, layer + 1,
+                                             time.objection.empty() ? "" : ": ", time.objection);
         }
         forTornLayers(first, end, [&](std::size_t layer) {
             layers.layerSeconds[layer] += share * device.layers[layer].unfusedSeconds;

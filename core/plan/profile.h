@@ -23,7 +23,8 @@ struct LayerTime {
     double p95Seconds = 0;
     double unfusedSeconds = 0; ///< What it takes more when a cut parts it from the layer that it was fused with.
     bool supported = true;
-    std::string objection; ///< Why it is not supported, if that is known.
+    std::string objection;     ///< Why it is not supported, if that is known.
+    double leavingSeconds = 0; ///< More copying, on both sides of a cut after it, if its result is wide.
 };
 
 /// A quantised model runs as it is stored, so int8 is profiled as what lies between its integer layers.

@@ -94,11 +94,14 @@ std::vector<StageChoice> choicesFor(const PipelineModel& model, const TuneReques
             choice.allowed.push_back(!model.graph().layers[layer].runs || (wanted && able));
             any = any || choice.allowed.back();
         }
-        if (!any)
-            throw InputError(fmt::format(pins[layer].empty()
-                                             ? fmt::runtime("None of the devices can run layer {}.")
-                                             : fmt::runtime("Layer {} is pinned to a device that cannot run it."),
-                                         layer + 1));
+        if (any)
+            continue;
+        const std::size_t target = (pins[layer].empty() ? choices[0].targets : pins[layer]).front();
+        const std::string& objection = model.profile().devices[target].layers[layer].objection;
+        throw InputError(fmt::format(pins[layer].empty()
+                                         ? fmt::runtime("None of the devices can run layer {}{}.")
+                                         : fmt::runtime("Layer {} is pinned to a device that cannot run it{}."),
+                                     layer + 1, objection.empty() ? "" : ": " + objection));
     }
     return choices;
 }

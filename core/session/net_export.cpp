@@ -5,6 +5,7 @@
 #include "core/io/preprocessing_text.h"
 #include "core/net/engine.h"
 #include "core/net/stage_models.h"
+#include "core/plan/pipeline_balance.h"
 #include "core/session/net_sample.h"
 #include "kernels/api/error.h"
 
@@ -77,7 +78,9 @@ void exportLayerTable(const NetModel& model, const std::vector<LayerCost>& costs
     std::string text = fmt::format("index,name,op,shape,parameters,macs{}", ran ? ",device,time_ms,bytes" : "");
     for (const DeviceProfile& device : profile.devices)
         for (const char* figure : {"median_ms", "p95_ms"})
-            text += ',' + io::csvText(fmt::format("{}/{} {}", device.device.id, toString(device.precision), figure));
+            text += ',' +
+                    io::csvText(withBasis(fmt::format("{}/{} {}", device.device.id, toString(device.precision), figure),
+                                          device.device.basis));
     for (std::size_t index = 0; index < model.layers.size(); ++index) {
         const LayerInfo& layer = model.layers[index];
         text += fmt::format("\n{},{},{},{},{},{}", index + 1, io::csvText(layer.name), io::csvText(layer.op),

@@ -2,6 +2,7 @@
 
 #include "core/net/engine.h"
 #include "core/session/net_batch.h"
+#include "core/session/net_boards.h"
 #include "core/session/net_output.h"
 #include "core/session/net_sample.h"
 #include "core/session/net_scores.h"
@@ -300,8 +301,10 @@ private:
         if (m_batches > 0)
             m_summary.measured = measuredOver(seconds / double(m_batches));
         m_job.summary.set(m_summary);
-        m_context.progress.set({fmt::format("{} done, {:.1f} a second", m_summary.items, m_summary.itemsPerSecond),
-                                m_settings.repeat ? -1 : m_fraction});
+        m_context.progress.set(
+            {withBasis(fmt::format("{} done, {:.1f} a second", m_summary.items, m_summary.itemsPerSecond),
+                       m_summary.measured.basis),
+             m_settings.repeat ? -1 : m_fraction});
         m_sinceReport.restart();
     }
 
@@ -340,6 +343,7 @@ private:
 
 void NetJob::run(RunContext& context) try {
     checkRunnable(*m_model, m_settings);
+    requireRealPlacement(m_settings);
     context.progress.set({"Reading the inputs"});
     Runner(*this, *m_model, m_settings, m_watchedLayer, context).run();
 } catch (const net::Cancelled&) {
@@ -347,6 +351,7 @@ void NetJob::run(RunContext& context) try {
 }
 
 NetTiming benchmarkModel(const NetModel& model, const NetSettings& settings, int runs) {
+    requireRealPlacement(settings);
     const std::vector<Tensor> inputs = sampleInputs(model, settings);
     NetTiming timing{.inputShapes = shapesOf(inputs)};
     net::Engine engine(model.source, inputs, {settings.placement, settings.precision});

@@ -4,6 +4,7 @@
 #include "core/io/plan_file.h"
 #include "core/plan/budgets.h"
 #include "core/session/checksum.h"
+#include "core/session/net_boards.h"
 #include "core/session/net_presets.h"
 #include "kernels/api/error.h"
 
@@ -34,6 +35,8 @@ NetPlan apply(const io::PlanFile& stored) {
     if (!stored.pinnedLayers.empty())
         settings.pinned = parseLayerRanges(stored.pinnedLayers, plan.model->layers.size());
     settings.budgets = parseBudgets(stored.budgets);
+    for (const fpga::BoardModel& board : parseBoards(stored.boards))
+        settings.boards.push_back(board.text());
     settings.precision = stored.precision;
     settings.batch = stored.batch;
     if (!stored.preset.empty())
@@ -77,6 +80,7 @@ void savePlan(const NetModel& model, const NetSettings& settings, const fs::path
                          .placeRules = formatPlacement(settings.placement),
                          .pinnedLayers = formatLayerRanges(settings.pinned),
                          .budgets = formatBudgets(settings.budgets),
+                         .boards = settings.boards,
                          .precision = settings.precision,
                          .batch = settings.batch,
                          .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),

@@ -3,9 +3,11 @@
 #include "core/device/devices.h"
 #include "core/io/files.h"
 #include "core/io/profile_file.h"
+#include "core/net/board_profiler.h"
 #include "core/net/engine.h"
 #include "core/net/profiler.h"
 #include "core/session/checksum.h"
+#include "core/session/net_boards.h"
 #include "core/session/net_sample.h"
 #include "kernels/api/error.h"
 #include "kernels/api/host.h"
@@ -57,12 +59,23 @@ net::Lowered lowerForLayers(const NetModel& model, std::span<const Tensor> input
     return lowered;
 }
 
+/// In place of any that the profile has under their ids.
+void addModelled(Profile& profile, const net::Lowered& lowered, const std::vector<fpga::BoardModel>& boards) {
+    if (boards.empty())
+        return;
+    const net::BoardProfiler profiler(lowered);
+    for (const fpga::BoardModel& board : boards) {
+        std::erase_if(profile.devices, [&](const DeviceProfile& device) { return device.device.id == board.id; });
+        profile.devices.push_back(profiler.model(board));
+    }
+}
+
 } // namespace
 
 std::vector<std::string> profilableDevices() {
     std::vector<std::string> ids;
     for (const DeviceInfo& device : listDevices())
-        if (device.usable && !device.precisions.empty() && device.kind != DeviceKind::Reference)
+        if (device.usable && !device.precisions.empty() && device.kind != DeviceKind::Reference && device.basis.empty())
             ids.push_back(device.id);
     return ids;
 }
@@ -77,12 +90,18 @@ TuneRequest tuneRequest(const NetSettings& settings, std::vector<std::string> de
 
 void ProfileJob::run(RunContext& context) try {
     std::vector<std::pair<const Device*, Precision>> targets;
+    const std::vector<fpga::BoardModel> boards = parseBoards(m_settings.boards);
     for (const std::string& text : m_devices) {
         const Assignment assignment = parseDevice(text);
+        if (std::ranges::count(boards, assignment.devices[0], &fpga::BoardModel::id) > 0)
+            continue;
         const Device& device = requireDevice(assignment.devices[0]);
         const bool offered = std::ranges::count(device.info().precisions, m_settings.precision) > 0;
         const std::pair target{
             &device, floatPrecision(assignment.precision.value_or(offered ? m_settings.precision : Precision::Fp32))};
+        if (device.info().kind == DeviceKind::Fpga && target.second != Precision::Fp32)
+            throw InputError(
+                fmt::format("{} computes in fixed point, not in {}.", device.info().id, toString(target.second)));
         if (std::ranges::count(targets, target) == 0)
             targets.push_back(target);
     }
@@ -90,11 +109,15 @@ void ProfileJob::run(RunContext& context) try {
     const std::vector<Tensor> inputs = sampleInputs(*m_model, m_settings);
     const net::Lowered lowered = lowerForLayers(*m_model, inputs);
     Profile result = emptyProfile(*m_model, inputs);
+    addModelled(result, lowered, boards);
+    profile.set(result);
     for (const auto& [device, precision] : targets) {
         std::optional<DeviceProfile> costs =
             m_fresh ? std::nullopt : fromCache(*m_model, result, device->info(), precision);
         if (!costs) {
-            costs = net::profileDevice(lowered, inputs, *device, precision, context);
+            costs = device->info().kind == DeviceKind::Fpga
+                        ? net::BoardProfiler(lowered).measure(lowered, inputs, *device, context)
+                        : net::profileDevice(lowered, inputs, *device, precision, context);
             remember(result, *costs, context);
         }
         if (const std::string doubt = doubtAbout(*costs); !doubt.empty())
@@ -140,11 +163,14 @@ std::shared_ptr<const PipelineModel> makePredictor(const NetModel& model, const 
     std::vector<Tensor> inputs;
     for (const Shape& shape : profile.inputShapes)
         inputs.push_back({shape});
-    const LayerGraph graph = net::layerGraphOf(lowerForLayers(model, inputs));
+    const net::Lowered lowered = lowerForLayers(model, inputs);
+    const LayerGraph graph = net::layerGraphOf(lowered);
+    addModelled(profile, lowered, parseBoards(settings.boards));
     return std::make_shared<PipelineModel>(graph, std::move(profile), settings.precision, net::autoDevice());
 }
 
 void MeasureJob::run(RunContext& context) try {
+    requireRealPlacement(m_settings);
     const std::vector<Tensor> inputs = sampleInputs(*m_model, m_settings);
     net::Engine engine(m_model->source, inputs, {m_settings.placement, m_settings.precision, &context});
     const net::PipelineTiming timing = net::timePipeline(engine.pipeline(), inputs, m_seconds, context);
@@ -153,9 +179,11 @@ void MeasureJob::run(RunContext& context) try {
     result.periodSeconds = timing.periodSeconds;
     context.costs.set(engine.pipeline().probe(net::copyOf(inputs), {}).costs);
     const double items = double(Profile{.inputShapes = shapesOf(inputs)}.batch());
-    context.progress.set({fmt::format("{:.1f} a second, latency {:.3g} ms",
-                                      items / std::max(timing.periodSeconds, 1e-9), 1e3 * timing.latencySeconds),
-                          1});
+    context.progress.set(
+        {withBasis(fmt::format("{:.1f} a second, latency {:.3g} ms", items / std::max(timing.periodSeconds, 1e-9),
+                               1e3 * timing.latencySeconds),
+                   result.basis),
+         1});
     measured.set(std::move(result));
 } catch (const net::Cancelled&) {
     return;

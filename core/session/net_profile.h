@@ -8,13 +8,14 @@ namespace lamina {
 // All of these take their input shapes from the settings' batch and first readable input, or from the model where
 // there is none. They may read files and take seconds, and throw InputError.
 
-/// The devices of this machine that are worth profiling: all that run networks, but `ref`.
+/// The devices of this machine that are worth profiling: all that run networks, but `ref` and emulators.
 std::vector<std::string> profilableDevices();
 
 /// The settings' pins and budgets, for `devices`.
 TuneRequest tuneRequest(const NetSettings& settings, std::vector<std::string> devices, Objective objective);
 
 /// Times every layer and link of some devices. What is in the cache is not measured again, unless `fresh`.
+/// The settings' modelled boards come first in its profile, whether they are named or not.
 class ProfileJob final : public Job {
 public:
     /// `devices` are as in TuneRequest.
@@ -42,7 +43,7 @@ Profile openProfile(const std::filesystem::path& file, const NetModel& model);
 /// True for a JSON file that holds a profile rather than labels.
 bool isProfile(const std::filesystem::path& file);
 
-/// For the profile's own input shapes, and the settings' precision.
+/// For the profile's own input shapes, and the settings' precision and modelled boards.
 std::shared_ptr<const PipelineModel> makePredictor(const NetModel& model, const NetSettings& settings, Profile profile);
 
 /// Runs the settings' placement on one batch over and over, with no decoding in the way: first one batch at a time

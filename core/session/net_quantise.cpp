@@ -23,13 +23,13 @@ void QuantiseJob::run(RunContext& context) try {
             continue;
         }
         if (!quantiser)
-            quantiser.emplace(*m_model->source, item->inputs, &context);
+            quantiser.emplace(*m_model->source, item->inputs, m_fixedPoint, &context);
         quantiser->observe(std::move(item->inputs));
         context.progress.set({fmt::format("Calibrating on input {}", ++itemsSeen), item->fraction});
     }
     if (!quantiser)
         throw InputError("None of the inputs could be read.");
-    net::Model model = quantiser->finish(m_fixedPoint);
+    net::Model model = quantiser->finish();
     io::storeNotes({m_settings.preprocessing, m_settings.labels}, model.metadata);
     io::writeOnnx(model, m_file);
     layersQuantised = quantiser->layerCount();

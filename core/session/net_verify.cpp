@@ -1,11 +1,13 @@
 #include "core/session/net_verify.h"
 
 #include "core/net/verifier.h"
+#include "core/session/net_boards.h"
 #include "core/session/net_sample.h"
 
 namespace lamina {
 
 void VerifyJob::run(RunContext& context) try {
+    requireRealPlacement(m_settings);
     NetSettings one = m_settings;
     one.batch = 1;
     context.progress.set({"Reading the input"});

@@ -5,29 +5,8 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
-
 namespace lamina::opencl {
 namespace {
-
-/// Puts the process's signal handlers back. PoCL replaces them as it starts, and its own would let a division by zero
-/// anywhere in the program go on with a wrong result.
-class SignalKeeper {
-public:
-    SignalKeeper() {
-        for (int signal = 1; signal <= SIGSYS; ++signal)
-            sigaction(signal, nullptr, &m_actions[signal]);
-    }
-    SignalKeeper(const SignalKeeper&) = delete;
-    SignalKeeper& operator=(const SignalKeeper&) = delete;
-    ~SignalKeeper() {
-        for (int signal = 1; signal <= SIGSYS; ++signal)
-            sigaction(signal, &m_actions[signal], nullptr);
-    }
-
-private:
-    std::array<struct sigaction, SIGSYS + 1> m_actions{};
-};
 
 std::vector<cl::Platform> findPlatforms() try {
     std::vector<cl::Platform> platforms;
@@ -100,6 +79,11 @@ DeviceInfo describe(const cl::Device& device, std::string id) {
     }
     info.usable = info.reason.empty();
     return info;
+}
+
+bool isFpga(const cl::Device& device) {
+    const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+    return platform.getInfo<CL_PLATFORM_NAME>().find("FPGA") != std::string::npos;
 }
 
 bool isProcessor(const cl::Device& device) {

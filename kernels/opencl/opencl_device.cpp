@@ -31,7 +31,10 @@ private:
 } // namespace
 
 void discover(Discovery& found) {
-    const std::vector<cl::Device> devices = findDevices();
+    std::vector<cl::Device> devices = findDevices();
+    std::erase_if(devices, isFpga);
+    if (devices.empty())
+        throw RunError("The only OpenCL driver is for FPGAs. Install your GPU vendor's, or PoCL.");
     for (std::size_t number = 0; number < devices.size(); ++number) {
         DeviceInfo info = describe(devices[number], "opencl:" + std::to_string(number));
         if (info.usable)

@@ -5,6 +5,7 @@ set(pytest ${LAMINA_PYTHON} -m pytest -q -p no:cacheprovider -W ignore)
 add_test(NAME peer_inputs COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_inputs.py)
 add_test(NAME peer_gallery COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_gallery.py)
 add_test(NAME peer_quantise COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_quantise.py)
+add_test(NAME peer_fpga COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_fpga.py)
 add_test(NAME peer_tuning COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_tuning.py)
 add_test(NAME peer_models COMMAND ${LAMINA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_models.py --quick)
 

@@ -2,6 +2,7 @@
 
 #include "core/session/net_export.h"
 #include "core/session/net_profile.h"
+#include "core/session/net_quantise.h"
 #include "ui/net/net_workspace.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
@@ -57,6 +58,26 @@ Write askToExportLayers(NetWorkspace& workspace, QWidget* parent) {
 }
 
 } // namespace
+
+QAction* quantiseCommand(NetWorkspace& workspace, QWidget* parent) {
+    QAction* action = makeAction(parent, "quantise", "&Quantise for FPGA…");
+    QObject::connect(action, &QAction::triggered, &workspace, [&workspace, parent] {
+        if (workspace.setup().inputs->files.empty())
+            return emit workspace.message(Severity::Error, "Add some typical inputs first, to calibrate on.");
+        const QString file =
+            chooseSaveFile(parent, "Quantise for FPGA", nameBeside(workspace, "-fixed.onnx"), "Models (*.onnx)");
+        if (file.isEmpty())
+            return;
+        const auto job = std::make_shared<QuantiseJob>(workspace.model(), workspace.settings(), true, toPath(file));
+        workspace.sideTask().start(job, SideTask::Kind::Timed, [&workspace, file](RunState outcome) {
+            if (outcome == RunState::Finished)
+                emit workspace.openRequested({file});
+        });
+    });
+    QObject::connect(&workspace, &NetWorkspace::setupChanged, action,
+                     [=, &workspace] { action->setEnabled(workspace.runnable()); });
+    return action;
+}
 
 QList<QAction*> exportCommands(NetWorkspace& workspace, QWidget* parent) {
     const auto writing = [&](const QString& id, const QString& text, Write (*ask)(NetWorkspace&, QWidget*)) {

@@ -12,4 +12,7 @@ class NetWorkspace;
 /// For the File menu: opening and saving profiles, and exporting the stages and the layer table.
 QList<QAction*> exportCommands(NetWorkspace& workspace, QWidget* parent);
 
+/// Writes the model in fixed point, calibrated on the inputs, and opens that.
+QAction* quantiseCommand(NetWorkspace& workspace, QWidget* parent);
+
 } // namespace lamina::ui

@@ -2,6 +2,7 @@
 
 #include "ui/net/net_workspace.h"
 #include "ui/shell/color_map.h"
+#include "ui/shell/lanes.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
@@ -180,7 +181,9 @@ void GraphView::paintNode(QPainter& painter, std::size_t node) const {
         const QColor color = colorOf(node);
         const double seconds = m_seconds[node];
         title = QString::number(node + 1) + "  " + m_workspace.layers()[node].kind;
-        detail = m_byTime && seconds > 0 ? formatSeconds(seconds) : describeShape(model, layer, false);
+        detail = m_byTime && seconds > 0
+                     ? labelled(formatSeconds(seconds), basisOf(m_workspace, m_workspace.deviceOf(node)))
+                     : describeShape(model, layer, false);
         fill = (m_byTime && layer.supported) || !readable
                    ? color
                    : blend(theme().panel, color, layer.parameters > 0 ? 0.34 : 0.12);

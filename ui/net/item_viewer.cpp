@@ -1,5 +1,6 @@
 #include "ui/net/item_viewer.h"
 
+#include "core/session/net_boards.h"
 #include "ui/net/net_workspace.h"
 
 namespace lamina::ui {
@@ -115,7 +116,10 @@ NetSettings ItemViewer::itemSettings() const {
 }
 
 void ItemViewer::startSideRun() {
-    m_sideJob = std::make_shared<NetJob>(m_workspace.model(), itemSettings());
+    NetSettings settings = itemSettings();
+    if (placedBoard(settings)) // It runs nothing, but its maps would be the same anywhere.
+        settings.placement.clear();
+    m_sideJob = std::make_shared<NetJob>(m_workspace.model(), settings);
     m_sideJob->watch(m_layer);
     m_sideRun.start(m_sideJob, Run::Start::OneStep);
     m_awaitingSideRun = true;

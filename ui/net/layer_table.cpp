@@ -1,6 +1,7 @@
 #include "ui/net/layer_table.h"
 
 #include "ui/net/net_workspace.h"
+#include "ui/shell/lanes.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
@@ -120,7 +121,12 @@ private:
         case LayerTable::Device: return m_workspace.deviceOf(layer).isEmpty() ? "auto" : m_workspace.deviceOf(layer);
         case LayerTable::Error: return checkOf(layer).compared ? formatNumber(value, 2) : QString();
         case LayerTable::Predicted:
-        case LayerTable::Time: return value > 0 ? formatSeconds(value) : QString();
+        case LayerTable::Time: {
+            const bool ran = column == LayerTable::Time && value > 0;
+            const QString device =
+                ran ? QString::fromStdString(m_workspace.costs()[layer].device) : m_workspace.deviceOf(layer);
+            return value > 0 ? labelled(formatSeconds(value), basisOf(m_workspace, device)) : QString();
+        }
         default: return value > 0 ? formatCount(value) : QString();
         }
     }
@@ -162,6 +168,14 @@ LayerTable::LayerTable(NetWorkspace& workspace) : m_workspace(workspace) {
         setColumnWidth(column, qRound(widths[column] * fontMetrics().height()));
     horizontalHeader()->setSectionResizeMode(Name, QHeaderView::Stretch);
 
+    const auto makeRoomForBasis = [this] {
+        for (std::size_t layer = 0; layer < m_workspace.layers().size(); ++layer)
+            if (!basisOf(m_workspace, m_workspace.deviceOf(layer)).isEmpty())
+                for (const auto& [column, lines] : {std::pair{Device, 5.5}, {Time, 9.5}, {Predicted, 9.5}})
+                    setColumnWidth(column, std::max(columnWidth(column), qRound(lines * fontMetrics().height())));
+    };
+    for (const auto changed : {&Workspace::placementChanged, &Workspace::devicesChanged, &Workspace::predictorChanged})
+        connect(&workspace, changed, this, makeRoomForBasis);
     const auto hideEmptyColumns = [this] {
         setColumnHidden(Predicted, !m_workspace.predictor());
         setColumnHidden(Error, !m_workspace.verifier().result());

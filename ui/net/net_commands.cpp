@@ -131,7 +131,7 @@ void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views) {
     const QList<QAction*> exports = exportCommands(workspace, parent);
     views.fileMenu << addFilesAction(workspace, parent) << addFolderAction(workspace, parent) << separator()
                    << outputs.first(2) << separator() << exports.first(2) << separator() << outputs.back()
-                   << exports.last(2);
+                   << exports.last(2) << quantiseCommand(workspace, parent);
     views.fileMenu.front()->setShortcut(Qt::CTRL | Qt::Key_I);
 
     auto* tools = new TuningTools(workspace);

@@ -37,7 +37,8 @@ NetOpening openModelOrPlan(const QString& file) {
                         .preprocessing = settings.preprocessing,
                         .labelsFile = settings.labels == plan.model->labels ? "" : toPath(file),
                         .labels = settings.labels,
-                        .budgets = settings.budgets},
+                        .budgets = settings.budgets,
+                        .boards = settings.boards},
                        settings.placement,
                        settings.pinned,
                        roleOf(file) == NetFileRole::Plan ? file : QString()};

@@ -1,5 +1,6 @@
 #include "ui/net/net_workspace.h"
 
+#include "core/session/net_boards.h"
 #include "core/session/net_profile.h"
 #include "kernels/api/error.h"
 #include "ui/net/centre_view.h"
@@ -163,6 +164,8 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
         outdateRuns();
         m_verifier.forget();
         m_profiler.reload();
+    } else if (setup.boards != before.boards) {
+        m_profiler.reload();
     } else if (setup.budgets != before.budgets) {
         emit costsChanged(); // The lanes weigh their memory anew.
     }
@@ -186,7 +189,8 @@ NetSettings NetWorkspace::settings() const {
             .labels = m_setup.labels,
             .watched = true,
             .pinned = pinned(),
-            .budgets = m_setup.budgets};
+            .budgets = m_setup.budgets,
+            .boards = m_setup.boards};
 }
 
 bool NetWorkspace::runnable() const {
@@ -223,6 +227,7 @@ std::shared_ptr<Job> NetWorkspace::makeJob() {
         throw InputError(m_model->problem);
     if (m_setup.inputs->files.empty() && !measuring)
         throw InputError("There is no input to run. Add images, a folder, a video or tensors.");
+    requireRealPlacement(settings());
     if (m_sideTask.active(SideTask::Kind::Timed))
         m_sideTask.stop();
     m_measureJob = measuring ? std::make_shared<MeasureJob>(m_model, settings()) : nullptr;
@@ -281,6 +286,9 @@ void NetWorkspace::runEnded(RunState outcome) {
 }
 
 QString NetWorkspace::objection(const DeviceInfo& device) const {
+    if (device.kind == DeviceKind::Fpga && m_model &&
+        std::ranges::count(m_model->layers, "QuantizeLinear", &LayerInfo::op) == 0)
+        return "It needs fixed point: File > Quantise for FPGA.";
     return device.precisions.empty() ? "It cannot run networks." : "";
 }
 

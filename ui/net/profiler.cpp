@@ -1,5 +1,6 @@
 #include "ui/net/profiler.h"
 
+#include "core/session/net_boards.h"
 #include "core/session/net_profile.h"
 #include "ui/net/net_workspace.h"
 #include "ui/shell/cuts.h"
@@ -58,7 +59,9 @@ void Profiler::load(std::function<Profile()> source, std::function<void()> then)
     m_loader.start(
         [source = std::move(source), model = m_workspace.model(), settings = m_workspace.settings()] {
             Profile profile = source();
-            return profile.devices.empty() ? nullptr : makePredictor(*model, settings, std::move(profile));
+            return profile.devices.empty() && settings.boards.empty()
+                       ? nullptr
+                       : makePredictor(*model, settings, std::move(profile));
         },
         [this, then = std::move(then)](std::shared_ptr<const PipelineModel> costModel) {
             publish(std::move(costModel), notProfiled);
@@ -73,9 +76,23 @@ void Profiler::publish(std::shared_ptr<const PipelineModel> costModel, const QSt
     const std::int64_t rows = m_costModel           ? m_costModel->profile().batch()
                               : m_workspace.model() ? rowsOf(*m_workspace.model(), m_workspace.setup().batch)
                                                     : 1;
+    listBoards();
     m_workspace.setPace({static_cast<double>(rows), "inputs/s", "batch"});
     m_workspace.setPredictor(m_costModel, whyNone);
     emit changed();
+}
+
+/// Their names show their designs, once those are known.
+void Profiler::listBoards() {
+    std::vector<DeviceInfo> lanes;
+    std::vector<std::string> names;
+    for (const fpga::BoardModel& board : parseBoards(m_workspace.setup().boards)) {
+        const auto target = m_costModel ? m_costModel->findTarget(board.id, Precision::Fp32) : std::nullopt;
+        lanes.push_back(target ? m_costModel->profile().devices[*target].device : board.info());
+        names.push_back(board.text() + lanes.back().name);
+    }
+    if (std::exchange(m_listedBoards, names) != names)
+        m_workspace.setModelledDevices(std::move(lanes));
 }
 
 bool Profiler::covers(const std::vector<std::string>& targets) const {
@@ -116,7 +133,7 @@ void Profiler::time(const std::vector<std::string>& targets, bool fresh, const s
         load(
             [timed = job->profile.get(), model = m_workspace.model(), settings = m_workspace.settings()] {
                 Profile cached = cachedProfile(*model, settings);
-                return cached.devices.size() >= timed.devices.size() ? cached : timed;
+                return cached.devices.size() + settings.boards.size() >= timed.devices.size() ? cached : timed;
             },
             outcome == RunState::Finished ? then : nullptr);
     });
@@ -138,22 +155,33 @@ void Profiler::search(const TuneRequest& request) {
     // Pins and budgets are read only now, since they may have changed while the devices were timed.
     TuneRequest full = tuneRequest(m_workspace.settings(), request.devices, request.objective);
     full.replicate = request.replicate;
-    m_tuner.start(
-        [full, costModel = m_costModel] { return lamina::tune(*costModel, full); },
-        [this, objective = request.objective](const Tuned& tuned) {
-            m_workspace.editPlacement(objective == Objective::Latency ? "Tune for latency" : "Tune for throughput",
-                                      tuned.placement);
-            emit m_workspace.messagesObsolete();
-            emit m_workspace.message(Severity::Note, QString::fromStdString(tuned.verdict + " The limit is " +
-                                                                            tuned.performance.bottleneck +
-                                                                            ". Measure (F9) to test this prediction."));
-            emit m_workspace.panelRequested("cuts");
-            emit changed();
-        },
-        [this](const QString& reason) {
-            emit m_workspace.message(Severity::Error, reason);
-            emit changed();
-        });
+    m_tuner.start([full, costModel = m_costModel, model = m_workspace.model(),
+                   settings = m_workspace.settings()] { return tuneWithBoards(*model, settings, costModel, full); },
+                  [this, objective = request.objective](const TunedDesigns& found) {
+                      const Tuned& tuned = found.tuned;
+                      const QString text = objective == Objective::Latency ? "Tune for latency" : "Tune for throughput";
+                      if (found.boards == m_workspace.setup().boards) {
+                          m_workspace.editPlacement(text, tuned.placement);
+                      } else {
+                          m_workspace.undoStack().beginMacro(text);
+                          m_workspace.editPlacement(text, tuned.placement);
+                          m_workspace.editSetup(text, [&](NetSetup& setup) { setup.boards = found.boards; });
+                          m_workspace.undoStack().endMacro();
+                      }
+                      emit m_workspace.messagesObsolete();
+                      emit m_workspace.message(
+                          Severity::Note,
+                          QString::fromStdString(tuned.verdict + " The limit is " + tuned.performance.bottleneck +
+                                                 (placedBoard(m_workspace.settings())
+                                                      ? ". These figures are modelled."
+                                                      : ". Measure (F9) to test this prediction.")));
+                      emit m_workspace.panelRequested("cuts");
+                      emit changed();
+                  },
+                  [this](const QString& reason) {
+                      emit m_workspace.message(Severity::Error, reason);
+                      emit changed();
+                  });
     emit changed();
 }
 

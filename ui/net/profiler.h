@@ -48,11 +48,13 @@ private:
     void time(const std::vector<std::string>& targets, bool fresh, const std::function<void()>& then);
     void load(std::function<Profile()> source, std::function<void()> then = {});
     void publish(std::shared_ptr<const PipelineModel> costModel, const QString& whyNone);
+    void listBoards();
     void search(const TuneRequest& request);
 
     NetWorkspace& m_workspace;
     std::shared_ptr<const OpenedProfile> m_opened;
     std::shared_ptr<const PipelineModel> m_costModel;
+    std::vector<std::string> m_listedBoards;
     Background m_loader;
     Background m_tuner;
 };

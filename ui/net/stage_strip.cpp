@@ -1,5 +1,6 @@
 #include "ui/net/stage_strip.h"
 
+#include "ui/shell/lanes.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
@@ -54,7 +55,8 @@ QStringList StageStrip::describe(Stage stage) const {
                       QString::fromStdString(formatLayerRanges(stage.layers()))};
     for (const StagePerformance& predicted : m_workspace.shownPrediction().stages)
         if (predicted.firstLayer == stage.first && predicted.lastLayer + 1 == stage.end)
-            parts << "≈ " + formatSeconds(predicted.computeSeconds);
+            parts << labelled("≈ " + formatSeconds(predicted.computeSeconds),
+                              basisOf(m_workspace, m_workspace.deviceOf(stage.first)));
     return parts;
 }
 

@@ -1,6 +1,7 @@
 #include "ui/net/tune_dialog.h"
 
 #include "kernels/api/error.h"
+#include "ui/net/boards_dialog.h"
 #include "ui/net/net_workspace.h"
 #include "ui/shell/lanes.h"
 #include "ui/shell/text.h"
@@ -49,6 +50,9 @@ TuneDialog::TuneDialog(NetWorkspace& workspace, QWidget* parent)
     layout->addWidget(m_replicate);
     layout->addWidget(m_note);
     layout->addWidget(buttons);
+    QPushButton* boards = buttons->addButton("Modelled &Boards…", QDialogButtonBox::ResetRole);
+    boards->setAutoDefault(false);
+    connect(boards, &QPushButton::clicked, this, [dialog = new BoardsDialog(workspace, this)] { dialog->open(); });
     connect(&workspace, &Workspace::devicesChanged, this, &TuneDialog::listDevices);
     listDevices();
 }
@@ -66,7 +70,8 @@ void TuneDialog::listDevices() {
         const QString id = QString::fromStdString(device.id);
         const Row& row = m_rows.emplace_back(Row{device.id, new QCheckBox(id), new QComboBox, new QLineEdit});
         row.used->setObjectName("use " + id);
-        row.used->setChecked(device.kind != DeviceKind::Reference);
+        row.used->setChecked(device.kind != DeviceKind::Reference && device.basis != "emulated" &&
+                             m_workspace.objection(device).isEmpty());
         row.precision->setAccessibleName("Precision on " + id);
         row.precision->addItem("As the run");
         for (const Precision precision : device.precisions)

@@ -1,5 +1,6 @@
 #include "ui/net/tuning_tools.h"
 
+#include "ui/net/boards_dialog.h"
 #include "ui/net/net_workspace.h"
 #include "ui/net/tune_dialog.h"
 #include "ui/shell/text.h"
@@ -68,6 +69,9 @@ void TuningTools::createCommands() {
         "Compare every layer with the reference, on the input in view", [this] { m_workspace.verifier().start(); });
     add(makeAction(this, "verifyWithin", "Verify &Within…"), "With a tolerance of your own",
         [this] { askTolerance(); });
+    auto* boards = new BoardsDialog(m_workspace, this);
+    add(makeAction(this, "boards", "Modelled &Boards…", "add"), "Add lanes for FPGA boards that you do not have",
+        [=] { boards->open(); });
 }
 
 void TuningTools::askTolerance() {

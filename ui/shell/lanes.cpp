@@ -9,10 +9,19 @@ namespace lamina::ui {
 std::vector<Lane> lanesOf(const Workspace& workspace) {
     const std::vector<DeviceInfo>& devices = workspace.devices();
     std::vector<Lane> lanes{{autoLane, "Lamina chooses", {}, {allPrecisions.begin(), allPrecisions.end()}}};
-    for (const DeviceInfo& device : devices)
-        lanes.push_back({QString::fromStdString(device.id), QString::fromStdString(device.name),
-                         device.usable ? workspace.objection(device) : QString::fromStdString(device.reason),
-                         device.precisions, workspace.budgetOf(device)});
+    for (const DeviceInfo& device : devices) {
+        const auto holds = [&](const Assignment& placed) { return std::ranges::count(placed.devices, device.id) > 0; };
+        const bool unfit = device.kind == DeviceKind::Fpga && !workspace.isPipeline();
+        if (unfit && std::ranges::none_of(workspace.placement(), holds))
+            continue;
+        lanes.push_back(
+            {QString::fromStdString(device.id),
+             QString::fromStdString(device.basis.empty() ? device.name : device.basis + " · " + device.name),
+             unfit           ? "It runs only networks."
+             : device.usable ? workspace.objection(device)
+                             : QString::fromStdString(device.reason),
+             device.precisions, workspace.budgetOf(device)});
+    }
     const QString absent =
         workspace.plansForOtherMachine() ? "The profile has no such device." : "This machine has no such device.";
     const auto laneFor = [&](const QString& id) -> Lane& {
@@ -64,6 +73,15 @@ LaneLoad loadOf(const Workspace& workspace, const Lane& lane) {
     }
     load.figures = figures.join(" · ");
     return load;
+}
+
+QString basisOf(const Workspace& workspace, const QString& device) {
+    const auto found = std::ranges::find(workspace.devices(), device.toStdString(), &DeviceInfo::id);
+    return found == workspace.devices().end() ? QString() : QString::fromStdString(found->basis);
+}
+
+QString labelled(const QString& figure, const QString& basis) {
+    return basis.isEmpty() || figure.isEmpty() ? figure : figure + " (" + basis + ')';
 }
 
 Placement movedTo(Placement placement, const LayerSet& layers, const Lane& lane, bool keepOthers) {

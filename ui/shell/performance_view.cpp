@@ -89,6 +89,10 @@ void PerformanceView::paintEvent(QPaintEvent*) {
         return QRectF(margin + index * column, top, column, height);
     };
     painter.setFont(smallFont());
+    const Performance* measured = m_workspace.measured();
+    const std::string& basis = (measured ? *measured : m_workspace.shownPrediction()).basis;
+    paintText(painter, cell(0, 4, small).adjusted(0, 0, column / 3, 0),
+              capitalised(QString::fromStdString(basis).replace(" and", ",")), theme().warning);
     paintText(painter, cell(1, 4, small), "Predicted", theme().muted, Qt::AlignRight);
     paintText(painter, cell(2, 4, small), m_workspace.previewing() ? "Change" : "Measured", theme().muted,
               Qt::AlignRight);

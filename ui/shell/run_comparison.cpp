@@ -1,6 +1,7 @@
 #include "ui/shell/run_comparison.h"
 
 #include "ui/shell/cuts.h"
+#include "ui/shell/lanes.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
@@ -109,7 +110,7 @@ void showRunComparison(const Workspace& workspace, const std::vector<std::size_t
     std::size_t stages = 0;
     for (const std::size_t index : runs) {
         const RunRecord& run = *records.emplace_back(&workspace.runs()[index]);
-        titles << QString("Run %1").arg(index + 1);
+        titles << labelled(QString("Run %1").arg(index + 1), QString::fromStdString(run.measured.basis));
         stages = std::max(stages, run.measured.stages.size());
         for (const DevicePerformance& device : run.measured.devices)
             devices.insert(device.id);

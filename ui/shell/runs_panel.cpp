@@ -1,6 +1,7 @@
 #include "ui/shell/runs_panel.h"
 
 #include "ui/shell/cuts.h"
+#include "ui/shell/lanes.h"
 #include "ui/shell/run_comparison.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
@@ -73,7 +74,7 @@ private:
         case RunsPanel::Rules:
             return describePlacement(run.placement).isEmpty() ? "auto" : describePlacement(run.placement);
         case RunsPanel::Settings: return run.settings;
-        case RunsPanel::Speed: return formatNumber(speed);
+        case RunsPanel::Speed: return labelled(formatNumber(speed), QString::fromStdString(run.measured.basis));
         case RunsPanel::Predicted:
             return predicted > 0 ? QString("%1 (%2)").arg(formatNumber(predicted), formatChange(predicted / speed - 1))
                                  : QString();
@@ -151,7 +152,7 @@ RunsPanel::RunsPanel(Workspace& workspace) : m_workspace(workspace), m_table(new
     styleTable(*m_table);
     const int line = fontMetrics().height();
     m_table->verticalHeader()->setDefaultSectionSize(line + 10);
-    const int widths[ColumnCount] = {2, 10, 12, 6, 8, 5, 5};
+    const int widths[ColumnCount] = {2, 10, 12, 8, 8, 5, 5};
     for (int column = 0; column < ColumnCount; ++column)
         m_table->setColumnWidth(column, widths[column] * line);
     m_table->horizontalHeader()->setSectionResizeMode(Rules, QHeaderView::Stretch);

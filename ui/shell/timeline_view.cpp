@@ -1,5 +1,6 @@
 #include "ui/shell/timeline_view.h"
 
+#include "ui/shell/lanes.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
@@ -30,7 +31,7 @@ QColor colorOf(Activity activity, const QColor& device) {
 
 } // namespace
 
-TimelineView::TimelineView() {
+TimelineView::TimelineView(std::function<QString(const QString&)> basisOf) : m_basisOf(std::move(basisOf)) {
     setFocusPolicy(Qt::StrongFocus);
     setAccessibleName("Timeline");
     m_repaint.setSingleShot(true);
@@ -109,7 +110,10 @@ void TimelineView::paintEvent(QPaintEvent*) {
         const bool twoLines = area.height() >= 28 && busySeconds > 0;
         const QRectF label(10, area.center().y() - (twoLines ? 14 : 7), gutter - 14, 14);
         paintText(painter, label, device, theme().text);
-        if (twoLines)
+        if (const QString basis = m_basisOf(device); !basis.isEmpty())
+            paintText(painter, label.translated(0, twoLines ? 14 : 0), twoLines ? basis : basis.left(3) + '.',
+                      theme().warning, twoLines ? Qt::AlignLeft : Qt::AlignRight);
+        else if (twoLines)
             paintText(painter, label.translated(0, 14), formatSeconds(busySeconds) + " busy", theme().muted);
     }
     paintSpans(painter, axis());
@@ -177,10 +181,12 @@ bool TimelineView::event(QEvent* event) {
     for (const Span& span : m_spans)
         if (span.startSeconds - slack <= seconds && seconds <= span.endSeconds + slack &&
             spanRect(span, shown, rowOf(span.device)).adjusted(-2, 0, 2, 0).contains(help->pos()))
-            tip = plainToolTip(
-                QString("%1\n%2 on %3: %4")
-                    .arg(QString::fromStdString(span.label), activityNames[static_cast<std::size_t>(span.activity)],
-                         QString::fromStdString(span.device), formatSeconds(span.endSeconds - span.startSeconds)));
+            tip = plainToolTip(QString("%1\n%2 on %3: %4")
+                                   .arg(QString::fromStdString(span.label),
+                                        activityNames[static_cast<std::size_t>(span.activity)],
+                                        QString::fromStdString(span.device),
+                                        labelled(formatSeconds(span.endSeconds - span.startSeconds),
+                                                 m_basisOf(QString::fromStdString(span.device)))));
     for (std::size_t row = 0; row < m_rows.size() && help->x() < gutter; ++row) {
         QStringList totals;
         for (std::size_t activity = 0; activity < activityNames.size(); ++activity)

@@ -6,6 +6,7 @@
 #include <QWidget>
 
 #include <array>
+#include <functional>
 #include <optional>
 
 namespace lamina::ui {
@@ -24,7 +25,8 @@ struct TimeAxis {
 /// What each device did and when. It follows a live run until the user zooms or pans.
 class TimelineView final : public QWidget {
 public:
-    TimelineView();
+    /// `basisOf` tells, for a device, whether its times are "emulated".
+    explicit TimelineView(std::function<QString(const QString&)> basisOf = [](const QString&) { return QString(); });
 
     void clear();
     /// Takes the spans recorded since the last call.
@@ -67,6 +69,7 @@ private:
     std::optional<TimeAxis> m_chosen; ///< Empty while everything shows.
     double m_grabbedSeconds = 0;
     QTimer m_repaint;
+    std::function<QString(const QString&)> m_basisOf;
 };
 
 } // namespace lamina::ui

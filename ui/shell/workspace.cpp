@@ -1,5 +1,6 @@
 #include "ui/shell/workspace.h"
 
+#include "ui/shell/lanes.h"
 #include "ui/shell/text.h"
 
 #include <algorithm>
@@ -210,9 +211,11 @@ QString Workspace::describeLayer(std::size_t layer) const {
     if (const auto& precision = m_placement[layer].precision)
         lines << "Precision: " + QString::fromUtf8(toString(*precision));
     if (secondsOf(layer) > 0)
-        lines << formatSeconds(secondsOf(layer)) + " on " + deviceOf(layer);
+        lines << labelled(formatSeconds(secondsOf(layer)) + " on " + deviceOf(layer),
+                          basisOf(*this, QString::fromStdString(m_costs[layer].device)));
     if (layer < m_predicted.layerSeconds.size() && m_predicted.layerSeconds[layer] > 0)
-        lines << formatSeconds(m_predicted.layerSeconds[layer]) + " predicted";
+        lines << labelled(formatSeconds(m_predicted.layerSeconds[layer]) + " predicted",
+                          basisOf(*this, deviceOf(layer)));
     if (std::ranges::binary_search(m_pinned, layer))
         lines << "Pinned";
     lines.removeAll(QString());

@@ -2,6 +2,7 @@
 
 #include "core/io/trace_file.h"
 #include "ui/shell/dock_title.h"
+#include "ui/shell/lanes.h"
 #include "ui/shell/placement_panel.h"
 #include "ui/shell/runs_panel.h"
 #include "ui/shell/text.h"
@@ -19,7 +20,8 @@ namespace lamina::ui {
 
 WorkspaceFrame::WorkspaceFrame(const WorkspaceKind& kind)
     : m_settingsKey("layout/" + kind.id), m_workspace(kind.create()), m_views(m_workspace->createViews()),
-      m_placement(new PlacementPanel(*m_workspace, m_views.placementTools)), m_timeline(new TimelineView),
+      m_placement(new PlacementPanel(*m_workspace, m_views.placementTools)),
+      m_timeline(new TimelineView([this](const QString& id) { return basisOf(*m_workspace, id); })),
       m_toolBar(addToolBar("Tool Bar")) {
     setWindowFlags(Qt::Widget);
     m_toolBar->setObjectName("toolBar");

@@ -1,6 +1,7 @@
 #include "app/cli/commands/net_options.h"
 
 #include "core/io/preprocessing_text.h"
+#include "core/session/net_boards.h"
 #include "core/session/net_presets.h"
 #include "kernels/api/error.h"
 
@@ -17,6 +18,12 @@ Option NetOptions::model() {
 
 Option NetOptions::sample() {
     return {"INPUT", &m_sample, "An image or tensors to work with; default: random values"};
+}
+
+Option NetOptions::boards() {
+    return {"--board", &m_boards,
+            "A modelled FPGA: de1-soc, de5-net:1,vec=16,lanes=28, arria10, or "
+            "NAME,clock_mhz=N,dsps=N,memory_gbs=N,link_gbs=N; may be repeated"};
 }
 
 Option NetOptions::precision() {
@@ -66,6 +73,8 @@ NetPlan NetOptions::open() const {
     settings.inputs = m_sample;
     if (!m_rules.empty())
         settings.placement = parsePlacement(m_rules, plan.model->layers.size());
+    for (const fpga::BoardModel& board : parseBoards(m_boards))
+        setBoard(settings.boards, board.text());
     if (!m_precision.empty())
         settings.precision = parsePrecision(m_precision);
     if (m_batch != notGiven)

@@ -20,6 +20,8 @@ public:
     void addPrecisionAndBatch(std::vector<Option>& options);
     /// All three.
     void addExecution(std::vector<Option>& options);
+    /// `--board`.
+    [[nodiscard]] Option boards();
     /// The preprocessing, and `--labels`.
     void addImages(std::vector<Option>& options);
 
@@ -28,6 +30,7 @@ public:
 
     /// True if a flag says how images are to be prepared.
     [[nodiscard]] bool choosesPreprocessing() const;
+    [[nodiscard]] const std::vector<std::string>& boardTexts() const { return m_boards; }
     [[nodiscard]] bool choosesBatch() const { return m_batch != notGiven; }
 
 private:
@@ -38,6 +41,7 @@ private:
     std::filesystem::path m_model;
     std::vector<std::filesystem::path> m_sample;
     std::vector<std::string> m_rules;
+    std::vector<std::string> m_boards;
     std::string m_precision;
     int m_batch = notGiven;
     std::string m_preset;

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands/net_options.h"
 #include "core/io/profile_file.h"
+#include "core/session/net_boards.h"
 #include "core/session/net_export.h"
 
 #include <fmt/core.h>
@@ -29,6 +30,8 @@ std::string describe(const Profile& profile, const NetModel& model) {
     std::string text = row("Median ms (95th percentile)", [](const DeviceProfile& device) {
         return fmt::format("{}/{}", device.device.id, toString(device.precision));
     });
+    if (std::ranges::any_of(profile.devices, [](const DeviceProfile& device) { return !device.device.basis.empty(); }))
+        text += row("", [](const DeviceProfile& device) { return device.device.basis; });
     for (std::size_t index = 0; index < model.layers.size(); ++index) {
         const LayerInfo& layer = model.layers[index];
         text += row(fmt::format("{:4} {:<14.14} {:.26}", index + 1, layer.op, layer.name),
@@ -36,7 +39,8 @@ std::string describe(const Profile& profile, const NetModel& model) {
                         const LayerTime& time = device.layers[index];
                         return time.medianSeconds > 0
                                    ? fmt::format("{:.3f} ({:.3f})", 1e3 * time.medianSeconds, 1e3 * time.p95Seconds)
-                                   : "-";
+                               : time.supported ? "-"
+                                                : "cannot run it";
                     });
     }
     text += '\n' + row("All layers, ms", [](const DeviceProfile& device) {
@@ -57,6 +61,7 @@ class NetProfile final : public Command {
         std::vector<Option> options{m_options.model(),
                                     m_options.sample(),
                                     {"--devices", &m_devices, "Such as cpu:0,cuda:0/fp16; default: all but ref"},
+                                    m_options.boards(),
                                     {"--fresh", &m_fresh, "Measure again what is in the cache"},
                                     {"--out", &m_file, "Save the profile as JSON, for `net tune --profile`"},
                                     {"--csv", &m_table, "Save the layer table as CSV"}};
@@ -65,7 +70,8 @@ class NetProfile final : public Command {
     }
 
     int run(Report report) override {
-        const NetPlan plan = m_options.open();
+        NetPlan plan = m_options.open();
+        addNamedBoards(plan.settings.boards, splitList(m_devices));
         const auto job = std::make_shared<ProfileJob>(
             plan.model, plan.settings, m_devices.empty() ? profilableDevices() : splitList(m_devices), m_fresh);
         runToEnd(job);

@@ -13,7 +13,7 @@ class NetQuantize final : public Command {
             m_options.model(),
             {"INPUT", &m_inputs, "Typical inputs to calibrate on; a few hundred are enough", true},
             {"--out", &m_file, "The ONNX file to write", true},
-            {"--fixed-point", &m_fixedPoint, "Use scales that are powers of two, one for each tensor"}};
+            {"--fixed-point", &m_fixedPoint, "Use one power-of-two scale for each tensor, as an FPGA needs"}};
         m_options.addImages(options);
         return options;
     }

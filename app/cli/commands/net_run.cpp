@@ -1,5 +1,6 @@
 #include "app/cli/commands/net_options.h"
 #include "app/cli/commands/performance_report.h"
+#include "core/plan/pipeline_balance.h"
 #include "core/session/net_inputs.h"
 
 #include <fmt/core.h>
@@ -94,7 +95,7 @@ class NetRun final : public Command {
         report.text += fmt::format("Ran {} input{} on {}", summary.items, summary.items == 1 ? "" : "s",
                                    describePlacement(summary.placement));
         if (summary.items > mostDetailed)
-            report.text += fmt::format(", {:.1f} a second", summary.itemsPerSecond);
+            report.text += withBasis(fmt::format(", {:.1f} a second", summary.itemsPerSecond), summary.measured.basis);
         report.text += summary.failures > 0 ? fmt::format("; {} could not be read.\n", summary.failures) : ".\n";
         if (plan.settings.preprocessing == Preprocessing() && !m_options.choosesPreprocessing() &&
             inputKind(results.front().file) != InputKind::Tensor)

@@ -1,6 +1,7 @@
 #include "app/cli/commands/net_options.h"
 #include "app/cli/commands/performance_report.h"
 #include "core/io/files.h"
+#include "core/session/net_boards.h"
 #include "core/session/net_profile.h"
 #include "kernels/api/error.h"
 
@@ -22,6 +23,7 @@ class NetTune final : public Command {
             m_options.model(),
             m_options.sample(),
             {"--devices", &m_devices, "Those to choose from, such as cpu:0,cpu:1,cuda:0/fp16; default: all but ref"},
+            m_options.boards(),
             {"--objective", &m_objective, "latency (the default) or throughput"},
             {"--pin", &m_pins, "DEVICE=1-4,7 keeps those layers there; may be repeated"},
             {"--memory", &m_budgets, "DEVICE=512M limits what a device may hold; may be repeated"},
@@ -95,13 +97,18 @@ class NetTune final : public Command {
     int run(Report report) override {
         NetPlan plan = m_options.open();
         addConstraints(plan);
+        addNamedBoards(plan.settings.boards, splitList(m_devices));
         TuneRequest request = tuneRequest(plan.settings, splitList(m_devices), objective());
         request.replicate = m_replicate;
         const Profile profile = profileFor(plan, request);
         checkBudgets(profile);
-        const auto predictor = makePredictor(*plan.model, plan.settings, profile);
-        const Tuned tuned = tune(*predictor, request);
+        for (const fpga::BoardModel& board :
+             parseBoards(m_devices.empty() ? plan.settings.boards : m_options.boardTexts()))
+            request.devices.push_back(board.id);
+        const auto [tuned, boards, predictor] =
+            tuneWithBoards(*plan.model, plan.settings, makePredictor(*plan.model, plan.settings, profile), request);
         plan.settings.placement = tuned.placement;
+        plan.settings.boards = boards;
         if (!m_planFile.empty())
             savePlan(*plan.model, plan.settings, m_planFile);
 
@@ -118,11 +125,17 @@ class NetTune final : public Command {
                        {"verdict", tuned.verdict},
                        {"exhaustive", tuned.proven},
                        {"predicted", toJson(tuned.performance)},
-                       {"measured", nullptr}};
+                       {"measured", nullptr},
+                       {"boards", nlohmann::ordered_json::array()}};
+        for (const fpga::BoardModel& board : parseBoards(boards))
+            report.json["boards"].push_back({{"id", board.id},
+                                             {"vec_size", board.design.vec},
+                                             {"lane_num", board.design.lanes},
+                                             {"dsps", fpga::dspsOf(board.design)}});
         report.text =
             fmt::format("--place {}\n\n{}\nPredicted: {}\n", fmt::join(formatPlacement(tuned.placement), " --place "),
                         describeStages(tuned.performance), describeSpeed(tuned.performance, profile.batch()));
-        if (m_profileFile.empty()) {
+        if (m_profileFile.empty() && !placedBoard(plan.settings)) {
             const auto job = std::make_shared<MeasureJob>(plan.model, plan.settings);
             runToEnd(job);
             const Performance measured = job->measured.get();

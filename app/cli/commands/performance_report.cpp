@@ -1,5 +1,7 @@
 #include "app/cli/commands/performance_report.h"
 
+#include "core/plan/pipeline_balance.h"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -13,7 +15,8 @@ constexpr double mebibyte = 1 << 20;
 nlohmann::ordered_json toJson(const Performance& performance) {
     nlohmann::ordered_json json{{"latency_ms", 1e3 * performance.latencySeconds},
                                 {"period_ms", 1e3 * performance.periodSeconds},
-                                {"bottleneck", performance.bottleneck}};
+                                {"bottleneck", performance.bottleneck},
+                                {"basis", performance.basis}};
     for (const StagePerformance& stage : performance.stages)
         json["stages"].push_back({{"first_layer", stage.firstLayer + 1},
                                   {"last_layer", stage.lastLayer + 1},
@@ -45,8 +48,9 @@ std::string describeStages(const Performance& performance) {
 }
 
 std::string describeSpeed(const Performance& performance, std::int64_t batch) {
-    return fmt::format("{:.3f} ms latency, {:.1f} inputs a second", 1e3 * performance.latencySeconds,
-                       double(batch) / performance.periodSeconds);
+    return withBasis(fmt::format("{:.3f} ms latency, {:.1f} inputs a second", 1e3 * performance.latencySeconds,
+                                 double(batch) / performance.periodSeconds),
+                     performance.basis);
 }
 
 } // namespace lamina::cli

@@ -145,6 +145,12 @@ void addQuantisedOperators(Operators& table) {
     table["MatMulInteger"] = [](Call& call) {
         return Outputs{lowerMatMul(call.b, centred(call, 0, -2), centred(call, 1, -1))};
     };
+    table["lamina.QuantizeWrapping"] = [](Call& call) { // x, the scale, and an int8 bias for each channel.
+        const ValueId x = call.input(0);
+        return Outputs{call.b.combine(CombineQuantiseWrapping,
+                                      {x, parameter(call, 1, 1, x, 1), parameter(call, 2, 0, x, 1)}, {},
+                                      ElementType::Int8)};
+    };
     addRuntimeOperators(table);
 }
 

@@ -31,9 +31,9 @@ double errorOf(const ModelSketch& m, const net::EngineOptions& options) {
 }
 
 ModelSketch quantised(ModelSketch m, bool fixedPoint) {
-    net::Quantiser quantiser(*m.model, m.inputs);
+    net::Quantiser quantiser(*m.model, m.inputs, fixedPoint);
     quantiser.observe(m.inputs);
-    m.model = std::make_shared<net::Model>(quantiser.finish(fixedPoint));
+    m.model = std::make_shared<net::Model>(quantiser.finish());
     return m;
 }
 

@@ -1,0 +1,30 @@
+#include "core/session/net_pipecnn.h"
+
+#include "core/io/files.h"
+#include "core/io/npy.h"
+#include "core/io/onnx_writer.h"
+#include "core/io/pipecnn.h"
+#include "core/io/preprocessing_text.h"
+#include "core/session/net_presets.h"
+#include "kernels/api/error.h"
+
+namespace lamina {
+
+ImportedPipeCnn importPipeCnn(const PipeCnnImport& request) {
+    if (io::extensionOf(request.model) != ".onnx")
+        throw InputError("A model's name must end in .onnx, unlike " + request.model.string() + ".");
+    const io::PipeCnnTables tables = io::readPipeCnnTables(request.table, request.precisions, request.network);
+    io::PipeCnnNetwork network = io::readPipeCnn(tables, request.weights, request.wrapBias);
+    const Tensor image = request.image.empty() ? Tensor() : io::readPipeCnnImage(request.image, network);
+    if (network.model.inputs[0].shape[1] == 3)
+        io::storeNotes({presetNamed("caffe")}, network.model.metadata);
+    io::writeOnnx(network.model, request.model);
+    ImportedPipeCnn result{tables.layers.size(), {}, network.warnings};
+    if (!request.image.empty()) {
+        result.image = request.model.parent_path() / (request.model.stem().string() + "_image.npy");
+        io::writeNpy(image, result.image);
+    }
+    return result;
+}
+
+} // namespace lamina

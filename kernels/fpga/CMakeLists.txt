@@ -1,0 +1,35 @@
+lamina_library(lamina_fpga .)
+target_link_libraries(lamina_fpga PUBLIC lamina_kernel_api PRIVATE lamina_opencl fmt::fmt ${CMAKE_DL_LIBS})
+file(GLOB sources CONFIGURE_DEPENDS device/*)
+lamina_embed_opencl(lamina_fpga ${sources})
+
+# `cmake --build build --target fpga_image` compiles the pipeline for a board, which takes hours.
+find_program(LAMINA_AOC aoc HINTS ENV INTELFPGAOCLSDKROOT PATH_SUFFIXES bin DOC "Intel's offline compiler for FPGAs")
+if(NOT LAMINA_AOC)
+    return()
+endif()
+
+set(LAMINA_FPGA_BOARD "" CACHE STRING "One of `aoc -list-boards`; empty for the default")
+set(LAMINA_FPGA_VEC_SIZE 16 CACHE STRING "Input channels a cycle: a power of two from 4 to 64")
+set(LAMINA_FPGA_LANE_NUM 16 CACHE STRING "Output maps at once: 8 to 256")
+option(LAMINA_FPGA_WINOGRAD "Halve the cycles of filters that are three wide" ON)
+set(LAMINA_FPGA_FILTER_CACHE 9216 CACHE STRING "Weights that each lane keeps on the chip")
+set(LAMINA_FPGA_LINE_CACHE 65536 CACHE STRING "Bytes of input rows that are kept on the chip")
+set(LAMINA_FPGA_CHANNEL_DEPTH 16 CACHE STRING "Of the channel into the array; the others follow from it")
+set(LAMINA_FPGA_LINK_IN "" CACHE STRING "The I/O channel from the board before, if any")
+set(LAMINA_FPGA_LINK_OUT "" CACHE STRING "The I/O channel to the next board, if any")
+
+set(options -DWINOGRAD=$<BOOL:${LAMINA_FPGA_WINOGRAD}>)
+foreach(name VEC_SIZE LANE_NUM FILTER_CACHE LINE_CACHE CHANNEL_DEPTH LINK_IN LINK_OUT)
+    if(NOT LAMINA_FPGA_${name} STREQUAL "")
+        list(APPEND options -D${name}=${LAMINA_FPGA_${name}})
+    endif()
+endforeach()
+if(LAMINA_FPGA_BOARD)
+    list(APPEND options -board=${LAMINA_FPGA_BOARD})
+endif()
+set(image ${PROJECT_BINARY_DIR}/pipeline.aocx)
+add_custom_command(OUTPUT ${image} DEPENDS ${sources} USES_TERMINAL VERBATIM
+    COMMAND ${LAMINA_AOC} -v -report ${options} -I${CMAKE_CURRENT_SOURCE_DIR}/device
+            ${CMAKE_CURRENT_SOURCE_DIR}/device/pipeline.cl -o ${image})
+add_custom_target(fpga_image DEPENDS ${image})

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernels/api/net_stage.h"
+
+namespace lamina::fpga {
+
+class Board;
+
+/// Throws InputError for a node that the pipeline cannot run.
+std::unique_ptr<NetStage> compileNet(Board& board, const NetStageSpec& spec);
+
+} // namespace lamina::fpga
