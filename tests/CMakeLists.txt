@@ -49,3 +49,6 @@ target_link_libraries(bench_grids PRIVATE lamina_core netCDF::netcdf)
 
 add_executable(bench_faults bench/bench_faults.cpp)
 target_link_libraries(bench_faults PRIVATE lamina_core)
+
+add_executable(bench_wave bench/bench_wave.cpp)
+target_link_libraries(bench_wave PRIVATE lamina_wave OpenMP::OpenMP_CXX)

@@ -25,7 +25,7 @@ constexpr double longestFrameSeconds = 0.7;
 /// How long a run nobody watches may take to notice a request to stop.
 constexpr double unwatchedBlockSeconds = 0.25;
 /// Back ends take this many steps in a pass, so blocks are multiples of it where they can be.
-constexpr int passSteps = 4;
+constexpr int passSteps = 8;
 /// Real time between checkpoints, unless the scenario times them or they are slow to make.
 constexpr double checkpointSeconds = 30;
 constexpr double checkpointShare = 0.02;
@@ -156,13 +156,14 @@ private:
 
     [[nodiscard]] int blockSteps() const {
         const int timed = m_summary.steps - m_summary.resumedAtStep;
-        // A tree steps singly, and one step of it may be long.
+        // One step of a tree may be long.
         const int least = m_model.layers.size() > 1 ? 1 : passSteps;
         if (timed == 0)
             return least;
-        const double steps =
+        const double due =
             (m_settings.watched ? frameSeconds : unwatchedBlockSeconds) * timed / m_summary.computeSeconds;
-        return static_cast<int>(std::clamp<double>(steps, least, Simulation::longestBlock)) / least * least;
+        const int steps = static_cast<int>(std::clamp<double>(due, least, Simulation::longestBlock));
+        return steps < passSteps ? steps : steps / passSteps * passSteps;
     }
 
     /// Zero unless the scenario times them.

@@ -8,23 +8,48 @@
 
 namespace lamina::wave {
 
-Setup restlessOcean(int nx, int ny, Equations equations) {
-    const double cell = 60.0 / std::max(nx, ny);
-    Relief relief{.grid = {nx, ny, 150, -10, cell, cell}};
-    const Grid& grid = relief.grid;
+namespace {
+
+/// Ripples of depth and surface that are `fineness` times as many cells long, from the cell `first` of their pattern.
+LayerSetup restlessLayer(std::string name, const Grid& grid, Equations equations, Cell first, int fineness) {
+    const auto wavy = [&](int cells, int from, float pace) {
+        std::vector<float> values(cells);
+        for (int index = 0; index < cells; ++index)
+            values[index] = std::sin(pace * (static_cast<float>(from) + (index + 0.5F) / static_cast<float>(fineness)));
+        return values;
+    };
+    const std::vector<float> ridgesEast = wavy(grid.nx, first.i, 0.014F);
+    const std::vector<float> ridgesNorth = wavy(grid.ny, first.j, 0.018F);
+    const std::vector<float> wavesEast = wavy(grid.nx, first.i, 0.11F);
+    const std::vector<float> wavesNorth = wavy(grid.ny, first.j, 0.11F);
+    Relief relief{.grid = grid};
     relief.elevation.resize(grid.size());
     std::vector<float> uplift(grid.size());
-    std::vector<float> ripple(std::max(nx, ny));
-    for (float phase = 0; float& value : ripple)
-        value = std::sin(phase += 0.11F);
-    for (int j = 0; j < ny; ++j)
-        for (int i = 0; i < nx; ++i) {
-            relief.elevation[grid.index({i, j})] = -4000 + 1500 * ripple[i / 8] * ripple[j / 6];
-            uplift[grid.index({i, j})] = ripple[i] * ripple[j];
+    for (int j = 0; j < grid.ny; ++j)
+        for (int i = 0; i < grid.nx; ++i) {
+            relief.elevation[grid.index({i, j})] = -4000 + 1500 * ridgesEast[i] * ridgesNorth[j];
+            uplift[grid.index({i, j})] = wavesEast[i] * wavesNorth[j];
         }
-    Setup setup{.layers = {{.name = "benchmark",
-                            .basin = std::make_shared<Basin>(fillBasin(relief, std::move(uplift), 0, equations)),
-                            .manning = {0.025F}}}};
+    return {.name = std::move(name),
+            .basin = std::make_shared<Basin>(fillBasin(relief, std::move(uplift), 0, equations)),
+            .manning = {0.025F}};
+}
+
+} // namespace
+
+Setup restlessOcean(int nx, int ny, Equations equations, int nests) {
+    const double cell = 60.0 / std::max(nx, ny);
+    const Grid grid{nx, ny, 150, -10, cell, cell};
+    Setup setup{.layers = {restlessLayer("benchmark", grid, equations, {}, 1)}};
+    for (int index = 1; index <= nests; ++index) {
+        constexpr int ratio = 4;
+        const Nest nest{.parent = 0,
+                        .window = {nx * index / (nests + 1), ny * index / (nests + 1), nx / 16, ny / 16},
+                        .ratio = ratio};
+        setup.layers.push_back(restlessLayer("nest " + std::to_string(index), nestGrid(grid, nest.window, ratio),
+                                             Equations::Nonlinear, {nest.window.i, nest.window.j}, ratio));
+        setup.layers.back().nest = nest;
+    }
     for (const double along : {0.2, 0.4, 0.6, 0.8})
         setup.gauges.push_back(locateGauge(setup, {grid.lon(along * nx), grid.lat(along * ny)}));
     planSteps(setup);
@@ -33,7 +58,7 @@ Setup restlessOcean(int nx, int ny, Equations equations) {
 
 BenchmarkResult benchmark(const Setup& setup, const std::vector<const Device*>& devices, double seconds) {
     Simulation simulation(setup, devices);
-    constexpr int shortBlock = 4;
+    constexpr int shortBlock = 8;
     simulation.advance(shortBlock); // Drivers load or compile kernels as they are first launched.
     const Stopwatch warmUp;
     simulation.advance(shortBlock);

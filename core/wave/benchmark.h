@@ -12,7 +12,8 @@ struct BenchmarkResult {
 };
 
 /// A sea that is all wet and all in motion, with open edges and four gauges, and with friction if it is nonlinear.
-Setup restlessOcean(int nx, int ny, Equations equations);
+/// Its nests are nonlinear, at a ratio of 4, and have a quarter of its cells each way.
+Setup restlessOcean(int nx, int ny, Equations equations, int nests = 0);
 
 /// Times the solver as a run uses it (maxima, arrivals and the divergence check) for about `seconds` after a warm-up.
 BenchmarkResult benchmark(const Setup& setup, const std::vector<const Device*>& devices, double seconds);

@@ -18,7 +18,7 @@ constexpr int smallestSide = 48;
 constexpr int largestSide = 3072;
 /// A device that takes longer than this for a step is past its overheads and its caches, or is too slow to wait for.
 constexpr double longestStepSeconds = 2e-3;
-constexpr int fewSteps = 4;
+constexpr int fewSteps = 8;
 constexpr int trials = 3;
 
 /// The least of a few trials: other work on the machine only ever adds time.
@@ -43,6 +43,7 @@ double timeStep(const Device& device, const Setup& sea, StepKind kind) {
         const int together = kind == StepKind::LinearSingle ? 1 : steps;
         std::vector<float> samples(steps * spec.probes.size());
         const double seconds = leastSeconds([&] {
+            stage->expect(steps);
             for (int step = 0; step < steps; step += together)
                 stage->advance(together);
             stage->takeSamples(samples);
@@ -128,7 +129,7 @@ double DeviceSpeed::stepSeconds(StepKind kind, double cells) const {
 DeviceSpeed measureSpeed(const Device& device) {
     static std::mutex oneAtATime;
     const std::scoped_lock lock(oneAtATime);
-    TuningCache& cache = TuningCache::open("wave speeds 1"); // The number changes when the kernels do.
+    TuningCache& cache = TuningCache::open("wave speeds 2"); // The number changes when the kernels do.
     const std::string key = device.info().id + " " + device.info().name;
     if (std::optional<DeviceSpeed> known = fromText(device.info(), cache.winner(key).value_or("")))
         return *known;

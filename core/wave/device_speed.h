@@ -10,7 +10,7 @@ namespace lamina::wave {
 /// The ways in which a layer is stepped, which differ in cost.
 enum class StepKind {
     LinearPasses, ///< Several steps in each pass through memory.
-    LinearSingle, ///< In a tree of layers, or with a sponge or a wave maker.
+    LinearSingle, ///< Near seams, sponges and wave makers.
     LinearTracked,
     Nonlinear,
     NonlinearTracked, ///< With products besides the highest surface and one arrival.

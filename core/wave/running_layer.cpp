@@ -1,6 +1,7 @@
 #include "core/wave/running_layer.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -8,6 +9,8 @@ namespace lamina::wave {
 namespace {
 
 constexpr float nothing = std::numeric_limits<float>::quiet_NaN();
+/// Advances between those in which joined layers are timed apart.
+constexpr std::uint64_t apartPeriod = 128;
 
 /// Adds its lifetime to a total.
 class Timed {
@@ -57,7 +60,10 @@ RunningLayer::RunningLayer(const Setup& setup, std::size_t index, const Device& 
             basin.equations == Equations::Linear || basin.depth[cell] + basin.uplift[cell] > spec.tracking.wetDepth;
         samples.push_back(wet ? basin.uplift[cell] : nothing);
     }
-    onThread([&] { m_stage = device.compile(spec); });
+    onThread([&] {
+        m_stage = device.compile(spec);
+        m_joined = parent && &parent->device == &device && parent->m_stage->join(*m_stage);
+    });
 }
 
 RunningLayer::~RunningLayer() {
@@ -65,8 +71,28 @@ RunningLayer::~RunningLayer() {
 }
 
 void RunningLayer::advance(int steps) {
-    if (m_nests.empty()) {
+    ++m_advances;
+    expect(steps, m_advances % apartPeriod == 0 || (m_advances < apartPeriod && std::has_single_bit(m_advances)));
+    step(steps);
+}
+
+void RunningLayer::expect(int topSteps, bool apart) {
+    m_apart = apart;
+    if (apart) {
+        m_computeSeconds += m_apartSeconds - m_apartCounted;
+        m_apartSeconds = m_apartCounted = 0;
+    }
+    {
         const Timed timed(m_computeSeconds);
+        with([&](WaveStage& stage) { stage.expect(topSteps * stepsPerTopStep); });
+    }
+    for (RunningLayer* nest : m_nests)
+        nest->expect(topSteps, apart);
+}
+
+void RunningLayer::step(int steps) {
+    if (m_nests.empty()) {
+        const Timed timed(computeTime());
         m_stage->advance(steps);
     } else {
         for (int step = 0; step < steps; ++step)
@@ -74,30 +100,46 @@ void RunningLayer::advance(int steps) {
     }
 }
 
-void RunningLayer::stepWithNests() {
-    for (int index = 0; RunningLayer * nest : m_nests) {
-        const Timed timed(m_computeSeconds); // A GPU's last step is waited for here.
-        m_stage->offerSeam(index++, nest->m_seam);
-    }
-    Errands errands;
+void RunningLayer::stepJoinedNests() {
+    for (int index = 0; index < std::ssize(m_nests); ++index)
+        if (m_nests[index]->staysOnDevice())
+            m_stage->passSeam(index, *m_nests[index]->m_stage);
     for (RunningLayer* nest : m_nests)
-        if (nest->m_thread != m_thread)
-            errands.futures.push_back(nest->m_thread->post([nest] {
-                nest->startSubsteps();
-                nest->finishSubsteps();
-            }));
+        if (nest->staysOnDevice())
+            nest->step(nest->m_substeps);
+    for (int index = 0; index < std::ssize(m_nests); ++index)
+        if (m_nests[index]->staysOnDevice())
+            m_stage->takeSeam(index, *m_nests[index]->m_stage);
+}
+
+void RunningLayer::stepWithNests() {
+    for (int index = 0; index < std::ssize(m_nests); ++index)
+        if (!m_nests[index]->staysOnDevice()) {
+            const Timed timed(computeTime()); // A GPU's last step is waited for here.
+            m_stage->offerSeam(index, m_nests[index]->m_seam);
+        }
+    Errands errands;
     // All are queued before any is waited for, so that a GPU runs them together.
     for (const auto part : {&RunningLayer::startSubsteps, &RunningLayer::finishSubsteps})
         for (RunningLayer* nest : m_nests)
-            if (nest->m_thread == m_thread)
-                (nest->*part)();
+            if (nest->m_thread != m_thread)
+                errands.futures.push_back(nest->m_thread->post([=] { (nest->*part)(); }));
+    stepJoinedNests();
+    for (RunningLayer* nest : m_nests)
+        if (nest->m_thread == m_thread && !nest->staysOnDevice()) {
+            nest->startSubsteps();
+            nest->finishSubsteps();
+        }
+    if (!errands.futures.empty())
+        m_stage->submit();
     for (std::future<void>& future : errands.futures)
         future.get();
-    for (int index = 0; const RunningLayer* nest : m_nests) {
-        const Timed timed(m_copySeconds);
-        m_stage->closeSeam(index++, nest->m_seam);
-    }
-    const Timed timed(m_computeSeconds);
+    for (int index = 0; index < std::ssize(m_nests); ++index)
+        if (!m_nests[index]->staysOnDevice()) {
+            const Timed timed(m_copySeconds);
+            m_stage->closeSeam(index, m_nests[index]->m_seam);
+        }
+    const Timed timed(computeTime());
     m_stage->advance(1);
 }
 
@@ -106,11 +148,11 @@ void RunningLayer::startSubsteps() {
         const Timed timed(m_copySeconds);
         m_stage->acceptSeam(m_seam);
     }
-    advance(m_substeps);
+    step(m_substeps);
 }
 
 void RunningLayer::finishSubsteps() {
-    const Timed timed(m_computeSeconds);
+    const Timed timed(computeTime());
     m_stage->answerSeam(m_seam);
 }
 
@@ -120,12 +162,40 @@ void RunningLayer::takeSamples(int steps) {
     with([&](WaveStage& stage) { stage.takeSamples(samples); });
 }
 
-std::optional<Runaway> RunningLayer::findRunaway(float metres) {
-    const Timed timed(m_computeSeconds);
-    return with([&](WaveStage& stage) { return stage.findRunaway(metres); });
+void RunningLayer::watch(float metres) {
+    const Timed timed(computeTime());
+    with([&](WaveStage& stage) { stage.watch(metres); });
+}
+
+std::optional<Runaway> RunningLayer::findRunaway() {
+    const Timed timed(computeTime());
+    return with([](WaveStage& stage) { return stage.findRunaway(); });
+}
+
+void RunningLayer::gatherJoined(std::vector<RunningLayer*>& group) {
+    group.push_back(this);
+    for (RunningLayer* nest : m_nests)
+        if (nest->m_joined)
+            nest->gatherJoined(group);
+}
+
+void RunningLayer::shareJoinedTime() {
+    std::vector<RunningLayer*> group;
+    gatherJoined(group);
+    double total = 0;
+    double apart = 0;
+    for (RunningLayer* layer : group) {
+        const double fresh = layer->m_apartSeconds - std::exchange(layer->m_apartCounted, layer->m_apartSeconds);
+        total += layer->m_computeSeconds + fresh;
+        apart += layer->m_apartSeconds;
+    }
+    for (RunningLayer* layer : group)
+        layer->m_computeSeconds = total * layer->m_apartSeconds / apart;
 }
 
 double RunningLayer::account(Timeline* timeline, double start) {
+    if (!m_joined)
+        shareJoinedTime();
     std::map<const DeviceThread*, double> reached{{m_thread.get(), start}};
     double nestsEnd = start;
     for (RunningLayer* nest : m_nests) {

@@ -21,13 +21,14 @@ public:
         return onThread([&] { return work(*m_stage); });
     }
 
-    /// Steps the first layer, and so all of them.
+    /// Steps the first layer, and so all of them. On a GPU that may return before they are done.
     void advance(int steps);
 
     /// Fills `samples` after advance.
     void takeSamples(int steps);
 
-    std::optional<Runaway> findRunaway(float metres);
+    void watch(float metres);
+    std::optional<Runaway> findRunaway();
 
     /// Adds the time since the last call to `totalSeconds`, and lays it out from `start` as one step would take it:
     /// the nests, each thread's in turn, and then this layer. Returns the end.
@@ -48,7 +49,15 @@ public:
 private:
     template <class Work> auto onThread(Work work) { return m_thread ? m_thread->post(work).get() : work(); }
 
+    [[nodiscard]] bool staysOnDevice() const { return m_joined && !m_apart; }
+    double& computeTime() { return m_apart ? m_apartSeconds : m_computeSeconds; }
+
+    void expect(int topSteps, bool apart);
+    void step(int steps);
     void stepWithNests();
+    void stepJoinedNests();
+    void gatherJoined(std::vector<RunningLayer*>& group);
+    void shareJoinedTime();
     void startSubsteps();
     void finishSubsteps();
     void paintOnto(const WaveView& parentView, std::vector<float>& values);
@@ -61,6 +70,14 @@ private:
     std::vector<float> m_seam; ///< From the parent, and then to it.
     double m_computeSeconds = 0;
     double m_copySeconds = 0;
+
+    // Layers that are joined on a device run as one, and only their total time can be seen. So now and then they run
+    // apart, through the host, and the total is shared out as their times were then.
+    bool m_joined = false; ///< To its parent.
+    bool m_apart = false;
+    std::uint64_t m_advances = 0;
+    double m_apartSeconds = 0; ///< In the last such advance.
+    double m_apartCounted = 0; ///< The part of that which has been shared out.
 };
 
 } // namespace lamina::wave

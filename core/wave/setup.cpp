@@ -133,7 +133,8 @@ WaveStageSpec Setup::stageSpec(std::size_t index) const {
                        .motions = layer.motions,
                        .maker = layer.nest ? std::nullopt : maker,
                        .tracking = tracking,
-                       .stepsPerTopStep = stepsPerTopStep(index)};
+                       .stepsPerTopStep = stepsPerTopStep(index),
+                       .tiling = tiling};
     if (layer.nest)
         spec.seam = {layer.nest->ratio, layer.substeps, layers[layer.nest->parent].basin->equations};
     for (const LayerSetup& other : layers)

@@ -28,6 +28,7 @@ struct Setup {
     std::optional<WaveMaker> maker; ///< On the first layer.
     Tracking tracking;
     std::vector<GaugeSite> gauges;
+    Tiling tiling;
 
     [[nodiscard]] const Grid& grid(std::size_t layer) const { return layers[layer].basin->grid; }
     [[nodiscard]] int stepsPerTopStep(std::size_t layer) const;

@@ -12,7 +12,7 @@ namespace lamina::wave {
 namespace {
 
 /// Few, so that a divergence is seen in its own layer before it has swamped the others.
-constexpr int nestedWatchSteps = 8;
+constexpr int nestedWatchSteps = 16;
 
 void checkMemory(const Setup& setup, const std::vector<const Device*>& devices) {
     std::map<const Device*, std::uint64_t> taken;
@@ -64,10 +64,12 @@ void Simulation::advanceAndWatch(int steps) {
     const double goodSeconds = seconds();
     m_layers.front()->advance(steps);
     m_step += steps;
+    for (const auto& layer : m_layers)
+        layer->watch(m_runawayMetres);
     const RunningLayer* culprit = nullptr;
     Runaway worst;
     for (const auto& layer : m_layers)
-        if (const auto runaway = layer->findRunaway(m_runawayMetres); runaway && runaway->excess >= worst.excess) {
+        if (const auto runaway = layer->findRunaway(); runaway && runaway->excess >= worst.excess) {
             culprit = layer.get();
             worst = *runaway;
         }

@@ -12,16 +12,13 @@
 namespace lamina::wave {
 namespace {
 
-StepKind kindOf(const Setup& setup, std::size_t index) {
-    const LayerSetup& layer = setup.layers[index];
-    const bool tracked = scheme::tracksMore(setup.stageSpec(index));
-    if (layer.basin->equations == Equations::Nonlinear)
+StepKind kindOf(const WaveStageSpec& spec, const scheme::BlockMap& blocks) {
+    const bool tracked = scheme::tracksMore(spec);
+    if (spec.equations == Equations::Nonlinear)
         return tracked ? StepKind::NonlinearTracked : StepKind::Nonlinear;
-    if (tracked || layer.dispersion)
+    if (tracked || spec.dispersion)
         return StepKind::LinearTracked;
-    const bool singly =
-        setup.layers.size() > 1 || setup.maker || std::ranges::count(setup.boundaries, Boundary::Sponge) > 0;
-    return singly ? StepKind::LinearSingle : StepKind::LinearPasses;
+    return blocks.driven && blocks.count(scheme::BlockCollar) == 0 ? StepKind::LinearSingle : StepKind::LinearPasses;
 }
 
 } // namespace
@@ -40,11 +37,15 @@ std::string assignmentProblem(const Assignment& assignment) {
 
 StepModel::StepModel(const Setup& setup, std::vector<DeviceSpeed> speeds) : m_speeds(std::move(speeds)) {
     for (std::size_t index = 0; const LayerSetup& layer : setup.layers) {
+        const WaveStageSpec spec = setup.stageSpec(index);
+        const scheme::WaveMemory memory(spec);
         LayerShape shape{.name = layer.name,
                          .cells = static_cast<double>(layer.basin->grid.size()),
+                         .collarCells =
+                             static_cast<double>(memory.blocks.count(scheme::BlockCollar)) * WAVE_BLOCK * WAVE_BLOCK,
                          .steps = setup.stepsPerTopStep(index),
-                         .kind = kindOf(setup, index),
-                         .bytes = deviceBytes(setup, index)};
+                         .kind = kindOf(spec, memory.blocks),
+                         .bytes = memory.floats * sizeof(float)};
         if (layer.nest) {
             shape.parent = layer.nest->parent;
             shape.seamBytes = scheme::rimLength(layer.nest->window) *
@@ -57,13 +58,16 @@ StepModel::StepModel(const Setup& setup, std::vector<DeviceSpeed> speeds) : m_sp
 
 double StepModel::computeSeconds(const Choice& choice, std::size_t layer) const {
     const LayerShape& shape = m_layers[layer];
-    return shape.steps * choice[layer]->stepSeconds(shape.kind, shape.cells);
+    const DeviceSpeed& speed = *choice[layer];
+    const double collar = shape.collarCells > 0 ? speed.stepSeconds(StepKind::LinearSingle, shape.collarCells) : 0;
+    return shape.steps * (speed.stepSeconds(shape.kind, shape.cells) + collar);
 }
 
 double StepModel::copySeconds(const Choice& choice, std::size_t layer) const {
     const int parent = m_layers[layer].parent;
-    if (parent < 0)
-        return 0;
+    const DeviceKind kind = choice[layer]->device.kind;
+    if (parent < 0 || (choice[layer] == choice[parent] && (kind == DeviceKind::Cuda || kind == DeviceKind::OpenCl)))
+        return 0; // There the seam stays on the device.
     const double handOff = choice[layer] == choice[parent] ? 0 : choice[layer]->handOffSeconds;
     return m_layers[parent].steps * (2 * (choice[layer]->seamSeconds + choice[parent]->seamSeconds) + handOff);
 }

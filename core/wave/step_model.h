@@ -27,7 +27,8 @@ private:
         std::string name;
         int parent = -1;
         double cells = 0;
-        int steps = 1; ///< In a top-layer step.
+        double collarCells = 0; ///< Which also step singly.
+        int steps = 1;          ///< In a top-layer step.
         StepKind kind = StepKind::LinearPasses;
         std::uint64_t bytes = 0;
         std::uint64_t seamBytes = 0; ///< Both ways, in a top-layer step.

@@ -13,18 +13,32 @@ namespace lamina::scheme::shared {
 /// The depth of a nonlinear layer's walls: its margins, its nests, and where there is no ground.
 #define WAVE_SOLID (-1e30F)
 #define WAVE_WATCHED_ROWS 8
+/// The most steps in a linear pass, and so the depth of its halo.
+#define WAVE_DEEPEST_PASS 8
+/// Rows of samples, which are used in a ring.
+#define WAVE_SAMPLE_ROWS 64
+/// The side of the squares of cells by which land and still water are skipped.
+#define WAVE_BLOCK 32
+#define WAVE_SUMMED_COLUMNS 512
+/// Of a march: the threads in a team; those of its halo on each side; and its rings and weights in local memory.
+#define WAVE_LANES 32
+#define WAVE_HALO_LANES(steps) ((steps) > 4 ? 2 : 1)
+#define WAVE_RINGS 4
+#define WAVE_FETCHES 9
+#define WAVE_WEIGHT_ROWS (2 * WAVE_DEEPEST_PASS)
 
 /// Kernels whose arithmetic is generic, so that a processor can run them on vectors of cells.
-#define WAVE_CELL_KERNELS(X)                                                                                           \
-    X(floodMass) X(floodMomentum) X(floodLimit) X(correctDispersion) X(trackProducts) X(watchCells)
 // clang-format off
+#define WAVE_CELL_KERNELS(X)                                                                                           \
+    X(floodMass) X(floodMomentum) X(floodLimit) X(correctDispersion) X(trackProducts) X(watchCells) X(surveyBlocks)
 #define WAVE_KERNELS(X)                                                                                                \
     WAVE_CELL_KERNELS(X) X(linearMass) X(linearMomentum) X(driveEdge) X(offerRing) X(driveSeam) X(closeRing)           \
-    X(fillWindow) X(startCells) X(startFlow) X(moveFloor) X(dampBand) X(wrapColumns) X(sampleProbes) X(reduceView)
+    X(fillWindow) X(startCells) X(startFlow) X(moveFloor) X(dampBand) X(wrapColumns) X(sampleProbes) X(reduceView)     \
+    X(windClock) X(stashCollar) X(returnCollar) X(sumWater)
 // clang-format on
 
 /// The weights of a row's fluxes in the mass equation.
-struct MassRow {
+struct __attribute__((aligned(16))) MassRow {
     float east;
     float north;
     float south;
@@ -32,7 +46,7 @@ struct MassRow {
 };
 
 /// The weights of the surface slope (times the sum of two depths) and of the four cross fluxes.
-struct MomentumRow {
+struct __attribute__((aligned(16))) MomentumRow {
     float slopeEast;
     float slopeNorth;
     float coriolisEast;
@@ -40,17 +54,57 @@ struct MomentumRow {
 };
 
 /// What the nonlinear equations need besides.
-struct FloodRow {
+struct __attribute__((aligned(16))) FloodRow {
     float stepOverDxAbove; ///< Along the row's north faces.
     float curvatureEast;   ///< dt tan(latitude) / R.
     float curvatureNorth;
     float deepest; ///< m: the most water that the step can carry.
 };
 
+struct RowWeights {
+    struct MassRow mass;
+    struct MomentumRow momentum;
+};
+
 struct Probe {
     int i;
     int j;
     int slot; ///< Its place in a row of samples.
+};
+
+enum TileFlag {
+    TileRecords = 1, ///< Without it, the tile is a halo, and leaves maxima, arrivals, probes and drains alone.
+    TileWaits = 2,   ///< The wave may not have arrived in all its cells.
+    TileProbed = 4,
+    TileOpenColumn = 8, ///< In it or its halo.
+    TileOpenRow = 16,
+    TileGeneral = TileProbed | TileOpenColumn | TileOpenRow
+};
+
+/// A piece of a pass: the cells that one warp, work-group or thread brings to the next time level.
+struct Tile {
+    int i; ///< A multiple of 8, and of 16 if the pass's columns are.
+    int j;
+    int nx;
+    int ny;
+    int flags;
+};
+
+enum SurveyAnswer { SurveyUnasked, SurveyNo, SurveyYes };
+
+/// The host writes SurveyNo for what it wants to know of a block, and surveyBlocks corrects it.
+struct BlockSurvey {
+    char wet;     ///< A cell of it can hold water.
+    char stirred; ///< Its surface or flow is not zero throughout.
+    char waits;   ///< The wave has yet to arrive in a cell.
+    char unused;
+};
+
+/// Of some cells of a row. The first two sums come with what their roundings lost.
+struct WaterSum {
+    float surface, surfaceLost;
+    float rest, restLost;
+    float surfaceSize, restSize; ///< Of the magnitudes.
 };
 
 /// What a parent tells its nest of one cell of the ring round it.
@@ -96,6 +150,7 @@ struct MoveTask {
     long ground;
     long surface;
     float share;
+    int unused;
 };
 
 struct SpongeTask {
@@ -118,6 +173,7 @@ struct ViewTask {
 struct FillTask {
     long field;
     float value;
+    int unused;
 };
 
 struct Window {
@@ -127,11 +183,13 @@ struct Window {
     int ny;
 };
 
+/// It has no padding, so that launches can be compared by their bytes.
 struct WaveArguments {
     /// Above still water, or on land above the ground: as a level, single precision would lose a thin flow on a hill.
     long surface;
     long east, north;
-    long nextSurface, nextEast, nextNorth; ///< Linear: the other time level. Nonlinear: fluxes not yet limited.
+    /// The other time level. The plain nonlinear kernels work in place, and keep flows that are not yet limited there.
+    long nextSurface, nextEast, nextNorth;
     long velocityEast, velocityNorth, nextVelocityEast, nextVelocityNorth;
     long depth;
     long rest; ///< The surface as the sources alone leave it.
@@ -144,6 +202,10 @@ struct WaveArguments {
     long massRows, momentumRows, floodRows, thresholds;
     long probes, probeRowStart, samples;
     long alarm;
+    long clock;  ///< An int: the steps before the one that `step` counts from. So a run's launches repeat exactly.
+    long survey; ///< A BlockSurvey for each block.
+    long tiles;
+    long stash;
     long fieldSize;
     int nx, ny, pitch;
     int wrap; ///< Columns on each side that repeat those of the other.
@@ -151,8 +213,10 @@ struct WaveArguments {
     int openWest, openEast; ///< The columns on an open edge of a linear layer, or -1.
     int thresholdCount, probeCount;
     float firstThreshold, wetDepth, uniformDrag, stepOverDy;
-    float step; ///< The number of the one being taken, from 1.
+    int step; ///< The one being taken, from 1.
+    int stepsPerSample;
     float runawayLimit;
+    int unused;
 
     struct Window window; ///< Of the task below that a kernel takes.
     struct EdgeTask edge;

@@ -1,14 +1,11 @@
 // Kernels over every cell (i, j), or over a vector of cells from there, which may run on into the margin.
 //
-// A nonlinear step is floodMass, floodMomentum and floodLimit: Stelling and Duinmeijer's staggered scheme (2003), with
-// outflows scaled so that no cell gives more than it holds. Together they move 108 B a cell.
+// A plain nonlinear step is floodMass, floodMomentum and floodLimit, in place. Together they move 108 B a cell.
 
 LAMINA_CELL void markArrival(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, long field, Real surface, float threshold) {
     const Real known = load(m + field + cell);
-    if (!anyOf(both(known > splat(a->step), magnitude(surface) >= splat(threshold))))
-        return;
-    const Real moved = disturbance(surface, load(m + a->rest + cell));
-    store(m + field + cell, choose(moved >= splat(threshold), lesser(known, splat(a->step)), known));
+    if (anyOf(both(known >= splat(INFINITY), magnitude(surface) >= splat(threshold))))
+        store(m + field + cell, arrivalAfter(known, surface, load(m + a->rest + cell), threshold, stepNumber(m, a)));
 }
 
 /// Writes only what changes: most maxima stand still.
@@ -20,84 +17,50 @@ LAMINA_CELL void raiseRecord(LAMINA_GLOBAL float* record, Real value) {
 
 LAMINA_CELL void floodMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const long cell = cellAt(a, i, j);
-    const struct MassRow row = massRowOf(m, a, j);
     const Real depth = load(m + a->depth + cell);
-    const Real moved = surfaceAfter(load(m + a->surface + cell), load(m + a->east + cell), load(m + a->east + cell - 1),
-                                    load(m + a->north + cell), load(m + a->north + cell - a->pitch), splat(row.east),
-                                    splat(row.north), splat(row.south));
-    // Outflows are limited, so only rounding takes the surface under the ground.
-    const Real surface = choose(depth > splat(WAVE_SOLID), greater(moved, splat(0) - positivePart(depth)), splat(0));
+    const Real surface =
+        floodSurfaceAfter(load(m + a->surface + cell), load(m + a->east + cell), load(m + a->east + cell - 1),
+                          load(m + a->north + cell), load(m + a->north + cell - a->pitch), depth, massRowOf(m, a, j));
     store(m + a->surface + cell, surface);
-    raiseRecord(m + a->maxHeight + cell,
-                choose(waterOf(surface, depth) > splat(a->wetDepth), levelOf(surface, depth), splat(-INFINITY)));
+    raiseRecord(m + a->maxHeight + cell, wetLevel(surface, depth, a->wetDepth));
     markArrival(m, a, cell, a->arrival, surface, a->firstThreshold);
 }
 
-/// The east faces or the north faces, so that one function serves both.
+/// The fields of the east faces or of the north faces, so that one function serves both.
 struct Faces {
     long along, across; ///< To the next cell.
     long flux, velocity, nextFlux, nextVelocity, crossFlux, crossVelocity;
-    float alongWeight, lowWeight, highWeight; ///< The step over the spacing.
-    float coriolis, ownCurvature, crossCurvature;
 };
 
-/// The change in a face's velocity, times its depth, from the water that flows in round it with another velocity.
-/// Taking that from the fluxes of the mass step conserves momentum, which gives bores their speed. Beyond an open
-/// edge the water is at rest; beyond a seam, the rim kernels put its velocity.
-LAMINA_CELL Real advection(LAMINA_MEMORY m, long cell, struct Faces f, Real velocity) {
-    LAMINA_GLOBAL const float* flux = m + f.flux + cell;
-    LAMINA_GLOBAL const float* cross = m + f.crossFlux + cell;
-    LAMINA_GLOBAL const float* others = m + f.velocity + cell;
-    const Real along = mulAdd(positivePart(load(flux) + load(flux - f.along)), load(others - f.along) - velocity,
-                              negativePart(load(flux) + load(flux + f.along)) * (load(others + f.along) - velocity));
-    const Real low = load(others - f.across) - velocity;
-    const Real high = load(others + f.across) - velocity;
-    const Real fromLow = positivePart(load(cross - f.across) + load(cross + f.along - f.across));
-    const Real fromHigh = negativePart(load(cross) + load(cross + f.along));
-    return mulAdd(splat(f.alongWeight / 2), along,
-                  mulAdd(splat(f.lowWeight / 2) * fromLow, low, splat(f.highWeight / 2) * fromHigh * high));
+LAMINA_CELL struct Around aroundFace(LAMINA_GLOBAL const float* cross, struct Faces f) {
+    const struct Around around = {load(cross), load(cross + f.along), load(cross - f.across),
+                                  load(cross + f.along - f.across)};
+    return around;
 }
 
-LAMINA_CELL void stepFace(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct Faces f) {
-    const Real depth = load(m + a->depth + cell);
-    const Real nextDepth = load(m + a->depth + cell + f.along);
-    const Real surface = load(m + a->surface + cell);
-    const Real nextSurface = load(m + a->surface + cell + f.along);
-    const Real level = levelOf(surface, depth);
-    const Real nextLevel = levelOf(nextSurface, nextDepth);
-    if (!anyOf(greater(level, nextLevel) + lesser(depth, nextDepth) > splat(0))) {
-        store(m + f.nextVelocity + cell, splat(0));
-        store(m + f.nextFlux + cell, splat(0));
-        return;
-    }
-    const Real water =
-        greater(splat(0.5F) * (waterOf(surface, depth) + waterOf(nextSurface, nextDepth)), splat(WAVE_FILM));
-    const Real old = load(m + f.velocity + cell);
-    LAMINA_GLOBAL const float* around = m + f.crossVelocity + cell;
-    const Real cross = splat(0.25F) * ((load(around) + load(around - f.across)) +
-                                       (load(around + f.along) + load(around + f.along - f.across)));
-    const Real turn = mulAdd(splat(f.ownCurvature), old, mulAdd(splat(f.crossCurvature), cross, splat(f.coriolis)));
-
-    const Real rise = drivingRise(level, nextLevel, depth, nextDepth, water);
-    Real velocity = old + advection(m, cell, f, old) / water;
-    velocity = mulAdd(turn, cross, negMulAdd(splat(WAVE_GRAVITY * f.alongWeight), rise, velocity));
-    if (a->drag != 0 || a->uniformDrag > 0) {
+LAMINA_CELL void stepFace(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct Faces f, struct FaceWeights weights) {
+    const struct Column here = columnOf(load(m + a->surface + cell), load(m + a->depth + cell));
+    const struct Column next = columnOf(load(m + a->surface + cell + f.along), load(m + a->depth + cell + f.along));
+    struct Flow after = {splat(0), splat(0)};
+    if (mayFlow(here, next)) {
+        LAMINA_GLOBAL const float* flux = m + f.flux + cell;
+        LAMINA_GLOBAL const float* velocity = m + f.velocity + cell;
+        const struct Stencil old = {{load(flux), load(velocity)},
+                                    {load(flux - f.along), load(velocity - f.along)},
+                                    {load(flux + f.along), load(velocity + f.along)},
+                                    load(velocity - f.across),
+                                    load(velocity + f.across),
+                                    aroundFace(m + f.crossFlux + cell, f),
+                                    aroundFace(m + f.crossVelocity + cell, f)};
         const Real drag = a->drag != 0 ? splat(0.5F) * (load(m + a->drag + cell) + load(m + a->drag + cell + f.along))
                                        : splat(a->uniformDrag);
-        velocity = afterFriction(velocity, root(mulAdd(old, old, cross * cross)), water, drag);
+        after = flowAfter(here, next, &old, weights, hasFriction(a), drag);
     }
-    // A cell a step. Only a film on a cliff gets there.
-    velocity = within(velocity, splat(1 / f.alongWeight));
-    const Real passing = faceDepth(choose(velocity > splat(0), level, nextLevel), depth, nextDepth);
-    velocity = choose(passing > splat(0), velocity, splat(0));
-    store(m + f.nextVelocity + cell, velocity);
-    store(m + f.nextFlux + cell, velocity * passing);
+    store(m + f.nextVelocity + cell, after.velocity);
+    store(m + f.nextFlux + cell, after.flux);
 }
 
 LAMINA_CELL void floodMomentum(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
-    const struct MassRow mass = massRowOf(m, a, j);
-    const struct MomentumRow momentum = momentumRowOf(m, a, j);
-    const struct FloodRow row = floodRowOf(m, a, j);
     const struct Faces east = {.along = 1,
                                .across = a->pitch,
                                .flux = a->east,
@@ -105,12 +68,7 @@ LAMINA_CELL void floodMomentum(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
                                .nextFlux = a->nextEast,
                                .nextVelocity = a->nextVelocityEast,
                                .crossFlux = a->north,
-                               .crossVelocity = a->velocityNorth,
-                               .alongWeight = mass.east,
-                               .lowWeight = mass.south,
-                               .highWeight = mass.north,
-                               .coriolis = 4 * momentum.coriolisEast,
-                               .ownCurvature = row.curvatureEast};
+                               .crossVelocity = a->velocityNorth};
     const struct Faces north = {.along = a->pitch,
                                 .across = 1,
                                 .flux = a->north,
@@ -118,41 +76,30 @@ LAMINA_CELL void floodMomentum(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
                                 .nextFlux = a->nextNorth,
                                 .nextVelocity = a->nextVelocityNorth,
                                 .crossFlux = a->east,
-                                .crossVelocity = a->velocityEast,
-                                .alongWeight = a->stepOverDy,
-                                .lowWeight = row.stepOverDxAbove,
-                                .highWeight = row.stepOverDxAbove,
-                                .coriolis = 4 * momentum.coriolisNorth,
-                                .crossCurvature = row.curvatureNorth};
-    stepFace(m, a, cellAt(a, i, j), east);
-    stepFace(m, a, cellAt(a, i, j), north);
+                                .crossVelocity = a->velocityEast};
+    stepFace(m, a, cellAt(a, i, j), east, eastFaceWeights(m, a, j));
+    stepFace(m, a, cellAt(a, i, j), north, northFaceWeights(m, a, j));
 }
 
-/// How much of its outflows a cell can supply.
-LAMINA_CELL Real supplied(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct MassRow row) {
+LAMINA_CELL Real suppliedAt(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct MassRow row) {
     LAMINA_GLOBAL const float* east = m + a->nextEast + cell;
     LAMINA_GLOBAL const float* north = m + a->nextNorth + cell;
-    const Real outflow = mulAdd(
-        splat(row.east), positivePart(load(east)) + negativePart(load(east - 1)),
-        mulAdd(splat(row.north), positivePart(load(north)), splat(row.south) * negativePart(load(north - a->pitch))));
-    const Real water = positivePart(waterOf(load(m + a->surface + cell), load(m + a->depth + cell)));
-    return anyOf(outflow > water) ? choose(outflow > water, water / outflow, splat(1)) : splat(1);
+    return supplied(waterOf(load(m + a->surface + cell), load(m + a->depth + cell)), load(east), load(east - 1),
+                    load(north), load(north - a->pitch), row);
 }
 
 LAMINA_CELL void floodLimit(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const long cell = cellAt(a, i, j);
     const struct MassRow row = massRowOf(m, a, j);
-    const Real east = load(m + a->nextEast + cell);
-    const Real north = load(m + a->nextNorth + cell);
-    const Real own = supplied(m, a, cell, row);
-    const Real eastShare = choose(east > splat(0), own, supplied(m, a, cell + 1, row));
-    const Real northShare = choose(north > splat(0), own, supplied(m, a, cell + a->pitch, massRowOf(m, a, j + 1)));
-    const Real velocityEast = load(m + a->nextVelocityEast + cell);
-    const Real velocityNorth = load(m + a->nextVelocityNorth + cell);
-    store(m + a->east + cell, east * eastShare);
-    store(m + a->north + cell, north * northShare);
-    store(m + a->velocityEast + cell, velocityEast * eastShare);
-    store(m + a->velocityNorth + cell, velocityNorth * northShare);
+    const struct Flow wantedEast = {load(m + a->nextEast + cell), load(m + a->nextVelocityEast + cell)};
+    const struct Flow wantedNorth = {load(m + a->nextNorth + cell), load(m + a->nextVelocityNorth + cell)};
+    const Real own = suppliedAt(m, a, cell, row);
+    const struct Flow east = limited(wantedEast, own, suppliedAt(m, a, cell + 1, row));
+    const struct Flow north = limited(wantedNorth, own, suppliedAt(m, a, cell + a->pitch, massRowOf(m, a, j + 1)));
+    store(m + a->east + cell, east.flux);
+    store(m + a->north + cell, north.flux);
+    store(m + a->velocityEast + cell, east.velocity);
+    store(m + a->velocityNorth + cell, north.velocity);
 }
 
 /// The second difference, across the flow, of a face's slope. Each pair of faces is weighed by the shallower, and by
@@ -247,4 +194,31 @@ LAMINA_CELL void watchCells(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int band) {
     if (a->nonlinear || anyOf(exceeds(sum, splat(a->runawayLimit))))
         for (int j = first; j < first + WAVE_WATCHED_ROWS && j < a->ny; ++j)
             watchRow(m, a, i, j);
+}
+
+/// The sum of a field's magnitudes, from row `first` to `end`.
+LAMINA_CELL Real bulkOf(LAMINA_MEMORY m, LAMINA_STAGE a, long field, int i, int first, int end) {
+    Real sum = splat(0);
+    for (int j = first; j < end; ++j)
+        sum = sum + magnitude(load(m + field + cellAt(a, i, j)));
+    return sum;
+}
+
+/// Takes a row of blocks.
+LAMINA_CELL void surveyBlocks(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int band) {
+    const long across = (a->nx + WAVE_BLOCK - 1) / WAVE_BLOCK;
+    LAMINA_GLOBAL struct BlockSurvey* block =
+        (LAMINA_GLOBAL struct BlockSurvey*)(m + a->survey) + band * across + i / WAVE_BLOCK;
+    const int first = band * WAVE_BLOCK;
+    const int end = first + WAVE_BLOCK < a->ny ? first + WAVE_BLOCK : a->ny;
+    for (int j = first; j < end && block->wet == SurveyNo; ++j)
+        if (anyOf(load(m + a->depth + cellAt(a, i, j)) > splat(wallDepth(a))))
+            block->wet = SurveyYes;
+    if (block->waits == SurveyNo && anyOf(bulkOf(m, a, a->arrival, i, first, end) >= splat(INFINITY)))
+        block->waits = SurveyYes;
+    const long fields[5] = {a->surface, a->east, a->north, a->velocityEast, a->velocityNorth};
+    for (int index = 0; index < 5; ++index)
+        if (fields[index] != 0 && block->stirred == SurveyNo &&
+            anyOf(exceeds(bulkOf(m, a, fields[index], i, first, end), splat(0))))
+            block->stirred = SurveyYes;
 }

@@ -4,6 +4,13 @@ LAMINA_CELL void fillWindow(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     m[a->fill.field + cellAt(a, a->window.i + x, a->window.j + y)] = a->fill.value;
 }
 
+/// One thread. It adds `step` to the clock.
+LAMINA_CELL void windClock(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    (void)x;
+    (void)y;
+    *(LAMINA_GLOBAL int*)(m + a->clock) += a->step;
+}
+
 /// Puts the surface on the ground where it is dry, and starts the records.
 LAMINA_CELL void startCells(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const long cell = cellAt(a, a->window.i + x, a->window.j + y);
@@ -102,8 +109,9 @@ LAMINA_CELL void dampBand(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
 /// Refreshes the repeated columns of a periodic layer. x runs over those of both sides, and y from the row below.
 LAMINA_CELL void wrapColumns(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const int period = a->nx - 2 * a->wrap;
-    const long to = cellAt(a, x < a->wrap ? x : x + period, y - 1);
-    const long from = x < a->wrap ? to + period : to - period;
+    const int column = x < a->wrap ? x : x + period;
+    const long to = cellAt(a, column, y - 1);
+    const long from = cellAt(a, a->wrap + (column + a->wrap * (period - 1)) % period, y - 1);
     m[a->surface + to] = m[a->surface + from];
     m[a->east + to] = m[a->east + from];
     m[a->north + to] = m[a->north + from];
@@ -119,9 +127,9 @@ LAMINA_CELL void wrapColumns(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
 /// A thread for each probe.
 LAMINA_CELL void sampleProbes(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unused) {
     (void)unused;
-    const struct Probe probe = ((LAMINA_GLOBAL const struct Probe*)(m + a->probes))[index];
+    const struct Probe probe = probeAt(m, a, index);
     const long cell = cellAt(a, probe.i, probe.j);
-    m[a->samples + probe.slot] = !a->nonlinear || holdsWater(m, a, cell) ? levelAt(m, a, cell) : NAN;
+    m[samplesAt(m, a, 0) + probe.slot] = !a->nonlinear || holdsWater(m, a, cell) ? levelAt(m, a, cell) : NAN;
 }
 
 LAMINA_CELL bool isShown(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, float value) {
@@ -148,12 +156,39 @@ LAMINA_CELL void reduceView(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
             const long cell = cellAt(a, a->window.i + i, a->window.j + j);
             const float stored = a->view.field == a->surface ? levelAt(m, a, cell) : m[a->view.field + cell];
             const float value = stored + a->view.depthShare * m[a->depth + cell];
-            if (!isShown(m, a, cell, value))
-                continue;
-            if (!found || (a->view.shown == ShownArrived ? value < best : magnitude(value) > magnitude(best)))
+            const bool better = a->view.shown == ShownArrived ? value < best : magnitude(value) > magnitude(best);
+            if ((better || !found) && isShown(m, a, cell, value)) {
                 best = value;
-            found = true;
+                found = true;
+            }
         }
     m[a->view.target + (long)y * ((a->window.nx + stride - 1) / stride) + x] =
         found ? best * a->view.scale : a->view.blank;
+}
+
+/// What rounding took from `sum`, which is `first` + `second` (Knuth's two-sum).
+LAMINA_CELL float lostFrom(float sum, float first, float second) {
+    const float taken = sum - first;
+    return (first - (sum - taken)) + (second - taken);
+}
+
+/// x runs over stretches of WAVE_SUMMED_COLUMNS cells of the window's rows, and each gives the view's target a
+/// WaterSum.
+LAMINA_CELL void sumWater(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    struct WaterSum sum = {0, 0, 0, 0, 0, 0};
+    for (int i = x * WAVE_SUMMED_COLUMNS; i < (x + 1) * WAVE_SUMMED_COLUMNS && i < a->window.nx; ++i) {
+        const long cell = cellAt(a, a->window.i + i, a->window.j + y);
+        if (!(m[a->depth + cell] > wallDepth(a)))
+            continue;
+        const float surface = m[a->surface + cell];
+        const float rest = m[a->rest + cell];
+        sum.surfaceLost += lostFrom(sum.surface + surface, sum.surface, surface);
+        sum.restLost += lostFrom(sum.rest + rest, sum.rest, rest);
+        sum.surface += surface;
+        sum.rest += rest;
+        sum.surfaceSize += magnitude(surface);
+        sum.restSize += magnitude(rest);
+    }
+    const long across = (a->window.nx + WAVE_SUMMED_COLUMNS - 1) / WAVE_SUMMED_COLUMNS;
+    ((LAMINA_GLOBAL struct WaterSum*)(m + a->view.target))[y * across + x] = sum;
 }

@@ -20,16 +20,6 @@ std::int64_t stepAt(double steps) {
     return static_cast<std::int64_t>(std::clamp(steps, 0.0, 1e12));
 }
 
-CellWindow bandOf(CellWindow whole, Side side, int cells) {
-    const int nx = std::min(cells, whole.nx);
-    const int ny = std::min(cells, whole.ny);
-    const std::array<CellWindow, 4> bands{{{0, 0, nx, whole.ny},
-                                           {whole.nx - nx, 0, nx, whole.ny},
-                                           {0, 0, whole.nx, ny},
-                                           {0, whole.ny - ny, whole.nx, ny}}};
-    return bands[static_cast<int>(side)];
-}
-
 } // namespace
 
 Forcing::Forcing(const WaveStageSpec& spec, const WaveMemory& memory)
@@ -50,14 +40,12 @@ Forcing::Forcing(const WaveStageSpec& spec, const WaveMemory& memory)
     for (int index = 0; index < 4; ++index) {
         const auto side = static_cast<Side>(index);
         m_edges[index] = edgeKind(spec, side);
-        if (spec.boundaries[index] == Boundary::Sponge && meetsBoundary(spec, side) && m_edges[index] <= EdgeOpen)
+        if (absorbs(spec, side))
             m_bands.push_back({memory.placed(bandOf(memory.whole, side, spec.spongeCells)), {index, spec.spongeCells}});
     }
 }
 
-std::int64_t Forcing::quietSteps(std::int64_t step) const {
-    if (!m_bands.empty() || std::ranges::max(m_edges) != EdgeClosed)
-        return 0;
+std::int64_t Forcing::stepsWithoutMotion(std::int64_t step) const {
     std::int64_t quiet = std::numeric_limits<std::int64_t>::max();
     for (const Motion& motion : m_motions)
         if (step < motion.endStep)

@@ -10,8 +10,8 @@ class Forcing {
 public:
     Forcing(const WaveStageSpec& spec, const WaveMemory& memory);
 
-    /// How many steps from this one on are free of it.
-    [[nodiscard]] std::int64_t quietSteps(std::int64_t step) const;
+    /// How many steps from this one on are free of moving floors.
+    [[nodiscard]] std::int64_t stepsWithoutMotion(std::int64_t step) const;
 
     /// The motions that take no time. They come before anything else in a step.
     void jump(WaveProcessor& processor, const WaveArguments& arguments, std::int64_t step) const;

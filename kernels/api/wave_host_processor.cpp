@@ -2,6 +2,8 @@
 
 #include "kernels/api/wave_kernels.h"
 
+#include <sys/mman.h>
+
 #include <cstring>
 #include <new>
 
@@ -35,8 +37,8 @@ void setFloatingPointMode(std::uint64_t mode) {
 #endif
 
 #define WAVE_ROW(name)                                                                                                 \
-    [](float* memory, const WaveArguments& arguments, int width, int y) {                                              \
-        for (int x = 0; x < width; ++x)                                                                                \
+    [](float* memory, const WaveArguments& arguments, int first, int end, int y) {                                     \
+        for (int x = first; x < end; ++x)                                                                              \
             name(memory, &arguments, x, y);                                                                            \
     },
 const RowKernel plainRows[]{WAVE_KERNELS(WAVE_ROW)};
@@ -56,13 +58,17 @@ FlushDenormals::~FlushDenormals() {
     setFloatingPointMode(m_savedMode);
 }
 
+void Unmap::operator()(float* array) const {
+    munmap(array, bytes);
+}
+
 HostArray allocateHostArray(std::size_t count) {
-    constexpr std::size_t line = 64;
-    HostArray array(static_cast<float*>(std::aligned_alloc(line, (count * sizeof(float) / line + 1) * line)));
-    if (!array)
+    const std::size_t bytes = count * sizeof(float);
+    void* array = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (array == MAP_FAILED)
         throw std::bad_alloc();
-    std::memset(array.get(), 0, count * sizeof(float));
-    return array;
+    madvise(array, bytes, MADV_HUGEPAGE); // Each row of a tile would otherwise lie in a page of its own.
+    return {static_cast<float*>(array), Unmap{bytes}};
 }
 
 RowKernel plainRow(WaveKernel kernel) {
@@ -73,8 +79,8 @@ void HostProcessor::upload(Block block, const void* values) {
     copyBlock(memory() + block.start, block.pitch, static_cast<const float*>(values), block.width, block);
 }
 
-void HostProcessor::download(Block block, float* values) {
-    copyBlock(values, block.width, memory() + block.start, block.pitch, block);
+void HostProcessor::download(Block block, void* values) {
+    copyBlock(static_cast<float*>(values), block.width, memory() + block.start, block.pitch, block);
 }
 
 } // namespace lamina::scheme

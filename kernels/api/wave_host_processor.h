@@ -1,9 +1,6 @@
 #pragma once
 
-#include "kernels/api/owned.h"
 #include "kernels/api/wave_processor.h"
-
-#include <cstdlib>
 
 namespace lamina::scheme {
 
@@ -20,13 +17,17 @@ private:
     std::uint64_t m_savedMode;
 };
 
-using HostArray = Owned<float*, std::free>;
+struct Unmap {
+    std::size_t bytes = 0;
+    void operator()(float* array) const;
+};
+using HostArray = std::unique_ptr<float, Unmap>;
 
-/// Zeroed, and aligned to 64 bytes.
+/// Zeroed, and aligned to a page. Pages that are never touched cost nothing.
 HostArray allocateHostArray(std::size_t count);
 
-/// Runs a kernel for each x of row `y`.
-using RowKernel = void (*)(float* memory, const WaveArguments& arguments, int width, int y);
+/// Runs a kernel for each x of row `y` from `first`, a multiple of 16, to `end`.
+using RowKernel = void (*)(float* memory, const WaveArguments& arguments, int first, int end, int y);
 
 /// One cell at a time.
 RowKernel plainRow(WaveKernel kernel);
@@ -36,7 +37,7 @@ class HostProcessor : public WaveProcessor {
 public:
     void allocate(std::size_t floats) override { m_memory = allocateHostArray(floats); }
     void upload(Block block, const void* values) override;
-    void download(Block block, float* values) override;
+    void download(Block block, void* values) override;
 
 protected:
     [[nodiscard]] float* memory() const { return m_memory.get(); }

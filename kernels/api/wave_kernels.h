@@ -26,8 +26,10 @@ using namespace shared;
 using std::fabs, std::fma, std::sqrt;
 
 // clang-format off
+#include "kernels/api/wave_places.inc"
 #include "kernels/api/wave_scalar.inc"
 #include "kernels/api/wave_arithmetic.inc"
+#include "kernels/api/wave_flood_arithmetic.inc"
 #include "kernels/api/wave_cell_kernels.inc"
 #include "kernels/api/wave_linear_kernels.inc"
 #include "kernels/api/wave_rim_kernels.inc"

@@ -1,28 +1,5 @@
-// A linear step as two plain kernels over every cell, from one time level into the next. The processor and CUDA fuse
-// the same arithmetic into passes of their own.
-
-/// The mass step of a cell on an open edge. The edge runs through the cell's centre, so only half of it holds water,
-/// and water leaves at sqrt(g h) times the surface averaged over the step. That can only take energy away, so the
-/// edge is stable at any depth and beside any coast.
-LAMINA_CELL float openSurfaceAfter(float surface, float east, float west, float north, float south, float depth,
-                                   struct MassRow row, bool openColumn) {
-    const float loss = root(WAVE_GRAVITY * depth) * (openColumn ? row.east + row.open : row.open);
-    const float kept = negMulAdd(loss, surface, surface);
-    const float eastWeight = openColumn ? 2 * row.east : row.east;
-    return surfaceAfter(kept, east, west, north, south, eastWeight, row.north, row.south) / (1 + loss);
-}
-
-/// Where the same cell's surface would be if it were whole and closed. The difference has left the grid.
-LAMINA_CELL float closedSurfaceAfter(float surface, float east, float west, float north, float south,
-                                     struct MassRow row) {
-    const float whole = row.open > 0 ? 0.5F : 1;
-    return surfaceAfter(surface, east, west, north, south, row.east, whole * row.north, whole * row.south);
-}
-
-/// An edge cell's place in WaveArguments::drained.
-LAMINA_CELL int drainOf(int nx, int ny, int i, int j) {
-    return j == 0 ? i : j == ny - 1 ? nx + i : i == 0 ? 2 * nx + j : 2 * nx + ny + j;
-}
+// A linear step as two plain kernels over every cell, from one time level into the next. Passes fuse the same
+// arithmetic.
 
 LAMINA_CELL void linearMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const long cell = cellAt(a, i, j);
@@ -32,11 +9,10 @@ LAMINA_CELL void linearMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const float west = m[a->east + cell - 1];
     const float north = m[a->north + cell];
     const float south = m[a->north + cell - a->pitch];
-    const bool openColumn = i == a->openWest || i == a->openEast;
     float surface = surfaceAfter(old, east, west, north, south, row.east, row.north, row.south);
-    if (openColumn || row.open > 0) {
-        surface = openSurfaceAfter(old, east, west, north, south, m[a->depth + cell], row, openColumn);
-        m[a->drained + drainOf(a->nx, a->ny, i, j)] += closedSurfaceAfter(old, east, west, north, south, row) - surface;
+    if (i == a->openWest || i == a->openEast || row.open > 0) {
+        surface = openSurfaceAfter(old, east, west, north, south, m[a->depth + cell], row, openColumns(a, i));
+        m[drainAt(a, i, j)] += closedSurfaceAfter(old, east, west, north, south, row) - surface;
     }
     m[a->nextSurface + cell] = surface;
     raiseRecord(m + a->maxHeight + cell, surface);
@@ -53,10 +29,39 @@ LAMINA_CELL void linearMomentum(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     LAMINA_GLOBAL const float* north = m + a->north + cell;
     const float northAround = (north[0] + north[-up]) + (north[1] + north[1 - up]);
     const float eastAround = (east[0] + east[up]) + (east[-1] + east[up - 1]);
-    const float nextEast =
-        fluxAfter(east[0], depth[0], depth[1], surface[0], surface[1], northAround, row.slopeEast, row.coriolisEast);
-    const float nextNorth = fluxAfter(north[0], depth[0], depth[up], surface[0], surface[up], eastAround,
-                                      row.slopeNorth, row.coriolisNorth);
+    const float nextEast = fluxAfter(east[0], faceWeight(depth[0], depth[1], row.slopeEast), surface[1] - surface[0],
+                                     northAround, row.coriolisEast);
+    const float nextNorth = fluxAfter(north[0], faceWeight(depth[0], depth[up], row.slopeNorth),
+                                      surface[up] - surface[0], eastAround, row.coriolisNorth);
     m[a->nextEast + cell] = nextEast;
     m[a->nextNorth + cell] = nextNorth;
+}
+
+/// Keeps a collar's state before it steps singly. x runs over a block's cells, and y over the blocks in `tiles`.
+LAMINA_CELL void stashCollar(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    const struct Tile block = tileAt(m, a, y);
+    if (x % WAVE_BLOCK >= block.nx || x / WAVE_BLOCK >= block.ny)
+        return;
+    const long cell = cellAt(a, block.i + x % WAVE_BLOCK, block.j + x / WAVE_BLOCK);
+    LAMINA_GLOBAL float* kept = m + a->stash + 3 * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
+    kept[0] = m[a->surface + cell];
+    kept[1] = m[a->east + cell];
+    kept[2] = m[a->north + cell];
+}
+
+/// Moves the collar's result to the next time level, and puts back the state that the pass beyond it starts from.
+LAMINA_CELL void returnCollar(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    const struct Tile block = tileAt(m, a, y);
+    if (x % WAVE_BLOCK >= block.nx || x / WAVE_BLOCK >= block.ny)
+        return;
+    const long cell = cellAt(a, block.i + x % WAVE_BLOCK, block.j + x / WAVE_BLOCK);
+    LAMINA_GLOBAL const float* kept = m + a->stash + 3 * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
+    const float result[3] = {m[a->surface + cell], m[a->east + cell], m[a->north + cell]};
+    const float first[3] = {kept[0], kept[1], kept[2]};
+    m[a->nextSurface + cell] = result[0];
+    m[a->nextEast + cell] = result[1];
+    m[a->nextNorth + cell] = result[2];
+    m[a->surface + cell] = first[0];
+    m[a->east + cell] = first[1];
+    m[a->north + cell] = first[2];
 }

@@ -48,7 +48,9 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec) : whole{0, 0, spec.region.nx, 
     a.uniformDrag = a.nonlinear && spec.manning.size() == 1 ? dragOf(spec, spec.manning[0]) : 0;
     a.stepOverDy = static_cast<float>(spec.stepSeconds / cellHeight(spec.grid));
     a.window = placed(whole);
+    a.stepsPerSample = spec.stepsPerTopStep;
 
+    a.clock = take(1).start; // Also the room for a vector's load to the west of the first margin.
     takeFields(spec);
     for (long* rows : {&a.massRows, &a.momentumRows, &a.floodRows})
         *rows = take((a.ny + 2UL * weightMarginRows) * rowFloats).start + long{weightMarginRows} * rowFloats;
@@ -59,7 +61,12 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec) : whole{0, 0, spec.region.nx, 
     a.alarm = take(1).start;
     drained = take(2UL * rimLength({0, 0, a.nx, a.ny}));
     a.drained = drained.start;
-    scratch = take(std::max<std::size_t>(std::min(whole.size() / 4, mostScratch), whole.nx));
+    scratch = take(std::max<std::size_t>(std::min(whole.size() / 4, mostScratch), whole.nx + marginColumns));
+    blocks = firstBlocks(spec, a);
+    a.survey = take(blocks.bits.size()).start;
+    listTiles = 2 * (blocks.bits.size() + blocks.down);
+    a.tiles = take(tileLists * listTiles * tileFloats).start;
+    a.stash = take(blocks.count(BlockCollar) * WAVE_BLOCK * WAVE_BLOCK * 3).start;
 
     if (spec.seam) {
         const std::size_t ring = rimLength(whole) / spec.seam->ratio;
@@ -96,13 +103,12 @@ long WaveMemory::takeField() {
 
 void WaveMemory::takeFields(const WaveStageSpec& spec) {
     WaveArguments& a = arguments;
-    for (long* field :
-         {&a.surface, &a.east, &a.north, &a.nextEast, &a.nextNorth, &a.depth, &a.rest, &a.maxHeight, &a.arrival})
+    for (long* field : {&a.surface, &a.east, &a.north, &a.nextSurface, &a.nextEast, &a.nextNorth, &a.depth, &a.rest,
+                        &a.maxHeight, &a.arrival})
         *field = takeField();
     for (int index = 1; index < a.thresholdCount; ++index)
         takeField();
     const auto takeIf = [&](bool wanted) { return wanted ? takeField() : 0; };
-    a.nextSurface = takeIf(!a.nonlinear);
     for (long* field : {&a.velocityEast, &a.velocityNorth, &a.nextVelocityEast, &a.nextVelocityNorth})
         *field = takeIf(a.nonlinear);
     a.drag = takeIf(a.nonlinear && spec.manning.size() > 1);

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "kernels/api/wave_blocks.h"
 #include "kernels/api/wave_processor.h"
 
 namespace lamina::scheme {
 
 inline constexpr std::size_t ringCellFloats = sizeof(RingCell) / sizeof(float);
 inline constexpr std::size_t replyFloats = sizeof(RingReply) / sizeof(float);
+inline constexpr std::size_t tileFloats = sizeof(Tile) / sizeof(float);
+inline constexpr int tileLists = 6;
 
 /// The cells round a window, without the corners.
 constexpr int rimLength(CellWindow window) {
@@ -42,7 +45,9 @@ struct WaveMemory {
     std::vector<Motion> motions;
     Block drained;
     Block seamVelocity;
-    Block scratch; ///< For views.
+    Block scratch;             ///< For views.
+    BlockMap blocks;           ///< As far as they are known without reading a cell.
+    std::size_t listTiles = 0; ///< The most in one list of tiles. There is room for tileLists.
     std::size_t floats = 0;
 
 private:

@@ -184,7 +184,7 @@ LAMINA_CELL float seamVelocityAfter(LAMINA_MEMORY m, LAMINA_STAGE a, struct RimC
                                     float level, float velocity, float stepOverCell) {
     const float depth = m[a->depth + rim.cell];
     const float inner = velocityOn(m, a, rim, rim.face + rim.inward, depth);
-    if (a->step == 1)
+    if (stepNumber(m, a) == 1)
         return inner;
     const float weight = stepOverCell * 2 / (float)(1 + a->seam.ratio);
     const float inside = levelAt(m, a, rim.cell);

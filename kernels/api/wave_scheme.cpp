@@ -51,6 +51,21 @@ bool radiates(const WaveStageSpec& spec, Side side) {
     return isOpen(spec, side) && edgeKind(spec, side) == EdgeClosed;
 }
 
+CellWindow bandOf(CellWindow window, Side side, int cells) {
+    const int nx = std::min(cells, window.nx);
+    const int ny = std::min(cells, window.ny);
+    const std::array<CellWindow, 4> bands{{{window.i, window.j, nx, window.ny},
+                                           {window.i + window.nx - nx, window.j, nx, window.ny},
+                                           {window.i, window.j, window.nx, ny},
+                                           {window.i, window.j + window.ny - ny, window.nx, ny}}};
+    return bands[static_cast<int>(side)];
+}
+
+bool absorbs(const WaveStageSpec& spec, Side side) {
+    return spec.boundaries[static_cast<int>(side)] == Boundary::Sponge && meetsBoundary(spec, side) &&
+           edgeKind(spec, side) <= EdgeOpen;
+}
+
 bool stores(const WaveStageSpec& spec, WaveField product) {
     const bool follows = product == WaveField::MaxDepth || product == WaveField::FloodDuration;
     return product >= WaveField::MinHeight && std::ranges::count(spec.tracking.products, product) > 0 &&

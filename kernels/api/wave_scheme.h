@@ -27,6 +27,12 @@ bool radiates(const WaveStageSpec& spec, Side side);
 /// True if the region reaches that side of its grid, and is no nest.
 bool meetsBoundary(const WaveStageSpec& spec, Side side);
 
+/// The cells within `cells` of a side of a window.
+CellWindow bandOf(CellWindow window, Side side, int cells);
+
+/// True if that side of the region has a sponge.
+bool absorbs(const WaveStageSpec& spec, Side side);
+
 /// Whether a product needs a field of its own. On a linear layer, MaxDepth follows from MaxHeight, and nothing floods.
 bool stores(const WaveStageSpec& spec, WaveField product);
 

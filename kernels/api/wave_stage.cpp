@@ -1,6 +1,7 @@
 #include "kernels/api/error.h"
 #include "kernels/api/wave_forcing.h"
-#include "kernels/api/wave_kernels.h"
+#include "kernels/api/wave_passes.h"
+#include "kernels/api/wave_readout.h"
 
 #include <algorithm>
 #include <cassert>
@@ -9,82 +10,62 @@
 namespace lamina::scheme {
 namespace {
 
-struct Source {
-    long field = 0;
-    ShownCells shown = ShownOnceWet;
-    float depthShare = 0;
-};
-
 class Stage final : public WaveStage {
 public:
     Stage(const WaveStageSpec& spec, std::unique_ptr<WaveProcessor> processor)
         : m_processor(std::move(processor)), m_memory(spec), m_forcing(spec, m_memory), m_now(m_memory.arguments),
-          m_stepSeconds(spec.stepSeconds), m_stepsPerTopStep(spec.stepsPerTopStep),
+          m_readout(spec, m_memory, *m_processor, m_now), m_passes(m_memory, *m_processor),
           m_dispersion(spec.dispersion && !m_now.nonlinear), m_tracksMore(tracksMore(spec)) {
-        for (int j = 0; j < m_now.ny; ++j)
-            m_rows.push_back(
-                {cellWidth(spec.grid, spec.region.j + j) * cellHeight(spec.grid), floodRow(spec, j).deepest});
         m_processor->allocate(m_memory.floats);
         m_memory.load(spec, *m_processor);
-        wait();
+        m_passes.start(spec, m_dispersion || m_tracksMore);
+        m_readout.wait();
+    }
+
+    void expect(int steps) override {
+        assert(m_expected == 0);
+        m_expected = steps;
+        m_passes.prepare(m_now, steps);
+        m_now.step = static_cast<int>(m_step - std::exchange(m_clock, m_step));
+        m_processor->launch(WaveKernel::windClock, m_now, 1, 1);
     }
 
     void advance(int steps) override {
-        assert(m_now.probeCount == 0 || m_sampleRows + steps / m_stepsPerTopStep <= mostSamples);
         assert(m_memory.nests.empty() || steps == 1);
+        if (m_expected == 0)
+            expect(steps);
+        assert(steps <= m_expected);
         for (const std::int64_t end = m_step + steps; m_step < end;) {
-            m_now.samples = m_memory.arguments.samples + static_cast<long>(m_sampleRows) * m_now.probeCount;
             if (!m_offered)
                 beginStep();
             m_forcing.driveEdges(*m_processor, m_now, m_step);
             wrap();
             const int taken = m_now.nonlinear ? stepNonlinear() : stepLinear(end - m_step);
-            m_sampleRows += static_cast<int>((m_step + taken) / m_stepsPerTopStep - m_step / m_stepsPerTopStep);
             m_step += taken;
+            m_expected -= taken;
             m_offered = false;
         }
+        if (!m_joined)
+            m_processor->submit();
     }
 
     void takeSamples(std::span<float> samples) override {
-        assert(samples.size() == static_cast<std::size_t>(m_sampleRows) * m_now.probeCount);
-        m_sampleRows = 0;
-        if (samples.empty())
-            wait();
-        else
-            m_processor->download({m_memory.arguments.samples, samples.size()}, samples.data());
+        const std::int64_t end = m_step / m_now.stepsPerSample;
+        const std::int64_t first = std::exchange(m_sampled, end);
+        assert(samples.size() == static_cast<std::size_t>(end - first) * m_now.probeCount);
+        m_readout.readSamples(first, samples);
     }
 
-    void read(const WaveView& view, std::span<float> values) override {
-        const Source source = sourceOf(view);
-        if (source.field == 0)
-            throw InputError("The run was not asked to keep that product.");
-        if (values.empty())
-            return;
-        const bool steps = view.field == WaveField::Arrival || view.field == WaveField::FloodDuration;
-        WaveArguments a = m_now;
-        a.view = {source.field, m_memory.scratch.start, view.stride,
-                  source.shown, source.depthShare,      steps ? static_cast<float>(m_stepSeconds) : 1,
-                  view.blank};
-        const std::size_t width = view.width();
-        const int most = static_cast<int>(m_memory.scratch.size() / width);
-        for (int y = 0; y < view.height(); y += most) {
-            const int rows = std::min(most, view.height() - y);
-            a.window = m_memory.placed(
-                {view.window.i, view.window.j + y * view.stride, view.window.nx, view.window.ny - y * view.stride});
-            m_processor->launch(WaveKernel::reduceView, a, view.width(), rows);
-            m_processor->download({a.view.target, width * rows}, &values[y * width]);
-        }
-    }
+    void read(const WaveView& view, std::span<float> values) override { m_readout.read(view, values); }
 
     void write(WaveField field, CellWindow window, std::span<const float> values) override {
-        m_processor->upload(m_memory.cells(sourceOf({field}).field, window), values.data());
+        m_processor->upload(m_memory.cells(m_readout.placeOf(field), window), values.data());
+        m_passes.disturb(m_memory.placed(window));
     }
 
     void offerSeam(int nest, std::vector<float>& message) override {
-        if (!std::exchange(m_offered, true)) {
-            beginStep();
-            m_offers = fetch(m_memory.rings);
-        }
+        if (offer())
+            m_offers = m_readout.fetch(m_memory.rings);
         const Block& ring = m_memory.nests[nest].ring;
         const auto first = m_offers.begin() + (ring.start - m_memory.rings.start);
         message.assign(first, first + static_cast<long>(ring.size()));
@@ -106,47 +87,36 @@ public:
         launchOnRing(WaveKernel::closeRing, m_memory.nests[nest], false);
     }
 
-    std::optional<Runaway> findRunaway(float limit) override {
-        m_now.runawayLimit = limit;
-        m_processor->launch(WaveKernel::watchCells, m_now, m_now.nx, (m_now.ny - 1) / WAVE_WATCHED_ROWS + 1);
-        if (fetch({m_now.alarm, 1}).front() == 0)
-            return std::nullopt;
-        const float calm = 0;
-        m_processor->upload({m_now.alarm, 1}, &calm);
-        std::optional<Runaway> worst;
-        forEachCell([&](Cell cell, float surface, float depth, float rest) {
-            const float score = m_now.nonlinear ? runawayScore(surface, depth, rest, limit, m_rows[cell.j].deepest)
-                                                : std::abs(surface) / limit;
-            const float excess = std::isnan(score) ? INFINITY : score;
-            if (excess > (worst ? worst->excess : 1))
-                worst = {cell, excess};
-        });
-        return worst;
+    bool join(WaveStage& nest) override {
+        auto& other = static_cast<Stage&>(nest);
+        other.m_joined = m_processor->join(*other.m_processor);
+        m_joined |= other.m_joined;
+        return other.m_joined;
     }
 
-    VolumeBudget volume() override {
-        VolumeBudget budget;
-        double bySources = 0;
-        forEachCell([&](Cell cell, float surface, float, float rest) {
-            const double area = m_rows[cell.j].area;
-            budget.gained += (double{surface} - rest) * area;
-            budget.displaced += std::abs(surface) * area;
-            bySources += std::abs(rest) * area;
-        });
-        budget.displaced = std::max(budget.displaced, bySources);
-        std::vector<float> edges = fetch(m_memory.drained);
-        const std::size_t rim = edges.size() / 2;
-        for (std::size_t cell = 0; cell < rim; ++cell)
-            edges[cell] += edges[rim + cell];
-        for (int i = m_now.wrap; i < m_now.nx - m_now.wrap; ++i)
-            budget.drained += edges[i] * m_rows.front().area + edges[m_now.nx + i] * m_rows.back().area;
-        for (int j = 0; j < m_now.ny; ++j)
-            budget.drained += (double{edges[2 * m_now.nx + j]} + edges[2 * m_now.nx + m_now.ny + j]) * m_rows[j].area;
-        if (m_now.absorbed != 0)
-            for (std::size_t cell = 0; const float metres : fetch(m_memory.cells(m_now.absorbed, m_memory.whole)))
-                budget.drained += metres * m_rows[cell++ / m_memory.whole.nx].area;
-        return budget;
+    void passSeam(int index, WaveStage& nest) override {
+        offer();
+        auto& other = static_cast<Stage&>(nest);
+        other.m_processor->copyFrom(*m_processor, m_memory.nests[index].ring, other.m_now.seam.ring);
     }
+
+    void takeSeam(int index, WaveStage& nest) override {
+        auto& other = static_cast<Stage&>(nest);
+        const Block& reply = m_memory.nests[index].reply;
+        m_processor->copyFrom(*other.m_processor, {other.m_now.seam.reply, reply.size()}, reply.start);
+        launchOnRing(WaveKernel::closeRing, m_memory.nests[index], false);
+    }
+
+    void submit() override { m_processor->submit(); }
+
+    void watch(float limit) override {
+        m_now.runawayLimit = limit;
+        m_processor->launch(WaveKernel::watchCells, m_now, m_now.nx, (m_now.ny - 1) / WAVE_WATCHED_ROWS + 1);
+    }
+
+    std::optional<Runaway> findRunaway() override { return m_readout.findRunaway(); }
+
+    VolumeBudget volume() override { return m_readout.volume(); }
 
     std::vector<float> save() override {
         std::vector<float> state(stateSize());
@@ -165,17 +135,14 @@ public:
             next += block.size();
         }
         wrap();
+        m_passes.reconsider();
         m_step = step;
-        m_sampleRows = 0;
+        m_sampled = step / m_now.stepsPerSample;
+        m_expected = m_collarLeft = 0;
         m_offered = false;
     }
 
 private:
-    struct Row {
-        double area = 0;
-        float deepest = 0;
-    };
-
     void launchOnCells(WaveKernel kernel) { m_processor->launch(kernel, m_now, m_now.nx, m_now.ny); }
 
     void launchOnRing(WaveKernel kernel, const WaveMemory::Nest& nest, bool keepLevels) {
@@ -197,9 +164,27 @@ private:
             m_processor->launch(WaveKernel::wrapColumns, m_now, 2 * m_now.wrap, m_now.ny + 1);
     }
 
+    /// Begins the step, unless an earlier offer has.
+    bool offer() {
+        if (std::exchange(m_offered, true))
+            return false;
+        if (m_expected == 0)
+            expect(1);
+        beginStep();
+        return true;
+    }
+
+    [[nodiscard]] int deepSteps(std::int64_t due) const {
+        return m_passes.depthFor(std::min(due, m_forcing.stepsWithoutMotion(m_step)));
+    }
+
     /// Seams see the surface as the last momentum step saw it, before floors have moved on.
     void beginStep() {
-        m_now.step = static_cast<float>(m_step + 1);
+        m_now.step = static_cast<int>(m_step - m_clock + 1);
+        if (const int steps = deepSteps(m_expected); m_passes.hasCollar() && m_collarLeft == 0 && steps > 1) {
+            m_collarLeft = m_collarSteps = steps;
+            m_passes.launchOnCollar(WaveKernel::stashCollar, m_now);
+        }
         m_forcing.jump(*m_processor, m_now, m_step);
         if (m_now.seam.ratio > 0) {
             m_now.seam.substep = static_cast<int>(m_step % m_now.seam.substeps);
@@ -212,67 +197,66 @@ private:
         }
     }
 
-    int stepLinear(std::int64_t due) {
-        const bool singly = m_now.seam.ratio > 0 || m_dispersion || m_tracksMore;
-        const auto most = std::clamp<std::int64_t>(std::min(due, m_forcing.quietSteps(m_step)), 1, deepestPass);
-        const int taken = m_processor->linearPass(m_now, singly ? 1 : static_cast<int>(most));
+    void swapLevels() {
         std::swap(m_now.surface, m_now.nextSurface);
         std::swap(m_now.east, m_now.nextEast);
         std::swap(m_now.north, m_now.nextNorth);
+        std::swap(m_now.velocityEast, m_now.nextVelocityEast);
+        std::swap(m_now.velocityNorth, m_now.nextVelocityNorth);
+    }
+
+    /// The collar steps singly, an even number of times. Then the other cells catch up in one pass.
+    void stepCollar() {
+        m_passes.run(m_now, 1, Passes::Zone::Collar, false);
+        swapLevels();
+        if (--m_collarLeft > 0)
+            return;
+        m_passes.launchOnCollar(WaveKernel::returnCollar, m_now);
+        m_now.step -= m_collarSteps - 1;
+        m_passes.run(m_now, m_collarSteps, Passes::Zone::Free, false);
+        swapLevels();
+    }
+
+    int stepLinear(std::int64_t due) {
+        if (m_collarLeft > 0) {
+            stepCollar();
+            return 1;
+        }
+        const int steps = m_passes.hasCollar() ? 1 : deepSteps(due);
+        if (m_passes.fused()) {
+            m_passes.run(m_now, steps, Passes::Zone::Whole, false);
+        } else {
+            launchOnCells(WaveKernel::linearMass);
+            launchOnCells(WaveKernel::linearMomentum);
+        }
+        swapLevels();
+        if (!m_passes.fused())
+            sampleProbes();
         if (m_dispersion)
             launchOnCells(WaveKernel::correctDispersion);
         if (m_tracksMore)
             launchOnCells(WaveKernel::trackProducts);
-        return taken;
+        return steps;
     }
 
     int stepNonlinear() {
-        m_processor->floodStep(m_now, m_tracksMore);
-        if (m_now.probeCount > 0 && (m_step + 1) % m_stepsPerTopStep == 0)
-            m_processor->launch(WaveKernel::sampleProbes, m_now, m_now.probeCount, 1);
+        bool tracked = false;
+        if (!m_passes.fused())
+            for (const WaveKernel kernel : {WaveKernel::floodMass, WaveKernel::floodMomentum, WaveKernel::floodLimit})
+                launchOnCells(kernel);
+        else if (m_passes.run(m_now, 1, Passes::Zone::Whole, m_tracksMore))
+            swapLevels();
+        else
+            tracked = true;
+        if (m_tracksMore && !tracked)
+            launchOnCells(WaveKernel::trackProducts);
+        sampleProbes();
         return 1;
     }
 
-    [[nodiscard]] Source sourceOf(const WaveView& view) const {
-        const WaveArguments& a = m_now;
-        const bool kept = view.threshold >= 0 && view.threshold < a.thresholdCount;
-        const Source sources[]{{a.surface, ShownWet},
-                               {a.east, ShownGround},
-                               {a.north, ShownGround},
-                               {a.maxHeight},
-                               {kept ? a.arrival + view.threshold * a.fieldSize : 0, ShownArrived},
-                               {a.depth, ShownGround},
-                               {a.minHeight, ShownSea},
-                               a.nonlinear ? Source{a.maxDepth} : Source{a.maxHeight, ShownOnceWet, 1},
-                               {a.maxSpeed},
-                               {a.maxMomentumFlux},
-                               a.nonlinear ? Source{a.floodSteps, ShownFlooded} : Source{a.depth, ShownNone}};
-        return sources[static_cast<int>(view.field)];
-    }
-
-    std::vector<float> fetch(const Block& block) {
-        std::vector<float> values(block.size());
-        m_processor->download(block, values.data());
-        return values;
-    }
-
-    void wait() { fetch({m_now.alarm, 1}); }
-
-    /// Each that can hold water, a band of rows at a time.
-    template <class Visit> void forEachCell(Visit visit) {
-        const int nx = m_memory.whole.nx;
-        const int bandRows = std::max((1 << 18) / nx, 1);
-        for (int first = 0; first < m_now.ny; first += bandRows) {
-            const CellWindow band{0, first, nx, std::min(bandRows, m_now.ny - first)};
-            const std::vector<float> surface = fetch(m_memory.cells(m_now.surface, band));
-            const std::vector<float> depth = fetch(m_memory.cells(m_now.depth, band));
-            const std::vector<float> rest = fetch(m_memory.cells(m_now.rest, band));
-            std::size_t cell = 0;
-            for (int j = first; j < first + band.ny; ++j)
-                for (int i = 0; i < nx; ++i, ++cell)
-                    if (depth[cell] > wallDepth(&m_now))
-                        visit(Cell{i, j}, surface[cell], depth[cell], rest[cell]);
-        }
+    void sampleProbes() {
+        if (m_now.probeCount > 0 && (m_step + 1) % m_now.stepsPerSample == 0)
+            m_processor->launch(WaveKernel::sampleProbes, m_now, m_now.probeCount, 1);
     }
 
     [[nodiscard]] std::vector<Block> stateBlocks() const {
@@ -301,35 +285,22 @@ private:
     WaveMemory m_memory;
     Forcing m_forcing;
     WaveArguments m_now; ///< With the time levels where they are now.
-    std::vector<Row> m_rows;
-    double m_stepSeconds;
-    int m_stepsPerTopStep;
+    Readout m_readout;
+    Passes m_passes;
     bool m_dispersion;
     bool m_tracksMore;
+    bool m_joined = false;
     std::int64_t m_step = 0;
-    int m_sampleRows = 0;
+    std::int64_t m_clock = 0;   ///< As the device has it.
+    std::int64_t m_sampled = 0; ///< The top-layer steps whose samples have been taken.
+    int m_expected = 0;
+    int m_collarSteps = 0;
+    int m_collarLeft = 0;
     bool m_offered = false; ///< For this step, which has then begun.
     std::vector<float> m_offers;
 };
 
 } // namespace
-
-int WaveProcessor::linearPass(const WaveArguments& arguments, int) {
-    launch(WaveKernel::linearMass, arguments, arguments.nx, arguments.ny);
-    launch(WaveKernel::linearMomentum, arguments, arguments.nx, arguments.ny);
-    WaveArguments after = arguments;
-    after.surface = after.nextSurface;
-    if (after.probeCount > 0)
-        launch(WaveKernel::sampleProbes, after, after.probeCount, 1);
-    return 1;
-}
-
-void WaveProcessor::floodStep(const WaveArguments& arguments, bool tracks) {
-    for (const WaveKernel kernel : {WaveKernel::floodMass, WaveKernel::floodMomentum, WaveKernel::floodLimit})
-        launch(kernel, arguments, arguments.nx, arguments.ny);
-    if (tracks)
-        launch(WaveKernel::trackProducts, arguments, arguments.nx, arguments.ny);
-}
 
 std::unique_ptr<WaveStage> makeWaveStage(const WaveStageSpec& spec, std::unique_ptr<WaveProcessor> processor) {
     return std::make_unique<Stage>(spec, std::move(processor));

@@ -84,6 +84,12 @@ struct SeamSpec {
     Equations parentEquations = Equations::Linear;
 };
 
+/// How passes through memory are cut. It never changes a bit of a result. What is zero is chosen by measurement.
+struct Tiling {
+    int steps = 0; ///< The most in a pass.
+    int rows = 0;  ///< The most in a tile.
+};
+
 /// The shallow-water equations on a region of one grid layer. Spans are read only while compiling.
 ///
 /// Where the region ends inside the grid, its outer cells are a halo: each step spoils one more ring of them, and
@@ -108,6 +114,7 @@ struct WaveStageSpec {
     std::vector<CellWindow> nests; ///< Cells that children compute instead. To this stage they are land.
     std::vector<Cell> probes;      ///< Cells whose surface is sampled: NaN while dry.
     int stepsPerTopStep = 1;       ///< Probes are sampled when a top-layer step ends.
+    Tiling tiling;
 };
 
 /// A window of a field with each square of `stride` cells reduced to one value: the earliest arrival, or else the
@@ -145,12 +152,17 @@ struct Runaway {
 ///
 /// For each of its steps, a parent takes `offerSeam` for each nest; the nest takes that in `acceptSeam`, advances by
 /// its substeps and answers with `answerSeam`; and the parent takes that in `closeSeam`, and advances by one.
+/// Once they are joined, `passSeam` and `takeSeam` can stand for those calls, and wait for nothing.
 class WaveStage {
 public:
     /// The most samples of each probe that wait to be taken.
     static constexpr int mostSamples = 64;
 
     virtual ~WaveStage() = default;
+
+    /// Promises that this many steps will be taken, in however many calls, before anything but a seam is read or
+    /// written. Then a parent can take them at once, away from its nests.
+    virtual void expect(int steps) = 0;
 
     virtual void advance(int steps) = 0;
 
@@ -168,8 +180,18 @@ public:
     virtual void answerSeam(std::vector<float>& message) = 0;
     virtual void closeSeam(int nest, std::span<const float> message) = 0;
 
-    /// The worst cell whose surface is not a number, or `limit` from rest, or (if nonlinear) too deep for the step.
-    [[nodiscard]] virtual std::optional<Runaway> findRunaway(float limit) = 0;
+    /// With a nest on the same device and thread, before it is joined to its own. False if that would gain nothing.
+    virtual bool join(WaveStage& nest) = 0;
+    virtual void passSeam(int index, WaveStage& nest) = 0;
+    virtual void takeSeam(int index, WaveStage& nest) = 0;
+
+    /// Starts what joined stages hold back, so that it runs while the caller waits for something else.
+    virtual void submit() = 0;
+
+    /// Queues a look for cells whose surface is not a number, or `limit` from rest, or (if nonlinear) too deep for the
+    /// step. findRunaway waits for it, and gives the worst.
+    virtual void watch(float limit) = 0;
+    [[nodiscard]] virtual std::optional<Runaway> findRunaway() = 0;
 
     [[nodiscard]] virtual VolumeBudget volume() = 0;
 

@@ -59,7 +59,7 @@ public:
     }
 
     std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const override { return compileNet(spec); }
-    std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(spec); }
+    std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(info(), spec); }
     std::vector<Vector3> sumFaults(const FaultSum& sum) const override { return cpu::sumFaults(sum); }
 
 private:

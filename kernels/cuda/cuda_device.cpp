@@ -25,7 +25,7 @@ public:
 #endif
     }
 
-    std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(spec); }
+    std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(info(), spec); }
 
     std::vector<Vector3> sumFaults(const FaultSum& sum) const override {
         adoptThread();

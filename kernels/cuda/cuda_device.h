@@ -6,7 +6,7 @@ namespace lamina::cuda {
 
 /// Stages live on the calling thread's current GPU, which Device::adoptThread sets.
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec);
-std::unique_ptr<WaveStage> compileWave(const WaveStageSpec& spec);
+std::unique_ptr<WaveStage> compileWave(const DeviceInfo& info, const WaveStageSpec& spec);
 std::vector<Vector3> sumFaults(const FaultSum& sum);
 
 } // namespace lamina::cuda

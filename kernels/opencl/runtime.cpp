@@ -16,6 +16,26 @@ const cl::Context& Runtime::context() {
     return m_context;
 }
 
+namespace {
+
+constexpr cl_uint nvidia = 0x10DE;
+
+/// NVIDIA's compiler leaves denormal numbers in the instructions whose rounding is spelt out. Its binaries are PTX
+/// text.
+cl::Program flushedThroughout(const cl::Program& built, const std::string& options) {
+    const std::vector<unsigned char> binary = built.getInfo<CL_PROGRAM_BINARIES>().front();
+    std::string text(binary.begin(), binary.end());
+    for (const std::string_view kept : {"fma.rn.f32", "mul.rn.f32", "div.rn.f32", "rcp.rn.f32", "sqrt.rn.f32"})
+        for (std::size_t at = 0; (at = text.find(kept, at)) != std::string::npos;)
+            text.insert(at + kept.rfind('.'), ".ftz");
+    const cl::Program program(built.getInfo<CL_PROGRAM_CONTEXT>(), built.getInfo<CL_PROGRAM_DEVICES>(),
+                              cl::Program::Binaries{{text.begin(), text.end()}});
+    program.build(options.c_str());
+    return program;
+}
+
+} // namespace
+
 cl::Program Runtime::program(const std::string& source, const std::string& options) {
     const std::string recipe = options + '\n' + source;
     const std::scoped_lock lock(m_programMutex);
@@ -44,7 +64,8 @@ std::optional<cl::Program> Runtime::fromCache(const std::string& key, const std:
 cl::Program Runtime::fromSource(const std::string& source, const std::string& options) try {
     const cl::Program program(context(), source);
     program.build(options.c_str());
-    return program;
+    const bool flushes = options.find("-cl-denorms-are-zero") != std::string::npos;
+    return flushes && m_device.getInfo<CL_DEVICE_VENDOR_ID>() == nvidia ? flushedThroughout(program, options) : program;
 } catch (const cl::BuildError& error) {
     const auto logs = error.getBuildLog();
     throw RunError(fmt::format("{} could not compile a kernel: {}.\n{}", m_id, toString(error),

@@ -96,6 +96,11 @@ std::vector<float> cut(const std::vector<float>& values, const Grid& grid, CellW
     return part;
 }
 
+std::optional<Runaway> findRunaway(WaveStage& stage, float limit) {
+    stage.watch(limit);
+    return stage.findRunaway();
+}
+
 void addDeviceRows() {
     QTest::addColumn<QString>("id");
     for (const QString& id : test::waveDeviceIds())
@@ -111,14 +116,19 @@ private slots:
     void matchesReference_data() {
         QTest::addColumn<QString>("id");
         QTest::addColumn<QSize>("cells");
+        QTest::addColumn<int>("tileRows");
         for (const QString& id : test::waveDeviceIds().mid(1))
             for (const QSize cells : {QSize(4, 3), QSize(33, 9), QSize(16, 70), QSize(120, 17), QSize(121, 33),
                                       QSize(243, 41), QSize(381, 131)})
-                QTest::addRow("%s %dx%d", qPrintable(id), cells.width(), cells.height()) << id << cells;
+                for (const int rows : {0, 7})
+                    QTest::addRow("%s %dx%d, tiles of %d", qPrintable(id), cells.width(), cells.height(), rows)
+                        << id << cells << rows;
     }
     void matchesReference() {
         QFETCH(QString, id);
         QFETCH(QSize, cells);
+        QFETCH(int, tileRows);
+        const Tiling tiling{tileRows > 0 ? 8 : 0, tileRows};
         REQUIRE_DEVICE(id);
         for (const Boundary boundary : {Boundary::Open, Boundary::Wall, Boundary::Sponge, Boundary::Periodic})
             for (const QString kind : {"linear", "dispersive", "nonlinear"}) {
@@ -128,6 +138,7 @@ private slots:
                     sea.trackEverything();
                 if (kind == "nonlinear")
                     sea.flood();
+                sea.spec.tiling = tiling;
                 const auto actual = outcome(id, sea.spec, {23, 1, 18});
                 const auto expected = outcome("ref", sea.spec, {42});
                 for (std::size_t part = 0; part < expected.size(); ++part) {
@@ -232,11 +243,11 @@ private slots:
         Sea sea({301, 40}, Boundary::Open);
         std::ranges::fill(sea.depth, 100.0F);
         const auto stage = compile(id, sea.spec);
-        QVERIFY(!stage->findRunaway(10));
+        QVERIFY(!findRunaway(*stage, 10));
         stage->write(WaveField::Surface, {299, 33, 2, 1}, std::vector<float>{20, -30});
-        QCOMPARE(stage->findRunaway(10).value().cell, (Cell{300, 33}));
+        QCOMPARE(findRunaway(*stage, 10).value().cell, (Cell{300, 33}));
         stage->write(WaveField::Surface, {7, 39, 1, 1}, std::vector{std::nanf("")});
-        QCOMPARE(stage->findRunaway(100).value().cell, (Cell{7, 39}));
+        QCOMPARE(findRunaway(*stage, 100).value().cell, (Cell{7, 39}));
     }
 };
 

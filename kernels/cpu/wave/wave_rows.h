@@ -4,30 +4,30 @@
 
 namespace lamina::cpu {
 
-/// One row of each field that a step replaces. Rows are aligned, with margins as a field has.
-struct StateRow {
-    float* surface = nullptr;
-    float* east = nullptr;
-    float* north = nullptr;
-};
-
-/// The vector kernels for the best instruction set of this processor. `nx` is rounded up to whole vectors.
+/// The vector kernels for the best instruction set of this processor.
 struct RowKernels {
-    /// The new surface of a row, as if no cell of it lay on an open edge.
-    void (*mass)(int nx, scheme::MassRow weights, StateRow row, const float* southFlux, float* surface);
-
-    /// The new fluxes of a row, into `next`, whose surface is already new.
-    void (*momentum)(int nx, scheme::MomentumRow weights, StateRow row, const float* southFlux, const float* eastAbove,
-                     const float* depth, const float* depthAbove, const float* surfaceAbove, StateRow next);
-
-    /// Raises maxima, and marks arrivals with `step`.
-    void (*record)(int nx, const float* surface, const float* firstSurface, float threshold, float step,
-                   float* maxHeight, float* arrival);
+    /// Takes linear steps of one tile, into the next time level. `scratch` has scratchFloats(tile.nx).
+    void (*linearTile)(float* memory, const scheme::WaveArguments& arguments, scheme::Tile tile, int steps,
+                       float* scratch);
 
     /// Those of WAVE_CELL_KERNELS, which come first in scheme::WaveKernel.
     std::vector<scheme::RowKernel> cellKernels;
 };
 
 RowKernels rowKernels();
+
+/// The rows that each step of a tile keeps: two of the surface, two of the east flux and three of the north.
+inline constexpr int stepRingRows = 7;
+/// Of a layer whose fields are expected to stay in cache between passes.
+inline constexpr long mostCachedCells = 1 << 20;
+
+/// With a halo and a margin on each side. An odd number of cache lines keeps rows out of each other's sets.
+constexpr long ringPitch(int columns) {
+    return ((columns + 5L * scheme::marginColumns - 1) / scheme::marginColumns | 1) * scheme::marginColumns;
+}
+
+constexpr std::size_t scratchFloats(int columns) {
+    return (scheme::deepestPass + 1L) * (stepRingRows + 3) * ringPitch(columns);
+}
 
 } // namespace lamina::cpu

@@ -2,21 +2,34 @@
 
 #include "kernels/api/wave_processor.h"
 
-#include <cuda_runtime_api.h>
-
 namespace lamina::cuda {
 
-/// How many warps of the deep pass the current GPU holds at once.
-int residentWaveWarps();
+/// What every wave kernel takes. It has no padding.
+struct WaveLaunch {
+    float* memory = nullptr;
+    const float* source = nullptr; ///< For a copy.
+    scheme::WaveArguments arguments{};
+    int width = 0;
+    int height = 0;
+};
 
-/// Takes `steps` linear steps, 1 or scheme::deepestPass, with open edges, maxima, arrivals and probes.
-/// Launch  Asynchronous; any size. A warp owns 120 columns of a band of rows; bands are sized to fill the GPU.
-/// Cost    Per cell and pass, 24 B read and 12 B written, plus halos and new maxima.
-void launchWavePass(cudaStream_t stream, float* memory, const scheme::WaveArguments& arguments, int steps,
-                    int residentWarps);
+using WaveEntry = void (*)(WaveLaunch);
 
-/// A portable kernel, with a thread for each x and y. Asynchronous.
-void launchWaveKernel(cudaStream_t stream, scheme::WaveKernel kernel, float* memory,
-                      const scheme::WaveArguments& arguments, int width, int height);
+/// A portable kernel, with a thread for each x and y. Rows go on from the grid's y into its z.
+WaveEntry plainEntry(scheme::WaveKernel kernel);
+
+/// Copies `width` floats from `source` to `memory`, with a thread for each.
+WaveEntry copyEntry();
+
+/// A kernel with a warp for each tile. Its launch's `width` is the number of general tiles, which come first in the
+/// list and have blocks of their own, and `height` that of all tiles.
+struct MarchKernel {
+    WaveEntry entry = nullptr;
+    int mostWarps = 0; ///< In a block.
+    int warpBytes = 0; ///< Of dynamic shared memory.
+};
+
+/// For a pass of 1, 4 or 8 linear steps, or of one nonlinear step.
+MarchKernel marchKernel(bool nonlinear, int steps);
 
 } // namespace lamina::cuda

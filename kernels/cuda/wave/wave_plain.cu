@@ -1,5 +1,4 @@
 #include "kernels/api/wave_kernels.h"
-#include "kernels/cuda/runtime.h"
 #include "kernels/cuda/wave/wave_launch.h"
 
 namespace lamina::cuda {
@@ -7,32 +6,30 @@ namespace {
 
 using namespace scheme;
 
-constexpr unsigned blockColumns = 64;
-constexpr unsigned blockRows = 4;
-constexpr unsigned mostGridRows = 65535;
-
 #define WAVE_ENTRY(name)                                                                                               \
-    __global__ void name##Entry(float* memory, const __grid_constant__ WaveArguments arguments, int width,             \
-                                int height) {                                                                          \
+    __global__ void name##Entry(const __grid_constant__ WaveLaunch launch) {                                           \
         const int x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);                                         \
         const int y = static_cast<int>((blockIdx.z * gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y);              \
-        if (x < width && y < height)                                                                                   \
-            name(memory, &arguments, x, y);                                                                            \
+        if (x < launch.width && y < launch.height)                                                                     \
+            name(launch.memory, &launch.arguments, x, y);                                                              \
     }
 WAVE_KERNELS(WAVE_ENTRY)
 
+__global__ void copyRow(const __grid_constant__ WaveLaunch launch) {
+    if (const int x = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); x < launch.width)
+        launch.memory[x] = launch.source[x];
+}
+
 } // namespace
 
-void launchWaveKernel(cudaStream_t stream, WaveKernel kernel, float* memory, const WaveArguments& arguments, int width,
-                      int height) {
+WaveEntry plainEntry(WaveKernel kernel) {
 #define WAVE_ADDRESS(name) name##Entry,
-    static constexpr void (*entries[])(float*, WaveArguments, int, int){WAVE_KERNELS(WAVE_ADDRESS)};
-    const dim3 block(blockColumns, height > 1 ? blockRows : 1);
-    const unsigned rows = (height + block.y - 1) / block.y;
-    const unsigned slabs = (rows + mostGridRows - 1) / mostGridRows;
-    const dim3 grid((width + block.x - 1) / block.x, (rows + slabs - 1) / slabs, slabs);
-    entries[static_cast<int>(kernel)]<<<grid, block, 0, stream>>>(memory, arguments, width, height);
-    check(cudaGetLastError(), "launching a wave kernel");
+    static constexpr WaveEntry entries[]{WAVE_KERNELS(WAVE_ADDRESS)};
+    return entries[static_cast<int>(kernel)];
+}
+
+WaveEntry copyEntry() {
+    return copyRow;
 }
 
 } // namespace lamina::cuda

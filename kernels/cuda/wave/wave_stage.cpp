@@ -1,17 +1,35 @@
 #include "kernels/cuda/cuda_device.h"
-#include "kernels/cuda/runtime.h"
-#include "kernels/cuda/wave/wave_launch.h"
+#include "kernels/cuda/wave/launch_queue.h"
+
+#include <algorithm>
 
 namespace lamina::cuda {
 namespace {
 
 using namespace scheme;
 
+constexpr unsigned blockColumns = 64;
+constexpr unsigned blockRows = 4;
+constexpr unsigned mostGridRows = 65535;
+
+int attribute(cudaDeviceAttr which) {
+    int device = 0;
+    int value = 0;
+    check(cudaGetDevice(&device), "finding the device");
+    check(cudaDeviceGetAttribute(&value, which, device), "reading the device's properties");
+    return value;
+}
+
 class CudaProcessor final : public WaveProcessor {
 public:
+    explicit CudaProcessor(const DeviceInfo& info) : m_name(info.name) {}
+    CudaProcessor(const CudaProcessor&) = delete;
+    CudaProcessor& operator=(const CudaProcessor&) = delete;
+    ~CudaProcessor() override { m_queue->discard(); }
+
     void allocate(std::size_t floats) override {
         m_memory = cuda::allocate<float>(floats);
-        check(cudaMemsetAsync(m_memory.get(), 0, floats * sizeof(float), stream()), "clearing the wave");
+        check(cudaMemsetAsync(m_memory.get(), 0, floats * sizeof(float), m_queue->submit()), "clearing the wave");
     }
 
     // A copy from pageable memory has taken the values when the call returns.
@@ -19,42 +37,100 @@ public:
         copy(m_memory.get() + block.start, block.pitch, values, block.width, block, cudaMemcpyHostToDevice);
     }
 
-    void download(Block block, float* values) override {
+    void download(Block block, void* values) override {
         copy(values, block.width, m_memory.get() + block.start, block.pitch, block, cudaMemcpyDeviceToHost);
-        check(cudaStreamSynchronize(stream()), "computing the wave");
+        check(cudaStreamSynchronize(m_queue->submit()), "computing the wave");
     }
 
     void launch(WaveKernel kernel, const WaveArguments& arguments, int width, int height) override {
-        launchWaveKernel(stream(), kernel, m_memory.get(), arguments, width, height);
+        const dim3 block(blockColumns, height > 1 ? blockRows : 1);
+        const unsigned rows = (height + block.y - 1) / block.y;
+        const unsigned slabs = (rows + mostGridRows - 1) / mostGridRows;
+        const dim3 grid((width + block.x - 1) / block.x, (rows + slabs - 1) / slabs, slabs);
+        m_queue->push(
+            {plainEntry(kernel), grid, block, m_lane, m_lane, {m_memory.get(), {}, arguments, width, height}});
     }
 
-    int linearPass(const WaveArguments& arguments, int steps) override {
-        const int taken = steps == deepestPass ? steps : 1;
-        launchWavePass(stream(), m_memory.get(), arguments, taken, m_residentWarps);
-        return taken;
+    void submit() override { m_queue->submit(); }
+
+    std::string name() const override { return m_name; }
+
+    std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
+        return marchShapes(spec, deepestPass, 2.75F, [&](int steps) {
+            const MarchKernel kernel = marchKernel(spec.equations == Equations::Nonlinear, steps);
+            const auto* entry = reinterpret_cast<const void*>(kernel.entry);
+            const int warps = blockWarps(kernel);
+            const int bytes = warps * kernel.warpBytes;
+            int blocks = 0;
+            check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+                  "loading a wave kernel");
+            check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, entry, warps * WAVE_LANES, bytes),
+                  "loading a wave kernel");
+            // The last general block may be all but empty.
+            return attribute(cudaDevAttrMultiProcessorCount) * blocks * warps - (warps - 1);
+        });
+    }
+
+    bool pass(const WaveArguments& arguments, int steps, std::span<const Tile> tiles, bool) override {
+        const MarchKernel kernel = marchKernel(arguments.nonlinear != 0, steps);
+        const int warps = blockWarps(kernel);
+        const int all = static_cast<int>(tiles.size());
+        const int general = static_cast<int>(std::ranges::partition_point(tiles, isGeneral) - tiles.begin());
+        m_queue->push({kernel.entry,
+                       dim3((general + warps - 1) / warps + (all - general + warps - 1) / warps),
+                       dim3(warps * WAVE_LANES),
+                       m_lane,
+                       m_lane,
+                       {m_memory.get(), {}, arguments, general, all},
+                       static_cast<std::size_t>(warps) * kernel.warpBytes});
+        return true;
+    }
+
+    bool join(WaveProcessor& given) override {
+        auto& other = static_cast<CudaProcessor&>(given);
+        check(cudaStreamSynchronize(other.m_queue->submit()), "loading a nest");
+        other.m_queue = m_queue;
+        other.m_lane = m_queue->addLane();
+        return true;
+    }
+
+    void copyFrom(WaveProcessor& given, Block block, long target) override {
+        const auto& other = static_cast<CudaProcessor&>(given);
+        m_queue->push(
+            {copyEntry(),
+             dim3((block.width + blockColumns - 1) / blockColumns),
+             dim3(blockColumns),
+             m_lane,
+             other.m_lane,
+             {m_memory.get() + target, other.m_memory.get() + block.start, {}, static_cast<int>(block.width)}});
     }
 
 private:
-    [[nodiscard]] cudaStream_t stream() const { return m_stream.get(); }
+    [[nodiscard]] int blockWarps(const MarchKernel& kernel) const {
+        return std::min(kernel.mostWarps, m_sharedBytes / kernel.warpBytes);
+    }
 
     void copy(void* target, std::size_t targetPitch, const void* source, std::size_t sourcePitch, Block block,
               cudaMemcpyKind kind) {
         const std::size_t bytes = block.width * sizeof(float);
-        check(block.rows == 1 ? cudaMemcpyAsync(target, source, bytes, kind, stream())
+        cudaStream_t stream = m_queue->submit();
+        check(block.rows == 1 ? cudaMemcpyAsync(target, source, bytes, kind, stream)
                               : cudaMemcpy2DAsync(target, targetPitch * sizeof(float), source,
-                                                  sourcePitch * sizeof(float), bytes, block.rows, kind, stream()),
+                                                  sourcePitch * sizeof(float), bytes, block.rows, kind, stream),
               "copying the wave");
     }
 
-    Stream m_stream = makeStream();
-    int m_residentWarps = residentWaveWarps();
+    std::string m_name;
+    int m_sharedBytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    std::shared_ptr<LaunchQueue> m_queue = std::make_shared<LaunchQueue>();
+    int m_lane = m_queue->addLane();
     DeviceArray<float> m_memory;
 };
 
 } // namespace
 
-std::unique_ptr<WaveStage> compileWave(const WaveStageSpec& spec) {
-    return makeWaveStage(spec, std::make_unique<CudaProcessor>());
+std::unique_ptr<WaveStage> compileWave(const DeviceInfo& info, const WaveStageSpec& spec) {
+    return makeWaveStage(spec, std::make_unique<CudaProcessor>(info));
 }
 
 } // namespace lamina::cuda

@@ -12,16 +12,29 @@ namespace {
 using namespace scheme;
 
 // clang-format off
-constexpr const char* source =
+constexpr const char* commonSource =
 #include "embedded/wave_prelude.cl.inc"
 #include "embedded/wave_arguments.h.inc"
+#include "embedded/wave_places.inc.inc"
+    ;
+constexpr const char* plainSource =
 #include "embedded/wave_scalar.inc.inc"
 #include "embedded/wave_arithmetic.inc.inc"
+#include "embedded/wave_flood_arithmetic.inc.inc"
 #include "embedded/wave_cell_kernels.inc.inc"
 #include "embedded/wave_linear_kernels.inc.inc"
 #include "embedded/wave_rim_kernels.inc.inc"
 #include "embedded/wave_field_kernels.inc.inc"
 #include "embedded/wave_entries.cl.inc"
+    ;
+constexpr const char* marchSource =
+#include "embedded/wave_quad.cl.inc"
+#include "embedded/wave_arithmetic.inc.inc"
+#include "embedded/wave_flood_arithmetic.inc.inc"
+#include "embedded/wave_march.inc.inc"
+#include "embedded/wave_linear_march.inc.inc"
+#include "embedded/wave_flood_march.inc.inc"
+#include "embedded/wave_march_entry.cl.inc"
     ;
 // clang-format on
 
@@ -37,7 +50,8 @@ std::string optionsFor(const cl::Device& device) {
 class OpenClProcessor final : public WaveProcessor {
 public:
     explicit OpenClProcessor(Runtime& runtime) : m_runtime(runtime), m_queue(runtime.context(), runtime.device()) {
-        const cl::Program program = runtime.program(source, optionsFor(runtime.device()));
+        const cl::Program program =
+            runtime.program(std::string(commonSource) + plainSource, optionsFor(runtime.device()));
         for (const char* name : entryNames) {
             const cl::Kernel& kernel = m_kernels.emplace_back(program, name);
             m_groupItems = std::min(m_groupItems, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(runtime.device()));
@@ -65,7 +79,7 @@ public:
         });
     }
 
-    void download(Block block, float* values) override {
+    void download(Block block, void* values) override {
         m_runtime.guarded([&] {
             if (block.rows == 1)
                 m_queue.enqueueReadBuffer(m_memory, CL_TRUE, bytes(block.start), bytes(block.width), values);
@@ -90,7 +104,57 @@ public:
         });
     }
 
+    [[nodiscard]] std::string name() const override { return m_runtime.signature(); }
+
+    // A processor's driver turns each barrier into another loop, and is faster with the plain kernels.
+    std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
+        return m_runtime.guarded([&] {
+            const cl::Device& device = m_runtime.device();
+            const bool onProcessor = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
+            if ((onProcessor && spec.tiling.steps == 0) || m_groupItems < WAVE_LANES)
+                return std::vector<PassShape>();
+            // OpenCL does not tell how many groups a unit holds. This is what 64K registers do.
+            const int units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
+            return marchShapes(spec, 4, 1.5F, [&](int) { return 12 * units; });
+        });
+    }
+
+    bool pass(const WaveArguments& arguments, int steps, std::span<const Tile> tiles, bool) override {
+        m_runtime.guarded([&] {
+            cl::Kernel& kernel = march(arguments.nonlinear ? 0 : steps);
+            kernel.setArg(1, arguments);
+            m_queue.enqueueNDRangeKernel(kernel, cl::NullRange, {tiles.size() * WAVE_LANES}, {WAVE_LANES});
+        });
+        return true;
+    }
+
+    bool join(WaveProcessor& given) override {
+        auto& other = static_cast<OpenClProcessor&>(given);
+        m_runtime.guarded([&] {
+            other.m_queue.finish();
+            other.m_queue = m_queue;
+        });
+        return true;
+    }
+
+    void copyFrom(WaveProcessor& other, Block block, long target) override {
+        m_runtime.guarded([&] {
+            m_queue.enqueueCopyBuffer(static_cast<OpenClProcessor&>(other).m_memory, m_memory, bytes(block.start),
+                                      bytes(target), bytes(block.width));
+        });
+    }
+
 private:
+    cl::Kernel& march(int steps) {
+        cl::Kernel& kernel = m_marches[steps];
+        if (!kernel()) {
+            const std::string options = optionsFor(m_runtime.device()) + " -DWAVE_STEPS=" + std::to_string(steps);
+            kernel = cl::Kernel(m_runtime.program(std::string(commonSource) + marchSource, options), "march");
+            kernel.setArg(0, m_memory);
+        }
+        return kernel;
+    }
+
     using Triple = cl::array<cl::size_type, 3>;
 
     static std::size_t bytes(std::size_t floats) { return floats * sizeof(float); }
@@ -101,6 +165,7 @@ private:
     cl::CommandQueue m_queue;
     cl::Buffer m_memory;
     std::vector<cl::Kernel> m_kernels;
+    std::map<int, cl::Kernel> m_marches; ///< By WAVE_STEPS, and built when first used.
     std::size_t m_groupItems = 256;
 };
 

@@ -12,8 +12,10 @@ public:
     void launch(WaveKernel kernel, const WaveArguments& arguments, int width, int height) override {
         const FlushDenormals flush;
         for (int y = 0; y < height; ++y)
-            plainRow(kernel)(memory(), arguments, width, y);
+            plainRow(kernel)(memory(), arguments, 0, width, y);
     }
+
+    std::vector<PassShape> passShapes(const WaveStageSpec&) override { return {}; }
 };
 
 } // namespace

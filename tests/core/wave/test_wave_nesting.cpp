@@ -415,7 +415,7 @@ private slots:
                         "too close to another nest of its parent; keep it outside [173, 187, 3, 17]");
         VERIFY_CONTAINS(problem({14, 5, 5, 5}), "overlaps");
         VERIFY_CONTAINS(problem({20, 5, 1, 5}), "widen");
-        VERIFY_CONTAINS(problem({20, 5, 5, 5}, 11), "from 2 to 10");
+        VERIFY_CONTAINS(problem({20, 5, 5, 5}, 33), "from 2 to 32");
     }
 };
 

@@ -1,0 +1,128 @@
+// The nonlinear step of one cell, or one vector of cells: Stelling and Duinmeijer's staggered scheme (2003), with
+// outflows scaled so that no cell gives more than it holds.
+
+LAMINA_CELL Real floodSurfaceAfter(Real surface, Real east, Real west, Real north, Real south, Real depth,
+                                   struct MassRow row) {
+    const Real moved =
+        surfaceAfter(surface, east, west, north, south, splat(row.east), splat(row.north), splat(row.south));
+    // Outflows are limited, so only rounding takes the surface under the ground.
+    return choose(depth > splat(WAVE_SOLID), greater(moved, splat(0) - positivePart(depth)), splat(0));
+}
+
+/// What counts for the highest level.
+LAMINA_CELL Real wetLevel(Real surface, Real depth, float wetDepth) {
+    return choose(waterOf(surface, depth) > splat(wetDepth), levelOf(surface, depth), splat(-INFINITY));
+}
+
+/// A cell's water, after the mass step.
+struct Column {
+    Real depth, level, water;
+};
+
+LAMINA_CELL struct Column columnOf(Real surface, Real depth) {
+    const struct Column column = {depth, levelOf(surface, depth), waterOf(surface, depth)};
+    return column;
+}
+
+/// If not, flowAfter gives zeros.
+LAMINA_CELL bool mayFlow(struct Column here, struct Column next) {
+    return anyOf(greater(here.level, next.level) + lesser(here.depth, next.depth) > splat(0));
+}
+
+struct Flow {
+    Real flux, velocity;
+};
+
+/// On the four faces at right angles round a face: the high ones of its two cells, then their low ones.
+struct Around {
+    Real high, nextHigh, low, nextLow;
+};
+
+/// The old flow that a face's step reads.
+struct Stencil {
+    struct Flow own, behind, ahead;
+    Real lowVelocity, highVelocity; ///< On the parallel faces to its sides.
+    struct Around crossFlux, crossVelocity;
+};
+
+struct FaceWeights {
+    float along, low, high; ///< The step over the spacing.
+    float coriolis, ownCurvature, crossCurvature;
+};
+
+LAMINA_CELL struct FaceWeights eastFaceWeights(LAMINA_MEMORY m, LAMINA_STAGE a, int j) {
+    const struct MassRow mass = massRowOf(m, a, j);
+    const struct FaceWeights weights = {.along = mass.east,
+                                        .low = mass.south,
+                                        .high = mass.north,
+                                        .coriolis = 4 * momentumRowOf(m, a, j).coriolisEast,
+                                        .ownCurvature = floodRowOf(m, a, j).curvatureEast};
+    return weights;
+}
+
+LAMINA_CELL struct FaceWeights northFaceWeights(LAMINA_MEMORY m, LAMINA_STAGE a, int j) {
+    const struct FloodRow row = floodRowOf(m, a, j);
+    const struct FaceWeights weights = {.along = a->stepOverDy,
+                                        .low = row.stepOverDxAbove,
+                                        .high = row.stepOverDxAbove,
+                                        .coriolis = 4 * momentumRowOf(m, a, j).coriolisNorth,
+                                        .crossCurvature = row.curvatureNorth};
+    return weights;
+}
+
+LAMINA_CELL bool hasFriction(LAMINA_STAGE a) {
+    return a->drag != 0 || a->uniformDrag > 0;
+}
+
+/// The change in a face's velocity, times its depth, from the water that flows in round it with another velocity.
+/// Taking that from the fluxes of the mass step conserves momentum, which gives bores their speed. Beyond an open
+/// edge the water is at rest; beyond a seam, the rim kernels put its velocity.
+LAMINA_CELL Real advection(const struct Stencil* old, struct FaceWeights weights) {
+    const Real velocity = old->own.velocity;
+    const Real along = mulAdd(positivePart(old->own.flux + old->behind.flux), old->behind.velocity - velocity,
+                              negativePart(old->own.flux + old->ahead.flux) * (old->ahead.velocity - velocity));
+    const Real fromLow = splat(weights.low / 2) * positivePart(old->crossFlux.low + old->crossFlux.nextLow);
+    const Real fromHigh = splat(weights.high / 2) * negativePart(old->crossFlux.high + old->crossFlux.nextHigh);
+    return mulAdd(splat(weights.along / 2), along,
+                  mulAdd(fromLow, old->lowVelocity - velocity, fromHigh * (old->highVelocity - velocity)));
+}
+
+/// Through the face between two cells, before it is limited.
+LAMINA_CELL struct Flow flowAfter(struct Column here, struct Column next, const struct Stencil* old,
+                                  struct FaceWeights weights, bool rubs, Real drag) {
+    const Real water = greater(splat(0.5F) * (here.water + next.water), splat(WAVE_FILM));
+    const Real rise = drivingRise(here.level, next.level, here.depth, next.depth, water);
+    const Real before = old->own.velocity;
+    const struct Around around = old->crossVelocity;
+    const Real cross = splat(0.25F) * ((around.high + around.low) + (around.nextHigh + around.nextLow));
+    const Real turn = mulAdd(splat(weights.ownCurvature), before,
+                             mulAdd(splat(weights.crossCurvature), cross, splat(weights.coriolis)));
+
+    Real velocity = mulAdd(advection(old, weights), inverse(water), before);
+    velocity = mulAdd(turn, cross, negMulAdd(splat(WAVE_GRAVITY * weights.along), rise, velocity));
+    if (rubs)
+        velocity = afterFriction(velocity, safeRoot(mulAdd(before, before, cross * cross)), water, drag);
+    // A cell a step. Only a film on a cliff gets there.
+    velocity = within(velocity, inverse(splat(weights.along)));
+    const Real passing = faceDepth(choose(velocity > splat(0), here.level, next.level), here.depth, next.depth);
+    velocity = choose(passing > splat(0), velocity, splat(0));
+    const struct Flow flow = {velocity * passing, velocity};
+    return flow;
+}
+
+/// How much of its outflows a cell can supply.
+LAMINA_CELL Real supplied(Real water, Real east, Real west, Real north, Real south, struct MassRow row) {
+    const Real outflow = mulAdd(splat(row.east), positivePart(east) + negativePart(west),
+                                mulAdd(splat(row.north), positivePart(north), splat(row.south) * negativePart(south)));
+    const Real held = positivePart(water);
+    if (!anyOf(outflow > held))
+        return splat(1);
+    return choose(outflow > held, held / outflow, splat(1));
+}
+
+/// By what the cell upstream can supply.
+LAMINA_CELL struct Flow limited(struct Flow wanted, Real suppliedHere, Real suppliedNext) {
+    const Real share = choose(wanted.flux > splat(0), suppliedHere, suppliedNext);
+    const struct Flow flow = {wanted.flux * share, wanted.velocity * share};
+    return flow;
+}

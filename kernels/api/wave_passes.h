@@ -1,0 +1,67 @@
+#pragma once
+
+#include "kernels/api/wave_memory.h"
+#include "kernels/api/wave_tiles.h"
+
+namespace lamina::scheme {
+
+/// A stage's fused passes: how deep they are, and which cells they need not visit.
+///
+/// A skipped block is zero in both time levels, and would stay so. Once a block is visited it always is, so nothing
+/// stale is left behind.
+class Passes {
+public:
+    enum class Zone {
+        Whole,
+        Collar, ///< A single step of the bound blocks and their halo.
+        Free,   ///< All but the bound blocks.
+    };
+
+    Passes(const WaveMemory& memory, WaveProcessor& processor);
+
+    /// Once the stage is loaded. It may time the processor's shapes, which changes nothing but the next time level.
+    void start(const WaveStageSpec& spec, bool singly);
+
+    /// False if the processor has no passes.
+    [[nodiscard]] bool fused() const { return !m_shapes.empty(); }
+    [[nodiscard]] bool hasCollar() const { return m_hasCollar; }
+    /// The most steps of these that one pass takes.
+    [[nodiscard]] int depthFor(std::int64_t steps) const;
+
+    /// Before so many steps. Now and then it surveys the wave, and waits for that.
+    void prepare(const WaveArguments& now, int steps);
+    /// After cells were written from outside; after all were.
+    void disturb(Window window);
+    void reconsider();
+
+    /// As WaveProcessor::pass.
+    bool run(WaveArguments now, int steps, Zone zone, bool tracks);
+    /// A kernel over the cells of each of the collar's blocks.
+    void launchOnCollar(WaveKernel kernel, WaveArguments now);
+
+private:
+    struct List {
+        std::vector<Tile> tiles;
+        bool current = false;
+    };
+
+    void survey(WaveArguments now);
+    void chooseShapes(std::vector<PassShape> offered, const WaveStageSpec& spec);
+    [[nodiscard]] std::vector<double> timeShapes(std::span<const PassShape> shapes);
+    [[nodiscard]] std::vector<Tile> cut(PassShape shape, Zone zone) const;
+    [[nodiscard]] long placeOf(int list) const;
+    void upload(int list, std::vector<Tile> tiles);
+
+    const WaveMemory& m_memory;
+    WaveProcessor& m_processor;
+    BlockMap m_blocks;
+    TileCutter m_cutter;
+    std::vector<PassShape> m_shapes; ///< From the shallowest, each faster than the one before.
+    std::array<List, tileLists> m_lists;
+    bool m_hasCollar = false;
+    bool m_knowsLand = false;
+    int m_cellsPerStep = 1; ///< How fast a disturbance can spread.
+    int m_safeSteps = 0;    ///< Until the next survey.
+};
+
+} // namespace lamina::scheme
