@@ -97,7 +97,13 @@ ReplayRecorder::ReplayRecorder(const std::filesystem::path& folder, const WaveMo
 void ReplayRecorder::record(wave::Simulation& simulation) {
     if (std::exchange(m_lastStep, simulation.step()) == simulation.step())
         return;
-    std::vector<io::ReplayLayer> layers(m_model.layers.size());
+    const auto blankFrame = [this] {
+        std::vector<io::ReplayLayer> blank(m_model.layers.size());
+        for (std::size_t layer = 0; layer < blank.size(); ++layer)
+            blank[layer].values.resize(WaveView{{}, m_model.grid(layer).whole(), m_plan.stride(layer)}.size());
+        return blank;
+    };
+    std::vector<io::ReplayLayer> layers = m_blankFrame.valid() ? m_blankFrame.get() : blankFrame();
     std::size_t bytes = 0;
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
         layers[layer].stride = m_plan.stride(layer);
@@ -105,6 +111,7 @@ void ReplayRecorder::record(wave::Simulation& simulation) {
                         layers[layer].values);
         bytes += layers[layer].values.size() * sizeof(float);
     }
+    m_blankFrame = std::async(std::launch::async, blankFrame);
     post(Kind::Frame, m_lastStep, bytes, [layers = std::move(layers), exponent = m_exponent] {
         std::string record;
         for (const io::ReplayLayer& layer : layers)

@@ -5,6 +5,8 @@
 #include "core/session/wave_model.h"
 #include "core/wave/simulation.h"
 
+#include <future>
+
 namespace lamina {
 
 inline constexpr const char* replayName = "replay.bin";
@@ -51,6 +53,8 @@ private:
     const WaveModel& m_model;
     ReplayPlan m_plan;
     int m_exponent;
+    /// Made ahead on another thread: touching fresh memory takes longer than a GPU's reading of a frame.
+    std::future<std::vector<io::ReplayLayer>> m_blankFrame;
     int m_lastStep = -1;
     std::optional<io::ReplayWriter> m_writer;
     TaskQueue m_writing; ///< Last, so that it ends before what it uses.
