@@ -2,6 +2,9 @@
 #include "kernels/api/wave_tiles.h"
 #include "tests/support/seas.h"
 
+#include <QScopeGuard>
+#include <hwy/targets.h>
+
 #include <random>
 
 using namespace lamina;
@@ -137,6 +140,19 @@ private slots:
                 QVERIFY2(error <= test::waveTolerance(id),
                          qPrintable(QString("%1 steps: part %2 is off by %3").arg(tiling.steps).arg(part).arg(error)));
             }
+        }
+    }
+
+    void vectorWidthChangesNoBit() {
+        if ((hwy::SupportedTargets() & HWY_AVX3) == 0)
+            QSKIP("this processor has no AVX-512 to compare AVX2 with");
+        for (const QString name : {"open", "flood", "nests and a late source"}) {
+            wave::Setup setup = makeCase(name);
+            setup.tiling = {8, 40};
+            const auto wide = outcome(setup, {"cpu"}, {77});
+            const QScopeGuard restore([] { hwy::SetSupportedTargetsForTest(0); });
+            hwy::SetSupportedTargetsForTest(HWY_AVX2);
+            QVERIFY2(outcome(setup, {"cpu"}, {77}) == wide, qPrintable(name));
         }
     }
 
