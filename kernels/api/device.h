@@ -69,6 +69,6 @@ struct Discovery {
 
 /// The entry point of a back end loaded at run time. The number changes with any type in kernels/api.
 using ModuleEntry = void(Discovery&);
-inline constexpr const char* moduleEntryName = "laminaDiscoverDevices4";
+inline constexpr const char* moduleEntryName = "laminaDiscoverDevices5";
 
 } // namespace lamina

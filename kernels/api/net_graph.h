@@ -28,6 +28,9 @@ struct Integers {
     /// If not zero, the result y is stored as round(y / outputScale) + outputZeroPoint, kept within 0 to 255.
     float outputScale = 0;
     int outputZeroPoint = 0;
+    /// If not zero, the residual r holds integers from 0 to 255, and (r - residualZeroPoint) · residualScale is added.
+    float residualScale = 0;
+    int residualZeroPoint = 0;
 };
 
 /// activation(x ∗ w + bias + residual), in one to three spatial dimensions.

@@ -4,6 +4,7 @@
 #include "kernels/api/precision.h"
 
 #include <functional>
+#include <map>
 #include <span>
 
 namespace lamina {
@@ -17,8 +18,17 @@ struct NetStageSpec {
     bool doubleBuffered = false;
     /// The uncut, unfused graph, with the same value numbers. It tells which inputs hold fixed-point numbers.
     const net::Graph* whole = nullptr;
+    /// By Node::layer, the kernel that a Conv or Dense must use. Compiling throws InputError if it cannot.
+    std::map<std::size_t, std::string> pins;
     /// Called now and then while compiling, with the fraction done. It throws to cancel.
     std::function<void(double)> progress = [](double) {};
+};
+
+/// The kernels that compete for a Conv or Dense. Plans store their names. "plain" is a thread, or a loop, per output.
+struct KernelChoice {
+    std::vector<std::string> offered; ///< One may still refuse when it is pinned.
+    std::string chosen;
+    std::string variant; ///< The tile shape or algorithm that was fastest for it, in a few words.
 };
 
 /// A subgraph compiled for one device. Each call returns when its work is done.
@@ -50,6 +60,23 @@ public:
 
     /// Computes slot 0, and gives the seconds that each of the graph's nodes took.
     [[nodiscard]] virtual std::vector<double> timeNodes() = 0;
+
+    /// Empty for a node that has no choice.
+    [[nodiscard]] virtual KernelChoice kernels(std::size_t /*node*/) const { return {}; }
+    [[nodiscard]] virtual bool hasConcurrentStreams() const { return false; }
+    /// Seconds for one pass of these nodes' kernels, after slot 0 was computed, without the changes of layout round
+    /// them where the device can leave those out. With `concurrent`, the nodes share no tensor but graph inputs, and go
+    /// on several streams.
+    [[nodiscard]] virtual double timeKernels(std::span<const std::size_t> nodes, bool /*concurrent*/) {
+        const std::vector<double> seconds = timeNodes();
+        double sum = 0;
+        for (const std::size_t node : nodes)
+            sum += seconds[node];
+        return sum;
+    }
+
+    /// The bytes that it keeps for one batch's computed tensors, inputs and outputs, if it knows.
+    [[nodiscard]] virtual std::optional<std::uint64_t> activationBytes() const { return {}; }
 
     /// Pinned host memory, from a driver that can pin only what it allocates itself. Otherwise null.
     [[nodiscard]] virtual std::shared_ptr<void> allocatePinned(std::size_t /*bytes*/) { return {}; }

@@ -73,7 +73,7 @@ DeviceInfo describe(int ordinal) {
 
 } // namespace
 
-extern "C" __attribute__((visibility("default"))) void laminaDiscoverDevices4(Discovery& found) {
+extern "C" __attribute__((visibility("default"))) void laminaDiscoverDevices5(Discovery& found) {
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
     if (status != cudaSuccess || count == 0)

@@ -79,11 +79,15 @@ struct ConvStep {
     int hasResidual;
     struct Activation activation;
     /// As net::Integers: x is UInt8 and the filters Int8, and the scales follow the bias in its buffer. The output is
-    /// UInt8 if it has a scale, and otherwise Float32 like the residual. convItem does not do this form.
+    /// UInt8 if it has a scale, and otherwise Float32; so is the residual. convItem does not do this form.
     int usesIntegers;
     int zeroPoint;
     float outputScale;
     int outputZeroPoint;
+    float residualScale;
+    int residualZeroPoint;
+    /// If not zero, the elements from one output cell to the next: the output is some channels of a wider tensor.
+    int outPitch;
 };
 
 /// Item: an output element.
