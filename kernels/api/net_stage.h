@@ -29,6 +29,8 @@ struct KernelChoice {
     std::vector<std::string> offered; ///< One may still refuse when it is pinned.
     std::string chosen;
     std::string variant; ///< The tile shape or algorithm that was fastest for it, in a few words.
+    /// Every exact "kernel: variant" that a pin may give instead of a kernel's name.
+    std::vector<std::string> variants;
 };
 
 /// A subgraph compiled for one device. Each call returns when its work is done.
