@@ -10,6 +10,7 @@ struct EngineOptions {
     Precision precision = Precision::Fp32;
     RunContext* context = nullptr; ///< If given: gets progress while compiling and the timeline, and can stop it.
     bool overlap = true;           ///< False for one batch at a time, in the least memory.
+    KernelPins kernels;
 };
 
 /// A model compiled for one set of input shapes and one placement. One thread drives it.

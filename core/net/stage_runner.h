@@ -2,6 +2,7 @@
 
 #include "core/net/batch_ring.h"
 #include "core/net/device_floor.h"
+#include "core/plan/kernel_pins.h"
 #include "core/run/job.h"
 
 #include <set>
@@ -18,6 +19,7 @@ struct StageOptions {
     bool fuse = true;
     bool overlap = true;          ///< False for one batch at a time, in the least memory.
     const Graph* whole = nullptr; ///< As in NetStageSpec. The pipeline sets it.
+    KernelPins kernels;
 };
 
 /// One batch through one stage.

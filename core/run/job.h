@@ -35,6 +35,7 @@ struct LayerCost {
     std::string device;
     double seconds = 0; ///< For one batch, or one top-layer step. Zero until measured.
     std::uint64_t bytes = 0;
+    std::string kernel; ///< "kernel" or "kernel: variant", for a network's layer that has a choice.
 };
 
 /// What a job and its viewer share, for either workload. Any thread.

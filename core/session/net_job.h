@@ -25,6 +25,7 @@ struct NetSettings {
     std::vector<std::size_t> pinned;      ///< Layers, ascending, that the tuner must leave where they are placed.
     std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
     std::vector<std::string> boards;              ///< Modelled FPGA boards, as `--board` takes them.
+    std::map<std::size_t, std::string> kernels;   ///< By layer, the kernel that it must use.
 };
 
 struct ClassScore {
