@@ -31,6 +31,9 @@ struct Integers {
     /// If not zero, the residual r holds integers from 0 to 255, and (r - residualZeroPoint) · residualScale is added.
     float residualScale = 0;
     int residualZeroPoint = 0;
+    /// If not zero, the product plus the bias is quantised to bytes and back before the residual, in bytes, is added.
+    float sumScale = 0;
+    int sumZeroPoint = 0;
 };
 
 /// activation(x ∗ w + bias + residual), in one to three spatial dimensions.

@@ -88,9 +88,11 @@ struct ConvStep {
     int residualZeroPoint;
     /// If not zero, the elements from one output cell to the next: the output is some channels of a wider tensor.
     int outPitch;
+    float sumScale;
+    int sumZeroPoint;
 };
 
-/// Item: an output element.
+/// The input and output of a maximum may both be UInt8. Item: an output element.
 struct PoolStep {
     struct Geometry geometry;
     int average;
