@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace lamina::net {
 namespace {
@@ -47,7 +48,9 @@ public:
     using GraphEditor::GraphEditor;
 
     Graph run() && {
-        for (const auto rule : {&IntegerPass::makeUnsigned, &IntegerPass::takeIntegers, &IntegerPass::fuseQuantising})
+        for (const auto rule : {&IntegerPass::makeUnsigned, &IntegerPass::moveBytes, &IntegerPass::takeIntegers,
+                                &IntegerPass::takeResidualBytes, &IntegerPass::fuseQuantising, &IntegerPass::fuseSum,
+                                &IntegerPass::fuseQuantising})
             rewrite([&](Node& node) { (this->*rule)(node); });
         return release();
     }
@@ -56,6 +59,11 @@ private:
     struct Grid {
         float scale;
         int zeroPoint;
+        bool operator==(const Grid&) const = default;
+    };
+    struct Bytes {
+        ValueId value;
+        Grid grid;
     };
 
     /// For a node that quantises or dequantises a whole tensor alike.
@@ -84,26 +92,61 @@ private:
         std::get<Elementwise>(node.op).activation = {FnClip, 0, 255};
     }
 
+    /// Whether each output is one of the inputs, so that quantising may come before it as well as after.
+    [[nodiscard]] bool onlySelects(const Node& node) const {
+        const auto* pool = std::get_if<Pool>(&node.op);
+        if (!pool)
+            return std::holds_alternative<Reshape>(node.op) || std::holds_alternative<Transpose>(node.op);
+        const auto in = spatialExtents(shape(node.inputs[0]));
+        const auto out = spatialExtents(shape(node.output));
+        const Window& w = pool->window;
+        for (int a = 0; a < 3; ++a) // No window may miss the input.
+            if (w.padBefore[a] > (w.dilation[a] > 1 ? 0 : w.size[a] - 1) ||
+                (out[a] - 1) * w.stride[a] - w.padBefore[a] >= in[a])
+                return false;
+        return !pool->average;
+    }
+
     [[nodiscard]] bool holdsBytes(ValueId value) const {
-        const Node* node = maker(value);
-        if (!node || quantisesToBytes(node->op))
-            return node != nullptr;
-        const auto* pool = std::get_if<Pool>(&node->op);
-        const bool onlyMoves = std::holds_alternative<Reshape>(node->op) || std::holds_alternative<Transpose>(node->op);
-        return (onlyMoves || (pool && !pool->average)) && holdsBytes(node->inputs[0]);
+        Node* node = maker(value);
+        if (const Integers* integers = integersIn(node))
+            return integers->outputScale != 0;
+        return node && (quantisesToBytes(node->op) || (onlySelects(*node) && holdsBytes(node->inputs[0])));
+    }
+
+    /// The bytes that a value was dequantised from.
+    [[nodiscard]] std::optional<Bytes> bytesBehind(ValueId value) const {
+        const Node* source = maker(value);
+        const auto grid = gridOf(source, CombineDequantise);
+        if (!grid || grid->zeroPoint < 0 || grid->zeroPoint > 255 || !holdsBytes(source->inputs[0]) ||
+            shape(source->inputs[0]) != shape(value))
+            return {};
+        return Bytes{source->inputs[0], *grid};
+    }
+
+    [[nodiscard]] std::optional<Grid> byteGridOf(const Node& node) const {
+        return quantisesToBytes(node.op) ? gridOf(&node, CombineQuantise) : std::nullopt;
+    }
+
+    /// A pool or reshape between dequantising and quantising alike works on the bytes themselves.
+    void moveBytes(Node& node) {
+        const auto grid = byteGridOf(node);
+        const Node* move = grid ? soleMaker(node.inputs[0]) : nullptr;
+        const auto bytes = move && onlySelects(*move) ? bytesBehind(move->inputs[0]) : std::nullopt;
+        if (bytes && bytes->grid == *grid)
+            node = {move->op, {bytes->value}, node.output, move->layer};
     }
 
     void takeIntegers(Node& node) {
         std::optional<Integers>* slot = integersOf(node.op);
-        const Node* source = maker(node.inputs[0]);
-        const auto grid = slot ? gridOf(source, CombineDequantise) : std::nullopt;
-        if (!grid || grid->zeroPoint < 0 || grid->zeroPoint > 255 || !holdsBytes(source->inputs[0]))
+        const auto x = slot ? bytesBehind(node.inputs[0]) : std::nullopt;
+        if (!x)
             return;
         const auto perChannel = static_cast<std::size_t>(elementCount(shape(node.inputs[1]), 1));
         if (perChannel > (1u << 31) / (255 * 128)) // The sum might not fit 32 bits.
             return;
         std::vector<float> weights = *constantOf(node.inputs[1]);
-        Integers integers{grid->zeroPoint};
+        Integers integers{x->grid.zeroPoint};
         for (std::size_t first = 0; first < weights.size(); first += perChannel) {
             const std::span channel(&weights[first], perChannel);
             const std::optional<float> step = commonStep(channel);
@@ -111,29 +154,76 @@ private:
                 return;
             for (float& weight : channel)
                 weight = std::rint(weight / *step);
-            integers.scales.push_back(*step * grid->scale);
+            integers.scales.push_back(*step * x->grid.scale);
         }
         *slot = std::move(integers);
-        node.inputs[0] = source->inputs[0];
+        node.inputs[0] = x->value;
         node.inputs[1] = addConstant(shape(node.inputs[1]), std::move(weights));
     }
 
+    static Integers* integersIn(Node* node) {
+        std::optional<Integers>* slot = node ? integersOf(node->op) : nullptr;
+        return slot && *slot ? &**slot : nullptr;
+    }
+
+    static Activation& activationIn(Node& layer) {
+        auto* conv = std::get_if<Conv>(&layer.op);
+        return conv ? conv->activation : std::get<Dense>(layer.op).activation;
+    }
+
+    static void setResidual(Node& layer, const Bytes& residual) {
+        integersIn(&layer)->residualScale = residual.grid.scale;
+        integersIn(&layer)->residualZeroPoint = residual.grid.zeroPoint;
+        layer.inputs.resize(3);
+        layer.inputs.push_back(residual.value);
+    }
+
+    void takeResidualBytes(Node& node) {
+        if (const auto residual =
+                integersIn(&node) && node.inputs.size() > 3 ? bytesBehind(node.inputs[3]) : std::nullopt)
+            setResidual(node, *residual);
+    }
+
+    /// Also through a pool or a reshape, which then works on bytes.
     void fuseQuantising(Node& node) {
-        const auto grid = quantisesToBytes(node.op) ? gridOf(&node, CombineQuantise) : std::nullopt;
-        const Node* layer = grid ? soleMaker(node.inputs[0]) : nullptr;
-        if (!layer || layer->inputs.size() != 3)
+        const auto grid = byteGridOf(node);
+        Node* last = grid ? soleMaker(node.inputs[0]) : nullptr;
+        Node* layer = last && onlySelects(*last) ? soleMaker(last->inputs[0]) : last;
+        Integers* integers = integersIn(layer);
+        if (!integers || integers->outputScale != 0 || (layer->inputs.size() > 3 && integers->residualScale == 0) ||
+            !isPiecewiseLinear(activationIn(*layer)) || shape(last->output) != shape(node.output))
             return;
-        Node fused = *layer;
-        std::optional<Integers>* slot = integersOf(fused.op);
-        if (!slot || !*slot || (*slot)->outputScale != 0)
+        integers->outputScale = grid->scale;
+        integers->outputZeroPoint = grid->zeroPoint;
+        node = {last->op, last->inputs, node.output, last->layer};
+    }
+
+    /// ONNX Runtime quantises both terms of a residual sum. The convolution that makes the later one then does that
+    /// too.
+    void fuseSum(Node& node) {
+        const auto* sum = std::get_if<Elementwise>(&node.op);
+        if (!sum || sum->combine != CombineAdd)
             return;
-        const auto* conv = std::get_if<Conv>(&fused.op);
-        if (!isPiecewiseLinear(conv ? conv->activation : std::get<Dense>(fused.op).activation))
+        const std::size_t later = node.inputs[1] > node.inputs[0];
+        for (const std::size_t side : {later, 1 - later}) {
+            const auto term = soleMaker(node.inputs[side]) ? bytesBehind(node.inputs[side]) : std::nullopt;
+            const auto residual = bytesBehind(node.inputs[1 - side]);
+            Node* layer = term && residual ? soleMaker(term->value) : nullptr;
+            const Integers* made = integersIn(layer);
+            if (!made || !std::holds_alternative<Conv>(layer->op) || layer->inputs.size() > 3 ||
+                activationIn(*layer).function != FnIdentity || shape(residual->value) != shape(term->value) ||
+                term->grid != Grid{made->outputScale, made->outputZeroPoint})
+                continue;
+            Node fused = *layer;
+            Integers& integers = *integersIn(&fused);
+            integers.sumScale = std::exchange(integers.outputScale, 0);
+            integers.sumZeroPoint = std::exchange(integers.outputZeroPoint, 0);
+            setResidual(fused, *residual);
+            activationIn(fused) = sum->activation;
+            fused.output = node.output;
+            node = std::move(fused);
             return;
-        (*slot)->outputScale = grid->scale;
-        (*slot)->outputZeroPoint = grid->zeroPoint;
-        fused.output = node.output;
-        node = std::move(fused);
+        }
     }
 };
 

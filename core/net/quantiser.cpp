@@ -24,6 +24,27 @@ std::size_t outputAxis(const ModelNode& node) {
                                                                                                                    : 1;
 }
 
+/// A convolution adds a residual as it writes its result. These are the residuals that feed no layer, such as a
+/// projection shortcut's: the earlier term of each sum of two convolutions' results.
+std::set<std::string> projections(const Model& model, const std::set<std::size_t>& layers,
+                                  const std::set<std::string>& quantised) {
+    std::map<std::string, std::size_t> products; // By the node that makes each.
+    std::set<std::string> result;
+    for (std::size_t index = 0; index < model.nodes.size(); ++index) {
+        const ModelNode& node = model.nodes[index];
+        const auto isProduct = [&](const std::string& name) {
+            return products.contains(name) && !quantised.contains(name);
+        };
+        if ((node.op == "Conv" && layers.contains(index)) ||
+            (node.op == "BatchNormalization" && isProduct(node.inputs[0])))
+            products[node.outputs[0]] = index;
+        else if ((node.op == "Add" || node.op == "Sum") && node.inputs.size() == 2 &&
+                 std::ranges::all_of(node.inputs, isProduct))
+            result.insert(std::ranges::min(node.inputs, {}, [&](const std::string& name) { return products[name]; }));
+    }
+    return result;
+}
+
 class QdqWriter {
 public:
     QdqWriter(const Model& model, const Lowered& lowered) : m_editor(model), m_lowered(lowered) {}
@@ -129,6 +150,8 @@ Quantiser::Quantiser(const Model& model, std::span<const Tensor> example, bool f
         throw InputError("The model has no convolution or fully connected layer to quantise.");
     if (fixedPoint)
         tensors = m_fixedPoint.emplace(m_model, m_lowered, m_layers).rounded();
+    else
+        tensors.merge(projections(m_model, m_layers, tensors));
     m_observed->outputs.clear();
     for (const std::string& name : tensors)
         m_observed->outputs.push_back({name});

@@ -5,8 +5,8 @@
 
 namespace lamina::net {
 
-/// Learns the range of each tensor that feeds a convolution or a fully connected layer, and writes the model with
-/// QuantizeLinear and DequantizeLinear around those tensors and their weights.
+/// Learns the range of each tensor that feeds a convolution or a fully connected layer, or is a convolution's residual,
+/// and writes the model with QuantizeLinear and DequantizeLinear around those tensors and the layers' weights.
 class Quantiser {
 public:
     /// Throws InputError if the model cannot run on such inputs, is quantised already, or has no layer to quantise.

@@ -213,7 +213,11 @@ private:
                       true,
                       integers.zeroPoint,
                       integers.outputScale,
-                      integers.outputZeroPoint};
+                      integers.outputZeroPoint,
+                      integers.residualScale,
+                      integers.residualZeroPoint};
+        step.sumScale = integers.sumScale;
+        step.sumZeroPoint = integers.sumZeroPoint;
         const Value& stored = m_graph.values[inputs[1]];
         const auto filters = std::make_shared<std::vector<float>>(
             arrangeFilters(stored, stored.shape[1], m_options.filtersChannelsLast));
@@ -231,9 +235,10 @@ private:
         }
         terms->insert(terms->end(), integers.scales.begin(), integers.scales.end());
         std::vector buffers{x.buffer, constantBuffer(filters, Storage::Int8), constantBuffer(terms, Storage::Float32)};
+        const auto storageFor = [](float scale) { return scale == 0 ? Storage::Float32 : Storage::UInt8; };
         if (step.hasResidual)
-            buffers.push_back(arranged(inputs[3], order, Storage::Float32).buffer);
-        const View output = allocate(outputShape(), order, step.outputScale == 0 ? Storage::Float32 : Storage::UInt8);
+            buffers.push_back(arranged(inputs[3], order, storageFor(step.residualScale)).buffer);
+        const View output = allocate(outputShape(), order, storageFor(step.outputScale));
         return emit(step, buffers, output, output.count());
     }
 
@@ -287,8 +292,10 @@ private:
 
     View plan(const Pool& op) {
         const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
-        const View x = numbers(node().inputs[0], order);
-        const View output = allocateOutput(order);
+        const ValueId input = node().inputs[0];
+        const bool inBytes = !op.average && storageOf(view(input)) == Storage::UInt8;
+        const View x = inBytes ? arranged(input, order, Storage::UInt8) : numbers(input, order);
+        const View output = inBytes ? allocate(outputShape(), order, Storage::UInt8) : allocateOutput(order);
         return emit(PoolStep{geometry(x, op.window, m_options.channelsLast), op.average, op.countPadding}, {x.buffer},
                     output, output.count());
     }

@@ -47,7 +47,7 @@ struct LayoutOptions {
     /// Of computed tensors. All operands of a ConvStep, DenseStep or MatMulStep have it; other steps may mix.
     Storage storage = Storage::Float32;
     bool alignChannels = false; ///< Pads a convolution's input channels with zeros to what tensor cores take.
-    bool bytes = false; ///< Keeps quantised tensors as UInt8, for maps, maximum pools and integer convolutions.
+    bool bytes = false;         ///< Keeps quantised tensors as UInt8, for maps, maximum pools and integer convolutions.
     bool foldZeroPoints = false; ///< Moves an integer ConvStep's zero point into its bias, and its padding into a copy.
 };
 

@@ -191,6 +191,31 @@ void run(const ReduceStep& s, const HostOperands& io, int items) {
     }
 }
 
+VECTOR_CLONES void keepLarger(std::uint8_t* largest, const std::uint8_t* x, int count) {
+#pragma omp simd
+    for (int i = 0; i < count; ++i)
+        largest[i] = std::max(largest[i], x[i]);
+}
+
+void run(const PoolStep& s, const HostOperands& io, int items) {
+    if (!io.outBytes)
+        return runItems(s, io, items);
+    const Geometry& g = s.geometry;
+    const int* size = g.window.size;
+#pragma omp parallel for if (items > worthSharing)
+    for (int first = 0; first < items; first += g.outChannels) {
+        const Place place = locate(g, first);
+        const auto* image = reinterpret_cast<const std::uint8_t*>(io.in[0]) + place.imageStart;
+        auto* out = reinterpret_cast<std::uint8_t*>(io.out) + first;
+        std::fill_n(out, g.outChannels, 0);
+        for (int d = 0; d < size[0]; ++d)
+            for (int h = 0; h < size[1]; ++h)
+                for (int w = 0; w < size[2]; ++w)
+                    if (const int cell = cellUnder(g, place, d, h, w); cell >= 0)
+                        keepLarger(out, image + std::ptrdiff_t(cell) * g.inChannels, g.inChannels);
+    }
+}
+
 template <class Kind> void run(const Kind& s, const HostOperands& io, int items) {
     runItems(s, io, items);
 }

@@ -2,6 +2,7 @@
 
 #include "kernels/api/error.h"
 
+#include <set>
 #include <string_view>
 
 namespace lamina::cpu {
@@ -11,6 +12,7 @@ using namespace net;
 using namespace onednn;
 using Tag = dnnl::memory::format_tag;
 using Type = dnnl::memory::data_type;
+using Arguments = std::map<int, Sequence::Slot>;
 
 constexpr auto f32 = Type::f32;
 constexpr auto inference = dnnl::prop_kind::forward_inference;
@@ -73,10 +75,10 @@ public:
         dims.insert(dims.end(), sliding.size.begin(), sliding.size.end());
         const Layout filters = rowMajor(dims, filterType);
         const Layout bias = rowMajor({s.geometry.outChannels});
-        dnnl::primitive_attr attributes = epilogue(s.activation, s.hasResidual, s.outputScale, s.outputZeroPoint);
-        std::map<int, Sequence::Slot> arguments;
+        Arguments arguments;
+        dnnl::primitive_attr attributes = epilogue(s, arguments);
         if (s.usesIntegers)
-            arguments = integerTerms(s, attributes);
+            arguments.merge(integerTerms(s, attributes));
         const auto description = describe<dnnl::convolution_forward>(
             attributes, inference, dnnl::algorithm::convolution_direct, anyLayout(sliding.input, inType),
             anyLayout(filters, filterType), bias, anyLayout(sliding.output, outType), sliding.stride, sliding.gaps,
@@ -89,10 +91,14 @@ public:
         arguments[DNNL_ARG_WEIGHTS] = read(1, filters, description.weights_desc());
         if (!s.usesIntegers)
             arguments[DNNL_ARG_BIAS] = read(2, bias, bias);
+        const bool widens = s.residualScale != 0 && s.outputScale == 0;
         arguments[DNNL_ARG_DST] =
-            s.hasResidual
+            s.hasResidual && !widens
                 ? m_sequence.writeOver(m_step.output, m_step.inputs[3], sliding.output, description.dst_desc())
                 : m_sequence.write(m_step.output, sliding.output, description.dst_desc());
+        if (widens)
+            m_sequence.reorder(m_sequence.readAsMade(m_step.inputs[3], Sliding(s.geometry, inType, Type::u8).output),
+                               arguments[DNNL_ARG_DST]);
         m_sequence.add(dnnl::convolution_forward(description), arguments);
         finishActivation(s.activation);
         return true;
@@ -103,14 +109,15 @@ public:
         const Layout weights = rowMajor({s.units, s.depth});
         const Layout bias = rowMajor({s.units});
         const Layout output = rowMajor({s.rows, s.units});
-        const auto description = describe<dnnl::inner_product_forward>(epilogue(s.activation, false), inference, input,
-                                                                       anyLayout(weights), bias, output);
+        Arguments arguments;
+        const auto description = describe<dnnl::inner_product_forward>(
+            epilogue({.activation = s.activation}, arguments), inference, input, anyLayout(weights), bias, output);
         if (!isFast(description))
             return false;
-        const std::map<int, Sequence::Slot> arguments{{DNNL_ARG_SRC, read(0, input, input)},
-                                                      {DNNL_ARG_WEIGHTS, read(1, weights, description.weights_desc())},
-                                                      {DNNL_ARG_BIAS, read(2, bias, bias)},
-                                                      {DNNL_ARG_DST, write(output)}};
+        arguments = {{DNNL_ARG_SRC, read(0, input, input)},
+                     {DNNL_ARG_WEIGHTS, read(1, weights, description.weights_desc())},
+                     {DNNL_ARG_BIAS, read(2, bias, bias)},
+                     {DNNL_ARG_DST, write(output)}};
         m_sequence.add(dnnl::inner_product_forward(description), arguments);
         finishActivation(s.activation);
         return true;
@@ -132,7 +139,8 @@ public:
     bool operator()(const PoolStep& s) {
         using enum dnnl::algorithm;
         const Sliding sliding(s.geometry);
-        if (sliding.overpadded || (s.average && s.countPadding && sliding.overhangs))
+        if (m_sequence.holdsBytes(m_step.output) || sliding.overpadded ||
+            (s.average && s.countPadding && sliding.overhangs))
             return false;
         const Sequence::Slot input = m_sequence.readAsMade(m_step.inputs[0], sliding.input);
         const auto algorithm = !s.average       ? pooling_max
@@ -191,29 +199,50 @@ private:
     Sequence::Slot write(const Layout& layout) { return m_sequence.write(m_step.output, layout, layout); }
 
     /// The bias and scales of an 8-bit convolution.
-    std::map<int, Sequence::Slot> integerTerms(const ConvStep& s, dnnl::primitive_attr& attributes) {
+    Arguments integerTerms(const ConvStep& s, dnnl::primitive_attr& attributes) {
         const std::vector<float>& terms = m_sequence.valuesOf(m_step.inputs[2]);
         const int channels = s.geometry.outChannels;
         std::vector<float> bias(terms.begin(), terms.begin() + channels);
         const std::vector<float> scales(terms.begin() + channels, terms.end());
-        for (int k = 0; scalesTheBias && k < channels; ++k)
-            bias[k] /= scales[k];
+        const float residualOffset = s.sumScale == 0 ? s.residualScale * float(s.residualZeroPoint) : 0;
+        for (int k = 0; k < channels; ++k)
+            bias[k] = (bias[k] - residualOffset) / (scalesTheBias ? scales[k] : 1);
         setScales(attributes, scales);
-        std::map<int, Sequence::Slot> arguments{{DNNL_ARG_BIAS, m_sequence.constant(bias, rowMajor({channels}))}};
+        Arguments arguments{{DNNL_ARG_BIAS, m_sequence.constant(bias, rowMajor({channels}))}};
         if (!scalesTheBias)
             arguments[scalesArgument] = m_sequence.constant(scales, rowMajor({channels}));
         return arguments;
     }
 
-    static dnnl::primitive_attr epilogue(const Activation& activation, bool residual, float scale = 0,
-                                         int zeroPoint = 0) {
+    dnnl::primitive_attr epilogue(const ConvStep& s, Arguments& arguments) {
+        using enum dnnl::algorithm;
         dnnl::post_ops operations;
-        if (residual)
-            operations.append_sum();
-        if (const auto eltwise = eltwiseFor(activation))
-            append(operations, *eltwise);
-        if (scale != 0) // Storing as bytes then rounds and saturates.
-            append(operations, {dnnl::algorithm::eltwise_linear, 1 / scale, float(zeroPoint)});
+        const auto withScalar = [&](dnnl::algorithm algorithm, float value) {
+            const Layout scalar = rowMajor(Dims(dimsOf(Sliding(s.geometry).output).size(), 1));
+            arguments[DNNL_ARG_ATTR_MULTIPLE_POST_OP(operations.len()) | DNNL_ARG_SRC_1] =
+                m_sequence.constant(std::vector{value}, scalar);
+            operations.append_binary(algorithm, scalar);
+        };
+        // oneDNN 2.6 gives every use of an algorithm the parameters of the first.
+        std::set<dnnl::algorithm> used;
+        const auto then = [&](const Eltwise& eltwise) {
+            if (used.insert(eltwise.algorithm).second)
+                return append(operations, eltwise);
+            withScalar(eltwise.algorithm == eltwise_clip ? binary_max : binary_mul, eltwise.alpha);
+            withScalar(eltwise.algorithm == eltwise_clip ? binary_min : binary_add, eltwise.beta);
+        };
+        if (s.sumScale != 0) {
+            then({eltwise_linear, 1 / s.sumScale});
+            then({eltwise_round});
+            then({eltwise_clip, float(-s.sumZeroPoint), float(255 - s.sumZeroPoint)});
+            then({eltwise_linear, s.sumScale, -s.residualScale * float(s.residualZeroPoint)});
+        }
+        if (s.hasResidual)
+            operations.append_sum(s.residualScale == 0 ? 1 : s.residualScale);
+        if (const auto eltwise = eltwiseFor(s.activation))
+            then(*eltwise);
+        if (s.outputScale != 0) // Storing as bytes then rounds and saturates.
+            then({eltwise_linear, 1 / s.outputScale, float(s.outputZeroPoint)});
         dnnl::primitive_attr attributes;
         attributes.set_post_ops(operations);
         return attributes;

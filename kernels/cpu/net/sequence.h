@@ -51,6 +51,11 @@ public:
         return *m_program.buffers[buffer].constant;
     }
 
+    [[nodiscard]] bool holdsBytes(net::BufferId buffer) const {
+        return m_program.buffers[buffer].storage == net::Storage::UInt8;
+    }
+
+    void reorder(const Slot& from, const Slot& to);
     void add(const dnnl::primitive& primitive, const std::map<int, Slot>& arguments);
     /// Runs a step with our own kernels.
     void add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items,
@@ -79,7 +84,6 @@ private:
 
     BlockId newBlock(std::size_t bytes, net::BufferId buffer);
     void addAction(const std::vector<BlockId>& blocks, std::function<void()> action);
-    void reorder(const Slot& from, const Slot& to);
     Slot packConstant(net::BufferId buffer, const onednn::Layout& declared, const onednn::Layout& wanted);
 
     const net::Program& m_program; ///< Only until `allocate`.

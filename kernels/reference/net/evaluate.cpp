@@ -83,12 +83,17 @@ template <class Real> struct Evaluator {
     /// From a Conv's or Dense's sum of products to its result.
     [[nodiscard]] Real finish(const auto& op, double sum, Index channel, double residual) const {
         const auto& integers = op.integers;
-        sum = sum * (integers ? integers->scales[channel] : 1) + in[2].values[channel] + residual;
-        const Real y = activate(op.activation, Real(sum));
-        if (!integers || integers->outputScale == 0)
-            return y;
-        return clampTo<Real>(combine<Real>(CombineQuantise, y, integers->outputScale, integers->outputZeroPoint), 0,
-                             255);
+        const auto toByte = [](Real y, float scale, int zeroPoint) {
+            return clampTo<Real>(combine<Real>(CombineQuantise, y, scale, zeroPoint), 0, 255);
+        };
+        sum = sum * (integers ? integers->scales[channel] : 1) + in[2].values[channel];
+        if (integers && integers->sumScale != 0)
+            sum = (toByte(Real(sum), integers->sumScale, integers->sumZeroPoint) - integers->sumZeroPoint) *
+                  integers->sumScale;
+        if (integers && integers->residualScale != 0)
+            residual = (residual - integers->residualZeroPoint) * integers->residualScale;
+        const Real y = activate(op.activation, Real(sum + residual));
+        return integers && integers->outputScale != 0 ? toByte(y, integers->outputScale, integers->outputZeroPoint) : y;
     }
 
     void operator()(const Conv& op) const {

@@ -6,6 +6,7 @@
 #include "core/net/model_editor.h"
 #include "core/net/quantiser.h"
 #include "kernels/api/arena.h"
+#include "kernels/portable/net_program.h"
 #include "tests/support/random_models.h"
 #include "tests/support/support.h"
 
@@ -39,6 +40,35 @@ ModelSketch quantised(ModelSketch m, bool fixedPoint) {
 
 Placement layersOn(const ModelSketch& m, const QString& device) {
     return Placement(net::lower(*m.model, m.inputs).layerNodes.size(), {{device.toStdString()}});
+}
+
+/// For each launch on a device that keeps bytes, "b" if it writes bytes and "f" if floats.
+QString storageOfSteps(const ModelSketch& m) {
+    const net::Graph graph = net::useIntegers(net::fuse(net::lowerToRun(*m.model, m.inputs).graph));
+    const net::Program program = net::planProgram(graph, {.channelsLast = true, .bytes = true});
+    QString result;
+    for (const net::Step& step : program.steps)
+        result += program.buffers[step.output].storage == net::Storage::UInt8 ? 'b' : 'f';
+    return result;
+}
+
+/// A stem with a pool, a unit with a projection, and two with plain shortcuts. `after` is applied to every map.
+ModelSketch smallResNet(ModelSketch m, const auto& conv, const auto& after) {
+    const ModelSketch::Attributes same{{"pads", Shape(4, 1)}};
+    std::string x = conv(m, after(m, m.input({3, 3, 37, 30}), true), {32, 3, 7, 7},
+                         {{"pads", Shape(4, 3)}, {"strides", Shape(2, 2)}});
+    x = after(m, m.node("Relu", {x}), false);
+    x = after(m,
+              m.node("MaxPool", {x}, {{"kernel_shape", Shape(2, 3)}, {"pads", Shape(4, 1)}, {"strides", Shape(2, 2)}}),
+              false);
+    for (const std::int64_t channels : {32, 80, 80}) {
+        const std::string inner = after(m, m.node("Relu", {conv(m, x, {48, channels, 1, 1}, {})}), false);
+        const std::string branch = after(m, conv(m, inner, {80, 48, 3, 3}, same), true);
+        const std::string shortcut = channels == 80 ? x : after(m, conv(m, x, {80, channels, 1, 1}, {}), true);
+        x = after(m, m.node("Relu", {m.node("Add", {branch, shortcut})}), false);
+    }
+    m.output(m.node("GlobalAveragePool", {x}));
+    return m;
 }
 
 QString refusalOf(const ModelSketch& m, const net::EngineOptions& options = {}) {
@@ -134,13 +164,54 @@ private slots:
         chain.output(chain.node("MatMul", {rows, chain.weights({5 * 17 * 15, 70}, 0.05f)}));
         for (const bool fixedPoint : {false, true}) {
             const ModelSketch m = quantised(chain, fixedPoint);
-            // Quantise, three convolutions, flatten, quantise, product.
-            QCOMPARE(net::useIntegers(net::fuse(net::lowerToRun(*m.model, m.inputs).graph)).nodes.size(), 7);
+            QCOMPARE(storageOfSteps(m), "bbbbbbf"); // Quantise, reorder, three convolutions, flatten, product.
             // A tie that rounds the other way moves one value by 1/255 of its range.
             QVERIFY(errorOf(m, {layersOn(m, device)}) < 4e-3);
             QVERIFY(worstError(test::plainOutputs(*m.model, m.inputs), test::plainOutputs(*chain.model, m.inputs)) <
                     0.1);
         }
+    }
+
+    void aQuantisedResNetStaysInBytes_data() { integerLayersEqualTheirFloatSimulation_data(); }
+
+    void aQuantisedResNetStaysInBytes() {
+        QFETCH(QString, device);
+        REQUIRE_DEVICE(device);
+        const ModelSketch original = smallResNet(
+            ModelSketch(9),
+            [](ModelSketch& m, const std::string& x, const Shape& filters, const ModelSketch::Attributes& attributes) {
+                return m.batchNorm(m.conv(x, filters, attributes), filters[0]);
+            },
+            [](ModelSketch&, const std::string& x, bool) { return x; });
+        const ModelSketch m = quantised(original, false);
+        // Quantise, reorder, stem, pool, seven convolutions of which the last feeds no other, and the mean.
+        QCOMPARE(storageOfSteps(m), "bbbbbbbbbbff");
+        QVERIFY(errorOf(m, {layersOn(m, device)}) < 1e-3);
+        QVERIFY(worstError(test::plainOutputs(*m.model, m.inputs), test::plainOutputs(*original.model, m.inputs)) <
+                0.02);
+    }
+
+    void aResNetWithEveryMapQuantisedStaysInBytes_data() { integerLayersEqualTheirFloatSimulation_data(); }
+
+    /// As ONNX Runtime writes it. The scales are powers of two, so every device must give the same bytes.
+    void aResNetWithEveryMapQuantisedStaysInBytes() {
+        QFETCH(QString, device);
+        REQUIRE_DEVICE(device);
+        const auto conv = [](ModelSketch& m, const std::string& x, const Shape& filters,
+                             const ModelSketch::Attributes& attributes) {
+            std::vector<float> weights(elementCount(filters));
+            std::ranges::generate(weights, [&] { return float(m.pick(-60, 60)) / 512; });
+            return m.node("Conv", {x, m.floats(filters, weights)}, attributes);
+        };
+        const auto roundTrip = [](ModelSketch& m, const std::string& x, bool hasSign) {
+            const std::string scale = m.floats({}, {1.f / 128}); // So fine that some values saturate.
+            const std::string zero = m.floats({}, {hasSign ? 100.f : 0.f});
+            m.model->initialisers.at(zero).type = net::ElementType::UInt8;
+            return m.node("DequantizeLinear", {m.node("QuantizeLinear", {x, scale, zero}), scale, zero});
+        };
+        const ModelSketch m = smallResNet(ModelSketch(10), conv, roundTrip);
+        QCOMPARE(storageOfSteps(m), "bbbbbbbbbbbff");
+        QVERIFY(errorOf(m, {layersOn(m, device)}) < 1e-6);
     }
 
     void upgradingAnOldModelKeepsItsMeaning() {
