@@ -70,6 +70,10 @@ net::Constant decodeElements(net::ElementType type, Shape shape, std::string_vie
     net::Constant constant{type};
     std::vector<float> values(count);
     withStorageType(type, [&]<class Stored>(Stored stored) {
+        if (std::is_same_v<Stored, float> && count > 0) {
+            std::memcpy(values.data(), bytes.data(), bytes.size());
+            return;
+        }
         for (std::size_t i = 0; i < count; ++i) {
             std::memcpy(&stored, bytes.data() + i * sizeof stored, sizeof stored);
             values[i] = static_cast<float>(stored);

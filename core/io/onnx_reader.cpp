@@ -5,6 +5,7 @@
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <onnx_schema.pb.h>
 
 #include <charconv>
@@ -156,11 +157,15 @@ net::ModelPort toPort(const onnx::ValueInfoProto& proto) {
     throw InputError(fmt::format("{} is not an ONNX {}. {}", file.string(), expected, cause));
 }
 
+/// The opsets follow the graph, so a file cut between the two parses.
+bool isWhole(const onnx::ModelProto& proto) {
+    return !proto.graph().output().empty() && (proto.ir_version() < 3 || !proto.opset_import().empty());
+}
+
 onnx::ModelProto parseModel(std::string_view content, const fs::path& file) {
     onnx::ModelProto proto;
-    // The opsets follow the graph, so a file cut between the two parses.
     if (content.size() > INT32_MAX || !proto.ParseFromArray(content.data(), static_cast<int>(content.size())) ||
-        proto.graph().output().empty() || (proto.ir_version() >= 3 && proto.opset_import().empty()))
+        !isWhole(proto))
         refuse(file, content, "model");
     return proto;
 }
@@ -193,7 +198,15 @@ net::Model toModel(onnx::ModelProto proto, const Origin& origin) {
 } // namespace
 
 net::Model readOnnx(const fs::path& file) {
-    onnx::ModelProto proto = parseModel(readFile(file), file);
+    // Streaming spares a copy of all the weights. Only a file that fails is read whole, to say what is wrong with it.
+    onnx::ModelProto proto;
+    std::error_code error;
+    std::ifstream stream;
+    if (fs::file_size(file, error) <= INT32_MAX)
+        stream.open(file, std::ios::binary);
+    google::protobuf::io::IstreamInputStream blocks(&stream, 1 << 18);
+    if (!proto.ParseFromZeroCopyStream(&blocks) || !stream.eof() || !isWhole(proto))
+        proto = parseModel(readFile(file), file);
     return toModel(std::move(proto), {file, true});
 }
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 namespace lamina::net {
 namespace {
@@ -20,6 +21,29 @@ bool isWideInteger(ElementType type) {
 
 auto share(std::vector<float> values) {
     return std::make_shared<const std::vector<float>>(std::move(values));
+}
+
+/// A quantised model has all its weights dequantised on every opening, which the reference would take a second over.
+/// Nothing, unless each scale and zero point serves a run of the first axis.
+std::optional<std::vector<float>> dequantiseRuns(const Op& op, const std::vector<reference::Operand<float>>& in,
+                                                 const Shape& shape) {
+    const auto* map = std::get_if<Elementwise>(&op);
+    const auto servesRuns = [&](const reference::Operand<float>& operand) {
+        return elementCount(operand.shape) == 1 ||
+               (operand.shape.size() == shape.size() && elementCount(operand.shape, 1) == 1);
+    };
+    if (!map || map->combine != CombineDequantise || map->activation.function != FnIdentity || in.size() != 3 ||
+        shape.empty() || in[0].shape != shape || !servesRuns(in[1]) || !servesRuns(in[2]))
+        return {};
+    const std::int64_t length = elementCount(shape, 1);
+    std::vector<float> values(in[0].values, in[0].values + elementCount(shape));
+    for (std::int64_t run = 0; run < shape[0]; ++run) {
+        const float scale = in[1].values[run % elementCount(in[1].shape)];
+        const float zero = in[2].values[run % elementCount(in[2].shape)];
+        for (float& value : std::span(values).subspan(run * length, length))
+            value = (value - zero) * scale;
+    }
+    return values;
 }
 
 } // namespace
@@ -101,7 +125,8 @@ ValueId Builder::fold(const Op& op, const std::vector<ValueId>& inputs, const Sh
         std::vector<reference::Operand<float>> operands;
         for (const ValueId input : inputs)
             operands.push_back({this->shape(input), floatsOf(input).data()});
-        return add({shape, share(reference::evaluate(op, operands, shape))}, {type});
+        std::optional<std::vector<float>> quick = dequantiseRuns(op, operands, shape);
+        return add({shape, share(quick ? std::move(*quick) : reference::evaluate(op, operands, shape))}, {type});
     }
     std::vector<std::vector<double>> storage;
     std::vector<reference::Operand<double>> operands;
