@@ -13,14 +13,6 @@
 namespace lamina::cpu {
 namespace {
 
-std::string processorName() {
-    std::ifstream file("/proc/cpuinfo");
-    for (std::string line; std::getline(file, line);)
-        if (line.starts_with("model name"))
-            return line.substr(line.find(':') + 2);
-    return "Processor";
-}
-
 DeviceInfo describe(std::string id, std::size_t firstCore, std::size_t cores) {
     return {.id = std::move(id),
             .name = processorName() + ", " + std::to_string(cores) + (cores == 1 ? " core" : " cores"),
@@ -67,6 +59,14 @@ private:
 };
 
 } // namespace
+
+std::string processorName() {
+    std::ifstream file("/proc/cpuinfo");
+    for (std::string line; std::getline(file, line);)
+        if (line.starts_with("model name"))
+            return line.substr(line.find(':') + 2);
+    return "Processor";
+}
 
 void discover(Discovery& found) {
     const std::size_t cores = hostCores().size();

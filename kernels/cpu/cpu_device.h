@@ -7,6 +7,7 @@ namespace lamina::cpu {
 /// Adds `cpu` (all cores) and its halves, `cpu:0` and `cpu:1`.
 void discover(Discovery& found);
 
+std::string processorName();
 std::vector<Precision> netPrecisions();
 
 /// Stages use the OpenMP team of the calling thread, which Device::adoptThread sizes and pins.

@@ -110,7 +110,7 @@ NAMES = [*CLASSIFIERS, "unet", "detector"]
 def build(name):
     """Returns the network, with random weights that keep every layer's activations alive, and its input's shape."""
     torch.manual_seed(0)
-    if name in CLASSIFIERS:
+    if name not in ("unet", "detector"):
         options = {"aux_logits": False, "init_weights": False} if name == "googlenet" else {}
         network, shape = getattr(torchvision.models, name)(**options), (3, 224, 224)
     else:

@@ -80,7 +80,45 @@ To* copyRun(const From* from, std::ptrdiff_t fromStride, To* to, std::ptrdiff_t 
     return to;
 }
 
+template <class T> [[gnu::always_inline]] inline void interleave(const void* planes, int stride, void* out, int count) {
+    const auto* from = static_cast<const T*>(planes);
+    auto* to = static_cast<T*>(out);
+#pragma omp simd
+    for (std::ptrdiff_t i = 0; i < count; ++i) {
+        to[3 * i] = from[i];
+        to[3 * i + 1] = from[i + stride];
+        to[3 * i + 2] = from[i + stride + stride];
+    }
+}
+
+VECTOR_CLONES void interleaveRun(const char* planes, int stride, char* out, int count, bool bytes) {
+    if (bytes)
+        interleave<std::uint8_t>(planes, stride, out, count);
+    else
+        interleave<float>(planes, stride, out, count);
+}
+
+/// Takes the map that makes colour images channels-last, with which most networks begin.
+bool interleavesColours(const MapStep& s, const HostOperands& io, int items) {
+    const int cells = s.rank > 1 ? s.extent[s.rank - 2] : 0;
+    const int* from = s.inStride[0];
+    if (s.combine != TakeFirst || s.activation.function != FnIdentity || io.inBytes[0] != io.outBytes || cells == 0 ||
+        s.rank > 3 || s.extent[s.rank - 1] != 3 || s.outStride[s.rank - 1] != 1 || s.outStride[s.rank - 2] != 3 ||
+        from[s.rank - 2] != 1)
+        return false;
+    const std::ptrdiff_t size = io.outBytes ? 1 : sizeof(float);
+#pragma omp parallel for collapse(2) if (items > worthSharing)
+    for (int image = 0; image < items / 3 / cells; ++image)
+        for (int first = 0; first < cells; first += chunk)
+            interleaveRun(reinterpret_cast<const char*>(io.in[0]) + (image * from[0] + first) * size, from[s.rank - 1],
+                          reinterpret_cast<char*>(io.out) + (s.outOffset + image * s.outStride[0] + 3 * first) * size,
+                          std::min(chunk, cells - first), io.outBytes);
+    return true;
+}
+
 void run(const MapStep& s, const HostOperands& io, int items) {
+    if (interleavesColours(s, io, items))
+        return;
     // Runs lie along the last axis, unless it is so short that the one before it serves better.
     const int along = s.rank > 1 && s.extent[s.rank - 1] < 8 && s.extent[s.rank - 2] > 8 ? s.rank - 2 : s.rank - 1;
     const int length = s.extent[along];

@@ -1,6 +1,7 @@
 #include "kernels/cpu/net/library_steps.h"
 
 #include "kernels/api/error.h"
+#include "kernels/cpu/net/convolutions.h"
 
 #include <set>
 #include <string_view>
@@ -30,11 +31,18 @@ bool isFast(const dnnl::primitive_desc_base& description) {
     return description.get(true) && !std::string_view(description.impl_info_str()).starts_with("ref");
 }
 
+/// True for activations that need exponentials, which oneDNN has in vector code.
+bool isBetterInLibrary(const Activation& activation) {
+    const Function function = activation.function;
+    return eltwiseFor(activation) && function != FnRelu && function != FnLeakyRelu && function != FnClip &&
+           function != FnHardSwish;
+}
+
 /// A Geometry in oneDNN's terms, two-dimensional where it can be.
 struct Sliding {
     explicit Sliding(const Geometry& g, Type inType = f32, Type outType = f32) {
         const Window& w = g.window;
-        const bool flat = g.inExtent[0] == 1 && g.outExtent[0] == 1 && w.size[0] == 1 && w.padBefore[0] == 0;
+        const bool flat = isFlat(g);
         Dims in{g.batch, g.inChannels};
         Dims out{g.batch, g.outChannels};
         for (int axis = flat ? 1 : 0; axis < 3; ++axis) {
@@ -170,22 +178,16 @@ public:
         return true;
     }
 
-    /// Only for activations that need exponentials, which oneDNN has in vector code.
     bool operator()(const MapStep& s) {
-        const auto eltwise = eltwiseFor(s.activation);
-        const Function function = s.activation.function;
-        if (!eltwise || function == FnRelu || function == FnLeakyRelu || function == FnClip || function == FnHardSwish)
+        if (!isBetterInLibrary(s.activation))
             return false;
         MapStep combining = s;
         combining.activation = {};
         std::vector<Sequence::BlockId> inputs;
         for (const BufferId input : m_step.inputs)
             inputs.push_back(m_sequence.readPlain(input));
-        const Sequence::Slot output = write(rowMajor({m_step.items}));
-        m_sequence.add(combining, inputs, output.block, m_step.items);
-        const auto description =
-            describeAlike<dnnl::eltwise_forward>(eltwise->algorithm, output.layout, eltwise->alpha, eltwise->beta);
-        m_sequence.add(dnnl::eltwise_forward(description), {{DNNL_ARG_SRC, output}, {DNNL_ARG_DST, output}});
+        m_sequence.add(combining, inputs, m_sequence.writePlain(m_step.output), m_step.items);
+        addActivation(m_sequence, m_step, s.activation);
         return true;
     }
 
@@ -248,13 +250,9 @@ private:
         return attributes;
     }
 
-    /// Applies an activation that oneDNN lacks. It works on the plain form, because a blocked one's padding must stay
-    /// zero.
     void finishActivation(const Activation& activation) {
-        if (activation.function == FnIdentity || eltwiseFor(activation))
-            return;
-        const Sequence::BlockId block = m_sequence.editPlain(m_step.output);
-        m_sequence.add(flatMap(m_step.items, activation), {block}, block, m_step.items);
+        if (activation.function != FnIdentity && !eltwiseFor(activation))
+            addActivation(m_sequence, m_step, activation);
     }
 
     Sequence& m_sequence;
@@ -262,6 +260,17 @@ private:
 };
 
 } // namespace
+
+/// It works on the plain form, because a blocked one's padding must stay zero.
+void addActivation(Sequence& sequence, const Step& step, const Activation& activation) {
+    const Sequence::Slot all{sequence.editPlain(step.output), rowMajor({step.items})};
+    const auto eltwise = eltwiseFor(activation);
+    if (!eltwise || !isBetterInLibrary(activation))
+        return sequence.add(flatMap(step.items, activation), {all.block}, all.block, step.items);
+    const auto description =
+        describeAlike<dnnl::eltwise_forward>(eltwise->algorithm, all.layout, eltwise->alpha, eltwise->beta);
+    sequence.add(dnnl::eltwise_forward(description), {{DNNL_ARG_SRC, all}, {DNNL_ARG_DST, all}});
+}
 
 bool addLibraryStep(Sequence& sequence, const Step& step) {
     return std::visit(Adder(sequence, step), step.kind);

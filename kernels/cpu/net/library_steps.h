@@ -8,4 +8,7 @@ namespace lamina::cpu {
 /// kernel for it.
 bool addLibraryStep(Sequence& sequence, const net::Step& step);
 
+/// Applies an activation to a step's output, where it lies.
+void addActivation(Sequence& sequence, const net::Step& step, const net::Activation& activation);
+
 } // namespace lamina::cpu

@@ -1,9 +1,12 @@
 #include "kernels/api/error.h"
-#include "kernels/api/host_net_stage.h"
+#include "kernels/api/kernel_pin.h"
 #include "kernels/cpu/cpu_device.h"
-#include "kernels/cpu/net/library_steps.h"
+#include "kernels/cpu/net/method_timing.h"
+
+#include <omp.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace lamina::cpu {
 namespace {
@@ -16,18 +19,38 @@ void copyTogether(const float* from, std::int64_t count, float* to) {
         std::copy_n(from + first, std::min(piece, count - first), to + first);
 }
 
-class CpuStage final : public HostNetStage {
+bool isProduct(const net::Step& step) {
+    return std::holds_alternative<net::ConvStep>(step.kind) || std::holds_alternative<net::DenseStep>(step.kind);
+}
+
+KernelChoice offerOf(const std::vector<Method>& methods) {
+    KernelChoice choice;
+    for (const Method& method : methods) {
+        if (std::ranges::count(choice.offered, method.kernelName()) == 0)
+            choice.offered.push_back(method.kernelName());
+        if (!method.variant().empty())
+            choice.variants.push_back(method.name());
+    }
+    return choice;
+}
+
+class CpuStage final : public NetStage {
 public:
     CpuStage(const NetStageSpec& spec, const net::Program& program)
-        : HostNetStage(spec.graph.nodes.size()), m_sequence(program, spec.graph.nodes.size()) {
+        : m_sequence(program), m_choices(spec.graph.nodes.size()) {
         for (const net::BufferId input : program.inputs) {
             m_inputs.push_back({m_sequence.writePlain(input), program.buffers[input].count});
             m_sequence.keep(m_inputs.back().block, true);
         }
-        for (std::size_t index = 0; index < program.steps.size(); ++index) {
+        for (const net::Step& step : program.steps)
+            m_steps.push_back({step.node, hasKernelChoice(spec.graph.nodes[step.node]) && !isProduct(step)});
+        StepAdder adder(m_sequence);
+        for (std::size_t index = 0; index < program.steps.size();) {
             spec.progress(double(index) / double(program.steps.size()));
-            m_sequence.enter(index);
-            add(program.steps[index]);
+            const std::size_t joined = addBands(spec, adder, index);
+            if (joined == 0)
+                addStep(spec, adder, index);
+            index += std::max<std::size_t>(joined, 1);
         }
         for (const net::BufferId output : program.outputs) {
             m_outputs.push_back({m_sequence.readPlain(output), program.buffers[output].count});
@@ -35,6 +58,8 @@ public:
         }
         m_sequence.allocate();
     }
+
+    void compute(std::size_t /*slot*/) override { m_sequence.run(); }
 
     void upload(std::size_t /*slot*/, std::span<const float* const> inputs) override {
         for (std::size_t i = 0; i < inputs.size(); ++i)
@@ -46,24 +71,96 @@ public:
             copyTogether(m_sequence.address(m_outputs[i].block), m_outputs[i].count, outputs[i]);
     }
 
+    std::vector<double> timeNodes() override { return nodeSeconds(true); }
+
+    double timeKernels(std::span<const std::size_t> nodes, bool /*concurrent*/) override {
+        const std::vector<double> seconds = nodeSeconds(false);
+        return std::transform_reduce(nodes.begin(), nodes.end(), 0.0, std::plus(),
+                                     [&](std::size_t node) { return seconds[node]; });
+    }
+
+    KernelChoice kernels(std::size_t node) const override { return m_choices[node]; }
+    std::optional<std::uint64_t> activationBytes() const override { return m_sequence.arenaBytes(); }
+
 private:
     struct Port {
         Sequence::BlockId block;
         std::int64_t count;
     };
+    struct StepRecord {
+        std::size_t node;
+        bool prepares;                      ///< It only lays out an operand of its node's product.
+        std::shared_ptr<const Bands> bands; ///< Those that end with this step.
+    };
 
-    void add(const net::Step& step) {
-        if (addLibraryStep(m_sequence, step))
+    void addStep(const NetStageSpec& spec, StepAdder& adder, std::size_t index) {
+        const net::Step& step = m_sequence.program().steps[index];
+        const net::Node& node = spec.graph.nodes[step.node];
+        const std::string pin = isProduct(step) ? pinOf(spec, node) : "";
+        std::vector<Method> methods = methodsFor(m_sequence.program(), step);
+        KernelChoice choice = offerOf(methods);
+        const auto isPinned = [&](const Method& method) { return pin == method.kernelName() || pin == method.name(); };
+        const auto pinned = std::ranges::count_if(methods, isPinned);
+        if (pinned != 1)
+            putFastestFirst(methods, adder, index, spec.tune && (pin.empty() || pinned > 0));
+        std::ranges::stable_partition(methods, isPinned);
+        const Method& taken =
+            *std::ranges::find_if(methods, [&](const Method& method) { return adder.add(index, method); });
+        if (!isProduct(step))
             return;
-        std::vector<Sequence::BlockId> inputs;
-        for (const net::BufferId input : step.inputs)
-            inputs.push_back(m_sequence.readPlain(input));
-        m_sequence.add(step.kind, inputs, m_sequence.writePlain(step.output), step.items, step.table);
+        if (pin == methods[0].name() && &taken != methods.data())
+            std::erase(choice.offered, pin);
+        choice.chosen = taken.kernelName();
+        choice.variant = taken.variant();
+        requirePin(spec, node, choice, "the CPU");
+        m_choices[step.node] = std::move(choice);
     }
 
-    void runNode(std::size_t node) override { m_sequence.run(node); }
+    /// Returns how many steps it added, which may be none.
+    std::size_t addBands(const NetStageSpec& spec, StepAdder& adder, std::size_t first) {
+        const net::Program& program = m_sequence.program();
+        const auto steps = std::span(program.steps).subspan(first, adder.bandLength(first));
+        std::vector<Method> apart;
+        for (const net::Step& step : steps) {
+            if (!pinOf(spec, spec.graph.nodes[step.node]).empty())
+                return 0;
+            std::vector<Method> methods = methodsFor(program, step);
+            putFastestFirst(methods, adder, first + apart.size(), spec.tune);
+            apart.push_back(methods[0]);
+        }
+        if (steps.empty() || !bandsAreFaster(apart, adder, first, spec.tune))
+            return 0;
+        m_steps[first + steps.size() - 1].bands = adder.addBands(first, steps.size());
+        for (const net::Step& step : steps) {
+            if (!isProduct(step))
+                continue;
+            KernelChoice& choice = m_choices[step.node] = offerOf(methodsFor(program, step));
+            choice.chosen = std::get<net::ConvStep>(step.kind).groups > 1 ? "depthwise" : "direct";
+            choice.variant = "in bands";
+        }
+        return steps.size();
+    }
+
+    std::vector<double> nodeSeconds(bool withLayouts) {
+        std::vector<double> seconds(m_choices.size());
+        for (const Sequence::Action& action : m_sequence.actions()) {
+            const double start = omp_get_wtime();
+            action.run();
+            const double taken = omp_get_wtime() - start;
+            const StepRecord& step = m_steps[action.step];
+            if (!withLayouts && (action.reorders || step.prepares))
+                continue;
+            const std::vector<double> parts = step.bands ? step.bands->partSeconds() : std::vector{1.0};
+            const double whole = std::max(std::reduce(parts.begin(), parts.end()), 1e-12);
+            for (std::size_t part = 0; part < parts.size(); ++part)
+                seconds[m_steps[action.step + 1 - parts.size() + part].node] += taken * parts[part] / whole;
+        }
+        return seconds;
+    }
 
     Sequence m_sequence;
+    std::vector<KernelChoice> m_choices; ///< By node.
+    std::vector<StepRecord> m_steps;
     std::vector<Port> m_inputs;
     std::vector<Port> m_outputs;
 };

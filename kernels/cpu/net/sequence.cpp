@@ -8,20 +8,21 @@ namespace lamina::cpu {
 
 using onednn::Layout;
 
-Sequence::Sequence(const net::Program& program, std::size_t nodeCount)
-    : m_program(program), m_bufferLeases(leasesOf(program)), m_forms(program.buffers.size()), m_actions(nodeCount) {}
+Sequence::Sequence(const net::Program& program)
+    : m_program(program), m_bufferLeases(leasesOf(program)), m_forms(program.buffers.size()) {}
 
 Sequence::BlockId Sequence::newBlock(std::size_t bytes, net::BufferId buffer) {
-    m_blocks.push_back(
-        {{bytes, m_actionCount, m_actionCount}, nullptr, m_program.buffers[buffer].storage == net::Storage::UInt8});
+    m_blocks.push_back({{bytes, m_actions.size(), m_actions.size()},
+                        nullptr,
+                        m_program.buffers[buffer].storage == net::Storage::UInt8});
     return m_blocks.size() - 1;
 }
 
-void Sequence::addAction(const std::vector<BlockId>& blocks, std::function<void()> action) {
+void Sequence::add(const std::vector<BlockId>& blocks, std::function<void()> action, std::size_t scratchFloats) {
     for (const BlockId block : blocks)
-        m_blocks[block].lease.lastStep = std::max(m_blocks[block].lease.lastStep, m_actionCount);
-    ++m_actionCount;
-    m_actions[m_program.steps[m_step].node].push_back(std::move(action));
+        m_blocks[block].lease.lastStep = std::max(m_blocks[block].lease.lastStep, m_actions.size());
+    m_actions.push_back({std::move(action), m_step, false});
+    m_scratchFloats = std::max(m_scratchFloats, scratchFloats);
 }
 
 void Sequence::add(const dnnl::primitive& primitive, const std::map<int, Slot>& arguments) {
@@ -32,14 +33,17 @@ void Sequence::add(const dnnl::primitive& primitive, const std::map<int, Slot>& 
         m_handles.emplace_back(memories[role], slot.block);
         blocks.push_back(slot.block);
     }
-    addAction(blocks, [this, primitive, memories] { primitive.execute(m_stream, memories); });
+    add(blocks, [this, primitive, memories] {
+        primitive.execute(m_stream, memories);
+        m_stream.wait();
+    });
 }
 
 void Sequence::add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items,
                    std::vector<int> table) {
     std::vector<BlockId> blocks = inputs;
     blocks.push_back(output);
-    addAction(blocks, [=, this, table = std::move(table)] {
+    add(blocks, [=, this, table = std::move(table)] {
         HostOperands io{.out = address(output), .table = table.data(), .outBytes = m_blocks[output].holdsBytes};
         for (std::size_t k = 0; k < inputs.size(); ++k) {
             io.in[k] = address(inputs[k]);
@@ -52,6 +56,7 @@ void Sequence::add(const net::StepKind& kind, const std::vector<BlockId>& inputs
 void Sequence::reorder(const Slot& from, const Slot& to) {
     const dnnl::reorder::primitive_desc description(onednn::engine(), from.layout, onednn::engine(), to.layout);
     add(dnnl::reorder(description), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+    m_actions.back().reorders = true;
 }
 
 Sequence::BlockId Sequence::writePlain(net::BufferId buffer) {
@@ -87,11 +92,11 @@ Sequence::Slot Sequence::packConstant(net::BufferId buffer, const Layout& declar
         bytes.assign(valuesOf(buffer).begin(), valuesOf(buffer).end());
         stored.set_data_handle(bytes.data());
     }
-    const auto packed = std::make_shared<dnnl::memory>(wanted, onednn::engine());
-    dnnl::reorder(stored, *packed).execute(m_stream, stored, *packed);
+    float* address = m_store.allocate(wanted.get_size() / sizeof(float));
+    dnnl::memory packed(wanted, onednn::engine(), address);
+    dnnl::reorder(stored, packed).execute(m_stream, stored, packed);
     m_stream.wait();
-    m_storage.push_back(packed);
-    m_blocks.push_back({{}, static_cast<float*>(packed->get_data_handle())});
+    m_blocks.push_back({{}, address});
     return {m_blocks.size() - 1, wanted};
 }
 
@@ -127,11 +132,14 @@ Sequence::Slot Sequence::write(net::BufferId buffer, const Layout& declared, con
     return m_forms[buffer].blocked[0];
 }
 
+bool Sequence::isSpent(net::BufferId buffer) const {
+    return m_bufferLeases[buffer].lastStep == m_step && !m_program.buffers[buffer].constant &&
+           std::ranges::count(m_program.steps[m_step].inputs, buffer) == 1;
+}
+
 Sequence::Slot Sequence::writeOver(net::BufferId buffer, net::BufferId source, const Layout& declared,
                                    const Layout& actual) {
-    const bool spent = m_bufferLeases[source].lastStep == m_step && !m_program.buffers[source].constant &&
-                       std::ranges::count(m_program.steps[m_step].inputs, source) == 1;
-    if (!spent) {
+    if (!isSpent(source)) {
         const Slot from = readAsMade(source, declared);
         const Slot output = write(buffer, declared, actual);
         reorder(from, output);
@@ -152,21 +160,19 @@ void Sequence::allocate() {
     for (const Block& block : m_blocks)
         leases.push_back(block.lease);
     const ArenaLayout layout = packArena(leases);
-    const std::shared_ptr<void> arena(std::aligned_alloc(256, layout.bytes + 256), std::free);
-    if (!arena)
-        throw std::bad_alloc();
-    m_storage.push_back(arena);
+    m_arenaBytes = layout.bytes;
+    float* arena = m_store.allocate(layout.bytes / sizeof(float));
+    m_scratch = m_store.allocate(m_scratchFloats);
     for (BlockId block = 0; block < m_blocks.size(); ++block)
         if (!m_blocks[block].address)
-            m_blocks[block].address = static_cast<float*>(arena.get()) + layout.offsets[block] / sizeof(float);
+            m_blocks[block].address = arena + layout.offsets[block] / sizeof(float);
     for (const auto& [memory, block] : m_handles)
         memory.set_data_handle(address(block));
 }
 
-void Sequence::run(std::size_t node) {
-    for (const auto& action : m_actions[node])
-        action();
-    m_stream.wait();
+void Sequence::run() const {
+    for (const Action& action : m_actions)
+        action.run();
 }
 
 } // namespace lamina::cpu

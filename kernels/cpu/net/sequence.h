@@ -1,9 +1,9 @@
 #pragma once
 
 #include "kernels/cpu/net/onednn.h"
+#include "kernels/cpu/net/weight_store.h"
 #include "kernels/portable/net_program.h"
 
-#include <cstdlib>
 #include <functional>
 #include <map>
 
@@ -21,10 +21,19 @@ public:
         onednn::Layout layout;
     };
 
-    Sequence(const net::Program& program, std::size_t nodeCount);
+    struct Action {
+        std::function<void()> run;
+        std::size_t step;
+        bool reorders; ///< It only changes a layout.
+    };
+
+    explicit Sequence(const net::Program& program);
 
     /// Actions added from now on are those of this step.
     void enter(std::size_t step) { m_step = step; }
+    [[nodiscard]] const net::Program& program() const { return m_program; }
+    /// Whether this step reads a computed buffer once, and is the last to need it.
+    [[nodiscard]] bool isSpent(net::BufferId buffer) const;
 
     /// A buffer in the `wanted` layout. `declared` is the layout that the program gives it.
     Slot read(net::BufferId buffer, const onednn::Layout& declared, const onednn::Layout& wanted);
@@ -34,6 +43,8 @@ public:
     /// As `write`, but the output starts as a copy of `source`; or as `source` itself, if nothing else needs that.
     Slot writeOver(net::BufferId buffer, net::BufferId source, const onednn::Layout& declared,
                    const onednn::Layout& actual);
+    /// Makes `buffer` the plain block of `source`, which is spent.
+    void inherit(net::BufferId buffer, net::BufferId source) { m_forms[buffer] = {readPlain(source)}; }
     /// The block that holds a buffer as the program declares it.
     BlockId readPlain(net::BufferId buffer);
     BlockId writePlain(net::BufferId buffer);
@@ -60,14 +71,20 @@ public:
     /// Runs a step with our own kernels.
     void add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items,
              std::vector<int> table = {});
+    /// `blocks` are those that it reads or writes. It may use that many floats of `scratch`.
+    void add(const std::vector<BlockId>& blocks, std::function<void()> action, std::size_t scratchFloats = 0);
+    [[nodiscard]] WeightStore& store() { return m_store; }
 
     /// Keeps a block from being reused, from the start or from now on.
     void keep(BlockId block, bool fromStart);
-    /// Packs the blocks by their lifetimes. After this, only `address` and `run` may be called.
+    /// Packs the blocks by their lifetimes. Nothing can be added after this.
     void allocate();
 
     [[nodiscard]] float* address(BlockId block) const { return m_blocks[block].address; }
-    void run(std::size_t node);
+    [[nodiscard]] float* scratch() const { return m_scratch; }
+    [[nodiscard]] std::size_t arenaBytes() const { return m_arenaBytes; }
+    [[nodiscard]] const std::vector<Action>& actions() const { return m_actions; }
+    void run() const;
 
 private:
     struct Block {
@@ -83,7 +100,6 @@ private:
     };
 
     BlockId newBlock(std::size_t bytes, net::BufferId buffer);
-    void addAction(const std::vector<BlockId>& blocks, std::function<void()> action);
     Slot packConstant(net::BufferId buffer, const onednn::Layout& declared, const onednn::Layout& wanted);
 
     const net::Program& m_program; ///< Only until `allocate`.
@@ -93,9 +109,12 @@ private:
     std::vector<Forms> m_forms;
     std::vector<std::pair<dnnl::memory, BlockId>> m_handles;
     std::vector<std::shared_ptr<const void>> m_storage;
-    std::vector<std::vector<std::function<void()>>> m_actions; ///< By node.
+    WeightStore m_store;
+    std::vector<Action> m_actions;
     std::size_t m_step = 0;
-    std::size_t m_actionCount = 0;
+    std::size_t m_arenaBytes = 0;
+    std::size_t m_scratchFloats = 0;
+    float* m_scratch = nullptr;
 };
 
 } // namespace lamina::cpu

@@ -1,4 +1,5 @@
 // Fusion, layouts and every device's kernels, against the unfused reference on seeded models.
+#include "core/io/onnx_reader.h"
 #include "core/net/engine.h"
 #include "core/net/fusion.h"
 #include "core/net/integer_layers.h"
@@ -69,6 +70,27 @@ ModelSketch smallResNet(ModelSketch m, const auto& conv, const auto& after) {
     }
     m.output(m.node("GlobalAveragePool", {x}));
     return m;
+}
+
+/// The most bytes of float32 tensors that are alive at any node: each from its maker to its last reader.
+std::uint64_t peakLiveBytes(const net::Graph& graph) {
+    std::map<net::ValueId, std::size_t> lastReaders;
+    for (std::size_t index = 0; index < graph.nodes.size(); ++index)
+        for (const net::ValueId input : graph.nodes[index].inputs)
+            lastReaders[input] = index;
+    for (const net::ValueId output : graph.outputs)
+        lastReaders[output] = graph.nodes.size();
+    std::vector<net::ValueId> alive = graph.inputs;
+    std::uint64_t peak = 0;
+    for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
+        alive.push_back(graph.nodes[index].output);
+        std::uint64_t bytes = 0;
+        for (const net::ValueId value : alive)
+            bytes += sizeof(float) * elementCount(graph.values[value].shape);
+        peak = std::max(peak, bytes);
+        std::erase_if(alive, [&](net::ValueId value) { return lastReaders[value] <= index; });
+    }
+    return peak;
 }
 
 QString refusalOf(const ModelSketch& m, const net::EngineOptions& options = {}) {
@@ -212,6 +234,27 @@ private slots:
         const ModelSketch m = smallResNet(ModelSketch(10), conv, roundTrip);
         QCOMPARE(storageOfSteps(m), "bbbbbbbbbbbff");
         QVERIFY(errorOf(m, {layersOn(m, device)}) < 1e-6);
+    }
+
+    void activationMemoryStaysNearTheLiveTensors_data() { integerLayersEqualTheirFloatSimulation_data(); }
+
+    void activationMemoryStaysNearTheLiveTensors() {
+        QFETCH(QString, device);
+        REQUIRE_DEVICE(device);
+        REQUIRE_DATA();
+        const Device& target = requireDevice(device.toStdString());
+        for (const char* file :
+             {"squeezenet/model_fp16.onnx", "topologies/light_resnet50.onnx", "topologies/light_bvlc_alexnet.onnx"}) {
+            const net::Model model = io::readOnnx(test::dataPath("net") / file);
+            const NetStageSpec spec{
+                .graph = net::fuse(net::lowerToRun(model, std::array{Tensor{{1, 3, 224, 224}}}).graph), .tune = false};
+            const std::optional<std::uint64_t> bytes = target.compile(spec)->activationBytes();
+            if (!bytes)
+                QSKIP("this device does not report its memory");
+            const double ratio = double(*bytes) / double(peakLiveBytes(spec.graph));
+            qInfo("%s: %.2f times the live tensors", file, ratio);
+            QVERIFY(ratio <= 1.3);
+        }
     }
 
     void upgradingAnOldModelKeepsItsMeaning() {

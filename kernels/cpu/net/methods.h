@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/cpu/net/convolutions.h"
+#include "kernels/portable/net_program.h"
+
+#include <string>
+
+namespace lamina::cpu {
+
+/// One way to run a step.
+struct Method {
+    enum Kernel { Library, Plain, Direct, Winograd, Depthwise, Maximum, Dense };
+
+    Kernel kernel = Library;
+    WinogradConvolution::Blocking blocking{};
+
+    [[nodiscard]] std::string kernelName() const;
+    [[nodiscard]] std::string variant() const;
+    /// As a pin gives it.
+    [[nodiscard]] std::string name() const;
+};
+
+/// The likeliest to be fastest comes first, and Plain, if it is there, last.
+std::vector<Method> methodsFor(const net::Program& program, const net::Step& step);
+
+} // namespace lamina::cpu
