@@ -76,8 +76,8 @@ PlanFile readPlan(const std::filesystem::path& file) {
     if (table.contains("layer") && !table.contains("model"))
         throw InputError(fmt::format("{} is a tsunami scenario, not a network's plan.", file.string()));
     const Section top(file, table, "a plan",
-                      {"format", "model", "model_crc32", "place", "pinned", "memory", "boards", "precision", "batch",
-                       "labels", "preprocessing"});
+                      {"format", "model", "model_crc32", "place", "pinned", "memory", "boards", "kernels", "precision",
+                       "batch", "labels", "preprocessing"});
     top.require({"model"});
     static_cast<void>(top.number("format", 1, planFormat));
     if (top.has("batch") && !top["batch"].is_integer())
@@ -93,6 +93,7 @@ PlanFile readPlan(const std::filesystem::path& file) {
                   .precision = top.choice<Precision>("precision", precisions).value_or(Precision::Fp32),
                   .batch = static_cast<int>(top.number("batch", 1, largestBatch).value_or(1))};
     plan.boards = readList(top, "boards");
+    plan.kernels = readList(top, "kernels");
     if (top["labels"].is_array())
         plan.labels = readList(top, "labels");
     else
@@ -112,6 +113,8 @@ void writePlan(const std::filesystem::path& file, const PlanFile& plan) {
         writeList(out, "memory", plan.budgets);
     if (!plan.boards.empty())
         writeList(out, "boards", plan.boards);
+    if (!plan.kernels.empty())
+        writeList(out, "kernels", plan.kernels);
     out.text("precision", std::string(toString(plan.precision)));
     out.number("batch", plan.batch);
     if (plan.labels)

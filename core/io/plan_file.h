@@ -16,6 +16,7 @@ struct PlanFile {
     std::string pinnedLayers;         ///< `1-4,7`.
     std::vector<std::string> budgets; ///< `cuda:0=512 MiB`.
     std::vector<std::string> boards;  ///< As `--board` takes them.
+    std::vector<std::string> kernels; ///< As `--kernel` takes them.
     Precision precision = Precision::Fp32;
     int batch = 1;
     std::filesystem::path labelsFile;

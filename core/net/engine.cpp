@@ -3,6 +3,7 @@
 #include "core/device/devices.h"
 #include "core/net/integer_layers.h"
 #include "kernels/api/error.h"
+#include "kernels/api/kernel_pin.h"
 
 #include <fmt/core.h>
 
@@ -46,6 +47,19 @@ Placement requireDevices(Placement placement, const Lowered& lowered) {
     throw InputError(message);
 }
 
+KernelPins requireKernelChoices(KernelPins pins, const Lowered& lowered) {
+    std::set<std::size_t> choosing;
+    for (const Node& node : lowered.graph.nodes)
+        if (hasKernelChoice(node))
+            choosing.insert(node.layer);
+    for (const auto& [layer, pin] : pins)
+        if (const LayerInfo& info = lowered.description.layers.at(layer); !choosing.contains(layer))
+            throw InputError(fmt::format("Layer {} (\"{}\", {}) is pinned to the kernel \"{}\", but only convolutions "
+                                         "and fully connected layers have a choice of kernels.",
+                                         layer + 1, info.name, info.op, pin));
+    return pins;
+}
+
 std::string autoDevice() {
     return completePlacement({}, 1)[0].devices[0];
 }
@@ -64,7 +78,10 @@ Engine::Engine(const std::shared_ptr<const Model>& model, std::span<const Tensor
     : m_lowered(lowerToRun(*model, inputs)),
       m_placement(requireDevices(completePlacement(options.placement, m_lowered.layerNodes.size()), m_lowered)),
       m_pipeline(m_lowered.graph, m_placement,
-                 {.precision = options.precision, .context = options.context, .overlap = options.overlap}) {
+                 {.precision = options.precision,
+                  .context = options.context,
+                  .overlap = options.overlap,
+                  .kernels = requireKernelChoices(options.kernels, m_lowered)}) {
     for (std::size_t i = 0; i < inputs.size(); ++i)
         m_signature.push_back(m_lowered.boundInputs.contains(i) ? inputs[i] : Tensor{inputs[i].shape});
 }

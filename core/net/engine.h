@@ -46,6 +46,9 @@ std::vector<std::string> layerObjections(const Lowered& lowered, const std::vect
 /// kernel, or cannot run a layer that it is given.
 Placement requireDevices(Placement placement, const Lowered& lowered);
 
+/// Returns the pins as they are. Throws InputError for one on a layer that has no kernels to choose from.
+KernelPins requireKernelChoices(KernelPins pins, const Lowered& lowered);
+
 /// The device that `auto` gives a network's layers on this machine.
 std::string autoDevice();
 

@@ -4,6 +4,7 @@
 #include "core/net/fusion.h"
 #include "core/net/integer_layers.h"
 #include "core/plan/pipeline_balance.h"
+#include "kernels/api/kernel_pin.h"
 
 #include <fmt/core.h>
 
@@ -55,8 +56,12 @@ StageRunner::~StageRunner() {
 }
 
 StageRunner::Compiled StageRunner::build(const Graph& graph, bool isMain) const {
-    NetStageSpec spec{m_options.fuse ? optimise(graph, device()) : graph, m_options.precision, isMain && m_options.tune,
-                      isMain && m_options.overlap, m_options.whole};
+    NetStageSpec spec{m_options.fuse ? optimise(graph, device()) : graph,
+                      m_options.precision,
+                      isMain && m_options.tune,
+                      isMain && m_options.overlap,
+                      m_options.whole,
+                      isMain ? m_options.kernels : KernelPins()};
     if (RunContext* context = m_options.context; context && isMain) {
         spec.progress = [=, this](double fraction) {
             if (context->control.stopRequested())
@@ -65,8 +70,10 @@ StageRunner::Compiled StageRunner::build(const Graph& graph, bool isMain) const 
         };
     }
     Compiled compiled{m_device.compile(spec), spec.graph.inputs, spec.graph.outputs};
-    for (const Node& node : spec.graph.nodes)
+    for (const Node& node : spec.graph.nodes) {
+        requirePin(spec, node, compiled.stage->kernels(compiled.nodeLayers.size()), device().id);
         compiled.nodeLayers.push_back(node.layer);
+    }
     return compiled;
 }
 
@@ -145,8 +152,12 @@ void StageRunner::timeLayers(const BatchRing& ring, std::size_t batch, std::vect
         return seconds;
     };
     const std::vector<double> seconds = m_threads[0]->post(work).get();
-    for (std::size_t node = 0; node < seconds.size(); ++node)
-        costs[m_main.nodeLayers[node]].seconds += seconds[node];
+    for (std::size_t node = 0; node < seconds.size(); ++node) {
+        LayerCost& cost = costs[m_main.nodeLayers[node]];
+        cost.seconds += seconds[node];
+        if (const KernelChoice choice = stage().kernels(node); !choice.chosen.empty())
+            cost.kernel = exactName(choice);
+    }
     addBytes(costs);
 }
 

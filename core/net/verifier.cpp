@@ -130,9 +130,13 @@ Verification verify(const Model& model, std::span<const Tensor> inputs, const En
             }
         }
     };
-    StageOptions stages{.precision = options.precision, .context = options.context, .overlap = false};
+    StageOptions stages{.precision = options.precision,
+                        .context = options.context,
+                        .overlap = false,
+                        .kernels = requireKernelChoices(options.kernels, lowered)};
     compare(graph, asRun, inputs, placement, stages, record);
     stages.tune = false;
+    stages.kernels.clear(); // These runs fuse less, which a kernel may not take.
     compare(graph, fusedAway, inputs, placement, stages, record);
     if (const auto first = std::ranges::find_if(result.layers, &LayerCheck::departs); first != result.layers.end())
         result.firstDeparture = first - result.layers.begin();

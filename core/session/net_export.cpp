@@ -75,7 +75,7 @@ std::vector<ExportedStage> exportStages(const NetModel& model, const NetSettings
 void exportLayerTable(const NetModel& model, const std::vector<LayerCost>& costs, const Profile& profile,
                       const fs::path& file) {
     const bool ran = costs.size() == model.layers.size();
-    std::string text = fmt::format("index,name,op,shape,parameters,macs{}", ran ? ",device,time_ms,bytes" : "");
+    std::string text = fmt::format("index,name,op,shape,parameters,macs{}", ran ? ",device,time_ms,bytes,kernel" : "");
     for (const DeviceProfile& device : profile.devices)
         for (const char* figure : {"median_ms", "p95_ms"})
             text += ',' +
@@ -86,8 +86,8 @@ void exportLayerTable(const NetModel& model, const std::vector<LayerCost>& costs
         text += fmt::format("\n{},{},{},{},{},{}", index + 1, io::csvText(layer.name), io::csvText(layer.op),
                             fmt::join(layer.shape, "x"), layer.parameters, layer.macs);
         if (ran)
-            text += fmt::format(",{},{:.6f},{}", io::csvText(costs[index].device), 1e3 * costs[index].seconds,
-                                costs[index].bytes);
+            text += fmt::format(",{},{:.6f},{},{}", io::csvText(costs[index].device), 1e3 * costs[index].seconds,
+                                costs[index].bytes, io::csvText(costs[index].kernel));
         for (const DeviceProfile& device : profile.devices)
             text += fmt::format(",{:.6f},{:.6f}", 1e3 * device.layers[index].medianSeconds,
                                 1e3 * device.layers[index].p95Seconds);

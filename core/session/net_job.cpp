@@ -133,8 +133,9 @@ private:
         m_newest.reset();
         m_probedLayer.reset();
         try {
-            m_engine.emplace(m_model.source, inputs,
-                             net::EngineOptions{m_settings.placement, m_settings.precision, &m_context});
+            m_engine.emplace(
+                m_model.source, inputs,
+                net::EngineOptions{m_settings.placement, m_settings.precision, &m_context, true, m_settings.kernels});
         } catch (const InputError& error) {
             if (first)
                 throw;
@@ -354,7 +355,8 @@ NetTiming benchmarkModel(const NetModel& model, const NetSettings& settings, int
     requireRealPlacement(settings);
     const std::vector<Tensor> inputs = sampleInputs(model, settings);
     NetTiming timing{.inputShapes = shapesOf(inputs)};
-    net::Engine engine(model.source, inputs, {settings.placement, settings.precision});
+    net::Engine engine(model.source, inputs,
+                       {.placement = settings.placement, .precision = settings.precision, .kernels = settings.kernels});
     if (runs == 0)
         runs =
             static_cast<int>(std::clamp(2 / engine.pipeline().benchmark(net::copyOf(inputs), 1).front(), 3.0, 1000.0));

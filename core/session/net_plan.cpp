@@ -3,6 +3,7 @@
 #include "core/io/files.h"
 #include "core/io/plan_file.h"
 #include "core/plan/budgets.h"
+#include "core/plan/kernel_pins.h"
 #include "core/session/checksum.h"
 #include "core/session/net_boards.h"
 #include "core/session/net_presets.h"
@@ -37,6 +38,7 @@ NetPlan apply(const io::PlanFile& stored) {
     settings.budgets = parseBudgets(stored.budgets);
     for (const fpga::BoardModel& board : parseBoards(stored.boards))
         settings.boards.push_back(board.text());
+    settings.kernels = parseKernelPins(stored.kernels, plan.model->layers.size());
     settings.precision = stored.precision;
     settings.batch = stored.batch;
     if (!stored.preset.empty())
@@ -81,6 +83,7 @@ void savePlan(const NetModel& model, const NetSettings& settings, const fs::path
                          .pinnedLayers = formatLayerRanges(settings.pinned),
                          .budgets = formatBudgets(settings.budgets),
                          .boards = settings.boards,
+                         .kernels = formatKernelPins(settings.kernels),
                          .precision = settings.precision,
                          .batch = settings.batch,
                          .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),

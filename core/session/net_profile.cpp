@@ -85,6 +85,9 @@ TuneRequest tuneRequest(const NetSettings& settings, std::vector<std::string> de
     for (const std::size_t layer : settings.pinned)
         if (layer < settings.placement.size())
             request.pinned[layer] = settings.placement[layer];
+    for (const auto& [layer, kernel] : settings.kernels) // Another device might not have it.
+        if (layer < settings.placement.size())
+            request.pinned[layer] = settings.placement[layer];
     return request;
 }
 
@@ -172,7 +175,8 @@ std::shared_ptr<const PipelineModel> makePredictor(const NetModel& model, const 
 void MeasureJob::run(RunContext& context) try {
     requireRealPlacement(m_settings);
     const std::vector<Tensor> inputs = sampleInputs(*m_model, m_settings);
-    net::Engine engine(m_model->source, inputs, {m_settings.placement, m_settings.precision, &context});
+    net::Engine engine(m_model->source, inputs,
+                       {m_settings.placement, m_settings.precision, &context, true, m_settings.kernels});
     const net::PipelineTiming timing = net::timePipeline(engine.pipeline(), inputs, m_seconds, context);
     Performance result = engine.pipeline().measured();
     result.latencySeconds = timing.latencySeconds;

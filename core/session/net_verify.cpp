@@ -12,7 +12,8 @@ void VerifyJob::run(RunContext& context) try {
     one.batch = 1;
     context.progress.set({"Reading the input"});
     result.set(std::make_shared<Verification>(net::verify(*m_model->source, sampleInputs(*m_model, one),
-                                                          {one.placement, one.precision, &context}, m_tolerance)));
+                                                          {one.placement, one.precision, &context, false, one.kernels},
+                                                          m_tolerance)));
 } catch (const net::Cancelled&) {
     return;
 }

@@ -1,5 +1,6 @@
 #include "kernels/fpga/net_stage.h"
 
+#include "kernels/api/kernel_pin.h"
 #include "kernels/fpga/board.h"
 
 #include <fmt/core.h>
@@ -27,6 +28,11 @@ float widened(const Port& port, int stored) {
     const float value = port.lrn ? normalised(*port.lrn, stored % 256 - 128, stored / 256, port.fraction)
                                  : float(std::ldexp(stored, -port.fraction) / port.divisor);
     return clampTo(value, port.low, port.high);
+}
+
+/// Every product goes through the one array of multipliers.
+KernelChoice choiceFor(const Node& node) {
+    return hasKernelChoice(node) ? KernelChoice{{"array"}, "array"} : KernelChoice();
 }
 
 /// The maps that wait on one board for the next to take them. The receiver runs both ends of each transfer, so a
@@ -83,6 +89,8 @@ public:
     }
 
     [[nodiscard]] std::optional<double> eventSeconds() const override { return m_eventSeconds; }
+
+    [[nodiscard]] KernelChoice kernels(std::size_t node) const override { return choiceFor(m_graph.nodes[node]); }
 
     bool connect(std::size_t output, NetStage& next, std::size_t input) override {
         auto* receiver = dynamic_cast<BoardStage*>(&next);
@@ -195,6 +203,8 @@ std::unique_ptr<NetStage> compileNet(Board& board, const NetStageSpec& spec) try
             !surveyed.objections[index].empty() && std::ranges::count(spec.graph.nodes, node.output, &Node::output) > 0)
             throw InputError(fmt::format("{} cannot run layer {}: {}.", board.setup().id, node.layer + 1,
                                          surveyed.objections[index]));
+    for (const Node& node : spec.graph.nodes)
+        requirePin(spec, node, choiceFor(node), board.setup().id);
     spec.progress(0.1);
     return std::make_unique<BoardStage>(board, spec.graph, schedule(spec.graph, surveyed.formats));
 } catch (const cl::Error& error) {

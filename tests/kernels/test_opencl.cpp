@@ -160,7 +160,7 @@ private slots:
         const Launcher launcher(*m_runtime, style);
         for (const int rows : {2, 100'000}) {
             const Product product = *asProduct(net::DenseStep{rows, 1001, 67});
-            QCOMPARE(multiply(launcher, product, {}, {}, false).size(), rows == 2 ? 2 : 1);
+            QCOMPARE(multiply(launcher, product, {}, {}, false, {}).launches.size(), rows == 2 ? 2 : 1);
             QCOMPARE(scratchBytes(style, product) > 0, rows == 2);
         }
     }

@@ -1,6 +1,7 @@
 #include "app/cli/commands/net_options.h"
 
 #include "core/io/preprocessing_text.h"
+#include "core/plan/kernel_pins.h"
 #include "core/session/net_boards.h"
 #include "core/session/net_presets.h"
 #include "kernels/api/error.h"
@@ -26,12 +27,16 @@ Option NetOptions::boards() {
             "NAME,clock_mhz=N,dsps=N,memory_gbs=N,link_gbs=N; may be repeated"};
 }
 
+Option NetOptions::kernels() {
+    return {"--kernel", &m_kernels, "KERNEL=1,5 pins a kernel to those layers, and auto=5 frees one; may be repeated"};
+}
+
 Option NetOptions::precision() {
     return {"--precision", &m_precision, "fp32 (the default), tf32, fp16 or int8"};
 }
 
 void NetOptions::addPlacement(std::vector<Option>& options) {
-    options.insert(options.end(), {placeOption(m_rules), precision()});
+    options.insert(options.end(), {placeOption(m_rules), kernels(), precision()});
 }
 
 void NetOptions::addPrecisionAndBatch(std::vector<Option>& options) {
@@ -40,7 +45,7 @@ void NetOptions::addPrecisionAndBatch(std::vector<Option>& options) {
 }
 
 void NetOptions::addExecution(std::vector<Option>& options) {
-    options.push_back(placeOption(m_rules));
+    options.insert(options.end(), {placeOption(m_rules), kernels()});
     addPrecisionAndBatch(options);
 }
 
@@ -75,6 +80,7 @@ NetPlan NetOptions::open() const {
         settings.placement = parsePlacement(m_rules, plan.model->layers.size());
     for (const fpga::BoardModel& board : parseBoards(m_boards))
         setBoard(settings.boards, board.text());
+    settings.kernels = parseKernelPins(m_kernels, plan.model->layers.size(), settings.kernels);
     if (!m_precision.empty())
         settings.precision = parsePrecision(m_precision);
     if (m_batch != notGiven)

@@ -15,10 +15,10 @@ public:
     [[nodiscard]] Option model();
     /// An optional INPUT, which gives the shapes and values to work with.
     [[nodiscard]] Option sample();
-    /// `--place` and `--precision`.
+    /// `--place`, `--kernel` and `--precision`.
     void addPlacement(std::vector<Option>& options);
     void addPrecisionAndBatch(std::vector<Option>& options);
-    /// All three.
+    /// Those, and `--batch`.
     void addExecution(std::vector<Option>& options);
     /// `--board`.
     [[nodiscard]] Option boards();
@@ -34,6 +34,7 @@ public:
     [[nodiscard]] bool choosesBatch() const { return m_batch != notGiven; }
 
 private:
+    [[nodiscard]] Option kernels();
     [[nodiscard]] Option precision();
 
     static constexpr int notGiven = INT_MIN;
@@ -42,6 +43,7 @@ private:
     std::vector<std::filesystem::path> m_sample;
     std::vector<std::string> m_rules;
     std::vector<std::string> m_boards;
+    std::vector<std::string> m_kernels;
     std::string m_precision;
     int m_batch = notGiven;
     std::string m_preset;

@@ -93,4 +93,25 @@ std::vector<double> Launcher::time(std::span<const Launch> launches) const {
     return seconds;
 }
 
+double Launcher::timeTogether(std::span<const Launches> lists) {
+    while (m_sideQueues.size() < lists.size())
+        m_sideQueues.emplace_back(m_runtime.context(), m_runtime.device(), CL_QUEUE_PROFILING_ENABLE);
+    std::vector<cl::Event> events;
+    for (std::size_t list = 0; list < lists.size(); ++list) {
+        for (const Launch& launch : lists[list])
+            m_sideQueues[list].enqueueNDRangeKernel(launch.kernel, cl::NullRange, launch.workItems, launch.groupSize,
+                                                    nullptr, &events.emplace_back());
+        m_sideQueues[list].flush();
+    }
+    for (const cl::CommandQueue& queue : m_sideQueues)
+        queue.finish();
+    cl_ulong start = CL_ULONG_MAX;
+    cl_ulong end = 0;
+    for (const cl::Event& event : events) {
+        start = std::min(start, event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+        end = std::max(end, event.getProfilingInfo<CL_PROFILING_COMMAND_END>());
+    }
+    return events.empty() ? 0 : 1e-9 * double(end - start);
+}
+
 } // namespace lamina::opencl

@@ -59,6 +59,8 @@ public:
     /// Both wait for the work to end. The second gives each launch's seconds on the device.
     void run(std::span<const Launch> launches) const;
     [[nodiscard]] std::vector<double> time(std::span<const Launch> launches) const;
+    /// The device's seconds from the first start to the last end, with each list on a queue of its own.
+    [[nodiscard]] double timeTogether(std::span<const Launches> lists);
 
 private:
     [[nodiscard]] int width() const { return m_style.gpu ? 4 : net::PanelColumns; }
@@ -69,7 +71,8 @@ private:
     std::string m_options;
     int m_groupSize;
     cl::CommandQueue m_queue;
-    cl::CommandQueue m_timedQueue; ///< Apart, since profiling slows every launch.
+    cl::CommandQueue m_timedQueue;              ///< Apart, since profiling slows every launch.
+    std::vector<cl::CommandQueue> m_sideQueues; ///< Timed too, and made when first needed.
     Memory m_memory;
 };
 

@@ -1,5 +1,6 @@
 #include "kernels/opencl/net/net_stage.h"
 
+#include "kernels/api/kernel_pin.h"
 #include "kernels/opencl/net/product.h"
 
 #include <algorithm>
@@ -70,12 +71,12 @@ struct PlainKernel {
 class OpenClStage final : public NetStage {
 public:
     OpenClStage(Runtime& runtime, const NetStageSpec& spec, const Style& style)
-        : m_launcher(runtime, style), m_nodeCount(spec.graph.nodes.size()) {
+        : m_launcher(runtime, style), m_choices(spec.graph.nodes.size()), m_kernelLaunches(m_choices.size()) {
         const Program program = planProgram(spec.graph, {.channelsLast = true});
         placeBuffers(program);
         for (std::size_t index = 0; index < program.steps.size(); ++index) {
             spec.progress(double(index) / double(program.steps.size()));
-            addStep(program, index, spec.tune);
+            addStep(spec, program, index);
             m_nodes.resize(m_launches.size(), program.steps[index].node);
         }
         for (const BufferId input : program.inputs)
@@ -135,10 +136,24 @@ public:
             m_launcher.run(m_slots[0].copiesOut);
             return times;
         });
-        std::vector<double> seconds(m_nodeCount);
+        std::vector<double> seconds(m_choices.size());
         for (std::size_t i = 0; i < launches.size(); ++i)
             seconds[m_nodes[i]] += launches[i];
         return seconds;
+    }
+
+    KernelChoice kernels(std::size_t node) const override { return m_choices[node]; }
+    bool hasConcurrentStreams() const override { return true; }
+    std::optional<std::uint64_t> activationBytes() const override { return m_activationBytes; }
+
+    /// Concurrent nodes may share the room for partial sums, so only the time counts, and not what they write.
+    double timeKernels(std::span<const std::size_t> nodes, bool concurrent) override {
+        constexpr std::size_t mostQueues = 16;
+        std::vector<Launches> lists(concurrent ? std::min(nodes.size(), mostQueues) : 1);
+        for (std::size_t turn = 0; turn < nodes.size(); ++turn)
+            for (const std::size_t launch : m_kernelLaunches[nodes[turn]])
+                lists[turn % lists.size()].push_back(m_launches[launch]);
+        return m_launcher.runtime().guarded([&] { return m_launcher.timeTogether(lists); });
     }
 
 private:
@@ -185,7 +200,8 @@ private:
             leases.push_back({packsEachRun ? product->panelBytes() : 0, index, index});
             leases.push_back({product ? scratchBytes(m_launcher.style(), *product) : 0, index, index});
         }
-        std::size_t bytes = packArena(leases).bytes;
+        m_activationBytes = packArena(leases).bytes;
+        std::size_t bytes = m_activationBytes;
         for (const Buffer& buffer : program.buffers)
             bytes += buffer.constant ? buffer.bytes() : 0;
         m_launcher.memory().requireTotal(bytes);
@@ -199,17 +215,41 @@ private:
         return m_regions[id];
     }
 
-    void addStep(const Program& program, std::size_t index, bool measure) {
+    void addStep(const NetStageSpec& spec, const Program& program, std::size_t index) {
+        const Step& step = program.steps[index];
+        const Node& node = spec.graph.nodes[step.node];
+        const bool chooses =
+            std::holds_alternative<ConvStep>(step.kind) || std::holds_alternative<DenseStep>(step.kind);
+        const std::string pin = chooses ? pinOf(spec, node) : "";
+        std::optional<Product> product = asProduct(step.kind);
+        KernelChoice choice = product ? kernelsFor(m_launcher.style(), *product) : KernelChoice{{"plain"}, "plain"};
+        if (pin == "plain") {
+            choice.chosen = pin;
+            product.reset();
+        }
+        if (chooses)
+            requirePin(spec, node, choice, m_launcher.runtime().id());
+        const std::size_t first = m_launches.size();
+        choice.variant = addLaunches(program, index, product, spec.tune, pin);
+        if (chooses)
+            m_choices[step.node] = std::move(choice);
+        if (chooses || !hasKernelChoice(node))
+            for (std::size_t launch = first; launch < m_launches.size(); ++launch)
+                m_kernelLaunches[step.node].push_back(launch);
+    }
+
+    /// Returns the variant that it took.
+    std::string addLaunches(const Program& program, std::size_t index, const std::optional<Product>& product,
+                            bool measure, const std::string& pin) {
         const Step& step = program.steps[index];
         const Memory& memory = m_launcher.memory();
-        const std::optional<Product> product = asProduct(step.kind);
         Operands io{.out = m_regions[step.output], .table = memory.upload(step.table)};
         for (std::size_t i = 0; i < step.inputs.size(); ++i)
             if (i != 1 || !product)
                 io.in[i] = regionOf(program, step.inputs[i]);
         if (!product) {
             m_launches.push_back(std::visit(PlainKernel{m_launcher, step, io}, step.kind));
-            return;
+            return {};
         }
         const std::size_t ownLeases = program.buffers.size() + 2 * index;
         if (const auto& weights = program.buffers[step.inputs[1]].constant) {
@@ -219,12 +259,15 @@ private:
             io.in[1] = m_regions[ownLeases];
             m_launches.push_back(packing(m_launcher, *product, m_regions[step.inputs[1]], io.in[1]));
         }
-        std::ranges::move(multiply(m_launcher, *product, io, m_regions[ownLeases + 1], measure),
-                          std::back_inserter(m_launches));
+        Multiplication tiled = multiply(m_launcher, *product, io, m_regions[ownLeases + 1], measure, pin);
+        std::ranges::move(tiled.launches, std::back_inserter(m_launches));
+        return tiled.variant;
     }
 
     Launcher m_launcher;
-    std::size_t m_nodeCount;
+    std::vector<KernelChoice> m_choices;                    ///< By node.
+    std::vector<std::vector<std::size_t>> m_kernelLaunches; ///< By node, without a product's changes of layout.
+    std::uint64_t m_activationBytes = 0;
     std::vector<Region> m_regions;
     Slot m_ports; ///< Where the kernels read and write. It is the slot, if there is only one.
     std::vector<Slot> m_slots;

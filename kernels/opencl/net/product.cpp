@@ -60,6 +60,7 @@ struct Schedule {
     [[nodiscard]] std::string name() const {
         return fmt::format("{}x{} {}x{} /{}", tile.rows, tile.columns, tile.itemRows, tile.itemColumns, splits);
     }
+    [[nodiscard]] std::string pinName() const { return "tiled: " + name(); }
 };
 
 int workGroups(const ProductStep& step, const Tile& tile) {
@@ -178,18 +179,35 @@ std::size_t scratchBytes(const Style& style, const Product& product) {
     return splits > 1 && !product.depthwise ? sizeof(float) * splits * product.outputs() : 0;
 }
 
-Launches multiply(const Launcher& launcher, const Product& product, Operands io, const Region& scratch, bool measure) {
+KernelChoice kernelsFor(const Style& style, const Product& product) {
+    if (product.depthwise)
+        return {{"plain", "depthwise"}, "depthwise"};
+    KernelChoice choice{{"plain", "tiled"}, "tiled"};
+    for (const Schedule& schedule : schedulesFor(style, product))
+        choice.variants.push_back(schedule.pinName());
+    return choice;
+}
+
+Multiplication multiply(const Launcher& launcher, const Product& product, Operands io, const Region& scratch,
+                        bool measure, const std::string& pin) {
     const ProductStep& step = product.step;
     io.table = launcher.memory().upload(termTable(step.geometry, step.depth, step.length));
     if (product.depthwise)
-        return {launcher.stream("depthwise", step, io, product.outputs(), step.columns)};
+        return {{launcher.stream("depthwise", step, io, product.outputs(), step.columns)}};
 
     const std::vector<Schedule> schedules = schedulesFor(launcher.style(), product);
+    if (const auto pinned = std::ranges::find(schedules, pin, &Schedule::pinName); pinned != schedules.end()) {
+        Launches launches = launchesOf(launcher, product, *pinned, io, scratch);
+        if (!fits(launcher, launches))
+            throw InputError(fmt::format("{} cannot run the kernel \"{}\": its work-groups are too small.",
+                                         launcher.runtime().id(), pin));
+        return {std::move(launches), pinned->name()};
+    }
     TuningCache& cache = TuningCache::open(launcher.runtime().signature());
     const std::string problem = problemOf(step);
     if (const auto known = std::ranges::find(schedules, cache.winner(problem), &Schedule::name);
         known != schedules.end())
-        return launchesOf(launcher, product, *known, io, scratch);
+        return {launchesOf(launcher, product, *known, io, scratch), known->name()};
 
     constexpr double leastWorthMeasuring = 1e7;
     measure = measure && double(product.outputs()) * step.length >= leastWorthMeasuring;
@@ -201,14 +219,14 @@ Launches multiply(const Launcher& launcher, const Product& product, Operands io,
         if (!fits(launcher, launches))
             continue;
         if (!measure)
-            return launches;
+            return {std::move(launches), schedule.name()};
         if (const double seconds = secondsOf(launcher, launches); seconds < fastest)
             std::tie(best, winner, fastest) = std::tuple(launches, schedule.name(), seconds);
     }
     if (best.empty())
         throw InputError(launcher.runtime().id() + " cannot run this layer: its work-groups are too small.");
     cache.remember(problem, winner);
-    return best;
+    return {std::move(best), winner};
 }
 
 } // namespace lamina::opencl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/api/net_stage.h"
 #include "kernels/opencl/net/launcher.h"
 #include "kernels/portable/net_program.h"
 
@@ -31,8 +32,18 @@ Launch packing(const Launcher& launcher, const Product& product, const Region& m
 /// What `multiply` may need for partial sums.
 std::size_t scratchBytes(const Style& style, const Product& product);
 
-/// Input 1 holds the panels. Takes the tile that won an earlier measurement; failing that, the one that wins now if
-/// `measure` is set and the product is large enough to matter; failing that, the one that a cost model prefers.
-Launches multiply(const Launcher& launcher, const Product& product, Operands io, const Region& scratch, bool measure);
+/// The plain kernel, and the one that `multiply` runs, which is the chosen one.
+KernelChoice kernelsFor(const Style& style, const Product& product);
+
+struct Multiplication {
+    Launches launches;
+    std::string variant;
+};
+
+/// Input 1 holds the panels. Takes the tile that `pin` names; failing that, the one that won an earlier measurement;
+/// failing that, the one that wins now if `measure` is set and the product is large enough to matter; failing that, the
+/// one that a cost model prefers.
+Multiplication multiply(const Launcher& launcher, const Product& product, Operands io, const Region& scratch,
+                        bool measure, const std::string& pin);
 
 } // namespace lamina::opencl

@@ -1,4 +1,5 @@
 #include "kernels/api/host_net_stage.h"
+#include "kernels/api/kernel_pin.h"
 #include "kernels/reference/net/evaluate.h"
 #include "kernels/reference/reference_device.h"
 
@@ -32,6 +33,10 @@ public:
             std::ranges::copy(m_values[m_graph.outputs[i]], outputs[i]);
     }
 
+    [[nodiscard]] KernelChoice kernels(std::size_t node) const override {
+        return hasKernelChoice(m_graph.nodes[node]) ? KernelChoice{{"plain"}, "plain"} : KernelChoice();
+    }
+
 private:
     void runNode(std::size_t index) override {
         const net::Node& node = m_graph.nodes[index];
@@ -54,7 +59,10 @@ private:
 } // namespace
 
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec) {
-    return std::make_unique<ReferenceStage>(spec.graph);
+    auto stage = std::make_unique<ReferenceStage>(spec.graph);
+    for (std::size_t node = 0; node < spec.graph.nodes.size(); ++node)
+        requirePin(spec, spec.graph.nodes[node], stage->kernels(node), "ref");
+    return stage;
 }
 
 } // namespace lamina::reference
