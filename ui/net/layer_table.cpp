@@ -1,5 +1,6 @@
 #include "ui/net/layer_table.h"
 
+#include "core/plan/kernel_pins.h"
 #include "ui/net/net_workspace.h"
 #include "ui/shell/lanes.h"
 #include "ui/shell/text.h"
@@ -38,6 +39,10 @@ public:
                 if (rowCount({}) > 0)
                     emit dataChanged(index(0, LayerTable::Device), index(rowCount({}) - 1, LayerTable::Error));
             });
+        connect(&workspace, &NetWorkspace::setupChanged, this, [this] {
+            if (rowCount({}) > 0)
+                emit dataChanged(index(0, LayerTable::Kernel), index(rowCount({}) - 1, LayerTable::Kernel));
+        });
     }
 
     [[nodiscard]] int rowCount(const QModelIndex& parent) const override {
@@ -48,8 +53,8 @@ public:
     }
 
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
-        static const QStringList titles{"#",    "Name",   "Operator", "Output",    "Parameters",
-                                        "MACs", "Device", "Time",     "Predicted", "Error"};
+        static const QStringList titles{"#",      "Name",   "Operator", "Output",    "Parameters", "MACs",
+                                        "Device", "Kernel", "Time",     "Predicted", "Error"};
         if (orientation == Qt::Horizontal && role == Qt::DisplayRole)
             return titles.value(section);
         if (orientation == Qt::Horizontal && role == Qt::ToolTipRole && section == LayerTable::Time)
@@ -67,7 +72,12 @@ public:
         switch (role) {
         case Qt::DisplayRole: return text(layer, column);
         case Qt::TextAlignmentRole: return alignmentOf(column);
+        case Qt::DecorationRole:
+            return column == LayerTable::Kernel && m_workspace.setup().kernels.contains(layer) ? icon("pin")
+                                                                                               : QVariant();
         case Qt::ToolTipRole:
+            if (column == LayerTable::Kernel && !kernelOf(layer).empty())
+                return plainToolTip(QString::fromStdString(kernelOf(layer)));
             return plainToolTip(m_workspace.layers()[layer].name + '\n' + m_workspace.layers()[layer].detail);
         case Qt::ForegroundRole: {
             const bool departs =
@@ -92,6 +102,14 @@ private:
     [[nodiscard]] LayerCheck checkOf(std::size_t layer) const {
         const auto& verified = m_workspace.verifier().result();
         return verified ? verified->layers[layer] : LayerCheck();
+    }
+
+    /// The pin, or else what the latest run chose.
+    [[nodiscard]] std::string kernelOf(std::size_t layer) const {
+        const KernelPins& pins = m_workspace.setup().kernels;
+        return pins.contains(layer)          ? pins.at(layer)
+               : m_workspace.costs().empty() ? ""
+                                             : m_workspace.costs()[layer].kernel;
     }
 
     [[nodiscard]] double number(std::size_t layer, int column) const {
@@ -119,6 +137,7 @@ private:
         case LayerTable::Operator: return QString::fromStdString(info.op);
         case LayerTable::Output: return describeShape(*m_model, info);
         case LayerTable::Device: return m_workspace.deviceOf(layer).isEmpty() ? "auto" : m_workspace.deviceOf(layer);
+        case LayerTable::Kernel: return QString::fromStdString(kernelName(kernelOf(layer)));
         case LayerTable::Error: return checkOf(layer).compared ? formatNumber(value, 2) : QString();
         case LayerTable::Predicted:
         case LayerTable::Time: {
@@ -163,7 +182,7 @@ LayerTable::LayerTable(NetWorkspace& workspace) : m_workspace(workspace) {
     styleTable(*this);
     sortByColumn(Number, Qt::AscendingOrder);
     setSortingEnabled(true);
-    const double widths[ColumnCount] = {2.8, 10, 6.5, 7.6, 6.9, 4.6, 4.8, 5, 6, 4.6};
+    const double widths[ColumnCount] = {2.8, 10, 6.5, 7.6, 6.9, 4.6, 4.8, 6, 5, 6, 4.6};
     for (int column = 0; column < ColumnCount; ++column)
         setColumnWidth(column, qRound(widths[column] * fontMetrics().height()));
     horizontalHeader()->setSectionResizeMode(Name, QHeaderView::Stretch);

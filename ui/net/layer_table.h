@@ -9,7 +9,20 @@ class NetWorkspace;
 /// Each layer's shape, size, device and time, in sortable columns.
 class LayerTable final : public QTableView {
 public:
-    enum Column { Number, Name, Operator, Output, Parameters, Macs, Device, Time, Predicted, Error, ColumnCount };
+    enum Column {
+        Number,
+        Name,
+        Operator,
+        Output,
+        Parameters,
+        Macs,
+        Device,
+        Kernel,
+        Time,
+        Predicted,
+        Error,
+        ColumnCount
+    };
 
     explicit LayerTable(NetWorkspace& workspace);
 

@@ -38,7 +38,8 @@ NetOpening openModelOrPlan(const QString& file) {
                         .labelsFile = settings.labels == plan.model->labels ? "" : toPath(file),
                         .labels = settings.labels,
                         .budgets = settings.budgets,
-                        .boards = settings.boards},
+                        .boards = settings.boards,
+                        .kernels = settings.kernels},
                        settings.placement,
                        settings.pinned,
                        roleOf(file) == NetFileRole::Plan ? file : QString()};

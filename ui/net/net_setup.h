@@ -26,6 +26,7 @@ struct NetSetup {
     std::vector<std::string> labels;
     std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
     std::vector<std::string> boards;              ///< Modelled FPGA boards, as `--board` takes them.
+    std::map<std::size_t, std::string> kernels;   ///< By layer, the kernel that it must use.
 
     bool operator==(const NetSetup&) const = default;
 };

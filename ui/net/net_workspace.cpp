@@ -10,9 +10,11 @@
 #include "ui/net/layer_table.h"
 #include "ui/net/net_commands.h"
 #include "ui/net/preprocessing_panel.h"
+#include "ui/shell/lanes.h"
 #include "ui/shell/text.h"
 
 #include <QFileInfo>
+#include <QMenu>
 
 namespace lamina::ui {
 namespace {
@@ -146,7 +148,8 @@ void NetWorkspace::editSetup(const QString& text, const std::function<void(NetSe
 void NetWorkspace::applySetup(const NetSetup& setup) {
     const NetSetup before = std::exchange(m_setup, setup);
     const bool otherInputs = setup.inputs != before.inputs;
-    const bool otherResults = setup.preprocessing != before.preprocessing || setup.precision != before.precision;
+    const bool otherResults = setup.preprocessing != before.preprocessing || setup.precision != before.precision ||
+                              setup.kernels != before.kernels;
     const bool otherWork = otherInputs || otherResults || setup.batch != before.batch;
     const bool obsolete = run() && otherWork;
     const bool restart = obsolete && m_job && run()->state() == RunState::Running;
@@ -180,6 +183,28 @@ void NetWorkspace::setRepeat(bool repeat) {
         emit runRequested();
 }
 
+void NetWorkspace::pinKernel(const LayerSet& layers, const std::string& kernel) {
+    const QString text = kernel.empty() ? "Unpin the kernel of " : "Pin " + QString::fromStdString(kernel) + " to ";
+    editSetup(text + describeLayers(layers), [&](NetSetup& setup) {
+        for (const std::size_t layer : layers) {
+            if (kernel.empty())
+                setup.kernels.erase(layer);
+            else
+                setup.kernels[layer] = kernel;
+        }
+    });
+}
+
+void NetWorkspace::addLayerCommands(QMenu& menu) {
+    menu.addSeparator();
+    menu.addAction("Compare Kernels", this, &Workspace::labRequested)
+        ->setEnabled(runnable() && m_model->layers[currentLayer()].macs > 0);
+    LayerSet pinnedKernels = selection();
+    std::erase_if(pinnedKernels, [this](std::size_t layer) { return !m_setup.kernels.contains(layer); });
+    menu.addAction("Unpin Kernel", this, [=, this] { pinKernel(pinnedKernels, {}); })
+        ->setEnabled(!pinnedKernels.empty());
+}
+
 NetSettings NetWorkspace::settings() const {
     return {.inputs = m_setup.inputs->sources,
             .placement = placement(),
@@ -190,7 +215,8 @@ NetSettings NetWorkspace::settings() const {
             .watched = true,
             .pinned = pinned(),
             .budgets = m_setup.budgets,
-            .boards = m_setup.boards};
+            .boards = m_setup.boards,
+            .kernels = m_setup.kernels};
 }
 
 bool NetWorkspace::runnable() const {

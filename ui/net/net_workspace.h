@@ -31,6 +31,7 @@ public:
     [[nodiscard]] QString objection(const DeviceInfo& device) const override;
     [[nodiscard]] bool hasPrecisions() const override { return true; }
     [[nodiscard]] bool isPipeline() const override { return true; }
+    void addLayerCommands(QMenu& menu) override;
     [[nodiscard]] QString describeSettings() const override;
     [[nodiscard]] std::uint64_t budgetOf(const DeviceInfo& device) const override;
     [[nodiscard]] bool mayClose() override { return m_plan.settle(m_centre); }
@@ -56,6 +57,8 @@ public:
     /// With undo. A live run ends, since its results would be of two set-ups; if it was not paused, it starts again.
     void editSetup(const QString& text, const std::function<void(NetSetup&)>& change);
     void setRepeat(bool repeat);
+    /// With undo. An empty `kernel` leaves the choice to the device again.
+    void pinKernel(const LayerSet& layers, const std::string& kernel);
 
     /// Runs every input once, and writes `results.csv` and `output_N.npy` into the folder.
     void exportResults(const QString& folder);

@@ -2,6 +2,7 @@
 
 #include "core/device/devices.h"
 #include "kernels/api/error.h"
+#include "ui/lab/lab_page.h"
 #include "ui/shell/message_bar.h"
 #include "ui/shell/placement_menu.h"
 #include "ui/shell/recent_files.h"
@@ -59,8 +60,9 @@ QStringList localFiles(const QMimeData& data) {
 
 MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
     : m_kinds(std::move(kinds)), m_open(makeAction(this, "open", "&Open…", "open", Qt::CTRL | Qt::Key_O)),
-      m_home(makeAction(this, "home", "&Start Page", "home", Qt::ALT | Qt::Key_Home)), m_pages(new QStackedWidget),
-      m_startPage(new StartPage(m_kinds, m_open)), m_messages(new MessageBar), m_status(new ElidedLabel),
+      m_home(makeAction(this, "home", "&Start Page", "home", Qt::ALT | Qt::Key_Home)),
+      m_labAction(makeAction(this, "lab", "&Kernel Lab", "lab", Qt::CTRL | Qt::Key_K)), m_pages(new QStackedWidget),
+      m_startPage(new StartPage(m_kinds, m_open, m_labAction)), m_messages(new MessageBar), m_status(new ElidedLabel),
       m_progress(new QProgressBar) {
     auto* start = new QWidget;
     m_startLayout = new QVBoxLayout(start);
@@ -73,20 +75,22 @@ MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
     createMenus();
     createStatusBar();
     showRecent();
-    showStartPage(true);
+    showPage(Page::Start);
     if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
         resize(QSize(1600, 1000).boundedTo(screen()->availableSize().expandedTo({1280, 720})));
 
     connect(m_startPage, &StartPage::openRequested, this, [this](const QStringList& files) { open({files}); });
     connect(m_startPage, &StartPage::sampleRequested, this,
             [this](const QStringList& files) { open({files, {}, true}); });
-    connect(m_startPage, &StartPage::resumeRequested, this, [this] { showStartPage(false); });
+    connect(m_startPage, &StartPage::resumeRequested, this, [this] { showPage(Page::Workspace); });
     connect(&m_runs, &RunController::message, this, &MainWindow::showMessage);
     connect(&m_runs, &RunController::ended, this, [this](Outcome outcome) { m_outcome = outcome; });
     connect(&m_runs, &RunController::started, this, [this] {
         if (!m_opening) // What the opening had to say is still news.
             m_messages->clear();
         m_frame->timeline().clear();
+        if (m_lab)
+            m_lab->stop();
     });
     connect(&m_runs, &RunController::polled, this, [this](RunContext& context) {
         m_frame->timeline().follow(context.timeline);
@@ -101,6 +105,8 @@ MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
                       [this](std::vector<DeviceInfo> devices) {
                           m_devices = std::move(devices);
                           m_startPage->setDevices(m_devices);
+                          if (m_lab)
+                              m_lab->setDevices(m_devices);
                           if (m_frame)
                               m_frame->workspace().setLocalDevices(m_devices);
                       });
@@ -151,9 +157,13 @@ void MainWindow::createMenus() {
 
 void MainWindow::createViewMenu() {
     m_viewMenu = menuBar()->addMenu("&View");
-    m_home->setCheckable(true);
-    connect(m_home, &QAction::triggered, this, &MainWindow::showStartPage);
-    m_viewMenu->addAction(m_home);
+    for (const auto& [action, page] : {std::pair(m_home, Page::Start), std::pair(m_labAction, Page::Lab)}) {
+        action->setCheckable(true);
+        connect(action, &QAction::triggered, this, [this, own = page](bool on) {
+            showPage(on ? own : m_frame ? Page::Workspace : Page::Start);
+        });
+        m_viewMenu->addAction(action);
+    }
     QAction* dark = makeAction(this, "darkTheme", "&Dark Theme", {}, Qt::CTRL | Qt::SHIFT | Qt::Key_D);
     dark->setCheckable(true);
     dark->setChecked(theme().dark);
@@ -184,6 +194,8 @@ void MainWindow::createStatusBar() {
 void MainWindow::fillToolBar() {
     QToolBar& bar = m_frame->toolBar();
     bar.addActions({m_home, m_open});
+    if (m_frame->workspace().isPipeline())
+        bar.addAction(m_labAction);
     bar.addSeparator();
     bar.addActions({m_undoAction, m_redoAction});
     bar.addSeparator();
@@ -255,7 +267,7 @@ void MainWindow::finishOpening(const OpenRequest& request) {
     if (m_candidate)
         install(std::move(m_candidate));
     remember(firstFiles);
-    showStartPage(false);
+    showPage(Page::Workspace);
     showProgress({});
     m_outcome = Outcome::Done;
     Workspace& workspace = m_frame->workspace();
@@ -288,7 +300,7 @@ void MainWindow::refuse(const QString& reason) {
 
 void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
     m_runs.setWorkspace(&frame->workspace());
-    showStartPage(true); // Takes the message bar out of the old frame.
+    showPage(Page::Start); // Takes the message bar out of the old frame.
     m_frame = std::move(frame);
     Workspace& workspace = m_frame->workspace();
     m_undo.addStack(&workspace.undoStack());
@@ -307,23 +319,53 @@ void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
             open({files});
         },
         Qt::QueuedConnection);
+    if (m_lab)
+        m_lab->setWorkspace(&workspace);
+    connect(&workspace, &Workspace::labRequested, this, [this] {
+        showPage(Page::Lab);
+        m_lab->compareCurrentLayer();
+    });
     connect(&workspace, &Workspace::messagesObsolete, m_messages, &MessageBar::clear);
     connect(&workspace, &Workspace::titleChanged, this, &MainWindow::showTitle);
     connect(&workspace, &Workspace::saved, this, [this](const QString& file) { remember({file}); });
 }
 
-void MainWindow::showStartPage(bool start) {
-    if (start && m_frame)
+void MainWindow::createLab() {
+    auto* separator = new QAction(this);
+    separator->setSeparator(true);
+    m_lab = new LabPage({m_home, m_open, m_labAction, separator, m_undoAction, m_redoAction});
+    m_lab->setDevices(m_devices);
+    m_lab->setWorkspace(m_frame ? &m_frame->workspace() : nullptr);
+    m_pages->addWidget(m_lab);
+    connect(m_lab, &LabPage::message, this, &MainWindow::showMessage);
+    connect(m_lab, &LabPage::started, this, [this] {
+        m_messages->clear();
+        if (Run* run = m_frame ? m_frame->workspace().run() : nullptr) // Each would spoil the other's figures.
+            run->context().control.stop();
+    });
+}
+
+void MainWindow::showPage(Page page) {
+    if (page != Page::Workspace && m_frame)
         m_frame->saveLayout();
-    m_home->setChecked(start);
-    m_home->setEnabled(m_frame != nullptr);
+    if (page == Page::Lab && !m_lab)
+        createLab();
+    m_home->setChecked(page == Page::Start);
+    m_home->setEnabled(m_frame || page == Page::Lab);
+    m_labAction->setChecked(page == Page::Lab);
     m_startPage->setResumable(m_frame ? m_frame->workspace().title() : QString());
-    if (start)
+    if (page == Page::Start) {
         m_startLayout->insertWidget(0, m_messages);
-    else
+        m_pages->setCurrentIndex(0);
+    } else if (page == Page::Lab) {
+        m_lab->adoptMessageBar(m_messages);
+        m_pages->setCurrentWidget(m_lab);
+    } else {
         m_frame->adoptMessageBar(m_messages);
+        m_pages->setCurrentWidget(m_frame.get());
+    }
     m_messages->setVisible(!m_messages->text().isEmpty());
-    m_pages->setCurrentIndex(start ? 0 : 1);
+    statusBar()->setVisible(page != Page::Lab); // It speaks of the workspace's run.
     showTitle();
 }
 
@@ -378,13 +420,16 @@ void MainWindow::showMessage(Severity severity, const QString& text) {
 }
 
 bool MainWindow::settled() const {
-    return !m_opening && !m_runs.live() && !Background::anyPending() && !(m_frame && m_frame->workspace().busy());
+    return !m_opening && !m_runs.live() && !Background::anyPending() && !(m_lab && m_lab->running()) &&
+           !(m_frame && m_frame->workspace().busy());
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     if (m_frame && !m_frame->workspace().mayClose())
         return event->ignore();
     m_runs.drop();
+    if (m_lab)
+        m_lab->stop();
     QSettings().setValue("geometry", saveGeometry());
     if (m_frame)
         m_frame->saveLayout();

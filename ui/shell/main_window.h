@@ -13,6 +13,7 @@ class QVBoxLayout;
 
 namespace lamina::ui {
 
+class LabPage;
 class MessageBar;
 class StartPage;
 class WorkspaceFrame;
@@ -24,7 +25,7 @@ struct OpenRequest {
     bool run = false;
 };
 
-/// The start page, or one workspace.
+/// The start page, one workspace, or the kernel lab.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
@@ -54,6 +55,8 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
+    enum class Page { Start, Workspace, Lab };
+
     void createMenus();
     void createViewMenu();
     void createStatusBar();
@@ -64,7 +67,8 @@ private:
     void finishOpening(const OpenRequest& request);
     void refuse(const QString& reason);
     void install(std::unique_ptr<WorkspaceFrame> frame);
-    void showStartPage(bool start);
+    void createLab();
+    void showPage(Page page);
     void remember(const QStringList& fallback);
     void showRecent();
     void showTitle();
@@ -84,6 +88,7 @@ private:
 
     QAction* m_open;
     QAction* m_home;
+    QAction* m_labAction;
     QAction* m_undoAction = nullptr;
     QAction* m_redoAction = nullptr;
     QAction* m_fileMenuEnd = nullptr;
@@ -94,6 +99,7 @@ private:
     QStackedWidget* m_pages;
     QVBoxLayout* m_startLayout = nullptr;
     StartPage* m_startPage;
+    LabPage* m_lab = nullptr; ///< Made when it is first shown.
     MessageBar* m_messages;
     QLabel* m_status;
     QProgressBar* m_progress;

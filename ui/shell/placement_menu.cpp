@@ -71,6 +71,7 @@ void fillPlacementMenu(QMenu& menu, Workspace& workspace) {
     if (workspace.isPipeline())
         addCheck(menu, "Pin\tP", selectionIsPinned(workspace), true, workspace,
                  [&workspace] { togglePins(workspace); });
+    workspace.addLayerCommands(menu);
 }
 
 void moveSelection(Workspace& workspace, const Lane& lane, bool keepOthers) {

@@ -104,7 +104,7 @@ QWidget* card(const QString& title, QLayout* content) {
     return frame;
 }
 
-QLayout* banner(QAction* openAction, QPushButton* resume) {
+QLayout* banner(QAction* openAction, QAction* labAction, QPushButton* resume) {
     auto* logo = new QLabel;
     logo->setPixmap(applicationIcon().pixmap(QSize(52, 52)));
     auto* words = new QVBoxLayout;
@@ -114,15 +114,17 @@ QLayout* banner(QAction* openAction, QPushButton* resume) {
     words->addWidget(name);
     words->addWidget(new ElidedLabel(
         "Neural networks and tsunamis on mixed hardware. Try a sample, or drop your files here.", true));
-    auto* open = new QPushButton(openAction->icon(), "Open…");
-    open->setMinimumSize(110, 32);
-    QObject::connect(open, &QPushButton::clicked, openAction, &QAction::trigger);
     auto* layout = new QHBoxLayout;
     layout->addWidget(logo);
     layout->addLayout(words, 1);
     resume->setMinimumHeight(32);
     layout->addWidget(resume);
-    layout->addWidget(open);
+    for (QAction* action : {labAction, openAction}) {
+        auto* button = new QPushButton(action->icon(), action->text().remove('&'));
+        button->setMinimumSize(110, 32);
+        QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+        layout->addWidget(button);
+    }
     return layout;
 }
 
@@ -157,7 +159,7 @@ void empty(QLayout& layout) {
 
 } // namespace
 
-StartPage::StartPage(const std::vector<WorkspaceKind>& kinds, QAction* openAction)
+StartPage::StartPage(const std::vector<WorkspaceKind>& kinds, QAction* openAction, QAction* labAction)
     : m_resume(new QPushButton), m_recent(new QVBoxLayout), m_devices(new QVBoxLayout) {
     auto* samples = new QHBoxLayout;
     auto* lists = new QHBoxLayout;
@@ -184,7 +186,7 @@ StartPage::StartPage(const std::vector<WorkspaceKind>& kinds, QAction* openActio
     layout->setContentsMargins(20, 16, 20, 16);
     layout->setSpacing(16);
     layout->addStretch(1);
-    layout->addLayout(banner(openAction, m_resume));
+    layout->addLayout(banner(openAction, labAction, m_resume));
     connect(m_resume, &QPushButton::clicked, this, &StartPage::resumeRequested);
     layout->addLayout(samples);
     layout->addLayout(lists);

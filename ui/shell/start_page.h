@@ -14,7 +14,7 @@ class StartPage final : public QScrollArea {
     Q_OBJECT
 
 public:
-    StartPage(const std::vector<WorkspaceKind>& kinds, QAction* openAction);
+    StartPage(const std::vector<WorkspaceKind>& kinds, QAction* openAction, QAction* labAction);
 
     void setDevices(const std::vector<DeviceInfo>& devices);
     /// Each entry is the files that were opened together.

@@ -213,6 +213,8 @@ QString Workspace::describeLayer(std::size_t layer) const {
     if (secondsOf(layer) > 0)
         lines << labelled(formatSeconds(secondsOf(layer)) + " on " + deviceOf(layer),
                           basisOf(*this, QString::fromStdString(m_costs[layer].device)));
+    if (!m_costs.empty() && !m_costs[layer].kernel.empty())
+        lines << "Kernel: " + QString::fromStdString(m_costs[layer].kernel);
     if (layer < m_predicted.layerSeconds.size() && m_predicted.layerSeconds[layer] > 0)
         lines << labelled(formatSeconds(m_predicted.layerSeconds[layer]) + " predicted",
                           basisOf(*this, deviceOf(layer)));

@@ -8,6 +8,7 @@
 #include <QUndoStack>
 
 class QAction;
+class QMenu;
 class QWidget;
 
 namespace lamina::ui {
@@ -80,6 +81,9 @@ public:
 
     /// Whether consecutive layers form stages that work at once. Cuts can then be dragged, and layers pinned.
     [[nodiscard]] virtual bool isPipeline() const { return false; }
+
+    /// Adds commands of its own to the menu for the selected layers.
+    virtual void addLayerCommands(QMenu& /*menu*/) {}
 
     /// What tells the latest job's run from others of the same placement: "fp32, batch 8".
     [[nodiscard]] virtual QString describeSettings() const { return {}; }
@@ -192,6 +196,8 @@ signals:
     void runObsolete();
     /// Asks for a panel, by its id, to be brought to the front and given the keyboard.
     void panelRequested(const QString& id);
+    /// Asks for the kernel lab, on the current layer.
+    void labRequested();
     /// Asks for files to be opened, as if they had been dropped on the window.
     void openRequested(const QStringList& files);
     /// Asks for the menu that places the selected layers.
