@@ -34,7 +34,7 @@ namespace lamina::scheme::shared {
 #define WAVE_KERNELS(X)                                                                                                \
     WAVE_CELL_KERNELS(X) X(linearMass) X(linearMomentum) X(driveEdge) X(offerRing) X(driveSeam) X(closeRing)           \
     X(fillWindow) X(startCells) X(startFlow) X(moveFloor) X(dampBand) X(wrapColumns) X(sampleProbes) X(reduceView)     \
-    X(windClock) X(stashCollar) X(returnCollar) X(sumWater)
+    X(windClock) X(stashCollar) X(returnCollar) X(sumWater) X(liftGround)
 // clang-format on
 
 /// The weights of a row's fluxes in the mass equation.

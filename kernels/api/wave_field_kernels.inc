@@ -11,6 +11,13 @@ LAMINA_CELL void windClock(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     *(LAMINA_GLOBAL int*)(m + a->clock) += a->step;
 }
 
+/// The depth is that at `move.ground`, over the window, less the field `move.surface`. Up to `fill.value` it is a wall.
+LAMINA_CELL void liftGround(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    const long cell = cellAt(a, a->window.i + x, a->window.j + y);
+    const float depth = m[a->move.ground + (long)y * a->window.nx + x] - m[a->move.surface + cell];
+    m[a->depth + cell] = depth > a->fill.value ? depth : wallDepth(a);
+}
+
 /// Puts the surface on the ground where it is dry, and starts the records.
 LAMINA_CELL void startCells(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const long cell = cellAt(a, a->window.i + x, a->window.j + y);

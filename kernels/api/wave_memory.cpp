@@ -1,5 +1,7 @@
 #include "kernels/api/wave_memory.h"
 
+#include "kernels/api/wave_residence.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -167,8 +169,11 @@ void WaveMemory::load(const WaveStageSpec& spec, WaveProcessor& processor) const
         launch(WaveKernel::fillWindow, {-marginColumns, -1, a.pitch, a.ny + 2});
         launch(WaveKernel::fillWindow, {-marginColumns, a.ny + 1, marginColumns, 1});
     }
-    processor.upload(cells(a.depth, whole), spec.depth.data());
     processor.upload(cells(a.surface, whole), spec.surface.data());
+    if (spec.residence)
+        liftResidentGround(*spec.residence, *this);
+    else
+        processor.upload(cells(a.depth, whole), spec.depth.data());
     for (const Nest& nest : nests)
         launch(WaveKernel::fillWindow, placed(nest.window));
     if (a.drag != 0) {

@@ -2,6 +2,7 @@
 #include "kernels/api/wave_forcing.h"
 #include "kernels/api/wave_passes.h"
 #include "kernels/api/wave_readout.h"
+#include "kernels/api/wave_residence.h"
 
 #include <algorithm>
 #include <cassert>
@@ -12,11 +13,10 @@ namespace {
 
 class Stage final : public WaveStage {
 public:
-    Stage(const WaveStageSpec& spec, std::unique_ptr<WaveProcessor> processor)
+    Stage(const WaveStageSpec& spec, std::shared_ptr<WaveProcessor> processor)
         : m_processor(std::move(processor)), m_memory(spec), m_forcing(spec, m_memory), m_now(m_memory.arguments),
           m_readout(spec, m_memory, *m_processor, m_now), m_passes(m_memory, *m_processor),
           m_dispersion(spec.dispersion && !m_now.nonlinear), m_tracksMore(tracksMore(spec)) {
-        m_processor->allocate(m_memory.floats);
         m_memory.load(spec, *m_processor);
         m_passes.start(spec, m_dispersion || m_tracksMore);
         m_readout.wait();
@@ -281,7 +281,7 @@ private:
         return size;
     }
 
-    std::unique_ptr<WaveProcessor> m_processor;
+    std::shared_ptr<WaveProcessor> m_processor;
     WaveMemory m_memory;
     Forcing m_forcing;
     WaveArguments m_now; ///< With the time levels where they are now.
@@ -303,7 +303,7 @@ private:
 } // namespace
 
 std::unique_ptr<WaveStage> makeWaveStage(const WaveStageSpec& spec, std::unique_ptr<WaveProcessor> processor) {
-    return std::make_unique<Stage>(spec, std::move(processor));
+    return std::make_unique<Stage>(spec, provideMemory(spec, std::move(processor)));
 }
 
 } // namespace lamina::scheme

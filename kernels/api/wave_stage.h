@@ -90,6 +90,8 @@ struct Tiling {
     int rows = 0;  ///< The most in a tile.
 };
 
+struct WaveResidence;
+
 /// The shallow-water equations on a region of one grid layer. Spans are read only while compiling.
 ///
 /// Where the region ends inside the grid, its outer cells are a halo: each step spoils one more ring of them, and
@@ -115,6 +117,7 @@ struct WaveStageSpec {
     std::vector<Cell> probes;      ///< Cells whose surface is sampled: NaN while dry.
     int stepsPerTopStep = 1;       ///< Probes are sampled when a top-layer step ends.
     Tiling tiling;
+    WaveResidence* residence = nullptr; ///< For a stage that takes over from an earlier one of the same layer.
 };
 
 /// A window of a field with each square of `stride` cells reduced to one value: the earliest arrival, or else the

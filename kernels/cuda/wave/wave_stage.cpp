@@ -88,6 +88,8 @@ public:
 
     bool join(WaveProcessor& given) override {
         auto& other = static_cast<CudaProcessor&>(given);
+        if (other.m_queue == m_queue)
+            return true;
         check(cudaStreamSynchronize(other.m_queue->submit()), "loading a nest");
         other.m_queue = m_queue;
         other.m_lane = m_queue->addLane();
