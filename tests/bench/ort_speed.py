@@ -1,8 +1,8 @@
 """Times torchvision models in Lamina and in ONNX Runtime, on the same processors in one run.
 
-Both get the same ONNX file, a thread for each logical processor that this script may use (choose them with taskset), and
-an input that is already in memory. They take turns, and each figure is the median of the rounds' medians. With --int8,
-the model is also quantised by Lamina, and both run that file.
+Both get the same ONNX file, a thread for each logical processor that this script may use (choose them with taskset),
+and an input that is already in memory. They take turns, and each figure is the median of the rounds' medians. Models
+named by --int8 are also quantised by Lamina, checked against the peer, and timed against Lamina's own fp32.
 Usage: ort_speed.py [MODEL...] [--int8 resnet50]. lamina-cli must be on PATH.
 """
 
@@ -52,32 +52,51 @@ def peer_median_ms(session: onnxruntime.InferenceSession, image: np.ndarray, run
     return statistics.median(times[WARM_UPS:])
 
 
-def compare(file: Path, images: Path, options: argparse.Namespace, tolerance: float) -> tuple[float, float]:
-    """Prints a row of the table, and returns Lamina's and the peer's milliseconds."""
+def open_peer(file: Path) -> onnxruntime.InferenceSession:
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = len(PROCESSORS)
     if len(PROCESSORS) > 1:  # Lamina pins its threads too. The peer counts processors from 1.
-        settings.add_session_config_entry(
-            "session.intra_op_thread_affinities", ";".join(str(p + 1) for p in PROCESSORS[1:])
-        )
-    session = onnxruntime.InferenceSession(file, settings, ["CPUExecutionProvider"])
-    image = np.load(images)
-    expected = session.run(None, {"x": image})[0]
+        others = ";".join(str(processor + 1) for processor in PROCESSORS[1:])
+        settings.add_session_config_entry("session.intra_op_thread_affinities", others)
+    return onnxruntime.InferenceSession(file, settings, ["CPUExecutionProvider"])
+
+
+def difference(file: Path, session: onnxruntime.InferenceSession, images: Path, tolerance: float) -> float:
+    expected = session.run(None, {"x": np.load(images)})[0]
     with tempfile.TemporaryDirectory() as out:
         lamina("net", "run", file, images, "--place", "cpu", "--out", out)
         error = np.linalg.norm(np.load(Path(out) / "output_0.npy") - expected) / np.linalg.norm(expected)
     if not error <= tolerance:
         sys.exit(f"{file.stem}: the outputs differ by {error:.1e} (relative L2).")
+    return float(error)
 
-    runs = max(5, round(options.seconds * 1e3 / peer_median_ms(session, image, 1)))
+
+def compare(name: str, images: Path, options: argparse.Namespace) -> float:
+    """Prints the model's rows of the table, and returns its speed-up in fp32."""
+    file = images.with_name(f"{name}.onnx")
+    if not file.exists():
+        export(name, file)
+    session = open_peer(file)
+    errors = {file: difference(file, session, images, 1e-4)}
+    if name in options.int8:
+        quantised = images.with_name(f"{name}_int8.onnx")
+        if not quantised.exists():
+            lamina("net", "quantize", file, images, "--out", quantised)
+        # A tie that rounds the other way moves a value by a whole step, and random weights amplify that: the peer
+        # differs from itself by 3e-2 with its graph optimiser off.
+        errors[quantised] = difference(quantised, open_peer(quantised), images, 6e-2)
+
+    runs = max(5, round(options.seconds * 1e3 / peer_median_ms(session, np.load(images), 1)))
     rounds = []
     for _ in range(options.rounds):
         time.sleep(0.2)  # The peer's threads spin for a while after its last run.
-        ours = lamina("bench", "net", file, "--place", "cpu", "--runs", runs)["median_ms"]
-        rounds.append((ours, peer_median_ms(session, image, runs)))
-    ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
-    print(f"| {file.stem} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.2f} | {error:.0e} |", flush=True)
-    return ours, theirs
+        turns = [lamina("bench", "net", model, "--place", "cpu", "--runs", runs)["median_ms"] for model in errors]
+        rounds.append([peer_median_ms(session, np.load(images), runs), *turns])
+    theirs, ours, *in_bytes = (statistics.median(times) for times in zip(*rounds, strict=True))
+    print(f"| {name} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.2f} | {errors[file]:.0e} |", flush=True)
+    for ms in in_bytes:
+        print(f"| {name}, int8 | {ms:.2f} | | {ours / ms:.2f} on our fp32 | {errors[quantised]:.0e} |", flush=True)
+    return theirs / ours
 
 
 def main(options: argparse.Namespace, folder: Path) -> None:
@@ -85,23 +104,8 @@ def main(options: argparse.Namespace, folder: Path) -> None:
     np.save(images, np.random.default_rng(0).standard_normal((1, 3, 224, 224), np.float32))
     print(f"ONNX Runtime {onnxruntime.__version__}, {len(PROCESSORS)} threads, batch 1\n")
     print("| Model | Lamina, ms | ONNX Runtime, ms | Speed-up | Relative L2 difference |\n|---|---|---|---|---|")
-    ratios, notes = [], []
-    for name in options.models:
-        file = folder / f"{name}.onnx"
-        if not file.exists():
-            export(name, file)
-        ours, theirs = compare(file, images, options, 1e-4)
-        ratios.append(theirs / ours)
-        if name in options.int8:
-            quantised = folder / f"{name}_int8.onnx"
-            if not quantised.exists():
-                lamina("net", "quantize", file, images, "--out", quantised)
-            # A tie that rounds the other way moves a value by a whole step, and random weights amplify that.
-            in_bytes, _ = compare(quantised, images, options, 0.1)
-            notes.append(f"{name} in int8 runs at {ours / in_bytes:.2f} times Lamina's fp32 speed.")
-    print(
-        f"\nIn fp32: geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}.", *notes, sep="\n"
-    )
+    ratios = [compare(name, images, options) for name in options.models]
+    print(f"\nIn fp32: geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}.")
 
 
 if __name__ == "__main__":

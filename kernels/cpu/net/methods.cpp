@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <array>
 
 namespace lamina::cpu {
@@ -15,6 +16,15 @@ bool readsComputedFloats(const Program& program, const Step& step) {
         return !program.buffers[id].constant && program.buffers[id].storage == Storage::Float32;
     };
     return suits(step.inputs[0]) && (step.inputs.size() < 4 || suits(step.inputs[3]));
+}
+
+/// Sums of fixed-point numbers are exact in float, and so round as on any device; Winograd's are not.
+bool isQuantised(const Program& program) {
+    return std::ranges::any_of(program.steps, [](const Step& step) {
+        const auto* map = std::get_if<MapStep>(&step.kind);
+        return map && (map->combine == CombineQuantise || map->combine == CombineDequantise ||
+                       map->combine == CombineQuantiseWrapping);
+    });
 }
 
 void addWinograd(std::vector<Method>& methods, const Geometry& g) {
@@ -50,6 +60,10 @@ std::string Method::name() const {
     return kernel == Winograd ? kernelName() + ": " + variant() : kernelName();
 }
 
+bool isClamp(const Activation& activation) {
+    return activation.function == FnIdentity || activation.function == FnRelu || activation.function == FnClip;
+}
+
 std::vector<Method> methodsFor(const Program& program, const Step& step) {
     const auto* conv = std::get_if<ConvStep>(&step.kind);
     const auto* pool = std::get_if<PoolStep>(&step.kind);
@@ -62,14 +76,16 @@ std::vector<Method> methodsFor(const Program& program, const Step& step) {
             methods.push_back({Method::Dense});
         if ((dense && dense->rows > 1) || (conv && conv->groups == 1 && isFlat(conv->geometry)))
             methods.push_back({Method::Direct});
-        if (conv && WinogradConvolution::suits(*conv))
+        if (conv && WinogradConvolution::suits(*conv) && !isQuantised(program))
             addWinograd(methods, conv->geometry);
         if (conv && RowWindow::suits(*conv))
             methods.push_back({Method::Depthwise});
         if (pool && RowWindow::suits(*pool))
             methods.push_back({Method::Maximum});
     }
-    methods.insert(vectorKernels().lanes >= 8 ? methods.end() : methods.begin(), {Method::Library});
+    const bool savesProducts = !methods.empty() && methods[0].kernel == Method::Winograd;
+    const bool oursLead = vectorKernels().lanes >= 8 && (!conv || isClamp(conv->activation) || savesProducts);
+    methods.insert(oursLead ? methods.end() : methods.begin(), {Method::Library});
     methods.push_back({Method::Plain});
     return methods;
 }

@@ -20,6 +20,9 @@ struct Method {
     [[nodiscard]] std::string name() const;
 };
 
+/// Whether our kernels apply it as they write. Any other takes a pass of its own.
+bool isClamp(const net::Activation& activation);
+
 /// The likeliest to be fastest comes first, and Plain, if it is there, last.
 std::vector<Method> methodsFor(const net::Program& program, const net::Step& step);
 

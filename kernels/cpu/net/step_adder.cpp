@@ -9,10 +9,6 @@ namespace {
 
 using namespace net;
 
-bool isClamp(const Activation& activation) {
-    return activation.function == FnIdentity || activation.function == FnRelu || activation.function == FnClip;
-}
-
 /// Of a convolution or a pool. A dense layer is a row of cells under a 1 × 1 window.
 Geometry geometryOf(const Step& step) {
     if (const auto* dense = std::get_if<DenseStep>(&step.kind))
