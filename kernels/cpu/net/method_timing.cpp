@@ -4,6 +4,7 @@
 #include "kernels/cpu/cpu_device.h"
 
 #include <omp.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <list>
@@ -19,6 +20,12 @@ TuningCache& cache() {
     const dnnl::version_t* library = dnnl::version();
     return TuningCache::open(processorName() + " lanes " + std::to_string(vectorKernels().lanes) + " oneDNN " +
                              std::to_string(library->major) + "." + std::to_string(library->minor));
+}
+
+long preemptions() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nivcsw;
 }
 
 Geometry* geometryIn(Step& step) {
@@ -66,22 +73,24 @@ public:
     }
 
     /// The entrants take turns, so that they meet the same noise and find their weights out of the nearest caches. The
-    /// first keeps its place unless another is clearly faster.
+    /// first keeps its place unless another is clearly faster, and also if other programs interrupted all its runs.
     std::string winner() {
         constexpr int fewestRounds = 3;
         constexpr int mostRounds = 12;
         const double deadline = omp_get_wtime() + 0.03;
-        double best = INFINITY;
+        bool undisturbed = false;
         for (int round = 0; round < fewestRounds || (round < mostRounds && omp_get_wtime() < deadline); ++round) {
             for (Entrant& entrant : m_entrants) {
+                const long before = preemptions();
                 const double start = omp_get_wtime();
                 entrant.sequence.run();
-                const double handicap = &entrant == &m_entrants.front() ? 1 : 1.07;
-                entrant.seconds = std::min(entrant.seconds, handicap * (omp_get_wtime() - start));
-                best = std::min(best, entrant.seconds);
+                const bool first = &entrant == &m_entrants.front();
+                entrant.seconds = std::min(entrant.seconds, (first ? 1 : 1.12) * (omp_get_wtime() - start));
+                undisturbed = undisturbed || (first && round > 0 && preemptions() == before);
             }
         }
-        const std::string& name = std::ranges::find(m_entrants, best, &Entrant::seconds)->name;
+        const std::string& name =
+            (undisturbed ? std::ranges::min_element(m_entrants, {}, &Entrant::seconds) : m_entrants.begin())->name;
         cache().remember(m_problem, name);
         return name;
     }

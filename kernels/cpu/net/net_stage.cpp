@@ -103,7 +103,8 @@ private:
         const auto pinned = std::ranges::count_if(methods, isPinned);
         if (pinned != 1)
             putFastestFirst(methods, adder, index, spec.tune && (pin.empty() || pinned > 0));
-        std::ranges::stable_partition(methods, isPinned);
+        if (pinned > 0)
+            std::iter_swap(methods.begin(), std::ranges::find_if(methods, isPinned));
         const Method& taken =
             *std::ranges::find_if(methods, [&](const Method& method) { return adder.add(index, method); });
         if (!isProduct(step))
