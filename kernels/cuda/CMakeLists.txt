@@ -12,8 +12,12 @@ file(GLOB wave_kernels CONFIGURE_DEPENDS wave/*.cu)
 set_source_files_properties(${wave_kernels} PROPERTIES COMPILE_OPTIONS "--fmad=false;--ftz=true")
 
 if(CUDNN_INCLUDE_DIR)
-    file(GLOB sources CONFIGURE_DEPENDS net/*.cpp net/*.cu)
-    target_sources(lamina-cuda PRIVATE ${sources})
+    file(GLOB sources CONFIGURE_DEPENDS net/*.cpp net/*.cu net/*/*.cpp net/first_layer/*.cu)
+    # Warpgroup products exist on Hopper alone, whatever the other kernels are built for.
+    add_library(lamina_hopper OBJECT net/hopper/product.cu)
+    set_target_properties(lamina_hopper PROPERTIES CUDA_ARCHITECTURES OFF CUDA_VISIBILITY_PRESET hidden)
+    target_compile_options(lamina_hopper PRIVATE --expt-relaxed-constexpr -gencode=arch=compute_90a,code=sm_90a)
+    target_sources(lamina-cuda PRIVATE ${sources} $<TARGET_OBJECTS:lamina_hopper>)
     target_include_directories(lamina-cuda SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
     target_compile_definitions(lamina-cuda PRIVATE LAMINA_HAS_CUDNN)
     # cuDNN and cuBLASLt are opened when a network first needs them and bound lazily, so waves run without them.

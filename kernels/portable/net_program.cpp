@@ -242,6 +242,28 @@ private:
         return emit(step, buffers, output, output.count());
     }
 
+    struct Share {
+        ValueId whole;
+        std::int64_t firstChannel;
+    };
+
+    /// Where the node's output lies in its only reader, if that joins channels and keeps them aligned to 32 bytes.
+    [[nodiscard]] std::optional<Share> shareOfConcat() const {
+        if (!m_options.concatInPlace || isOutput(node().output))
+            return {};
+        const auto reads = [&](const Node& other) { return std::ranges::count(other.inputs, node().output); };
+        const auto reader = std::ranges::find_if(m_graph.nodes, reads);
+        const auto* concat = reader == m_graph.nodes.end() ? nullptr : std::get_if<Concat>(&reader->op);
+        if (!concat || concat->axis != 1 || reads(*reader) > 1 || std::any_of(reader + 1, m_graph.nodes.end(), reads))
+            return {};
+        Share share{reader->output, 0};
+        for (auto input = reader->inputs.begin(); *input != node().output; ++input)
+            share.firstChannel += shape(*input)[1];
+        const std::int64_t multiple = m_options.storage == Storage::Float16 ? 16 : 8;
+        const bool aligned = share.firstChannel % multiple == 0 && shape(share.whole)[1] % multiple == 0;
+        return aligned ? std::optional(share) : std::nullopt;
+    }
+
     View plan(const Conv& op) {
         const std::vector<ValueId>& inputs = node().inputs;
         const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
@@ -261,10 +283,19 @@ private:
         std::vector buffers{x.buffer, constantBuffer(filters, m_options.storage), weights(2)};
         if (inputs.size() > 3)
             buffers.push_back(arranged(inputs[3], order, m_options.storage).buffer);
-        const View output = allocate(outputShape(), order, m_options.storage);
-        const ConvStep step{geometry(x, op.window, m_options.channelsLast), op.groups, m_options.filtersChannelsLast,
-                            inputs.size() > 3, op.activation};
-        return emit(step, buffers, output, output.count());
+        ConvStep step{geometry(x, op.window, m_options.channelsLast), op.groups, m_options.filtersChannelsLast,
+                      inputs.size() > 3, op.activation};
+        const int items = static_cast<int>(elementCount(outputShape()));
+        const std::optional<Share> share = step.hasResidual ? std::nullopt : shareOfConcat();
+        if (!share)
+            return emit(step, buffers, allocate(outputShape(), order, m_options.storage), items);
+        if (!m_views.contains(share->whole))
+            m_views[share->whole] = {allocate(shape(share->whole), order, m_options.storage)};
+        step.outPitch = static_cast<int>(shape(share->whole)[1]);
+        View whole = emit(step, buffers, view(share->whole), items);
+        m_program.steps.back().writesPart = true;
+        m_program.steps.back().outOffset = static_cast<int>(share->firstChannel);
+        return whole;
     }
 
     View plan(const Dense& op) {
@@ -291,6 +322,10 @@ private:
     }
 
     View plan(const Pool& op) {
+        const auto isOne = [](int number) { return number == 1; };
+        if (std::ranges::all_of(op.window.size, isOne) && std::ranges::all_of(op.window.stride, isOne) &&
+            shape(node().inputs[0]) == outputShape() && !isOutput(node().output))
+            return view(node().inputs[0]);
         const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
         const ValueId input = node().inputs[0];
         const bool inBytes = !op.average && storageOf(view(input)) == Storage::UInt8;
@@ -328,14 +363,17 @@ private:
     }
 
     View plan(const Concat& op) {
-        const View output = allocateOutput(view(node().inputs.back()).order);
+        const View output =
+            m_views.contains(node().output) ? view(node().output) : allocateOutput(view(node().inputs.back()).order);
         std::int64_t start = 0;
         for (const ValueId input : node().inputs) {
-            const View part = view(input);
-            MapStep step = mapOnto(output, part.shape, {part});
-            step.outOffset = static_cast<int>(start * output.strides()[op.axis]);
-            emit(step, {part.buffer}, output, part.count());
-            start += part.shape[op.axis];
+            if (const View part = view(input); part.buffer != output.buffer) {
+                MapStep step = mapOnto(output, part.shape, {part});
+                step.outOffset = static_cast<int>(start * output.strides()[op.axis]);
+                emit(step, {part.buffer}, output, part.count());
+                m_program.steps.back().writesPart = true;
+            }
+            start += shape(input)[op.axis];
         }
         return output;
     }

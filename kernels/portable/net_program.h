@@ -30,7 +30,9 @@ struct Step {
     BufferId output = 0;
     int items = 0;
     std::vector<int> table;
-    std::size_t node = 0; ///< The graph's node that it serves.
+    std::size_t node = 0;    ///< The graph's node that it serves.
+    bool writesPart = false; ///< Other such steps fill the rest of its output, in any order.
+    int outOffset = 0;       ///< Where the output of a ConvStep with a pitch starts in its buffer.
 };
 
 /// A graph as launches over flat buffers. Its inputs and outputs are row-major float32.
@@ -49,6 +51,8 @@ struct LayoutOptions {
     bool alignChannels = false; ///< Pads a convolution's input channels with zeros to what tensor cores take.
     bool bytes = false;         ///< Keeps quantised tensors as UInt8, for maps, maximum pools and integer convolutions.
     bool foldZeroPoints = false; ///< Moves an integer ConvStep's zero point into its bias, and its padding into a copy.
+    /// With channels last, a convolution that only a concatenation reads writes its channels there.
+    bool concatInPlace = false;
 };
 
 /// Chooses each tensor's layout. Transposes and reshapes cost nothing unless a later step needs another order.

@@ -1,78 +1,254 @@
-"""Times a torchvision model in Lamina and under frozen torch.compile with a CUDA graph, on one GPU in one run.
+"""Times Lamina against PyTorch and NVIDIA's libraries, on one GPU in one run.
 
-Both get the same weights and fp16, have their input on the device, and are timed by the host's clock from launch
-to completion. Usage: torch_speed.py resnet50 [--batches 1 64]. lamina-cli must be on PATH.
+Networks: torchvision models in fp16, against frozen torch.compile with channels last and a CUDA graph. Both sides get
+the same weights, have their input on the device, and are timed by the host's clock from launch to completion.
+Layers: our kernels against the best of cuDNN and cuBLASLt, as Lamina calls them and as PyTorch does in either layout,
+timed by events round twenty launches in a graph. Outputs are compared throughout, and a wrong one ends the run.
+Usage: torch_speed.py [MODEL...] [--batches 1 64] [--parts networks int8 opencl start layers]. lamina-cli must be on PATH.
 """
 
 import argparse
 import json
+import multiprocessing
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 import torch._inductor.config
 import torchvision
+from torch._inductor.compile_fx import compile_fx
+
+MODELS = ["resnet50", "vgg16", "alexnet", "mobilenet_v2"]
+PARTS = ["networks", "int8", "opencl", "start", "layers"]
+RUNS = 200
+LAUNCHES = 20
+# As `bench kernels` takes each layer, then PyTorch's module and input.
+LAYERS = {
+    "3×3 stride 2": (
+        "--conv 128,3,64,112,112,3,3 --stride 2",
+        lambda: torch.nn.Conv2d(3, 64, 3, 2, bias=False),
+        (128, 3, 112, 112),
+    ),
+    "1×1": ("--conv 128,832,128,7,7,1,1", lambda: torch.nn.Conv2d(832, 128, 1, bias=False), (128, 832, 7, 7)),
+    "25088 → 4096": ("--dense 1,25088,4096", lambda: torch.nn.Linear(25088, 4096), (1, 25088)),
+}
 
 
-def lamina(*arguments):
-    command = ["lamina-cli", *map(str, arguments), "--place", "cuda:0", "--precision", "fp16", "--json"]
-    return json.loads(subprocess.check_output(command))
+def lamina(*arguments: object) -> Any:
+    return json.loads(subprocess.check_output(["lamina-cli", *map(str, arguments), "--json"]))
 
 
-def torch_median_ms(model, x):
-    with torch._inductor.config.patch(freezing=True):
-        compiled = torch.compile(model, dynamic=False)
-        for _ in range(3):
-            compiled(x)
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph):
-            compiled(x)
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def relative_error(actual: np.ndarray, expected: np.ndarray) -> float:
+    return float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
+
+
+def images(batch: int) -> torch.Tensor:
+    return torch.randn(batch, 3, 224, 224, generator=torch.Generator().manual_seed(batch))
+
+
+def build(name: str) -> torch.nn.Module:
+    torch.manual_seed(0)
+    model = getattr(torchvision.models, name)()
+    for key, module in model.named_modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 1.0  # One pass then gives statistics that keep activations in range.
+            # As after training, residual branches are weak and few units are off. Otherwise rounding errors double
+            # every few layers, and no comparison of outputs could tell a wrong kernel from a right one.
+            module.weight.fill_(0.2 if key.endswith("bn3") else 1.0)
+            module.bias.fill_(0.0 if key.endswith("bn3") else 1.0)
+    model(images(8))
+    return model.eval()
+
+
+def export(model: torch.nn.Module, file: Path) -> None:
+    torch.onnx.export(model, images(1), file, input_names=["x"], dynamic_axes={"x": {0: "n"}}, dynamo=False)
+
+
+def graph_of(work: Callable[[], object]) -> tuple[torch.cuda.CUDAGraph, Any]:
+    for _ in range(3):
+        work()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = work()
+    return graph, result
+
+
+@torch.no_grad()
+def run_peer(name: str, batch: int, folder: Path, exports: bool, compiled: Any, turn: Any) -> tuple[float, float]:
+    """Gives milliseconds and the error against fp32. The peers compile side by side, and then take turns on the GPU."""
+    torch.set_num_threads(2)
+    torch.backends.cudnn.allow_tf32 = False
+    model = build(name)
+    if exports:
+        export(model, folder / f"{name}.onnx")
+    x = images(batch).cuda()
+    expected = model.cuda()(x).cpu().numpy()
+    np.save(folder / f"{name}_{batch}.npy", expected)
+    model = model.half().to(memory_format=torch.channels_last)
+    x = x.half().to(memory_format=torch.channels_last)
+
+    def compile_and_wait(module: Any, inputs: Any) -> Any:
+        result = compile_fx(module, inputs)
+        compiled.wait(timeout=900)
+        turn.acquire(timeout=900)
+        torch.backends.cudnn.benchmark = True
+        return result
+
+    with torch._inductor.config.patch(freezing=True, compile_threads=1):
+        network = torch.compile(model, dynamic=False, fullgraph=True, backend=compile_and_wait)
+        graph, output = graph_of(lambda: network(x))
     times = []
-    for _ in range(205):
+    for _ in range(5 + RUNS):
         start = time.perf_counter()
         graph.replay()
         torch.cuda.synchronize()
         times.append((time.perf_counter() - start) * 1e3)
-    return statistics.median(times[5:])
+    error = relative_error(output.float().cpu().numpy(), expected)
+    turn.release()
+    return statistics.median(times[5:]), error
 
 
-def compare(name, batches, folder):
-    torch.manual_seed(0)
-    model = getattr(torchvision.models, name)()
-    images = torch.randn(8, 3, 224, 224)
-    for module in model.modules():
-        if isinstance(module, torch.nn.BatchNorm2d):
-            module.momentum = 1.0  # One pass then gives statistics that keep activations in range.
-    model(images)
-    file = folder / f"{name}.onnx"
-    torch.onnx.export(model.eval(), images, file, input_names=["x"], dynamic_axes={"x": {0: "n"}}, dynamo=False)
-    np.save(folder / "x.npy", images.numpy())
-    lamina("net", "run", file, folder / "x.npy", "--out", folder / name)
-    expected = model(images).numpy()
-    error = np.linalg.norm(np.load(folder / name / "output_0.npy") - expected) / np.linalg.norm(expected)
+def run_lamina(file: Path, batch: int, device: str, precision: str) -> tuple[float, np.ndarray]:
+    """Gives milliseconds and the output."""
+    folder = file.parent
+    np.save(folder / "x.npy", images(batch).numpy())
+    how = ("--place", device, "--precision", precision, "--batch", batch)
+    milliseconds = lamina("bench", "net", file, *how, "--runs", RUNS)["median_ms"]
+    with tempfile.TemporaryDirectory() as out:
+        lamina("net", "run", file, folder / "x.npy", *how, "--out", out)
+        return milliseconds, np.load(Path(out) / "output_0.npy")
 
-    model = model.cuda().half().to(memory_format=torch.channels_last)
-    half = model(images.cuda().half()).float().cpu().numpy()
-    peer_error = np.linalg.norm(half - expected) / np.linalg.norm(expected)
-    print(f"{name}: relative L2 error against fp32: Lamina {error:.1e}, PyTorch {peer_error:.1e}", flush=True)
-    for batch in batches:
-        ours = lamina("bench", "net", file, "--batch", batch)["median_ms"]
-        x = torch.randn(batch, 3, 224, 224, device="cuda").half().to(memory_format=torch.channels_last)
-        theirs = torch_median_ms(model, x)
-        print(f"  batch {batch}: Lamina {ours:.3f} ms, PyTorch {theirs:.3f} ms, {theirs / ours:.2f}x", flush=True)
+
+def checked(actual: np.ndarray, expected: np.ndarray, tolerance: float) -> str:
+    error = relative_error(actual, expected)
+    if not error <= tolerance:
+        sys.exit(f"The outputs differ by {error:.1e} (relative L2), and {tolerance:.1e} is allowed.")
+    return f"{error:.1e}"
+
+
+def compare_networks(models: list[str], batches: list[int], folder: Path) -> None:
+    cases = [(name, batch) for name in models for batch in batches]
+    context = multiprocessing.get_context("spawn")
+    with context.Manager() as manager, ProcessPoolExecutor(len(cases), context) as pool:
+        compiled, turn = manager.Barrier(len(cases)), manager.Lock()
+        jobs = [
+            pool.submit(run_peer, name, batch, folder, batch == batches[0], compiled, turn) for name, batch in cases
+        ]
+        peers = [job.result() for job in jobs]
+    row("Model", "Batch", "Lamina, ms", "PyTorch, ms", "Speed-up", "Lamina's error", "PyTorch's error")
+    for (name, batch), (theirs, their_error) in zip(cases, peers, strict=True):
+        ours, output = run_lamina(folder / f"{name}.onnx", batch, "cuda:0", "fp16")
+        error = checked(output, np.load(folder / f"{name}_{batch}.npy"), max(2 * their_error, 2e-3))
+        row(name, batch, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.2f}", error, f"{their_error:.1e}")
+
+
+def compare_int8(file: Path) -> None:
+    np.save(file.parent / "calibration.npy", images(8).numpy())
+    quantised = file.with_name("int8.onnx")
+    lamina("net", "quantize", file, file.parent / "calibration.npy", "--out", quantised)
+    half, expected = run_lamina(file, 64, "cuda:0", "fp16")
+    whole, output = run_lamina(quantised, 64, "cuda:0", "int8")
+    # The difference is that of quantising, and not of the kernels.
+    print(
+        f"Batch 64: int8 {whole:.3f} ms, fp16 {half:.3f} ms, {half / whole:.2f} times; difference {checked(output, expected, 0.1)}"
+    )
+
+
+def compare_opencl(file: Path) -> None:
+    cuda, expected = run_lamina(file, 16, "cuda:0", "fp32")
+    opencl, output = run_lamina(file, 16, "opencl:0", "fp32")
+    print(
+        f"Batch 16, fp32: OpenCL {opencl:.2f} ms, CUDA {cuda:.2f} ms, {cuda / opencl:.2f} of its speed; difference {checked(output, expected, 1e-4)}"
+    )
+
+
+def time_start(file: Path) -> None:
+    np.save(file.parent / "x.npy", images(1).numpy())
+    seconds = []
+    for _ in range(4):
+        start = time.perf_counter()
+        lamina("net", "run", file, file.parent / "x.npy", "--place", "cuda:0", "--precision", "fp16")
+        seconds.append(time.perf_counter() - start)
+    print(f"From launch to exit with one result and a warm cache: {statistics.median(seconds[1:]):.2f} s")
+
+
+def peer_layer_microseconds(module: torch.nn.Module, shape: tuple[int, ...], dtype: torch.dtype) -> float:
+    best = []
+    for layout in [torch.contiguous_format, torch.channels_last][: len(shape) // 2]:
+        layer = module.to("cuda", dtype, memory_format=layout)
+        x = torch.randn(shape).to("cuda", dtype, memory_format=layout)
+
+        def launches(layer: torch.nn.Module = layer, x: torch.Tensor = x) -> None:
+            for _ in range(LAUNCHES):
+                layer(x)
+
+        graph, _ = graph_of(launches)
+        times = []
+        for _ in range(15):
+            start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+            graph.replay()  # Keeps the GPU busy while the timed one is queued.
+            start.record()
+            graph.replay()
+            end.record()
+            end.synchronize()
+            times.append(start.elapsed_time(end) * 1e3 / LAUNCHES)
+        best.append(statistics.median(times))
+    return min(best)
+
+
+def compare_layers() -> None:
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = False
+    row("Layer", "Precision", "Our kernel", "Ours, µs", "Library, µs", "In PyTorch, µs", "Speed-up", "Plain, µs")
+    for name, (flags, module, shape) in LAYERS.items():
+        for precision, dtype in {"fp32": torch.float32, "fp16": torch.float16}.items():
+            # This fails if any kernel disagrees with the reference.
+            report = lamina(
+                "bench", "kernels", *flags.split(), "--precision", precision, "--devices", "cuda:0", "--no-ceilings"
+            )
+            times = {kernel["kernel"]: 1e3 * kernel["median_ms"] for kernel in report["kernels"] if kernel["passed"]}
+            library = min(times.pop(kernel, float("inf")) for kernel in ("cudnn", "cublas"))
+            ours = min(times, key=times.__getitem__)
+            peer = peer_layer_microseconds(module(), shape, dtype)
+            figures = (f"{figure:.1f}" for figure in (times[ours], library, peer))
+            row(name, precision, ours, *figures, f"{min(library, peer) / times[ours]:.2f}", f"{times['plain']:.0f}")
+
+
+@torch.no_grad()
+def main(options: argparse.Namespace, folder: Path) -> None:
+    if "networks" in options.parts:
+        compare_networks(options.models, options.batches, folder)
+    first = folder / f"{options.models[0]}.onnx"
+    for part, measure in {"int8": compare_int8, "opencl": compare_opencl, "start": time_start}.items():
+        if part in options.parts:
+            if not first.exists():
+                export(build(options.models[0]), first)
+            measure(first)
+    if "layers" in options.parts:
+        compare_layers()
+    print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="+")
+    parser.add_argument("models", nargs="*", default=MODELS, help="int8, opencl and start take the first")
     parser.add_argument("--batches", nargs="+", type=int, default=[1, 64])
-    options = parser.parse_args()
-    torch.backends.cudnn.benchmark = True
-    print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
-    with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
-        for model_name in options.models:
-            compare(model_name, options.batches, Path(scratch))
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--folder", type=Path, help="keeps the exported models")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        kept = arguments.folder or Path(scratch)
+        kept.mkdir(parents=True, exist_ok=True)
+        main(arguments, kept)

@@ -19,30 +19,14 @@ void checkBlas(cublasStatus_t status) {
 /// Row-major out = x · w, which column-major cuBLASLt computes as outᵀ = wᵀ · xᵀ.
 struct Product {
     MatMulStep size;
+    Layer layer;
     bool isLayer = false; ///< Then w is stored as columns × depth, and there is a bias and perhaps a residual.
-    Activation activation{};
 };
-
-std::optional<Product> productOf(const StepKind& kind, const Binding& io) {
-    if (const auto* matMul = std::get_if<MatMulStep>(&kind))
-        return Product{*matMul};
-    if (const auto* dense = std::get_if<DenseStep>(&kind))
-        return Product{{1, dense->rows, dense->depth, dense->units}, true, dense->activation};
-    const auto* conv = std::get_if<ConvStep>(&kind);
-    if (!conv || conv->groups != 1)
-        return {};
-    const Geometry& g = conv->geometry;
-    for (int axis = 0; axis < 3; ++axis)
-        if (g.window.size[axis] != 1 || g.window.stride[axis] != 1 || g.inExtent[axis] != g.outExtent[axis])
-            return {};
-    return Product{{1, io.items / g.outChannels, g.inChannels, g.outChannels}, true, conv->activation};
-}
 
 class Multiplication {
 public:
-    Multiplication(cublasLtHandle_t handle, const Product& product, const Binding& io, Precision precision)
-        : m_handle(handle), m_product(product), m_io(io),
-          m_type(precision == Precision::Fp16 ? CUDA_R_16F : CUDA_R_32F) {
+    Multiplication(cublasLtHandle_t handle, const Product& product, Precision precision)
+        : m_handle(handle), m_product(product), m_type(precision == Precision::Fp16 ? CUDA_R_16F : CUDA_R_32F) {
         cublasLtMatmulDesc_t raw = nullptr;
         checkBlas(cublasLtMatmulDescCreate(
             &raw, precision == Precision::Tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F));
@@ -50,29 +34,31 @@ public:
         const auto [batch, rows, depth, columns] = product.size;
         if (product.isLayer) {
             set(CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_T);
-            set(CUBLASLT_MATMUL_DESC_EPILOGUE,
-                product.activation.function == FnRelu ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_BIAS);
-            set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, io.in[2].data);
+            set(CUBLASLT_MATMUL_DESC_EPILOGUE, product.layer.step.activation.function == FnRelu
+                                                   ? CUBLASLT_EPILOGUE_RELU_BIAS
+                                                   : CUBLASLT_EPILOGUE_BIAS);
+            set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.layer.io.in[2].data);
         }
-        m_weights = product.isLayer ? layout(depth, columns) : layout(columns, depth);
-        m_input = layout(depth, rows);
-        m_output = layout(columns, rows);
+        m_weights = product.isLayer ? layout(depth, columns, depth) : layout(columns, depth, columns);
+        m_input = layout(depth, rows, depth);
+        m_output = layout(columns, rows, product.isLayer ? product.layer.outPitch() : columns);
         propose();
     }
 
     [[nodiscard]] const std::vector<cublasLtMatmulHeuristicResult_t>& proposals() const { return m_proposals; }
 
-    void launch(std::size_t rank, cudaStream_t stream, void* workspace) const {
-        const void* residual = m_io.in[3].data;
+    void launch(std::size_t rank, const Lane& lane) const {
+        const Binding& io = m_product.layer.io;
+        const void* residual = io.in[3].data;
         const float alpha = 1;
         const float beta = residual ? 1 : 0;
-        checkBlas(cublasLtMatmul(m_handle, m_operation.get(), &alpha, m_io.in[1].data, m_weights.get(), m_io.in[0].data,
-                                 m_input.get(), &beta, residual ? residual : m_io.out.data, m_output.get(),
-                                 m_io.out.data, m_output.get(), &m_proposals[rank].algo, workspace,
-                                 m_proposals[rank].workspaceSize, stream));
-        if (const Function function = m_product.activation.function; function != FnIdentity && function != FnRelu)
-            launchEpilogue(stream, m_io.out, m_io.items, m_product.size.columns, nullptr, nullptr,
-                           m_product.activation);
+        checkBlas(cublasLtMatmul(m_handle, m_operation.get(), &alpha, io.in[1].data, m_weights.get(), io.in[0].data,
+                                 m_input.get(), &beta, residual ? residual : io.out.data, m_output.get(), io.out.data,
+                                 m_output.get(), &m_proposals[rank].algo, lane.workspace,
+                                 m_proposals[rank].workspaceSize, lane.stream));
+        const Activation& activation = m_product.layer.step.activation;
+        if (activation.function != FnIdentity && activation.function != FnRelu)
+            launchEpilogue(lane, m_product.layer, {.activation = activation});
     }
 
 private:
@@ -82,9 +68,9 @@ private:
         checkBlas(cublasLtMatmulDescSetAttribute(m_operation.get(), name, &value, sizeof value));
     }
 
-    [[nodiscard]] Layout layout(int contiguous, int strided) const {
+    [[nodiscard]] Layout layout(int contiguous, int strided, int pitch) const {
         cublasLtMatrixLayout_t raw = nullptr;
-        checkBlas(cublasLtMatrixLayoutCreate(&raw, m_type, contiguous, strided, contiguous));
+        checkBlas(cublasLtMatrixLayoutCreate(&raw, m_type, contiguous, strided, pitch));
         Layout owned(raw, [](cublasLtMatrixLayout_t done) { cublasLtMatrixLayoutDestroy(done); });
         if (const std::int32_t batch = m_product.size.batch; batch > 1) {
             const std::int64_t stride = std::int64_t{contiguous} * strided;
@@ -104,6 +90,10 @@ private:
                                                        &workspace, sizeof workspace));
         checkBlas(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                                                        &reductions, sizeof reductions));
+        const std::uint32_t alignment = 32;
+        for (const auto operand :
+             {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
+            checkBlas(cublasLtMatmulPreferenceSetAttribute(&preference, operand, &alignment, sizeof alignment));
         int count = 0;
         m_proposals.resize(algorithmsTried);
         const cublasStatus_t status =
@@ -114,28 +104,39 @@ private:
 
     cublasLtHandle_t m_handle;
     Product m_product;
-    Binding m_io;
     cudaDataType_t m_type;
     std::shared_ptr<cublasLtMatmulDescOpaque_t> m_operation;
     Layout m_weights, m_input, m_output;
     std::vector<cublasLtMatmulHeuristicResult_t> m_proposals;
 };
 
-} // namespace
-
-Candidates cublasCandidates(Libraries& libraries, const StepKind& kind, const Binding& io, Precision precision) {
-    const std::optional<Product> product = productOf(kind, io);
-    if (!product)
-        return {};
-    const auto multiplication = std::make_shared<const Multiplication>(libraries.cublas(), *product, io, precision);
+Candidates candidatesFor(Libraries& libraries, const Product& product, Precision precision) {
+    const auto shared = std::make_shared<std::optional<Multiplication>>();
     Candidates candidates;
-    for (std::size_t rank = 0; rank < multiplication->proposals().size(); ++rank) {
-        const Kernel kernel{
-            [=](cudaStream_t stream, void* workspace) { multiplication->launch(rank, stream, workspace); },
-            multiplication->proposals()[rank].workspaceSize};
-        candidates.push_back({fmt::format("cublas {}", rank), [kernel] { return kernel; }});
+    for (std::size_t rank = 0; rank < algorithmsTried; ++rank) {
+        const auto build = [=, &libraries]() -> std::optional<Kernel> {
+            const Multiplication& made = *shared ? **shared : shared->emplace(libraries.cublas(), product, precision);
+            if (rank >= made.proposals().size())
+                return {};
+            return Kernel{[shared, &made, rank](const Lane& lane) { made.launch(rank, lane); },
+                          made.proposals()[rank].workspaceSize};
+        };
+        candidates.push_back({"cublas", fmt::format("algorithm {}", rank + 1), build});
     }
     return candidates;
+}
+
+} // namespace
+
+Candidates cublasCandidates(Libraries& libraries, const Layer& layer, Precision precision) {
+    if (layer.step.usesIntegers || layer.step.groups != 1 || !layer.isPointwise())
+        return {};
+    const MatMulStep size{1, layer.rows(), layer.depth(), layer.step.geometry.outChannels};
+    return candidatesFor(libraries, {size, {layer.step, layer.io}, true}, precision);
+}
+
+Candidates cublasCandidates(Libraries& libraries, const MatMulStep& step, const Binding& io, Precision precision) {
+    return candidatesFor(libraries, {step, {.io = io}}, precision);
 }
 
 } // namespace lamina::cuda

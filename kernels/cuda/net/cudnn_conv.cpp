@@ -72,11 +72,12 @@ private:
 
 enum TensorId : std::int64_t { Input = 1, Filters, Bias, Residual, Output, Product, WithResidual, WithBias };
 
-Descriptor channelsLast(TensorId id, const Shape& dims, cudnnDataType_t type) {
+Descriptor channelsLast(TensorId id, const Shape& dims, cudnnDataType_t type, int pitch = 0) {
+    const std::int64_t cell = pitch != 0 ? pitch : dims[1];
     Shape strides(dims.size(), 1);
     for (std::size_t axis = 2; axis < dims.size(); ++axis)
-        strides[axis] = elementCount(dims, axis + 1) * dims[1];
-    strides[0] = elementCount(dims, 1);
+        strides[axis] = elementCount(dims, axis + 1) * cell;
+    strides[0] = elementCount(dims, 2) * cell;
     return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
         .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, id > Output ? CUDNN_DATA_FLOAT : type)
         .integers(CUDNN_ATTR_TENSOR_DIMENSIONS, dims)
@@ -105,14 +106,14 @@ Descriptor pointwise(cudnnPointwiseMode_t mode, const Descriptor& x, const std::
 /// The convolution alone, or with its residual, bias and ReLU in the order that cuDNN's fused kernels have them.
 Descriptor operationGraph(cudnnHandle_t handle, const ConvStep& s, cudnnDataType_t type, bool fused) {
     const Geometry& g = s.geometry;
-    const bool flat = g.inExtent[0] == 1 && g.outExtent[0] == 1 && g.window.size[0] == 1 && g.window.padBefore[0] == 0;
+    const bool flat = isPlanar(g);
     const auto spatial = [flat](Shape front, const int* extents) {
         front.insert(front.end(), extents + (flat ? 1 : 0), extents + 3);
         return front;
     };
     const int ones[] = {1, 1, 1};
     const auto output = [&](TensorId id) {
-        return channelsLast(id, spatial({g.batch, g.outChannels}, g.outExtent), type);
+        return channelsLast(id, spatial({g.batch, g.outChannels}, g.outExtent), type, id == Output ? s.outPitch : 0);
     };
     const Descriptor convolution =
         Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
@@ -185,8 +186,8 @@ bool isAcceptable(const Descriptor& configuration, Precision precision) {
 /// The engines that cuDNN's heuristics propose for one graph, found when the first is needed.
 class Proposals {
 public:
-    Proposals(Libraries& libraries, const ConvStep& step, const Binding& io, Precision precision, bool fused)
-        : m_libraries(libraries), m_step(step), m_io(io), m_precision(precision), m_fused(fused) {}
+    Proposals(Libraries& libraries, const Layer& layer, Precision precision, bool fused)
+        : m_libraries(libraries), m_layer{layer.step, layer.io}, m_precision(precision), m_fused(fused) {}
 
     std::optional<Kernel> build(std::size_t rank) {
         if (!m_graph)
@@ -200,14 +201,14 @@ public:
         const Shape workspace = plan.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, Shape(1));
         if (workspace.empty() || std::size_t(workspace[0]) > maxWorkspaceBytes)
             return {};
-        return Kernel{[plan, graph = m_graph, handle = m_libraries.cudnn(), s = m_step, io = m_io, fused = m_fused](
-                          cudaStream_t stream, void* scratch) { execute(handle, plan, s, io, fused, stream, scratch); },
+        return Kernel{[plan, graph = m_graph, handle = m_libraries.cudnn(), layer = m_layer,
+                       fused = m_fused](const Lane& lane) { execute(handle, plan, layer, fused, lane); },
                       std::size_t(workspace[0])};
     }
 
 private:
     void propose() {
-        m_graph = operationGraph(m_libraries.cudnn(), m_step,
+        m_graph = operationGraph(m_libraries.cudnn(), m_layer.step,
                                  m_precision == Precision::Fp16 ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT, m_fused);
         for (const auto mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
             const Descriptor heuristics = Descriptor(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR)
@@ -228,8 +229,11 @@ private:
         }
     }
 
-    static void execute(cudnnHandle_t handle, const Descriptor& plan, const ConvStep& s, const Binding& io, bool fused,
-                        cudaStream_t stream, void* workspace) {
+    static void execute(cudnnHandle_t handle, const Descriptor& plan, const Layer& layer, bool fused,
+                        const Lane& lane) {
+        const ConvStep& s = layer.step;
+        const Binding& io = layer.io;
+        cudnnSetStream(handle, lane.stream);
         Shape ids{Output, Input, Filters, Bias, Residual};
         std::vector<void*> pointers{io.out.data, io.in[0].data, io.in[1].data, io.in[2].data, io.in[3].data};
         ids.resize(!fused ? 3 : s.hasResidual ? 5 : 4);
@@ -237,21 +241,19 @@ private:
         const Descriptor pack = Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
                                     .integers(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, ids)
                                     .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, pointers)
-                                    .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace)
+                                    .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, lane.workspace)
                                     .finalise();
         if (const cudnnStatus_t status = cudnnBackendExecute(handle, plan.get(), pack.get());
             status != CUDNN_STATUS_SUCCESS)
             throw RunError(fmt::format("A cuDNN convolution failed: {}.", cudnnGetErrorString(status)));
-        const int channels = s.geometry.outChannels;
         if (!fused)
-            launchEpilogue(stream, io.out, io.items, channels, io.in[2].data, io.in[3].data, s.activation);
+            launchEpilogue(lane, layer, {io.in[2].data, io.in[3].data, s.activation});
         else if (s.activation.function != FnRelu && s.activation.function != FnIdentity)
-            launchEpilogue(stream, io.out, io.items, channels, nullptr, nullptr, s.activation);
+            launchEpilogue(lane, layer, {.activation = s.activation});
     }
 
     Libraries& m_libraries;
-    ConvStep m_step;
-    Binding m_io;
+    Layer m_layer;
     Precision m_precision;
     bool m_fused;
     std::optional<Descriptor> m_graph;
@@ -260,13 +262,15 @@ private:
 
 } // namespace
 
-Candidates cudnnCandidates(Libraries& libraries, const ConvStep& step, const Binding& io, Precision precision) {
+Candidates cudnnCandidates(Libraries& libraries, const Layer& layer, Precision precision) {
+    if (layer.step.usesIntegers)
+        return {};
     Candidates candidates;
     for (const bool fused : {true, false}) {
-        const auto proposals = std::make_shared<Proposals>(libraries, step, io, precision, fused);
+        const auto proposals = std::make_shared<Proposals>(libraries, layer, precision, fused);
         for (std::size_t rank = 0; rank < (fused ? enginesTried : enginesTried / 2); ++rank)
-            candidates.push_back(
-                {fmt::format("cudnn {} {}", fused ? "fused" : "plain", rank), [=] { return proposals->build(rank); }});
+            candidates.push_back({"cudnn", fmt::format("{} engine {}", fused ? "fused" : "unfused", rank + 1),
+                                  [=] { return proposals->build(rank); }});
     }
     return candidates;
 }

@@ -1,7 +1,8 @@
+#include "kernels/cuda/net/ending.cuh"
 #include "kernels/cuda/net/own_kernels.h"
 #include "kernels/portable/net_items.h"
 
-#include <cuda_fp16.h>
+#include <stdexcept>
 
 namespace lamina::cuda {
 namespace {
@@ -53,6 +54,8 @@ __device__ float acrossTeam(const DeviceOperands& io, Fold fold, float value) {
 }
 
 template <class Kind, int Lanes> __global__ void itemKernel(const __grid_constant__ Kind step, Binding io) {
+    releaseNext();
+    awaitInputs();
     const unsigned item = blockIdx.x * (blockThreads / Lanes) + threadIdx.x / Lanes;
     if (item < unsigned(io.items))
         runItem(
@@ -62,29 +65,75 @@ template <class Kind, int Lanes> __global__ void itemKernel(const __grid_constan
             int(item));
 }
 
-template <int Lanes, class Kind> void launchTeams(cudaStream_t stream, const Kind& step, const Binding& io) {
-    itemKernel<Kind, Lanes><<<(io.items - 1) / (blockThreads / Lanes) + 1, blockThreads, 0, stream>>>(step, io);
+template <int Lanes, class Kind> void launchTeams(const Lane& lane, const Kind& step, const Binding& io) {
+    launch(lane, itemKernel<Kind, Lanes>, {dim3(divideUp(io.items, blockThreads / Lanes)), blockThreads}, step, io);
 }
 
-template <class Kind> void launch(cudaStream_t stream, const Kind& step, const Binding& io) {
-    if constexpr (std::is_same_v<Kind, DenseStep>) {
-        launchTeams<32>(stream, step, io);
-    } else if constexpr (std::is_same_v<Kind, ReduceStep> || std::is_same_v<Kind, NormaliseStep>) {
+template <class Kind> void launchKind(const Lane& lane, const Kind& step, const Binding& io) {
+    if constexpr (std::is_same_v<Kind, ReduceStep> || std::is_same_v<Kind, NormaliseStep>) {
         // A warp for each run where that makes its reads contiguous, or where runs are too few to fill the GPU.
         if (step.length >= 32 && (step.inner == 1 || io.items < 16 * 1024))
-            launchTeams<32>(stream, step, io);
+            launchTeams<32>(lane, step, io);
         else
-            launchTeams<1>(stream, step, io);
+            launchTeams<1>(lane, step, io);
+    } else if constexpr (std::is_same_v<Kind, ConvStep> || std::is_same_v<Kind, DenseStep>) {
+        throw std::logic_error("A layer runs through one of its candidates.");
     } else {
-        launchTeams<1>(stream, step, io);
+        launchTeams<1>(lane, step, io);
     }
+}
+
+template <class Input, class Weight, class Sum>
+__global__ void plainKernel(const __grid_constant__ ConvStep s, const Input* input, const Weight* filters,
+                            const __grid_constant__ Ending ending) {
+    releaseNext();
+    awaitInputs();
+    const unsigned item = blockIdx.x * blockThreads + threadIdx.x;
+    if (item >= unsigned(ending.rows * ending.channels))
+        return;
+    const Place place = locate(s.geometry, int(item));
+    const int* size = s.geometry.window.size;
+    const int depth = s.geometry.inChannels / s.groups;
+    input += place.imageStart + place.channel / (ending.channels / s.groups) * depth;
+    filters += place.channel * size[0] * size[1] * size[2] * depth;
+    Sum sum = 0;
+    for (int d = 0; d < size[0]; ++d) {
+        for (int h = 0; h < size[1]; ++h) {
+            for (int w = 0; w < size[2]; ++w, filters += depth) {
+                const int cell = cellUnder(s.geometry, place, d, h, w);
+                for (int c = 0; cell >= 0 && c < depth; ++c)
+                    sum += Sum(input[cell * place.cellStride + c]) * Sum(filters[c]);
+            }
+        }
+    }
+    float sums[1] = {float(sum)};
+    finishOutputs(ending, int(item) / ending.channels, place.channel, sums);
+}
+
+template <class Input, class Weight, class Sum> Kernel plain(const Layer& layer) {
+    return withActivation(layer, [s = layer.step, io = layer.io, ending = endingOf(layer)](const Lane& lane) {
+        launch(lane, plainKernel<Input, Weight, Sum>, {dim3(divideUp(io.items, blockThreads)), blockThreads}, s,
+               static_cast<const Input*>(io.in[0].data), static_cast<const Weight*>(io.in[1].data), ending);
+    });
 }
 
 } // namespace
 
-void launchItems(cudaStream_t stream, const StepKind& kind, const Binding& io) {
-    std::visit([&](const auto& step) { launch(stream, step, io); }, kind);
-    check(cudaGetLastError(), "launching a kernel");
+void launchItems(const Lane& lane, const StepKind& kind, const Binding& io) {
+    std::visit([&](const auto& step) { launchKind(lane, step, io); }, kind);
+}
+
+bool kernelsCanStartEarly() {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, itemKernel<MapStep, 1>), "preparing a kernel");
+    return attributes.ptxVersion >= 90;
+}
+
+Candidates plainCandidates(const Layer& layer) {
+    const auto build = layer.step.usesIntegers                      ? plain<std::uint8_t, std::int8_t, int>
+                       : layer.io.in[0].storage == Storage::Float16 ? plain<__half, __half, float>
+                                                                    : plain<float, float, float>;
+    return {{"plain", "", [=] { return build(layer); }, isSlowItemByItem(layer.io.items, layer.depth())}};
 }
 
 } // namespace lamina::cuda

@@ -14,26 +14,26 @@ void openLibrary(const std::string& name) {
             fmt::format("Networks on CUDA need cuDNN {} and cuBLAS {}. {}", CUDNN_MAJOR, CUBLAS_VER_MAJOR, dlerror()));
 }
 
-} // namespace
-
-Libraries::Libraries(cudaStream_t stream) : m_stream(stream) {
-    openLibrary(fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR));
+void openCudnn() {
     openLibrary(fmt::format("libcudnn.so.{}", CUDNN_MAJOR));
 }
 
+} // namespace
+
 cudnnHandle_t Libraries::cudnn() {
     if (!m_cudnn) {
+        openCudnn();
         cudnnHandle_t handle = nullptr;
         if (const cudnnStatus_t status = cudnnCreate(&handle); status != CUDNN_STATUS_SUCCESS)
             throw RunError(fmt::format("cuDNN did not start: {}.", cudnnGetErrorString(status)));
         m_cudnn.reset(handle, [](cudnnHandle_t done) { cudnnDestroy(done); });
-        cudnnSetStream(handle, m_stream);
     }
     return m_cudnn.get();
 }
 
 cublasLtHandle_t Libraries::cublas() {
     if (!m_cublas) {
+        openLibrary(fmt::format("libcublasLt.so.{}", CUBLAS_VER_MAJOR));
         cublasLtHandle_t handle = nullptr;
         if (const cublasStatus_t status = cublasLtCreate(&handle); status != CUBLAS_STATUS_SUCCESS)
             throw RunError(fmt::format("cuBLASLt did not start: {}.", cublasLtGetStatusString(status)));
@@ -47,7 +47,9 @@ std::string Libraries::signature() {
     cudaDeviceProp gpu{};
     check(cudaGetDevice(&device), "finding the device");
     check(cudaGetDeviceProperties(&gpu, device), "reading the device's properties");
-    return fmt::format("net {} cudnn {} cublas {}", gpu.name, cudnnGetVersion(), cublasLtGetVersion());
+    openCudnn();                  // Only a small front, unlike cuBLASLt.
+    constexpr int ownKernels = 2; // Raise this when they change, so that they are timed again.
+    return fmt::format("net {} {} cudnn {} cuda {}", ownKernels, gpu.name, cudnnGetVersion(), CUDART_VERSION);
 }
 
 } // namespace lamina::cuda

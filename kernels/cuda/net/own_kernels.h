@@ -4,18 +4,44 @@
 
 namespace lamina::cuda {
 
-/// Any step, with any mix of storage: a thread, or a warp, for each item of kernels/portable/net_items.h.
-void launchItems(cudaStream_t stream, const net::StepKind& kind, const Binding& io);
+/// Any step but a ConvStep or DenseStep, with any mix of storage: a thread, or a warp, for each item of net_items.h.
+void launchItems(const Lane& lane, const net::StepKind& kind, const Binding& io);
 
 /// As `launchItems`, but with 16-byte accesses where the step's layout allows.
-void launchStep(cudaStream_t stream, const net::StepKind& kind, const Binding& io);
+void launchStep(const Lane& lane, const net::StepKind& kind, const Binding& io);
 
-/// An 8-bit convolution with channels last, as a matrix product on tensor cores. Sums are exact in 32 bits.
-void launchIntegerConv(cudaStream_t stream, const net::ConvStep& step, const Binding& io);
+/// False, with nothing launched, unless the step only copies and swaps two long axes.
+bool launchIfTranspose(const Lane& lane, const net::MapStep& step, const Binding& io);
 
-/// Finishes a library's product in place: out = activation(out + bias + residual), with channels last.
-/// Either addend may be null; both have the storage of `out`. Cost: one read and one write of `out`.
-void launchEpilogue(cudaStream_t stream, const DeviceBuffer& out, int count, int channels, const void* bias,
-                    const void* residual, net::Activation activation);
+/// What a product still lacks. Either addend may be null; both have the storage of the output.
+struct Epilogue {
+    const void* bias = nullptr;
+    const void* residual = nullptr;
+    net::Activation activation{};
+};
+
+/// In place: out = activation(out + bias + residual). Cost: one read and one write of the output.
+void launchEpilogue(const Lane& lane, const Layer& layer, const Epilogue& epilogue);
+
+/// True if our kernels, as compiled for the current device, wait for their inputs when started early.
+bool kernelsCanStartEarly();
+
+/// "plain": a thread for each output.
+Candidates plainCandidates(const Layer& layer);
+
+/// "direct": tiles in shared memory, on the ordinary arithmetic units. Any shape, in fp32 or fp16.
+Candidates directCandidates(const Layer& layer);
+
+/// "tensor": a matrix product on the tensor cores of any GPU from Turing on. One group, in fp16 or int8.
+Candidates tensorCandidates(const Layer& layer);
+
+/// "depthwise": a filter for each channel, in one or two dimensions.
+Candidates depthwiseCandidates(const Layer& layer);
+
+/// "dense": streams the weights once for a few rows. With groups, it runs a batch of classifiers in one launch.
+Candidates denseCandidates(const Layer& layer);
+
+/// "hopper": a matrix product by warpgroups, fed by the bulk copy engine. One group, in fp16 or int8.
+Candidates hopperCandidates(const Layer& layer);
 
 } // namespace lamina::cuda

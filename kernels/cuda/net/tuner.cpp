@@ -2,124 +2,79 @@
 
 #include "kernels/api/error.h"
 #include "kernels/cuda/net/own_kernels.h"
-
-#include <fmt/format.h>
+#include "kernels/cuda/net/timed_graph.h"
 
 #include <algorithm>
-#include <bit>
-#include <limits>
 
 namespace lamina::cuda {
-namespace {
 
-using namespace net;
+Tuner::Tuner(cudaStream_t stream, TuningCache& cache, bool measures)
+    : m_stream(stream), m_cache(cache), m_measures(measures), m_startsEarly(kernelsCanStartEarly()) {}
 
-/// Steps are structs of 32-bit numbers without padding, so those numbers name the problem.
-std::string problemOf(const StepKind& kind, Precision precision) {
-    return std::visit(
-        [&](const auto& step) {
-            const auto numbers = std::bit_cast<std::array<std::int32_t, sizeof step / 4>>(step);
-            return fmt::format("{} {} {}", toString(precision), kind.index(), fmt::join(numbers, " "));
-        },
-        kind);
-}
-
-/// Above this many multiplications, a thread for each output cannot win and is slow even to time.
-bool isSmall(const StepKind& kind, int items) {
-    std::int64_t depth = 1;
-    if (const auto* conv = std::get_if<ConvStep>(&kind)) {
-        const int* size = conv->geometry.window.size;
-        depth = std::int64_t{conv->geometry.inChannels / conv->groups} * size[0] * size[1] * size[2];
-    } else if (const auto* dense = std::get_if<DenseStep>(&kind)) {
-        depth = dense->depth;
-    } else if (const auto* product = std::get_if<MatMulStep>(&kind)) {
-        depth = product->depth;
-    }
-    return depth * items < 200'000'000;
-}
-
-Kernel ownKernel(const StepKind& kind, const Binding& io) {
-    return {[=](cudaStream_t stream, void*) { launchStep(stream, kind, io); }};
-}
-
-} // namespace
-
-Tuner::Tuner(cudaStream_t stream, Precision precision)
-    : m_stream(stream), m_precision(precision), m_libraries(stream),
-      m_cache(TuningCache::open(Libraries::signature())) {}
-
-Candidates Tuner::candidatesFor(const StepKind& kind, const Binding& io) {
-    const auto* conv = std::get_if<ConvStep>(&kind);
-    if (conv && conv->usesIntegers)
-        return {};
-    Candidates candidates = cublasCandidates(m_libraries, kind, io, m_precision);
-    if (conv)
-        std::ranges::move(cudnnCandidates(m_libraries, *conv, io, m_precision), std::back_inserter(candidates));
-    if (!candidates.empty() && isSmall(kind, io.items))
-        candidates.push_back({"direct", [=] { return ownKernel(kind, io); }});
-    return candidates;
-}
-
-std::optional<Kernel> Tuner::tryOut(const Candidate& candidate) try {
-    std::optional<Kernel> kernel = candidate.build();
+std::optional<Entry> Tuner::tryOut(const Contest& contest, std::size_t candidate) try {
+    std::optional<Kernel> kernel = contest.candidates[candidate].build();
     if (!kernel)
         return {};
     if (kernel->workspaceBytes > m_workspaceBytes) {
-        finish();
+        m_workspaceBytes = 0;
+        m_workspace.reset();
         m_workspace = allocate<std::byte>(kernel->workspaceBytes);
         m_workspaceBytes = kernel->workspaceBytes;
     }
-    kernel->launch(m_stream, m_workspace.get());
+    kernel->launch({m_stream, m_workspace.get()});
     check(cudaStreamSynchronize(m_stream), "trying a kernel");
-    return kernel;
-} catch (const RunError&) {
+    return Entry{candidate, std::move(*kernel)};
+} catch (const RunError& error) {
     // A library may refuse at launch what it accepted before. Only a device that is itself lost ends the run.
     check(cudaStreamSynchronize(m_stream), "trying a kernel");
     return {};
 }
 
-/// In a graph, as it will run, so that the host's launch cost does not hide a short kernel.
-float Tuner::milliseconds(const Kernel& kernel) {
-    constexpr int repeats = 4;
-    const Event start = makeEvent();
-    const Event end = makeEvent();
-    const GraphExec graph = capture(m_stream, [&] {
-        check(cudaEventRecordWithFlags(start.get(), m_stream, cudaEventRecordExternal), "timing a kernel");
+double Tuner::seconds(const Kernel& kernel) const {
+    constexpr int repeats = 5;
+    const TimedGraph graph(m_stream, [&](const auto& mark) {
+        mark();
         for (int i = 0; i < repeats; ++i)
-            kernel.launch(m_stream, m_workspace.get());
-        check(cudaEventRecordWithFlags(end.get(), m_stream, cudaEventRecordExternal), "timing a kernel");
+            kernel.launch({m_stream, m_workspace.get(), m_startsEarly && i > 0});
+        mark();
     });
-    float best = std::numeric_limits<float>::max();
-    for (int trial = 0; trial < 3; ++trial) {
-        float elapsed = 0;
-        check(cudaGraphLaunch(graph.get(), m_stream), "timing a kernel");
-        check(cudaStreamSynchronize(m_stream), "timing a kernel");
-        check(cudaEventElapsedTime(&elapsed, start.get(), end.get()), "timing a kernel");
-        best = std::min(best, elapsed / repeats);
+    const double first = graph.run()[0];
+    return (first > 5e-3 ? first : std::min(graph.run()[0], graph.run()[0])) / repeats;
+}
+
+std::optional<Entry> Tuner::choose(const Contest& contest) {
+    const Candidates& candidates = contest.candidates;
+    const auto known = std::ranges::find(candidates, m_cache.winner(contest.problem), &Candidate::name);
+    if (auto entry = known == candidates.end() ? std::nullopt : tryOut(contest, known - candidates.begin()))
+        return entry;
+
+    std::optional<Entry> best;
+    std::multimap<double, std::size_t> ranking;
+    for (std::size_t index = 0; index < candidates.size(); ++index) {
+        std::optional<Entry> entry = best && candidates[index].isLastResort ? std::nullopt : tryOut(contest, index);
+        if (!entry)
+            continue;
+        if (!m_measures || candidates.size() == 1)
+            return entry;
+        if (const auto place = ranking.emplace(seconds(entry->kernel), index); place == ranking.begin())
+            best = std::move(entry);
     }
+    if (!best)
+        return {};
+    m_cache.remember(contest.problem, candidates[best->candidate].name());
+
+    constexpr std::size_t mostRunnersUp = 7;
+    const double close = ranking.begin()->first * 1.2 + 1e-6;
+    std::vector<std::size_t>& others = m_runnersUp[contest.problem] = {};
+    for (const auto& [time, index] : ranking)
+        if (index != best->candidate && time < close && others.size() < mostRunnersUp)
+            others.push_back(index);
     return best;
 }
 
-Kernel Tuner::choose(const StepKind& kind, const Binding& io, bool measure) {
-    const Candidates candidates = candidatesFor(kind, io);
-    const std::string problem = problemOf(kind, m_precision);
-    const auto known = std::ranges::find(candidates, m_cache.winner(problem), &Candidate::name);
-    if (const auto kernel = known == candidates.end() ? std::nullopt : tryOut(*known))
-        return *kernel;
-
-    Kernel best = ownKernel(kind, io);
-    const Candidate* winner = nullptr;
-    float fastest = std::numeric_limits<float>::max();
-    for (const Candidate& candidate : candidates) {
-        const std::optional<Kernel> kernel = tryOut(candidate);
-        if (kernel && !measure)
-            return *kernel;
-        if (const float time = kernel ? milliseconds(*kernel) : fastest; time < fastest)
-            std::tie(best, winner, fastest) = std::tuple(*kernel, &candidate, time);
-    }
-    if (winner)
-        m_cache.remember(problem, winner->name);
-    return best;
+std::vector<std::size_t> Tuner::runnersUp(const std::string& problem) const {
+    const auto found = m_runnersUp.find(problem);
+    return found == m_runnersUp.end() ? std::vector<std::size_t>() : found->second;
 }
 
 } // namespace lamina::cuda

@@ -1,37 +1,50 @@
 #pragma once
 
 #include "kernels/api/tuning_cache.h"
-#include "kernels/cuda/net/libraries.h"
+#include "kernels/cuda/net/kernel.h"
 
 namespace lamina::cuda {
 
-/// Chooses each step's kernel. Where several compete, it times them on the step's own buffers, and remembers.
+/// The kernels that could do one piece of work.
+struct Contest {
+    std::string problem; ///< The same for all pieces that would have the same winner.
+    Candidates candidates;
+};
+
+/// A candidate that was built, and ran.
+struct Entry {
+    std::size_t candidate = 0;
+    Kernel kernel;
+};
+
+/// Times a contest's kernels on their own buffers, and remembers the winner.
 class Tuner {
 public:
-    Tuner(cudaStream_t stream, Precision precision);
+    /// Without `measures`, a problem that was never timed gets the first kernel that runs.
+    Tuner(cudaStream_t stream, TuningCache& cache, bool measures);
 
-    /// Without `measure`, a step that was never timed gets the first kernel that runs.
-    /// The kernel may live no longer than the tuner.
-    Kernel choose(const net::StepKind& kind, const Binding& io, bool measure);
+    /// Nothing if no candidate runs.
+    std::optional<Entry> choose(const Contest& contest);
 
-    /// Frees the memory that only trials needed.
-    void finish() {
-        m_workspace.reset();
-        m_workspaceBytes = 0;
-    }
+    /// Nothing if the candidate does not suit or does not run.
+    std::optional<Entry> tryOut(const Contest& contest, std::size_t candidate);
+
+    /// The candidates that came close, if this tuner timed the problem. Among its neighbours, one may yet be faster.
+    [[nodiscard]] std::vector<std::size_t> runnersUp(const std::string& problem) const;
+
+    /// A lane with room for any kernel that was tried so far.
+    [[nodiscard]] Lane lane() const { return {m_stream, m_workspace.get(), m_startsEarly}; }
 
 private:
-    Candidates candidatesFor(const net::StepKind& kind, const Binding& io);
-    /// Nothing if the candidate does not suit or does not run.
-    std::optional<Kernel> tryOut(const Candidate& candidate);
-    float milliseconds(const Kernel& kernel);
+    double seconds(const Kernel& kernel) const;
 
     cudaStream_t m_stream;
-    Precision m_precision;
-    Libraries m_libraries;
     TuningCache& m_cache;
+    bool m_measures;
+    bool m_startsEarly;
     DeviceArray<std::byte> m_workspace;
     std::size_t m_workspaceBytes = 0;
+    std::map<std::string, std::vector<std::size_t>> m_runnersUp;
 };
 
 } // namespace lamina::cuda

@@ -1,8 +1,7 @@
 // Memory-bound steps on channels-last tensors, with each thread moving 16 bytes of neighbouring channels at a time.
+#include "kernels/cuda/net/ending.cuh"
 #include "kernels/cuda/net/own_kernels.h"
 #include "kernels/portable/net_items.h"
-
-#include <cuda_fp16.h>
 
 namespace lamina::cuda {
 namespace {
@@ -11,13 +10,15 @@ using namespace net;
 
 constexpr int blockThreads = 256;
 
-template <class T, int Width = 16 / sizeof(T)> struct alignas(sizeof(T) * Width) Pack {
-    enum : int { width = Width };
-    T values[Width];
-};
+LaunchShape shapeFor(int threads) {
+    return {dim3(divideUp(threads, blockThreads)), blockThreads};
+}
 
-int blocksFor(int threads) {
-    return (threads - 1) / blockThreads + 1;
+/// The thread's number, once it may read its inputs.
+__device__ unsigned start(bool backwards = false) {
+    releaseNext();
+    awaitInputs();
+    return blockNumber(backwards) * blockThreads + threadIdx.x;
 }
 
 int packWidth(Storage storage) {
@@ -57,66 +58,137 @@ template <class P> __device__ void addTo(float (&sums)[P::width], P pack) {
 }
 
 template <class P>
-__global__ void epilogueKernel(P* out, unsigned packs, unsigned channelPacks, const P* bias, const P* residual,
-                               Activation activation) {
-    const unsigned pack = blockIdx.x * blockThreads + threadIdx.x;
+__global__ void epilogueKernel(P* out, unsigned packs, Divisor channelPacks, int pitch, const Epilogue epilogue) {
+    const unsigned pack = start();
     if (pack >= packs)
         return;
+    int row = int(pack);
+    const int channel = channelPacks.takeRemainder(row);
     float sums[P::width] = {};
-    addTo(sums, out[pack]);
-    if (bias)
-        addTo(sums, bias[pack % channelPacks]);
-    if (residual)
-        addTo(sums, residual[pack]);
-    out[pack] = finish<P>(sums, activation);
+    addTo(sums, out[row * pitch + channel]);
+    if (epilogue.bias)
+        addTo(sums, static_cast<const P*>(epilogue.bias)[channel]);
+    if (epilogue.residual)
+        addTo(sums, static_cast<const P*>(epilogue.residual)[pack]);
+    out[row * pitch + channel] = finish<P>(sums, epilogue.activation);
 }
 
-template <class P>
-void epilogue(cudaStream_t stream, void* out, int count, int channels, const void* bias, const void* residual,
-              Activation activation) {
-    epilogueKernel<<<blocksFor(count / P::width), blockThreads, 0, stream>>>(
-        static_cast<P*>(out), count / P::width, channels / P::width, static_cast<const P*>(bias),
-        static_cast<const P*>(residual), activation);
+template <class P> void epilogueIn(const Lane& lane, const Layer& layer, const Epilogue& epilogue) {
+    const int packs = layer.io.items / P::width;
+    launch(lane, epilogueKernel<P>, shapeFor(packs), static_cast<P*>(layer.io.out.data), unsigned(packs),
+           Divisor(layer.step.geometry.outChannels / P::width), layer.outPitch() / P::width, epilogue);
 }
 
 /// The geometry counts packs for channels.
-template <class P> __global__ void poolKernel(const __grid_constant__ PoolStep s, const P* in, P* out, unsigned packs) {
-    const unsigned pack = blockIdx.x * blockThreads + threadIdx.x;
-    if (pack >= packs)
+struct Pooling {
+    PoolStep step;
+    Divisor channels;
+    Divisor columns;
+    Divisor rows;
+    unsigned packs;
+    bool backwards;
+};
+
+/// A `Size` that is not zero is that of a square maximum whose every window holds a cell of the input. Its loads are
+/// all in flight at once: a tap in the padding reads the cell at the edge again.
+template <class P, int Size> __global__ void poolKernel(const __grid_constant__ Pooling p, const P* in, P* out) {
+    const unsigned pack = start(p.backwards);
+    if (pack >= p.packs)
         return;
-    const Place place = locate(s.geometry, int(pack));
-    float results[P::width];
-    for (float& result : results)
-        result = s.average ? 0.f : -INFINITY;
-    int count = 0;
-    for (int h = 0; h < s.geometry.window.size[1]; ++h) {
-        for (int w = 0; w < s.geometry.window.size[2]; ++w) {
-            const int cell = cellUnder(s.geometry, place, 0, h, w);
-            if (cell < 0)
-                continue;
-            const P x = in[place.imageStart + cell * place.cellStride + place.channel];
-            ++count;
+    const Geometry& g = p.step.geometry;
+    int image = int(pack);
+    Place place{.channel = p.channels.takeRemainder(image)};
+    place.corner[2] = p.columns.takeRemainder(image) * g.window.stride[2] - g.window.padBefore[2];
+    place.corner[1] = p.rows.takeRemainder(image) * g.window.stride[1] - g.window.padBefore[1];
+    in += image * g.inExtent[1] * g.inExtent[2] * g.inChannels + place.channel;
+    if constexpr (Size != 0) {
+        P taps[Size * Size];
 #pragma unroll
-            for (int i = 0; i < P::width; ++i)
-                results[i] = s.average ? results[i] + float(x.values[i]) : fmaxf(results[i], float(x.values[i]));
+        for (int i = 0; i < Size * Size; ++i) {
+            const int y = min(max(place.corner[1] + i / Size, 0), g.inExtent[1] - 1);
+            const int x = min(max(place.corner[2] + i % Size, 0), g.inExtent[2] - 1);
+            taps[i] = in[(y * g.inExtent[2] + x) * g.inChannels];
         }
+#pragma unroll
+        for (int i = 1; i < Size * Size; ++i)
+            keepLarger(taps[0], taps[i]);
+        out[pack] = taps[0];
+    } else {
+        const bool average = p.step.average;
+        float results[P::width];
+        for (float& result : results)
+            result = average ? 0.f : -INFINITY;
+        int count = 0;
+        for (int h = 0; h < g.window.size[1]; ++h) {
+            for (int w = 0; w < g.window.size[2]; ++w) {
+                const int cell = cellUnder(g, place, 0, h, w);
+                if (cell < 0)
+                    continue;
+                const P x = in[cell * g.inChannels];
+                ++count;
+#pragma unroll
+                for (int i = 0; i < P::width; ++i)
+                    results[i] = average ? results[i] + float(x.values[i]) : fmaxf(results[i], float(x.values[i]));
+            }
+        }
+        const float scale = average ? 1.f / float(p.step.countPadding ? tapsWithinPadding(g, place) : count) : 1.f;
+        P result;
+#pragma unroll
+        for (int i = 0; i < P::width; ++i)
+            result.values[i] = results[i] * scale;
+        out[pack] = result;
     }
-    const float scale = s.average ? 1.f / float(s.countPadding ? tapsWithinPadding(s.geometry, place) : count) : 1.f;
-    for (float& result : results)
-        result *= scale;
-    out[pack] = finish<P>(results, {});
 }
 
-template <class P> void pool(cudaStream_t stream, PoolStep step, const Binding& io) {
-    step.geometry.inChannels /= P::width;
-    step.geometry.outChannels /= P::width;
-    poolKernel<<<blocksFor(io.items / P::width), blockThreads, 0, stream>>>(
-        step, static_cast<const P*>(io.in[0].data), static_cast<P*>(io.out.data), io.items / P::width);
+template <class P> void pool(const Lane& lane, PoolStep step, const Binding& io) {
+    Geometry& g = step.geometry;
+    g.inChannels /= P::width;
+    const int size = isPlainMaximum(step) && g.window.size[1] == g.window.size[2] ? g.window.size[1] : 0;
+    const auto kernel = size == 2 ? poolKernel<P, 2> : size == 3 ? poolKernel<P, 3> : poolKernel<P, 0>;
+    const int packs = io.items / P::width;
+    launch(lane, kernel, shapeFor(packs),
+           Pooling{step, Divisor(g.inChannels), Divisor(g.outExtent[2]), Divisor(g.outExtent[1]), unsigned(packs),
+                   lane.backwards},
+           static_cast<const P*>(io.in[0].data), static_cast<P*>(io.out.data));
+}
+
+constexpr int meanPacks = 16;
+constexpr int meanSlices = blockThreads / meanPacks;
+
+/// A global average pool. The threads of a block share the cells of `meanPacks` packs of channels.
+template <class P> __global__ void meanKernel(const P* in, DeviceBuffer out, int length, int innerPacks) {
+    __shared__ float shares[meanSlices][meanPacks * P::width];
+    start();
+    const int blocksAcross = divideUp(innerPacks, meanPacks);
+    const int outer = blockIdx.x / blocksAcross;
+    const int firstPack = blockIdx.x % blocksAcross * meanPacks;
+    in += outer * length * innerPacks + min(firstPack + int(threadIdx.x % meanPacks), innerPacks - 1);
+    float sums[P::width] = {};
+#pragma unroll 4
+    for (int cell = threadIdx.x / meanPacks; cell < length; cell += meanSlices)
+        addTo(sums, in[cell * innerPacks]);
+#pragma unroll
+    for (int i = 0; i < P::width; ++i)
+        shares[threadIdx.x / meanPacks][threadIdx.x % meanPacks * P::width + i] = sums[i];
+    __syncthreads();
+    if (threadIdx.x >= min(meanPacks, innerPacks - firstPack) * P::width)
+        return;
+    float total = 0;
+#pragma unroll
+    for (const float* share : shares)
+        total += share[threadIdx.x];
+    store(out, (outer * innerPacks + firstPack) * P::width + threadIdx.x, {total / float(length)});
+}
+
+template <class P> void mean(const Lane& lane, const ReduceStep& step, const Binding& io) {
+    const int packs = step.inner / P::width;
+    launch(lane, meanKernel<P>, {dim3(io.items / step.inner * divideUp(packs, meanPacks)), blockThreads},
+           static_cast<const P*>(io.in[0].data), io.out, step.length, packs);
 }
 
 /// A map whose last axis counts packs. Each input is contiguous along it or, if its stride there is zero, constant.
 template <class P> __global__ void mapKernel(const __grid_constant__ MapStep s, Binding io, unsigned packs) {
-    unsigned rest = blockIdx.x * blockThreads + threadIdx.x;
+    unsigned rest = start();
     if (rest >= packs)
         return;
     int from[3] = {};
@@ -130,13 +202,13 @@ template <class P> __global__ void mapKernel(const __grid_constant__ MapStep s, 
         to += at * s.outStride[axis];
     }
     float x[3][P::width] = {};
-    const auto load = [&]<class T>(float(&values)[P::width], const T* start, bool contiguous) {
+    const auto load = [&]<class T>(float(&values)[P::width], const T* first, bool contiguous) {
         Pack<T, P::width> pack;
         if (contiguous)
-            pack = *reinterpret_cast<const Pack<T, P::width>*>(start);
+            pack = *reinterpret_cast<const Pack<T, P::width>*>(first);
 #pragma unroll
         for (int i = 0; i < P::width; ++i)
-            values[i] = float(contiguous ? pack.values[i] : *start);
+            values[i] = float(contiguous ? pack.values[i] : *first);
     };
 #pragma unroll
     for (int k = 0; k < 3; ++k) {
@@ -168,39 +240,42 @@ bool mapsInPacks(const MapStep& s, int width) {
     return s.extent[last] % width == 0 && s.outOffset % width == 0 && aligned(s.outStride);
 }
 
-template <class P> void map(cudaStream_t stream, MapStep step, const Binding& io) {
+template <class P> void map(const Lane& lane, MapStep step, const Binding& io) {
     step.extent[step.rank - 1] /= P::width;
-    mapKernel<P><<<blocksFor(io.items / P::width), blockThreads, 0, stream>>>(step, io, io.items / P::width);
+    launch(lane, mapKernel<P>, shapeFor(io.items / P::width), step, io, unsigned(io.items / P::width));
 }
 
 } // namespace
 
-void launchEpilogue(cudaStream_t stream, const DeviceBuffer& out, int count, int channels, const void* bias,
-                    const void* residual, Activation activation) {
-    const bool packed = channels % packWidth(out.storage) == 0;
-    const auto launch = out.storage == Storage::Float16 ? (packed ? epilogue<Pack<__half>> : epilogue<Pack<__half, 1>>)
-                                                        : (packed ? epilogue<Pack<float>> : epilogue<Pack<float, 1>>);
-    launch(stream, out.data, count, channels, bias, residual, activation);
-    check(cudaGetLastError(), "launching a kernel");
+void launchEpilogue(const Lane& lane, const Layer& layer, const Epilogue& epilogue) {
+    const Storage storage = layer.io.out.storage;
+    const bool packed = layer.step.geometry.outChannels % packWidth(storage) == 0;
+    (storage == Storage::Float16
+         ? (packed ? epilogueIn<Pack<__half>> : epilogueIn<Pack<__half, 1>>)
+         : (packed ? epilogueIn<Pack<float>> : epilogueIn<Pack<float, 1>>))(lane, layer, epilogue);
 }
 
-void launchStep(cudaStream_t stream, const StepKind& kind, const Binding& io) {
-    const bool half = io.out.storage == Storage::Float16;
-    const int width = packWidth(io.out.storage);
+void launchStep(const Lane& lane, const StepKind& kind, const Binding& io) {
+    const Storage in = io.in[0].storage;
+    const Storage out = io.out.storage;
+    const int inWidth = 16 / bytesOf(in);
     const auto* pooling = std::get_if<PoolStep>(&kind);
     const auto* mapping = std::get_if<MapStep>(&kind);
-    if (pooling && pooling->geometry.channelsLast && pooling->geometry.window.size[0] == 1 &&
-        pooling->geometry.inChannels % width == 0 && io.in[0].storage == io.out.storage)
-        (half ? pool<Pack<__half>> : pool<Pack<float>>)(stream, *pooling, io);
-    else if (mapping && io.out.storage != Storage::Int8 && mapsInPacks(*mapping, width))
-        (half                               ? map<Pack<__half>>
-         : io.out.storage == Storage::UInt8 ? map<Pack<std::uint8_t, 4>>
-                                            : map<Pack<float>>)(stream, *mapping, io);
-    else if (const auto* conv = std::get_if<ConvStep>(&kind); conv && conv->usesIntegers)
-        launchIntegerConv(stream, *conv, io);
-    else
-        launchItems(stream, kind, io);
-    check(cudaGetLastError(), "launching a kernel");
+    const auto* reducing = std::get_if<ReduceStep>(&kind);
+    if (pooling && pooling->geometry.channelsLast && isPlanar(pooling->geometry) &&
+        pooling->geometry.inChannels % inWidth == 0 && in == out)
+        (in == Storage::Float16 ? pool<Pack<__half>>
+         : in == Storage::UInt8 ? pool<Pack<std::uint8_t>>
+                                : pool<Pack<float>>)(lane, *pooling, io);
+    else if (mapping && out != Storage::Int8 && mapsInPacks(*mapping, packWidth(out)))
+        (out == Storage::Float16 ? map<Pack<__half>>
+         : out == Storage::UInt8 ? map<Pack<std::uint8_t, 4>>
+                                 : map<Pack<float>>)(lane, *mapping, io);
+    else if (reducing && reducing->fold == FoldMean && reducing->length >= meanSlices && reducing->length <= 1 << 16 &&
+             reducing->inner % inWidth == 0 && bytesOf(in) > 1)
+        (in == Storage::Float16 ? mean<Pack<__half>> : mean<Pack<float>>)(lane, *reducing, io);
+    else if (!mapping || !launchIfTranspose(lane, *mapping, io))
+        launchItems(lane, kind, io);
 }
 
 } // namespace lamina::cuda

@@ -1,0 +1,230 @@
+// Chooses tiles and ring depths for a layer, and describes its tensors to the bulk copy engine.
+#include "kernels/api/error.h"
+#include "kernels/cuda/net/hopper/product.h"
+#include "kernels/cuda/net/own_kernels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace lamina::cuda {
+namespace {
+
+using namespace hopper;
+using net::Storage;
+
+/// Through the runtime, so that the module loads where there is no driver.
+template <class Function> Function* driverFunction(const char* name) {
+    void* function = nullptr;
+    check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault, nullptr), name);
+    return reinterpret_cast<Function*>(function);
+}
+
+void checkMap(CUresult status) {
+    if (status != CUDA_SUCCESS)
+        throw RunError(fmt::format("The driver refused a tensor map (error {}).", int(status)));
+}
+
+CUtensorMapDataType typeOf(const DeviceBuffer& buffer) {
+    return buffer.storage == Storage::Float16 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8;
+}
+
+CUtensorMapSwizzle swizzleOf(int lineBytes) {
+    return lineBytes == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
+           : lineBytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
+                             : CU_TENSOR_MAP_SWIZZLE_32B;
+}
+
+struct Axis {
+    int extent;
+    int stride; ///< In elements.
+    int box;
+};
+
+/// Boxes of `lineBytes` along a contiguous axis of `length` elements, and of some size along each outer one.
+CUtensorMap boxMap(const DeviceBuffer& buffer, int length, int lineBytes, const std::vector<Axis>& outer) {
+    static auto* const encode = driverFunction<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
+    const int bytes = bytesOf(buffer.storage);
+    std::vector<cuuint64_t> extents{cuuint64_t(length)};
+    std::vector<cuuint64_t> strides;
+    std::vector<cuuint32_t> box{cuuint32_t(lineBytes / bytes)};
+    for (const Axis& axis : outer) {
+        extents.push_back(axis.extent);
+        strides.push_back(cuuint64_t(axis.stride) * bytes);
+        box.push_back(axis.box);
+    }
+    const std::vector<cuuint32_t> everyElement(extents.size(), 1);
+    CUtensorMap map{};
+    checkMap(encode(&map, typeOf(buffer), extents.size(), buffer.data, extents.data(), strides.data(), box.data(),
+                    everyElement.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, swizzleOf(lineBytes),
+                    CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+    return map;
+}
+
+/// How far past the input's last cell the last window's corner lies.
+int lastCorner(const net::Geometry& g, int axis) {
+    return (g.outExtent[axis] - 1) * g.window.stride[axis] - g.window.padBefore[axis] - (g.inExtent[axis] - 1);
+}
+
+CUtensorMap windowMap(const Layer& layer, int lineBytes, int rows) {
+    static auto* const encode = driverFunction<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
+    const net::Geometry& g = layer.step.geometry;
+    const DeviceBuffer& input = layer.io.in[0];
+    const cuuint64_t cell = cuuint64_t(g.inChannels) * bytesOf(input.storage);
+    const cuuint64_t extents[] = {cuuint64_t(g.inChannels), cuuint64_t(g.inExtent[2]), cuuint64_t(g.inExtent[1]),
+                                  cuuint64_t(g.batch)};
+    const cuuint64_t strides[] = {cell, cell * g.inExtent[2], cell * g.inExtent[2] * g.inExtent[1]};
+    const int first[] = {-g.window.padBefore[2], -g.window.padBefore[1]};
+    const int last[] = {lastCorner(g, 2), lastCorner(g, 1)};
+    const cuuint32_t steps[] = {1, cuuint32_t(g.window.stride[2]), cuuint32_t(g.window.stride[1]), 1};
+    CUtensorMap map{};
+    checkMap(encode(&map, typeOf(input), 4, input.data, extents, strides, first, last,
+                    lineBytes / bytesOf(input.storage), rows, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+                    swizzleOf(lineBytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+    return map;
+}
+
+void describeTensors(Product& p, const Layer& layer, const Tile& tile) {
+    const Binding& io = layer.io;
+    const int channels = p.geometry.outChannels;
+    const int depth = layer.depth();
+    const int boxBytes = tile.boxBytes(bytesOf(io.in[0].storage));
+    p.input = p.pointwise ? boxMap(io.in[0], depth, p.lineBytes, {{layer.rows(), depth, tile.rows()}})
+                          : windowMap(layer, p.lineBytes, tile.rows());
+    // Integer filters arrive shuffled within each sixteen, so that a lane's sums are of four neighbouring channels.
+    // The last sixteen may run on past the filters; those sums are dropped.
+    p.filters =
+        boxMap(io.in[1], depth, p.lineBytes,
+               layer.step.usesIntegers ? std::vector<Axis>{{2, depth, 2},
+                                                           {4, 4 * depth, 4},
+                                                           {2, 2 * depth, 2},
+                                                           {divideUp(channels, 16), 16 * depth, tile.columns / 16}}
+                                       : std::vector<Axis>{{channels, depth, tile.columns}});
+    if (layer.step.hasResidual)
+        p.residual = boxMap(io.in[3], channels, boxBytes, {{layer.rows(), channels, 16}});
+    p.output = io.out.storage == Storage::Float32
+                   ? p.input // Only prefetched.
+                   : boxMap(io.out, channels, boxBytes, {{layer.rows(), layer.outPitch(), 16}});
+}
+
+/// The limits are the copy engine's.
+bool suits(const Layer& layer) {
+    const net::Geometry& g = layer.step.geometry;
+    const int bytes = bytesOf(layer.io.in[0].storage);
+    if (!layer.gpu.runsHopperCode || bytes == 4 || layer.step.groups != 1 || g.inChannels * bytes % 16 != 0 ||
+        g.outChannels * bytesOf(layer.io.out.storage) % 16 != 0)
+        return false;
+    if (layer.step.usesIntegers &&
+        ((layer.step.hasResidual && (layer.io.in[3].storage != Storage::UInt8 || g.outChannels % 16 != 0)) ||
+         endingOf(layer).shaper.gate != net::FnIdentity))
+        return false;
+    if (g.outChannels * bytes % 16 != 0 && std::size_t(layer.depth()) * 16 > overrunBytes)
+        return false;
+    const auto inReach = [&](int axis) {
+        return g.window.stride[axis] <= 8 && g.window.padBefore[axis] < 128 && std::abs(lastCorner(g, axis)) < 128 &&
+               (g.window.size[axis] - 1) * g.window.dilation[axis] < 256;
+    };
+    return layer.isPointwise() || (isPlanar(g) && inReach(1) && inReach(2));
+}
+
+ByteEnding byteEndingOf(const Ending& e) {
+    const float steps = e.outputScale != 0 ? 1 / e.outputScale : 1;
+    const Shaper ramp{e.shaper.slope, e.shaper.low * steps, e.shaper.high * steps};
+    const bool shapes = e.outputScale == 0 || ramp.slope != 1 || ramp.low + e.outputZeroPoint > 0 ||
+                        ramp.high + e.outputZeroPoint < 255;
+    const float shift = shapes ? 0 : e.outputZeroPoint;
+    const bool roundsSum = e.sumScale != 0;
+    return {.termScale = roundsSum ? 1 / e.sumScale : steps,
+            .termShift = roundsSum ? 0 : shift,
+            .roundsSum = roundsSum,
+            .sumLow = -e.sumZeroPoint,
+            .sumScale = e.sumScale * steps,
+            .sumShift = shift,
+            .residualScale = e.residualScale * steps,
+            .shapes = shapes,
+            .ramp = ramp};
+}
+
+/// Nothing if `blocks` of this kind do not fit on a multiprocessor. The tensor maps are left empty.
+std::optional<Product> plan(const Layer& layer, const Tile& tile, int blocks, int splits) {
+    const net::Geometry& g = layer.step.geometry;
+    const int bytes = bytesOf(layer.io.in[0].storage);
+    const int cellBytes = g.inChannels * bytes;
+    Product p{.ending = endingOf(layer), .geometry = g, .pointwise = layer.isPointwise(), .splits = splits};
+    p.bytes = byteEndingOf(p.ending);
+    p.lineBytes = cellBytes <= 32 ? 32 : cellBytes <= 64 || (cellBytes <= 192 && cellBytes % 128 == 64) ? 64 : 128;
+    p.linesPerTap = Divisor(divideUp(cellBytes, p.lineBytes));
+    p.windowWidth = Divisor(g.window.size[2]);
+    p.outWidth = Divisor(g.outExtent[2]);
+    p.outHeight = Divisor(g.outExtent[1]);
+    p.steps = p.linesPerTap.value * layer.taps();
+    p.columnTiles = divideUp(g.outChannels, tile.columns);
+    const int rowTiles = divideUp(layer.rows(), tile.rows());
+    const int room = blocks * layer.gpu.multiprocessors;
+    if (splits > 1 && (splits > p.steps || rowTiles * p.columnTiles > room / splits))
+        return {};
+    const int turns = divideUp(rowTiles, std::max(1, room / p.columnTiles));
+    p.rowShares = std::min(rowTiles, std::max(1, room / p.columnTiles));
+
+    const int inputBytes = tile.rows() * p.lineBytes;
+    const int filterBytes = tile.columns * p.lineBytes;
+    const int stagingBytes = tile.rows() * tile.columns * bytes;
+    const int partialBytes = divideUp(tile.warps(), splits) * (splits - 1) * 16 * tile.columns * 4;
+    const int termBytes = 2 * tile.columns * 4;
+    const int barrierBytes = 3 * mostStages * 8;
+    constexpr int reservedBytes = 1024;
+    const int spare = layer.gpu.sharedBytesPerMultiprocessor / blocks / 128 * 128 - reservedBytes - stagingBytes -
+                      partialBytes - termBytes - barrierBytes;
+    const int ownSteps = divideUp(p.steps, splits);
+    const int passing = spare / (inputBytes + filterBytes);
+    const auto staying = int((spare - std::int64_t{ownSteps} * filterBytes) / inputBytes);
+    p.filtersStay = turns > 1 && staying >= std::clamp(passing, 2, 4);
+    const auto needed = int(std::min<std::int64_t>(mostStages, std::int64_t{ownSteps} * turns));
+    p.stages = std::min(needed, p.filtersStay ? staying : passing);
+    if (p.stages < std::min(needed, 2))
+        return {};
+
+    SharedLayout& s = p.shared;
+    s.filters = p.stages * inputBytes;
+    s.staging = s.filters + (p.filtersStay ? ownSteps : p.stages) * filterBytes;
+    s.partials = s.staging + stagingBytes;
+    s.terms = s.partials + partialBytes;
+    s.barriers = s.terms + termBytes;
+    s.bytes = s.barriers + barrierBytes;
+    return p;
+}
+
+} // namespace
+
+Candidates hopperCandidates(const Layer& layer) {
+    if (!suits(layer))
+        return {};
+    Candidates candidates;
+    for (std::size_t index = 0; index < tiles.size(); ++index) {
+        const Tile& tile = tiles[index];
+        if (tile.columns >= std::max(64, 2 * layer.step.geometry.outChannels) ||
+            tile.rows() >= std::max(128, 2 * layer.rows()))
+            continue;
+        for (int splits = 1; splits <= (tile.splits() ? 8 : 1); splits *= 2) {
+            std::pair<int, int> previous;
+            for (int blocks = tile.mostBlocks; blocks > 0; --blocks) {
+                const std::optional<Product> product = plan(layer, tile, blocks, splits);
+                if (!product || previous == std::pair(product->stages, product->rowShares))
+                    continue;
+                previous = {product->stages, product->rowShares};
+                const auto build = [layer, index, planned = *product] {
+                    Product described = planned;
+                    describeTensors(described, layer, tiles[index]);
+                    return withActivation(layer, launcher(described, index, layer.gpu));
+                };
+                candidates.push_back({"hopper",
+                                      fmt::format("{}×{}, {} to an SM{}", tile.rows(), tile.columns, blocks,
+                                                  splits > 1 ? fmt::format(", depth in {}", splits) : ""),
+                                      build});
+            }
+        }
+    }
+    return candidates;
+}
+
+} // namespace lamina::cuda
