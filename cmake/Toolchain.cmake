@@ -39,6 +39,11 @@ if(LAMINA_CUDA)
     endif()
 endif()
 
+if(LAMINA_MPI)
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI COMPONENTS CXX)
+endif()
+
 find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)

@@ -1,6 +1,15 @@
-lamina_library(lamina_runtime device run plan)
+lamina_library(lamina_runtime cluster device run plan)
 target_link_libraries(lamina_runtime PUBLIC lamina_kernel_api fmt::fmt Threads::Threads
                                      PRIVATE lamina_reference lamina_cpu lamina_opencl lamina_fpga ${CMAKE_DL_LIBS})
+
+# Only the command line links MPI.
+if(MPI_FOUND)
+    add_library(lamina_mpi STATIC mpi/mpi_cluster.cpp)
+    target_link_libraries(lamina_mpi PRIVATE MPI::MPI_CXX)
+else()
+    add_library(lamina_mpi STATIC mpi/without_mpi.cpp)
+endif()
+target_link_libraries(lamina_mpi PUBLIC lamina_runtime)
 
 lamina_library(lamina_net net)
 target_link_libraries(lamina_net PUBLIC lamina_runtime lamina_fpga PRIVATE lamina_reference)

@@ -3,6 +3,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 lamina_library(lamina_test_support support)
 target_link_libraries(lamina_test_support PUBLIC lamina_core Qt6::Test)
 target_compile_definitions(lamina_test_support PRIVATE LAMINA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_property(SOURCE support/mpi_support.cpp PROPERTY COMPILE_DEFINITIONS LAMINA_HAS_MPI=$<BOOL:${MPI_FOUND}>)
 
 # Each test_*.cpp is a program. Those under ui/ also link the window.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.cpp)

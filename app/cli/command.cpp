@@ -13,6 +13,7 @@ namespace lamina::cli {
 namespace {
 
 volatile std::sig_atomic_t interrupted = 0;
+Cluster* joined = nullptr;
 
 void onInterrupt(int signal) {
     interrupted = 1;
@@ -36,6 +37,14 @@ std::vector<CommandEntry>& commands() {
     return entries;
 }
 
+Cluster& cluster() {
+    return joined ? *joined : soleProcess();
+}
+
+void setCluster(Cluster& ranks) {
+    joined = &ranks;
+}
+
 Option placeOption(std::vector<std::string>& rules) {
     return {"--place", &rules, "DEVICE for all layers, or DEVICE=1-4,7 for some; may be repeated"};
 }
@@ -47,7 +56,7 @@ Option traceOption(std::filesystem::path& file) {
 void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll, const std::filesystem::path& traceFile) {
     std::signal(SIGINT, onInterrupt);
     std::signal(SIGTERM, onInterrupt);
-    const bool terminal = isatty(STDERR_FILENO) != 0;
+    const bool terminal = cluster().leads() && isatty(STDERR_FILENO) != 0;
     Run run(std::move(job));
     for (bool ended = false; !ended;) {
         std::this_thread::sleep_for(std::chrono::milliseconds(20));
@@ -57,14 +66,15 @@ void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll, const
         if (terminal)
             fmt::print(stderr, "\r\033[K");
         for (const std::string& warning : run.context().warnings.drain())
-            fmt::print(stderr, "Warning: {}\n", warning);
+            if (cluster().leads())
+                fmt::print(stderr, "Warning: {}\n", warning);
         if (poll)
             poll();
         if (terminal && !ended)
             drawProgress(run.context().progress.get());
     }
     run.wait();
-    if (std::size_t start = 0; !traceFile.empty())
+    if (std::size_t start = 0; !traceFile.empty() && cluster().leads())
         io::writeTrace(run.context().timeline.spansSince(start), traceFile);
     if (run.state() == RunState::Stopped)
         throw RunError("Interrupted.");

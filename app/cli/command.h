@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/cluster/cluster.h"
 #include "core/run/job.h"
 
 #include <nlohmann/json_fwd.hpp>
@@ -36,6 +37,8 @@ class Command {
 public:
     virtual ~Command() = default;
     virtual std::vector<Option> options() { return {}; }
+    /// True if ranks that `mpirun` starts work together on it. Then only the leader's report is printed.
+    virtual bool spansRanks() const { return false; }
     /// Returns the exit status. InputError gives status 2, and any other exception 1.
     virtual int run(Report report) = 0;
 };
@@ -56,11 +59,16 @@ template <class Type> struct Registration {
     }
 };
 
+/// The ranks of a command that spans them; otherwise this process alone.
+Cluster& cluster();
+void setCluster(Cluster& ranks);
+
 Option placeOption(std::vector<std::string>& rules);
 Option traceOption(std::filesystem::path& file);
 
 /// Runs a job to its end, with progress and warnings on standard error, calling `poll` now and then and at the end.
 /// Ctrl-C stops the job in good order, and throws RunError. With a `traceFile`, it writes the timeline there.
+/// Of several ranks, only the leader prints and writes.
 void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll = {},
               const std::filesystem::path& traceFile = {});
 

@@ -1,4 +1,5 @@
 #include "app/cli/command.h"
+#include "core/mpi/mpi_cluster.h"
 #include "kernels/api/error.h"
 
 #include <CLI/CLI.hpp>
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <thread>
 
 namespace lamina::cli {
 namespace {
@@ -45,13 +47,36 @@ void describe(CLI::App& parser, const CommandEntry& entry, bool& json) {
     parser.footer(fmt::format("Example:\n  lamina-cli {} {}", path, entry.example));
 }
 
+int statusOf(const std::exception& error) {
+    return dynamic_cast<const InputError*>(&error) ? exitBadInput : exitFailed;
+}
+
 int execute(Command& command, bool asJson) {
     nlohmann::ordered_json json;
     std::string text;
     const int status = command.run({json, text});
+    cluster().barrier();
+    if (!cluster().leads())
+        return 0;
     // File names need not be UTF-8.
     fmt::print("{}", asJson ? json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n" : text);
     return status;
+}
+
+int executeOnRanks(Command& command, bool asJson) {
+    const std::unique_ptr<Cluster> ranks = joinMpi();
+    setCluster(*ranks);
+    try {
+        return execute(command, asJson);
+    } catch (const std::exception& error) {
+        if (ranks->announceFailure())
+            fmt::print(stderr, "Error: {}{}\n", ranks->leads() ? "" : fmt::format("on rank {}: ", ranks->rank()),
+                       error.what());
+        else
+            std::this_thread::sleep_for(std::chrono::seconds(30)); // The rank that speaks ends this one.
+        ranks->abort(statusOf(error));
+        return statusOf(error);
+    }
 }
 
 int dispatch(int argc, char** argv) {
@@ -76,9 +101,11 @@ int dispatch(int argc, char** argv) {
     try {
         program.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
+        if (launchedSeat().rank > 0)
+            return 0; // Rank 0 says it, and gives the status.
         return program.exit(error) == 0 ? 0 : exitBadInput;
     }
-    return execute(*chosen, json);
+    return chosen->spansRanks() && launchedSeat().size > 1 ? executeOnRanks(*chosen, json) : execute(*chosen, json);
 }
 
 } // namespace
@@ -86,5 +113,5 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) try { return lamina::cli::dispatch(argc, argv); } catch (const std::exception& error) {
     fmt::print(stderr, "Error: {}\n", error.what());
-    return dynamic_cast<const lamina::InputError*>(&error) ? lamina::cli::exitBadInput : lamina::cli::exitFailed;
+    return lamina::cli::statusOf(error);
 }

@@ -57,8 +57,8 @@ io::ImageLayout requireImageLayout(const NetModel& model, const Preprocessing& p
                     describeInputs(model)));
 }
 
-ItemReader::ItemReader(const NetModel& model, const NetSettings& settings)
-    : m_model(model), m_settings(settings), m_files(listInputs(settings.inputs)) {
+ItemReader::ItemReader(const NetModel& model, const NetSettings& settings, Claim claim)
+    : m_model(model), m_settings(settings), m_claim(std::move(claim)), m_files(listInputs(settings.inputs)) {
     if (model.inputs.empty())
         throw InputError("The model has no inputs.");
     if (m_files.empty())
@@ -125,6 +125,8 @@ void ItemReader::work() {
 }
 
 ItemReader::Task ItemReader::nextTask() {
+    if (!m_video)
+        m_file = m_claim(m_file);
     if (m_file == m_files.size()) {
         if (!m_settings.repeat)
             return {};
@@ -133,8 +135,10 @@ ItemReader::Task ItemReader::nextTask() {
     }
     const std::size_t index = m_file;
     const InputFile& input = m_files[index];
-    NetItem item{
-        .result = {.file = input.file, .name = input.name}, .fromImage = input.kind != InputKind::Tensor, .lap = m_lap};
+    NetItem item{.result = {.file = input.file, .name = input.name},
+                 .fromImage = input.kind != InputKind::Tensor,
+                 .fileIndex = index,
+                 .lap = m_lap};
     if (input.kind == InputKind::Video)
         return nextFrameTask(std::move(item));
     m_file += m_model.inputs.size();

@@ -16,6 +16,7 @@ struct NetItem {
     NetResult result;           ///< Its name, and why it could not be read if so.
     std::vector<Tensor> inputs; ///< One for each of the model's.
     bool fromImage = false;
+    std::size_t fileIndex = 0;
     std::size_t lap = 0; ///< How often a repeating run has gone round.
     double fraction = 0; ///< Of the lap that is done with this item.
 };
@@ -29,8 +30,11 @@ io::ImageLayout requireImageLayout(const NetModel& model, const Preprocessing& p
 /// Decodes a run's inputs ahead of it on threads of its own, holding a bounded number, and hands them out in order.
 class ItemReader {
 public:
+    /// Given the index of the file that comes next in the list, chooses that or a later one.
+    using Claim = std::function<std::size_t(std::size_t)>;
+
     /// Throws InputError for inputs that cannot suit the model whatever they hold. The arguments must outlive it.
-    ItemReader(const NetModel& model, const NetSettings& settings);
+    ItemReader(const NetModel& model, const NetSettings& settings, Claim claim = std::identity());
     ~ItemReader();
 
     /// One thread. Nothing after the last item.
@@ -46,6 +50,7 @@ private:
 
     const NetModel& m_model;
     const NetSettings& m_settings;
+    Claim m_claim;
     std::vector<InputFile> m_files;
     io::ImageLayout m_layout;
 

@@ -1,11 +1,12 @@
 #include "core/session/net_job.h"
 
+#include "core/cluster/packing.h"
 #include "core/net/engine.h"
 #include "core/session/net_batch.h"
 #include "core/session/net_boards.h"
-#include "core/session/net_output.h"
 #include "core/session/net_sample.h"
 #include "core/session/net_scores.h"
+#include "core/session/net_sharing.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -35,19 +36,21 @@ Tensor withoutBatchAxis(Tensor features, bool channelsLast) {
 class Runner {
 public:
     Runner(NetJob& job, const NetModel& model, const NetSettings& settings, const std::atomic<std::size_t>& layer,
-           RunContext& context)
+           RunContext& context, Cluster& cluster)
         : m_job(job), m_model(model), m_settings(settings), m_watchedLayer(layer), m_context(context),
-          m_reader(model, settings) {
-        if (!settings.outputFolder.empty())
-            m_output.emplace(model, settings, context.warnings);
-    }
+          m_cluster(cluster),
+          m_results(cluster.leads() ? std::make_unique<NetResults>(model, settings, job.results, context.warnings)
+                                    : nullptr),
+          m_sharing(cluster.size() > 1 ? std::make_unique<NetSharing>(cluster, model, settings, m_results.get())
+                                       : nullptr),
+          m_reader(model, settings, [this](std::size_t file) { return m_sharing ? m_sharing->claim(file) : file; }) {}
 
     void run() {
         while (const std::optional<RunControl::Permit> permit = awaitPermit()) {
             NetBatch batch = gather();
             if (batch.items().empty()) {
                 drain();
-                endFirstLap();
+                finish();
                 show();
                 break;
             }
@@ -205,35 +208,23 @@ private:
 
     /// Returns the item's first result.
     NetResult record(const NetItem& item, std::span<const Tensor> outputs) {
-        if (item.lap != m_lap) {
-            endFirstLap();
-            m_lap = item.lap;
-            m_nextItem = 0;
-        }
         std::vector<NetResult> results = resultsOf(item, outputs);
-        for (NetResult& result : results) {
-            result.item = m_nextItem++;
-            if (m_lap == 0)
-                m_job.results.push(result);
-        }
-        if (m_output)
-            m_output->add(results, outputs);
+        if (m_sharing)
+            m_sharing->send(item.fileIndex, results, outputs);
+        else
+            m_results->add(results, outputs, item.lap);
         m_fraction = item.fraction;
-        if (item.result.error.empty())
-            m_summary.items += results.size();
-        else if (m_lap == 0 && m_summary.failures++ == 0)
-            m_firstError = item.result.error;
+        m_ranHere += item.result.error.empty() ? results.size() : 0;
         return results.front();
     }
 
-    void endFirstLap() {
-        if (m_summary.items == 0)
-            throw InputError(m_summary.failures == 1 ? m_firstError
-                                                     : fmt::format("None of the {} inputs could be read. {}",
-                                                                   m_summary.failures, m_firstError));
-        if (m_output)
-            m_output->commit();
-        m_output.reset();
+    void finish() {
+        if (m_sharing)
+            m_sharing->finish();
+        if (m_results)
+            m_results->commit();
+        for (Bytes& count : m_cluster.gather(pack(m_ranHere)))
+            m_summary.byRank.push_back(Unpacker(std::move(count)).next<std::size_t>());
     }
 
     [[nodiscard]] std::size_t watchedLayer() const {
@@ -298,6 +289,8 @@ private:
 
     void report() {
         const double seconds = std::max(m_clock.seconds() - m_idleSeconds, 1e-9);
+        m_summary.items = m_results ? m_results->items() : m_ranHere;
+        m_summary.failures = m_results ? m_results->failures() : 0;
         m_summary.itemsPerSecond = static_cast<double>(m_summary.items) / seconds;
         if (m_batches > 0)
             m_summary.measured = measuredOver(seconds / double(m_batches));
@@ -314,10 +307,12 @@ private:
     const NetSettings& m_settings;
     const std::atomic<std::size_t>& m_watchedLayer;
     RunContext& m_context;
+    Cluster& m_cluster;
 
+    std::unique_ptr<NetResults> m_results; ///< The leader's.
+    std::unique_ptr<NetSharing> m_sharing; ///< Among several ranks.
     ItemReader m_reader;
     std::optional<NetItem> m_waiting; ///< Read, but it did not fit the last batch.
-    std::optional<NetOutput> m_output;
     std::optional<net::Engine> m_engine;
     std::size_t m_engineBatch = 0;
     Shape m_engineItemShape;
@@ -330,10 +325,8 @@ private:
     Stopwatch m_sinceFrame;
 
     NetSummary m_summary;
-    std::string m_firstError;
     std::size_t m_batches = 0;
-    std::size_t m_lap = 0;
-    std::size_t m_nextItem = 0;
+    std::size_t m_ranHere = 0;
     double m_fraction = 0;
     double m_idleSeconds = 0;
     Stopwatch m_clock;
@@ -346,7 +339,7 @@ void NetJob::run(RunContext& context) try {
     checkRunnable(*m_model, m_settings);
     requireRealPlacement(m_settings);
     context.progress.set({"Reading the inputs"});
-    Runner(*this, *m_model, m_settings, m_watchedLayer, context).run();
+    Runner(*this, *m_model, m_settings, m_watchedLayer, context, m_cluster).run();
 } catch (const net::Cancelled&) {
     return;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/cluster/cluster.h"
 #include "core/io/picture.h"
 #include "core/plan/prediction.h"
 #include "core/run/job.h"
@@ -56,8 +57,9 @@ struct NetFrame {
 struct NetSummary {
     std::size_t items = 0; ///< Without the failures.
     std::size_t failures = 0;
-    double itemsPerSecond = 0; ///< Without compiling or pauses.
-    Placement placement;       ///< With `auto` resolved.
+    double itemsPerSecond = 0;       ///< Without compiling or pauses.
+    Placement placement;             ///< With `auto` resolved.
+    std::vector<std::size_t> byRank; ///< The items that each ran, at the end.
     /// Its latency leaves out time spent in queues. Its period includes reading the inputs, which the bottleneck then
     /// names. It has no stages until a batch has been through.
     Performance measured;
@@ -66,8 +68,9 @@ struct NetSummary {
 /// Runs a model over its inputs. Every member but `run` is for the viewer's thread.
 class NetJob final : public Job {
 public:
-    NetJob(std::shared_ptr<const NetModel> model, NetSettings settings)
-        : m_model(std::move(model)), m_settings(std::move(settings)) {}
+    /// Several ranks share the inputs of a run that does not repeat, and the leader has all the results.
+    NetJob(std::shared_ptr<const NetModel> model, NetSettings settings, Cluster& cluster = soleProcess())
+        : m_model(std::move(model)), m_settings(std::move(settings)), m_cluster(cluster) {}
 
     void run(RunContext& context) override;
 
@@ -82,6 +85,7 @@ public:
 private:
     std::shared_ptr<const NetModel> m_model;
     NetSettings m_settings;
+    Cluster& m_cluster;
     std::atomic<std::size_t> m_watchedLayer = 0;
 };
 

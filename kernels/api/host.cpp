@@ -14,8 +14,10 @@ std::uint64_t hostMemoryBytes() {
     return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE);
 }
 
-const std::vector<std::vector<int>>& hostCores() {
-    static const auto cores = [] {
+namespace {
+
+std::vector<std::vector<int>>& allowedCores() {
+    static auto cores = [] {
         cpu_set_t allowed;
         sched_getaffinity(getpid(), sizeof allowed, &allowed);
         std::map<int, std::vector<int>> byFirstSibling;
@@ -33,6 +35,24 @@ const std::vector<std::vector<int>>& hostCores() {
         return result;
     }();
     return cores;
+}
+
+} // namespace
+
+const std::vector<std::vector<int>>& hostCores() {
+    return allowedCores();
+}
+
+void keepShareOfCores(std::size_t share, std::size_t shares) {
+    std::vector<std::vector<int>>& cores = allowedCores();
+    const std::size_t first = share * cores.size() / shares;
+    cores.resize(std::max(first + 1, (share + 1) * cores.size() / shares));
+    cores.erase(cores.begin(), cores.begin() + static_cast<std::ptrdiff_t>(first));
+    cpu_set_t kept{};
+    for (const std::vector<int>& core : cores)
+        for (const int processor : core)
+            CPU_SET(processor, &kept);
+    sched_setaffinity(0, sizeof kept, &kept);
 }
 
 std::vector<std::string> coreUnits(std::size_t first, std::size_t count) {

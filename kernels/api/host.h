@@ -12,6 +12,10 @@ std::uint64_t hostMemoryBytes();
 /// The logical processors that this process may use, grouped by physical core.
 const std::vector<std::vector<int>>& hostCores();
 
+/// Narrows those to one of `shares` equal parts, or to one core if there are too few. Call it before any thread uses
+/// them.
+void keepShareOfCores(std::size_t share, std::size_t shares);
+
 /// The hardware units of `count` cores from `first` on, for DeviceInfo::hardware.
 std::vector<std::string> coreUnits(std::size_t first, std::size_t count);
 

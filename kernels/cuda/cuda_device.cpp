@@ -1,4 +1,5 @@
 #include "kernels/cuda/cuda_device.h"
+#include "kernels/api/launcher.h"
 
 #include "kernels/api/error.h"
 #include "kernels/api/net_stage.h"
@@ -53,7 +54,6 @@ DeviceInfo describe(int ordinal) {
     cudaDeviceProp gpu{};
     check(cudaGetDeviceProperties(&gpu, ordinal), "reading the device's properties");
     DeviceInfo info{
-        .id = fmt::format("cuda:{}", ordinal),
         .name = gpu.name,
         .kind = DeviceKind::Cuda,
         .hardware = {fmt::format("pci {:04x}:{:02x}:{:02x}", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID)},
@@ -78,8 +78,10 @@ extern "C" __attribute__((visibility("default"))) void laminaDiscoverDevices5(Di
     const cudaError_t status = cudaGetDeviceCount(&count);
     if (status != cudaSuccess || count == 0)
         throw RunError(whyNoDevice(status));
-    for (int ordinal = 0; ordinal < count; ++ordinal) {
+    for (int index = 0; index < count; ++index) {
+        const int ordinal = (firstLocalGpu(count) + index) % count;
         DeviceInfo info = describe(ordinal);
+        info.id = fmt::format("cuda:{}", index);
         if (info.usable)
             found.devices.push_back(std::make_unique<CudaDevice>(std::move(info), ordinal));
         else

@@ -4,11 +4,12 @@
 #include "core/session/net_plan.h"
 #include "core/session/net_presets.h"
 #include "core/session/samples.h"
-#include "tests/support/support.h"
+#include "tests/support/mpi_support.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <QRandomGenerator>
 #include <QTemporaryDir>
 
 using namespace lamina;
@@ -56,8 +57,73 @@ class TestNetCommands : public QObject {
 
     fs::path scratch(const char* name) const { return m_scratch->filePath(name).toStdString(); }
 
+    fs::path noiseImages(int count) const {
+        io::makeFolder(scratch("images"));
+        QRandomGenerator random(1);
+        for (int image = 0; image < count; ++image) {
+            std::string pixels(std::size_t{28} * 28, 0);
+            for (char& pixel : pixels)
+                pixel = static_cast<char>(random.bounded(256));
+            io::writeFile(scratch("images") / (std::to_string(image) + ".pgm"), "P5 28 28 255\n" + pixels);
+        }
+        return scratch("images");
+    }
+
 private slots:
     void init() { m_scratch.emplace(); }
+
+    void ranksShareAFolderAndWriteOneOrderedResult_data() {
+        QTest::addColumn<int>("ranks");
+        QTest::addColumn<int>("batch");
+        QTest::addColumn<QString>("device");
+        QTest::newRow("2 ranks") << 2 << 1 << "ref";
+        QTest::newRow("3 ranks, batches") << 3 << 4 << "ref";
+        QTest::newRow("a rank with nothing to do") << 4 << 16 << "ref";
+        QTest::newRow("one GPU") << 3 << 4 << "cuda:0";
+    }
+    void ranksShareAFolderAndWriteOneOrderedResult() {
+        QFETCH(int, ranks);
+        QFETCH(int, batch);
+        QFETCH(QString, device);
+        REQUIRE_MPI();
+        REQUIRE_DEVICE(device);
+        const fs::path folder = noiseImages(41);
+        io::writeFile(folder / "17.pgm", "not an image");
+        const QStringList command{"net",     "run",   text(lenet()), text(folder),
+                                  "--place", device,  "--batch",     QString::number(batch),
+                                  "--scale", "0.004", "--out"};
+        RUN_JSON(alone, (command + QStringList{text(scratch("alone"))}));
+        const test::CliResult result = test::runRanks(ranks, command + QStringList{text(scratch("shared")), "--json"});
+        QVERIFY2(result.status == 0, result.err);
+        const QJsonDocument shared = QJsonDocument::fromJson(result.out);
+        QCOMPARE(shared["items"].toInt(), 40);
+        QCOMPARE(shared["failures"].toInt(), 1);
+        QCOMPARE(result.err.count("17.pgm"), aloneResult.err.count("17.pgm"));
+        for (int rank = 0; rank < ranks; ++rank)
+            QCOMPARE(shared["items_by_rank"][rank].toInt(-1) > 0, rank * batch < 41);
+        QVERIFY(test::errorOverPeak(io::readNpy(scratch("shared/output_0.npy")).values,
+                                    io::readNpy(scratch("alone/output_0.npy")).values) < 1e-5);
+        if (device == "ref")
+            QCOMPARE(io::readFile(scratch("shared/results.csv")), io::readFile(scratch("alone/results.csv")));
+    }
+
+    void aFailureEndsAllRanksWithOneMessage() {
+        REQUIRE_MPI();
+        const QStringList command{"net", "run", text(lenet()), text(noiseImages(9)), "--out", text(scratch("out"))};
+        const QStringList good = command + QStringList{"--place", "ref"};
+        const QStringList bad = command + QStringList{"--place", "cuda:99"};
+        const std::pair<QList<QStringList>, const char*> cases[] = {
+            {{good, good, bad}, "on rank 2: There is no device"},
+            {{bad, bad, bad}, "There is no device"},
+            {{good, good + QStringList{text(scratch("images/0.pgm"))}}, "Rank 1 sees other input files"}};
+        for (const auto& [arguments, message] : cases) {
+            const test::CliResult result = test::runEachRank(arguments);
+            QCOMPARE(result.status, 2);
+            QVERIFY2(result.err.count("Error: ") == 1, result.err);
+            VERIFY_CONTAINS(result.err, message);
+            QVERIFY(!fs::exists(scratch("out/results.csv")));
+        }
+    }
 
     void squeezeNetNamesTheKitten_data() { addPlacementRows(); }
     void squeezeNetNamesTheKitten() {

@@ -64,13 +64,15 @@ class NetRun final : public Command {
         return options;
     }
 
+    bool spansRanks() const override { return true; }
+
     int run(Report report) override {
         NetPlan plan = m_options.open();
         plan.settings.inputs = m_inputs;
         plan.settings.outputFolder = m_folder;
-        if (!m_planFile.empty())
+        if (!m_planFile.empty() && cluster().leads())
             savePlan(*plan.model, plan.settings, m_planFile);
-        const auto job = std::make_shared<NetJob>(plan.model, plan.settings);
+        const auto job = std::make_shared<NetJob>(plan.model, plan.settings, cluster());
         std::vector<NetResult> results;
         runToEnd(
             job,
@@ -82,11 +84,14 @@ class NetRun final : public Command {
                 }
             },
             m_traceFile);
+        if (!cluster().leads())
+            return 0;
 
         const NetSummary summary = job->summary.get();
         report.json = {{"items", summary.items},
                        {"failures", summary.failures},
                        {"items_per_s", summary.itemsPerSecond},
+                       {"items_by_rank", summary.byRank},
                        {"placement", formatPlacement(summary.placement)},
                        {"measured", cli::toJson(summary.measured)}};
         for (const NetResult& result : results)
@@ -94,6 +99,8 @@ class NetRun final : public Command {
         report.text = describe(results, plan.settings.labels);
         report.text += fmt::format("Ran {} input{} on {}", summary.items, summary.items == 1 ? "" : "s",
                                    describePlacement(summary.placement));
+        if (cluster().size() > 1)
+            report.text += fmt::format(" of {} ranks", cluster().size());
         if (summary.items > mostDetailed)
             report.text += withBasis(fmt::format(", {:.1f} a second", summary.itemsPerSecond), summary.measured.basis);
         report.text += summary.failures > 0 ? fmt::format("; {} could not be read.\n", summary.failures) : ".\n";

@@ -1,0 +1,84 @@
+#include "core/cluster/cluster.h"
+
+#include "core/cluster/packing.h"
+#include "core/run/stopwatch.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace lamina {
+namespace {
+
+class SoleProcess final : public Cluster {
+    Seat seat() const override { return {}; }
+    bool announceFailure() override { return true; }
+    void abort(int status) override { std::_Exit(status); }
+
+    void send(int /*to*/, Topic topic, Bytes bytes) override {
+        const std::scoped_lock lock(m_mutex);
+        m_letters.emplace_back(topic, std::move(bytes));
+    }
+
+    std::optional<Message> poll(int /*from*/, Topic topic) override {
+        const std::scoped_lock lock(m_mutex);
+        const auto letter = std::ranges::find(m_letters, topic, &Letter::first);
+        if (letter == m_letters.end())
+            return {};
+        Message message{0, std::move(letter->second)};
+        m_letters.erase(letter);
+        return message;
+    }
+
+    using Letter = std::pair<Topic, Bytes>;
+    std::mutex m_mutex;
+    std::list<Letter> m_letters;
+};
+
+} // namespace
+
+// A halo is due within microseconds, but a long wait must leave the core to those who work.
+Message Cluster::receive(int from, Topic topic) {
+    constexpr double eagerSeconds = 2e-3;
+    for (const Stopwatch waiting;;) {
+        if (std::optional<Message> message = poll(from, topic))
+            return std::move(*message);
+        if (waiting.seconds() < eagerSeconds)
+            std::this_thread::yield();
+        else
+            std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waiting.seconds() / 50, 2e-3)));
+    }
+}
+
+Bytes Cluster::broadcast(Bytes bytes) {
+    if (!leads())
+        return receive(0, Topic::Collective).bytes;
+    for (int other = 1; other < size(); ++other)
+        send(other, Topic::Collective, bytes);
+    return bytes;
+}
+
+std::vector<Bytes> Cluster::gather(Bytes bytes) {
+    std::vector<Bytes> all;
+    if (!leads()) {
+        send(0, Topic::Collective, std::move(bytes));
+        return all;
+    }
+    all.push_back(std::move(bytes));
+    for (int other = 1; other < size(); ++other)
+        all.push_back(receive(other, Topic::Collective).bytes);
+    return all;
+}
+
+std::vector<Bytes> Cluster::allGather(const Bytes& bytes) {
+    return Unpacker(broadcast(pack(gather(bytes)))).next<std::vector<Bytes>>();
+}
+
+Cluster& soleProcess() {
+    static SoleProcess instance;
+    return instance;
+}
+
+} // namespace lamina

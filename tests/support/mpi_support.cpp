@@ -1,0 +1,41 @@
+#include "tests/support/mpi_support.h"
+
+#include "kernels/api/host.h"
+
+#include <QProcess>
+
+namespace lamina::test {
+
+bool hasMpi() {
+    return LAMINA_HAS_MPI;
+}
+
+CliResult runRanks(int ranks, const QStringList& arguments) {
+    return runEachRank(QList<QStringList>(ranks, arguments));
+}
+
+CliResult runEachRank(const QList<QStringList>& arguments) {
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    // Containers run as root, and may forbid one process to read another's memory.
+    environment.insert("OMPI_ALLOW_RUN_AS_ROOT", "1");
+    environment.insert("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+    environment.insert("OMPI_MCA_btl_vader_single_copy_mechanism", "none");
+    environment.insert("OMPI_MCA_btl", "self,vader");
+    environment.insert("OMPI_MCA_pml", "ob1");
+    environment.insert("OMPI_MCA_rmaps_base_oversubscribe", "1");
+    environment.insert("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
+    QStringList command;
+    for (const QStringList& each : arguments)
+        command << ":" << "-n" << "1" << QString::fromStdString(programFolder() / "lamina-cli") << each;
+    QProcess process;
+    process.setProcessEnvironment(environment);
+    process.start("mpirun", command.mid(1));
+    constexpr int patienceMs = 240'000;
+    const bool exited = process.waitForFinished(patienceMs) && process.exitStatus() == QProcess::NormalExit;
+    CliResult result{exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+    process.terminate(); // Killed, `mpirun` would leave its ranks behind.
+    process.waitForFinished();
+    return result;
+}
+
+} // namespace lamina::test
