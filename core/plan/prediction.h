@@ -20,6 +20,16 @@ struct DevicePerformance {
     std::uint64_t memoryBytes = 0;
 };
 
+/// The rows of a grid layer that one of its several devices steps, counted from the south.
+struct StripPerformance {
+    std::size_t layer = 0;
+    std::string device;
+    int firstRow = 0;
+    int endRow = 0;
+    double seconds = 0;
+    std::uint64_t memoryBytes = 0;
+};
+
 /// How a placement runs, predicted or measured. Times are for one batch of a network, or one top-layer step of a wave.
 struct Performance {
     double latencySeconds = 0; ///< From start to end, with nothing else under way.
@@ -30,6 +40,8 @@ struct Performance {
     std::string bottleneck;           ///< What sets the period: "cpu:0, computing layers 1-12".
     std::string basis;                ///< "emulated", "modelled" or both, if any of its devices is.
     std::string problem;              ///< If not empty, why there are no figures: "opencl:0 has not been profiled."
+
+    std::vector<StripPerformance> strips; ///< Of the layers that are split.
 };
 
 /// A workload's cost model. It is immutable, and quick enough to call on every move of the mouse.

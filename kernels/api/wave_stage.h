@@ -90,12 +90,30 @@ struct Tiling {
     int rows = 0;  ///< The most in a tile.
 };
 
+/// How a strip reaches its neighbours, to the south and the north. Messages arrive in order.
+class HaloExchange {
+public:
+    virtual ~HaloExchange() = default;
+
+    /// Returns at once.
+    virtual void send(Side to, std::vector<std::byte> rows) = 0;
+    virtual std::vector<std::byte> receive(Side from) = 0;
+};
+
+/// Makes a region of whole rows a strip, which keeps its halos fresh itself. All the strips of a layer must expect the
+/// same numbers of steps. Sums and watches leave the halos out.
+struct HaloSpec {
+    int rows = 0;  ///< On each side where the region ends inside the grid: at least haloRows of `steps`.
+    int steps = 0; ///< The most between two exchanges.
+    HaloExchange* exchange = nullptr;
+};
+
 struct WaveResidence;
 
 /// The shallow-water equations on a region of one grid layer. Spans are read only while compiling.
 ///
-/// Where the region ends inside the grid, its outer cells are a halo: each step spoils one more ring of them, and
-/// the caller must refresh it in time with WaveStage::write.
+/// Where the region ends inside the grid, its outer cells are a halo, and each step spoils more of them. Unless it is a
+/// strip, the caller must refresh them in time with WaveStage::write.
 struct WaveStageSpec {
     Grid grid;
     CellWindow region; ///< Halo included. Arrays and cells below are relative to it.
@@ -118,6 +136,7 @@ struct WaveStageSpec {
     int stepsPerTopStep = 1;       ///< Probes are sampled when a top-layer step ends.
     Tiling tiling;
     WaveResidence* residence = nullptr; ///< For a stage that takes over from an earlier one of the same layer.
+    HaloSpec halo;
 };
 
 /// A window of a field with each square of `stride` cells reduced to one value: the earliest arrival, or else the
@@ -140,6 +159,8 @@ struct VolumeBudget {
     double gained = 0;    ///< Since the start, apart from what sources lifted.
     double drained = 0;   ///< Out through open edges, sponges and wave makers, summed as it left.
     double displaced = 0; ///< By the sources, or by the wave now if that is more, counting troughs as well as crests.
+    double bySources = 0; ///< The first of those two, for adding up strips.
+    double byWave = 0;
 
     /// The water that is not accounted for, as a share of the wave's.
     [[nodiscard]] double error() const { return displaced > 0 ? (gained + drained) / displaced : 0; }
