@@ -11,7 +11,9 @@
 #include <algorithm>
 #include <condition_variable>
 #include <list>
+#include <mutex>
 #include <thread>
+#include <utility>
 
 namespace lamina {
 namespace {
