@@ -1,6 +1,7 @@
 #include "core/session/wave_files.h"
 
 #include "core/io/comcot_project.h"
+#include "core/io/ensemble_file.h"
 #include "core/io/fault_table.h"
 #include "core/io/files.h"
 #include "core/io/geojson.h"
@@ -127,6 +128,8 @@ wave::Scenario openAsScenario(const std::filesystem::path& file) {
         return InputError(fmt::format("{} is {}. Open a scenario or a bathymetry file, and give it this as {}.",
                                       file.string(), what, key));
     };
+    if (io::isEnsembleFile(file))
+        throw InputError(fmt::format("{} is an ensemble, not a scenario. Run it with wave ensemble.", file.string()));
     switch (waveFileKind(file)) {
     case Kind::Scenario: return io::readScenario(file);
     case Kind::ComcotProject: return io::readComcotProject(io::findComcotControl(file));

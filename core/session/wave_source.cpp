@@ -199,6 +199,13 @@ WaveMaker makeWaveMaker(const IncomingWave& incoming, const Basin& basin, std::o
 
 } // namespace
 
+std::vector<Fault> faultsOf(const Source& source, const WaveModel& layers) {
+    WaveModel model{.scenario = layers.scenario, .layers = layers.layers};
+    model.scenario.source = source;
+    readFaults(model);
+    return std::move(model.faults);
+}
+
 void applySource(WaveModel& model, const WaveModel* earlier, const Placement& placement) {
     readFaults(model);
     const std::vector<SlipGroup> groups = groupByTime(model.faults, mostGroups(model));

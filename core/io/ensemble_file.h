@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/wave/ensemble/plan.h"
+
+namespace lamina::io {
+
+/// Whether it is a TOML file that names a scenario at its top. Never throws.
+bool isEnsembleFile(const std::filesystem::path& file);
+
+/// Throws InputError, naming the line, for anything unknown or impossible. It opens none of the files that it names.
+wave::EnsemblePlan readEnsemble(const std::filesystem::path& file);
+
+/// With paths relative to `file`.
+void writeEnsemble(const std::filesystem::path& file, const wave::EnsemblePlan& plan);
+
+} // namespace lamina::io
