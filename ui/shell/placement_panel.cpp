@@ -67,12 +67,11 @@ void PlacementPanel::applyRules() try {
 void PlacementPanel::showSelection() {
     const LayerSet& selection = m_workspace.selection();
     if (selection.empty())
-        m_selection->clear();
-    else
-        m_selection->setText(
-            QString("Drag %1 to a lane%2")
-                .arg(describeLayers(selection),
-                     selection.size() == 1 && m_workspace.layers().size() > 1 ? "; Shift takes a range" : ""));
+        return m_selection->clear();
+    const char* hint = !m_workspace.isPipeline()                                  ? "; Ctrl splits over several"
+                       : selection.size() == 1 && m_workspace.layers().size() > 1 ? "; Shift takes a range"
+                                                                                  : "";
+    m_selection->setText(QString("Drag %1 to a lane%2").arg(describeLayers(selection), hint));
 }
 
 } // namespace lamina::ui

@@ -8,6 +8,7 @@
 #include "ui/wave/property_form.h"
 #include "ui/wave/scenario_list.h"
 #include "ui/wave/scenario_tool.h"
+#include "ui/wave/strip_marks.h"
 #include "ui/wave/wave_filters.h"
 #include "ui/wave/wave_workspace.h"
 
@@ -41,6 +42,7 @@ WorkspaceViews WaveWorkspace::createViews() {
     m_problems = new ProblemList;
     WorkspaceViews views{.fileMenu = createFileMenu()};
     m_results.addViews(views);
+    new StripMarks(m_results.map(), *this);
     m_tool = new ScenarioTool(m_results.map());
     views.panels.insert(views.panels.begin(),
                         {{"scenario", "Scenario", createScenarioPanel(), Qt::LeftDockWidgetArea, 2},
