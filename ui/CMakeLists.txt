@@ -1,6 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Widgets Svg OpenGL)
 
-lamina_library(lamina_ui shell net lab wave)
+lamina_library(lamina_ui shell net lab wave ensemble)
 set_target_properties(lamina_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(lamina_ui PUBLIC lamina_core Qt6::Widgets PRIVATE Qt6::Svg Qt6::OpenGL)
 

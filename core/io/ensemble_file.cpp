@@ -166,7 +166,7 @@ bool isEnsembleFile(const std::filesystem::path& file) try {
 }
 
 EnsemblePlan readEnsemble(const std::filesystem::path& file) {
-    const toml::table table = readToml(file, "ensemble file", ensembleFormat);
+    const toml::table table = readToml(file, "tsunami ensemble", ensembleFormat);
     if (table.contains("layer"))
         throw InputError(fmt::format("{} is a scenario. An ensemble is a file of its own, with the line scenario = {} "
                                      "and a [[source]] for each source.",

@@ -9,6 +9,7 @@ namespace lamina {
 namespace {
 
 using wave::Product;
+using Measure = MapContent::Measure;
 
 constexpr double linearPart = 0.01; // Of the top of the scale: nearer to rest than this, the wave's scale is linear.
 constexpr double coastalLinearPart = 0.15;
@@ -83,7 +84,12 @@ void ScaleStyle::suitSource(double metres) {
 FieldScale::FieldScale(MapContent content, const WaveModel& model, ScaleStyle style)
     : m_content(std::move(content)), m_style(style), m_colors(1 << 16) {
     const WaveField field = m_content.field;
-    if (field == WaveField::Arrival || field == WaveField::FloodDuration) {
+    if (m_content.measure != Measure::Field) {
+        m_spacing = m_content.measure == Measure::AnnualRate ? Spacing::Logarithmic
+                    : m_content.measure == Measure::Member   ? Spacing::Even
+                                                             : Spacing::Root;
+        m_unit = "";
+    } else if (field == WaveField::Arrival || field == WaveField::FloodDuration) {
         const TimeUnit time(model.scenario.durationSeconds);
         m_spacing = Spacing::Even;
         m_unit = time.name;
@@ -134,6 +140,8 @@ Argb FieldScale::colorAt(double fraction) const {
         return 0xffe0483e;
     if (m_content.product == Product::Arrival)
         return rampColor("viridis", 1 - fraction, 0.85);
+    if (m_content.measure == Measure::Member)
+        return rampColor("viridis", fraction, 0.85);
     if (!m_content.coversSea())
         return rampColor("viridis", dark ? 0.15 + 0.85 * fraction : 1 - fraction);
     if (m_content.product)
@@ -148,6 +156,8 @@ Argb FieldScale::colorAt(double fraction) const {
 std::string FieldScale::caption() const {
     if (m_content.product == Product::Inundation)
         return "Flooded land";
+    if (m_content.measure != Measure::Field)
+        return m_content.title;
     return fmt::format("{} ({})", m_content.product ? m_content.title : "Sea level", m_unit);
 }
 
@@ -171,6 +181,12 @@ std::vector<FieldScale::Tick> FieldScale::ticks() const {
 std::string FieldScale::describe(double value) const {
     if (m_content.product == Product::Inundation)
         return fmt::format("flooded to a level of {:.3g} m", value);
+    switch (m_content.measure) {
+    case Measure::Probability: return fmt::format("probability {:.3g}%", 100 * value);
+    case Measure::AnnualRate: return value > 0 ? fmt::format("once in {:.0f} years", 1 / value) : "never";
+    case Measure::Member: return fmt::format("member {:.0f}", value);
+    case Measure::Field: break;
+    }
     switch (m_content.field) {
     case WaveField::Arrival: return "arrives at " + wave::formatDuration(value);
     case WaveField::FloodDuration: return "under water for " + wave::formatDuration(value);

@@ -6,10 +6,14 @@ namespace lamina {
 
 /// What a map shows: the sea surface, or a product. Its values are those of a field of the solver.
 struct MapContent {
+    /// What the values are, in a map of an ensemble that has no field's unit.
+    enum class Measure { Field, Probability, AnnualRate, Member };
+
     std::optional<wave::Product> product;
     WaveField field = WaveField::Surface;
     int threshold = 0; ///< Of an arrival.
     std::string title = "Wave";
+    Measure measure = Measure::Field;
 
     [[nodiscard]] bool coversSea() const;
     [[nodiscard]] bool coversLand() const { return product != wave::Product::Drawdown; }

@@ -62,7 +62,7 @@ WorkspaceKind netWorkspaceKind() {
             claimOf,
             [] { return std::make_unique<NetWorkspace>(); },
             {{"Fashion-MNIST network",
-              "A small CNN names clothing. Watch its maps, and move its layers.",
+              "A small CNN names clothing as you watch its maps.",
               {toQString(model), toQString(images)},
               [=](QSize size) { return drawSample(model, images, size); }}},
             [](std::function<void(const QStringList&)> open) { return new GalleryCard(std::move(open)); }};

@@ -181,7 +181,7 @@ StartPage::StartPage(const std::vector<WorkspaceKind>& kinds, QAction* openActio
     m_devices->addWidget(plainLabel("Looking for devices…", true));
 
     auto* column = new QWidget;
-    column->setMaximumWidth(1120);
+    column->setMaximumWidth(1240);
     auto* layout = new QVBoxLayout(column);
     layout->setContentsMargins(20, 16, 20, 16);
     layout->setSpacing(16);

@@ -1,3 +1,4 @@
+#include "ui/ensemble/ensemble_kind.h"
 #include "ui/net/net_workspace.h"
 #include "ui/shell/workspace.h"
 #include "ui/wave/run_workspace.h"
@@ -6,7 +7,7 @@
 namespace lamina::ui {
 
 std::vector<WorkspaceKind> workspaceKinds() {
-    return {netWorkspaceKind(), waveKind(), storedRunKind()};
+    return {netWorkspaceKind(), waveKind(), storedRunKind(), ensembleKind()};
 }
 
 } // namespace lamina::ui

@@ -82,7 +82,7 @@ QPointF MapView::paintPlates(QPainter& painter, const QRectF& area, const QStrin
     const QRectF belowLabels = inner.adjusted(0, 14, 0, 0);
     const bool started = m_scene.phase() != WaveScene::Phase::BeforeRun;
     QPointF corner = inner.bottomLeft();
-    if (started || m_preview || !model()->scenario.source.empty())
+    if (started || m_preview || m_scene.hasMap(m_content) || !model()->scenario.source.empty())
         corner = paintFieldLegend(painter, inner, scale()).topLeft();
     painter.setFont(scaledFont(1.25, QFont::DemiBold));
     if (started)

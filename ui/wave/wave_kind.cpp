@@ -1,5 +1,6 @@
 #include "ui/wave/wave_kind.h"
 
+#include "core/io/ensemble_file.h"
 #include "core/io/files.h"
 #include "core/io/grid_source.h"
 #include "core/io/scenario_file.h"
@@ -19,6 +20,8 @@ namespace {
 
 Claim claim(const QString& name) {
     const std::filesystem::path file = toPath(name);
+    if (io::isEnsembleFile(file))
+        return Claim::No;
     const WaveFileKind kind = waveFileKind(file);
     if (kind == WaveFileKind::Scenario || kind == WaveFileKind::ComcotProject)
         return Claim::Yes;

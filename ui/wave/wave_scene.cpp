@@ -79,6 +79,14 @@ void WaveScene::endRun(int steps, bool hasMaps, std::shared_ptr<const WaveFields
     emit changed();
 }
 
+void WaveScene::setMap(const MapContent& content, LayerFields fields) {
+    m_maps.clear();
+    m_givenMaps = true;
+    if (!fields.empty())
+        m_maps[content.title] = std::move(fields);
+    emit changed();
+}
+
 void WaveScene::seek(int step) {
     if (m_phase == Phase::BeforeRun)
         return;
@@ -160,7 +168,7 @@ std::vector<FieldPatch> WaveScene::patches(Use use, const std::optional<MapWindo
 
 QString WaveScene::lack(Use use) const {
     const std::optional<Want>& wanted = m_wants[static_cast<std::size_t>(use)];
-    if (!wanted || !wanted->content.product)
+    if (!wanted || !wanted->content.product || m_givenMaps)
         return {};
     if (const std::string why = whyNotMade(*m_model, wanted->content); !why.empty())
         return why.c_str();

@@ -32,6 +32,9 @@ public:
     void takeFrame(Mailbox<WaveFrame>& frames);
     /// `last` may be null. A run that failed has no maps.
     void endRun(int steps, bool hasMaps, std::shared_ptr<const WaveFields> last);
+    /// With no run, a map that was made elsewhere, in place of any other such. No fields leave the relief bare.
+    void setMap(const MapContent& content, LayerFields fields);
+    [[nodiscard]] bool hasMap(const MapContent& content) const { return m_maps.contains(content.title); }
 
     [[nodiscard]] const std::shared_ptr<const WaveModel>& model() const { return m_model; }
     [[nodiscard]] const std::shared_ptr<const RunArchive>& archive() const { return m_archive; }
@@ -91,6 +94,7 @@ private:
     int m_stepsDone = 0;
     bool m_hasMaps = false;
     bool m_hasLast = false;
+    bool m_givenMaps = false;
     std::optional<int> m_sought;
     std::array<std::optional<Want>, 4> m_wants;
 

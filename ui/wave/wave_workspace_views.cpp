@@ -1,6 +1,7 @@
 // The workspace's widgets and actions, and what they show of the selection.
 
 #include "core/session/wave_estimate.h"
+#include "ui/ensemble/ensemble_kind.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
 #include "ui/wave/map_view.h"
@@ -119,7 +120,20 @@ QList<QAction*> WaveWorkspace::createFileMenu() {
     });
     connect(save, &QAction::triggered, this, [this] { askAndSaveScenario(false); });
     connect(saveAs, &QAction::triggered, this, [this] { askAndSaveScenario(true); });
-    return {m_addFiles, save, saveAs};
+    QAction* ensemble = makeAction(this, "newEnsemble", "New &Ensemble of This Scenario…");
+    connect(ensemble, &QAction::triggered, this, [this] {
+        m_form->commit();
+        if ((m_scenario.file.empty() || m_scenario != m_savedScenario) && !askAndSaveScenario(false))
+            return;
+        try {
+            const bool hasFaults = !m_scenario.source.faults.empty() || !m_scenario.source.faultTable.empty();
+            if (const QString file = askForNewEnsemble(m_form, m_scenario.file, hasFaults); !file.isEmpty())
+                emit openRequested({file});
+        } catch (const std::exception& error) {
+            emit message(Severity::Error, error.what());
+        }
+    });
+    return {m_addFiles, save, saveAs, ensemble};
 }
 
 void WaveWorkspace::connectList() {

@@ -90,9 +90,13 @@ class WaveEnsemble final : public Command {
         m_settings.earlier = m_resume ? Earlier::Resume : m_restart ? Earlier::Discard : Earlier::GoOn;
         m_settings.cluster = &cluster();
         const auto job = std::make_shared<EnsembleJob>(model, m_settings);
-        runToEnd(job, [&, told = false]() mutable {
-            if (const int skipped = job->summary.get().skipped; skipped > 0 && !std::exchange(told, true))
-                fmt::print(stderr, "Resuming: {} of {} members have finished.\n", skipped, model->members.size());
+        runToEnd(job, [&, resumed = false, stopped = false]() mutable {
+            const EnsembleSummary now = job->summary.get();
+            if (now.skipped > 0 && !std::exchange(resumed, true))
+                fmt::print(stderr, "Resuming: {} of {} members have finished.\n", now.skipped, now.members);
+            if (now.status == "stopped" && !std::exchange(stopped, true))
+                fmt::print(stderr, "{} has the results of {} of {} members. The same command runs the rest.\n",
+                           m_settings.folder.string(), now.finished, now.members);
         });
         if (!cluster().leads())
             return 0;

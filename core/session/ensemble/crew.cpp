@@ -103,6 +103,7 @@ private:
     }
 
     [[nodiscard]] std::shared_ptr<const WaveModel> prepare(MemberRecord& record) const {
+        const ScopedSpan span(m_crew.m_context.timeline, record.device, "Source", Activity::Prepare);
         const std::shared_ptr<const WaveModel> model = prepareWave(
             m_crew.m_model.scenarioOf(record.figures.member), &m_calm, Placement(m_devices.size(), {{record.device}}));
         if (!model->faults.empty()) {
@@ -181,6 +182,8 @@ private:
 std::vector<const Device*> ensembleDevices(const std::vector<std::string>& names, bool oneOfSeveralRanks) {
     std::vector<const Device*> devices;
     for (const std::string& name : names) {
+        if (name == "auto")
+            continue;
         if (name.find_first_of("=/") != std::string::npos)
             throw InputError(fmt::format("Each member of an ensemble runs whole on one device, so \"{}\" must be just "
                                          "a device. Give --place once for each.",

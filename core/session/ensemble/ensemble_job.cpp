@@ -107,7 +107,7 @@ public:
                            : m_summary.finished + m_summary.failed < m_summary.members ? "stopped"
                                                                                        : "finished";
         m_job.report.set(m_folder.finish(m_summary));
-        m_job.summary.set(m_summary);
+        publish();
         return m_failure;
     }
 

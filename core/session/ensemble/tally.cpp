@@ -121,9 +121,10 @@ std::vector<EnsembleMap> Tally::maps(std::size_t layer) const {
     const EnsemblePlan& plan = m_model->plan;
     std::vector<EnsembleMap> maps;
     for (WaveMap& map : mapsOf(*m_model->calm, layer)) {
-        std::string& text = map.quantity.description;
-        text = map.product == Product::MaxHeight ? "Maximum height" : text;
-        text += map.product == Product::Arrival ? ", earliest of all" : " of all members";
+        if (map.product == Product::MaxHeight)
+            map.quantity.description = "Maximum height";
+        if (map.product == Product::Arrival)
+            map.quantity.description.replace(0, std::string_view("Arrival time").size(), "Earliest arrival");
         maps.push_back({Kind::Envelope, map.quantity, 0, maps.size()});
     }
     const auto addEach = [&](Kind kind, const std::vector<double>& levels, std::string_view name, std::string_view text,
@@ -141,8 +142,8 @@ std::vector<EnsembleMap> Tally::maps(std::size_t layer) const {
         addEach(Kind::AnnualRate, plan.thresholdsMetres, "annual_rate_{}m", "Annual rate of over {} m", "yr-1");
     if (m_model->calm->floods(layer))
         maps.push_back({Kind::Flooding, {"flood_probability", "Probability of flooding", "1"}});
-    maps.push_back({Kind::Least, {"least_height", "Height of the lowest member", "m"}});
-    maps.push_back({Kind::HighestMember, {"highest_member", "Number of the highest member", ""}});
+    maps.push_back({Kind::Least, {"least_height", "Lowest member's height", "m"}});
+    maps.push_back({Kind::HighestMember, {"highest_member", "Highest member", ""}});
     return maps;
 }
 

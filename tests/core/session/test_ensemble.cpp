@@ -395,6 +395,33 @@ lat = 0.8
         VERIFY_CONTAINS(astray.failures.at(0).error.c_str(), "outside the layer");
     }
 
+    void aMemberThatDivergesLeavesNothingOnItsDevice_data() {
+        QTest::addColumn<QString>("device");
+        for (const QString& device : waveDeviceIds())
+            QTest::newRow(qPrintable(device)) << device;
+    }
+
+    /// The step suits still water, but not a surge that doubles the depth.
+    void aMemberThatDivergesLeavesNothingOnItsDevice() {
+        QFETCH(QString, device);
+        REQUIRE_DEVICE(device);
+        const Grid grid{40, 40, 0.2, 0.4, 0.02, 0.02};
+        io::writeGeoTiff(path("pond.tif"), grid, std::vector<float>(grid.size(), -10), {"z", "Elevation", "m"});
+        const std::string pond = "duration_s = 9000\ntime_step_s = 150\n[[layer]]\nname = \"pond\"\n"
+                                 "bathymetry = \"pond.tif\"\nequations = \"nonlinear\"\n";
+        file("pond.toml", pond);
+        file("surge.csv", "time_s,level_m\n0,0\n600,9\n9000,9\n");
+        file("surge.toml", pond + "[source.wave_maker]\nside = \"west\"\nseries = \"surge.csv\"\n");
+        const std::string surge = "[[source]]\nscenario = \"surge.toml\"\n";
+        const std::string plane = "[[source]]\nlon = 0.6\nlat = 0.8\nstrike = 0\nmagnitude = [6.5, 6.6]\n";
+        const std::string folder = "diverged " + device.toStdString();
+        const auto job = run(modelOf(surge + plane, "pond.toml"), folder, {device.toStdString()}, 1);
+        QCOMPARE(job->summary.get().finished, 2);
+        VERIFY_CONTAINS(job->summary.get().failures.at(0).error.c_str(), "diverged");
+        run(modelOf(plane, "pond.toml"), "calm", {device.toStdString()}, 1);
+        QCOMPARE(differences(path("calm"), path(folder)), "highest_member");
+    }
+
     void cataloguesAreReadAsSaved() {
         std::vector<std::string> notes;
         const auto read = [&](const std::string& text) {
