@@ -1,5 +1,6 @@
 #include "core/io/grid_reader.h"
 
+#include "core/io/files.h"
 #include "core/io/grid_source.h"
 #include "core/io/text_table.h"
 #include "core/wave/cell_size.h"
@@ -118,10 +119,20 @@ Resampling resamplingFor(const ReliefRequest& request, const GridSource& source,
     return how;
 }
 
+/// Text must be read whole, and a reprojection is not sure to give the same bits in parts.
+bool readsByRows(const GridSource& source, const ReliefFile& file) {
+    return source.reprojectedFrom().empty() && readFileStart(file.file).find('\0') != std::string::npos;
+}
+
 /// In metres above the scenario's datum.
-std::vector<float> readHeights(const ReliefFile& file, const ReliefRequest& request, Relief& relief) {
+std::vector<float> readHeights(const ReliefFile& file, const ReliefRequest& request, Relief& relief,
+                               const RowSharer& sharer) {
     const GridSource source(file, GridFrame{relief.grid.coordinates, relief.crs, relief.grid});
-    std::vector<float> heights = source.valuesOn(relief.grid, resamplingFor(request, source, relief));
+    const Resampling how = resamplingFor(request, source, relief);
+    const auto readOwn = [&](RowRange rows) { return resampleRows(source.stored().raster, relief.grid, rows, how); };
+    std::vector<float> heights = sharer && readsByRows(source, file)
+                                     ? sharer({file, relief.crs, relief.grid, how}, readOwn)
+                                     : source.valuesOn(relief.grid, how);
     const float scale = elevationScale(source.stored(), file);
     const auto offset = static_cast<float>(file.offsetMetres);
     float lowest = 0;
@@ -166,11 +177,11 @@ void layOver(const std::vector<float>& heights, const ReliefFile& file, Relief& 
                                               name));
 }
 
-void readElevation(const ReliefRequest& request, Relief& relief) {
-    relief.elevation = readHeights(request.files().back(), request, relief);
+void readElevation(const ReliefRequest& request, Relief& relief, const RowSharer& sharer) {
+    relief.elevation = readHeights(request.files().back(), request, relief, sharer);
     const bool signAssumed = relief.signAssumed;
     for (auto overlay = request.overlays.rbegin(); overlay != request.overlays.rend(); ++overlay)
-        layOver(readHeights(*overlay, request, relief), *overlay, relief);
+        layOver(readHeights(*overlay, request, relief, sharer), *overlay, relief);
     relief.signAssumed = signAssumed;
     if (const std::size_t filled = request.fillHoles ? fillHoles(relief.grid, relief.elevation) : 0; filled > 0)
         relief.notes.push_back(fmt::format("{} cells for which {} has no value were filled from their neighbours.",
@@ -226,11 +237,16 @@ GridSummary summariseGrid(const std::filesystem::path& file) {
     return summary;
 }
 
-Relief readRelief(const ReliefRequest& request, Coordinates coordinates) {
+std::vector<float> readRows(const SharedRead& read, RowRange rows) {
+    const GridSource source(read.file, GridFrame{read.cells.coordinates, read.crs, read.cells});
+    return resampleRows(source.stored().raster, read.cells, rows, read.how);
+}
+
+Relief readRelief(const ReliefRequest& request, Coordinates coordinates, const RowSharer& sharer) {
     GridFrame frame{.coordinates = coordinates, .layer = exactCells(request, coordinates)};
     const Grid available = availableCells(request, frame);
     Relief relief{.grid = frame.layer ? *frame.layer : chooseGrid(available, request), .crs = frame.crs};
-    readElevation(request, relief);
+    readElevation(request, relief, sharer);
     if (!request.extent && coordinates == Coordinates::Spherical &&
         relief.grid.north() - relief.grid.south + 2 * relief.grid.cellLat < available.north() - available.south)
         relief.warnings.push_back(fmt::format("The layer stops short of the poles, at {} and {}. Give it an extent to "
@@ -239,11 +255,11 @@ Relief readRelief(const ReliefRequest& request, Coordinates coordinates) {
     return relief;
 }
 
-Relief readNestRelief(const ReliefRequest& request, const Grid& grid, const std::string& crs) {
+Relief readNestRelief(const ReliefRequest& request, const Grid& grid, const std::string& crs, const RowSharer& sharer) {
     Relief relief{.grid = grid, .crs = crs};
     ReliefRequest placed = request;
     placed.extent = outerExtent(grid);
-    readElevation(placed, relief);
+    readElevation(placed, relief, sharer);
     return relief;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/wave/relief.h"
+#include "core/io/shared_read.h"
 
 namespace lamina::io {
 
@@ -27,10 +27,12 @@ Grid readNestShape(const wave::ReliefRequest& request, const wave::Relief& first
 
 GridSummary summariseGrid(const std::filesystem::path& file);
 
-wave::Relief readRelief(const wave::ReliefRequest& request, Coordinates coordinates = Coordinates::Spherical);
+wave::Relief readRelief(const wave::ReliefRequest& request, Coordinates coordinates = Coordinates::Spherical,
+                        const RowSharer& sharer = {});
 
 /// On cells that are already chosen, whatever extent and cell size the request has.
-wave::Relief readNestRelief(const wave::ReliefRequest& request, const Grid& grid, const std::string& crs);
+wave::Relief readNestRelief(const wave::ReliefRequest& request, const Grid& grid, const std::string& crs,
+                            const RowSharer& sharer = {});
 
 /// Metres, positive up, on a layer's cells; zero outside the file and where it has no value. A file that has no
 /// coordinates lies on the first layer.

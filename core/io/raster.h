@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/api/wave_grid.h"
+#include "kernels/api/wave_strip.h"
 
 #include <functional>
 #include <limits>
@@ -63,5 +63,7 @@ struct Resampling {
 /// A cell takes the mean of what it overlaps, or if it is finer than the file, interpolates. It is NaN outside, and if
 /// most of what it overlaps is. Only that part of the file is read, a band of rows at a time.
 std::vector<float> resample(const Raster& raster, const Grid& target, Resampling how = {});
+/// Just these rows of that, to the bit.
+std::vector<float> resampleRows(const Raster& raster, const Grid& target, RowRange rows, Resampling how);
 
 } // namespace lamina::io

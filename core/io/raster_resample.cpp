@@ -178,19 +178,24 @@ private:
 } // namespace
 
 std::vector<float> resample(const Raster& raster, const Grid& target, Resampling how) {
+    return resampleRows(raster, target, {0, target.ny}, how);
+}
+
+std::vector<float> resampleRows(const Raster& raster, const Grid& target, RowRange wanted, Resampling how) {
     const Grid source = raster.grid(target.coordinates);
     const int period = wave::wrapsAround(source) ? static_cast<int>(std::lround(360 / source.cellLon)) : 0;
     Taps columns;
     for (int i = 0; i < target.nx; ++i)
         columns.add(raster.x, wave::longitudeOn(source, target.lon(i)), how.atCentres ? 0 : target.cellLon, period);
     Taps rows;
-    for (int j = 0; j < target.ny; ++j) {
+    for (int j = wanted.first; j < wanted.end; ++j) {
         rows.add(raster.y, target.lat(j), how.atCentres ? 0 : target.cellLat, 0);
         rows.thin(how.mostRows);
     }
-    std::vector<float> values(target.size(), std::nanf(""));
+    const Grid part{target.nx, wanted.size()};
+    std::vector<float> values(part.size(), std::nanf(""));
     if (!columns.all.empty() && !rows.all.empty())
-        Resampler(raster, std::move(columns), std::move(rows)).fill(target, values);
+        Resampler(raster, std::move(columns), std::move(rows)).fill(part, values);
     return values;
 }
 

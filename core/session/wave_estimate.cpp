@@ -49,14 +49,16 @@ WaveTimeEstimate estimateWaveTime(const WaveModel& model, const Placement& place
     WaveTimeEstimate estimate;
     std::vector speeds{wave::measureSpeed(requireDevice("cpu"))}; // The model of a step always asks for it.
     Placement resolved;
-    for (const Device* device : wave::chooseDevices(model.setup, placement)) {
-        const std::string& id = device->info().id;
-        resolved.push_back({{id}});
-        if (std::ranges::count(estimate.devices, id) > 0)
-            continue;
-        estimate.devices.push_back(id);
-        if (id != "cpu")
-            speeds.push_back(wave::measureSpeed(*device));
+    for (const wave::LayerLayout& layer : wave::planLayout(model.setup, placement)) {
+        resolved.emplace_back();
+        for (const wave::Strip& strip : layer.strips) {
+            resolved.back().devices.push_back(strip.device);
+            if (std::ranges::count(estimate.devices, strip.device) > 0)
+                continue;
+            estimate.devices.push_back(strip.device);
+            if (strip.device != "cpu")
+                speeds.push_back(wave::measureSpeed(requireDevice(strip.device)));
+        }
     }
     const Performance step = wave::StepModel(model.setup, std::move(speeds)).predict(resolved);
     if (!step.problem.empty())

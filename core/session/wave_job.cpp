@@ -1,9 +1,9 @@
 #include "core/session/wave_job.h"
 
 #include "core/session/wave_comcot_output.h"
+#include "core/session/wave_ranks.h"
 #include "core/session/wave_replay.h"
 #include "core/session/wave_report.h"
-#include "core/wave/predictor.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
@@ -70,18 +70,20 @@ public:
 
 private:
     [[nodiscard]] ScopedSpan span(std::string label, Activity activity) const {
-        return {m_context.timeline, m_summary.layers.front().device.id, std::move(label), activity};
+        return {m_context.timeline, m_summary.layers.front().layout.strips.front().device, std::move(label), activity};
     }
 
     void prepare() {
         const Stopwatch watch;
         m_context.progress.set({"Choosing devices"});
-        const std::vector<const Device*> devices = chooseDevices(m_model.setup, m_settings.placement);
-        for (const Device* device : devices)
-            m_summary.layers.push_back({device->info()});
+        const Layout layout = layOutWave(m_model, m_settings.placement, m_job.m_cluster);
+        m_summary.ranks = m_job.m_cluster.size();
+        for (const LayerLayout& layer : layout)
+            m_summary.layers.push_back({layer});
         const ScopedSpan preparing = span("Load", Activity::Prepare);
         m_context.progress.set({fmt::format("Loading onto {}", fmt::join(m_summary.devices(), ", "))});
-        m_simulation.emplace(m_model.setup, devices, &m_context.timeline);
+        m_simulation.emplace(m_model.setup, layout, &m_context.timeline, m_job.m_cluster);
+        noteCosts();
 
         GaugeRows rows = m_simulation->firstRow();
         if (std::optional<io::Checkpoint> checkpoint = std::exchange(m_settings.resumeFrom, {})) {
@@ -186,10 +188,7 @@ private:
         m_summary.computeSeconds += watch.seconds();
         record(std::move(rows));
 
-        const std::vector<LayerCost> costs = m_simulation->costs();
-        for (std::size_t layer = 0; layer < costs.size(); ++layer)
-            m_summary.layers[layer].stepSeconds = costs[layer].seconds;
-        m_context.costs.set(costs);
+        m_context.costs.set(noteCosts());
         if (m_settings.watched)
             m_job.measured.set(m_summary.performance(m_model));
         snapshotIfDue();
@@ -197,6 +196,15 @@ private:
         if (checkpointSteps() > 0 ? m_simulation->step() % checkpointSteps() == 0
                                   : m_sinceCheckpoint.seconds() > m_checkpointSeconds)
             checkpoint();
+    }
+
+    std::vector<LayerCost> noteCosts() {
+        std::vector<LayerCost> costs = m_simulation->costs();
+        for (std::size_t layer = 0; layer < costs.size(); ++layer) {
+            m_summary.layers[layer].stepSeconds = costs[layer].seconds;
+            m_summary.layers[layer].strips = m_simulation->stripCosts(layer);
+        }
+        return costs;
     }
 
     void record(GaugeRows rows) {
@@ -371,8 +379,8 @@ private:
     double m_pacedSpeed = 0;
 };
 
-WaveJob::WaveJob(std::shared_ptr<const WaveModel> model, WaveSettings settings)
-    : m_model(std::move(model)), m_settings(std::move(settings)) {
+WaveJob::WaveJob(std::shared_ptr<const WaveModel> model, WaveSettings settings, Cluster& cluster)
+    : m_model(std::move(model)), m_settings(std::move(settings)), m_cluster(cluster) {
     if (!m_model->obstacle.empty())
         throw InputError(m_model->obstacle);
 }

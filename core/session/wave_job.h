@@ -38,8 +38,9 @@ struct WaveFields {
 /// Runs a wave. Every member but `run` is for the viewer's thread.
 class WaveJob final : public Job {
 public:
-    /// Throws InputError if the model cannot run.
-    WaveJob(std::shared_ptr<const WaveModel> model, WaveSettings settings);
+    /// Throws InputError if the model cannot run. Of several ranks, the leader runs the job while the others are in
+    /// serveWave.
+    WaveJob(std::shared_ptr<const WaveModel> model, WaveSettings settings, Cluster& cluster = soleProcess());
 
     /// A run that is stopped still writes its results so far.
     void run(RunContext& context) override;
@@ -65,6 +66,7 @@ private:
 
     std::shared_ptr<const WaveModel> m_model;
     WaveSettings m_settings;
+    Cluster& m_cluster;
 };
 
 } // namespace lamina

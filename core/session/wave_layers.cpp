@@ -1,6 +1,7 @@
 #include "core/session/wave_layers.h"
 
 #include "core/io/grid_reader.h"
+#include "core/session/wave_ranks.h"
 #include "core/wave/cell_size.h"
 #include "kernels/api/error.h"
 #include "kernels/api/host.h"
@@ -124,7 +125,8 @@ std::vector<float> readFriction(WaveModel& model, const Layer& layer, const Reli
 
 } // namespace
 
-void readLayers(WaveModel& model, const WaveModel* earlier) {
+void readLayers(WaveModel& model, const WaveModel* earlier, Cluster& cluster) {
+    const io::RowSharer sharer = shareRowsAmong(cluster);
     for (const Layer& layer : model.scenario.layers) {
         const std::size_t index = model.layers.size();
         std::shared_ptr<const Relief> relief;
@@ -139,10 +141,10 @@ void readLayers(WaveModel& model, const WaveModel* earlier) {
             const Grid grid = nestGrid(model.grid(setup.nest->parent), setup.nest->window, layer.ratio);
             checkSize(layer, grid);
             if (!relief || relief->grid != grid)
-                relief =
-                    std::make_shared<Relief>(io::readNestRelief(layer.bathymetry, grid, model.layers[0].relief->crs));
+                relief = std::make_shared<Relief>(
+                    io::readNestRelief(layer.bathymetry, grid, model.layers[0].relief->crs, sharer));
         } else if (!relief) {
-            relief = std::make_shared<Relief>(io::readRelief(layer.bathymetry, model.scenario.coordinates));
+            relief = std::make_shared<Relief>(io::readRelief(layer.bathymetry, model.scenario.coordinates, sharer));
         }
         setup.manning = readFriction(model, layer, *relief);
         std::ranges::copy(relief->warnings, std::back_inserter(model.warnings));

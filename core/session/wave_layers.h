@@ -5,6 +5,6 @@
 namespace lamina {
 
 /// Gives the model its layers: their cells, relief and friction, and how they nest. Throws InputError.
-void readLayers(WaveModel& model, const WaveModel* earlier);
+void readLayers(WaveModel& model, const WaveModel* earlier, Cluster& cluster = soleProcess());
 
 } // namespace lamina

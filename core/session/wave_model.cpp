@@ -84,10 +84,11 @@ std::size_t WaveModel::finestLayerAt(LonLat point) const {
     return layer;
 }
 
-std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel* earlier, const Placement& placement) {
+std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel* earlier, const Placement& placement,
+                                             Cluster& cluster) {
     auto model = std::make_shared<WaveModel>(WaveModel{.scenario = std::move(scenario)});
     model->warnings = model->scenario.notHonoured;
-    readLayers(*model, earlier);
+    readLayers(*model, earlier, cluster);
     model->setup.boundaries = chooseBoundaries(model->scenario, model->grid());
     model->setup.spongeCells = model->scenario.spongeCells;
     model->setup.tracking = trackingFor(*model);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/cluster/cluster.h"
 #include "core/plan/placement.h"
 #include "core/wave/time_step.h"
 
@@ -45,9 +46,10 @@ struct WaveModel {
 };
 
 /// Throws InputError. What has not changed since `earlier` is taken from it. Faults are summed on each layer's
-/// device, or without a placement on the processor; the model is the same either way.
+/// device, or without a placement on the processor; the model is the same either way. Other ranks, if there are
+/// any, must be in serveWave, and help to read the relief.
 std::shared_ptr<const WaveModel> prepareWave(wave::Scenario scenario, const WaveModel* earlier = nullptr,
-                                             const Placement& placement = {});
+                                             const Placement& placement = {}, Cluster& cluster = soleProcess());
 
 std::shared_ptr<const WaveModel> openScenario(const std::filesystem::path& file);
 

@@ -122,11 +122,30 @@ Json describeLayer(const WaveModel& model, std::size_t index) {
     return layer;
 }
 
+Json describeStrips(const WaveLayerSummary& layer) {
+    Json strips = Json::array();
+    for (const StripCost& cost : layer.strips) {
+        const Strip& strip = layer.layout.strips[strips.size()];
+        strips.push_back({{"rank", strip.rank},
+                          {"device", strip.device},
+                          {"device_name", strip.deviceName},
+                          {"first_row", strip.rows.first + 1},
+                          {"last_row", strip.rows.end},
+                          {"compute_s", cost.computeSeconds},
+                          {"wait_s", cost.waitSeconds},
+                          {"halo_bytes", cost.haloBytes},
+                          {"memory_bytes", cost.memoryBytes}});
+    }
+    return {{"halo_rows", layer.layout.haloRows}, {"halo_steps", layer.layout.haloSteps}, {"strips", strips}};
+}
+
 Json describeResults(const WaveModel& model, const WaveSummary& summary, std::size_t index) {
     const WaveLayerSummary& layer = summary.layers[index];
-    Json json{{"device", layer.device.id},
-              {"device_name", layer.device.name},
+    Json json{{"device", layer.layout.strips.front().device},
+              {"device_name", layer.layout.strips.front().deviceName},
               {"compute_s", layer.stepSeconds * (summary.steps - summary.resumedAtStep)}};
+    if (!layer.strips.empty())
+        json.update(describeStrips(layer));
     if (summary.status == "failed")
         return json;
     json["max_height_m"] = layer.maxHeightMetres;
@@ -247,6 +266,7 @@ std::string describeWave(const WaveModel& model, const WaveSummary* summary) {
         if (summary->resumedAtStep > 0)
             json["resumed_at_step"] = summary->resumedAtStep;
         json["devices"] = summary->devices();
+        json["ranks"] = summary->ranks;
         json["timings"] = {{"prepare_s", summary->prepareSeconds},
                            {"compute_s", summary->computeSeconds},
                            {"write_s", summary->writeSeconds},

@@ -57,8 +57,9 @@ void WaveSummary::include(const WaveModel& model, const GaugeRows& rows) {
 std::vector<std::string> WaveSummary::devices() const {
     std::vector<std::string> ids;
     for (const WaveLayerSummary& layer : layers)
-        if (std::ranges::count(ids, layer.device.id) == 0)
-            ids.push_back(layer.device.id);
+        for (const Strip& strip : layer.layout.strips)
+            if (std::ranges::count(ids, strip.device) == 0)
+                ids.push_back(strip.device);
     return ids;
 }
 
@@ -70,15 +71,26 @@ double WaveSummary::gigacellsPerSecond(const WaveModel& model) const {
 }
 
 Performance WaveSummary::performance(const WaveModel& model) const {
-    const double period = steps > resumedAtStep ? computeSeconds / (steps - resumedAtStep) : 0;
-    Performance measured{.latencySeconds = period, .periodSeconds = period};
-    for (const std::string& id : devices()) {
-        DevicePerformance& device = measured.devices.emplace_back(DevicePerformance{id});
-        for (std::size_t layer = 0; layer < layers.size(); ++layer)
-            if (layers[layer].device.id == id) {
-                device.busySeconds += layers[layer].stepSeconds;
-                device.memoryBytes += deviceBytes(model.setup, layer);
-            }
+    const int timed = std::max(steps - resumedAtStep, 1);
+    Performance measured{.latencySeconds = computeSeconds / timed, .periodSeconds = computeSeconds / timed};
+    const auto charge = [&](const std::string& id, double seconds, std::uint64_t bytes) {
+        auto device = std::ranges::find(measured.devices, id, &DevicePerformance::id);
+        if (device == measured.devices.end())
+            device = measured.devices.insert(device, {id});
+        device->busySeconds += seconds;
+        device->memoryBytes += bytes;
+    };
+    for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+        const std::vector<Strip>& strips = layers[layer].layout.strips;
+        if (layers[layer].strips.empty())
+            charge(strips.front().device, layers[layer].stepSeconds, deviceBytes(model.setup, layer));
+        for (std::size_t index = 0; const StripCost& cost : layers[layer].strips) {
+            const Strip& strip = strips[index++];
+            const double seconds = cost.computeSeconds / timed;
+            charge(strip.label(), seconds, cost.memoryBytes);
+            measured.strips.push_back(
+                {layer, strip.label(), strip.rows.first, strip.rows.end, seconds, cost.memoryBytes});
+        }
     }
     return measured;
 }

@@ -9,8 +9,9 @@
 namespace lamina {
 
 struct WaveLayerSummary {
-    DeviceInfo device;
-    double stepSeconds = 0; ///< Of computing, for one top-layer step.
+    wave::LayerLayout layout;
+    std::vector<wave::StripCost> strips; ///< None if it is whole.
+    double stepSeconds = 0;              ///< Of computing, for one top-layer step.
     double maxHeightMetres = 0;
     wave::LonLat maxHeightPosition;
     double floodedSquareMetres = 0;
@@ -21,6 +22,7 @@ struct WaveLayerSummary {
 struct WaveSummary {
     std::string status; ///< `finished`, `stopped` or `failed`.
     std::string error;
+    int ranks = 1;
     int steps = 0;
     int resumedAtStep = 0; ///< The times below are of the steps since.
     double prepareSeconds = 0;

@@ -1,6 +1,5 @@
 #include "core/wave/benchmark.h"
 
-#include "core/wave/simulation.h"
 #include "core/wave/time_step.h"
 
 #include <algorithm>
@@ -35,6 +34,37 @@ LayerSetup restlessLayer(std::string name, const Grid& grid, Equations equations
             .manning = {0.025F}};
 }
 
+BenchmarkResult timeSteps(const Setup& setup, Simulation&& simulation, double seconds) {
+    constexpr int shortBlock = 8;
+    simulation.advance(shortBlock); // Drivers load or compile kernels as they are first launched.
+    const Stopwatch warmUp;
+    simulation.advance(shortBlock);
+    const int steps = warmUp.seconds() > seconds / 16 ? shortBlock : Simulation::longestBlock;
+    const std::vector<StripCost> before = simulation.stripCosts(0);
+    std::vector<double> times;
+    for (const Stopwatch total; times.size() < 3 || total.seconds() < seconds;) {
+        const Stopwatch block;
+        simulation.advance(steps);
+        times.push_back(block.seconds() / steps);
+    }
+    std::ranges::sort(times);
+    const double median = times[times.size() / 2];
+    double cells = 0;
+    for (std::size_t layer = 0; layer < setup.layers.size(); ++layer) {
+        cells += static_cast<double>(setup.grid(layer).size()) * setup.stepsPerTopStep(layer);
+        if (const std::optional<Nest>& nest = setup.layers[layer].nest)
+            cells -= static_cast<double>(nest->window.size()) * setup.stepsPerTopStep(nest->parent);
+    }
+    BenchmarkResult result{static_cast<int>(times.size()) * steps, median, cells / median / 1e9};
+    for (const StripCost& cost : simulation.stripCosts(0)) {
+        const StripCost& first = before[result.strips.size()];
+        result.strips.push_back({(cost.computeSeconds - first.computeSeconds) / result.steps,
+                                 (cost.waitSeconds - first.waitSeconds) / result.steps,
+                                 (cost.haloBytes - first.haloBytes) / result.steps, cost.memoryBytes});
+    }
+    return result;
+}
+
 } // namespace
 
 Setup restlessOcean(int nx, int ny, Equations equations, int nests) {
@@ -57,27 +87,11 @@ Setup restlessOcean(int nx, int ny, Equations equations, int nests) {
 }
 
 BenchmarkResult benchmark(const Setup& setup, const std::vector<const Device*>& devices, double seconds) {
-    Simulation simulation(setup, devices);
-    constexpr int shortBlock = 8;
-    simulation.advance(shortBlock); // Drivers load or compile kernels as they are first launched.
-    const Stopwatch warmUp;
-    simulation.advance(shortBlock);
-    const int steps = warmUp.seconds() > seconds / 16 ? shortBlock : Simulation::longestBlock;
-    std::vector<double> times;
-    for (const Stopwatch total; times.size() < 3 || total.seconds() < seconds;) {
-        const Stopwatch block;
-        simulation.advance(steps);
-        times.push_back(block.seconds() / steps);
-    }
-    std::ranges::sort(times);
-    const double median = times[times.size() / 2];
-    double cells = 0;
-    for (std::size_t layer = 0; layer < setup.layers.size(); ++layer) {
-        cells += static_cast<double>(setup.grid(layer).size()) * setup.stepsPerTopStep(layer);
-        if (const std::optional<Nest>& nest = setup.layers[layer].nest)
-            cells -= static_cast<double>(nest->window.size()) * setup.stepsPerTopStep(nest->parent);
-    }
-    return {static_cast<int>(times.size()) * steps, median, cells / median / 1e9};
+    return timeSteps(setup, Simulation(setup, devices), seconds);
+}
+
+BenchmarkResult benchmark(const Setup& setup, const Layout& layout, double seconds, Cluster& cluster) {
+    return timeSteps(setup, Simulation(setup, layout, nullptr, cluster), seconds);
 }
 
 } // namespace lamina::wave

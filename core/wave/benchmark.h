@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/wave/setup.h"
-#include "kernels/api/device.h"
+#include "core/wave/simulation.h"
 
 namespace lamina::wave {
 
@@ -9,6 +8,7 @@ struct BenchmarkResult {
     int steps = 0;
     double stepSeconds = 0; ///< The median over blocks of steps.
     double gigacellsPerSecond = 0;
+    std::vector<StripCost> strips; ///< Of the first layer, if it is split: times and halos are the means for a step.
 };
 
 /// A sea that is all wet and all in motion, with open edges and four gauges, and with friction if it is nonlinear.
@@ -17,5 +17,6 @@ Setup restlessOcean(int nx, int ny, Equations equations, int nests = 0);
 
 /// Times the solver as a run uses it (maxima, arrivals and the divergence check) for about `seconds` after a warm-up.
 BenchmarkResult benchmark(const Setup& setup, const std::vector<const Device*>& devices, double seconds);
+BenchmarkResult benchmark(const Setup& setup, const Layout& layout, double seconds, Cluster& cluster = soleProcess());
 
 } // namespace lamina::wave

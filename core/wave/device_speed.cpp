@@ -4,6 +4,7 @@
 #include "core/run/stopwatch.h"
 #include "core/wave/benchmark.h"
 #include "kernels/api/tuning_cache.h"
+#include "kernels/api/wave_memory.h"
 
 #include <fmt/core.h>
 
@@ -63,6 +64,13 @@ double timeSeam(const Device& device, const Setup& sea) {
     return leastSeconds([&] { stage->answerSeam(message); });
 }
 
+double timeByte(const Device& device, const Setup& sea) {
+    const std::unique_ptr<WaveStage> stage = device.compile(sea.stageSpec(0));
+    std::size_t floats = 0;
+    const double seconds = leastSeconds([&] { floats = stage->save().size(); });
+    return seconds / static_cast<double>(floats * sizeof(float));
+}
+
 DeviceSpeed measure(const Device& device) {
     DeviceSpeed speed{device.info()};
     DeviceThread thread(device);
@@ -80,6 +88,8 @@ DeviceSpeed measure(const Device& device) {
                 }
                 if (side == smallestSide)
                     speed.seamSeconds = timeSeam(device, *sea);
+                if (side == 4 * smallestSide)
+                    speed.secondsPerByte = timeByte(device, *sea);
             }
         })
         .get();
@@ -88,7 +98,7 @@ DeviceSpeed measure(const Device& device) {
 }
 
 std::string toText(const DeviceSpeed& speed) {
-    std::string text = fmt::format("{} {}", speed.seamSeconds, speed.handOffSeconds);
+    std::string text = fmt::format("{} {} {}", speed.seamSeconds, speed.handOffSeconds, speed.secondsPerByte);
     for (const auto& points : speed.steps) {
         text += fmt::format(" {}", points.size());
         for (const DeviceSpeed::Point& point : points)
@@ -101,7 +111,7 @@ std::optional<DeviceSpeed> fromText(const DeviceInfo& device, const std::string&
     std::istringstream stream(text);
     stream.imbue(std::locale::classic());
     DeviceSpeed speed{device};
-    stream >> speed.seamSeconds >> speed.handOffSeconds;
+    stream >> speed.seamSeconds >> speed.handOffSeconds >> speed.secondsPerByte;
     for (auto& points : speed.steps) {
         int count = 0;
         stream >> count;
@@ -114,6 +124,16 @@ std::optional<DeviceSpeed> fromText(const DeviceInfo& device, const std::string&
 }
 
 } // namespace
+
+StepKind stepKindOf(const WaveStageSpec& spec) {
+    const bool tracked = scheme::tracksMore(spec);
+    if (spec.equations == Equations::Nonlinear)
+        return tracked ? StepKind::NonlinearTracked : StepKind::Nonlinear;
+    if (tracked || spec.dispersion)
+        return StepKind::LinearTracked;
+    const scheme::BlockMap blocks = scheme::WaveMemory(spec).blocks;
+    return blocks.driven && blocks.count(scheme::BlockCollar) == 0 ? StepKind::LinearSingle : StepKind::LinearPasses;
+}
 
 double DeviceSpeed::stepSeconds(StepKind kind, double cells) const {
     const std::vector<Point>& points = steps[static_cast<int>(kind)];
@@ -129,7 +149,7 @@ double DeviceSpeed::stepSeconds(StepKind kind, double cells) const {
 DeviceSpeed measureSpeed(const Device& device) {
     static std::mutex oneAtATime;
     const std::scoped_lock lock(oneAtATime);
-    TuningCache& cache = TuningCache::open("wave speeds 2"); // The number changes when the kernels do.
+    TuningCache& cache = TuningCache::open("wave speeds 3"); // The number changes when the kernels do.
     const std::string key = device.info().id + " " + device.info().name;
     if (std::optional<DeviceSpeed> known = fromText(device.info(), cache.winner(key).value_or("")))
         return *known;

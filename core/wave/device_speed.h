@@ -17,6 +17,8 @@ enum class StepKind {
 };
 inline constexpr int stepKindCount = 5;
 
+StepKind stepKindOf(const WaveStageSpec& spec);
+
 /// What a device was measured to take.
 struct DeviceSpeed {
     struct Point {
@@ -28,6 +30,7 @@ struct DeviceSpeed {
     std::array<std::vector<Point>, stepKindCount> steps; ///< Two or more for each kind, by size.
     double seamSeconds = 0;                              ///< To send or take one message, and wait for it.
     double handOffSeconds = 0;                           ///< To pass work to its thread and hear back.
+    double secondsPerByte = 0;                           ///< Between its memory and a message.
 
     /// Linear between the points, and at the last one's rate beyond it.
     [[nodiscard]] double stepSeconds(StepKind kind, double cells) const;

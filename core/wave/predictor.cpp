@@ -28,6 +28,29 @@ std::vector<const Device*> usableDevices(bool (*wanted)(const DeviceInfo&)) {
     return devices;
 }
 
+/// Checked, and with a device for each `auto` layer.
+Placement resolved(const Setup& setup, Placement placement) {
+    placement.resize(setup.layers.size());
+    std::vector<const Device*> named;
+    for (std::size_t layer = 0; layer < placement.size(); ++layer) {
+        const std::vector<std::string>& ids = placement[layer].devices;
+        std::string problem = assignmentProblem(placement[layer]);
+        if (problem.empty() && ids.size() > 1)
+            problem = StripCutter(setup, layer).problem(ids.size());
+        if (!problem.empty())
+            throw InputError(fmt::format("Layer \"{}\" cannot run as placed. {}", setup.layers[layer].name, problem));
+        for (const std::string& id : ids)
+            named.push_back(&requireDevice(id));
+    }
+    if (std::ranges::none_of(placement, [](const Assignment& assignment) { return assignment.devices.empty(); }))
+        return placement;
+    std::vector<const Device*> known = usableDevices(suitsAuto);
+    if (known.size() == 1)
+        return resolveAuto(std::move(placement), listDevices());
+    known.insert(known.end(), named.begin(), named.end());
+    return StepModel(setup, speedsOf(known)).resolve(std::move(placement));
+}
+
 } // namespace
 
 std::shared_ptr<const Predictor> makePredictor(const Setup& setup) {
@@ -42,26 +65,40 @@ std::shared_ptr<const Predictor> makePredictor(const Setup& setup) {
     return std::make_shared<StepModel>(setup, std::move(speeds));
 }
 
+Layout planLayout(const Setup& setup, Placement placement) {
+    placement = resolved(setup, std::move(placement));
+    Layout layout;
+    for (std::size_t layer = 0; layer < placement.size(); ++layer) {
+        std::vector<DeviceSpeed> speeds;
+        for (const std::string& id : placement[layer].devices)
+            speeds.push_back({requireDevice(id).info()});
+        const DeviceInfo first = speeds.front().device;
+        if (speeds.size() == 1) {
+            layout.push_back({{{0, first.id, first.name, {0, setup.grid(layer).ny}}}});
+            continue;
+        }
+        const bool mixed =
+            std::ranges::any_of(speeds, [&](const auto& speed) { return speed.device.name != first.name; });
+        std::vector<const DeviceSpeed*> among;
+        for (DeviceSpeed& speed : speeds) {
+            if (mixed)
+                speed = measureSpeed(requireDevice(speed.device.id));
+            among.push_back(&speed);
+        }
+        layout.push_back(StripCutter(setup, layer).cut(among));
+    }
+    return layout;
+}
+
 std::vector<const Device*> chooseDevices(const Setup& setup, Placement placement) {
-    placement.resize(setup.layers.size());
     std::vector<const Device*> devices;
-    for (std::size_t layer = 0; const Assignment& assignment : placement) {
-        if (const std::string problem = assignmentProblem(assignment); !problem.empty())
-            throw InputError(fmt::format("Layer \"{}\" cannot run as placed. {}", setup.layers[layer].name, problem));
-        devices.push_back(assignment.devices.empty() ? nullptr : &requireDevice(assignment.devices.front()));
-        ++layer;
+    for (const Assignment& assignment : resolved(setup, std::move(placement))) {
+        if (assignment.devices.size() > 1)
+            throw InputError(
+                fmt::format("Layer \"{}\" has several devices, but this command cannot split it. Give it one.",
+                            setup.layers[devices.size()].name));
+        devices.push_back(&requireDevice(assignment.devices.front()));
     }
-    if (std::ranges::count(devices, nullptr) == 0)
-        return devices;
-    std::vector<const Device*> known = usableDevices(suitsAuto);
-    if (known.size() == 1) {
-        std::ranges::replace(devices, nullptr, known.front());
-        return devices;
-    }
-    std::ranges::copy_if(devices, std::back_inserter(known), [](const Device* device) { return device != nullptr; });
-    placement = StepModel(setup, speedsOf(known)).resolve(placement);
-    std::ranges::transform(placement, devices.begin(),
-                           [](const Assignment& assignment) { return &requireDevice(assignment.devices.front()); });
     return devices;
 }
 

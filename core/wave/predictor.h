@@ -2,6 +2,7 @@
 
 #include "core/plan/prediction.h"
 #include "core/wave/setup.h"
+#include "core/wave/split/layout.h"
 
 namespace lamina::wave {
 
@@ -10,8 +11,12 @@ namespace lamina::wave {
 /// thread. It keeps nothing of `setup`.
 std::shared_ptr<const Predictor> makePredictor(const Setup& setup);
 
-/// A device for each layer. `auto` layers (all, if the placement is empty) go to the processor or a CUDA device,
-/// wherever the predicted step is shortest. Throws InputError for a device that is missing or cannot run a layer.
+/// Where each layer runs in this process. `auto` layers (all, if the placement is empty) go to the processor or a CUDA
+/// device, wherever the predicted step is shortest. A layer with several devices is cut into strips. Throws InputError
+/// for a device that is missing or cannot run a layer.
+Layout planLayout(const Setup& setup, Placement placement);
+
+/// Likewise, for work that cannot be split: a device for each layer.
 std::vector<const Device*> chooseDevices(const Setup& setup, Placement placement);
 
 } // namespace lamina::wave

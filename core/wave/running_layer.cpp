@@ -1,5 +1,7 @@
 #include "core/wave/running_layer.h"
 
+#include "core/wave/split/split_stage.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -38,18 +40,21 @@ struct Errands {
 
 } // namespace
 
-RunningLayer::RunningLayer(const Setup& setup, std::size_t index, const Device& device, RunningLayer* parent)
-    : name(setup.layers[index].name), grid(setup.grid(index)), device(device),
-      stepsPerTopStep(setup.stepsPerTopStep(index)), bytes(deviceBytes(setup, index)), m_nest(setup.layers[index].nest),
+RunningLayer::RunningLayer(const Setup& setup, std::size_t index, Site given, RunningLayer* parent)
+    : name(setup.layers[index].name), grid(setup.grid(index)), site(std::move(given)),
+      stepsPerTopStep(setup.stepsPerTopStep(index)), m_nest(setup.layers[index].nest),
       m_substeps(setup.layers[index].substeps) {
+    const Device* device = site.device;
     if (parent) {
         std::vector<RunningLayer*> kin = parent->m_nests;
         kin.push_back(parent);
-        const auto same = std::ranges::find(kin, &device, [](const RunningLayer* layer) { return &layer->device; });
-        m_thread = same != kin.end() ? (*same)->m_thread : std::make_shared<DeviceThread>(device);
+        const auto same = std::ranges::find(kin, device, [](const RunningLayer* layer) { return layer->site.device; });
+        m_thread = !device             ? parent->m_thread
+                   : same != kin.end() ? (*same)->m_thread
+                                       : std::make_shared<DeviceThread>(*device);
         parent->m_nests.push_back(this);
-    } else {
-        device.adoptThread();
+    } else if (device) {
+        device->adoptThread();
     }
     const WaveStageSpec spec = setup.stageSpec(index);
     const Basin& basin = *setup.layers[index].basin;
@@ -60,9 +65,19 @@ RunningLayer::RunningLayer(const Setup& setup, std::size_t index, const Device& 
             basin.equations == Equations::Linear || basin.depth[cell] + basin.uplift[cell] > spec.tracking.wetDepth;
         samples.push_back(wet ? basin.uplift[cell] : nothing);
     }
+    if (!device) {
+        auto split = std::make_unique<SplitStage>(spec, name, static_cast<int>(index), site.layout, *site.crew);
+        m_split = split.get();
+        m_stage = std::move(split);
+        stripCosts = m_split->costs();
+        for (const StripCost& cost : stripCosts)
+            bytes += cost.memoryBytes;
+        return;
+    }
+    bytes = waveStageBytes(spec);
     onThread([&] {
-        m_stage = device.compile(spec);
-        m_joined = parent && &parent->device == &device && parent->m_stage->join(*m_stage);
+        m_stage = device->compile(spec);
+        m_joined = parent && parent->site.device == device && parent->m_stage->join(*m_stage);
     });
 }
 
@@ -124,14 +139,20 @@ void RunningLayer::stepWithNests() {
         for (RunningLayer* nest : m_nests)
             if (nest->m_thread != m_thread)
                 errands.futures.push_back(nest->m_thread->post([=] { (nest->*part)(); }));
+    for (RunningLayer* nest : m_nests)
+        if (nest->m_split)
+            nest->startSubsteps();
     stepJoinedNests();
     for (RunningLayer* nest : m_nests)
-        if (nest->m_thread == m_thread && !nest->staysOnDevice()) {
+        if (nest->m_thread == m_thread && !nest->staysOnDevice() && !nest->m_split) {
             nest->startSubsteps();
             nest->finishSubsteps();
         }
-    if (!errands.futures.empty())
+    if (!errands.futures.empty() || std::ranges::any_of(m_nests, &RunningLayer::m_split))
         m_stage->submit();
+    for (RunningLayer* nest : m_nests)
+        if (nest->m_split)
+            nest->finishSubsteps();
     for (std::future<void>& future : errands.futures)
         future.get();
     for (int index = 0; index < std::ssize(m_nests); ++index)
@@ -193,6 +214,24 @@ void RunningLayer::shareJoinedTime() {
         layer->m_computeSeconds = total * layer->m_apartSeconds / apart;
 }
 
+/// Calls to a split layer return before its work is done, so its strips time themselves.
+double RunningLayer::accountStrips(Timeline* timeline, double start) {
+    const std::vector<StripCost> before = std::exchange(stripCosts, m_split->costs());
+    double longest = 0;
+    for (std::size_t strip = 0; strip < before.size(); ++strip) {
+        const double computed = stripCosts[strip].computeSeconds - before[strip].computeSeconds;
+        const double waited = stripCosts[strip].waitSeconds - before[strip].waitSeconds;
+        longest = std::max(longest, computed);
+        if (!timeline)
+            continue;
+        const std::string device = site.layout.strips[strip].label();
+        timeline->record({device, name, Activity::Compute, start, start + computed});
+        timeline->record({device, "Halos of " + name, Activity::Wait, start + computed, start + computed + waited});
+    }
+    totalSeconds += longest;
+    return start + longest;
+}
+
 double RunningLayer::account(Timeline* timeline, double start) {
     if (!m_joined)
         shareJoinedTime();
@@ -203,10 +242,12 @@ double RunningLayer::account(Timeline* timeline, double start) {
         time = nest->account(timeline, time);
         nestsEnd = std::max(nestsEnd, time);
     }
+    if (m_split)
+        return accountStrips(timeline, nestsEnd);
     double time = reached[m_thread.get()];
     const auto record = [&](const std::string& label, Activity activity, double seconds) {
         if (timeline && seconds > 0)
-            timeline->record({device.info().id, label, activity, time, time + seconds});
+            timeline->record({site.device->info().id, label, activity, time, time + seconds});
         time += seconds;
     };
     totalSeconds += m_copySeconds + m_computeSeconds;

@@ -3,15 +3,26 @@
 #include "core/run/device_thread.h"
 #include "core/run/timeline.h"
 #include "core/wave/setup.h"
+#include "core/wave/split/layout.h"
 
 namespace lamina::wave {
 
+class StripCrew;
+class SplitStage;
+
 /// A layer of a simulation on its device. A nest shares its parent's thread if it shares its device, or else that of
-/// a sibling; otherwise it has its own. The threads thus form a tree, and none waits for one above it.
+/// a sibling; otherwise it has its own. The threads thus form a tree, and none waits for one above it. A split
+/// layer is stepped by a crew, and only gives orders on its parent's thread.
 class RunningLayer {
 public:
+    struct Site {
+        LayerLayout layout;
+        const Device* device = nullptr; ///< If the layer is whole;
+        StripCrew* crew = nullptr;      ///< or else this.
+    };
+
     /// Everything public is for the simulation's thread.
-    RunningLayer(const Setup& setup, std::size_t index, const Device& device, RunningLayer* parent);
+    RunningLayer(const Setup& setup, std::size_t index, Site site, RunningLayer* parent);
     RunningLayer(const RunningLayer&) = delete;
     RunningLayer& operator=(const RunningLayer&) = delete;
     ~RunningLayer();
@@ -39,12 +50,13 @@ public:
 
     const std::string name;
     const Grid grid;
-    const Device& device;
+    const Site site;
     const int stepsPerTopStep;
-    const std::uint64_t bytes;
+    std::uint64_t bytes = 0;
     std::size_t probeCount = 0;
     std::vector<float> samples; ///< A row of probes for each top-layer step of the last block; at first, for step 0.
     double totalSeconds = 0;
+    std::vector<StripCost> stripCosts; ///< Of a split layer, as last accounted.
 
 private:
     template <class Work> auto onThread(Work work) { return m_thread ? m_thread->post(work).get() : work(); }
@@ -58,6 +70,7 @@ private:
     void stepJoinedNests();
     void gatherJoined(std::vector<RunningLayer*>& group);
     void shareJoinedTime();
+    double accountStrips(Timeline* timeline, double start);
     void startSubsteps();
     void finishSubsteps();
     void paintOnto(const WaveView& parentView, std::vector<float>& values);
@@ -67,7 +80,8 @@ private:
     std::vector<RunningLayer*> m_nests;
     std::shared_ptr<DeviceThread> m_thread; ///< Null for the simulation's.
     std::unique_ptr<WaveStage> m_stage;
-    std::vector<float> m_seam; ///< From the parent, and then to it.
+    const SplitStage* m_split = nullptr; ///< That stage, if it is one.
+    std::vector<float> m_seam;           ///< From the parent, and then to it.
     double m_computeSeconds = 0;
     double m_copySeconds = 0;
 

@@ -1,6 +1,8 @@
 #include "core/wave/simulation.h"
 
+#include "core/device/devices.h"
 #include "core/wave/running_layer.h"
+#include "core/wave/split/strip_crew.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -17,6 +19,8 @@ constexpr int nestedWatchSteps = 16;
 void checkMemory(const Setup& setup, const std::vector<const Device*>& devices) {
     std::map<const Device*, std::uint64_t> taken;
     for (std::size_t layer = 0; layer < devices.size(); ++layer) {
+        if (!devices[layer])
+            continue;
         const DeviceInfo& info = devices[layer]->info();
         const std::uint64_t bytes = deviceBytes(setup, layer);
         std::uint64_t& before = taken[devices[layer]];
@@ -28,18 +32,42 @@ void checkMemory(const Setup& setup, const std::vector<const Device*>& devices) 
     }
 }
 
+Layout wholeLayers(const Setup& setup, const std::vector<const Device*>& devices) {
+    Layout layout;
+    for (const Device* device : devices)
+        layout.push_back({{{0, device->info().id, device->info().name, {0, setup.grid(layout.size()).ny}}}});
+    return layout;
+}
+
+std::vector<const Device*> devicesOfWholeLayers(const Layout& layout) {
+    std::vector<const Device*> devices;
+    for (const LayerLayout& layer : layout)
+        devices.push_back(layer.isWhole() ? &requireDevice(layer.strips.front().device) : nullptr);
+    return devices;
+}
+
 } // namespace
 
 Simulation::Simulation(const Setup& setup, const std::vector<const Device*>& devices, Timeline* timeline)
+    : Simulation(setup, devices, wholeLayers(setup, devices), timeline, soleProcess()) {}
+
+Simulation::Simulation(const Setup& setup, const Layout& layout, Timeline* timeline, Cluster& cluster)
+    : Simulation(setup, devicesOfWholeLayers(layout), layout, timeline, cluster) {}
+
+Simulation::Simulation(const Setup& setup, const std::vector<const Device*>& devices, const Layout& layout,
+                       Timeline* timeline, Cluster& cluster)
     : m_gauges(setup.gauges), m_stepSeconds(setup.stepSeconds), m_timeline(timeline) {
     assert(devices.size() == setup.layers.size() && setup.stepSeconds > 0);
     checkSetup(setup);
     checkMemory(setup, devices);
+    if (cluster.size() > 1 || !std::ranges::all_of(layout, &LayerLayout::isWhole))
+        m_crew = std::make_unique<StripCrew>(cluster, layout);
     // Shoaling and focusing multiply a wave by tens; an instability multiplies it without end.
     m_runawayMetres = 1000 * std::max(setup.amplitude(), 0.1F);
     for (std::size_t index = 0; const LayerSetup& layer : setup.layers) {
         RunningLayer* parent = layer.nest ? m_layers[layer.nest->parent].get() : nullptr;
-        m_layers.push_back(std::make_unique<RunningLayer>(setup, index, *devices[index], parent));
+        m_layers.push_back(std::make_unique<RunningLayer>(
+            setup, index, RunningLayer::Site{layout[index], devices[index], m_crew.get()}, parent));
         ++index;
     }
     m_firstRow = readGauges(0, 1);
@@ -112,7 +140,8 @@ VolumeBudget Simulation::volume() {
     VolumeBudget total;
     for (const auto& layer : m_layers) {
         const VolumeBudget part = layer->with([](WaveStage& stage) { return stage.volume(); });
-        total = {total.gained + part.gained, total.drained + part.drained, total.displaced + part.displaced};
+        total = {total.gained + part.gained, total.drained + part.drained, total.displaced + part.displaced,
+                 total.bySources + part.bySources, total.byWave + part.byWave};
     }
     return total;
 }
@@ -137,8 +166,13 @@ void Simulation::restore(const SimulationState& state) {
 std::vector<LayerCost> Simulation::costs() const {
     std::vector<LayerCost> costs;
     for (const auto& layer : m_layers)
-        costs.push_back({layer->device.info().id, layer->totalSeconds / std::max(m_timedSteps, 1), layer->bytes});
+        costs.push_back(
+            {layer->site.layout.strips.front().device, layer->totalSeconds / std::max(m_timedSteps, 1), layer->bytes});
     return costs;
+}
+
+const std::vector<StripCost>& Simulation::stripCosts(std::size_t layer) const {
+    return m_layers[layer]->stripCosts;
 }
 
 } // namespace lamina::wave

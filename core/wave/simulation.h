@@ -1,11 +1,14 @@
 #pragma once
 
+#include "core/cluster/cluster.h"
 #include "core/run/job.h"
 #include "core/wave/setup.h"
+#include "core/wave/split/layout.h"
 #include "kernels/api/device.h"
 
 namespace lamina::wave {
 
+class StripCrew;
 class RunningLayer;
 
 /// Gauge readings for a run of top-layer steps.
@@ -24,7 +27,7 @@ struct SimulationState {
 };
 
 /// A tree of layers in lock step, each on its device. It belongs to the thread that made it, which the first layer's
-/// device adopts; nests on other devices have threads of their own. Steps are those of the first layer.
+/// device adopts; nests on other devices, and strips, have threads of their own. Steps are those of the first layer.
 class Simulation {
 public:
     /// The most steps that advance takes at once, and so the longest that divergence goes unseen.
@@ -33,6 +36,9 @@ public:
     /// Takes a device for each layer, and keeps nothing of `setup`. The timeline, if any, gets spans for each layer
     /// and each call of advance. Throws InputError as checkSetup does, and RunError if a device is too small.
     Simulation(const Setup& setup, const std::vector<const Device*>& devices, Timeline* timeline = nullptr);
+    /// Likewise, with layers that may be split: as planLayout gives them, or on the leader as planOverRanks does.
+    Simulation(const Setup& setup, const Layout& layout, Timeline* timeline = nullptr,
+               Cluster& cluster = soleProcess());
     Simulation(const Simulation&) = delete;
     Simulation& operator=(const Simulation&) = delete;
     ~Simulation();
@@ -59,11 +65,18 @@ public:
 
     /// By layer: the mean time so far for one top-layer step, seams included, and the memory.
     [[nodiscard]] std::vector<LayerCost> costs() const;
+    /// None for a whole layer.
+    [[nodiscard]] const std::vector<StripCost>& stripCosts(std::size_t layer) const;
 
 private:
+    /// The device of a split layer is null.
+    Simulation(const Setup& setup, const std::vector<const Device*>& devices, const Layout& layout, Timeline* timeline,
+               Cluster& cluster);
+
     void advanceAndWatch(int steps);
     [[nodiscard]] GaugeRows readGauges(int firstStep, int steps) const;
 
+    std::unique_ptr<StripCrew> m_crew;
     std::vector<std::unique_ptr<RunningLayer>> m_layers;
     std::vector<GaugeSite> m_gauges;
     double m_stepSeconds;

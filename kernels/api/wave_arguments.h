@@ -156,6 +156,8 @@ struct MoveTask {
 struct SpongeTask {
     int side;
     int cells;
+    int beyond; ///< The cells between the window and that side of the grid.
+    int unused;
 };
 
 enum ShownCells { ShownWet, ShownOnceWet, ShownGround, ShownSea, ShownFlooded, ShownArrived, ShownNone };

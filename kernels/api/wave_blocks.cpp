@@ -15,9 +15,9 @@ std::vector<CellWindow> drivenCells(const WaveStageSpec& spec) {
     for (const Side side : {Side::West, Side::East, Side::South, Side::North}) {
         for (const CellWindow& nest : spec.nests)
             windows.push_back(bandOf(nest, side, 1));
-        if (absorbs(spec, side))
-            windows.push_back(bandOf(whole, side, spec.spongeCells));
-        if (spec.seam || edgeKind(spec, side) > EdgeOpen)
+        if (const CellWindow band = spongeBand(spec, side).window; band.size() > 0)
+            windows.push_back(band);
+        if ((spec.seam && endsGrid(spec, side)) || edgeKind(spec, side) > EdgeOpen)
             windows.push_back(bandOf(whole, side, 1));
     }
     return windows;
@@ -74,6 +74,11 @@ BlockMap firstBlocks(const WaveStageSpec& spec, const WaveArguments& a) {
     if (a.wrap > 0)
         for (const int i : {0, a.nx - a.wrap})
             map.mark({i, 0, a.wrap, a.ny}, 0, busy);
+    for (const Side side : {Side::South, Side::North})
+        if (const CellWindow whole{0, 0, spec.region.nx, a.ny}; spec.halo.rows > 0 && !endsGrid(spec, side)) {
+            map.mark(placed(bandOf(whole, side, spec.halo.rows)), a.wrap, BlockStirred);
+            map.mark(placed(bandOf(whole, side, 2 * spec.halo.rows)), a.wrap, BlockTraded);
+        }
     const std::vector<CellWindow> driven = drivenCells(spec);
     for (const CellWindow& window : driven)
         map.mark(placed(window), drivenMargin, busy);

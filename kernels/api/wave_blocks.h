@@ -11,6 +11,7 @@ enum BlockBit : std::uint8_t {
     BlockWaits = 8,   ///< The wave may not have arrived in all its cells.
     BlockBound = 16,  ///< Within a pass's reach of cells that are driven from outside at every step.
     BlockCollar = 32, ///< Bound, or the halo of what is.
+    BlockTraded = 64, ///< Some of its rows pass between this strip and a neighbour.
 };
 
 /// What is known of each square of WAVE_BLOCK cells of a stage.

@@ -98,7 +98,8 @@ LAMINA_CELL void dampBand(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     if (depth <= 0)
         return;
     const int side = a->sponge.side;
-    const int inside = side == 0 ? x : side == 1 ? a->window.nx - 1 - x : side == 2 ? y : a->window.ny - 1 - y;
+    const int inside =
+        a->sponge.beyond + (side == 0 ? x : side == 1 ? a->window.nx - 1 - x : side == 2 ? y : a->window.ny - 1 - y);
     const float courant = root(WAVE_GRAVITY * depth) * (side < 2 ? massRowOf(m, a, j).east : a->stepOverDy);
     const float centre = spongeKeeps(a, (float)inside, courant);
     const float face = spongeKeeps(a, (float)inside + (side % 2 == 0 ? 0.5F : -0.5F), courant);

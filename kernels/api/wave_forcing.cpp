@@ -40,8 +40,8 @@ Forcing::Forcing(const WaveStageSpec& spec, const WaveMemory& memory)
     for (int index = 0; index < 4; ++index) {
         const auto side = static_cast<Side>(index);
         m_edges[index] = edgeKind(spec, side);
-        if (absorbs(spec, side))
-            m_bands.push_back({memory.placed(bandOf(memory.whole, side, spec.spongeCells)), {index, spec.spongeCells}});
+        if (const SpongeBand band = spongeBand(spec, side); band.window.size() > 0)
+            m_bands.push_back({memory.placed(band.window), {index, spec.spongeCells, band.beyond}});
     }
 }
 

@@ -32,7 +32,18 @@ void uploadRows(WaveProcessor& processor, long start, const WaveStageSpec& spec,
 
 } // namespace
 
-WaveMemory::WaveMemory(const WaveStageSpec& spec) : whole{0, 0, spec.region.nx, spec.region.ny} {
+std::vector<long> savedFields(const WaveArguments& a) {
+    std::vector<long> fields{
+        a.surface,  a.east,      a.north,     a.velocityEast, a.velocityNorth, a.nonlinear ? a.depth : 0, a.rest,
+        a.absorbed, a.maxHeight, a.minHeight, a.maxDepth,     a.maxSpeed,      a.maxMomentumFlux,         a.floodSteps};
+    std::erase(fields, 0);
+    for (int index = 0; index < a.thresholdCount; ++index)
+        fields.push_back(a.arrival + index * a.fieldSize);
+    return fields;
+}
+
+WaveMemory::WaveMemory(const WaveStageSpec& spec)
+    : whole{0, 0, spec.region.nx, spec.region.ny}, owned(ownedCells(spec)) {
     WaveArguments& a = arguments;
     const bool periodic = spec.boundaries[0] == Boundary::Periodic && whole.nx == spec.grid.nx && !spec.seam;
     a.wrap = periodic ? deepestPass : 0;
@@ -67,7 +78,7 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec) : whole{0, 0, spec.region.nx, 
     blocks = firstBlocks(spec, a);
     a.survey = take(blocks.bits.size()).start;
     listTiles = 2 * (blocks.bits.size() + blocks.down);
-    a.tiles = take(tileLists * listTiles * tileFloats).start;
+    a.tiles = take((owned == whole ? tileLists : stripTileLists) * listTiles * tileFloats).start;
     a.stash = take(blocks.count(BlockCollar) * WAVE_BLOCK * WAVE_BLOCK * 3).start;
 
     if (spec.seam) {
@@ -175,7 +186,8 @@ void WaveMemory::load(const WaveStageSpec& spec, WaveProcessor& processor) const
     else
         processor.upload(cells(a.depth, whole), spec.depth.data());
     for (const Nest& nest : nests)
-        launch(WaveKernel::fillWindow, placed(nest.window));
+        if (const CellWindow covered = withinRegion(spec, nest.window); covered.size() > 0)
+            launch(WaveKernel::fillWindow, placed(covered));
     if (a.drag != 0) {
         std::vector<float> drag(spec.manning.size());
         std::ranges::transform(spec.manning, drag.begin(), [&](float manning) { return dragOf(spec, manning); });

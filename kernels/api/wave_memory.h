@@ -9,17 +9,22 @@ inline constexpr std::size_t ringCellFloats = sizeof(RingCell) / sizeof(float);
 inline constexpr std::size_t replyFloats = sizeof(RingReply) / sizeof(float);
 inline constexpr std::size_t tileFloats = sizeof(Tile) / sizeof(float);
 inline constexpr int tileLists = 6;
+/// A strip has each list again for the rows that it trades, and for the others.
+inline constexpr int stripTileLists = 3 * tileLists;
 
 /// The cells round a window, without the corners.
 constexpr int rimLength(CellWindow window) {
     return 2 * (window.nx + window.ny);
 }
 
+/// The fields of a saved state, in order.
+std::vector<long> savedFields(const WaveArguments& arguments);
+
 /// Where everything of a stage lies in its memory.
 struct WaveMemory {
     struct Nest {
-        CellWindow window;
-        Block ring; ///< A part of `rings`.
+        CellWindow window; ///< It may reach out of a strip.
+        Block ring;        ///< A part of `rings`.
         Block reply;
     };
     struct Motion {
@@ -40,6 +45,7 @@ struct WaveMemory {
 
     WaveArguments arguments{}; ///< At step 0.
     CellWindow whole;
+    CellWindow owned; ///< Without a strip's halos.
     std::vector<Nest> nests;
     Block rings;
     std::vector<Motion> motions;
@@ -47,7 +53,7 @@ struct WaveMemory {
     Block seamVelocity;
     Block scratch;             ///< For views.
     BlockMap blocks;           ///< As far as they are known without reading a cell.
-    std::size_t listTiles = 0; ///< The most in one list of tiles. There is room for tileLists.
+    std::size_t listTiles = 0; ///< The most in one list of tiles.
     std::size_t floats = 0;
 
 private:

@@ -41,6 +41,8 @@ void Passes::start(const WaveStageSpec& spec, bool singly) {
     std::ranges::sort(m_cutter.probes, {}, &Cell::j);
     m_cutter.openSouth = radiates(spec, Side::South);
     m_cutter.openNorth = radiates(spec, Side::North);
+    const int south = 2 * m_memory.owned.j;
+    m_interior = {0, south, a.nx, a.ny - south - 2 * (a.ny - m_memory.owned.j - m_memory.owned.ny)};
     m_cellsPerStep = spec.dispersion ? 2 : 1;
     reconsider();
     survey(a);
@@ -161,8 +163,8 @@ void Passes::prepare(const WaveArguments& now, int steps) {
             m_safeSteps = std::max(idleSurveySteps, steps);
         const auto cutBy = [](unsigned block) { return block & (active | BlockWaits); };
         if (!std::ranges::equal(before, m_blocks.bits, {}, cutBy, cutBy))
-            for (int list = 0; list < stashList; ++list)
-                m_lists[list].current = false;
+            for (int list = 0; list < stripTileLists; ++list)
+                m_lists[list].current &= list == stashList;
     }
     m_safeSteps -= fused() ? steps : 0;
 }
@@ -183,9 +185,13 @@ void Passes::reconsider() {
     m_safeSteps = 0;
 }
 
-std::vector<Tile> Passes::cut(PassShape shape, Zone zone) const {
+std::vector<Tile> Passes::cut(PassShape shape, Zone zone, Part part) const {
     if (zone != Zone::Collar)
-        return m_cutter.cut(m_blocks, {.wanted = active, .barred = zone == Zone::Free ? unsigned{BlockBound} : 0},
+        return m_cutter.cut(m_blocks,
+                            {.wanted = active,
+                             .allowed = part == Part::Traded ? unsigned{BlockTraded} : 0,
+                             .barred = (zone == Zone::Free ? unsigned{BlockBound} : 0) |
+                                       (part == Part::Interior ? unsigned{BlockTraded} : 0)},
                             shape, m_memory.listTiles);
     shape.teams = (shape.teams + 1) / 2;
     std::vector<Tile> tiles = m_cutter.cut(m_blocks, {.allowed = BlockBound}, shape, m_memory.listTiles / 2);
@@ -207,13 +213,33 @@ void Passes::upload(int list, std::vector<Tile> tiles) {
     m_lists[list] = {std::move(tiles), true};
 }
 
-bool Passes::run(WaveArguments now, int steps, Zone zone, bool tracks) {
+const std::vector<Tile>& Passes::tilesFor(WaveArguments& now, int steps, Zone zone, Part part) {
     const auto shape = std::ranges::find(m_shapes, steps, &PassShape::steps);
-    const int list = zone == Zone::Collar ? collarList : static_cast<int>(shape - m_shapes.begin());
+    const int list = (zone == Zone::Collar ? collarList : static_cast<int>(shape - m_shapes.begin())) +
+                     static_cast<int>(part) * tileLists;
     if (!m_lists[list].current)
-        upload(list, cut(*shape, zone));
+        upload(list, cut(*shape, zone, part));
     now.tiles = placeOf(list);
-    return m_lists[list].tiles.empty() || m_processor.pass(now, steps, m_lists[list].tiles, tracks);
+    return m_lists[list].tiles;
+}
+
+bool Passes::run(WaveArguments now, int steps, Zone zone, bool tracks) {
+    const std::vector<Tile>& tiles = tilesFor(now, steps, zone, Part::All);
+    return tiles.empty() || m_processor.pass(now, steps, tiles, tracks);
+}
+
+bool Passes::runEdgesFirst(WaveArguments now, int steps, Zone zone, bool tracks,
+                           const std::function<void(bool)>& between) {
+    const std::vector<Tile>& all = tilesFor(now, steps, zone, Part::All);
+    if (m_processor.passEdgesFirst(now, all, tracks, m_interior, [&] { between(false); }))
+        return false;
+    for (const Part part : {Part::Traded, Part::Interior}) {
+        if (const std::vector<Tile>& tiles = tilesFor(now, steps, zone, part); !tiles.empty())
+            m_processor.pass(now, steps, tiles, tracks);
+        if (part == Part::Traded)
+            between(true);
+    }
+    return true;
 }
 
 void Passes::launchOnCollar(WaveKernel kernel, WaveArguments now) {

@@ -36,10 +36,15 @@ public:
 
     /// As WaveProcessor::pass.
     bool run(WaveArguments now, int steps, Zone zone, bool tracks);
+    /// Likewise, for a strip. Once the rows that it trades are done, `between` is told whether they are in the next
+    /// time level; the other rows follow.
+    bool runEdgesFirst(WaveArguments now, int steps, Zone zone, bool tracks, const std::function<void(bool)>& between);
     /// A kernel over the cells of each of the collar's blocks.
     void launchOnCollar(WaveKernel kernel, WaveArguments now);
 
 private:
+    enum class Part { All, Traded, Interior };
+
     struct List {
         std::vector<Tile> tiles;
         bool current = false;
@@ -48,7 +53,9 @@ private:
     void survey(WaveArguments now);
     void chooseShapes(std::vector<PassShape> offered, const WaveStageSpec& spec);
     [[nodiscard]] std::vector<double> timeShapes(std::span<const PassShape> shapes);
-    [[nodiscard]] std::vector<Tile> cut(PassShape shape, Zone zone) const;
+    [[nodiscard]] std::vector<Tile> cut(PassShape shape, Zone zone, Part part) const;
+    /// Also points `now` at them.
+    const std::vector<Tile>& tilesFor(WaveArguments& now, int steps, Zone zone, Part part);
     [[nodiscard]] long placeOf(int list) const;
     void upload(int list, std::vector<Tile> tiles);
 
@@ -57,7 +64,8 @@ private:
     BlockMap m_blocks;
     TileCutter m_cutter;
     std::vector<PassShape> m_shapes; ///< From the shallowest, each faster than the one before.
-    std::array<List, tileLists> m_lists;
+    std::array<List, stripTileLists> m_lists;
+    CellWindow m_interior; ///< The rows that a strip does not trade.
     bool m_hasCollar = false;
     bool m_knowsLand = false;
     int m_cellsPerStep = 1; ///< How fast a disturbance can spread.

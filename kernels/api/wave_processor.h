@@ -74,6 +74,13 @@ public:
     /// the result is in the next time level; false if the step was taken in place, with trackProducts if `tracks`.
     virtual bool pass(const WaveArguments& arguments, int steps, std::span<const Tile> tiles, bool tracks);
 
+    /// A step that `pass` would take in place, with `between` called once all rows outside `interior` are done. False,
+    /// with nothing done, if it would not be in place.
+    virtual bool passEdgesFirst(const WaveArguments& /*arguments*/, std::span<const Tile> /*tiles*/, bool /*tracks*/,
+                                CellWindow /*interior*/, const std::function<void()>& /*between*/) {
+        return false;
+    }
+
     /// With a processor of the same device that is joined to no other. True if copyFrom can then be used both ways.
     virtual bool join(WaveProcessor& /*other*/) { return false; }
 

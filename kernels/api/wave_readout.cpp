@@ -77,8 +77,9 @@ std::optional<Runaway> Readout::findRunaway() const {
     std::optional<Runaway> worst;
     const int nx = m_memory.whole.nx;
     const int bandRows = std::max((1 << 18) / nx, 1);
-    for (int first = 0; first < m_now.ny; first += bandRows) {
-        const CellWindow band{0, first, nx, std::min(bandRows, m_now.ny - first)};
+    const int end = m_memory.owned.j + m_memory.owned.ny;
+    for (int first = m_memory.owned.j; first < end; first += bandRows) {
+        const CellWindow band{0, first, nx, std::min(bandRows, end - first)};
         const std::vector<float> surface = fetch(m_memory.cells(m_now.surface, band));
         const std::vector<float> depth = fetch(m_memory.cells(m_now.depth, band));
         const std::vector<float> rest = fetch(m_memory.cells(m_now.rest, band));
@@ -100,14 +101,17 @@ double Readout::drained() const {
     const std::size_t rim = edges.size() / 2;
     for (std::size_t cell = 0; cell < rim; ++cell)
         edges[cell] += edges[rim + cell];
+    const CellWindow& owned = m_memory.owned;
+    const double southArea = owned.j == 0 ? m_rows.front().area : 0;
+    const double northArea = owned.j + owned.ny == m_now.ny ? m_rows.back().area : 0;
     double total = 0;
     for (int i = m_now.wrap; i < m_now.nx - m_now.wrap; ++i)
-        total += edges[i] * m_rows.front().area + edges[m_now.nx + i] * m_rows.back().area;
-    for (int j = 0; j < m_now.ny; ++j)
+        total += edges[i] * southArea + edges[m_now.nx + i] * northArea;
+    for (int j = owned.j; j < owned.j + owned.ny; ++j)
         total += (double{edges[2 * m_now.nx + j]} + edges[2 * m_now.nx + m_now.ny + j]) * m_rows[j].area;
     if (m_now.absorbed != 0)
-        for (std::size_t cell = 0; const float metres : fetch(m_memory.cells(m_now.absorbed, m_memory.whole)))
-            total += metres * m_rows[cell++ / m_memory.whole.nx].area;
+        for (std::size_t cell = 0; const float metres : fetch(m_memory.cells(m_now.absorbed, owned)))
+            total += metres * m_rows[owned.j + cell++ / owned.nx].area;
     return total;
 }
 
@@ -116,22 +120,22 @@ VolumeBudget Readout::volume() const {
     const int across = (m_memory.whole.nx - 1) / WAVE_SUMMED_COLUMNS + 1;
     const int most = static_cast<int>(m_memory.scratch.size() / sumFloats / across);
     VolumeBudget budget{.drained = drained()};
-    double bySources = 0;
     WaveArguments a = m_now;
     a.view.target = m_memory.scratch.start;
-    for (int first = 0; first < m_now.ny; first += most) {
-        a.window = m_memory.placed({0, first, m_memory.whole.nx, std::min(most, m_now.ny - first)});
+    const int end = m_memory.owned.j + m_memory.owned.ny;
+    for (int first = m_memory.owned.j; first < end; first += most) {
+        a.window = m_memory.placed({0, first, m_memory.whole.nx, std::min(most, end - first)});
         m_processor.launch(WaveKernel::sumWater, a, across, a.window.ny);
         std::vector<WaterSum> sums(static_cast<std::size_t>(across) * a.window.ny);
         m_processor.download({a.view.target, sums.size() * sumFloats}, sums.data());
         for (int index = 0; const WaterSum& sum : sums) {
             const double area = m_rows[first + index++ / across].area;
             budget.gained += ((double{sum.surface} + sum.surfaceLost) - (double{sum.rest} + sum.restLost)) * area;
-            budget.displaced += sum.surfaceSize * area;
-            bySources += sum.restSize * area;
+            budget.byWave += sum.surfaceSize * area;
+            budget.bySources += sum.restSize * area;
         }
     }
-    budget.displaced = std::max(budget.displaced, bySources);
+    budget.displaced = std::max(budget.byWave, budget.bySources);
     return budget;
 }
 

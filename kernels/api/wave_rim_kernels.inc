@@ -162,6 +162,8 @@ LAMINA_CELL void offerRing(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
     const long cell = rim.cell - rim.inward;
     const int i = rim.side < 2 ? rim.i + 2 * rim.side - 1 : rim.i;
     const int j = rim.side < 2 ? rim.j : rim.j + 2 * rim.side - 5;
+    if (j < 0 || j >= a->ny)
+        return; // It is another strip's.
     LAMINA_GLOBAL struct RingCell* ring = (LAMINA_GLOBAL struct RingCell*)(m + a->seam.ring) + index;
     const float level = levelAt(m, a, cell);
     const float depth = m[a->depth + cell];
@@ -257,6 +259,8 @@ LAMINA_CELL void driveSeam(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
 LAMINA_CELL void closeRing(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unused) {
     (void)unused;
     const struct RimCell rim = rimCell(a, a->window, index);
+    if (rim.j < 0 || rim.j - (rim.side == 2 ? 1 : 0) >= a->ny)
+        return; // The face is another strip's.
     const struct RingReply reply = ((LAMINA_GLOBAL const struct RingReply*)(m + a->seam.reply))[index];
     setInflow(m, a, rim, reply.flux, reply.velocity);
     if (a->nonlinear && !endsSide(a->window, rim))

@@ -34,11 +34,27 @@ double cellHeight(const Grid& grid) {
     return grid.cellLat * metresPerUnit(grid);
 }
 
-bool meetsBoundary(const WaveStageSpec& spec, Side side) {
+bool endsGrid(const WaveStageSpec& spec, Side side) {
     const CellWindow& region = spec.region;
     const std::array meets{region.i == 0, region.i + region.nx == spec.grid.nx, region.j == 0,
                            region.j + region.ny == spec.grid.ny};
-    return !spec.seam && meets[static_cast<int>(side)];
+    return meets[static_cast<int>(side)];
+}
+
+bool meetsBoundary(const WaveStageSpec& spec, Side side) {
+    return !spec.seam && endsGrid(spec, side);
+}
+
+CellWindow ownedCells(const WaveStageSpec& spec) {
+    const int south = endsGrid(spec, Side::South) ? 0 : spec.halo.rows;
+    const int north = endsGrid(spec, Side::North) ? 0 : spec.halo.rows;
+    return {0, south, spec.region.nx, spec.region.ny - south - north};
+}
+
+CellWindow withinRegion(const WaveStageSpec& spec, CellWindow window) {
+    const Cell first{std::max(window.i, 0), std::max(window.j, 0)};
+    return {first.i, first.j, std::max(std::min(window.i + window.nx, spec.region.nx) - first.i, 0),
+            std::max(std::min(window.j + window.ny, spec.region.ny) - first.j, 0)};
 }
 
 EdgeKind edgeKind(const WaveStageSpec& spec, Side side) {
@@ -61,9 +77,15 @@ CellWindow bandOf(CellWindow window, Side side, int cells) {
     return bands[static_cast<int>(side)];
 }
 
-bool absorbs(const WaveStageSpec& spec, Side side) {
-    return spec.boundaries[static_cast<int>(side)] == Boundary::Sponge && meetsBoundary(spec, side) &&
-           edgeKind(spec, side) <= EdgeOpen;
+SpongeBand spongeBand(const WaveStageSpec& spec, Side side) {
+    if (spec.boundaries[static_cast<int>(side)] != Boundary::Sponge || spec.seam ||
+        (spec.maker && spec.maker->side == side))
+        return {};
+    const CellWindow& region = spec.region;
+    const std::array beyond{region.i, spec.grid.nx - region.i - region.nx, region.j,
+                            spec.grid.ny - region.j - region.ny};
+    return {withinRegion(spec, bandOf({-region.i, -region.j, spec.grid.nx, spec.grid.ny}, side, spec.spongeCells)),
+            beyond[static_cast<int>(side)]};
 }
 
 bool stores(const WaveStageSpec& spec, WaveField product) {

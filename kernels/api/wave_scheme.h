@@ -30,8 +30,22 @@ bool meetsBoundary(const WaveStageSpec& spec, Side side);
 /// The cells within `cells` of a side of a window.
 CellWindow bandOf(CellWindow window, Side side, int cells);
 
-/// True if that side of the region has a sponge.
-bool absorbs(const WaveStageSpec& spec, Side side);
+/// False where a strip is cut from its neighbour.
+bool endsGrid(const WaveStageSpec& spec, Side side);
+
+/// The region without a strip's halos.
+CellWindow ownedCells(const WaveStageSpec& spec);
+
+/// The part of a window that lies in the region. It may be empty.
+CellWindow withinRegion(const WaveStageSpec& spec, CellWindow window);
+
+struct SpongeBand {
+    CellWindow window; ///< Of the region; empty for none.
+    int beyond = 0;    ///< As SpongeTask.
+};
+
+/// What the region has of the sponge on a side of its grid.
+SpongeBand spongeBand(const WaveStageSpec& spec, Side side);
 
 /// Whether a product needs a field of its own. On a linear layer, MaxDepth follows from MaxHeight, and nothing floods.
 bool stores(const WaveStageSpec& spec, WaveField product);

@@ -1,5 +1,6 @@
 #include "kernels/api/error.h"
 #include "kernels/api/wave_forcing.h"
+#include "kernels/api/wave_halos.h"
 #include "kernels/api/wave_passes.h"
 #include "kernels/api/wave_readout.h"
 #include "kernels/api/wave_residence.h"
@@ -11,12 +12,22 @@
 namespace lamina::scheme {
 namespace {
 
+WaveArguments inNextLevel(WaveArguments a) {
+    std::swap(a.surface, a.nextSurface);
+    std::swap(a.east, a.nextEast);
+    std::swap(a.north, a.nextNorth);
+    std::swap(a.velocityEast, a.nextVelocityEast);
+    std::swap(a.velocityNorth, a.nextVelocityNorth);
+    return a;
+}
+
 class Stage final : public WaveStage {
 public:
     Stage(const WaveStageSpec& spec, std::shared_ptr<WaveProcessor> processor)
         : m_processor(std::move(processor)), m_memory(spec), m_forcing(spec, m_memory), m_now(m_memory.arguments),
           m_readout(spec, m_memory, *m_processor, m_now), m_passes(m_memory, *m_processor),
-          m_dispersion(spec.dispersion && !m_now.nonlinear), m_tracksMore(tracksMore(spec)) {
+          m_halos(spec, m_memory, *m_processor), m_dispersion(spec.dispersion && !m_now.nonlinear),
+          m_tracksMore(tracksMore(spec)) {
         m_memory.load(spec, *m_processor);
         m_passes.start(spec, m_dispersion || m_tracksMore);
         m_readout.wait();
@@ -25,6 +36,7 @@ public:
     void expect(int steps) override {
         assert(m_expected == 0);
         m_expected = steps;
+        m_halos.expect(m_now, steps);
         m_passes.prepare(m_now, steps);
         m_now.step = static_cast<int>(m_step - std::exchange(m_clock, m_step));
         m_processor->launch(WaveKernel::windClock, m_now, 1, 1);
@@ -34,16 +46,19 @@ public:
         assert(m_memory.nests.empty() || steps == 1);
         if (m_expected == 0)
             expect(steps);
-        assert(steps <= m_expected);
-        for (const std::int64_t end = m_step + steps; m_step < end;) {
+        m_owed += steps;
+        assert(m_owed <= m_expected);
+        while (m_owed > 0 && !savesUp(m_owed)) {
             if (!m_offered)
                 beginStep();
             m_forcing.driveEdges(*m_processor, m_now, m_step);
             wrap();
-            const int taken = m_now.nonlinear ? stepNonlinear() : stepLinear(end - m_step);
+            const int taken = m_now.nonlinear ? stepNonlinear() : stepLinear(m_owed);
             m_step += taken;
             m_expected -= taken;
+            m_owed -= taken;
             m_offered = false;
+            m_halos.follow(m_now, taken, m_expected);
         }
         if (!m_joined)
             m_processor->submit();
@@ -124,6 +139,9 @@ public:
             m_processor->download(block, next);
             next += block.size();
         }
+        // What the repeated columns of a periodic layer drain is never counted, and depends on the depth of the passes.
+        for (const int column : {0, m_now.nx - m_now.wrap, m_now.nx, 2 * m_now.nx - m_now.wrap})
+            std::fill_n(state.begin() + column, m_now.wrap, 0.0F);
         return state;
     }
 
@@ -138,7 +156,7 @@ public:
         m_passes.reconsider();
         m_step = step;
         m_sampled = step / m_now.stepsPerSample;
-        m_expected = m_collarLeft = 0;
+        m_expected = m_owed = m_collarLeft = 0;
         m_offered = false;
     }
 
@@ -175,7 +193,8 @@ private:
     }
 
     [[nodiscard]] int deepSteps(std::int64_t due) const {
-        return m_passes.depthFor(std::min(due, m_forcing.stepsWithoutMotion(m_step)));
+        return m_passes.depthFor(
+            std::min({due, m_forcing.stepsWithoutMotion(m_step), std::int64_t{m_halos.stepsLeft()}}));
     }
 
     /// Seams see the surface as the last momentum step saw it, before floors have moved on.
@@ -197,12 +216,20 @@ private:
         }
     }
 
-    void swapLevels() {
-        std::swap(m_now.surface, m_now.nextSurface);
-        std::swap(m_now.east, m_now.nextEast);
-        std::swap(m_now.north, m_now.nextNorth);
-        std::swap(m_now.velocityEast, m_now.nextVelocityEast);
-        std::swap(m_now.velocityNorth, m_now.nextVelocityNorth);
+    void swapLevels() { m_now = inNextLevel(m_now); }
+
+    /// As Passes::run. If a strip is to trade rows once it has `taken` more steps, they travel while it computes the
+    /// rest.
+    bool runPass(int steps, Passes::Zone zone, bool tracks, int taken) {
+        if (m_halos.stepsLeft() > taken || m_dispersion)
+            return m_passes.run(m_now, steps, zone, tracks);
+        return m_passes.runEdgesFirst(m_now, steps, zone, tracks,
+                                      [&](bool moved) { m_halos.send(moved ? inNextLevel(m_now) : m_now); });
+    }
+
+    /// A strip clear of its layer's nests is asked for single steps as the others are, but need not take them so.
+    [[nodiscard]] bool savesUp(int owed) const {
+        return m_halos.exist() && !m_offered && !m_passes.hasCollar() && owed < deepSteps(m_expected);
     }
 
     /// The collar steps singly, an even number of times. Then the other cells catch up in one pass.
@@ -213,7 +240,7 @@ private:
             return;
         m_passes.launchOnCollar(WaveKernel::returnCollar, m_now);
         m_now.step -= m_collarSteps - 1;
-        m_passes.run(m_now, m_collarSteps, Passes::Zone::Free, false);
+        runPass(m_collarSteps, Passes::Zone::Free, false, 1);
         swapLevels();
     }
 
@@ -224,7 +251,7 @@ private:
         }
         const int steps = m_passes.hasCollar() ? 1 : deepSteps(due);
         if (m_passes.fused()) {
-            m_passes.run(m_now, steps, Passes::Zone::Whole, false);
+            runPass(steps, Passes::Zone::Whole, false, steps);
         } else {
             launchOnCells(WaveKernel::linearMass);
             launchOnCells(WaveKernel::linearMomentum);
@@ -244,7 +271,7 @@ private:
         if (!m_passes.fused())
             for (const WaveKernel kernel : {WaveKernel::floodMass, WaveKernel::floodMomentum, WaveKernel::floodLimit})
                 launchOnCells(kernel);
-        else if (m_passes.run(m_now, 1, Passes::Zone::Whole, m_tracksMore))
+        else if (runPass(1, Passes::Zone::Whole, m_tracksMore, 1))
             swapLevels();
         else
             tracked = true;
@@ -259,18 +286,14 @@ private:
             m_processor->launch(WaveKernel::sampleProbes, m_now, m_now.probeCount, 1);
     }
 
+    /// StateLayout follows this.
     [[nodiscard]] std::vector<Block> stateBlocks() const {
         const WaveArguments& a = m_now;
         std::vector<Block> blocks{m_memory.drained};
         if (a.seam.ratio > 0)
             blocks.push_back(m_memory.seamVelocity);
-        for (const long field :
-             {a.surface, a.east, a.north, a.velocityEast, a.velocityNorth, a.nonlinear ? a.depth : 0, a.rest,
-              a.absorbed, a.maxHeight, a.minHeight, a.maxDepth, a.maxSpeed, a.maxMomentumFlux, a.floodSteps})
-            if (field != 0)
-                blocks.push_back(m_memory.cells(field, m_memory.whole));
-        for (int index = 0; index < a.thresholdCount; ++index)
-            blocks.push_back(m_memory.cells(a.arrival + index * a.fieldSize, m_memory.whole));
+        for (const long field : savedFields(a))
+            blocks.push_back(m_memory.cells(field, m_memory.whole));
         return blocks;
     }
 
@@ -287,6 +310,7 @@ private:
     WaveArguments m_now; ///< With the time levels where they are now.
     Readout m_readout;
     Passes m_passes;
+    Halos m_halos;
     bool m_dispersion;
     bool m_tracksMore;
     bool m_joined = false;
@@ -294,6 +318,7 @@ private:
     std::int64_t m_clock = 0;   ///< As the device has it.
     std::int64_t m_sampled = 0; ///< The top-layer steps whose samples have been taken.
     int m_expected = 0;
+    int m_owed = 0; ///< Of those, asked for and not yet taken.
     int m_collarSteps = 0;
     int m_collarLeft = 0;
     bool m_offered = false; ///< For this step, which has then begun.

@@ -2,11 +2,14 @@
 #include "app/cli/commands/wave_options.h"
 #include "core/session/wave_files.h"
 #include "core/session/wave_job.h"
+#include "core/session/wave_ranks.h"
 #include "core/session/wave_report.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <csignal>
 
 namespace lamina::cli {
 namespace {
@@ -29,10 +32,22 @@ std::string gaugeTable(const WaveModel& model, const WaveSummary& summary) {
     return text;
 }
 
+std::string placeOf(const wave::LayerLayout& layout) {
+    constexpr std::size_t mostListed = 4;
+    if (layout.strips.size() == 1)
+        return layout.strips.front().label();
+    if (layout.strips.size() > mostListed)
+        return fmt::format("{} devices", layout.strips.size());
+    std::vector<std::string> strips;
+    for (const wave::Strip& strip : layout.strips)
+        strips.push_back(fmt::format("{} (rows {}-{})", strip.label(), strip.rows.first + 1, strip.rows.end));
+    return fmt::format("{}", fmt::join(strips, ", "));
+}
+
 std::string layerLine(const WaveModel& model, const WaveSummary& summary, std::size_t index) {
     const WaveLayerSummary& layer = summary.layers[index];
     std::string text = fmt::format("Layer \"{}\" on {}: highest water {:.3g} m, at {}",
-                                   model.scenario.layers[index].name, layer.device.id, layer.maxHeightMetres,
+                                   model.scenario.layers[index].name, placeOf(layer.layout), layer.maxHeightMetres,
                                    wave::formatPosition(model.grid(index), layer.maxHeightPosition));
     if (const double area = layer.floodedSquareMetres; layer.highestRunUp)
         text += fmt::format("; run-up {:.3g} m; {} flooded", layer.highestRunUp->heightMetres,
@@ -51,7 +66,16 @@ class WaveRun final : public Command {
                 {"--resume", &m_resume, "Go on from the folder's checkpoint, if it has one"}};
     }
 
+    bool spansRanks() const override { return true; }
+
     int run(Report report) override {
+        if (!cluster().leads()) {
+            // `mpirun` and Slurm signal every rank, and the leader needs the others for its last checkpoint.
+            std::signal(SIGINT, SIG_IGN);
+            std::signal(SIGTERM, SIG_IGN);
+            serveWave(cluster(), m_rules);
+            return 0;
+        }
         if (m_folder.empty())
             throw InputError("--out must name a folder.");
         if (m_replayFrames < 0)
@@ -59,9 +83,10 @@ class WaveRun final : public Command {
         wave::Scenario scenario = openAsScenario(m_scenario);
         scenario.comcotOutput = scenario.comcotOutput || m_comcotOutput;
         const Placement placement = parsePlacement(m_rules, scenario.layers.size());
-        const auto model = requireRunnable(prepareWave(scenario, nullptr, placement));
+        const auto model = requireRunnable(prepareWave(scenario, nullptr, placement, cluster()));
         EarlierRun earlier = m_resume ? findEarlierRun(m_folder, *model) : EarlierRun{};
         if (!earlier.finishedReport.empty()) {
+            dismissRanks(cluster());
             report.json = nlohmann::ordered_json::parse(earlier.finishedReport);
             report.text = fmt::format("The run in {} has already finished.\n", m_folder.string());
             return 0;
@@ -72,19 +97,22 @@ class WaveRun final : public Command {
         else if (m_resume)
             fmt::print(stderr, "Note: {} has no checkpoint, so the run starts from the beginning.\n",
                        m_folder.string());
-        const auto job = std::make_shared<WaveJob>(model, WaveSettings{.placement = placement,
-                                                                       .outputFolder = m_folder,
-                                                                       .checkpoints = true,
-                                                                       .resumeFrom = std::move(earlier.checkpoint),
-                                                                       .replayFrames = m_replayFrames});
+        const auto job = std::make_shared<WaveJob>(model,
+                                                   WaveSettings{.placement = placement,
+                                                                .outputFolder = m_folder,
+                                                                .checkpoints = true,
+                                                                .resumeFrom = std::move(earlier.checkpoint),
+                                                                .replayFrames = m_replayFrames},
+                                                   cluster());
         runToEnd(job, {}, m_traceFile);
 
         const WaveSummary summary = job->summary.get();
         report.json = nlohmann::ordered_json::parse(describeWave(*model, &summary));
-        report.text =
-            fmt::format("{}: {} in {} steps on {}, {:.3g} s ({:.3g} Gcell/s).\n", model->title(),
-                        wave::formatDuration(summary.steps * model->setup.stepSeconds), summary.steps,
-                        fmt::join(summary.devices(), ", "), summary.computeSeconds, summary.gigacellsPerSecond(*model));
+        report.text = fmt::format("{}: {} in {} steps on {}{}, {:.3g} s ({:.3g} Gcell/s).\n", model->title(),
+                                  wave::formatDuration(summary.steps * model->setup.stepSeconds), summary.steps,
+                                  fmt::join(summary.devices(), ", "),
+                                  summary.ranks > 1 ? fmt::format(" of {} ranks", summary.ranks) : "",
+                                  summary.computeSeconds, summary.gigacellsPerSecond(*model));
         report.text += gaugeTable(*model, summary);
         for (std::size_t index = 0; index < summary.layers.size(); ++index)
             report.text += layerLine(*model, summary, index);

@@ -8,7 +8,18 @@ namespace lamina::cpu {
 
 using namespace scheme;
 
-long FloodBands::cover(const WaveArguments& a, std::span<const Tile> tiles) {
+// To finish a row, each kernel must be a row further into the interior than the one after it.
+bool FloodBands::takes(WaveKernel kernel, int row, int rows) const {
+    if (kernel == WaveKernel::trackProducts)
+        return !m_part.outside;
+    const int lead = kernel == WaveKernel::floodMass ? 2 : kernel == WaveKernel::floodMomentum ? 1 : 0;
+    const int first = m_part.interior.j;
+    const int end = first + m_part.interior.ny;
+    return m_part.outside == ((first > 0 && row < first + lead) || (end < rows && row >= end - lead));
+}
+
+long FloodBands::cover(const WaveArguments& a, std::span<const Tile> tiles, Part part) {
+    m_part = part;
     m_stretches.resize((a.ny - 1) / WAVE_BLOCK + 1);
     for (std::vector<Stretch>& stretches : m_stretches)
         stretches.clear();
@@ -21,8 +32,9 @@ long FloodBands::cover(const WaveArguments& a, std::span<const Tile> tiles) {
         long cells = 0;
         for (const Stretch stretch : stretches)
             cells += stretch.end - stretch.first;
-        for (int row = 0; row < WAVE_BLOCK && std::ssize(m_cellsBelow) <= a.ny; ++row)
-            m_cellsBelow.push_back(m_cellsBelow.back() + cells);
+        const int first = static_cast<int>(m_cellsBelow.size()) - 1;
+        for (int row = first; row < std::min(first + WAVE_BLOCK, a.ny); ++row)
+            m_cellsBelow.push_back(m_cellsBelow.back() + (takes(WaveKernel::floodMomentum, row, a.ny) ? cells : 0));
     }
     return m_cellsBelow.back();
 }
@@ -35,9 +47,9 @@ void FloodBands::step(const RowKernels& kernels, float* m, const WaveArguments& 
         return static_cast<int>(std::ranges::lower_bound(m_cellsBelow, cells) - m_cellsBelow.begin());
     };
     const int first = rowOf(omp_get_thread_num());
-    const int end = rowOf(omp_get_thread_num() + 1);
+    const int end = omp_get_thread_num() + 1 < omp_get_num_threads() ? rowOf(omp_get_thread_num() + 1) : a.ny;
     const auto run = [&](WaveKernel kernel, int j, int lowest, int beyond) {
-        if (j >= lowest && j < beyond && (tracks || kernel != WaveKernel::trackProducts))
+        if (j >= lowest && j < beyond && (tracks || kernel != WaveKernel::trackProducts) && takes(kernel, j, a.ny))
             for (const Stretch stretch : m_stretches[j / WAVE_BLOCK])
                 kernels.cellKernels[static_cast<int>(kernel)](m, a, stretch.first, stretch.end, j);
     };

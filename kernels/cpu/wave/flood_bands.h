@@ -8,8 +8,14 @@ namespace lamina::cpu {
 /// north a row apart, while their rows are in cache.
 class FloodBands {
 public:
-    /// Together, the tiles cover whole rows of blocks. Returns their cells.
-    long cover(const scheme::WaveArguments& arguments, std::span<const scheme::Tile> tiles);
+    /// A step can be taken in two parts: first the rows outside an interior, and then those in it.
+    struct Part {
+        CellWindow interior;
+        bool outside = false;
+    };
+
+    /// Together, the tiles cover whole rows of blocks. Returns their cells in that part.
+    long cover(const scheme::WaveArguments& arguments, std::span<const scheme::Tile> tiles, Part part);
 
     /// For every thread of a team.
     void step(const RowKernels& kernels, float* memory, const scheme::WaveArguments& arguments, bool tracks) const;
@@ -20,6 +26,9 @@ private:
         int end = 0;
     };
 
+    [[nodiscard]] bool takes(scheme::WaveKernel kernel, int row, int rows) const;
+
+    Part m_part;
     std::vector<std::vector<Stretch>> m_stretches; ///< By row of blocks.
     std::vector<long> m_cellsBelow;                ///< By row, and at the end all.
 };

@@ -43,10 +43,7 @@ public:
 
     bool pass(const WaveArguments& a, int steps, std::span<const Tile> tiles, bool tracks) override {
         if (a.nonlinear) {
-            m_teams[0].run(m_bands.cover(a, tiles), [&](bool shared) {
-#pragma omp parallel if (shared)
-                m_bands.step(m_kernels, memory(), a, tracks);
-            });
+            flood(a, tiles, tracks, {{0, 0, a.nx, a.ny}});
             return false;
         }
         while (std::ssize(m_scratch) < omp_get_max_threads())
@@ -66,9 +63,26 @@ public:
         return true;
     }
 
+    bool passEdgesFirst(const WaveArguments& a, std::span<const Tile> tiles, bool tracks, CellWindow interior,
+                        const std::function<void()>& between) override {
+        if (!a.nonlinear)
+            return false;
+        flood(a, tiles, false, {interior, true});
+        between();
+        flood(a, tiles, tracks, {interior, false});
+        return true;
+    }
+
 private:
+    void flood(const WaveArguments& a, std::span<const Tile> tiles, bool tracks, FloodBands::Part part) {
+        m_teams[part.outside ? 1 : 0].run(m_bands.cover(a, tiles, part), [&](bool shared) {
+#pragma omp parallel if (shared)
+            m_bands.step(m_kernels, memory(), a, tracks);
+        });
+    }
+
     std::string m_name;
-    std::array<TeamChoice, deepestPass> m_teams; ///< By the steps in a pass.
+    std::array<TeamChoice, deepestPass> m_teams; ///< By the steps in a pass, or the part of a nonlinear step.
     RowKernels m_kernels = rowKernels();
     FloodBands m_bands;
     std::vector<HostArray> m_scratch; ///< By thread.
