@@ -17,7 +17,8 @@ std::vector<float> groundLift(const StillLayer& still, const WaveStageSpec& spec
 #pragma omp simd reduction(| : differ)
     for (std::size_t cell = 0; cell < cells; ++cell) {
         const float lifted = still.depth[cell] - spec.surface[cell];
-        differ |= (lifted != spec.depth[cell]) & ((lifted > still.shallowest) | (spec.depth[cell] > still.shallowest));
+        const int wet = (lifted > still.shallowest ? 1 : 0) | (spec.depth[cell] > still.shallowest ? 1 : 0);
+        differ |= lifted != spec.depth[cell] ? wet : 0;
     }
     std::vector<float> lift(differ != 0 ? cells : 0);
     for (std::size_t cell = 0; cell < lift.size(); ++cell)
