@@ -43,6 +43,8 @@ std::vector<fs::path> resultFiles(const fs::path& folder, const WaveModel& model
 
 void clearFolder(const fs::path& folder, const WaveModel& model, bool resuming) {
     std::error_code ignored;
+    if (fs::exists(folder / "ensemble.json", ignored))
+        throw InputError(fmt::format("{} holds the results of an ensemble. Choose another folder.", folder.string()));
     const std::vector<fs::path> results = resultFiles(folder, model);
     for (const fs::path& input : model.scenario.inputs())
         for (const fs::path& result : results)

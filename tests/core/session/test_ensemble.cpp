@@ -307,6 +307,9 @@ lat = 0.8
         const CliResult alone = runCli({"wave", "run", path("curves/member_3.toml").c_str(), "--out",
                                         path("third").c_str(), "--place", "cpu", "--json"});
         QCOMPARE(static_cast<float>(jsonOf(alone)["gauges"][0]["max_m"].toDouble()), std::stof(crests[2]));
+        VERIFY_CONTAINS(runCli(command(path("curves.toml"), "third")).err, "results of a single run");
+        VERIFY_CONTAINS(runCli({"wave", "run", path("coast.toml").c_str(), "--out", path("curves").c_str()}).err,
+                        "results of an ensemble");
     }
 
     void devicesAndRanksChangeNoBit() {
