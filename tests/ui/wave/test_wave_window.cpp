@@ -3,6 +3,7 @@
 #include "core/session/samples.h"
 #include "tests/ui/wave/wave_window.h"
 #include "ui/wave/gauge_plots.h"
+#include "ui/wave/strip_marks.h"
 
 #include <QPointer>
 
@@ -82,6 +83,30 @@ private slots:
         QVERIFY(window.passes(0));
         QCOMPARE(window.runs().state(), RunState::Running);
         QVERIFY(window.close());
+    }
+
+    void splitsALayerOverTwoLanes() {
+        REQUIRE_DEVICE("cpu:1");
+        WaveWindow window;
+        QVERIFY(window.openAndSettle({smallScenario()}, {"cpu:0"}));
+        QTRY_VERIFY_WITH_TIMEOUT(window.workspace().predictor() != nullptr, 120'000);
+        const auto marks = [&] { return window.findChild<StripMarks*>()->marks(window.tool().scene().viewport); };
+        QVERIFY(marks().empty());
+
+        window.dragLayer(0, "cpu:1", Qt::ControlModifier);
+        QCOMPARE(window.workspace().placement()[0].devices, (std::vector<std::string>{"cpu:0", "cpu:1"}));
+        const std::vector<StripMarks::Mark> strips = marks();
+        QCOMPARE(std::ssize(strips), 2);
+        QVERIFY(strips[0].label.startsWith("cpu:0") && strips[1].label.startsWith("cpu:1"));
+        QCOMPARE(strips[0].box.top(), strips[1].box.bottom());
+        const MapScene scene = window.tool().scene();
+        QCOMPARE((strips[0].box | strips[1].box).toRect(), scene.box(scene.layerExtent(0).value()).toRect());
+
+        window.choose("playback", "Fastest");
+        window.click("run");
+        QVERIFY(window.reach(RunState::Finished));
+        QVERIFY(std::abs(std::ranges::max(window.find<GaugePlots>().readings(0)) / 1.87 - 1) < 0.3);
+        QCOMPARE(std::ssize(window.workspace().measured()->strips), 2);
     }
 
     void stepsAndShowsEachField() {
