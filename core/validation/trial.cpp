@@ -69,7 +69,7 @@ Trial::Trial(Setup setup, const Conditions& conditions, double intervalSeconds, 
 
 Trial::Trial(Setup setup, const Conditions& conditions)
     : m_setup(std::move(setup)),
-      m_simulation(m_setup, planLayout(m_setup, parsePlacement(conditions.rules, m_setup.layers.size()))),
+      m_simulation(m_setup, chooseDevices(m_setup, parsePlacement(conditions.rules, m_setup.layers.size()))),
       m_gauges(m_setup.gauges.size()) {
     keep(m_simulation.firstRow());
 }
