@@ -12,6 +12,25 @@ namespace {
 
 constexpr std::size_t parcelBytes = 64 << 20;
 
+/// Yielding is quickest on an idle core. On a busy one it gives away a time slice, where a sleeper would be woken.
+class Yielder {
+public:
+    [[nodiscard]] bool pays() const { return !m_crowded || m_since.seconds() > crowdedSeconds; }
+
+    void yield() {
+        m_since.restart();
+        std::this_thread::yield();
+        m_crowded = m_since.seconds() > sliceSeconds;
+    }
+
+private:
+    static constexpr double sliceSeconds = 5e-4;
+    static constexpr double crowdedSeconds = 0.1;
+
+    Stopwatch m_since;
+    bool m_crowded = false;
+};
+
 } // namespace
 
 void Post::deliver(Box box, Bytes bytes) {
@@ -63,8 +82,9 @@ bool Post::collectFrom(int rank) {
 Bytes Post::receive(int fromRank, Box box) {
     const double eagerSeconds = box.kind == Box::Kind::Replies ? 1e-4 : 3e-3;
     const bool local = fromRank == m_cluster.rank();
+    thread_local Yielder yielder;
     for (const Stopwatch waiting;;) {
-        const bool eager = waiting.seconds() < eagerSeconds;
+        const bool eager = waiting.seconds() < eagerSeconds && yielder.pays();
         {
             std::unique_lock lock(m_mutex);
             std::deque<Bytes>& queue = m_boxes[box];
@@ -81,7 +101,7 @@ Bytes Post::receive(int fromRank, Box box) {
         if (!local && collectFrom(fromRank))
             continue;
         if (eager)
-            std::this_thread::yield();
+            yielder.yield();
         else
             std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waiting.seconds() / 50, 2e-3)));
     }
