@@ -4,10 +4,11 @@ Networks: torchvision models in fp16, against frozen torch.compile with channels
 the same weights, have their input on the device, and are timed by the host's clock from launch to completion.
 Layers: our kernels against the best of cuDNN and cuBLASLt, as Lamina calls them and as PyTorch does in either layout,
 timed by events round twenty launches in a graph. Outputs are compared throughout, and a wrong one ends the run.
-Usage: torch_speed.py [MODEL...] [--batches 1 64] [--parts networks int8 opencl start layers]. lamina-cli must be on PATH.
+Usage: torch_speed.py [MODEL...] [--batches 1 64] [--parts PART...]. lamina-cli must be on PATH.
 """
 
 import argparse
+import contextlib
 import json
 import multiprocessing
 import statistics
@@ -15,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -86,8 +88,10 @@ def graph_of(work: Callable[[], object]) -> tuple[torch.cuda.CUDAGraph, Any]:
 
 
 @torch.no_grad()
-def run_peer(name: str, batch: int, folder: Path, exports: bool, compiled: Any, turn: Any) -> tuple[float, float]:
-    """Gives milliseconds and the error against fp32. The peers compile side by side, and then take turns on the GPU."""
+def time_peer(
+    name: str, batch: int, folder: Path, exports: bool, await_turn: Callable[[], None]
+) -> tuple[float, float]:
+    """Gives milliseconds and the error against fp32."""
     torch.set_num_threads(2)
     torch.backends.cudnn.allow_tf32 = False
     model = build(name)
@@ -101,8 +105,7 @@ def run_peer(name: str, batch: int, folder: Path, exports: bool, compiled: Any, 
 
     def compile_and_wait(module: Any, inputs: Any) -> Any:
         result = compile_fx(module, inputs)
-        compiled.wait(timeout=900)
-        turn.acquire(timeout=900)
+        await_turn()
         torch.backends.cudnn.benchmark = True
         return result
 
@@ -115,9 +118,23 @@ def run_peer(name: str, batch: int, folder: Path, exports: bool, compiled: Any, 
         graph.replay()
         torch.cuda.synchronize()
         times.append((time.perf_counter() - start) * 1e3)
-    error = relative_error(output.float().cpu().numpy(), expected)
-    turn.release()
-    return statistics.median(times[5:]), error
+    return statistics.median(times[5:]), relative_error(output.float().cpu().numpy(), expected)
+
+
+def run_peer(name: str, batch: int, folder: Path, exports: bool, compiled: Any, turn: Any) -> tuple[float, float]:
+    """The peers compile side by side, and then take turns on the GPU."""
+    with contextlib.ExitStack() as held:
+
+        def await_turn() -> None:
+            compiled.wait()
+            held.enter_context(turn)
+
+        try:
+            return time_peer(name, batch, folder, exports, await_turn)
+        except Exception:
+            traceback.print_exc()
+            compiled.abort()  # Or the others would wait for this one for ever.
+            raise
 
 
 def run_lamina(file: Path, batch: int, device: str, precision: str) -> tuple[float, np.ndarray]:
@@ -161,17 +178,15 @@ def compare_int8(file: Path) -> None:
     half, expected = run_lamina(file, 64, "cuda:0", "fp16")
     whole, output = run_lamina(quantised, 64, "cuda:0", "int8")
     # The difference is that of quantising, and not of the kernels.
-    print(
-        f"Batch 64: int8 {whole:.3f} ms, fp16 {half:.3f} ms, {half / whole:.2f} times; difference {checked(output, expected, 0.1)}"
-    )
+    print(f"Batch 64: int8 {whole:.3f} ms, fp16 {half:.3f} ms, {half / whole:.2f} times")
+    print("  difference", checked(output, expected, 0.1))
 
 
 def compare_opencl(file: Path) -> None:
     cuda, expected = run_lamina(file, 16, "cuda:0", "fp32")
     opencl, output = run_lamina(file, 16, "opencl:0", "fp32")
-    print(
-        f"Batch 16, fp32: OpenCL {opencl:.2f} ms, CUDA {cuda:.2f} ms, {cuda / opencl:.2f} of its speed; difference {checked(output, expected, 1e-4)}"
-    )
+    print(f"Batch 16, fp32: OpenCL {opencl:.2f} ms, CUDA {cuda:.2f} ms, {cuda / opencl:.2f} of its speed")
+    print("  difference", checked(output, expected, 1e-4))
 
 
 def time_start(file: Path) -> None:
