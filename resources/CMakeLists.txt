@@ -1,6 +1,8 @@
 # The build tree has the installed layout, so programs find their samples the same way in both.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lamina)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/samples ${PROJECT_BINARY_DIR}/share/lamina/samples SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/install-fpga-emulator
+                 ${PROJECT_BINARY_DIR}/share/lamina/install-fpga-emulator SYMBOLIC)
 
 # The Pacific relief is too large to keep in the repository. It is cut from ETOPO5, beside the scenarios that name it.
 find_file(LAMINA_ETOPO5 etopo5.cdf PATHS /usr/share/ferret-vis/data DOC "ETOPO5, as Ferret's data sets have it")

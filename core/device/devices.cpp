@@ -30,7 +30,8 @@ void discoverCuda(Discovery& found) {
         entry(found);
         return;
     }
-    throw RunError("Lamina was built without CUDA. Install the CUDA Toolkit and build again.");
+    throw RunError(
+        "Lamina's CUDA module is not installed. Add the package lamina-cuda, or build with the CUDA Toolkit.");
 }
 
 struct BackEnd {

@@ -1,6 +1,8 @@
 #include "kernels/api/host.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -70,7 +72,13 @@ std::filesystem::path cacheFolder() {
 }
 
 std::filesystem::path programFolder() {
-    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    Dl_info symbol{};
+    link_map* binary = nullptr;
+    dladdr1(reinterpret_cast<void*>(&allowedCores), &symbol, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP);
+    // The program itself has no name there.
+    return (*binary->l_name != '\0' ? std::filesystem::weakly_canonical(binary->l_name)
+                                    : std::filesystem::read_symlink("/proc/self/exe"))
+        .parent_path();
 }
 
 } // namespace lamina

@@ -22,7 +22,7 @@ std::vector<std::string> coreUnits(std::size_t first, std::size_t count);
 /// Where tuning results and compiled kernels are kept. It may not exist, nor be writable.
 std::filesystem::path cacheFolder();
 
-/// The folder of the running program.
+/// The folder of the program, or of the library, that holds this code.
 std::filesystem::path programFolder();
 
 } // namespace lamina

@@ -1,5 +1,6 @@
 #include "kernels/fpga/discovery.h"
 
+#include "kernels/api/host.h"
 #include "kernels/fpga/settings.h"
 #include "kernels/opencl/discovery.h"
 
@@ -16,7 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* noEmulator = "Intel's FPGA emulator is not installed: run scripts/install-fpga-emulator.";
+std::string emulatorInstaller() {
+    return programFolder().parent_path() / "share/lamina/install-fpga-emulator";
+}
 
 std::string environment(const char* name) {
     const char* value = std::getenv(name);
@@ -43,7 +46,7 @@ cl::Device loadEmulator() {
     cl_device_id device = nullptr;
     if (!platforms || platforms(1, &platform, nullptr) != CL_SUCCESS ||
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr) != CL_SUCCESS)
-        throw RunError("The FPGA emulator has no device. Install it again with scripts/install-fpga-emulator.");
+        throw RunError(fmt::format("The FPGA emulator has no device. Install it again with {}.", emulatorInstaller()));
     return cl::Device(device, true);
 }
 
@@ -131,7 +134,8 @@ private:
         board.info.basis = "emulated";
         board.info.hardware = coreUnits(0, hostCores().size());
         board.info.memoryBytes = hostMemoryBytes();
-        board.info.reason = hasEmulator() ? "" : noEmulator;
+        board.info.reason =
+            hasEmulator() ? "" : fmt::format("Intel's FPGA emulator is not installed: run {}.", emulatorInstaller());
         board.setup.device = loadEmulator;
         if (!m_drivers.emulators.empty())
             board.setup.device = [device = m_drivers.emulators.front()] { return device; };
