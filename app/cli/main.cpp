@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "core/mpi/mpi_cluster.h"
+#include "core/session/samples.h"
 #include "kernels/api/error.h"
 
 #include <CLI/CLI.hpp>
@@ -47,6 +48,37 @@ void describe(CLI::App& parser, const CommandEntry& entry, bool& json) {
     parser.footer(fmt::format("Example:\n  lamina-cli {} {}", path, entry.example));
 }
 
+CLI::App* addGroup(CLI::App& program, const char* name, const char* summary, const char* example) {
+    return program.add_subcommand(name, summary)
+        ->require_subcommand(1)
+        ->footer(fmt::format("Example:\n  lamina-cli {} {}", name, example));
+}
+
+std::string programFooter() {
+    return fmt::format("Examples:\n"
+                       "  lamina-cli net run {0}/fashion/lenet.onnx {0}/fashion/images\n"
+                       "  lamina-cli wave run {0}/tsunami/tohoku2011.toml --out results\n"
+                       "  lamina-cli wave run --help\n\n"
+                       "The exit status is 0 when done, 1 if the run failed, and 2 for bad usage or input.",
+                       samplesFolder().string());
+}
+
+/// A command that is missing or mistyped gets the list of those that there are.
+std::string explainUsage(const CLI::App* program, const CLI::Error& error) {
+    const CLI::App* last = program;
+    std::string path = program->get_name();
+    while (!last->get_subcommands().empty()) {
+        last = last->get_subcommands().front();
+        path += " " + last->get_name();
+    }
+    if (last->get_require_subcommand_min() == 0)
+        return fmt::format("Error: {}\nSee {} --help\n", error.what(), path);
+    const std::vector<std::string> unknown = last->remaining();
+    return fmt::format("Error: {}\n\n{}",
+                       unknown.empty() ? "Name a command." : fmt::format("\"{}\" is not a command.", unknown.front()),
+                       program->help());
+}
+
 int statusOf(const std::exception& error) {
     return dynamic_cast<const InputError*>(&error) ? exitBadInput : exitFailed;
 }
@@ -82,14 +114,14 @@ int executeOnRanks(Command& command, bool asJson) {
 int dispatch(int argc, char** argv) {
     CLI::App program("Runs neural networks and tsunami models on mixed hardware.", "lamina-cli");
     program.set_version_flag("--version", "Lamina " LAMINA_VERSION);
-    program.require_subcommand(1);
+    program.require_subcommand(1)->footer(programFooter())->failure_message(explainUsage);
     bool json = false;
     program.add_flag("--json", json, "Print the result as one JSON value");
     const std::map<std::string, CLI::App*> groups{
         {"", &program},
-        {"net", program.add_subcommand("net", "Inspect and run networks")->require_subcommand(1)},
-        {"wave", program.add_subcommand("wave", "Inspect and run tsunami scenarios")->require_subcommand(1)},
-        {"bench", program.add_subcommand("bench", "Measure speed")->require_subcommand(1)}};
+        {"net", addGroup(program, "net", "Inspect, run and tune networks", "run model.onnx photos --preset imagenet")},
+        {"wave", addGroup(program, "wave", "Inspect and run tsunami scenarios", "run tohoku2011.toml --out results")},
+        {"bench", addGroup(program, "bench", "Measure speed", "wave --size 2048x2048 --place cpu")}};
 
     Command* chosen = nullptr;
     std::ranges::sort(commands(), {}, &CommandEntry::name);

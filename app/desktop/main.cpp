@@ -59,8 +59,12 @@ int main(int argc, char** argv) {
     parser.addHelpOption();
     if (!parser.parse(QApplication::arguments()))
         return report(parser.errorText(), Outcome::BadInput);
-    if (parser.isSet("help") || parser.isSet("help-all"))
-        parser.showHelp();
+    if (parser.isSet("help") || parser.isSet("help-all")) {
+        std::printf("%s\nExamples:\n  lamina model.onnx photos --place cpu=1-4 --place cuda:0=5- --run\n"
+                    "  lamina tohoku2011.toml --run --screenshot tohoku.png\n",
+                    qPrintable(parser.helpText()));
+        return 0;
+    }
     if (parser.isSet("version")) {
         std::puts("Lamina " LAMINA_VERSION);
         return 0;

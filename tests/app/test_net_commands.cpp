@@ -97,7 +97,7 @@ private slots:
         QVERIFY2(result.status == 0, result.err);
         const QJsonDocument shared = QJsonDocument::fromJson(result.out);
         QCOMPARE(shared["items"].toInt(), 40);
-        QCOMPARE(shared["failures"].toInt(), 1);
+        QCOMPARE(shared["failed"].toInt(), 1);
         QCOMPARE(result.err.count("17.pgm"), aloneResult.err.count("17.pgm"));
         for (int rank = 0; rank < ranks; ++rank)
             QCOMPARE(shared["items_by_rank"][rank].toInt(-1) > 0, rank * batch < 41);

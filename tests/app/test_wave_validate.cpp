@@ -31,7 +31,8 @@ private slots:
         const test::CliResult result = test::runCli(arguments);
         QVERIFY2(result.status == 0, result.out + result.err);
         const QJsonDocument json = QJsonDocument::fromJson(result.out);
-        QCOMPARE(json["passed"], 1);
+        QCOMPARE(json["passed"], true);
+        QCOMPARE(json["cases"][0]["status"], "passed");
         QFile plot(json["cases"][0]["plot"].toString());
         QVERIFY(plot.open(QIODevice::ReadOnly));
         QXmlStreamReader reader(&plot);

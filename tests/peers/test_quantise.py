@@ -43,7 +43,7 @@ def test_digits_lose_under_half_a_point(lamina, data, digits, device, flags):
     images, labels = digits
     np.save("calibration.npy", images[::25])
     report = lamina.report("net", "quantize", data / "mnist/model.onnx", "calibration.npy", "--out", "q.onnx", *flags)
-    assert report["layers"] == 3
+    assert report["quantized_layers"] == 3
     onnx.checker.check_model(onnx.load("q.onnx"), full_check=True)
     scores = run_lamina(lamina, "q.onnx", images, device)
     right = np.sum(scores.argmax(1) == labels)

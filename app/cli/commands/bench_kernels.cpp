@@ -72,7 +72,7 @@ nlohmann::ordered_json toJson(const lab::Results& results) {
                                    {"gops_per_s", figure(results.operationsPerSecond(row) / 1e9)},
                                    {"gb_per_s", figure(results.bytesPerSecond(row) / 1e9)},
                                    {"share_of_roof", figure(results.shareOfRoof(row))},
-                                   {"error", row.seconds > 0 ? Json(row.error) : Json()},
+                                   {"relative_error", row.seconds > 0 ? Json(row.error) : Json()},
                                    {"passed", row.seconds > 0 || row.failed ? Json(!row.failed) : Json()},
                                    {"note", row.note}});
     for (const auto& [device, ceilings] : results.ceilings)

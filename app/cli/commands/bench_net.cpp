@@ -12,6 +12,7 @@ namespace {
 class BenchNet final : public Command {
     std::vector<Option> options() override {
         std::vector<Option> options{m_options.model(),
+                                    m_options.sample(),
                                     {"--runs", &m_runs, "How many batches to time; default: two seconds' worth"}};
         m_options.addExecution(options);
         return options;
@@ -53,7 +54,7 @@ class BenchNet final : public Command {
     int m_runs = 0;
 };
 
-const Registration<BenchNet> registration("bench", "net", "Time a model on random input",
+const Registration<BenchNet> registration("bench", "net", "Time a model on one batch",
                                           "resnet50.onnx --place cuda:0 --precision fp16 --batch 64");
 
 } // namespace

@@ -99,10 +99,10 @@ void reportScaling(const Baseline& baseline, double stepSeconds, Report report) 
 
 class BenchWave final : public Command {
     std::vector<Option> options() override {
-        return {{"--size", &m_size, "Cells east by north, as NXxNY (default 4096x4096)"},
+        return {{"--size", &m_size, "Cells east by north, as NXxNY; default 4096x4096"},
                 placeOption(m_rules),
                 {"--equations", &m_equations, "linear (the default), or nonlinear with friction"},
-                {"--seconds", &m_seconds, "How long to measure (default 1)"},
+                {"--seconds", &m_seconds, "How long to measure; default 1"},
                 {"--weak", &m_weak, "Weak scaling: each device or rank gets --size, and one alone is timed too"}};
     }
 

@@ -23,7 +23,8 @@ class NetQuantize final : public Command {
         plan.settings.inputs = m_inputs;
         const auto job = std::make_shared<QuantiseJob>(plan.model, plan.settings, m_fixedPoint, m_file);
         runToEnd(job);
-        report.json = {{"file", m_file.string()}, {"items", job->itemsSeen}, {"layers", job->layersQuantised}};
+        report.json = {
+            {"file", m_file.string()}, {"items", job->itemsSeen}, {"quantized_layers", job->layersQuantised}};
         report.text = fmt::format("Wrote {}: {} layers in int8, calibrated on {} input{}.\n", m_file.string(),
                                   job->layersQuantised, job->itemsSeen, job->itemsSeen == 1 ? "" : "s");
         return 0;

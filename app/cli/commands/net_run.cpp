@@ -89,7 +89,7 @@ class NetRun final : public Command {
 
         const NetSummary summary = job->summary.get();
         report.json = {{"items", summary.items},
-                       {"failures", summary.failures},
+                       {"failed", summary.failures},
                        {"items_per_s", summary.itemsPerSecond},
                        {"items_by_rank", summary.byRank},
                        {"placement", formatPlacement(summary.placement)},

@@ -83,7 +83,7 @@ std::string modelLines(const WaveModel& model) {
 
 class CheckWave final : public Command {
     std::vector<Option> options() override {
-        return {{"scenario", &m_scenario, "A scenario file, a COMCOT project or a bare grid", true},
+        return {{"SCENARIO", &m_scenario, "A scenario file, a COMCOT project or a bare grid", true},
                 placeOption(m_rules)};
     }
 

@@ -60,10 +60,10 @@ std::string summaryText(const EnsembleModel& model, const EnsembleSummary& summa
 
 class WaveEnsemble final : public Command {
     std::vector<Option> options() override {
-        return {{"ensemble", &m_file, "An ensemble file, which names a scenario and its sources", true},
+        return {{"ENSEMBLE", &m_file, "An ensemble file, which names a scenario and its sources", true},
                 {"--out", &m_settings.folder, "The folder for the results. An unfinished run there goes on", true},
                 {"--place", &m_settings.devices, "A device that takes members; may be repeated"},
-                {"--per-device", &m_settings.perDevice, "Members at once on each device. Default: as many as suit it"},
+                {"--per-device", &m_settings.perDevice, "Members at once on each device; default: as many as suit it"},
                 {"--resume", &m_resume, "Also leave a finished ensemble in the folder as it is"},
                 {"--restart", &m_restart, "Discard the members that the folder has"},
                 {"--member", &m_member, "Run nothing, and write member N as the scenario DIR/member_N.toml"}};
@@ -122,7 +122,7 @@ class WaveEnsemble final : public Command {
             io::makeFolder(m_settings.folder);
             io::writeScenario(file, scenario);
         }
-        report.json = {{"member", number}, {"scenario", file.string()}};
+        report.json = {{"member", number}, {"file", file.string()}};
         report.text = fmt::format("Member {} is the scenario {}\n", number, file.string());
         return 0;
     }

@@ -12,7 +12,7 @@ namespace {
 
 class WaveImport final : public Command {
     std::vector<Option> options() override {
-        return {{"file", &m_file, "A comcot.ctl, or a bathymetry file", true},
+        return {{"FILE", &m_file, "A comcot.ctl, or a bathymetry file", true},
                 {"--out", &m_scenario, "The scenario file to write", true}};
     }
 
@@ -25,7 +25,7 @@ class WaveImport final : public Command {
         for (const std::string& setting : scenario.notHonoured)
             fmt::print(stderr, "Warning: {}\n", setting);
         io::writeScenario(m_scenario, scenario);
-        report.json = {{"scenario", m_scenario.string()}, {"not_honoured", scenario.notHonoured}};
+        report.json = {{"file", m_scenario.string()}, {"not_honoured", scenario.notHonoured}};
         report.text = fmt::format("The scenario is in {}\n", m_scenario.string());
         return 0;
     }

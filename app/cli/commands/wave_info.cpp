@@ -164,7 +164,7 @@ void describeScenario(const fs::path& file, WaveFileKind kind, Report report) {
 class WaveInfo final : public Command {
     std::vector<Option> options() override {
         return {
-            {"file", &m_file, "A grid, fault model, list of gauges, sea-level record, scenario or comcot.ctl", true}};
+            {"FILE", &m_file, "A grid, fault model, list of gauges, sea-level record, scenario or comcot.ctl", true}};
     }
 
     int run(Report report) override {

@@ -11,8 +11,8 @@ namespace {
 
 class WaveReport final : public Command {
     std::vector<Option> options() override {
-        return {{"run", &m_run, "A run's folder, or its run.json", true},
-                {"--out", &m_file, "The page to write. Default: report.html in that folder"}};
+        return {{"RUN", &m_run, "A run's folder, or its run.json", true},
+                {"--out", &m_file, "The page to write; default: report.html in that folder"}};
     }
 
     int run(Report report) override {

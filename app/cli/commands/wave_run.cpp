@@ -57,11 +57,11 @@ std::string layerLine(const WaveModel& model, const WaveSummary& summary, std::s
 
 class WaveRun final : public Command {
     std::vector<Option> options() override {
-        return {{"scenario", &m_scenario, "A scenario file, or a COMCOT project's comcot.ctl", true},
+        return {{"SCENARIO", &m_scenario, "A scenario file, or a COMCOT project's comcot.ctl", true},
                 {"--out", &m_folder, "The folder for the results", true},
                 placeOption(m_rules),
                 traceOption(m_traceFile),
-                {"--replay-frames", &m_replayFrames, "Frames kept for the window to replay; 0 for none. Default 60"},
+                {"--replay-frames", &m_replayFrames, "Frames kept for the window to replay, or 0; default 60"},
                 {"--comcot-output", &m_comcotOutput, "Also write COMCOT's output files, in DIR/comcot_output"},
                 {"--resume", &m_resume, "Go on from the folder's checkpoint, if it has one"}};
     }

@@ -44,9 +44,9 @@ Json describe(const Check& check) {
 
 class WaveValidate final : public Command {
     std::vector<Option> options() override {
-        return {{"cases", &m_names, "Those to run; by default, all: " + knownNames()},
-                {"--data", &m_data, "The folder of the NTHMP benchmarks; by default, wave/ in $LAMINA_TEST_DATA"},
-                {"--out", &m_folder, "The folder for a plot of each case; by default, validation"},
+        return {{"CASE", &m_names, "Those to run; default: all of " + knownNames()},
+                {"--data", &m_data, "The folder of the NTHMP benchmarks; default: wave/ in $LAMINA_TEST_DATA"},
+                {"--out", &m_folder, "The folder for a plot of each case; default: validation"},
                 {"--quick", &m_quick, "Leave out the slow cases"},
                 {"--place", &m_rules, "The DEVICE for all layers"}};
     }
@@ -84,7 +84,7 @@ class WaveValidate final : public Command {
                 ++counts[report.json["cases"].back()["status"].get<std::string>()];
             }
         report.json.update(
-            {{"passed", counts["passed"]}, {"failed", counts["failed"]}, {"skipped", counts["skipped"]}});
+            {{"passed", counts["failed"] == 0}, {"failed", counts["failed"]}, {"skipped", counts["skipped"]}});
         report.text += fmt::format("\n{} passed, {} failed, {} skipped. The plots are in {}\n", counts["passed"],
                                    counts["failed"], counts["skipped"], m_folder.string());
         return counts["failed"] > 0 ? 1 : 0;
@@ -114,7 +114,7 @@ class WaveValidate final : public Command {
         }
         const std::filesystem::path plot = m_folder / (known.name + ".svg");
         io::writeFile(plot, io::plotsAsSvg(known.title, result.plots));
-        json.update({{"seconds", watch.seconds()}, {"plot", plot.string()}});
+        json.update({{"compute_s", watch.seconds()}, {"plot", plot.string()}});
         for (const Check& check : result.checks) {
             text += checkLine(check);
             json["checks"].push_back(describe(check));
