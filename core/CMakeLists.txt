@@ -49,3 +49,12 @@ endforeach()
 # Their loops run over every pixel of every frame, and need the vectoriser.
 set_property(SOURCE map/field_patch.cpp map/map_raster.cpp map/patch_sampler.cpp
              PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math)
+
+# liblamina.so, which other projects know as Lamina::core.
+add_library(lamina_api SHARED api/lamina.cpp)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+set_target_properties(lamina_api PROPERTIES OUTPUT_NAME lamina EXPORT_NAME core SOVERSION 1
+                                            VISIBILITY_INLINES_HIDDEN ON LINK_DEPENDS ${exports})
+target_link_options(lamina_api PRIVATE LINKER:--version-script=${exports})
+target_link_libraries(lamina_api PRIVATE lamina_core nlohmann_json::nlohmann_json)
+target_compile_features(lamina_api INTERFACE cxx_std_17)

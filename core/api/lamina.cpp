@@ -1,0 +1,233 @@
+// The public interface, over core/session. Inside `api`, its own types hide the engine's types of the same names.
+
+#include "core/api/lamina.h"
+
+#include "core/device/devices.h"
+#include "core/net/builder.h"
+#include "core/net/engine.h"
+#include "core/run/run.h"
+#include "core/session/net_boards.h"
+#include "core/session/net_plan.h"
+#include "core/session/net_presets.h"
+#include "core/session/net_sample.h"
+#include "core/session/wave_files.h"
+#include "core/session/wave_job.h"
+#include "core/session/wave_report.h"
+#include "kernels/api/error.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace lamina::api {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Carries a watcher's exception past `guarded`, unchanged.
+struct WatcherFailure {
+    std::exception_ptr cause;
+};
+
+/// Lets none of the engine's exception types out.
+template <class Action> auto guarded(Action action) try { return action(); } catch (const WatcherFailure& failure) {
+    std::rethrow_exception(failure.cause);
+} catch (const lamina::InputError& error) {
+    throw InputError(error.what());
+} catch (const std::bad_alloc&) {
+    throw RunError("The computer ran out of memory.");
+} catch (const std::exception& error) {
+    throw RunError(error.what());
+}
+
+bool wantsMore(const Watcher& watcher, const lamina::Progress& progress) try {
+    return watcher({progress.text, progress.fraction});
+} catch (...) {
+    throw WatcherFailure{std::current_exception()};
+}
+
+/// Returns the job's warnings.
+std::vector<std::string> runWatched(std::shared_ptr<Job> job, const Watcher& watcher) {
+    Run run(std::move(job));
+    for (bool ended = !watcher; !ended;) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        ended = run.ended();
+        if (!wantsMore(watcher, run.context().progress.get())) {
+            run.context().control.stop();
+            break;
+        }
+    }
+    run.wait();
+    return run.context().warnings.drain();
+}
+
+lamina::Tensor checked(const Tensor& tensor) {
+    if (std::ranges::any_of(tensor.shape, [](std::int64_t extent) { return extent < 0; }))
+        throw lamina::InputError(fmt::format("A tensor of {} has a negative extent.", toString(tensor.shape)));
+    net::checkShape(tensor.shape);
+    if (const std::int64_t count = elementCount(tensor.shape); count != std::ssize(tensor.values))
+        throw lamina::InputError(fmt::format("A tensor of {} needs {} values, but has {}.", toString(tensor.shape),
+                                             count, tensor.values.size()));
+    return {tensor.shape, tensor.values};
+}
+
+Item itemOf(const NetResult& result, const std::vector<std::string>& labels) {
+    Item item{result.file, result.name, {}, result.error};
+    for (const lamina::ClassScore& score : result.top)
+        item.top.push_back({score.index, score.index < labels.size() ? labels[score.index] : "", score.probability});
+    return item;
+}
+
+/// From the report, since a run that finished earlier has left nothing else.
+ScenarioResult resultOf(const std::string& report, std::vector<std::string> warnings) {
+    const nlohmann::json json = nlohmann::json::parse(report);
+    ScenarioResult result{json.at("status") == "finished", {}, std::move(warnings), report};
+    for (const nlohmann::json& gauge : json.at("gauges")) {
+        const auto number = [&](const char* key) {
+            return gauge.contains(key) && gauge[key].is_number() ? std::optional(gauge[key].get<double>())
+                                                                 : std::nullopt;
+        };
+        result.gauges.push_back({gauge.at("name").get<std::string>(), number("arrival_s"), number("max_m")});
+    }
+    return result;
+}
+
+ScenarioResult runScenario(const wave::Scenario& scenario, const Placement& placement, const fs::path& folder,
+                           bool resuming, const Watcher& watcher) {
+    constexpr int replayFrames = 60;
+    const auto model = prepareWave(scenario, nullptr, placement);
+    EarlierRun earlier = resuming ? findEarlierRun(folder, *model) : EarlierRun{};
+    if (!earlier.finishedReport.empty())
+        return resultOf(earlier.finishedReport, model->warnings);
+    const auto job = std::make_shared<WaveJob>(model, WaveSettings{.placement = placement,
+                                                                   .outputFolder = folder,
+                                                                   .checkpoints = true,
+                                                                   .resumeFrom = std::move(earlier.checkpoint),
+                                                                   .replayFrames = replayFrames});
+    std::vector<std::string> warnings = runWatched(job, watcher);
+    warnings.insert(warnings.begin(), model->warnings.begin(), model->warnings.end());
+    const WaveSummary summary = job->summary.get();
+    return resultOf(describeWave(*model, &summary), std::move(warnings));
+}
+
+} // namespace
+
+std::string version() {
+    return LAMINA_VERSION;
+}
+
+std::vector<Device> devices() {
+    return guarded([] {
+        std::vector<Device> found;
+        for (const DeviceInfo& info : listDevices())
+            found.push_back({info.id, info.name, info.usable, info.reason});
+        return found;
+    });
+}
+
+struct [[gnu::visibility("hidden")]] Network::State {
+    NetPlan plan;
+    std::optional<net::Engine> engine; ///< For the tensors last given to `run`.
+};
+
+Network::Network(const fs::path& modelOrPlan) : m_state(std::make_unique<State>()) {
+    m_state->plan = guarded([&] { return openPlan(modelOrPlan); });
+}
+
+Network::Network(Network&&) noexcept = default;
+Network& Network::operator=(Network&&) noexcept = default;
+Network::~Network() = default;
+
+void Network::place(const std::vector<std::string>& rules) {
+    NetPlan& plan = m_state->plan;
+    plan.settings.placement = guarded([&] { return parsePlacement(rules, plan.model->layers.size()); });
+    m_state->engine.reset();
+}
+
+void Network::setBatch(int batch) {
+    if (batch < 1)
+        throw InputError("The batch must be at least 1.");
+    m_state->plan.settings.batch = batch;
+}
+
+void Network::setPreset(const std::string& name) {
+    m_state->plan.settings.preprocessing = guarded([&] { return presetNamed(name); });
+}
+
+std::vector<std::vector<std::int64_t>> Network::inputShapes() const {
+    std::vector<Shape> shapes;
+    for (const PortInfo& input : m_state->plan.model->inputs)
+        shapes.push_back(input.shape);
+    return shapes;
+}
+
+std::vector<Tensor> Network::run(const std::vector<Tensor>& inputs) try {
+    return guarded([&] {
+        const NetModel& model = *m_state->plan.model;
+        const NetSettings& settings = m_state->plan.settings;
+        std::optional<net::Engine>& engine = m_state->engine;
+        std::vector<lamina::Tensor> tensors;
+        std::ranges::transform(inputs, std::back_inserter(tensors), checked);
+        if (!engine || !engine->accepts(tensors)) {
+            checkRunnable(model, settings);
+            requireRealPlacement(settings);
+            engine.emplace(model.source, tensors,
+                           net::EngineOptions{.placement = settings.placement,
+                                              .precision = settings.precision,
+                                              .overlap = false,
+                                              .kernels = settings.kernels});
+        }
+        std::vector<Tensor> outputs;
+        for (lamina::Tensor& output : engine->run(tensors))
+            outputs.push_back({std::move(output.shape), std::move(output.values)});
+        return outputs;
+    });
+} catch (const RunError&) {
+    m_state->engine.reset(); // Its device may be in any state.
+    throw;
+}
+
+NetworkResult Network::runFiles(const std::vector<fs::path>& inputs, const fs::path& folder, const Watcher& watcher) {
+    return guarded([&] {
+        const NetPlan& plan = m_state->plan;
+        NetSettings settings = plan.settings;
+        settings.inputs = inputs;
+        settings.outputFolder = folder;
+        const auto job = std::make_shared<NetJob>(plan.model, std::move(settings));
+        NetworkResult result{.warnings = runWatched(job, watcher)};
+        result.warnings.insert(result.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
+        result.finished = !job->summary.get().byRank.empty(); // Counted only at the end, after the files are written.
+        for (const NetResult& item : job->results.drain())
+            result.items.push_back(itemOf(item, plan.settings.labels));
+        return result;
+    });
+}
+
+struct [[gnu::visibility("hidden")]] Scenario::State {
+    wave::Scenario scenario;
+    Placement placement;
+};
+
+Scenario::Scenario(const fs::path& file) : m_state(std::make_unique<State>()) {
+    m_state->scenario = guarded([&] { return openAsScenario(file); });
+    place({});
+}
+
+Scenario::Scenario(Scenario&&) noexcept = default;
+Scenario& Scenario::operator=(Scenario&&) noexcept = default;
+Scenario::~Scenario() = default;
+
+void Scenario::place(const std::vector<std::string>& rules) {
+    m_state->placement = guarded([&] { return parsePlacement(rules, m_state->scenario.layers.size()); });
+}
+
+ScenarioResult Scenario::run(const fs::path& folder, const Watcher& watcher) {
+    return guarded([&] { return runScenario(m_state->scenario, m_state->placement, folder, false, watcher); });
+}
+
+ScenarioResult Scenario::resume(const fs::path& folder, const Watcher& watcher) {
+    if (folder.empty())
+        throw InputError("Name the folder of the run to resume.");
+    return guarded([&] { return runScenario(m_state->scenario, m_state->placement, folder, true, watcher); });
+}
+
+} // namespace lamina::api

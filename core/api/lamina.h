@@ -1,0 +1,151 @@
+#pragma once
+
+// Lamina's public interface: `find_package(Lamina)`, and link `Lamina::core`. What is here stays in later releases.
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace lamina::api {
+
+/// Its message is for the user, and names the cause.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// A file, setting or placement that cannot be used.
+class InputError : public Error {
+public:
+    using Error::Error;
+};
+
+/// A failure on good input: a driver's error, no memory, a full disk, a wave that diverges.
+class RunError : public Error {
+public:
+    using Error::Error;
+};
+
+/// As `1.2.3`.
+[[nodiscard]] std::string version();
+
+struct Device {
+    std::string id; ///< As a placement takes it: `cpu`, `cuda:0`.
+    std::string name;
+    bool usable = false;
+    std::string reason; ///< Why it is not usable.
+};
+
+/// The first call starts the drivers, which can take a second.
+[[nodiscard]] std::vector<Device> devices();
+
+struct Progress {
+    std::string text;
+    double fraction = -1; ///< From 0 to 1; negative while the end is not known.
+};
+
+/// Called on the caller's own thread, up to 50 times a second and once at the end. Returning false cancels the run.
+/// So does an exception, which then reaches the caller.
+using Watcher = std::function<bool(const Progress&)>;
+
+/// Row-major. Values are floats whatever type the model declares.
+struct Tensor {
+    std::vector<std::int64_t> shape;
+    std::vector<float> values;
+};
+
+struct ClassScore {
+    std::size_t index = 0; ///< From 0.
+    std::string label;     ///< Empty if the model has no class names.
+    float probability = 0;
+};
+
+/// One image, video frame or tensor.
+struct Item {
+    std::filesystem::path file;
+    std::string name;
+    std::vector<ClassScore> top; ///< The best five, if the model is a classifier.
+    std::string error;           ///< Why it could not be read. The run goes on without it.
+};
+
+struct NetworkResult {
+    bool finished = false;   ///< False if it was cancelled.
+    std::vector<Item> items; ///< In the order of the inputs.
+    std::vector<std::string> warnings;
+};
+
+/// An ONNX model and how to run it. One thread at a time.
+class Network {
+public:
+    /// An ONNX file, or a plan, which also sets precision, preprocessing, class names and kernels.
+    explicit Network(const std::filesystem::path& modelOrPlan);
+    Network(Network&&) noexcept;
+    Network& operator=(Network&&) noexcept;
+    ~Network();
+
+    /// Rules as `--place` takes them: `{"cpu=1-4", "cuda:0/fp16=5-"}`. They replace all earlier ones.
+    void place(const std::vector<std::string>& rules);
+    /// How many inputs of `runFiles` go through at once.
+    void setBatch(int batch);
+    /// How images are prepared, as `--preset` takes it: `imagenet`.
+    void setPreset(const std::string& name);
+
+    /// Negative where the model leaves an extent open.
+    [[nodiscard]] std::vector<std::vector<std::int64_t>> inputShapes() const;
+
+    /// A tensor for each of the model's inputs gives one for each of its outputs. The model is compiled at the first
+    /// call, and again when the shapes or the placement change.
+    [[nodiscard]] std::vector<Tensor> run(const std::vector<Tensor>& inputs);
+
+    /// Runs images, folders, videos or tensor files. A `folder` gets the files of `lamina-cli net run --out`, unless
+    /// the run is cancelled.
+    NetworkResult runFiles(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& folder = {},
+                           const Watcher& watcher = {});
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+struct Gauge {
+    std::string name;
+    std::optional<double> arrivalSeconds; ///< Absent if the wave has not come.
+    std::optional<double> highestMetres;  ///< Absent if it has been dry throughout.
+};
+
+struct ScenarioResult {
+    bool finished = false; ///< False if it was cancelled.
+    std::vector<Gauge> gauges;
+    std::vector<std::string> warnings;
+    std::string report; ///< The text of `run.json`, which has all else.
+};
+
+/// A tsunami scenario. One thread at a time.
+class Scenario {
+public:
+    /// A scenario file, or a COMCOT project's `comcot.ctl`. The files that it names are read by each run.
+    explicit Scenario(const std::filesystem::path& file);
+    Scenario(Scenario&&) noexcept;
+    Scenario& operator=(Scenario&&) noexcept;
+    ~Scenario();
+
+    /// As Network::place.
+    void place(const std::vector<std::string>& rules);
+
+    /// A `folder` gets the files of `lamina-cli wave run --out`. A run that is cancelled leaves its results so far
+    /// there, and a checkpoint.
+    ScenarioResult run(const std::filesystem::path& folder = {}, const Watcher& watcher = {});
+    /// Goes on from the folder's checkpoint. Without one it runs from the beginning, and a finished run is left alone.
+    ScenarioResult resume(const std::filesystem::path& folder, const Watcher& watcher = {});
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+} // namespace lamina::api
