@@ -19,6 +19,9 @@ foreach(source IN LISTS sources)
         find_package(hwy REQUIRED)
         target_link_libraries(${name} PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
     endif()
+    if(name STREQUAL "test_api")
+        target_link_libraries(${name} PRIVATE lamina_api)
+    endif()
     if(source MATCHES "^ui/")
         target_link_libraries(${name} PRIVATE lamina_ui)
         add_dependencies(${name} lamina lamina-cli)
@@ -36,6 +39,12 @@ if(XVFB_RUN)
     get_test_property(test_wave_results ENVIRONMENT environment)
     set_tests_properties(test_wave_results_3d PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment};LAMINA_TEST_OPENGL=1")
 endif()
+
+add_test(NAME test_install COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
+         -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS} -DNM=${CMAKE_NM}
+         -DHAS_CUDA=$<TARGET_EXISTS:lamina-cuda> -P ${CMAKE_CURRENT_SOURCE_DIR}/app/test_install.cmake)
+get_test_property(test_api ENVIRONMENT environment)
+set_tests_properties(test_install PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
 
 add_executable(bench_window bench/bench_window.cpp)
 target_link_libraries(bench_window PRIVATE lamina_test_support lamina_ui)

@@ -4,7 +4,8 @@ find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 file(GLOB sources CONFIGURE_DEPENDS *.cpp wave/*.cpp wave/*.cu)
 add_library(lamina-cuda MODULE ${sources})
 set_target_properties(lamina-cuda PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
-                                             BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
+                                             BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR}
+                                             INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 target_link_libraries(lamina-cuda PRIVATE lamina_kernel_api CUDA::cudart_static fmt::fmt-header-only)
 target_compile_options(lamina-cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 # Waves round as they do on the host: only the fused multiply-adds that are spelt out, and no denormals.

@@ -1,0 +1,32 @@
+# Debian packages: lamina, and lamina-cuda if the module is built.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "Lamina maintainers" CACHE STRING "The packages' maintainer, as Name <address>")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+
+set(CPACK_DEBIAN_LAMINA_PACKAGE_NAME lamina)
+set(CPACK_DEBIAN_LAMINA_DESCRIPTION "workbench for neural networks and tsunamis on mixed hardware
+Puts the layers of an ONNX network or a tsunami scenario on processors, GPUs
+and FPGAs, and shows results and timings as it runs. It has a window, a
+command line, a C++ library and samples.")
+set(CPACK_DEBIAN_LAMINA_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
+# What is opened at run time, and so hidden from dpkg-shlibdeps: Qt's platforms, a font, and the hub's certificates.
+set(CPACK_DEBIAN_LAMINA_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-dejavu-core, ca-certificates")
+set(CPACK_DEBIAN_LAMINA_PACKAGE_RECOMMENDS "qt6-wayland")
+set(CPACK_DEBIAN_LAMINA_PACKAGE_SUGGESTS "lamina-cuda, opencl-icd, openmpi-bin")
+
+set(CPACK_DEBIAN_CUDA_PACKAGE_NAME lamina-cuda)
+set(CPACK_DEBIAN_CUDA_DESCRIPTION "NVIDIA GPUs for Lamina
+Waves need only NVIDIA's driver. Networks also need cuBLAS and cuDNN.")
+set(CPACK_DEBIAN_CUDA_PACKAGE_DEPENDS "lamina (= ${PROJECT_VERSION})")
+# Only suggested, since these come from NVIDIA's repository or from no package at all.
+set(CPACK_DEBIAN_CUDA_PACKAGE_SUGGESTS "libcublas-13-0, libcudnn9-cuda-13")
+
+include(CPack)

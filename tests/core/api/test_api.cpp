@@ -1,0 +1,157 @@
+// The shared library, through its public header.
+#include "core/api/lamina.h"
+#include "core/io/npy.h"
+#include "core/session/net_inputs.h"
+#include "core/session/samples.h"
+#include "tests/support/scratch.h"
+#include "tests/support/support.h"
+
+#include <QJsonDocument>
+#include <QJsonValue>
+
+using namespace lamina;
+namespace fs = std::filesystem;
+
+namespace {
+
+fs::path fashion(const char* name) {
+    return samplesFolder() / "fashion" / name;
+}
+
+QString refusalOf(const std::function<void()>& action) try {
+    action();
+    return {};
+} catch (const api::InputError& error) {
+    return error.what();
+}
+
+QJsonDocument reportOf(const api::ScenarioResult& result) {
+    return QJsonDocument::fromJson(result.report.c_str());
+}
+
+} // namespace
+
+class TestApi : public QObject, test::Scratch {
+    Q_OBJECT
+
+    /// A hump of water in a basin with walls.
+    fs::path basin(const std::string& seconds) const {
+        std::string floor = "ncols 9\nnrows 9\nxllcenter 0\nyllcenter 0\ncellsize 1000\n";
+        std::string hump = floor;
+        for (int cell = 0; cell < 81; ++cell) {
+            floor += cell % 9 == 8 ? "-100\n" : "-100 ";
+            hump += cell % 9 == 8 ? "0\n" : cell == 20 ? "1 " : "0 ";
+        }
+        file("floor.asc", floor);
+        file("hump.asc", hump);
+        return file("basin.toml", "coordinates = 'cartesian'\nboundary = 'wall'\nduration_s = " + seconds +
+                                      "\n[source]\nsurface = 'hump.asc'\n[[layer]]\nbathymetry = 'floor.asc'\n"
+                                      "[[gauge]]\nname = 'Far'\nx = 7000\ny = 1000\n"
+                                      "[[gauge]]\nname = 'Outside'\nx = 90000\ny = 0\n");
+    }
+
+private slots:
+    void listsDevices() {
+        QCOMPARE(api::version(), LAMINA_VERSION);
+        const std::vector<api::Device> devices = api::devices();
+        QVERIFY(std::ranges::equal(devices, listDevices(), {}, &api::Device::id, &DeviceInfo::id));
+        QVERIFY(std::ranges::equal(devices, listDevices(), {}, &api::Device::usable, &DeviceInfo::usable));
+    }
+
+    void tensorsGiveWhatFilesDo() {
+        api::Network network(fashion("lenet.onnx"));
+        network.place({"ref=1-3", "cpu=4-"});
+        const api::NetworkResult result =
+            network.runFiles({fashion("images/18-bag.png"), file("broken.png", "no")}, path("out"));
+        QVERIFY(result.finished);
+        QCOMPARE(result.items.size(), 2U);
+        QCOMPARE(result.items[0].top.at(0).label, "Bag");
+        VERIFY_CONTAINS(result.items[1].error.c_str(), "broken.png");
+        const std::vector<float> expected = io::readNpy(path("out/output_0.npy")).values;
+
+        const auto model = openModel(fashion("lenet.onnx"));
+        const Tensor image = inputTensor(*model, fashion("images/18-bag.png"), model->preprocessing);
+        QCOMPARE(network.inputShapes().at(0).back(), 28);
+        for (const std::int64_t batch : {1, 1, 3}) {
+            api::Tensor input{{batch, 1, 28, 28}, std::vector<float>((batch - 1) * 28 * 28)};
+            input.values.insert(input.values.end(), image.values.begin(), image.values.end());
+            const api::Tensor output = network.run({input}).at(0);
+            QCOMPARE(output.shape, (Shape{batch, 10}));
+            QVERIFY(test::errorOverPeak(std::span(output.values).last(10), expected) < 1e-5);
+        }
+        network.setPreset("raw");
+        network.runFiles({fashion("images/18-bag.png")}, path("raw"));
+        QVERIFY(io::readNpy(path("raw/output_0.npy")).values != expected);
+    }
+
+    void refusesBadInputAndGoesOn() {
+        VERIFY_CONTAINS(refusalOf([&] { api::Network{path("absent.onnx")}; }), "absent.onnx");
+        VERIFY_CONTAINS(refusalOf([&] { api::Scenario{path("absent.toml")}; }), "absent.toml");
+        api::Network network(fashion("lenet.onnx"));
+        const api::Tensor good{{1, 1, 28, 28}, std::vector<float>(28 * 28)};
+        const auto refusal = [&](const std::vector<api::Tensor>& inputs) {
+            return refusalOf([&] { static_cast<void>(network.run(inputs)); });
+        };
+        QCOMPARE(refusal({good}), "");
+        VERIFY_CONTAINS(refusal({{good.shape, {1, 2}}}), "needs 784 values");
+        VERIFY_CONTAINS(refusal({{{-1, -1, 28, 28}, good.values}}), "negative");
+        QVERIFY(!refusal({{{1LL << 32, 1LL << 32, 1, 1}, {}}}).isEmpty());
+        VERIFY_CONTAINS(refusal({{{784}, good.values}}), "it was given 784");
+        VERIFY_CONTAINS(refusal({good, good}), "given 2");
+        VERIFY_CONTAINS(refusalOf([&] { network.setBatch(0); }), "at least 1");
+        VERIFY_CONTAINS(refusalOf([&] { network.setPreset("none"); }), "imagenet");
+        VERIFY_CONTAINS(refusalOf([&] { network.place({"cpu=999"}); }), "no layer 999");
+        QCOMPARE(refusal({good}), "");
+        network.place({"cuda:99"});
+        VERIFY_CONTAINS(refusal({good}), "cuda:99");
+    }
+
+    void aCancelledNetworkWritesNothing() {
+        api::Network network(fashion("lenet.onnx"));
+        network.place({"ref"});
+        const std::vector<fs::path> many(2000, fashion("images"));
+        const api::NetworkResult result = network.runFiles(many, path("cancelled"), [](const auto&) { return false; });
+        QVERIFY(!result.finished && result.items.size() < 20 * many.size());
+        QVERIFY(!fs::exists(path("cancelled/output_0.npy")));
+        QVERIFY_THROWS_EXCEPTION(std::domain_error,
+                                 network.runFiles(many, {}, [](const auto&) -> bool { throw std::domain_error(""); }));
+    }
+
+    void runsAScenario() {
+        api::Scenario scenario(basin("600"));
+        scenario.place({"ref"});
+        double fraction = 0;
+        const api::ScenarioResult result = scenario.run(path("run"), [&](const api::Progress& progress) {
+            fraction = progress.fraction;
+            return true;
+        });
+        QVERIFY(result.finished && fraction == 1);
+        QCOMPARE(result.report, io::readFile(path("run/run.json")));
+        QCOMPARE(reportOf(result)["devices"][0], "ref");
+        // It has 7.1 km to go at 31 m/s, and so sharp a hump sends ripples ahead.
+        const api::Gauge& far = result.gauges.at(0);
+        QVERIFY(far.name == "Far" && far.arrivalSeconds > 100 && far.arrivalSeconds < 230 && far.highestMetres > 0.05);
+        QVERIFY(!result.gauges.at(1).arrivalSeconds && !result.gauges.at(1).highestMetres);
+        VERIFY_CONTAINS(result.warnings.at(0).c_str(), "Outside");
+
+        QCOMPARE(scenario.resume(path("run")).report, result.report);
+        QCOMPARE(scenario.run().gauges.at(0).highestMetres, far.highestMetres);
+    }
+
+    void aCancelledScenarioResumes() {
+        api::Scenario scenario(basin("1e8"));
+        const auto until = [](double fraction) {
+            return [fraction](const api::Progress& progress) { return progress.fraction <= fraction; };
+        };
+        const api::ScenarioResult first = scenario.run(path("long"), until(0));
+        const double steps = reportOf(first)["steps_done"].toDouble();
+        QVERIFY(!first.finished && steps > 0);
+        const api::ScenarioResult second =
+            scenario.resume(path("long"), until(steps / reportOf(first)["settings"]["steps"].toDouble()));
+        QCOMPARE(reportOf(second)["resumed_at_step"].toDouble(), steps);
+        QVERIFY(reportOf(second)["steps_done"].toDouble() > steps);
+    }
+};
+
+QTEST_GUILESS_MAIN(TestApi)
+#include "test_api.moc"
