@@ -67,13 +67,27 @@ struct PlainKernel {
     }
 };
 
+/// For each step, the bytes that it may take besides the tensors alive at it without raising their peak.
+std::vector<std::size_t> scratchRooms(const Program& program) {
+    constexpr std::size_t negligibleBytes = 2 << 20;
+    std::vector<std::size_t> bytes(program.steps.size() + 1);
+    for (const Lease& lease : leasesOf(program))
+        for (std::size_t step = lease.firstStep; step <= lease.lastStep && step < bytes.size(); ++step)
+            bytes[step] += lease.bytes;
+    const std::size_t arena = std::max(std::ranges::max(bytes), negligibleBytes);
+    for (std::size_t& step : bytes)
+        step = arena - step;
+    return bytes;
+}
+
 /// A program as a list of launches over one arena. Weights have buffers of their own.
 class OpenClStage final : public NetStage {
 public:
     OpenClStage(Runtime& runtime, const NetStageSpec& spec, const Style& style)
         : m_launcher(runtime, style), m_choices(spec.graph.nodes.size()), m_kernelLaunches(m_choices.size()) {
         const Program program = planProgram(spec.graph, {.channelsLast = true});
-        placeBuffers(program);
+        m_scratchRooms = scratchRooms(program);
+        placeBuffers(spec, program);
         for (std::size_t index = 0; index < program.steps.size(); ++index) {
             spec.progress(double(index) / double(program.steps.size()));
             addStep(spec, program, index);
@@ -190,12 +204,21 @@ private:
         return m_launcher.stream("map", flatMap(count, {}), {{from}, to}, count, count);
     }
 
+    /// A pinned layer gets whatever room its kernel needs.
+    std::optional<Product> productAt(const NetStageSpec& spec, const Program& program, std::size_t index) const {
+        const Step& step = program.steps[index];
+        std::optional<Product> product = asProduct(step.kind);
+        if (product && pinOf(spec, spec.graph.nodes[step.node]).empty())
+            product->scratchRoom = m_scratchRooms[index];
+        return product;
+    }
+
     /// After the program's buffers, each step leases room for panels that it makes as it runs, and for partial sums.
-    void placeBuffers(const Program& program) {
+    void placeBuffers(const NetStageSpec& spec, const Program& program) {
         std::vector<Lease> leases = leasesOf(program);
         for (std::size_t index = 0; index < program.steps.size(); ++index) {
             const Step& step = program.steps[index];
-            const std::optional<Product> product = asProduct(step.kind);
+            const std::optional<Product> product = productAt(spec, program, index);
             const bool packsEachRun = product && !program.buffers[step.inputs[1]].constant;
             leases.push_back({packsEachRun ? product->panelBytes() : 0, index, index});
             leases.push_back({product ? scratchBytes(m_launcher.style(), *product) : 0, index, index});
@@ -221,7 +244,7 @@ private:
         const bool chooses =
             std::holds_alternative<ConvStep>(step.kind) || std::holds_alternative<DenseStep>(step.kind);
         const std::string pin = chooses ? pinOf(spec, node) : "";
-        std::optional<Product> product = asProduct(step.kind);
+        std::optional<Product> product = productAt(spec, program, index);
         KernelChoice choice = product ? kernelsFor(m_launcher.style(), *product) : KernelChoice{{"plain"}, "plain"};
         if (pin == "plain") {
             choice.chosen = pin;
@@ -268,6 +291,7 @@ private:
     std::vector<KernelChoice> m_choices;                    ///< By node.
     std::vector<std::vector<std::size_t>> m_kernelLaunches; ///< By node, without a product's changes of layout.
     std::uint64_t m_activationBytes = 0;
+    std::vector<std::size_t> m_scratchRooms;
     std::vector<Region> m_regions;
     Slot m_ports; ///< Where the kernels read and write. It is the slot, if there is only one.
     std::vector<Slot> m_slots;

@@ -89,6 +89,7 @@ std::vector<Schedule> schedulesFor(const Style& style, const Product& product) {
         schedules.push_back({tile, 1});
         for (const int splits : {2, 3, 4, 6, 8, 12, 16, 32})
             if (style.gpu && product.step.length >= splits * shortestSplit &&
+                sizeof(float) * splits * product.outputs() <= product.scratchRoom &&
                 workGroups(product.step, tile) <= 8 * style.computeUnits / splits)
                 schedules.push_back({tile, splits});
     }
@@ -204,7 +205,7 @@ Multiplication multiply(const Launcher& launcher, const Product& product, Operan
         return {std::move(launches), pinned->name()};
     }
     TuningCache& cache = TuningCache::open(launcher.runtime().signature());
-    const std::string problem = problemOf(step);
+    const std::string problem = fmt::format("{} {}", problemOf(step), scratchBytes(launcher.style(), product));
     if (const auto known = std::ranges::find(schedules, cache.winner(problem), &Schedule::name);
         known != schedules.end())
         return {launchesOf(launcher, product, *known, io, scratch), known->name()};

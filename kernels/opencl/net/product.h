@@ -13,6 +13,7 @@ struct Product {
     net::ProductStep step;
     net::MatrixStrides right;
     bool depthwise = false;
+    std::size_t scratchRoom = SIZE_MAX; ///< The most bytes that partial sums may take.
 
     [[nodiscard]] int outputs() const { return step.groups * step.rows * step.columns; }
     [[nodiscard]] std::size_t panelBytes() const {

@@ -7,6 +7,8 @@
 #include "core/net/model_editor.h"
 #include "core/net/quantiser.h"
 #include "kernels/api/arena.h"
+#include "kernels/opencl/discovery.h"
+#include "kernels/opencl/net/net_stage.h"
 #include "kernels/portable/net_program.h"
 #include "tests/support/random_models.h"
 #include "tests/support/support.h"
@@ -91,6 +93,24 @@ std::uint64_t peakLiveBytes(const net::Graph& graph) {
         std::erase_if(alive, [&](net::ValueId value) { return lastReaders[value] <= index; });
     }
     return peak;
+}
+
+/// The greatest ratio of a stage's activation memory to the live tensors, over three networks. Zero if it is not told.
+double worstMemoryRatio(const std::function<std::unique_ptr<NetStage>(const NetStageSpec&)>& compile) {
+    double worst = 0;
+    for (const char* file :
+         {"squeezenet/model_fp16.onnx", "topologies/light_resnet50.onnx", "topologies/light_bvlc_alexnet.onnx"}) {
+        const net::Model model = io::readOnnx(test::dataPath("net") / file);
+        const NetStageSpec spec{.graph = net::fuse(net::lowerToRun(model, std::array{Tensor{{1, 3, 224, 224}}}).graph),
+                                .tune = false};
+        const std::optional<std::uint64_t> bytes = compile(spec)->activationBytes();
+        if (!bytes)
+            return 0;
+        const double ratio = double(*bytes) / double(peakLiveBytes(spec.graph));
+        qInfo("%s: %.2f times the live tensors", file, ratio);
+        worst = std::max(worst, ratio);
+    }
+    return worst;
 }
 
 QString refusalOf(const ModelSketch& m, const net::EngineOptions& options = {}) {
@@ -243,18 +263,21 @@ private slots:
         REQUIRE_DEVICE(device);
         REQUIRE_DATA();
         const Device& target = requireDevice(device.toStdString());
-        for (const char* file :
-             {"squeezenet/model_fp16.onnx", "topologies/light_resnet50.onnx", "topologies/light_bvlc_alexnet.onnx"}) {
-            const net::Model model = io::readOnnx(test::dataPath("net") / file);
-            const NetStageSpec spec{
-                .graph = net::fuse(net::lowerToRun(model, std::array{Tensor{{1, 3, 224, 224}}}).graph), .tune = false};
-            const std::optional<std::uint64_t> bytes = target.compile(spec)->activationBytes();
-            if (!bytes)
-                QSKIP("this device does not report its memory");
-            const double ratio = double(*bytes) / double(peakLiveBytes(spec.graph));
-            qInfo("%s: %.2f times the live tensors", file, ratio);
-            QVERIFY(ratio <= 1.3);
-        }
+        const double ratio = worstMemoryRatio([&](const NetStageSpec& spec) { return target.compile(spec); });
+        if (ratio == 0)
+            QSKIP("this device does not report its memory");
+        QVERIFY(ratio <= 1.3);
+    }
+
+    void aLargeOpenClGpuKeepsItsPartialSumsInThatMemory() {
+        REQUIRE_DEVICE("opencl:0");
+        REQUIRE_DATA();
+        opencl::Runtime runtime("opencl:0", opencl::findDevices().front());
+        opencl::Style style = opencl::gpuStyle(runtime.device());
+        style.computeUnits = 132; // An H100's, for which many sums are split.
+        const double ratio =
+            worstMemoryRatio([&](const NetStageSpec& spec) { return opencl::compileNet(runtime, spec, style); });
+        QVERIFY(ratio > 0 && ratio <= 1.3);
     }
 
     void upgradingAnOldModelKeepsItsMeaning() {
