@@ -386,8 +386,9 @@ private slots:
 
     void theBenchmarkScalesTheSeaAndCountsHalos() {
         REQUIRE_MPI();
+        // On `cpu`, ranks may have unequal shares of the cores, and then of the rows.
         const CliResult result = runRanks(3, {"bench", "wave", "--size", "64x40", "--weak", "--equations", "nonlinear",
-                                              "--place", "cpu", "--seconds", "0.02", "--json"});
+                                              "--place", "ref", "--seconds", "0.02", "--json"});
         QVERIFY2(result.status == 0, result.err);
         const QJsonDocument report = QJsonDocument::fromJson(result.out);
         QCOMPARE(report["ny"].toInt(), 120);
