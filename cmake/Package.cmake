@@ -5,6 +5,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
+get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS) # Left to itself, CPack drops the settings of a lone component.
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
@@ -15,8 +16,6 @@ set(CPACK_DEBIAN_LAMINA_DESCRIPTION "workbench for neural networks and tsunamis 
 Puts the layers of an ONNX network or a tsunami scenario on processors, GPUs
 and FPGAs, and shows results and timings as it runs. It has a window, a
 command line, a C++ library and samples.")
-set(CPACK_DEBIAN_LAMINA_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
 # What is opened at run time, and so hidden from dpkg-shlibdeps: Qt's platforms, a font, and the hub's certificates.
 set(CPACK_DEBIAN_LAMINA_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-dejavu-core, ca-certificates")
 set(CPACK_DEBIAN_LAMINA_PACKAGE_RECOMMENDS "qt6-wayland")
