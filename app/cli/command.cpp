@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 namespace lamina::cli {
@@ -45,6 +46,16 @@ void setCluster(Cluster& ranks) {
     joined = &ranks;
 }
 
+std::string printable(std::string text) {
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return letter < ' ' && letter != '\n' && letter != '\t'; }, '?');
+    return text;
+}
+
+void say(const char* kind, const std::string& text) {
+    fmt::print(stderr, "{}: {}\n", kind, printable(text));
+}
+
 Option placeOption(std::vector<std::string>& rules) {
     return {"--place", &rules, "DEVICE for all layers, or DEVICE=1-4,7 for some; may be repeated"};
 }
@@ -67,7 +78,7 @@ void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll, const
             fmt::print(stderr, "\r\033[K");
         for (const std::string& warning : run.context().warnings.drain())
             if (cluster().leads())
-                fmt::print(stderr, "Warning: {}\n", warning);
+                say("Warning", warning);
         if (poll)
             poll();
         if (terminal && !ended)

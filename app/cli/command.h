@@ -63,6 +63,11 @@ template <class Type> struct Registration {
 Cluster& cluster();
 void setCluster(Cluster& ranks);
 
+/// Without the control characters by which a name in a file could give orders to the terminal.
+std::string printable(std::string text);
+/// A line on standard error, after `Warning:` or the like.
+void say(const char* kind, const std::string& text);
+
 Option placeOption(std::vector<std::string>& rules);
 Option traceOption(std::filesystem::path& file);
 

@@ -8,6 +8,9 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
 #include <map>
 #include <thread>
 
@@ -83,6 +86,10 @@ int statusOf(const std::exception& error) {
     return dynamic_cast<const InputError*>(&error) ? exitBadInput : exitFailed;
 }
 
+std::string causeOf(const std::exception& error) {
+    return dynamic_cast<const std::bad_alloc*>(&error) ? "The computer ran out of memory." : printable(error.what());
+}
+
 int execute(Command& command, bool asJson) {
     nlohmann::ordered_json json;
     std::string text;
@@ -91,7 +98,10 @@ int execute(Command& command, bool asJson) {
     if (!cluster().leads())
         return 0;
     // File names need not be UTF-8.
-    fmt::print("{}", asJson ? json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n" : text);
+    fmt::print("{}",
+               asJson ? json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n" : printable(text));
+    if (std::fflush(stdout) != 0)
+        throw RunError(fmt::format("Cannot write the report: {}.", std::strerror(errno)));
     return status;
 }
 
@@ -103,7 +113,7 @@ int executeOnRanks(Command& command, bool asJson) {
     } catch (const std::exception& error) {
         if (ranks->announceFailure())
             fmt::print(stderr, "Error: {}{}\n", ranks->leads() ? "" : fmt::format("on rank {}: ", ranks->rank()),
-                       error.what());
+                       causeOf(error));
         else
             std::this_thread::sleep_for(std::chrono::seconds(30)); // The rank that speaks ends this one.
         ranks->abort(statusOf(error));
@@ -112,6 +122,7 @@ int executeOnRanks(Command& command, bool asJson) {
 }
 
 int dispatch(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN); // A write past `ulimit -f` then fails as on a full disk.
     CLI::App program("Runs neural networks and tsunami models on mixed hardware.", "lamina-cli");
     program.set_version_flag("--version", "Lamina " LAMINA_VERSION);
     program.require_subcommand(1)->footer(programFooter())->failure_message(explainUsage);
@@ -144,6 +155,6 @@ int dispatch(int argc, char** argv) {
 } // namespace lamina::cli
 
 int main(int argc, char** argv) try { return lamina::cli::dispatch(argc, argv); } catch (const std::exception& error) {
-    fmt::print(stderr, "Error: {}\n", error.what());
+    lamina::cli::say("Error", lamina::cli::causeOf(error));
     return lamina::cli::statusOf(error);
 }

@@ -98,14 +98,19 @@ ScenarioResult runScenario(const wave::Scenario& scenario, const Placement& plac
     EarlierRun earlier = resuming ? findEarlierRun(folder, *model) : EarlierRun{};
     if (!earlier.finishedReport.empty())
         return resultOf(earlier.finishedReport, model->warnings);
+    std::optional<RepeatedRun> repeat;
+    if (!resuming && !folder.empty() && holdsFinishedRun(folder, *model))
+        repeat.emplace(folder);
     const auto job = std::make_shared<WaveJob>(model, WaveSettings{.placement = placement,
-                                                                   .outputFolder = folder,
-                                                                   .checkpoints = true,
+                                                                   .outputFolder = repeat ? repeat->folder() : folder,
+                                                                   .checkpoints = !repeat,
                                                                    .resumeFrom = std::move(earlier.checkpoint),
                                                                    .replayFrames = replayFrames});
     std::vector<std::string> warnings = runWatched(job, watcher);
     warnings.insert(warnings.begin(), model->warnings.begin(), model->warnings.end());
     const WaveSummary summary = job->summary.get();
+    if (repeat && summary.status == "finished")
+        repeat->commit(*model);
     return resultOf(describeWave(*model, &summary), std::move(warnings));
 }
 

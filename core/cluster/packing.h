@@ -62,9 +62,13 @@ public:
     }
 
 private:
-    void copyTo(std::span<std::byte> place) {
-        if (place.size() > m_bytes.size() - m_offset)
+    void requireLeft(std::size_t bytes) const {
+        if (bytes > m_bytes.size() - m_offset)
             throw RunError("A message from another rank is cut short. All ranks must run the same build of Lamina.");
+    }
+
+    void copyTo(std::span<std::byte> place) {
+        requireLeft(place.size());
         std::ranges::copy(std::span(m_bytes).subspan(m_offset, place.size()), place.data());
         m_offset += place.size();
     }
@@ -73,7 +77,9 @@ private:
         if constexpr (PlainValue<Value>) {
             copyTo(std::as_writable_bytes(std::span(&value, 1)));
         } else {
-            value.resize(next<std::size_t>());
+            const auto count = next<std::size_t>();
+            requireLeft(count);
+            value.resize(count);
             if constexpr (PlainValue<typename Value::value_type>)
                 copyTo(std::as_writable_bytes(std::span(value)));
             else

@@ -4,11 +4,11 @@
 #include "core/io/checkpoint_file.h"
 
 #include "core/io/files.h"
+#include "core/io/packed_file.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <cstring>
@@ -20,13 +20,6 @@ namespace {
 constexpr std::string_view signature = "Lamina wave checkpoint 1\n";
 
 using Header = std::array<std::uint64_t, 3>;
-
-bool synchronise(const std::filesystem::path& file) {
-    const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
-    const bool done = fsync(descriptor) == 0;
-    close(descriptor);
-    return done;
-}
 
 } // namespace
 
@@ -53,13 +46,15 @@ void writeCheckpoint(const std::filesystem::path& file, const Checkpoint& checkp
         const std::uint64_t sum = crc;
         put(&sum, sizeof sum);
         stream.close();
-        if (!stream || !synchronise(partial))
+        if (!stream)
             throw RunError(fmt::format("Cannot write {}: {}.", file.string(), std::strerror(errno)));
+        synchroniseFile(partial);
     });
 }
 
 Checkpoint readCheckpoint(const std::filesystem::path& file) {
     const std::string content = readFile(file);
+    requireMemory(static_cast<double>(content.size()), "Reading " + file.string());
     std::string_view rest = content;
     const auto require = [&](bool sound) {
         if (!sound)
@@ -86,7 +81,8 @@ Checkpoint readCheckpoint(const std::filesystem::path& file) {
 
     Header header{};
     take(header.data(), sizeof header);
-    Checkpoint checkpoint{static_cast<std::uint32_t>(header[0]), {static_cast<int>(header[1])}, takeArray()};
+    Checkpoint checkpoint{static_cast<std::uint32_t>(header[0]), {static_cast<int>(header[1])}};
+    checkpoint.gaugeMetres = takeArray();
     while (checkpoint.state.layers.size() < header[2])
         checkpoint.state.layers.push_back(takeArray());
     std::uint64_t sum = 0;

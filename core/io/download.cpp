@@ -1,6 +1,7 @@
 #include "core/io/download.h"
 
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 #include "kernels/api/owned.h"
 
 #include <curl/curl.h>
@@ -13,7 +14,10 @@ constexpr long connectSeconds = 30;
 constexpr long stallSeconds = 300;
 
 std::size_t onData(char* data, std::size_t size, std::size_t count, void* body) try {
-    static_cast<std::string*>(body)->append(data, size * count);
+    auto& text = *static_cast<std::string*>(body);
+    if (text.size() + size * count > text.capacity() && !memoryShortage(2 * static_cast<double>(text.size())).empty())
+        return 0;
+    text.append(data, size * count);
     return size * count;
 } catch (const std::bad_alloc&) {
     return 0;
@@ -52,6 +56,8 @@ Download download(const std::string& url, const std::string& token, const Downlo
     const CURLcode code = curl_easy_perform(handle.get());
     if (code == CURLE_ABORTED_BY_CALLBACK)
         return {};
+    if (code == CURLE_WRITE_ERROR)
+        throw RunError(fmt::format("Cannot download {}: it is larger than the free memory.", url));
     if (code != CURLE_OK)
         throw RunError(fmt::format("Cannot download {}: {}.", url, curl_easy_strerror(code)));
     curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &result.status);

@@ -1,6 +1,8 @@
 #include "core/io/elements.h"
 
+#include "core/run/limits.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 
@@ -51,12 +53,15 @@ std::size_t elementBytes(net::ElementType type) {
 }
 
 std::size_t checkedElementCount(const Shape& shape) {
+    constexpr std::size_t mostAxes = 64; // NumPy's.
     double bound = 1;
     for (const std::int64_t extent : shape) {
         bound *= static_cast<double>(std::max<std::int64_t>(extent, 1));
-        if (extent < 0 || bound > 1e15)
+        if (extent < 0 || shape.size() > mostAxes)
             throw InputError(fmt::format("its shape, {}, is impossible", toString(shape)));
     }
+    if (const auto [most, unit] = limits::tensorElements; bound > static_cast<double>(most))
+        throw InputError(fmt::format("its shape, {}, is past the limit of {} {}", toString(shape), most, unit));
     return static_cast<std::size_t>(elementCount(shape));
 }
 
@@ -67,8 +72,14 @@ net::Constant decodeElements(net::ElementType type, Shape shape, std::string_vie
     if (bytes.size() != count * elementBytes(type))
         throw InputError(fmt::format("it holds {} bytes, but its shape, {}, needs {}", bytes.size(), toString(shape),
                                      count * elementBytes(type)));
+    const bool exact = !net::isFloat(type) && elementBytes(type) >= 4;
+    if (const std::string shortage =
+            memoryShortage(static_cast<double>(count * (sizeof(float) + (exact ? sizeof(std::int64_t) : 0))));
+        !shortage.empty())
+        throw InputError("it " + shortage);
     net::Constant constant{type};
     std::vector<float> values(count);
+    constant.integers.reserve(exact ? count : 0);
     withStorageType(type, [&]<class Stored>(Stored stored) {
         if (std::is_same_v<Stored, float> && count > 0) {
             std::memcpy(values.data(), bytes.data(), bytes.size());

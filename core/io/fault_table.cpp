@@ -3,6 +3,7 @@
 #include "core/io/fault_formats.h"
 #include "core/io/files.h"
 #include "core/io/geojson.h"
+#include "core/run/limits.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -94,6 +95,7 @@ std::vector<wave::Fault> readFaultTable(const std::filesystem::path& file) {
                                       : format == Format::EasyWave ? readEasyWaveFaults(file)
                                       : format == Format::Labelled ? readLabelledFaults(file)
                                                                    : readTitledFaults(file, readTextTable(file));
+    limits::subfaults.require(faults.size(), file.native());
     if (faults.empty())
         throw InputError(fmt::format("{} holds no subfaults.{}", file.string(),
                                      format != Format::Table

@@ -1,6 +1,8 @@
 #include "core/io/files.h"
 
+#include "core/io/pending_file.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 
@@ -16,6 +18,7 @@ std::string readFile(const std::filesystem::path& file) {
     const auto size = std::filesystem::file_size(file, error);
     if (error)
         throw InputError(fmt::format("Cannot read {}: {}.", file.string(), error.message()));
+    requireMemory(static_cast<double>(size), "Reading " + file.string());
     std::string content(size, '\0');
     if (!std::ifstream(file, std::ios::binary).read(content.data(), static_cast<std::streamsize>(size)))
         throw InputError(fmt::format("Cannot read {}: {}.", file.string(), std::strerror(errno)));
@@ -24,7 +27,7 @@ std::string readFile(const std::filesystem::path& file) {
 
 void writeAtomically(const std::filesystem::path& file,
                      const std::function<void(const std::filesystem::path&)>& write) {
-    const std::filesystem::path partial = file.string() + ".partial";
+    const std::filesystem::path partial = partialName(file);
     std::error_code error;
     try {
         write(partial);
@@ -65,7 +68,7 @@ std::string extensionOf(const std::filesystem::path& file) {
 }
 
 std::string csvText(std::string_view text) {
-    std::string field = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+    std::string field = text.find_first_of("=+-@\t\r\n") == 0 ? "'" : "";
     for (const char letter : text)
         field.append(letter == '"' ? 2 : 1, letter);
     return text.find_first_of(",;\"\r\n") == std::string_view::npos ? field : '"' + field + '"';

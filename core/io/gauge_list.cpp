@@ -3,12 +3,15 @@
 #include "core/io/files.h"
 #include "core/io/geojson.h"
 #include "core/io/text_table.h"
+#include "core/run/limits.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 namespace lamina::io {
 namespace {
@@ -101,7 +104,8 @@ private:
         Gauge gauge{name.empty() ? std::to_string(m_firstNumber + m_gauges.size()) : name, position};
         if (!record.empty())
             gauge.observed = std::filesystem::absolute(m_file).parent_path() / record;
-        if (std::ranges::count(m_gauges, gauge.name, &Gauge::name) > 0)
+        limits::gauges.require(m_gauges.size() + 1, m_file.native());
+        if (!m_names.insert(gauge.name).second)
             fail(place, fmt::format("each gauge needs a name of its own, and \"{}\" is taken", gauge.name));
         m_gauges.push_back(std::move(gauge));
     }
@@ -184,6 +188,9 @@ private:
         if (first != rows.begin() && first != rows.end() && first[-1].cells.size() == first->cells.size())
             --first;
         rows.erase(rows.begin(), first);
+        std::map<std::string, int> endings;
+        for (const TextRow& row : rows)
+            ++endings[row.cells.back()];
         for (const TextRow& row : rows) {
             if (!hasPair(row) && row.hasNumber())
                 fail(lineOf(row), "there is no longitude and latitude");
@@ -197,9 +204,8 @@ private:
             Words name(row.cells.begin(), row.cells.begin() + static_cast<std::ptrdiff_t>(at));
             std::erase(name, "");
             // A whole number after the position is PCOMCOT's name, unless it repeats, as a depth or a flag would.
-            const auto endsAlike = [&](const TextRow& other) { return other.cells.back() == row.cells.back(); };
             const bool numbered =
-                row.cells.size() == at + 3 && isWhole(row.cells.back()) && std::ranges::count_if(rows, endsAlike) == 1;
+                row.cells.size() == at + 3 && isWhole(row.cells.back()) && endings[row.cells.back()] == 1;
             if (name.empty() && (numbered || !pairAt(row, at + 1)))
                 name.assign(row.cells.begin() + static_cast<std::ptrdiff_t>(at) + 2, row.cells.end());
             add(lineOf(row), fmt::format("{}", fmt::join(name, " ")),
@@ -211,6 +217,7 @@ private:
     bool m_flat;
     std::size_t m_firstNumber;
     std::vector<Gauge> m_gauges;
+    std::set<std::string> m_names;
 };
 
 } // namespace

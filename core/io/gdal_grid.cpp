@@ -23,7 +23,9 @@ bool isGeoTiff(const std::filesystem::path& file) {
 
 std::optional<StoredGrid> openGdalGrid(const std::filesystem::path& file) {
     const std::string name = (extensionOf(file) == ".gz" ? "/vsigzip/" : "") + file.string();
-    const std::shared_ptr<GDALDataset> dataset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER));
+    // OpenCV registers every driver there is, VRT and WMS among them.
+    const char* const drivers[]{"GTiff", "netCDF", "AAIGrid", "GSBG", "GS7BG", "HFA", "EHdr", nullptr};
+    const std::shared_ptr<GDALDataset> dataset(GDALDataset::Open(name.c_str(), GDAL_OF_RASTER, drivers));
     if (!dataset || dataset->GetRasterCount() == 0)
         return std::nullopt;
     GDALRasterBand& band = *dataset->GetRasterBand(1);

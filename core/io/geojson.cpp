@@ -1,6 +1,7 @@
 #include "core/io/geojson.h"
 
 #include "core/io/files.h"
+#include "core/io/json_text.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -35,7 +36,7 @@ bool isJson(std::string_view start) {
 }
 
 std::vector<GeoFeature> readGeoJson(const std::filesystem::path& file) try {
-    const Json json = Json::parse(readFile(file), nullptr, true, true);
+    const Json json = Json::parse(readJsonText(file), nullptr, true, true);
     const std::string system = json.value(Json::json_pointer("/crs/properties/name"), "CRS84");
     if (!system.ends_with("CRS84") && !system.ends_with("4326") && !system.ends_with("4979"))
         throw InputError(fmt::format("{} is in {}. Save it in longitude and latitude.", file.string(), system));

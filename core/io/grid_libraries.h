@@ -22,4 +22,7 @@ private:
     std::unique_lock<std::mutex> m_lock;
 };
 
+/// The variables `time` and `surface` of an open netCDF file. False unless they have the axes of snapshots.
+bool findSnapshots(int file, int& time, int& surface);
+
 } // namespace lamina::io

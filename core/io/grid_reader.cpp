@@ -6,6 +6,7 @@
 #include "core/wave/cell_size.h"
 #include "core/wave/holes.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 
@@ -178,6 +179,10 @@ void layOver(const std::vector<float>& heights, const ReliefFile& file, Relief& 
 }
 
 void readElevation(const ReliefRequest& request, Relief& relief, const RowSharer& sharer) {
+    // The relief, and what the source makes of it. It is better to learn so before the long part.
+    constexpr double fields = 6;
+    requireMemory(fields * sizeof(float) * static_cast<double>(relief.grid.size()),
+                  fmt::format("A layer of {} × {} cells", relief.grid.nx, relief.grid.ny));
     relief.elevation = readHeights(request.files().back(), request, relief, sharer);
     const bool signAssumed = relief.signAssumed;
     for (auto overlay = request.overlays.rbegin(); overlay != request.overlays.rend(); ++overlay)

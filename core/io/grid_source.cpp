@@ -4,6 +4,7 @@
 #include "core/io/grid_warp.h"
 #include "core/io/matrix_grid.h"
 #include "core/io/text_lines.h"
+#include "core/run/limits.h"
 #include "kernels/api/error.h"
 
 #include <cpl_string.h>
@@ -163,6 +164,12 @@ void GridSource::open(const wave::ReliefFile& file, const GridFrame& frame) {
         failGrid(m_file, "is not a grid that Lamina can read: netCDF, GeoTIFF, ESRI, Surfer, GeoClaw, MOST or XYZ" +
                              (cause.empty() ? "" : " (" + cause + ")"));
     m_stored = std::move(*grid);
+    const Grid cells = m_stored.raster.grid({});
+    const std::string subject = fmt::format("{}, of {} × {} cells,", m_file.string(), cells.nx, cells.ny);
+    limits::gridFileSide.require(std::max(cells.nx, cells.ny), subject);
+    limits::gridFileCells.require(cells.size(), subject);
+    if (!std::isfinite(cells.east() + cells.north()) || !(cells.cellLon > 0 && cells.cellLat > 0))
+        failGrid(m_file, "does not say where on Earth it lies");
 }
 
 void GridSource::place(const GridFrame& frame) {

@@ -163,7 +163,7 @@ bool CfFile::copySnapshots(const std::filesystem::path& from, std::size_t count)
     const std::unique_ptr<int, void (*)(int*)> closer(&id, [](int* file) { nc_close(*file); });
     int time = 0;
     int surface = 0;
-    if (nc_inq_varid(id, "time", &time) != NC_NOERR || nc_inq_varid(id, "surface", &surface) != NC_NOERR)
+    if (!findSnapshots(id, time, surface))
         return false;
     std::vector<float> values(m_grid.size());
     for (std::size_t index = 0; index < count; ++index) {

@@ -1,6 +1,7 @@
 #include "core/io/hub_files.h"
 
 #include "core/io/elements.h"
+#include "core/io/json_text.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -15,6 +16,7 @@ using nlohmann::json;
 
 /// Exported configurations spell an absent setting as null.
 json parseObject(std::string_view text) {
+    checkJsonText(text, "Its configuration");
     const auto dropNull = [](int, json::parse_event_t, const json& value) { return !value.is_null(); };
     return text.empty() ? json::object() : json::parse(text, dropNull);
 }
@@ -67,7 +69,8 @@ void readTransformers(const json& settings, HubConfig& config) {
 
 HubConfig parseHubConfig(std::string_view configText, std::string_view preprocessorText) try {
     const json settings = parseObject(configText);
-    HubConfig config{.classes = settings.value("num_classes", std::size_t{0})};
+    HubConfig config;
+    config.classes = settings.value("num_classes", std::size_t{0});
     if (settings.contains("pretrained_cfg")) {
         config.timmArchitecture = settings.value("architecture", "");
         readTimm(settings["pretrained_cfg"], config);
@@ -92,6 +95,7 @@ std::map<std::string, net::Constant> parseSafetensors(std::string_view content) 
         std::memcpy(&headerBytes, content.data(), sizeof headerBytes);
     if (headerBytes == 0 || headerBytes > content.size() - sizeof headerBytes)
         throw InputError("it is another kind of file, or cut short");
+    checkJsonText(content.substr(sizeof headerBytes, headerBytes), "its header");
     json header = json::parse(content.substr(sizeof headerBytes, headerBytes));
     header.erase("__metadata__");
     const std::string_view data = content.substr(sizeof headerBytes + headerBytes);

@@ -1,15 +1,90 @@
 #include "core/io/image.h"
 
 #include "core/io/files.h"
+#include "core/run/limits.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 #include <opencv2/videoio.hpp>
 
+#include <cstdlib>
+#include <mutex>
+#include <utility>
+
 namespace lamina::io {
 namespace {
+
+/// OpenCV takes FFmpeg's options only from the environment. A variable can be changed while other threads run, but not
+/// added, so it starts as OpenCV's default.
+constexpr const char* optionsVariable = "OPENCV_FFMPEG_CAPTURE_OPTIONS";
+[[maybe_unused]] const int optionsAdded = setenv(optionsVariable, "rtsp_transport;tcp", 0);
+
+/// FFmpeg goes by content, and its playlists name other files.
+bool openPlainVideo(cv::VideoCapture& capture, const std::filesystem::path& file) {
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    const char* const value = std::getenv(optionsVariable);
+    const std::string usual = value ? value : "";
+    setenv(optionsVariable,
+           "protocol_whitelist;file|format_whitelist;mov,avi,matroska,mpeg,mpegts,mpegvideo,asf,ogg,gif,flv,mxf,dv,nut,"
+           "ivf,m4v,mjpeg,h264,hevc,yuv4mpegpipe",
+           1);
+    // FFmpeg would take a relative name with a colon in it for an address.
+    const bool opened = capture.open(std::filesystem::absolute(file), cv::CAP_FFMPEG);
+    setenv(optionsVariable, usual.c_str(), 1);
+    return opened;
+}
+
+/// The name of the image that this thread is decoding, until its size is known.
+thread_local const std::filesystem::path* unsizedImage = nullptr;
+
+/// OpenCV tells an image's size, in any format, only by asking for its memory.
+class SizeCheckingAllocator final : public cv::MatAllocator {
+public:
+    SizeCheckingAllocator() { cv::Mat::setDefaultAllocator(this); }
+    ~SizeCheckingAllocator() override { cv::Mat::setDefaultAllocator(m_usual); }
+
+    cv::UMatData* allocate(int axes, const int* sizes, int type, void* data, std::size_t* step, cv::AccessFlag access,
+                           cv::UMatUsageFlags usage) const override {
+        if (const std::filesystem::path* file = std::exchange(unsizedImage, nullptr); file && axes == 2) {
+            const std::string subject = fmt::format("{}, of {} × {} pixels,", file->string(), sizes[1], sizes[0]);
+            const double pixels = static_cast<double>(sizes[0]) * sizes[1];
+            limits::imagePixels.require(pixels, subject);
+            // OpenCV's copy and ours. Deep images become floats.
+            requireMemory(2 * pixels * CV_MAT_CN(type) * (CV_MAT_DEPTH(type) == CV_8U ? 1 : sizeof(float)), subject);
+        }
+        return m_usual->allocate(axes, sizes, type, data, step, access, usage);
+    }
+    bool allocate(cv::UMatData* data, cv::AccessFlag access, cv::UMatUsageFlags usage) const override {
+        return m_usual->allocate(data, access, usage);
+    }
+    void deallocate(cv::UMatData* data) const override { m_usual->deallocate(data); }
+
+private:
+    cv::MatAllocator* m_usual = cv::Mat::getDefaultAllocator();
+};
+
+SizeCheckingAllocator sizeChecker;
+
+/// OpenCV hands files with these marks to all of GDAL's drivers, some of which follow links to files and servers.
+bool wouldGoToGdal(std::string_view content) {
+    return content.starts_with("NITF") ||
+           content.substr(std::min<std::size_t>(140, content.size())).starts_with("DTED");
+}
+
+/// Empty if it cannot be decoded.
+cv::Mat decode(std::string& content, const std::filesystem::path& file) {
+    if (wouldGoToGdal(content) || content.size() > INT32_MAX)
+        return {};
+    const cv::Mat bytes(1, static_cast<int>(content.size()), CV_8U, content.data());
+    unsizedImage = &file;
+    const std::unique_ptr<const std::filesystem::path, void (*)(const std::filesystem::path*)> forget(
+        &file, [](const std::filesystem::path*) { unsizedImage = nullptr; });
+    return cv::imdecode(bytes, cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR);
+}
 
 template <class Pixel> Image toImage(const cv::Mat& decoded) {
     const int channels = decoded.channels() == 1 ? 1 : 3;
@@ -52,8 +127,7 @@ Image readImage(const std::filesystem::path& file) try {
     std::string content = readFile(file);
     if (content.empty() || isTruncatedJpeg(content))
         throw InputError(fmt::format("{} is {}.", file.string(), content.empty() ? "empty" : "cut short"));
-    const cv::Mat bytes(1, static_cast<int>(content.size()), CV_8U, content.data());
-    cv::Mat decoded = cv::imdecode(bytes, cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR);
+    cv::Mat decoded = decode(content, file);
     if (decoded.empty())
         throw InputError(fmt::format("{} is damaged, or is not an image of a kind that Lamina reads.", file.string()));
     if (decoded.depth() == CV_8U)
@@ -61,6 +135,9 @@ Image readImage(const std::filesystem::path& file) try {
     decoded.convertTo(decoded, CV_32F, 255 / fullScale(decoded.depth()));
     return toImage<float>(decoded);
 } catch (const cv::Exception& error) {
+    if (error.func == "validateInputImageSize") // OpenCV's own limit, which is higher, is met first.
+        throw InputError(
+            fmt::format("{} has no pixels, or is past the limit of {}.", file.string(), limits::imagePixels.most));
     throw InputError(fmt::format("{} cannot be decoded: {}.", file.string(), error.err));
 }
 
@@ -71,9 +148,7 @@ struct VideoReader::State {
 };
 
 VideoReader::VideoReader(const std::filesystem::path& file) : m_state(std::make_unique<State>()) {
-    // FFmpeg would take a relative name with a colon in it for an address.
-    m_state->grabbed =
-        m_state->capture.open(std::filesystem::absolute(file), cv::CAP_FFMPEG) && m_state->capture.grab();
+    m_state->grabbed = openPlainVideo(m_state->capture, file) && m_state->capture.grab();
     if (!m_state->grabbed)
         throw InputError(fmt::format("{} is damaged, or is not a video of a kind that Lamina reads.", file.string()));
 }

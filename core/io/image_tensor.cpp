@@ -1,6 +1,7 @@
 #include "core/io/image_tensor.h"
 
 #include "core/io/resample.h"
+#include "kernels/api/free_memory.h"
 
 #include <algorithm>
 #include <cmath>
@@ -131,6 +132,9 @@ Tensor toTensor(const Image& image, ImageLayout layout, const Preprocessing& pre
         return toTensor(toGrey(image), layout, preprocessing);
     layout.width = layout.width < 0 ? image.width : layout.width;
     layout.height = layout.height < 0 ? image.height : layout.height;
+    // The tensor, and the image at its size.
+    requireMemory(2.0 * layout.width * layout.height * layout.channels * sizeof(float),
+                  "An input of " + toString(layout.shape(1)));
     const auto convert = [&](const Image& sized) {
         return std::visit([&](const auto& pixels) { return normalise(sized, pixels, layout, preprocessing); },
                           sized.pixels);

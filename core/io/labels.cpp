@@ -3,6 +3,7 @@
 #include "core/io/files.h"
 #include "core/io/text_table.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -29,12 +30,13 @@ std::string_view strip(std::string_view text, std::string_view marks) {
 
 /// Without its quotes, the separators round it, or a WordNet id such as n01440764.
 std::string cleanName(std::string_view text) {
-    text = strip(text, " \r\t,;");
-    if (text.size() > 1 && (text[0] == '"' || text[0] == '\'') && text.back() == text[0])
-        text = text.substr(1, text.size() - 2);
-    if (text.size() > 10 && text[0] == 'n' && text.find_first_not_of("0123456789", 1) == 9)
-        return cleanName(text.substr(10));
-    return std::string(text);
+    for (;; text.remove_prefix(10)) {
+        text = strip(text, " \r\t,;");
+        if (text.size() > 1 && (text[0] == '"' || text[0] == '\'') && text.back() == text[0])
+            text = text.substr(1, text.size() - 2);
+        if (text.size() <= 10 || text[0] != 'n' || text.find_first_not_of("0123456789", 1) != 9)
+            return std::string(text);
+    }
 }
 
 /// The fields between any of `marks` that hold more than separators.
@@ -160,6 +162,8 @@ std::vector<std::string> readLabels(const std::filesystem::path& file) {
     if (content.find('\0') != std::string::npos)
         throw InputError(fmt::format("{} is not UTF-8 text.", file.string()));
     const std::string_view text = std::string_view(content).substr(content.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    constexpr double bytesPerLetter = 10;
+    requireMemory(bytesPerLetter * static_cast<double>(text.size()), "Reading " + file.string());
     const auto document = nlohmann::json::parse(text, nullptr, false);
     Names names = document.is_structured() ? parseJson(document) : readTitledTable(file).value_or(parseText(text));
     if (names.empty())

@@ -4,6 +4,7 @@
 
 #include "core/io/stored_grid.h"
 #include "core/io/text_table.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 
@@ -41,8 +42,14 @@ public:
     /// Fewer if the file ends.
     template <class Value> std::vector<Value> take(double count) {
         std::vector<Value> values;
-        while (static_cast<double>(values.size()) < count && (m_at < m_numbers.size() || refill()))
+        while (static_cast<double>(values.size()) < count && (m_at < m_numbers.size() || refill())) {
+            if (values.size() == values.capacity()) { // In stages, since the count may be a lie.
+                const double more = std::min(4 * static_cast<double>(values.size() + 1024), std::ceil(count));
+                requireMemory(more * sizeof(Value), "Reading " + m_file.string());
+                values.reserve(static_cast<std::size_t>(more));
+            }
             values.push_back(static_cast<Value>(m_numbers[m_at++]));
+        }
         return values;
     }
 

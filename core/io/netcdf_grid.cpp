@@ -4,6 +4,7 @@
 #include "core/io/grid_libraries.h"
 #include "core/io/stored_grid.h"
 #include "core/io/text_lines.h"
+#include "core/run/limits.h"
 
 #include <fmt/format.h>
 #include <gdal_priv.h>
@@ -32,6 +33,8 @@ std::string attributeOf(const GDALIHasAttribute& owner, const char* name) {
 std::vector<double> valuesOf(const Array& array) {
     if (!array || array->GetDimensionCount() != 1)
         return {};
+    limits::gridFileSide.require(array->GetTotalElementsCount(),
+                                 fmt::format("The netCDF variable \"{}\"", array->GetName()));
     std::vector<double> values(array->GetTotalElementsCount());
     const GUInt64 start = 0;
     const std::size_t count = values.size();

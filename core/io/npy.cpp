@@ -78,6 +78,7 @@ Tensor parseNpy(std::string content) {
     const auto tensor = decodeElements(known->second, parseShape(headerValue(header, "shape", ")")),
                                        std::string_view(content).substr(headerEnd + 1))
                             .tensor;
+    std::string().swap(content); // Makes room for the copy.
     return header.find("True") == std::string::npos ? *tensor : fromColumnMajor(*tensor);
 }
 

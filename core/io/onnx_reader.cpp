@@ -3,6 +3,7 @@
 #include "core/io/elements.h"
 #include "core/io/files.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
@@ -30,13 +31,11 @@ bool isInside(const fs::path& file, const fs::path& folder) {
     return *file.lexically_relative(folder).begin() != "..";
 }
 
-/// Links are followed. Download caches link the model and its weights into one other folder, so that one counts too.
 fs::path locateWeights(const std::string& location, const fs::path& model) {
     const fs::path folder = fs::canonical(fs::absolute(model).parent_path());
+    fs::path file = folder / location;
     std::error_code error;
-    fs::path file = fs::weakly_canonical(folder / location, error);
-    if (error || !isInside((folder / location).lexically_normal(), folder) ||
-        !(isInside(file, folder) || isInside(file, fs::canonical(model).parent_path())))
+    if (!isInside(file.lexically_normal(), folder) || !liesWithModel(file, model))
         throw InputError(fmt::format("its data file, {}, is outside the model's folder", location));
     if (!fs::is_regular_file(file, error))
         throw InputError(fmt::format("its data file, {}, is missing. Keep it beside the model", location));
@@ -71,6 +70,8 @@ std::string readExternalBytes(const onnx::TensorProto& proto, std::uint64_t leng
         throw InputError(fmt::format("it needs {} bytes from offset {} of {}, which has only {}. The file is "
                                      "incomplete, or belongs to another model",
                                      length, offset, location, size));
+    if (const std::string shortage = memoryShortage(static_cast<double>(length)); !shortage.empty())
+        throw InputError("it " + shortage);
     std::string bytes(length, '\0');
     std::ifstream stream(file, std::ios::binary);
     if (!stream.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), static_cast<std::streamsize>(length)))
@@ -197,13 +198,26 @@ net::Model toModel(onnx::ModelProto proto, const Origin& origin) {
 
 } // namespace
 
+bool liesWithModel(const fs::path& file, const fs::path& model) {
+    const fs::path folder = fs::canonical(fs::absolute(model).parent_path());
+    std::error_code error;
+    const fs::path target = fs::weakly_canonical(file, error);
+    return !error && (isInside(target, folder) || isInside(target, fs::canonical(model).parent_path()));
+}
+
 net::Model readOnnx(const fs::path& file) {
     // Streaming spares a copy of all the weights. Only a file that fails is read whole, to say what is wrong with it.
     onnx::ModelProto proto;
     std::error_code error;
     std::ifstream stream;
-    if (fs::file_size(file, error) <= INT32_MAX)
+    if (const std::uintmax_t size = fs::file_size(file, error); size <= INT32_MAX) {
+        requireMemory(static_cast<double>(size), "Reading " + file.string());
         stream.open(file, std::ios::binary);
+    } else if (!error) {
+        throw InputError(fmt::format(
+            "{} is past the limit of 2 GiB for an ONNX file. A larger model keeps its weights in files beside it.",
+            file.string()));
+    }
     google::protobuf::io::IstreamInputStream blocks(&stream, 1 << 18);
     if (!proto.ParseFromZeroCopyStream(&blocks) || !stream.eof() || !isWhole(proto))
         proto = parseModel(readFile(file), file);

@@ -6,6 +6,10 @@
 
 namespace lamina::io {
 
+/// Whether a file is in a model's folder or below it, once links are followed. Download caches link the model and its
+/// files into one other folder, so that one counts too.
+bool liesWithModel(const std::filesystem::path& file, const std::filesystem::path& model);
+
 /// With its external weights, which must lie in the model's folder or below it. Throws InputError, naming the cause.
 net::Model readOnnx(const std::filesystem::path& file);
 

@@ -81,7 +81,7 @@ void store(const net::ModelPort& port, onnx::ValueInfoProto& proto) {
 
 } // namespace
 
-void writeOnnx(const net::Model& model, const std::filesystem::path& file) {
+std::string onnxBytes(const net::Model& model, const std::filesystem::path& file) {
     onnx::ModelProto proto;
     proto.set_ir_version(irVersionFor(model.opset));
     proto.set_producer_name(model.producer.empty() ? "Lamina" : model.producer);
@@ -114,7 +114,11 @@ void writeOnnx(const net::Model& model, const std::filesystem::path& file) {
     }
     if (proto.ByteSizeLong() > INT32_MAX)
         throw InputError(fmt::format("Cannot write {}: one ONNX file holds at most 2 GB.", file.string()));
-    writeFile(file, proto.SerializeAsString());
+    return proto.SerializeAsString();
+}
+
+void writeOnnx(const net::Model& model, const std::filesystem::path& file) {
+    writeFile(file, onnxBytes(model, file));
 }
 
 } // namespace lamina::io

@@ -2,6 +2,7 @@
 
 #include "core/io/files.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 #include "kernels/api/owned.h"
 
 #include <fcntl.h>
@@ -67,6 +68,8 @@ void writePackedFile(const std::filesystem::path& file, std::string_view signatu
 bool readPackedFile(const std::filesystem::path& file, std::string_view signature, std::size_t parts,
                     const std::function<bool(std::size_t, std::string_view)>& take) {
     std::ifstream stream(file, std::ios::binary);
+    std::error_code error;
+    const std::uint64_t fileBytes = std::filesystem::file_size(file, error);
     std::string frame;
     const auto read = [&](std::uint64_t size) {
         frame.resize(size);
@@ -77,11 +80,13 @@ bool readPackedFile(const std::filesystem::path& file, std::string_view signatur
     std::string bytes;
     for (std::size_t index = 0; index < parts; ++index) {
         std::uint64_t size = 0;
-        if (!stream.read(reinterpret_cast<char*>(&size), sizeof size) || size > mostPartBytes || !read(size))
+        if (!stream.read(reinterpret_cast<char*>(&size), sizeof size) || size > std::min(mostPartBytes, fileBytes) ||
+            !read(size))
             return false;
         const std::uint64_t content = ZSTD_getFrameContentSize(frame.data(), frame.size());
         if (content > mostPartBytes)
             return false;
+        requireMemory(static_cast<double>(content), "Reading " + file.string());
         bytes.resize(content);
         if (ZSTD_decompress(bytes.data(), bytes.size(), frame.data(), frame.size()) != content || !take(index, bytes))
             return false;

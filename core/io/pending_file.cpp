@@ -1,5 +1,6 @@
 #include "core/io/pending_file.h"
 
+#include "core/io/files.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -7,18 +8,60 @@
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
+#include <cstdio>
 #include <cstring>
 
 namespace lamina::io {
-namespace {
 
-/// Two writers of one file, in one program or two, must not share a temporary name.
-std::filesystem::path partialName(const std::filesystem::path& file) {
-    static std::atomic<int> serial = 0;
-    return fmt::format("{}.{}-{}.partial", file.string(), getpid(), serial++);
+namespace fs = std::filesystem;
+
+void requireWritable(const fs::path& file) {
+    if (file.empty())
+        return;
+    const auto refuse = [&](const char* cause) {
+        throw RunError(fmt::format("Cannot write {}: {}.", file.string(), cause));
+    };
+    std::error_code ignored;
+    const fs::file_status status = fs::status(file, ignored);
+    // Renaming would replace a device, or a file that has been made read-only, without a word.
+    if (fs::exists(status) && !fs::is_regular_file(status))
+        refuse(fs::is_directory(status) ? "it is a folder" : "it is not an ordinary file");
+    if ((fs::exists(status) && access(file.c_str(), W_OK) != 0) ||
+        access((file.parent_path() / ".").c_str(), W_OK) != 0)
+        refuse(std::strerror(errno));
 }
 
-} // namespace
+fs::path partialName(const fs::path& file) {
+    static std::atomic<int> serial = 0;
+    requireWritable(file);
+    fs::path partial = fmt::format("{}.{}-{}.partial", file.string(), getpid(), serial++);
+    std::error_code ignored;
+    fs::remove(partial, ignored); // It could be a link.
+    return partial;
+}
+
+void removeAbandoned(const fs::path& folder) {
+    std::error_code ignored;
+    for (const fs::path& file : fs::directory_iterator(folder, ignored)) {
+        int writer = 0;
+        int serial = 0;
+        if (file.extension() == ".partial" &&
+            std::sscanf(file.stem().extension().c_str(), ".%9d-%9d", &writer, &serial) == 2 && writer > 0 &&
+            kill(writer, 0) != 0 && errno == ESRCH)
+            fs::remove(file, ignored);
+    }
+}
+
+void makeResultFolder(const fs::path& results, const std::string& name) {
+    const fs::path folder = results / name;
+    if (std::error_code ignored; fs::is_symlink(folder, ignored))
+        throw InputError(fmt::format(
+            "{} is a link, and would lead results out of their folder. Remove it, or choose another folder.",
+            folder.string()));
+    makeFolder(folder);
+    removeAbandoned(folder);
+}
 
 PendingFile::PendingFile(const std::filesystem::path& file)
     : m_file(file), m_partial(partialName(file)), m_stream(m_partial, std::ios::binary) {

@@ -6,6 +6,18 @@
 
 namespace lamina::io {
 
+/// Throws RunError, naming the cause, if the file could not be written. An empty name passes.
+void requireWritable(const std::filesystem::path& file);
+
+/// A name beside the file that no other writer has, in this program or another. Throws as requireWritable does.
+std::filesystem::path partialName(const std::filesystem::path& file);
+
+/// Removes the files with such names whose writers were killed.
+void removeAbandoned(const std::filesystem::path& folder);
+
+/// Makes a folder within that of the results, and removes what was abandoned there. Throws InputError if it is a link.
+void makeResultFolder(const std::filesystem::path& results, const std::string& name);
+
 /// A file written piece by piece under another name. It gets its own on `commit`, and without that it is removed.
 /// Every call throws RunError, naming the file and the cause.
 class PendingFile {

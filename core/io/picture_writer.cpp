@@ -1,5 +1,6 @@
 #include "core/io/picture_writer.h"
 
+#include "core/io/pending_file.h"
 #include "kernels/api/error.h"
 
 #include <cpl_conv.h>
@@ -53,7 +54,7 @@ struct VideoWriter::State {
 VideoWriter::VideoWriter(std::filesystem::path file, int width, int height, double framesPerSecond)
     : m_state(std::make_unique<State>()) {
     State& state = *m_state;
-    state.partial = std::filesystem::absolute(file).concat(".partial.mp4");
+    state.partial = partialName(std::filesystem::absolute(file)).concat(".mp4");
     state.file = std::move(file);
     state.size = {width, height};
     if (!std::ofstream(state.partial))

@@ -1,5 +1,6 @@
 #include "core/io/stored_grid.h"
 #include "core/io/text_table.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 
@@ -199,6 +200,8 @@ private:
         }
         m_points.push_back(
             {m_places[0].numberOf(point[0]), m_places[1].numberOf(point[1]), static_cast<float>(point[2])});
+        if (constexpr std::size_t stretch = 1 << 22; m_points.size() % stretch == 0)
+            requireMemory(stretch * sizeof(Point), "Reading on in " + m_file.string());
         if (m_places[0].size() > mostPlaces || m_places[1].size() > mostPlaces)
             failGrid(m_file, scattered);
     }
@@ -215,6 +218,7 @@ private:
         if (cells > (even ? 100 : 2) * m_points.size())
             failGrid(m_file, scattered);
 
+        requireMemory(static_cast<double>(cells * sizeof(float)), "Reading " + m_file.string());
         std::vector<float> values(cells, std::nanf(""));
         std::size_t above = 0;
         for (const Point& point : m_points) {

@@ -37,7 +37,9 @@ float parseNumber(std::string_view text) {
     const std::string_view digits = text.substr(0, slash);
     float number = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    if (slash != std::string_view::npos)
+    if (slash != std::string_view::npos && slash != text.rfind('/'))
+        number = std::nanf("");
+    else if (slash != std::string_view::npos)
         number /= parseNumber(text.substr(slash + 1));
     if (error != std::errc() || end != digits.data() + digits.size() || !std::isfinite(number))
         throw InputError("Write numbers like 0.5 or 1/255.");

@@ -1,6 +1,6 @@
 #include "core/io/profile_file.h"
 
-#include "core/io/files.h"
+#include "core/io/json_text.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -99,14 +99,14 @@ DeviceProfile toDevice(const Json& json) {
 } // namespace
 
 bool holdsProfile(const std::filesystem::path& file) try {
-    const Json json = Json::parse(readFile(file), nullptr, false);
+    const Json json = Json::parse(readJsonText(file), nullptr, false);
     return json.contains("model_crc32") && json.contains("devices");
 } catch (const InputError&) {
     return false;
 }
 
 Profile readProfile(const std::filesystem::path& file) {
-    const std::string text = readFile(file);
+    const std::string text = readJsonText(file);
     try {
         const Json json = Json::parse(text);
         if (json.at("format") != profileFormat)

@@ -1,5 +1,6 @@
 #include "core/io/raster.h"
 #include "core/wave/relief.h"
+#include "kernels/api/free_memory.h"
 
 #include <algorithm>
 #include <bit>
@@ -116,6 +117,9 @@ private:
         m_firstRow = from;
         for (std::size_t band = 0; const Run& columns : m_columnRuns) {
             std::vector<float>& values = m_bands[band++];
+            if (const double cells = static_cast<double>(columns.count) * (to - from);
+                cells > static_cast<double>(values.capacity()))
+                requireMemory(cells * sizeof(float), "Averaging so many rows of a file into each cell");
             values.resize(static_cast<std::size_t>(columns.count) * (to - from));
             for (const Run& rows : m_rowRuns)
                 if (const int start = std::max(from, rows.place), end = std::min(to, rows.place + rows.count);

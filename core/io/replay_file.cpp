@@ -6,6 +6,7 @@
 #include "core/io/replay_file.h"
 
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 #include <zstd.h>
@@ -122,6 +123,7 @@ std::vector<ReplayRecord> listReplay(const std::filesystem::path& file) {
 
 std::string readReplayText(const std::filesystem::path& file, const ReplayRecord& record) {
     std::ifstream stream(file, std::ios::binary);
+    requireMemory(static_cast<double>(record.bytes), "Reading " + file.string());
     std::string content(record.bytes, 0);
     stream.seekg(static_cast<std::streamoff>(record.offset)).read(content.data(), std::ssize(content));
     if (!stream)
@@ -142,6 +144,7 @@ std::vector<ReplayLayer> readReplayLayers(const std::filesystem::path& file, con
     while (!rest.empty()) {
         const LayerHead head = take(LayerHead{});
         require(head.stride > 0 && head.count / blockValues <= rest.size() / 16, file);
+        requireMemory(static_cast<double>(head.count) * sizeof(float), "Reading " + file.string());
         std::vector<float> values(head.count);
         for (std::size_t done = 0; done < values.size(); done += blockValues) {
             const std::uint64_t bytes = take(std::uint64_t{});

@@ -3,6 +3,7 @@
 #include "core/io/files.h"
 #include "core/io/grid_libraries.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 #include <gdal.h>
@@ -31,6 +32,7 @@ std::vector<float> readMapValues(const std::filesystem::path& file, const Grid& 
         throw failure(std::filesystem::exists(file) ? GridLibraries::lastError() : "it is not there");
     if (GDALGetRasterXSize(dataset.get()) != grid.nx || GDALGetRasterYSize(dataset.get()) != grid.ny)
         throw failure("it is not of this run's layer");
+    requireMemory(static_cast<double>(grid.size()) * sizeof(float), "Reading " + file.string());
     std::vector<float> values(grid.size());
     if (GDALDatasetRasterIOEx(dataset.get(), GF_Read, 0, 0, grid.nx, grid.ny, &values[grid.index({0, grid.ny - 1})],
                               grid.nx, grid.ny, GDT_Float32, 1, nullptr, sizeof(float),
@@ -48,7 +50,7 @@ std::vector<float> readSnapshot(const std::filesystem::path& file, double second
     const std::unique_ptr<int, void (*)(int*)> closer(&id, [](int* open) { nc_close(*open); });
     int time = 0;
     int surface = 0;
-    if (nc_inq_varid(id, "time", &time) != NC_NOERR || nc_inq_varid(id, "surface", &surface) != NC_NOERR)
+    if (!findSnapshots(id, time, surface))
         return {};
     std::size_t index = 0;
     for (double stored = 0;; ++index) {

@@ -3,9 +3,12 @@
 #include "core/io/gauge_list.h"
 #include "core/io/scenario_words.h"
 #include "core/io/utc_time.h"
+#include "core/run/limits.h"
 #include "core/wave/nesting.h"
 
+#include <algorithm>
 #include <cmath>
+#include <set>
 #include <sstream>
 
 namespace lamina::io {
@@ -192,6 +195,7 @@ public:
                                                                           "crs",          "fill_holes",
                                                                           "sampling",     "wall_depth_m",
                                                                           "substeps",     "comcot_snapshots"})) {
+            limits::layers.require(layers.size() + 1, "The scenario");
             refuseOtherFrame(section);
             Layer layer{.name = layerName(section, layers)};
             ReliefRequest& relief = layer.bathymetry;
@@ -218,12 +222,13 @@ public:
 
     [[nodiscard]] std::vector<Gauge> gauges(const Section& top) const {
         std::vector<Gauge> gauges;
+        std::set<std::string> names;
         for (const Section& section :
              top.sections("gauge", "[[gauge]]", {"name", "lon", "lat", "x", "y", "observed"})) {
             Gauge gauge{.name = section.text("name").value_or(std::to_string(gauges.size() + 1)),
                         .position = position(section),
                         .observed = section.path("observed")};
-            if (gauge.name.empty() || std::ranges::find(gauges, gauge.name, &Gauge::name) != gauges.end())
+            if (gauge.name.empty() || !names.insert(gauge.name).second)
                 section.fail("name", fmt::format("each gauge needs a name of its own, and \"{}\" is not.", gauge.name));
             gauges.push_back(std::move(gauge));
         }
@@ -468,8 +473,11 @@ Scenario readScenario(const std::filesystem::path& file) {
     scenario.gaugeList = top.path("gauges");
     if (scenario.gaugeList.empty())
         return scenario;
+    std::set<std::string> names;
+    for (const Gauge& gauge : scenario.gauges)
+        names.insert(gauge.name);
     for (Gauge& gauge : readGaugeList(scenario.gaugeList, coordinates, scenario.gauges.size() + 1)) {
-        if (std::ranges::count(scenario.gauges, gauge.name, &Gauge::name) > 0)
+        if (names.contains(gauge.name))
             top.fail("gauges", fmt::format("this list and a [[gauge]] both have the name \"{}\".", gauge.name));
         scenario.gauges.push_back(std::move(gauge));
     }
@@ -477,8 +485,14 @@ Scenario readScenario(const std::filesystem::path& file) {
 }
 
 bool canNameLayer(const std::string& name) {
-    return !name.empty() && !name.starts_with('.') && name != "run.json" && name != "gauges.csv" &&
-           !name.starts_with("checkpoint.bin") && name.find_first_of("/\\\0", 0, 3) == std::string::npos;
+    constexpr std::array taken{"run.json",           "gauges.csv",           "replay.bin",
+                               "checkpoint.bin",     "report.html",          "ensemble.json",
+                               "members.csv",        "hazard_curves.csv",    "gauge_statistics.csv",
+                               "members.checkpoint", "statistics.checkpoint"};
+    constexpr std::size_t mostBytes = 255;
+    const auto isBarred = [](unsigned char letter) { return letter < ' ' || letter == '/' || letter == '\\'; };
+    return !name.empty() && name.size() <= mostBytes && !name.starts_with('.') &&
+           std::ranges::count(taken, name) == 0 && std::ranges::none_of(name, isBarred);
 }
 
 } // namespace lamina::io

@@ -1,5 +1,7 @@
 #include "core/io/svg_plot.h"
 
+#include "core/io/markup.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -27,15 +29,8 @@ constexpr std::string_view styleSheet =
     ".s1{stroke:#222;stroke-width:1.1;stroke-dasharray:4 3}.s2{stroke:#222;stroke-width:3;stroke-linecap:round}"
     ".s3{stroke:#d9730d;stroke-width:4.5;stroke-linecap:round}.s4{stroke:#a08c6a;stroke-width:2}";
 
-std::string escaped(std::string_view text) {
-    std::string result;
-    for (const char letter : text)
-        result += letter == '<' ? "&lt;" : letter == '&' ? "&amp;" : std::string(1, letter);
-    return result;
-}
-
 std::string label(double x, double y, std::string_view text, std::string_view classes = "") {
-    return fmt::format("<text x=\"{:.0f}\" y=\"{:.0f}\" class=\"{}\">{}</text>\n", x, y, classes, escaped(text));
+    return fmt::format("<text x=\"{:.0f}\" y=\"{:.0f}\" class=\"{}\">{}</text>\n", x, y, classes, escapedMarkup(text));
 }
 
 bool isDotted(Style style) {
@@ -65,8 +60,10 @@ public:
         const double decade = std::pow(10, std::floor(std::log10(least)));
         const double step = decade * (least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
         std::vector<double> ticks;
-        for (auto tick = std::lround(std::ceil(m_low / step)); static_cast<double>(tick) * step <= m_high; ++tick)
-            ticks.push_back(static_cast<double>(tick) * step);
+        // Counted, since a step may be lost in the rounding of huge values.
+        const double first = std::ceil(m_low / step);
+        for (int index = 0; index < 8 && (first + index) * step <= m_high; ++index)
+            ticks.push_back((first + index) * step);
         return ticks;
     }
 

@@ -1,6 +1,7 @@
 #include "core/io/text_lines.h"
 
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <cpl_string.h>
 #include <fmt/core.h>
@@ -21,8 +22,13 @@ bool isBlank(char letter) {
 }
 
 void replaceAll(std::string& text, std::string_view from, char to) {
-    for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + 1))
-        text.erase(at + 1, from.size() - 1)[at] = to;
+    std::size_t length = 0;
+    for (std::size_t at = 0; at < text.size(); ++length) {
+        const bool found = std::string_view(text).substr(at).starts_with(from);
+        text[length] = found ? to : text[at];
+        at += found ? from.size() : 1;
+    }
+    text.resize(length);
 }
 
 std::optional<double> parsePlain(std::string_view text) {
@@ -74,6 +80,8 @@ TextLines::TextLines(const std::filesystem::path& file) : m_name(file), m_file(n
 bool TextLines::fill() {
     m_buffer.erase(0, std::exchange(m_at, 0));
     const std::size_t kept = m_buffer.size();
+    if (kept + blockBytes > m_buffer.capacity()) // One long line, with room for its numbers.
+        requireMemory(8 * static_cast<double>(kept), fmt::format("Line {} of {}", m_number + 1, m_name.string()));
     m_buffer.resize(kept + blockBytes);
     const int count = gzread(m_file.get(), &m_buffer[kept], blockBytes);
     int error = Z_OK;

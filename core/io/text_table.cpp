@@ -1,7 +1,9 @@
 #include "core/io/text_table.h"
 
 #include "core/io/files.h"
+#include "core/run/limits.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/core.h>
 
@@ -10,6 +12,9 @@
 
 namespace lamina::io {
 namespace {
+
+constexpr std::size_t bytesPerLetter = 8;
+constexpr int mostLinesInCell = 1000;
 
 std::ptrdiff_t countNumbers(const std::vector<std::string>& cells) {
     return std::ranges::count_if(cells, isNumber);
@@ -64,17 +69,27 @@ std::vector<TextRow> readTextTable(const std::filesystem::path& file, int mostLi
     if (lines.isBinary())
         throw InputError(fmt::format("{} is not UTF-8 text.", file.string()));
     std::vector<TextRow> rows;
+    double bytes = 0; // What the rows will take, once they are cells.
+    double checkedBytes = 0;
+    bool open = false;
     while (const std::optional<std::string_view> line = lines.number() < mostLines ? lines.next() : std::nullopt) {
-        if (!rows.empty() && !rows.back().comment && endsInQuotes(rows.back().text)) {
+        limits::tableLines.require(lines.number(), file.native());
+        if (bytes += static_cast<double>(2 * sizeof(TextRow) + bytesPerLetter * line->size());
+            bytes > 1.25 * checkedBytes)
+            requireMemory(checkedBytes = bytes, "Reading " + file.string());
+        if (open && lines.number() > rows.back().line + mostLinesInCell)
+            break;
+        if (open) {
             rows.back().text.append(" ").append(*line);
-            continue;
+        } else {
+            TextRow& row = rows.emplace_back(
+                TextRow{.line = lines.number(), .comment = isComment(trimmed(*line)), .text = std::string(*line)});
+            if (row.comment)
+                row.text.erase(0, row.text.find_first_not_of("#%! \t"));
         }
-        TextRow row{.line = lines.number(), .comment = isComment(trimmed(*line)), .text = std::string(*line)};
-        if (row.comment)
-            row.text.erase(0, row.text.find_first_not_of("#%! \t"));
-        rows.push_back(std::move(row));
+        open = !rows.back().comment && endsInQuotes(rows.back().text);
     }
-    if (!rows.empty() && !rows.back().comment && endsInQuotes(rows.back().text) && lines.number() < mostLines)
+    if (open && lines.number() < mostLines)
         throw InputError(fmt::format("{}, line {}: a quote is never closed.", file.string(), rows.back().line));
     const char separator = chooseSeparator(rows);
     for (TextRow& row : rows) {

@@ -2,6 +2,8 @@
 
 #include "core/io/files.h"
 #include "core/io/text_lines.h"
+#include "core/run/limits.h"
+#include "kernels/api/free_memory.h"
 
 #include <numeric>
 #include <sstream>
@@ -21,17 +23,39 @@ std::size_t editDistance(std::string_view from, std::string_view to) {
     return costs.back();
 }
 
+/// The library makes a table for each part of a dotted key, and walks them by recursion.
+toml::table parseChecked(std::string_view text, const std::filesystem::path& file) {
+    constexpr double bytesPerLetter = 30;
+    requireMemory(bytesPerLetter * static_cast<double>(text.size()), "Reading " + file.string());
+    int dots = 0;
+    char opener = 0; // Of the text or the comment that this is in.
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char letter = text[at];
+        if (letter == '\n' || (opener == 0 && (letter == ',' || letter == '=')))
+            dots = opener = 0;
+        else if (opener == '"' && letter == '\\')
+            ++at;
+        else if (opener != 0)
+            opener = letter == opener && opener != '#' ? '\0' : opener;
+        else if (letter == '"' || letter == '\'' || letter == '#')
+            opener = letter;
+        else if (letter == '.')
+            limits::nesting.require(++dots, file.native());
+    }
+    return toml::parse(text);
+}
+
 /// TOML forbids no-break spaces and lone returns, but one cannot see them to mend them. Text in quotes may hold them by
 /// right, so they go only if the file does not parse.
 toml::table parseAsTyped(const std::filesystem::path& file) try {
-    return toml::parse(readFile(file));
+    return parseChecked(readFile(file), file);
 } catch (const toml::parse_error&) {
     std::string text;
     for (TextLines lines(file); const std::optional<std::string_view> line = lines.next();)
         text.append(*line) += '\n';
     if (text.empty())
         throw;
-    return toml::parse(text);
+    return parseChecked(text, file);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "core/map/map_figure.h"
 
+#include "core/io/markup.h"
 #include "core/io/picture_writer.h"
 #include "core/map/graticule.h"
 #include "core/map/isochrones.h"
@@ -40,7 +41,8 @@ std::vector<FieldPatch> patchesOf(const WaveModel& model, const LayerFields& fie
 }
 
 std::string label(double x, double y, std::string_view text, const char* anchor = "start") {
-    return fmt::format(R"(<text x="{:.0f}" y="{:.0f}" text-anchor="{}">{}</text>)", x, y, anchor, escapedMarkup(text));
+    return fmt::format(R"(<text x="{:.0f}" y="{:.0f}" text-anchor="{}">{}</text>)", x, y, anchor,
+                       io::escapedMarkup(text));
 }
 
 std::string lines(const std::string& path, double opacity) {
@@ -124,14 +126,6 @@ std::string legend(const FieldScale& scale, int top) {
 
 } // namespace
 
-std::string escapedMarkup(std::string_view text) {
-    std::string result;
-    for (const char letter : text)
-        result += std::string_view("<>&\"").find(letter) == std::string_view::npos ? std::string(1, letter)
-                                                                                   : fmt::format("&#{};", int{letter});
-    return result;
-}
-
 std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const MapContent& content,
                       const LayerFields& fields, const LayerFields& arrivals, FigureSize size) {
     const MapWindow page = windowOver(model.grid(), extent, size, 1);
@@ -150,7 +144,7 @@ std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const 
         R"(<svg width="{3}" height="{4}"><image width="{3}" height="{4}" preserveAspectRatio="none" xlink:href="{5}"/>)"
         R"(<g fill="#111" stroke="#fff" stroke-opacity=".8" stroke-linejoin="round" paint-order="stroke" class="marks">{6}{7}{8}</g>)"
         "</svg>{9}</svg>\n",
-        escapedMarkup(scale.caption()), std::max(page.width, legendWidth), page.height + legendHeight, page.width,
+        io::escapedMarkup(scale.caption()), std::max(page.width, legendWidth), page.height + legendHeight, page.width,
         page.height, io::pictureAsDataUrl(pixels, fine.width, fine.height), graticule(page, model.grid()),
         isochrones(traceIsochrones(patchesOf(model, arrivals, page), page)), marks(model, page),
         legend(scale, page.height));

@@ -12,7 +12,4 @@ enum class FigureSize { Full, Half };
 std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const MapContent& content,
                       const LayerFields& fields, const LayerFields& arrivals, FigureSize size);
 
-/// Safe as the text of an element or an attribute.
-std::string escapedMarkup(std::string_view text);
-
 } // namespace lamina

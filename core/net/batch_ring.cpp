@@ -1,6 +1,7 @@
 #include "core/net/batch_ring.h"
 
 #include "kernels/api/arena.h"
+#include "kernels/api/free_memory.h"
 
 #include <new>
 
@@ -46,6 +47,7 @@ BatchRing::BatchRing(const Graph& graph, const std::vector<StagePlan>& plans, st
     for (const auto& [value, lease] : lives)
         m_offsets[value] = *offset++;
     const std::size_t bytes = (layout.bytes / pageBytes + 1) * pageBytes;
+    requireMemoryToRun(double(bytes) * double(depth), "Passing batches to and from the network");
     while (m_blocks.size() < depth) {
         m_blocks.push_back(allocateBlock(bytes, stages));
         for (NetStage* stage : stages)

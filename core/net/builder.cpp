@@ -1,18 +1,19 @@
 #include "core/net/builder.h"
 
+#include "core/run/limits.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 #include "kernels/reference/net/evaluate.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <span>
 
 namespace lamina::net {
 namespace {
 
-constexpr std::int64_t maxElements = std::numeric_limits<std::int32_t>::max(); // Kernels index with 32 bits.
+constexpr std::int64_t maxElements = limits::tensorElements.most;
 
 bool isWideInteger(ElementType type) {
     using enum ElementType;
@@ -21,6 +22,17 @@ bool isWideInteger(ElementType type) {
 
 auto share(std::vector<float> values) {
     return std::make_shared<const std::vector<float>>(std::move(values));
+}
+
+/// Roughly, for one element of the result.
+double operationsOf(const Op& op, const Shape& first, const Shape& second) {
+    if (std::holds_alternative<Conv>(op) || std::holds_alternative<Dense>(op))
+        return double(elementCount(second, 1));
+    if (const auto* pool = std::get_if<Pool>(&op))
+        return double(pool->window.size[0]) * pool->window.size[1] * pool->window.size[2];
+    if (const auto* interpolate = std::get_if<Interpolate>(&op))
+        return interpolate->taps;
+    return std::holds_alternative<MatMul>(op) ? double(first[2]) : 1;
 }
 
 /// A quantised model has all its weights dequantised on every opening, which the reference would take a second over.
@@ -60,6 +72,11 @@ void checkShape(const Shape& shape) {
                                      maxRank, maxElements));
 }
 
+void checkRoom(double bytes) {
+    if (const std::string shortage = memoryShortage(bytes); !shortage.empty())
+        throw InputError("it " + shortage);
+}
+
 Shape broadcastShapes(const Shape& a, const Shape& b) {
     Shape result(std::max(a.size(), b.size()), 1);
     std::ranges::copy_backward(a, result.end());
@@ -74,6 +91,7 @@ Shape broadcastShapes(const Shape& a, const Shape& b) {
 
 std::vector<int> indexRange(std::int64_t start, std::int64_t count, std::int64_t step) {
     checkShape({count});
+    checkRoom(double(count) * sizeof(int));
     std::vector<int> indices(count);
     for (std::int64_t i = 0; i < count; ++i)
         indices[i] = static_cast<int>(start + i * step);
@@ -121,6 +139,12 @@ std::vector<std::int64_t> Builder::integersOf(ValueId value) const {
 ValueId Builder::fold(const Op& op, const std::vector<ValueId>& inputs, const Shape& shape, ElementType type) {
     if (std::holds_alternative<Reshape>(op))
         return add({shape, m_graph.values[inputs[0]].constant}, {type, m_facts[inputs[0]].exact});
+    const auto count = double(elementCount(shape));
+    const Shape second = this->shape(inputs[std::min<std::size_t>(1, inputs.size() - 1)]);
+    if (const auto [most, unit] = limits::foldedOperations;
+        count * operationsOf(op, this->shape(inputs[0]), second) > double(most))
+        throw InputError(fmt::format("it is past the limit of {} {}", most, unit));
+    checkRoom(count * (isWideInteger(type) ? sizeof(float) + 2 * sizeof(double) : sizeof(float)));
     if (!isWideInteger(type)) {
         std::vector<reference::Operand<float>> operands;
         for (const ValueId input : inputs)
@@ -167,6 +191,7 @@ ValueId Builder::expand(ValueId x, const Shape& shape) {
     checkShape(result);
     if (elementCount(result) == elementCount(this->shape(x)))
         return reshape(x, result);
+    checkRoom(isConstant(x) ? double(elementCount(result)) * sizeof(float) : 0);
     if (isConstant(x) && floatsOf(x).size() == 1 && isFloat(type(x)))
         return floats(result, std::vector<float>(elementCount(result), floatsOf(x)[0]));
     return emit(Elementwise{}, {x}, result);

@@ -65,5 +65,7 @@ std::vector<int> indexRange(std::int64_t start, std::int64_t count, std::int64_t
 
 /// Throws InputError unless the shape is within the limits of rank and size.
 void checkShape(const Shape& shape);
+/// Throws InputError unless that much memory is free.
+void checkRoom(double bytes);
 
 } // namespace lamina::net

@@ -1,6 +1,7 @@
 #include "core/net/lowering.h"
 
 #include "core/net/operator.h"
+#include "core/run/limits.h"
 
 #include <fmt/format.h>
 
@@ -257,6 +258,7 @@ void checkRebatching(const Model& model, std::span<const Tensor> inputs, const L
 } // namespace
 
 Lowered lower(const Model& model, std::span<const Tensor> inputs) {
+    limits::graphNodes.require(model.nodes.size(), fmt::format("A graph of {} nodes", model.nodes.size()));
     if (inputs.size() != model.inputs.size())
         throw InputError(
             fmt::format("The model has {} inputs, but it was given {}.", model.inputs.size(), inputs.size()));

@@ -6,6 +6,7 @@
 #include "core/io/image_tensor.h"
 #include "core/io/onnx_reader.h"
 #include "core/io/onnx_writer.h"
+#include "core/io/pending_file.h"
 #include "core/io/timm_resnet.h"
 #include "kernels/api/error.h"
 #include "kernels/api/host.h"
@@ -139,6 +140,8 @@ void FetchJob::run(RunContext& context) try {
     const fs::path target = cachePath(repository);
     if (!cachedModel(repository)) {
         io::makeFolder(target.parent_path());
+        io::requireWritable(target);
+        io::removeAbandoned(target.parent_path());
         context.progress.set({"Looking for " + repository});
         const net::Model model = fetchModel(repository, context);
         context.progress.set({"Storing " + repository});

@@ -1,5 +1,7 @@
 #include "core/session/net_batch.h"
 
+#include "kernels/api/free_memory.h"
+
 #include <algorithm>
 
 namespace lamina {
@@ -53,6 +55,8 @@ std::vector<Tensor> NetBatch::stack() const {
     std::vector<Tensor> stacked = outline();
     std::vector<float*> places;
     for (Tensor& tensor : stacked) {
+        requireMemory(double(elementCount(tensor.shape, 0, 1)) * double(elementCount(tensor.shape, 1)) * sizeof(float),
+                      "A batch of " + toString(tensor.shape));
         tensor.values.resize(elementCount(tensor.shape));
         places.push_back(tensor.values.data());
     }

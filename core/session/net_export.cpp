@@ -2,6 +2,7 @@
 
 #include "core/io/files.h"
 #include "core/io/onnx_writer.h"
+#include "core/io/pending_file.h"
 #include "core/io/preprocessing_text.h"
 #include "core/net/engine.h"
 #include "core/net/stage_models.h"
@@ -13,6 +14,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <list>
 
 namespace lamina {
 namespace {
@@ -30,8 +32,7 @@ fs::path stageFile(const fs::path& folder, std::size_t index) {
     return folder / fmt::format("stage_{}.onnx", index + 1);
 }
 
-void writeIndex(const NetModel& model, const NetSettings& settings, const std::vector<ExportedStage>& stages,
-                const fs::path& file) {
+std::string indexText(const NetModel& model, const NetSettings& settings, const std::vector<ExportedStage>& stages) {
     nlohmann::ordered_json index{{"format", 1},
                                  {"model", model.file.filename().string()},
                                  {"inputs", namesOf(model.source->inputs)},
@@ -44,7 +45,7 @@ void writeIndex(const NetModel& model, const NetSettings& settings, const std::v
                                    {"precision", toString(stage.assignment.precision.value_or(settings.precision))},
                                    {"inputs", stage.inputs},
                                    {"outputs", stage.outputs}});
-    io::writeFile(file, index.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+    return index.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
 
 } // namespace
@@ -59,6 +60,9 @@ std::vector<ExportedStage> exportStages(const NetModel& model, const NetSettings
             throw InputError(
                 fmt::format("A stage would replace {} itself. Choose another folder.", model.file.string()));
     io::makeFolder(folder);
+    io::removeAbandoned(folder);
+    // No stage takes its name until all are written, so that a full disk leaves an earlier export whole.
+    std::list<io::PendingFile> files;
     std::vector<ExportedStage> exported;
     for (auto& [stage, first, last, assignment] : stages) {
         io::storeNotes({exported.empty() ? settings.preprocessing : Preprocessing(),
@@ -66,9 +70,15 @@ std::vector<ExportedStage> exportStages(const NetModel& model, const NetSettings
                        stage.metadata);
         exported.push_back({stageFile(folder, exported.size()), first, last, assignment, namesOf(stage.inputs),
                             namesOf(stage.outputs)});
-        io::writeOnnx(stage, exported.back().file);
+        files.emplace_back(exported.back().file).append(io::onnxBytes(stage, exported.back().file));
+        files.back().close();
     }
-    writeIndex(model, settings, exported, folder / "stages.json");
+    const fs::path index = folder / "stages.json";
+    files.emplace_back(index).append(indexText(model, settings, exported));
+    files.back().close();
+    fs::remove(index);
+    for (io::PendingFile& file : files)
+        file.commit();
     return exported;
 }
 

@@ -45,7 +45,8 @@ std::vector<std::string> labelsBeside(const NetModel& model) {
     std::error_code error;
     for (const auto& entry : fs::directory_iterator(fs::absolute(model.file).parent_path(), error)) {
         const fs::path& file = entry.path();
-        if (looksLikeLabels(file) || file.filename() == model.file.filename().replace_extension(".txt"))
+        if ((looksLikeLabels(file) || file.filename() == model.file.filename().replace_extension(".txt")) &&
+            io::liesWithModel(file, model.file))
             candidates.emplace(!file.filename().string().starts_with(model.file.stem().string()), file);
     }
     for (const auto& candidate : candidates) {

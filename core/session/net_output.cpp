@@ -22,6 +22,7 @@ std::filesystem::path prepareFolder(const NetModel& model, const NetSettings& se
                 throw InputError(fmt::format("The results would replace {}, which is an input. Choose another folder.",
                                              input.string()));
     io::makeFolder(settings.outputFolder);
+    io::removeAbandoned(settings.outputFolder);
     return settings.outputFolder;
 }
 

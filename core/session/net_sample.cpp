@@ -3,6 +3,9 @@
 #include "core/net/model.h"
 #include "core/session/net_batch.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <random>
@@ -15,6 +18,8 @@ std::vector<Tensor> randomInputs(const NetModel& model, int batch) {
     std::uniform_real_distribution<float> values(-1, 1);
     std::vector<Tensor> inputs;
     for (const Shape& shape : model.inputShapes(batch)) {
+        requireMemory(double(elementCount(shape, 0, 1)) * double(elementCount(shape, 1)) * sizeof(float),
+                      fmt::format("An input of {}", toString(shape)));
         const bool whole = !net::isFloat(model.source->inputs[inputs.size()].type);
         Tensor& input = inputs.emplace_back(Tensor{shape, std::vector<float>(elementCount(shape))});
         std::ranges::generate(input.values, [&] { return whole ? float(values(random) > 0) : values(random); });

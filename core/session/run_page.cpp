@@ -1,5 +1,6 @@
 #include "core/session/run_page.h"
 
+#include "core/io/markup.h"
 #include "core/io/svg_plot.h"
 #include "core/map/field_scale.h"
 #include "core/map/map_figure.h"
@@ -44,7 +45,7 @@ std::string table(const Row& titles, const std::vector<Row>& rows) {
     const auto add = [&](const Row& row, const char* tag) {
         text += "<tr>";
         for (const std::string& cell : row)
-            text += fmt::format("<{0}>{1}</{0}>", tag, escapedMarkup(cell));
+            text += fmt::format("<{0}>{1}</{0}>", tag, io::escapedMarkup(cell));
         text += "</tr>\n";
     };
     if (!titles.empty())
@@ -55,7 +56,7 @@ std::string table(const Row& titles, const std::vector<Row>& rows) {
 }
 
 std::string paragraph(const std::string& text, const char* kind) {
-    return fmt::format("<p class=\"{}\">{}</p>\n", kind, escapedMarkup(text));
+    return fmt::format("<p class=\"{}\">{}</p>\n", kind, io::escapedMarkup(text));
 }
 
 std::string summary(const StoredRun& run, const Json& json) {
@@ -169,7 +170,7 @@ std::optional<Extent> sourceExtent(const WaveModel& model, const FieldPatch& sur
 std::string maps(const StoredRun& run) {
     const WaveModel& model = *run.archive.model;
     const auto captioned = [](const std::string& picture, const std::string& caption) {
-        return fmt::format("<figure><figcaption>{}</figcaption>{}</figure>\n", escapedMarkup(caption), picture);
+        return fmt::format("<figure><figcaption>{}</figcaption>{}</figure>\n", io::escapedMarkup(caption), picture);
     };
     std::string text;
     if (const std::vector<io::ReplayRecord> frames = run.archive.frames(); !frames.empty() && frames[0].step == 0) {
@@ -202,7 +203,7 @@ std::string maps(const StoredRun& run) {
     }
     for (std::size_t layer = 0; layer < byLayer.size(); ++layer)
         text += fmt::format("<h2>Layer “{}”</h2>\n{}<div class=\"small\">{}</div>\n",
-                            escapedMarkup(model.scenario.layers[layer].name), byLayer[layer][0], byLayer[layer][1]);
+                            io::escapedMarkup(model.scenario.layers[layer].name), byLayer[layer][0], byLayer[layer][1]);
     return text;
 }
 
@@ -236,8 +237,8 @@ std::string runPage(const StoredRun& run) try {
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head><meta charset=\"utf-8\">"
         "<meta name=\"viewport\" content=\"width=device-width\"><title>{0}</title><style>{1}</style></head>\n"
         "<body>\n<h1>{0}</h1>\n{2}{3}{4}{5}</body>\n</html>\n",
-        escapedMarkup(run.archive.model->scenario.title), styleSheet, summary(run, json), gauges(run, json), maps(run),
-        provenance(json));
+        io::escapedMarkup(run.archive.model->scenario.title), styleSheet, summary(run, json), gauges(run, json),
+        maps(run), provenance(json));
 } catch (const Json::exception& error) {
     throw InputError(fmt::format("The run.json in {} is damaged: {}", run.archive.folder.string(), error.what()));
 }

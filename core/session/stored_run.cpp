@@ -1,7 +1,9 @@
 #include "core/session/stored_run.h"
 
 #include "core/io/files.h"
+#include "core/io/json_text.h"
 #include "core/io/result_reader.h"
+#include "core/io/scenario_file.h"
 #include "core/session/wave_products.h"
 #include "core/session/wave_replay.h"
 #include "kernels/api/error.h"
@@ -124,6 +126,7 @@ std::shared_ptr<WaveModel> modelOf(const Json& json, const fs::path& folder) {
     std::vector<io::ReplayLayer> ground = io::readReplayLayers(replay, records[1]);
     requireMatch(!ground.empty() && ground.size() == 2 * layers, folder);
     for (std::size_t layer = 0; layer < layers; ++layer) {
+        requireMatch(io::canNameLayer(json.at("layers").at(layer).at("name")), folder); // Its maps are read from there.
         addLayer(*model, json.at("layers").at(layer), std::move(ground[layer].values),
                  std::move(ground[layers + layer].values));
         const Grid& grid = model->grid(layer);
@@ -193,7 +196,7 @@ StoredRun openStoredRun(const fs::path& path) {
             fmt::format("{} is not the folder of a run that has ended: those have a {}.", path.string(), reportName));
     const fs::path folder = path.filename() == reportName ? fs::absolute(path).parent_path() : fs::absolute(path);
     StoredRun run;
-    run.report = io::readFile(folder / reportName);
+    run.report = io::readJsonText(folder / reportName);
     try {
         const Json json = Json::parse(run.report);
         if (json.at("format") > 1)

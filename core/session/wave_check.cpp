@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace lamina {
 namespace {
@@ -139,9 +140,12 @@ void findExcess(const WaveModel& model, std::vector<WaveProblem>& problems) {
 void addModelProblems(WaveCheck& check) {
     const WaveModel& model = *check.model;
     std::vector<WaveProblem> problems = findProblems(model);
+    std::set<std::string> said;
+    for (const WaveProblem& problem : problems)
+        said.insert(problem.text);
     const auto addRemarks = [&](Level level, const std::vector<std::string>& texts) {
         for (const std::string& text : texts)
-            if (std::ranges::count(problems, text, &WaveProblem::text) == 0)
+            if (said.insert(text).second)
                 problems.push_back(remark(model, level, text));
     };
     addRemarks(Level::Warning, model.warnings);

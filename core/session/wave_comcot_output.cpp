@@ -1,7 +1,7 @@
 #include "core/session/wave_comcot_output.h"
 
-#include "core/io/files.h"
 #include "core/io/fortran_text.h"
+#include "core/io/pending_file.h"
 #include "kernels/api/host.h"
 
 #include <fmt/core.h>
@@ -30,7 +30,7 @@ bool isComcotOutput(const std::filesystem::path& file) {
 ComcotOutput::ComcotOutput(const std::filesystem::path& runFolder, const WaveModel& model)
     : m_folder(runFolder / comcotFolderName), m_model(model), m_levels(model.setup.gauges.size()),
       m_writing(hostMemoryBytes() / 16) {
-    io::makeFolder(m_folder);
+    io::makeResultFolder(runFolder, comcotFolderName);
     for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
         const Grid& grid = model.grid(layer);
         std::vector<double> xs;

@@ -2,6 +2,8 @@
 
 #include "core/io/files.h"
 #include "core/io/inundation_files.h"
+#include "core/io/json_text.h"
+#include "core/io/pending_file.h"
 #include "core/map/qgis_style.h"
 #include "core/session/wave_comcot_output.h"
 #include "core/session/wave_replay.h"
@@ -23,21 +25,23 @@ constexpr const char* gaugesName = "gauges.csv";
 constexpr const char* checkpointName = "checkpoint.bin";
 constexpr const char* snapshotsName = "fields.nc";
 constexpr const char* reportName = "run.json";
+constexpr const char* repeatName = ".repeat.partial";
 
-/// Those that exist, in the order in which they are finished, with any that a killed run left half-written.
+/// Those that exist, in the order in which they are finished.
 std::vector<fs::path> resultFiles(const fs::path& folder, const WaveModel& model) {
-    std::vector<fs::path> files{folder / gaugesName, folder / replayName, folder / checkpointName,
-                                (folder / checkpointName).concat(".partial")};
+    std::vector<fs::path> files{folder / gaugesName, folder / replayName, folder / checkpointName};
     std::error_code ignored;
     for (const wave::Layer& layer : model.scenario.layers)
         for (const fs::path& file : fs::directory_iterator(folder / layer.name, ignored))
-            if (isProductFile(file.extension() == ".partial" ? file.stem() : file))
+            if (isProductFile(file))
                 files.push_back(file);
     for (const fs::path& file : fs::directory_iterator(folder / comcotFolderName, ignored))
-        if (isComcotOutput(file))
+        if (isComcotOutput(file) && !fs::is_symlink(file.parent_path(), ignored))
             files.push_back(file);
     files.push_back(folder / reportName);
-    std::erase_if(files, [&](const fs::path& file) { return !fs::exists(file, ignored); });
+    std::erase_if(files, [&](const fs::path& file) {
+        return !fs::is_regular_file(file, ignored) && !fs::is_symlink(file, ignored);
+    });
     return files;
 }
 
@@ -51,12 +55,21 @@ void clearFolder(const fs::path& folder, const WaveModel& model, bool resuming) 
             if (fs::equivalent(result, input, ignored))
                 throw InputError(fmt::format("The results would replace {}, which is an input. Choose another folder.",
                                              input.string()));
+    io::makeFolder(folder);
+    io::removeAbandoned(folder);
     for (const wave::Layer& layer : model.scenario.layers)
-        io::makeFolder(folder / layer.name);
-    for (auto result = results.rbegin(); result != results.rend(); ++result)
-        if (!resuming || (result->filename() != checkpointName && result->filename() != snapshotsName &&
-                          result->filename() != replayName && !isComcotOutput(*result)))
-            fs::remove(*result, ignored);
+        io::makeResultFolder(folder, layer.name);
+    for (const fs::path& result : results)
+        io::requireWritable(result);
+    for (auto result = results.rbegin(); result != results.rend(); ++result) {
+        const fs::path name = result->filename();
+        const bool needed =
+            resuming && (name == checkpointName || name == snapshotsName || name == replayName || isComcotOutput(name));
+        // Some files are written in place, and so would follow a link.
+        if (std::error_code error;
+            (!needed || fs::is_symlink(*result, ignored)) && !fs::remove(*result, error) && error)
+            throw RunError(fmt::format("Cannot replace {}: {}.", result->string(), error.message()));
+    }
 }
 
 std::size_t bytesOf(const std::vector<std::vector<float>>& arrays) {
@@ -195,16 +208,51 @@ EarlierRun findEarlierRun(const fs::path& folder, const WaveModel& model) {
         if (earlier.checkpoint->state.layers.empty())
             earlier.checkpoint.reset();
     } else if (fs::exists(folder / reportName, ignored)) {
-        std::string report = io::readFile(folder / reportName);
+        std::string report = io::readJsonText(folder / reportName);
         checksum = finishedSetup(report);
         earlier.finishedReport = checksum ? std::move(report) : "";
     }
     if (checksum && *checksum != setupChecksum(model))
         throw InputError(
             fmt::format("The run in {} cannot be resumed: the scenario or one of its files has changed since. "
-                        "Undo the change, or run without --resume to start again.",
+                        "Undo the change, or give --overwrite in place of --resume to start again.",
                         folder.string()));
+    if (const std::optional<io::Checkpoint>& saved = earlier.checkpoint;
+        saved && (saved->state.step < 0 || saved->state.step > model.steps ||
+                  saved->gaugeMetres.size() != model.setup.gauges.size() * (saved->state.step + 1)))
+        throw InputError(
+            fmt::format("{} is damaged. Run without --resume to start again.", (folder / checkpointName).string()));
     return earlier;
+}
+
+bool holdsFinishedRun(const fs::path& folder, const WaveModel& model) {
+    if (std::error_code ignored; !fs::exists(folder / reportName, ignored))
+        return false;
+    const std::optional<std::uint32_t> checksum = finishedSetup(io::readJsonText(folder / reportName));
+    if (checksum && *checksum != setupChecksum(model))
+        throw InputError(fmt::format("{} holds the results of another scenario, or of this one before a change. Choose "
+                                     "another folder, or give --overwrite to replace them.",
+                                     folder.string()));
+    return checksum.has_value();
+}
+
+RepeatedRun::RepeatedRun(fs::path results) : m_results(std::move(results)), m_folder(m_results / repeatName) {
+    io::requireWritable(m_results / reportName);
+    fs::remove_all(m_folder);
+}
+
+RepeatedRun::~RepeatedRun() {
+    std::error_code ignored;
+    fs::remove_all(m_folder, ignored);
+}
+
+void RepeatedRun::commit(const WaveModel& model) const {
+    clearFolder(m_results, model, false);
+    if (model.scenario.comcotOutput)
+        io::makeResultFolder(m_results, comcotFolderName);
+    for (const fs::path& file : resultFiles(m_folder, model))
+        fs::rename(file, m_results / file.lexically_relative(m_folder));
+    writeQgisStyles(m_results, model);
 }
 
 void copyWaveResults(const fs::path& from, const fs::path& to, const WaveModel& model) {
@@ -214,7 +262,8 @@ void copyWaveResults(const fs::path& from, const fs::path& to, const WaveModel& 
     clearFolder(to, model, false);
     for (const fs::path& file : resultFiles(from, model)) {
         const fs::path copy = to / file.lexically_relative(from);
-        io::makeFolder(copy.parent_path());
+        if (file.parent_path().filename() == comcotFolderName)
+            io::makeResultFolder(to, comcotFolderName);
         io::writeAtomically(copy, [&](const fs::path& partial) {
             fs::copy_file(file, partial, fs::copy_options::overwrite_existing, error);
             if (error)

@@ -51,6 +51,26 @@ struct EarlierRun {
 /// Throws InputError if the folder holds a run of another set-up, or a damaged checkpoint.
 EarlierRun findEarlierRun(const std::filesystem::path& folder, const WaveModel& model);
 
+/// Whether the folder has the whole results of this set-up. Throws InputError if it has those of another.
+bool holdsFinishedRun(const std::filesystem::path& folder, const WaveModel& model);
+
+/// Where a run is written whose folder has whole results already, so that a failure leaves those as they were.
+class RepeatedRun {
+public:
+    explicit RepeatedRun(std::filesystem::path results);
+    RepeatedRun(const RepeatedRun&) = delete;
+    RepeatedRun& operator=(const RepeatedRun&) = delete;
+    ~RepeatedRun();
+
+    [[nodiscard]] const std::filesystem::path& folder() const { return m_folder; }
+    /// Puts the new results in place of the old.
+    void commit(const WaveModel& model) const;
+
+private:
+    std::filesystem::path m_results;
+    std::filesystem::path m_folder;
+};
+
 /// Copies a run's results over those in another folder. Throws InputError or RunError.
 void copyWaveResults(const std::filesystem::path& from, const std::filesystem::path& to, const WaveModel& model);
 

@@ -1,10 +1,12 @@
 #include "core/session/wave_job.h"
 
+#include "core/device/devices.h"
 #include "core/session/wave_comcot_output.h"
 #include "core/session/wave_ranks.h"
 #include "core/session/wave_replay.h"
 #include "core/session/wave_report.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 
 #include <fmt/format.h>
 
@@ -45,6 +47,22 @@ void findHighest(const Grid& grid, const std::vector<float>& maxHeight, WaveLaye
             }
 }
 
+/// Before any of it is taken, and before the folder is touched.
+void requireHostMemory(const WaveModel& model, const Layout& layout, bool keepsGauges) {
+    constexpr double writtenFields = 2;
+    constexpr double gaugeCopies = 3; // A growing list, and a checkpoint's copy of it.
+    double bytes =
+        keepsGauges ? gaugeCopies * model.steps * static_cast<double>(model.setup.gauges.size() * sizeof(float)) : 0;
+    for (std::size_t layer = 0; layer < layout.size(); ++layer) {
+        const Grid& grid = model.grid(layer);
+        bytes += writtenFields * static_cast<double>(grid.size() * sizeof(float));
+        for (const Strip& strip : layout[layer].strips)
+            if (strip.rank == 0 && requireDevice(strip.device).info().kind <= DeviceKind::Cpu)
+                bytes += static_cast<double>(deviceBytes(model.setup, layer)) * strip.rows.size() / grid.ny;
+    }
+    requireMemoryToRun(bytes, "The run");
+}
+
 } // namespace
 
 /// The state of one call of `run`.
@@ -77,6 +95,7 @@ private:
         const Stopwatch watch;
         m_context.progress.set({"Choosing devices"});
         const Layout layout = layOutWave(m_model, m_settings.placement, m_job.m_cluster);
+        requireHostMemory(m_model, layout, m_settings.checkpoints || m_settings.watched);
         m_summary.ranks = m_job.m_cluster.size();
         for (const LayerLayout& layer : layout)
             m_summary.layers.push_back({layer});

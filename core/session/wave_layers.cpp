@@ -1,6 +1,7 @@
 #include "core/session/wave_layers.h"
 
 #include "core/io/grid_reader.h"
+#include "core/run/limits.h"
 #include "core/session/wave_ranks.h"
 #include "core/wave/cell_size.h"
 #include "kernels/api/error.h"
@@ -91,7 +92,9 @@ Nest placeNest(WaveModel& model, const Layer& layer) {
 }
 
 void checkSize(const Layer& layer, const Grid& grid) {
-    if (grid.size() * 4 * sizeof(float) > hostMemoryBytes() || grid.size() > std::numeric_limits<int>::max())
+    limits::layerCells.require(grid.size(),
+                               fmt::format("Layer \"{}\", of {} × {} cells,", layer.name, grid.nx, grid.ny));
+    if (grid.size() * 4 * sizeof(float) > hostMemoryBytes())
         throw InputError(
             fmt::format("Layer \"{}\" would have {} × {} cells, more than this computer can hold. Give it a "
                         "smaller extent or ratio.",

@@ -2,6 +2,7 @@
 
 #include "core/io/grid_reader.h"
 #include "core/io/sea_level_record.h"
+#include "core/run/limits.h"
 #include "core/session/wave_files.h"
 #include "core/session/wave_layers.h"
 #include "core/session/wave_problems.h"
@@ -86,6 +87,8 @@ std::size_t WaveModel::finestLayerAt(LonLat point) const {
 
 std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel* earlier, const Placement& placement,
                                              Cluster& cluster) {
+    limits::layers.require(scenario.layers.size(), "The scenario");
+    limits::gauges.require(scenario.gauges.size(), "The scenario");
     auto model = std::make_shared<WaveModel>(WaveModel{.scenario = std::move(scenario)});
     model->warnings = model->scenario.notHonoured;
     readLayers(*model, earlier, cluster);

@@ -79,11 +79,12 @@ void findUnreached(const WaveModel& model, std::vector<WaveProblem>& problems) {
     double most = 0;
     for (std::size_t index = 0; index < model.setup.gauges.size(); ++index) {
         double metres = std::numeric_limits<double>::infinity();
-        for (const Fault& fault : model.faults)
+        // One fault nearer than the record is enough to rule a gauge out.
+        for (auto fault = model.faults.begin(); fault != model.faults.end() && metres > most; ++fault)
             metres = std::min(
                 metres,
-                bearingOf(model.scenario.coordinates, fault.position, model.scenario.gauges[index].position).metres -
-                    1000 * std::hypot(fault.lengthKm / 2, fault.widthKm));
+                bearingOf(model.scenario.coordinates, fault->position, model.scenario.gauges[index].position).metres -
+                    1000 * std::hypot(fault->lengthKm / 2, fault->widthKm));
         if (model.setup.gauges[index].records() && metres > most) {
             most = metres;
             farthest = index;

@@ -1,5 +1,6 @@
 #include "core/session/wave_replay.h"
 
+#include "core/io/json_text.h"
 #include "kernels/api/error.h"
 #include "kernels/api/host.h"
 
@@ -127,6 +128,7 @@ void ReplayRecorder::post(Kind kind, int step, std::size_t bytes, std::function<
 }
 
 void readReplayNotes(const std::string& notes, WaveModel& model) try {
+    io::checkJsonText(notes, replayName);
     const auto json = nlohmann::json::parse(notes);
     json.at("faults").get_to(model.faults);
     json.at("observed").get_to(model.observed);

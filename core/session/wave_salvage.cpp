@@ -1,5 +1,6 @@
 #include "core/session/wave_salvage.h"
 
+#include "core/io/sea_level_record.h"
 #include "core/session/wave_edits_layers.h"
 #include "core/session/wave_places.h"
 #include "core/wave/cell_size.h"
@@ -193,14 +194,21 @@ private:
                                   [](Scenario& edited) { edited.source = {.faults = edited.source.faults}; }});
     }
 
+    /// Why it cannot be read; empty if it can.
+    [[nodiscard]] std::string recordFailure(const Gauge& gauge) const try {
+        static_cast<void>(io::readSeaLevelRecord(gauge.observed, m_scenario.originUtcSeconds));
+        return {};
+    } catch (const InputError& error) {
+        return error.what();
+    }
+
     void addRecords() {
+        Scenario scenario = m_check.model->scenario;
         for (std::size_t index = 0; index < m_scenario.gauges.size(); ++index) {
             const Gauge& gauge = m_scenario.gauges[index];
-            if (gauge.observed.empty())
-                continue;
-            Scenario scenario = m_check.model->scenario;
-            scenario.gauges[index] = gauge;
-            if (const std::string failure = attempt(std::move(scenario)); !failure.empty()) {
+            if (const std::string failure = gauge.observed.empty() ? "" : recordFailure(gauge); failure.empty()) {
+                scenario.gauges[index] = gauge;
+            } else {
                 WaveProblem& problem = report("record", {Kind::Gauge, index}, failure);
                 problem.place = pointExtent(gauge.position);
                 if (!m_scenario.originUtcSeconds && failure.find("give it origin_time") != std::string::npos) {
@@ -213,6 +221,8 @@ private:
                     {"Do without the record", [index](Scenario& edited) { edited.gauges.at(index).observed.clear(); }});
             }
         }
+        if (scenario.gauges != m_check.model->scenario.gauges)
+            attempt(std::move(scenario));
     }
 
     WaveCheck& m_check;

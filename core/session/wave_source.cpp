@@ -6,6 +6,7 @@
 #include "core/io/matrix_grid.h"
 #include "core/io/projection.h"
 #include "core/io/sea_level_record.h"
+#include "core/run/limits.h"
 #include "core/wave/ground_motion.h"
 #include "core/wave/landslide.h"
 #include "kernels/api/error.h"
@@ -208,6 +209,7 @@ std::vector<Fault> faultsOf(const Source& source, const WaveModel& layers) {
 
 void applySource(WaveModel& model, const WaveModel* earlier, const Placement& placement) {
     readFaults(model);
+    limits::subfaults.require(model.faults.size(), "The source");
     const std::vector<SlipGroup> groups = groupByTime(model.faults, mostGroups(model));
     const auto include = [&](const std::vector<float>& levels) {
         for (const float metres : levels) {

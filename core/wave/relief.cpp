@@ -1,5 +1,6 @@
 #include "core/wave/relief.h"
 
+#include "core/run/limits.h"
 #include "kernels/api/error.h"
 #include "kernels/api/host.h"
 
@@ -101,9 +102,10 @@ Grid chooseGrid(const Grid& available, const ReliefRequest& request) {
         throw InputError(fmt::format("The layer would have only {:.0f} × {:.0f} cells. Widen its extent, or make "
                                      "{} smaller.",
                                      std::max(x.count, 0.0), std::max(y.count, 0.0), sizeKey));
+    limits::layerCells.require(x.count * y.count, fmt::format("A layer of {:.0f} × {:.0f} cells", x.count, y.count));
     // The host keeps the relief, the depth and the uplift, whichever device steps the wave.
     const double bytes = x.count * y.count * 3 * sizeof(float);
-    if (bytes > static_cast<double>(hostMemoryBytes()) || x.count * y.count > std::numeric_limits<int>::max())
+    if (bytes > static_cast<double>(hostMemoryBytes()))
         throw InputError(fmt::format("The layer would have {:.0f} × {:.0f} cells, more than this computer can hold. "
                                      "Give it a smaller extent, or a larger {}.",
                                      x.count, y.count, sizeKey));

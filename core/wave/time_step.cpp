@@ -105,7 +105,7 @@ void planSteps(Setup& setup, std::optional<double> stepSeconds) {
         const int parentSteps = setup.stepsPerTopStep(layer.nest->parent);
         const double longest = safeShare * stepLimit(*layer.basin, wave).seconds;
         const double substeps = std::ceil(std::max(chosen, setup.stepSeconds) / parentSteps / longest);
-        if (substeps * parentSteps > mostStepsPerTopStep)
+        if (std::max<double>(substeps, layer.askedSubsteps.value_or(1)) * parentSteps > mostStepsPerTopStep)
             throw InputError(fmt::format("Layer \"{}\" would take over a million steps for each of the first layer's. "
                                          "Check the units of its depths.",
                                          layer.name));

@@ -1,6 +1,9 @@
 #include "core/wave/uplift.h"
 
+#include "kernels/api/free_memory.h"
 #include "kernels/api/wave_okada.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -139,6 +142,9 @@ Patches cover(const Grid& grid, std::span<const PlacedFault> faults) {
     std::iota(all.begin(), all.end(), 0);
     const int across = (grid.nx + largestTile - 1) / largestTile;
     const int tiles = across * ((grid.ny + largestTile - 1) / largestTile);
+    // Every tile lists every fault, here and for the device.
+    requireMemory(3.0 * tiles * static_cast<double>(faults.size() * sizeof(int)),
+                  fmt::format("Summing {} subfaults over {} × {} cells", faults.size(), grid.nx, grid.ny));
     Patches patches(tiles);
 #pragma omp parallel for schedule(dynamic)
     for (int index = 0; index < tiles; ++index) {

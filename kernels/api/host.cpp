@@ -1,5 +1,7 @@
 #include "kernels/api/host.h"
 
+#include "kernels/api/free_memory.h"
+
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <link.h>
@@ -13,7 +15,8 @@
 namespace lamina {
 
 std::uint64_t hostMemoryBytes() {
-    return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE);
+    static const std::uint64_t bytes = hostMemoryRoom().totalBytes;
+    return bytes;
 }
 
 namespace {

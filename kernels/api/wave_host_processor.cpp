@@ -1,5 +1,6 @@
 #include "kernels/api/wave_host_processor.h"
 
+#include "kernels/api/free_memory.h"
 #include "kernels/api/wave_kernels.h"
 
 #include <sys/mman.h>
@@ -64,6 +65,7 @@ void Unmap::operator()(float* array) const {
 
 HostArray allocateHostArray(std::size_t count) {
     const std::size_t bytes = count * sizeof(float);
+    requireMemoryToRun(static_cast<double>(bytes), "A layer");
     void* array = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (array == MAP_FAILED)
         throw std::bad_alloc();

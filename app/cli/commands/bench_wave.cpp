@@ -5,6 +5,7 @@
 #include "core/wave/predictor.h"
 #include "core/wave/split/ranks.h"
 #include "kernels/api/error.h"
+#include "kernels/api/free_memory.h"
 #include "kernels/api/host.h"
 
 #include <fmt/core.h>
@@ -31,6 +32,8 @@ wave::Setup seaOf(const Grid& size, std::size_t copies, Equations equations) {
     if (const std::size_t cells = rows * size.nx;
         cells > std::numeric_limits<int>::max() / 2 || cells * 3 * sizeof(float) > hostMemoryBytes())
         throw InputError(fmt::format("A grid of {}x{} is more than this computer can hold.", size.nx, rows));
+    requireMemory(3.0 * size.nx * static_cast<double>(rows * sizeof(float)),
+                  fmt::format("A grid of {}x{}", size.nx, rows));
     return wave::restlessOcean(size.nx, static_cast<int>(rows), equations);
 }
 

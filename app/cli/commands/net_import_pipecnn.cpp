@@ -21,7 +21,7 @@ class NetImportPipeCnn final : public Command {
     int run(Report report) override {
         const ImportedPipeCnn imported = importPipeCnn(m_request);
         for (const std::string& warning : imported.warnings)
-            fmt::print(stderr, "Warning: {}\n", warning);
+            say("Warning", warning);
         report.json = {{"file", m_request.model.string()}, {"imported_layers", imported.layers}, {"image", nullptr}};
         report.text =
             fmt::format("Wrote {}, from {} of PipeCNN's layers.\n", m_request.model.string(), imported.layers);

@@ -73,7 +73,7 @@ class NetInfo final : public Command {
         report.text +=
             model->inputs.empty() ? ".\n" : fmt::format(" for an input of {}.\n", toString(model->inputShapes()[0]));
         if (!model->problem.empty())
-            fmt::print(stderr, "Warning: {}\n", model->problem);
+            say("Warning", model->problem);
         return 0;
     }
 

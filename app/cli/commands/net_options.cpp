@@ -73,7 +73,7 @@ NetPlan NetOptions::open() const {
         throw InputError("Give --bgr or --rgb, not both.");
     NetPlan plan = openPlan(m_model);
     for (const std::string& warning : plan.warnings)
-        fmt::print(stderr, "Warning: {}\n", warning);
+        say("Warning", warning);
     NetSettings& settings = plan.settings;
     settings.inputs = m_sample;
     if (!m_rules.empty())

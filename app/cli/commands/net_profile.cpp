@@ -1,6 +1,7 @@
 #include "core/session/net_profile.h"
 
 #include "app/cli/commands/net_options.h"
+#include "core/io/pending_file.h"
 #include "core/io/profile_file.h"
 #include "core/session/net_boards.h"
 #include "core/session/net_export.h"
@@ -71,6 +72,8 @@ class NetProfile final : public Command {
 
     int run(Report report) override {
         NetPlan plan = m_options.open();
+        io::requireWritable(m_file);
+        io::requireWritable(m_table);
         addNamedBoards(plan.settings.boards, splitList(m_devices));
         const auto job = std::make_shared<ProfileJob>(
             plan.model, plan.settings, m_devices.empty() ? profilableDevices() : splitList(m_devices), m_fresh);

@@ -79,7 +79,7 @@ class NetRun final : public Command {
             [&] {
                 for (NetResult& result : job->results.drain()) {
                     if (!result.error.empty())
-                        fmt::print(stderr, "Skipped: {}\n", result.error);
+                        say("Skipped", result.error);
                     results.push_back(std::move(result));
                 }
             },

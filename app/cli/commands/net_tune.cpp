@@ -1,6 +1,7 @@
 #include "app/cli/commands/net_options.h"
 #include "app/cli/commands/performance_report.h"
 #include "core/io/files.h"
+#include "core/io/pending_file.h"
 #include "core/session/net_boards.h"
 #include "core/session/net_profile.h"
 #include "kernels/api/error.h"
@@ -96,6 +97,7 @@ class NetTune final : public Command {
 
     int run(Report report) override {
         NetPlan plan = m_options.open();
+        io::requireWritable(m_planFile);
         addConstraints(plan);
         addNamedBoards(plan.settings.boards, splitList(m_devices));
         TuneRequest request = tuneRequest(plan.settings, splitList(m_devices), objective());

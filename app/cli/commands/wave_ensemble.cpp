@@ -64,8 +64,8 @@ class WaveEnsemble final : public Command {
                 {"--out", &m_settings.folder, "The folder for the results. An unfinished run there goes on", true},
                 {"--place", &m_settings.devices, "A device that takes members; may be repeated"},
                 {"--per-device", &m_settings.perDevice, "Members at once on each device; default: as many as suit it"},
-                {"--resume", &m_resume, "Also leave a finished ensemble in the folder as it is"},
-                {"--restart", &m_restart, "Discard the members that the folder has"},
+                {"--resume", &m_resume, "Go on with the ensemble in the folder, as is the default"},
+                {"--overwrite", &m_overwrite, "Discard the members and results that the folder has"},
                 {"--member", &m_member, "Run nothing, and write member N as the scenario DIR/member_N.toml"}};
     }
 
@@ -74,8 +74,8 @@ class WaveEnsemble final : public Command {
     int run(Report report) override {
         if (m_settings.folder.empty())
             throw InputError("--out must name a folder.");
-        if (m_resume && m_restart)
-            throw InputError("Give --resume or --restart, but not both.");
+        if (m_resume && m_overwrite)
+            throw InputError("Give --resume or --overwrite, but not both.");
         if (m_settings.perDevice < 0 || m_settings.perDevice > 64)
             throw InputError("--per-device must lie between 1 and 64.");
         const auto model = prepareEnsemble(io::readEnsemble(m_file));
@@ -83,11 +83,11 @@ class WaveEnsemble final : public Command {
             return writeMember(*model, report);
         if (cluster().leads()) {
             for (const std::string& note : model->notes)
-                fmt::print(stderr, "Note: {}\n", note);
+                say("Note", note);
             for (const std::string& warning : model->warnings)
-                fmt::print(stderr, "Warning: {}\n", warning);
+                say("Warning", warning);
         }
-        m_settings.earlier = m_resume ? Earlier::Resume : m_restart ? Earlier::Discard : Earlier::GoOn;
+        m_settings.earlier = m_overwrite ? Earlier::Discard : Earlier::Resume;
         m_settings.cluster = &cluster();
         const auto job = std::make_shared<EnsembleJob>(model, m_settings);
         runToEnd(job, [&, resumed = false, stopped = false]() mutable {
@@ -131,7 +131,7 @@ class WaveEnsemble final : public Command {
     EnsembleSettings m_settings;
     std::optional<double> m_member;
     bool m_resume = false;
-    bool m_restart = false;
+    bool m_overwrite = false;
 };
 
 const Registration<WaveEnsemble> registration("wave", "ensemble",

@@ -23,7 +23,7 @@ class WaveImport final : public Command {
             throw InputError(fmt::format("{} exists. Remove it, or choose another name.", m_scenario.string()));
         const wave::Scenario scenario = openAsScenario(m_file);
         for (const std::string& setting : scenario.notHonoured)
-            fmt::print(stderr, "Warning: {}\n", setting);
+            say("Warning", setting);
         io::writeScenario(m_scenario, scenario);
         report.json = {{"file", m_scenario.string()}, {"not_honoured", scenario.notHonoured}};
         report.text = fmt::format("The scenario is in {}\n", m_scenario.string());

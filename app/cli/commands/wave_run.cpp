@@ -63,7 +63,8 @@ class WaveRun final : public Command {
                 traceOption(m_traceFile),
                 {"--replay-frames", &m_replayFrames, "Frames kept for the window to replay, or 0; default 60"},
                 {"--comcot-output", &m_comcotOutput, "Also write COMCOT's output files, in DIR/comcot_output"},
-                {"--resume", &m_resume, "Go on from the folder's checkpoint, if it has one"}};
+                {"--resume", &m_resume, "Go on from the folder's checkpoint, if it has one"},
+                {"--overwrite", &m_overwrite, "Replace the results of another scenario in the folder"}};
     }
 
     bool spansRanks() const override { return true; }
@@ -78,6 +79,8 @@ class WaveRun final : public Command {
         }
         if (m_folder.empty())
             throw InputError("--out must name a folder.");
+        if (m_resume && m_overwrite)
+            throw InputError("Give --resume or --overwrite, but not both.");
         if (m_replayFrames < 0)
             throw InputError("--replay-frames cannot be negative.");
         wave::Scenario scenario = openAsScenario(m_scenario);
@@ -97,14 +100,19 @@ class WaveRun final : public Command {
         else if (m_resume)
             fmt::print(stderr, "Note: {} has no checkpoint, so the run starts from the beginning.\n",
                        m_folder.string());
+        std::optional<RepeatedRun> repeat;
+        if (!m_resume && !m_overwrite && holdsFinishedRun(m_folder, *model))
+            repeat.emplace(m_folder);
         const auto job = std::make_shared<WaveJob>(model,
                                                    WaveSettings{.placement = placement,
-                                                                .outputFolder = m_folder,
-                                                                .checkpoints = true,
+                                                                .outputFolder = repeat ? repeat->folder() : m_folder,
+                                                                .checkpoints = !repeat,
                                                                 .resumeFrom = std::move(earlier.checkpoint),
                                                                 .replayFrames = m_replayFrames},
                                                    cluster());
         runToEnd(job, {}, m_traceFile);
+        if (repeat)
+            repeat->commit(*model);
 
         const WaveSummary summary = job->summary.get();
         report.json = nlohmann::ordered_json::parse(describeWave(*model, &summary));
@@ -128,6 +136,7 @@ class WaveRun final : public Command {
     int m_replayFrames = 60;
     bool m_comcotOutput = false;
     bool m_resume = false;
+    bool m_overwrite = false;
 };
 
 const Registration<WaveRun> registration("wave", "run", "Run a scenario, and write gauges, maps and snapshots",

@@ -90,6 +90,7 @@ std::vector<double> sourcePositions(const Call& call, const Stretch& s) {
         require(mode == "asymmetric", "its coordinate mode is unknown");
         return i / s.scale;
     };
+    checkRoom(double(s.to) * (sizeof(double) + 2 * sizeof(int)));
     std::vector<double> positions(s.to);
     for (std::size_t i = 0; i < positions.size(); ++i)
         positions[i] = std::clamp(position(double(i)), -1e9, 1e9);
@@ -121,9 +122,10 @@ double cubicWeight(double distance, double a) {
 
 Interpolate interpolation(const Call& call, const Stretch& s, const std::vector<double>& positions, bool cubic) {
     const double narrowing = call.integer("antialias", 0) ? std::min(s.scale, 1.0) : 1;
-    const int radius = static_cast<int>(std::ceil((cubic ? 2 : 1) / narrowing));
+    const int radius = static_cast<int>(std::min(std::ceil((cubic ? 2 : 1) / narrowing), 1e9));
     const double a = call.real("cubic_coeff_a", -0.75f);
     const bool excludeOutside = call.integer("exclude_outside", 0) != 0;
+    checkRoom(2.0 * radius * double(positions.size()) * 2 * (sizeof(int) + sizeof(float)));
     Interpolate op{s.axis, 2 * radius};
     for (const double position : positions) {
         double total = 0;

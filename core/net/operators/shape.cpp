@@ -12,6 +12,7 @@ namespace {
 using Indices = std::map<std::size_t, std::vector<int>>;
 
 Shape allAxes(std::size_t count) {
+    checkRoom(double(count) * (3 * sizeof(double))); // With the copies that a constant keeps.
     Shape axes(count);
     std::iota(axes.begin(), axes.end(), 0);
     return axes;

@@ -100,6 +100,7 @@ ValueId phaseFilters(Builder& b, ValueId weights, std::int64_t groups, const std
     for (std::size_t i = 0; i < axes.size(); ++i) {
         const Axis& axis = axes[i];
         const std::int64_t taps = (axis.reach() - 1) / axis.stride + 1;
+        checkRoom(double(axis.stride * taps) * 2 * sizeof(int));
         for (std::int64_t phase = 0; phase < axis.stride; ++phase) {
             for (std::int64_t tap = taps - 1; tap >= 0; --tap) {
                 const std::int64_t at = tap * axis.stride + phase;
@@ -179,6 +180,7 @@ ValueId maximumIndices(Call& call, const Window& window, ValueId maxima) {
     Shape single = windows;
     for (std::size_t axis = 2; axis < input.size(); ++axis) {
         const std::size_t a = axis + 3 - input.size();
+        checkRoom(double(output[axis]) * window.size[a] * 2 * sizeof(int));
         for (int place = 0; place < output[axis]; ++place)
             for (const int cell :
                  indexRange(place * window.stride[a] - window.padBefore[a], window.size[a], window.dilation[a]))

@@ -82,7 +82,7 @@ void EnsembleFolder::clear(bool keepState) const {
     if (!keepState)
         results.insert(results.end(), {m_folder / checkpointName, m_folder / recordsName});
     std::error_code ignored;
-    std::erase_if(results, [&](const fs::path& file) { return !fs::exists(file, ignored); });
+    std::erase_if(results, [&](const fs::path& file) { return !fs::exists(fs::symlink_status(file, ignored)); });
 
     Scenario scenario = m_model.calm->scenario;
     scenario.source = m_model.ownSource;
@@ -96,9 +96,19 @@ void EnsembleFolder::clear(bool keepState) const {
             if (fs::equivalent(result, input, ignored))
                 throw InputError(fmt::format("The results would replace {}, which is an input. Choose another folder.",
                                              input.string()));
+    io::makeFolder(m_folder);
+    io::removeAbandoned(m_folder);
     for (const Layer& layer : scenario.layers)
-        io::makeFolder(m_folder / layer.name);
-    fs::remove(m_folder / ensembleReportName, ignored);
+        io::makeResultFolder(m_folder, layer.name);
+    results.insert(results.begin(), m_folder / ensembleReportName);
+    if (fs::is_symlink(m_folder / recordsName, ignored)) // It is written in place.
+        results.push_back(m_folder / recordsName);
+    // The layers of an earlier report may be links out of the folder.
+    std::erase_if(results, [&](const fs::path& file) {
+        return file.extension() == ".tif" && fs::is_symlink(file.parent_path(), ignored);
+    });
+    for (const fs::path& result : results)
+        io::requireWritable(result);
     for (const fs::path& result : results)
         fs::remove(result, ignored);
 }
@@ -166,7 +176,7 @@ void EnsembleFolder::writeMembers() {
         row += cell(figures.magnitude) + cell(figures.east, 9) + cell(figures.north, 9) +
                cell(m_model.members.hasRates() ? draw.annualRate : MemberRecord::none, 9) +
                cell(figures.highestMetres, 9);
-        row += found ? fmt::format(",{},{},{:.4g},{}", figures.rank, record.device,
+        row += found ? fmt::format(",{},{},{:.4g},{}", figures.rank, io::csvText(record.device),
                                    figures.sourceSeconds + figures.waveSeconds, io::csvText(record.message))
                      : ",,,,";
         for (const Parameter parameter : varied)

@@ -1,6 +1,7 @@
 #include "core/session/ensemble/ensemble_report.h"
 
 #include "core/io/files.h"
+#include "core/io/json_text.h"
 #include "core/io/result_reader.h"
 #include "core/io/scenario_file.h"
 #include "core/io/text_table.h"
@@ -125,10 +126,11 @@ void addLayer(WaveModel& model, const Json& json, const fs::path& folder) {
                     model.scenario.coordinates};
     if (!(grid.cellLon > 0 && grid.cellLat > 0))
         throw InputError(fmt::format("{} is damaged.", (folder / ensembleReportName).string()));
-    const Layer layer{.name = json.at("name"),
-                      .equations = json.at("equations") == "linear" ? Equations::Linear : Equations::Nonlinear,
-                      .parent = json.value("parent", ""),
-                      .ratio = json.value("ratio", 0)};
+    Layer layer;
+    json.at("name").get_to(layer.name);
+    layer.equations = json.at("equations") == "linear" ? Equations::Linear : Equations::Nonlinear;
+    layer.parent = json.value("parent", "");
+    layer.ratio = json.value("ratio", 0);
     const auto relief = std::make_shared<Relief>(
         Relief{grid, io::readMapValues(mapFile(folder, layer.name, ensembleReliefName), grid)});
     LayerSetup setup{layer.name, std::make_shared<Basin>(fillBasin(*relief, std::vector<float>(grid.size()), 0,
@@ -222,21 +224,21 @@ std::string describeEnsemble(const EnsembleModel& model, const Tally& tally, con
 std::string finishedEnsemble(const fs::path& folder, const std::string& checksum) try {
     if (!isStoredEnsemble(folder))
         return {};
-    std::string text = io::readFile(folder / ensembleReportName);
+    std::string text = io::readJsonText(folder / ensembleReportName);
     const Json json = Json::parse(text);
     if (json.at("finished") != json.at("members") || json.at("status") != "finished")
         return {};
     if (json.at("settings").at("crc32") != checksum)
-        throw InputError(fmt::format("{} holds the results of another ensemble. Choose another folder, or run without "
-                                     "--resume to replace them.",
-                                     folder.string()));
+        throw InputError(fmt::format(
+            "{} holds the results of another ensemble. Choose another folder, or give --overwrite to replace them.",
+            folder.string()));
     return text;
 } catch (const Json::exception&) {
     return {};
 }
 
 std::vector<fs::path> reportedMaps(const fs::path& folder) try {
-    const Json json = Json::parse(io::readFile(folder / ensembleReportName));
+    const Json json = Json::parse(io::readJsonText(folder / ensembleReportName));
     std::vector<fs::path> files;
     for (const Json& layer : json.at("layers")) {
         files.push_back(mapFile(folder, layer.at("name"), ensembleReliefName));
@@ -306,7 +308,7 @@ StoredEnsemble openStoredEnsemble(const fs::path& path, std::shared_ptr<const Wa
     const fs::path folder =
         path.filename() == ensembleReportName ? fs::absolute(path).parent_path() : fs::absolute(path);
     try {
-        const Json json = Json::parse(io::readFile(folder / ensembleReportName));
+        const Json json = Json::parse(io::readJsonText(folder / ensembleReportName));
         if (json.at("format") > reportFormat)
             throw InputError(fmt::format("The ensemble in {} was run by a later version of Lamina.", folder.string()));
         StoredEnsemble stored{.folder = folder,

@@ -3,6 +3,7 @@
 #include "core/io/packed_file.h"
 #include "core/session/wave_products.h"
 #include "core/session/wave_report.h"
+#include "kernels/api/free_memory.h"
 #include "kernels/api/host.h"
 
 #include <fmt/format.h>
@@ -72,10 +73,10 @@ Tally::Tally(std::shared_ptr<const EnsembleModel> model)
     }
     m_layers.emplace_back(
         StatisticsSpec{calm.scenario.gauges.size(), narrowed(m_curveHeights), gaugeBinsPerOctave, {false, true}});
-    if (bytes > hostMemoryBytes() / 4 * 3)
-        throw InputError(fmt::format("The statistics need {} MiB, but this machine has {} MiB. Give a smaller "
+    if (const std::uint64_t room = std::min(hostMemoryBytes() / 4 * 3, hostMemoryRoom().freeBytes); bytes > room)
+        throw InputError(fmt::format("The statistics need {} MiB, but there is room for {} MiB. Give a smaller "
                                      "bins_per_octave, or ask for no percentiles and return periods.",
-                                     bytes >> 20, hostMemoryBytes() >> 20));
+                                     bytes >> 20, room >> 20));
     const Bytes shared = pack(setupChecksum(calm), calm.scenario.durationSeconds, calm.scenario.stepSeconds.value_or(0),
                               m_model->plan.thresholdsMetres, m_binsPerOctave);
     m_checksum = crc32_z(0, reinterpret_cast<const Bytef*>(shared.data()), shared.size());
@@ -228,7 +229,7 @@ void Tally::save(const std::filesystem::path& file, const MemberPrints& prints) 
 void Tally::restore(const std::filesystem::path& file, const MemberPrints& prints) {
     const auto refuse = [&](const char* why) {
         throw InputError(fmt::format(
-            "{} {}. Choose another folder, or discard its members, with --restart or from the window's Run menu.",
+            "{} {}. Choose another folder, or discard its members, with --overwrite or from the window's Run menu.",
             file.string(), why));
     };
     const auto takeHead = [&](std::span<const std::byte> bytes) {

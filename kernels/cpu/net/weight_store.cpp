@@ -1,5 +1,7 @@
 #include "kernels/cpu/net/weight_store.h"
 
+#include "kernels/api/free_memory.h"
+
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -13,6 +15,7 @@ float* WeightStore::allocate(std::size_t floats) {
         // Mappings grow, so that a small stage stays small.
         const bool small = m_mappings.empty() && bytes < hugePage / 2;
         const std::size_t size = small ? hugePage / 2 : std::max(bytes, 8 * hugePage) + 2 * hugePage;
+        requireMemoryToRun(static_cast<double>(size), "The network");
         void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (start == MAP_FAILED)
             throw std::bad_alloc();

@@ -1,3 +1,4 @@
+#include "kernels/api/free_memory.h"
 #include "kernels/api/host_net_stage.h"
 #include "kernels/api/kernel_pin.h"
 #include "kernels/reference/net/evaluate.h"
@@ -45,6 +46,7 @@ private:
             const net::Value& value = m_graph.values[input];
             operands.push_back({value.shape, value.constant ? value.constant->data() : m_values[input].data()});
         }
+        requireMemoryToRun(double(elementCount(m_graph.values[node.output].shape)) * sizeof(float), "The network");
         m_values[node.output] = evaluate(node.op, operands, m_graph.values[node.output].shape);
         for (const net::ValueId input : node.inputs)
             if (m_lastReader[input] == index)

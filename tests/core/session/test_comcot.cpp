@@ -64,8 +64,8 @@ class TestComcot : public QObject, test::Scratch {
     }
 
     fs::path run(const fs::path& control) const {
-        const test::CliResult result = test::runCli(
-            {"wave", "run", control.c_str(), "--out", path("out").c_str(), "--comcot-output", "--replay-frames", "0"});
+        const test::CliResult result = test::runCli({"wave", "run", control.c_str(), "--out", path("out").c_str(),
+                                                     "--comcot-output", "--replay-frames", "0", "--overwrite"});
         if (result.status != 0)
             qWarning() << result.err;
         return path("out/comcot_output");

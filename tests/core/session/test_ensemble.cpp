@@ -320,7 +320,7 @@ lat = 0.8
         QCOMPARE(differences(path("one"), path("halves")), "");
         REQUIRE_MPI();
         for (const int ranks : {2, 4}) {
-            const CliResult result = runRanks(ranks, command(file, "ranks"));
+            const CliResult result = runRanks(ranks, command(file, "ranks") << "--overwrite");
             QVERIFY2(result.status == 0, result.err);
             QCOMPARE(jsonOf(result)["ranks"].toInt(), ranks);
             QVERIFY(jsonOf(result)["workers"].toArray().size() > 1);
@@ -349,7 +349,7 @@ lat = 0.8
         fs::copy(path("parts"), path("damaged"), fs::copy_options::recursive);
         fs::resize_file(path("damaged/statistics.checkpoint"), fs::file_size(path("parts/statistics.checkpoint")) - 9);
         VERIFY_CONTAINS(inputErrorOf([&] { run(model, "damaged"); }), "is damaged");
-        QCOMPARE(jsonOf(runCli(command(file, "damaged") << "--restart"))["skipped"].toInt(-1), 0);
+        QCOMPARE(jsonOf(runCli(command(file, "damaged") << "--overwrite"))["skipped"].toInt(-1), 0);
 
         const CliResult rest = hasMpi() ? runRanks(3, command(file, "parts")) : runCli(command(file, "parts"));
         QCOMPARE(jsonOf(rest)["skipped"].toInt(), 1);
