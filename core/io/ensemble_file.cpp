@@ -2,6 +2,7 @@
 
 #include "core/io/scenario_words.h"
 #include "core/io/text_lines.h"
+#include "core/io/toml_comments.h"
 
 #include <bit>
 #include <cmath>
@@ -92,7 +93,7 @@ std::vector<LonLat> readTrench(const Section& source) {
     return points;
 }
 
-SourceFamily readFamily(const Section& source, std::size_t number) {
+SourceFamily readFamily(const Section& source, std::size_t number, bool finished) {
     SourceFamily family{.faultTable = source.path("faults"),
                         .surface = source.path("surface"),
                         .scenario = source.path("scenario"),
@@ -109,7 +110,7 @@ SourceFamily readFamily(const Section& source, std::size_t number) {
     for (const ParameterInfo& info : parameterInfos())
         if (source.has(info.key))
             family.parameters[info.parameter] = readVariation(source, info);
-    if (const std::string problem = family.problem(); !problem.empty())
+    if (const std::string problem = family.problem(); finished && !problem.empty())
         source.fail("", fmt::format("source \"{}\": {}.", family.name, problem));
     return family;
 }
@@ -148,24 +149,7 @@ void writeFamily(Writer& writer, const SourceFamily& family) {
         writer.number("b_value", family.bValue);
 }
 
-} // namespace
-
-// By its lines, so that one with a mistake in it is still known for what it is.
-bool isEnsembleFile(const std::filesystem::path& file) try {
-    if (extensionOf(file) != ".toml")
-        return false;
-    for (TextLines lines(file); const std::optional<std::string_view> line = lines.next();) {
-        if (trimmed(*line).starts_with('['))
-            return false;
-        if (trimmed(line->substr(0, line->find('='))) == "scenario")
-            return true;
-    }
-    return false;
-} catch (const std::exception&) {
-    return false;
-}
-
-EnsemblePlan readEnsemble(const std::filesystem::path& file) {
+EnsemblePlan readPlanOf(const std::filesystem::path& file, bool finished) {
     const toml::table table = readToml(file, "tsunami ensemble", ensembleFormat);
     if (table.contains("layer"))
         throw InputError(fmt::format("{} is a scenario. An ensemble is a file of its own, with the line scenario = {} "
@@ -174,7 +158,8 @@ EnsemblePlan readEnsemble(const std::filesystem::path& file) {
     const Section top(file, table, "an ensemble",
                       {"format", "title", "scenario", "duration_s", "seed", "scaling_law", "thresholds_m",
                        "percentiles", "return_periods_yr", "bins_per_octave", "catalogue", "source"});
-    top.require({"scenario"});
+    if (finished)
+        top.require({"scenario"});
     static_cast<void>(top.number("format", 1, ensembleFormat));
     EnsemblePlan plan{.file = std::filesystem::absolute(file),
                       .title = top.text("title").value_or(""),
@@ -195,8 +180,33 @@ EnsemblePlan readEnsemble(const std::filesystem::path& file) {
     for (const ParameterInfo& info : parameterInfos())
         keys.push_back(info.key);
     for (const Section& source : top.sections("source", "[[source]]", keys))
-        plan.families.push_back(readFamily(source, plan.families.size() + 1));
+        plan.families.push_back(readFamily(source, plan.families.size() + 1, finished));
     return plan;
+}
+
+} // namespace
+
+// By its lines, so that one with a mistake in it is still known for what it is.
+bool isEnsembleFile(const std::filesystem::path& file) try {
+    if (extensionOf(file) != ".toml")
+        return false;
+    for (TextLines lines(file); const std::optional<std::string_view> line = lines.next();) {
+        if (trimmed(*line).starts_with('['))
+            return false;
+        if (trimmed(line->substr(0, line->find('='))) == "scenario")
+            return true;
+    }
+    return false;
+} catch (const std::exception&) {
+    return false;
+}
+
+EnsemblePlan readEnsemble(const std::filesystem::path& file) {
+    return readPlanOf(file, true);
+}
+
+EnsemblePlan readUnfinishedEnsemble(const std::filesystem::path& file) {
+    return readPlanOf(file, false);
 }
 
 void writeEnsemble(const std::filesystem::path& file, const EnsemblePlan& plan) {
@@ -215,7 +225,7 @@ void writeEnsemble(const std::filesystem::path& file, const EnsemblePlan& plan) 
     writer.path("catalogue", plan.catalogue);
     for (const SourceFamily& family : plan.families)
         writeFamily(writer, family);
-    writeFile(file, writer.result());
+    writeFile(file, withCommentsOf(plan.file, writer.result()));
 }
 
 } // namespace lamina::io

@@ -1,5 +1,6 @@
 #include "core/io/plan_file.h"
 
+#include "core/io/toml_comments.h"
 #include "core/io/toml_file.h"
 
 namespace lamina::io {
@@ -127,7 +128,7 @@ void writePlan(const std::filesystem::path& file, const PlanFile& plan) {
         using enum PreprocessingField::Kind;
         out.line(key, kind == Word ? io::quoted(text) : kind == Colours ? '[' + text + ']' : text);
     }
-    writeFile(file, out.result());
+    writeFile(file, withCommentsOf(plan.original, out.result()));
 }
 
 } // namespace lamina::io

@@ -1,6 +1,7 @@
 #include "core/io/gauge_list.h"
 #include "core/io/scenario_file.h"
 #include "core/io/scenario_words.h"
+#include "core/io/toml_comments.h"
 #include "core/io/utc_time.h"
 
 namespace lamina::io {
@@ -228,7 +229,7 @@ private:
 } // namespace
 
 void writeScenario(const std::filesystem::path& file, const Scenario& scenario) {
-    writeFile(file, ScenarioWriter(file, scenario).result());
+    writeFile(file, withCommentsOf(scenario.file, ScenarioWriter(file, scenario).result()));
 }
 
 } // namespace lamina::io

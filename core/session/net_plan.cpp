@@ -74,20 +74,26 @@ NetPlan openPlan(const fs::path& file) {
     }
 }
 
-void savePlan(const NetModel& model, const NetSettings& settings, const fs::path& file) {
+io::PlanFile storedPlan(const NetModel& model, const NetSettings& settings) {
+    return {.model = model.file,
+            .placeRules = formatPlacement(settings.placement),
+            .pinnedLayers = formatLayerRanges(settings.pinned),
+            .budgets = formatBudgets(settings.budgets),
+            .boards = settings.boards,
+            .kernels = formatKernelPins(settings.kernels),
+            .precision = settings.precision,
+            .batch = settings.batch,
+            .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),
+            .preprocessing = io::toFields(settings.preprocessing)};
+}
+
+void savePlan(const NetModel& model, const NetSettings& settings, const fs::path& file, const fs::path& original) {
     if (!isToml(file))
         throw InputError(fmt::format("A plan's name must end in .toml, unlike {}.", file.string()));
-    io::writePlan(file, {.model = model.file,
-                         .modelChecksum = checksum(io::readFile(model.file)),
-                         .placeRules = formatPlacement(settings.placement),
-                         .pinnedLayers = formatLayerRanges(settings.pinned),
-                         .budgets = formatBudgets(settings.budgets),
-                         .boards = settings.boards,
-                         .kernels = formatKernelPins(settings.kernels),
-                         .precision = settings.precision,
-                         .batch = settings.batch,
-                         .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),
-                         .preprocessing = io::toFields(settings.preprocessing)});
+    io::PlanFile plan = storedPlan(model, settings);
+    plan.modelChecksum = checksum(io::readFile(model.file));
+    plan.original = original;
+    io::writePlan(file, plan);
 }
 
 } // namespace lamina

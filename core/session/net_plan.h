@@ -2,6 +2,10 @@
 
 #include "core/session/net_job.h"
 
+namespace lamina::io {
+struct PlanFile;
+}
+
 namespace lamina {
 
 /// A model and how to run it.
@@ -17,8 +21,12 @@ bool isNetPlan(const std::filesystem::path& file);
 /// A saved plan, or an ONNX file with its own settings. Throws InputError.
 NetPlan openPlan(const std::filesystem::path& file);
 
-/// Atomic. The model's path is stored relative to the plan. Throws InputError unless the name ends in `.toml`, and
-/// RunError.
-void savePlan(const NetModel& model, const NetSettings& settings, const std::filesystem::path& file);
+/// Atomic, and with the comments of the plan `original`. The model's path is stored relative to the plan. Throws
+/// InputError unless the name ends in `.toml`, and RunError.
+void savePlan(const NetModel& model, const NetSettings& settings, const std::filesystem::path& file,
+              const std::filesystem::path& original = {});
+
+/// What that stores, but for the model's checksum, which takes long.
+io::PlanFile storedPlan(const NetModel& model, const NetSettings& settings);
 
 } // namespace lamina

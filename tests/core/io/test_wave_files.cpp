@@ -150,6 +150,37 @@ private slots:
         QVERIFY(io::readScenario(name).gaugeList.empty());
     }
 
+    void commentsStayByWhatTheySpeakOf() {
+        const std::string plane = "depth_km = 5\nlength_km = 80\nwidth_km = 40\nstrike = 0\ndip = 15\nrake = 90\n";
+        const auto name =
+            file("noted.toml", "# Study 7\n\ntitle = '''No. #1\n# and no comment'''\n"
+                               "duration_s = 600.0  # ten minutes\ntide_m = 0 # mean level\n"
+                               "[[layer]] # the sea\nbathymetry = [\n  'a#.nc', # lidar\n  'b.nc']\n"
+                               "# cell_arcmin = 2\n\n"
+                               "# North\n[[source.fault]]\nlon = 1\nlat = 9\nslip_m = 1\n" +
+                                   plane + "# South\n[[source.fault]]\nlon = 1.0\nlat = 2\nslip_m = 3\n" + plane +
+                                   "[[gauge]]\nname = \"A\\\"#\"\nlon = 0 # by the pier\nlat = 0\n"
+                                   "[[gauge]]\nname = 'B'\n# moved in 2009\nlon = 1\nlat = 1\n\n# The end");
+        Scenario scenario = io::readScenario(name);
+        scenario.durationSeconds = 900;
+        scenario.source.faults.erase(scenario.source.faults.begin());
+        scenario.source.faults[0].slipMetres = 4;
+        scenario.gauges = {{"Renamed", {1, 1}}, {"New", {5, 5}}};
+        io::writeScenario(name, scenario);
+        QVERIFY(io::readScenario(name) == scenario);
+        const QString saved = io::readFile(name).c_str();
+        QVERIFY(saved.startsWith("# Study 7\n\nformat = 1\n"));
+        for (const char* part :
+             {"duration_s = 900  # ten minutes\n", "\n# tide_m = 0 # mean level\n", "\n[[layer]] # the sea\n",
+              "\n# 'a#.nc', # lidar\nbathymetry = [", "\n# cell_arcmin = 2\n\n[[gauge]]",
+              "\n# South\n[[source.fault]]\nlon = 1\nlat = 2\n", "\n# North\n# [[source.fault]]\n",
+              "\n# lon = 0 # by the pier\n", "\"Renamed\"\n# moved in 2009\nlon = 1\n", "\n# The end\n"})
+            VERIFY_CONTAINS(saved, part);
+        QCOMPARE(saved.count("and no comment"), 1);
+        io::writeScenario(name, scenario);
+        QCOMPARE(io::readFile(name).c_str(), saved);
+    }
+
     void kindsOfFile() {
         QCOMPARE(waveFileKind(path("absent")), WaveFileKind::Unknown);
         QCOMPARE(waveFileKind(file("notes.txt", "Dear all,\nsee 2 below.\n")), WaveFileKind::Unknown);
