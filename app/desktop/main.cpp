@@ -31,9 +31,13 @@ int showWindow(const OpenRequest& request, const QString& screenshot) {
     prepareApplication();
     MainWindow window;
     QObject::connect(&window, &MainWindow::errorShown, [](const QString& text) { report(text, Outcome::Failed); });
+    if (!screenshot.isEmpty())
+        window.resize(window.size().expandedTo({1280, 800})); // Without a display, the screen is tiny.
     window.show();
     window.open(request);
-    if (!screenshot.isEmpty())
+    if (screenshot.isEmpty())
+        window.offerRecovery();
+    else
         screenshotWhenSettled(window, screenshot);
     return QApplication::exec();
 }

@@ -8,6 +8,7 @@
 #include "ui/shell/workspace_frame.h"
 
 #include <QAction>
+#include <QMessageBox>
 #include <QMimeData>
 #include <QSettings>
 #include <QTemporaryDir>
@@ -23,6 +24,34 @@ inline void prepareWindowTests() {
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
     ui::prepareApplication();
 }
+
+/// Without the samples, whose thumbnails take a second to draw.
+inline std::vector<ui::WorkspaceKind> kindsWithoutSamples() {
+    std::vector<ui::WorkspaceKind> kinds = ui::workspaceKinds();
+    for (ui::WorkspaceKind& kind : kinds)
+        kind.samples.clear();
+    return kinds;
+}
+
+/// While it lives, it clicks this button in every message box, and notes what was asked.
+struct Answerer {
+    explicit Answerer(const QString& button) {
+        QObject::connect(&timer, &QTimer::timeout, [this, button] {
+            auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+            if (!box)
+                return;
+            questions << (box->textFormat() == Qt::PlainText ? box->text() : "Markup");
+            for (QAbstractButton* offered : box->buttons())
+                if (offered->text().remove('&') == button)
+                    return offered->click();
+            qFatal("No button %s for: %s", qPrintable(button), qPrintable(box->text()));
+        });
+        timer.start(5);
+    }
+
+    mutable QStringList questions;
+    QTimer timer;
+};
 
 /// The real window, with the gestures that tests make in it.
 struct WindowDriver : ui::MainWindow {

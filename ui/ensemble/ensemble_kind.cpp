@@ -4,8 +4,8 @@
 #include "core/session/samples.h"
 #include "core/session/wave_job.h"
 #include "ui/ensemble/ensemble_workspace.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
-#include "ui/shell/widgets.h"
 #include "ui/wave/map_picture.h"
 #include "ui/wave/map_viewport.h"
 

@@ -4,25 +4,16 @@
 
 #include "core/session/ensemble/ensemble_folder.h"
 #include "core/session/wave_files.h"
+#include "ui/shell/dialogs.h"
+#include "ui/shell/run_slot.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
 #include "ui/wave/property_form.h"
 
 #include <QAction>
+#include <QFileInfo>
 
 namespace lamina::ui {
-namespace {
-
-/// Stands in for a run that was asked for while the last edit was still being checked.
-class AwaitCheck final : public Job {
-    void run(RunContext& context) override {
-        context.progress.set({"Preparing the ensemble"});
-        while (context.control.await() != RunControl::Permit::Stop)
-            context.control.rest(1);
-    }
-};
-
-} // namespace
 
 WorkspaceViews EnsembleWorkspace::createViews() {
     m_panel = new PlanPanel;
@@ -30,10 +21,13 @@ WorkspaceViews EnsembleWorkspace::createViews() {
                                     {"properties", "Properties", m_panel->form(), Qt::LeftDockWidgetArea, 4}}};
     m_views.emplace(*this, views);
     views.fileMenu = createFileMenu();
-    QAction* afresh = makeAction(this, "runAfresh", "&Discard the Finished Members and Run");
+    QAction* afresh = makeAction(this, "runAfresh", "&Discard the Finished Members and Run…");
     views.runMenu << afresh;
     m_planActions << afresh;
     connect(afresh, &QAction::triggered, this, [this] {
+        if (QFileInfo::exists(toQString(m_folder)) &&
+            !confirm(m_panel, "Run Afresh", "Discard the results in " + toQString(m_folder) + "?", "&Discard"))
+            return;
         m_discard = true;
         emit runRequested();
     });
@@ -47,7 +41,7 @@ WorkspaceViews EnsembleWorkspace::createViews() {
         if (line.size() > 1)
             m_panel->addTrench(std::move(line));
     };
-    setPace({60, "per minute", "member"});
+    setPace({60, "members/min", "member"});
     m_watching.setSingleShot(true);
     m_watching.setInterval(3000);
     connect(&m_watching, &QTimer::timeout, this, [this] { openResults(m_folder); });
@@ -150,7 +144,7 @@ std::shared_ptr<Job> EnsembleWorkspace::makeJob() {
         throw InputError("These are an ensemble's results. To run it, open its file.");
     m_panel->form()->commit();
     if (m_checking.pending())
-        return std::make_shared<AwaitCheck>();
+        return standInJob("Preparing the ensemble");
     const bool discard = std::exchange(m_discard, false);
     if (!m_model)
         throw InputError(m_problem.toStdString());
@@ -187,6 +181,7 @@ void EnsembleWorkspace::poll() {
 
 /// From its folder, so that the statistics' memory is freed.
 void EnsembleWorkspace::runEnded(RunState /*outcome*/) {
+    m_discard = false; // Its run was stopped before it began.
     const std::shared_ptr<EnsembleJob> job = std::exchange(m_job, {});
     if (!job || job->report.get().empty())
         return;

@@ -19,6 +19,8 @@ public:
     void runEnded(RunState outcome) override;
     [[nodiscard]] QString objection(const DeviceInfo& device) const override;
     bool mayClose() override;
+    [[nodiscard]] std::optional<UnsavedEdits> unsavedEdits() const override;
+    void restoreEdits(const QString& file) override;
 
     [[nodiscard]] const wave::EnsemblePlan& plan() const { return m_plan; }
     /// False, with a message, if it cannot.

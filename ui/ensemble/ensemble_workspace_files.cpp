@@ -2,17 +2,17 @@
 
 #include "core/io/ensemble_file.h"
 #include "core/io/scenario_file.h"
-#include "core/session/samples.h"
 #include "core/session/wave_files.h"
 #include "kernels/api/host.h"
 #include "ui/ensemble/ensemble_workspace.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
 #include "ui/wave/property_form.h"
+#include "ui/wave/wave_kind.h"
 
 #include <QAction>
 #include <QFileDialog>
-#include <QMessageBox>
 #include <QTableView>
 
 namespace lamina::ui {
@@ -22,15 +22,10 @@ using Path = std::filesystem::path;
 
 const PlacedLayer everyMember{"All members", "All", "Each runs whole on one of these devices, as that comes free."};
 
-bool isSample(const Path& file) {
-    std::error_code ignored;
-    return std::filesystem::equivalent(file.parent_path(), samplesFolder() / "tsunami", ignored);
-}
-
 } // namespace
 
 Path EnsembleWorkspace::usualFolder(const Path& file) {
-    return (isSample(file) ? cacheFolder() : file.parent_path()) / file.stem().concat("_results");
+    return (isTsunamiSample(file) ? cacheFolder() : file.parent_path()) / file.stem().concat("_results");
 }
 
 QList<QAction*> EnsembleWorkspace::createFileMenu() {
@@ -43,7 +38,7 @@ QList<QAction*> EnsembleWorkspace::createFileMenu() {
     connect(folder, &QAction::triggered, this, &EnsembleWorkspace::chooseFolder);
     connect(member, &QAction::triggered, this, &EnsembleWorkspace::saveMember);
     m_views->table().addAction(member);
-    return m_planActions = {save, saveAs, folder, member};
+    return m_planActions = {save, saveAs, makeSeparator(this), folder, member};
 }
 
 bool EnsembleWorkspace::accepts(const QStringList& files) const {
@@ -148,7 +143,7 @@ void EnsembleWorkspace::showResults(const std::shared_ptr<const StoredEnsemble>&
 
 void EnsembleWorkspace::showTitle() {
     const QString name = m_plan.title.empty() ? toQString(m_plan.file.stem()) : m_plan.title.c_str();
-    setTitle((m_plan == m_savedPlan ? "" : "*") + name);
+    setTitle(name, m_plan != m_savedPlan);
 }
 
 bool EnsembleWorkspace::save(const QString& file) try {
@@ -171,7 +166,7 @@ bool EnsembleWorkspace::save(const QString& file) try {
 }
 
 bool EnsembleWorkspace::askAndSave(bool alwaysAsk) {
-    if (!alwaysAsk && !isSample(m_plan.file))
+    if (!alwaysAsk && !isTsunamiSample(m_plan.file))
         return save(toQString(m_plan.file));
     const Path before = m_plan.file;
     const QString file = chooseSaveFile(m_panel, "Save Ensemble", toQString(before.filename()), "Ensembles (*.toml)");
@@ -217,13 +212,17 @@ void EnsembleWorkspace::saveMember() {
 
 bool EnsembleWorkspace::mayClose() {
     m_panel->form()->commit();
-    if (m_plan != m_savedPlan) {
-        const auto answer = QMessageBox::question(m_panel, "Unsaved Changes", "Save the changes to this ensemble?",
-                                                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
-        if (answer == QMessageBox::Cancel || (answer == QMessageBox::Save && !askAndSave(false)))
-            return false;
-    }
-    return true;
+    return !edited() || settleEdits(m_panel, title(), [this] { return askAndSave(false); });
+}
+
+std::optional<UnsavedEdits> EnsembleWorkspace::unsavedEdits() const {
+    if (!edited())
+        return std::nullopt;
+    return UnsavedEdits{files(), [plan = m_plan](const QString& file) { io::writeEnsemble(toPath(file), plan); }};
+}
+
+void EnsembleWorkspace::restoreEdits(const QString& file) {
+    editPlan("Restore the Changes", io::readUnfinishedEnsemble(toPath(file)), std::nullopt);
 }
 
 } // namespace lamina::ui

@@ -34,6 +34,8 @@ HazardPlot::HazardPlot() : m_list(new QListWidget) {
     setAccessibleName("Hazard curves");
     setFocusProxy(m_list);
     m_list->setFrameShape(QFrame::NoFrame);
+    m_list->setAccessibleName("Gauges");
+    m_list->setStyleSheet("QListView::item { padding: 2px 6px; }");
     m_list->setFixedWidth(150);
     m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     auto* layout = new QHBoxLayout(this);
@@ -103,7 +105,7 @@ void HazardPlot::paintAxes(QPainter& painter, const Axes& axes) const {
                 break;
             painter.fillRect(QRectF(std::floor(x), area.top(), 1, area.height()),
                              faded(theme().text, digit == 1 ? 0.16F : 0.06F));
-            if (digit == 1 || area.width() > 480)
+            if (digit == 1 || area.width() > 190 * (axes.right - axes.left))
                 paintText(painter, {x - 30, area.bottom() + 2, 60, 18}, QString("%1 m").arg(metres), theme().muted,
                           Qt::AlignHCenter);
         }

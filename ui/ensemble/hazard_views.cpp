@@ -4,6 +4,7 @@
 #include "ui/ensemble/hazard_plot.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
+#include "ui/wave/result_views.h"
 
 #include <QAction>
 #include <QComboBox>
@@ -88,19 +89,13 @@ HazardSource HazardSource::of(const std::shared_ptr<const StoredEnsemble>& store
 
 HazardViews::HazardViews(Workspace& workspace, WorkspaceViews& views)
     : m_workspace(workspace), m_map(new MapView), m_marks(*m_map), m_plot(new HazardPlot), m_table(new QTableView),
-      m_choice(new QComboBox), m_range(new QComboBox) {
+      m_choice(new QComboBox), m_range(makeScaleTopBox()) {
     m_choice->setObjectName("field");
     m_choice->setToolTip("What the map shows");
     m_choice->setPlaceholderText("No results yet");
     m_choice->setMaxVisibleItems(30);
     m_choice->setMinimumContentsLength(24);
-    m_range->setObjectName("range");
-    m_range->setToolTip("The top of the colour scale, in the legend's unit");
-    m_range->setEditable(true);
-    m_range->setInsertPolicy(QComboBox::NoInsert);
-    m_range->setCompleter(nullptr);
-    m_range->addItems({"Auto", "0.05", "0.1", "0.2", "0.5", "1", "2", "5", "10", "20"});
-    QAction* sources = makeAction(this, "showSources", "Show the &Sources", "fault");
+    QAction* sources = makeAction(this, "showSources", "S&how the Sources", "fault");
     sources->setCheckable(true);
     sources->setChecked(true);
     QAction* fit = makeAction(this, "fit", "&Fit the Map", "fit", Qt::CTRL | Qt::Key_0);
@@ -135,6 +130,7 @@ void HazardViews::createTable() {
     sorted->setSourceModel(&m_members);
     sorted->setSortRole(Qt::UserRole);
     m_table->setObjectName("memberTable");
+    m_table->setAccessibleName("Members");
     m_table->setModel(sorted);
     styleTable(*m_table);
     m_table->setSelectionMode(QAbstractItemView::SingleSelection);

@@ -2,6 +2,7 @@
 
 #include "core/session/wave_files.h"
 #include "kernels/api/error.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
@@ -10,8 +11,6 @@
 #include <QAction>
 #include <QBoxLayout>
 #include <QFileDialog>
-#include <QHeaderView>
-#include <QToolButton>
 #include <QTreeWidget>
 
 namespace lamina::ui {
@@ -19,7 +18,7 @@ namespace lamina::ui {
 using namespace wave;
 
 PlanPanel::PlanPanel()
-    : m_buttons(new QWidget), m_list(new QTreeWidget), m_remark(plainLabel({}, true)), m_form(new PropertyForm),
+    : m_list(new QTreeWidget), m_remark(plainLabel({}, true)), m_form(new PropertyForm),
       m_trench(makeAction(this, "addTrench", "Trench", "section")),
       m_remove(makeAction(this, "removeSource", "Delete", "remove", QKeySequence::Delete)) {
     QAction* vary = makeAction(this, "varySource", "Vary", "fault");
@@ -30,23 +29,14 @@ PlanPanel::PlanPanel()
     m_trench->setCheckable(true);
     m_remove->setShortcutContext(Qt::WidgetShortcut);
     m_list->addAction(m_remove);
-    auto* buttons = new QHBoxLayout(m_buttons);
-    buttons->setContentsMargins(2, 3, 2, 3);
-    buttons->setSpacing(0);
-    for (QAction* action : {m_trench, vary, files, m_remove}) {
-        QToolButton* button = toolButton(action, Qt::ToolButtonTextUnderIcon);
-        button->setFont(smallFont());
-        button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
-        buttons->addWidget(button);
-    }
+    m_remove->setToolTip("Delete the selected source (Del)");
+    m_buttons = toolRow({m_trench, vary, files, m_remove});
     m_list->setObjectName("sourceList");
-    m_list->setFrameShape(QFrame::NoFrame);
+    m_list->setAccessibleName("Sources");
     m_list->setColumnCount(2);
-    m_list->setHeaderHidden(true);
     m_list->setRootIsDecorated(false);
-    m_list->header()->setStretchLastSection(false);
-    m_list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    m_list->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+    styleList(*m_list);
+    m_list->setStyleSheet("QTreeView { padding: 0 4px; }");
     m_remark->setObjectName("remark");
     m_remark->setWordWrap(true);
     m_remark->setFont(smallFont());
@@ -101,7 +91,6 @@ void PlanPanel::setPlan(const EnsemblePlan& plan, Coordinates coordinates, std::
                                                  : icon("error", &Theme::error));
         item.setText(0, family.name.c_str());
         item.setText(1, countOf(static_cast<std::size_t>(std::min(family.memberCount(), 1e15)), "member"));
-        item.setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
     }
     m_list->setCurrentItem(m_list->topLevelItem(m_chosen ? static_cast<int>(*m_chosen) + 1 : 0));
     showProperties();
@@ -113,7 +102,7 @@ void PlanPanel::setFacts(const QList<std::pair<QString, QString>>& facts, const 
     m_remove->setEnabled(false);
     m_list->clear();
     for (const auto& [name, figure] : facts)
-        (new QTreeWidgetItem(m_list, {name, figure}))->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
+        m_list->addTopLevelItem(new QTreeWidgetItem({name, figure}));
     m_list->topLevelItem(0)->setFont(0, scaledFont(1, QFont::DemiBold));
     m_form->setProperties({}, rows);
 }

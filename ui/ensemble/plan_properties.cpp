@@ -162,6 +162,17 @@ void addWholeRows(Rows& rows, const EnsemblePlan& shown) {
     rows.levels("Thresholds", "m", {1e-4, 1000}, &EnsemblePlan::thresholdsMetres);
     rows.levels("Percentiles", "%", {1, 100}, &EnsemblePlan::percentiles);
     rows.levels("Return periods", "yr", {1, 1e9}, &EnsemblePlan::returnPeriodsYears);
+    const QStringList bins{"Auto", "1", "2", "4", "8", "16", "32", "64"};
+    rows.add({"Bins",
+              "/octave",
+              shown.binsPerOctave ? QString::number(*shown.binsPerOctave) : bins[0],
+              {},
+              "More make percentiles and return periods finer, and take more memory.",
+              Property::Kind::Choice,
+              bins},
+             [=](EnsemblePlan& plan, const QString& text) {
+                 plan.binsPerOctave = text == bins[0] ? std::nullopt : std::optional(text.toInt());
+             });
 }
 
 void addRuptureRows(Rows& rows, const SourceFamily& shown, std::size_t index, bool flat) {
@@ -184,6 +195,20 @@ void addRuptureRows(Rows& rows, const SourceFamily& shown, std::size_t index, bo
         rows.parameter(index, AlongTrench, "Along trench", {}, "0 to 1");
     }
     rows.parameter(index, DepthKm, "Depth", "km", own ? "top at 5" : given);
+    if (shown.isPlane()) {
+        const QStringList points{"The centroid", "The top edge"};
+        rows.add({"These are of",
+                  {},
+                  points[shown.reference == FaultReference::TopCentre],
+                  {},
+                  {},
+                  Property::Kind::Choice,
+                  points},
+                 [=](EnsemblePlan& plan, const QString& text) {
+                     plan.families[index].reference =
+                         text == points[0] ? FaultReference::Centroid : FaultReference::TopCentre;
+                 });
+    }
     rows.parameter(index, Dip, "Dip", "°", own ? "15" : given);
     rows.parameter(index, Rake, "Rake", "°", own ? "90" : given);
 }

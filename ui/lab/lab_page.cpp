@@ -6,6 +6,7 @@
 #include "ui/lab/problem_form.h"
 #include "ui/lab/roofline.h"
 #include "ui/net/net_workspace.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"

@@ -76,6 +76,7 @@ ProblemForm::ProblemForm()
     page->setLayout(m_form);
     setWidget(page);
     setWidgetResizable(true);
+    setFocusPolicy(Qt::NoFocus);
     setFrameShape(QFrame::NoFrame);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setFixedWidth(fontMetrics().height() * 20);

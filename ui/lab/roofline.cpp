@@ -179,8 +179,8 @@ void Roofline::paintEvent(QPaintEvent*) {
     painter.fillRect(rect(), theme().canvas);
     if (m_devices.empty())
         return paintHint(painter, rect(),
-                         "Choose a layer and press Run. Every kernel of every device is checked against the reference, "
-                         "timed, and drawn here under the device's measured ceilings.");
+                         "Run checks every kernel of the ticked devices against the reference, times it, and draws it "
+                         "here under its device's ceilings.");
     painter.setFont(smallFont());
     paintAxes(painter);
     painter.setRenderHint(QPainter::Antialiasing);

@@ -64,6 +64,7 @@ CentreView::CentreView(NetWorkspace& workspace)
 
 QWidget* CentreView::createLayerArea() {
     m_modes->setObjectName("viewModes");
+    m_modes->setAccessibleName("What is shown of the layer");
     for (const char* name : {"Maps", "Channel", "Filters", "Output", "Difference"})
         m_modes->addTab(name);
     m_modes->setTabVisible(Difference, false);
@@ -78,6 +79,7 @@ QWidget* CentreView::createLayerArea() {
     m_readout->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_legend->setFixedWidth(fontMetrics().height() * 20);
     m_enlarged->setObjectName("enlargedPicture");
+    m_enlarged->setAccessibleName("Enlarged picture");
     m_enlarged->setFocusPolicy(Qt::StrongFocus);
     for (const int step : {-1, 1})
         new QShortcut(

@@ -4,12 +4,12 @@
 #include "core/session/net_profile.h"
 #include "core/session/net_quantise.h"
 #include "ui/net/net_workspace.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
 
 #include <QAction>
 #include <QFileDialog>
-#include <QMessageBox>
 
 namespace lamina::ui {
 namespace {
@@ -34,12 +34,8 @@ Write askToSaveProfile(NetWorkspace& workspace, QWidget* parent) {
 }
 
 Write askToExportStages(NetWorkspace& workspace, QWidget* parent) {
-    const QString folder = QFileDialog::getExistingDirectory(parent, "Folder for the Stages", lastFolder());
+    const QString folder = chooseOutputFolder(parent, "Export Stages", {"stages.json", "stage_*.onnx"});
     if (folder.isEmpty())
-        return {};
-    if (!QDir(folder).entryList({"stages.json", "stage_*.onnx"}).isEmpty() &&
-        QMessageBox::question(parent, "Export Stages", "This folder already holds stages. Replace them?") !=
-            QMessageBox::Yes)
         return {};
     return [folder, model = workspace.model(), settings = workspace.settings()] {
         return countOf(exportStages(*model, settings, toPath(folder)).size(), "stage") + " to " + folder;
@@ -60,7 +56,7 @@ Write askToExportLayers(NetWorkspace& workspace, QWidget* parent) {
 } // namespace
 
 QAction* quantiseCommand(NetWorkspace& workspace, QWidget* parent) {
-    QAction* action = makeAction(parent, "quantise", "&Quantise for FPGA…");
+    QAction* action = makeAction(parent, "quantise", "Q&uantise for FPGA…");
     QObject::connect(action, &QAction::triggered, &workspace, [&workspace, parent] {
         if (workspace.setup().inputs->files.empty())
             return emit workspace.message(Severity::Error, "Add some typical inputs first, to calibrate on.");
@@ -104,7 +100,7 @@ QList<QAction*> exportCommands(NetWorkspace& workspace, QWidget* parent) {
             !file.isEmpty())
             emit workspace.openRequested({file});
     });
-    QAction* save = writing("saveProfile", "Save Pr&ofile…", askToSaveProfile);
+    QAction* save = writing("saveProfile", "Sa&ve Profile…", askToSaveProfile);
     QAction* stages = writing("exportStages", "Export Sta&ges…", askToExportStages);
     QAction* layers = writing("exportLayers", "Export &Layer Table…", askToExportLayers);
     QObject::connect(&workspace.profiler(), &Profiler::changed, open, [=, &workspace] {

@@ -78,8 +78,7 @@ void GalleryCard::poll() {
     Run& run = *m_run.get();
     if (!run.ended()) {
         const Progress progress = run.context().progress.get();
-        m_progress->setRange(0, progress.fraction < 0 ? 0 : 1000);
-        m_progress->setValue(qRound(progress.fraction * 1000));
+        showFraction(*m_progress, progress.fraction);
         return m_status->setText(QString::fromStdString(progress.text));
     }
     const bool fetched = run.state() == RunState::Finished;
@@ -99,6 +98,7 @@ void GalleryCard::finish(const QString& text) {
         const bool cached = cachedModel(entry->name).has_value();
         button->setIcon(cached ? QIcon() : icon("download"));
         button->setText(cached ? "Open" : QString("%1 MB").arg(entry->megabytes));
+        button->setAccessibleName((cached ? "Open " : "Download ") + QString::fromStdString(entry->title));
     }
 }
 

@@ -24,6 +24,7 @@ GraphPanel::GraphPanel(NetWorkspace& workspace)
     m_search->setPlaceholderText("Find a layer");
     m_search->setToolTip("By name, operator or number (Ctrl+F). Enter goes to the next.");
     m_search->setClearButtonEnabled(true);
+    m_search->findChild<QToolButton*>()->setAccessibleName("Clear");
     m_coloring->addItems({"Device", "Time"});
     m_coloring->setAccessibleName("Colour by");
     m_coloring->setToolTip("What the colours show");

@@ -3,13 +3,13 @@
 #include "ui/net/export_commands.h"
 #include "ui/net/net_workspace.h"
 #include "ui/net/tuning_tools.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
 
 #include <QAction>
 #include <QComboBox>
 #include <QFileDialog>
-#include <QMessageBox>
 #include <QSpinBox>
 #include <QToolButton>
 
@@ -48,16 +48,6 @@ QWidget* batchControl(NetWorkspace& workspace) {
     return captioned("Batch", box);
 }
 
-void chooseExportFolder(NetWorkspace& workspace, QWidget* parent) {
-    const QString folder = QFileDialog::getExistingDirectory(parent, "Folder for the Results", lastFolder());
-    if (folder.isEmpty())
-        return;
-    const bool occupied = !QDir(folder).entryList({"results.csv", "output_*.npy"}).isEmpty();
-    if (!occupied || QMessageBox::question(parent, "Export Results",
-                                           "This folder already holds results. Replace them?") == QMessageBox::Yes)
-        workspace.exportResults(folder);
-}
-
 void savePlanAs(NetWorkspace& workspace, QWidget* parent) {
     const QString suggestion = workspace.plan().file().isEmpty() ? toQString(workspace.model()->file.stem()) + ".toml"
                                                                  : workspace.plan().file();
@@ -74,8 +64,11 @@ QList<QAction*> outputActions(NetWorkspace& workspace, QWidget* parent) {
     QAction* saveAs = makeAction(parent, "savePlanAs", "Save Plan &As…", {}, Qt::CTRL | Qt::SHIFT | Qt::Key_S);
     QObject::connect(saveAs, &QAction::triggered, &workspace, [&workspace, parent] { savePlanAs(workspace, parent); });
     QAction* results = makeAction(parent, "exportResults", "&Export Results…", "export", Qt::CTRL | Qt::Key_E);
-    QObject::connect(results, &QAction::triggered, &workspace,
-                     [&workspace, parent] { chooseExportFolder(workspace, parent); });
+    QObject::connect(results, &QAction::triggered, &workspace, [&workspace, parent] {
+        if (const QString folder = chooseOutputFolder(parent, "Export Results", {"results.csv", "output_*.npy"});
+            !folder.isEmpty())
+            workspace.exportResults(folder);
+    });
     const QList<QAction*> actions{save, saveAs, results};
     for (QAction* action : actions)
         QObject::connect(&workspace, &NetWorkspace::setupChanged, action,
@@ -123,15 +116,10 @@ void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views) {
     const QList<QAction*> outputs = outputActions(workspace, parent);
     views.toolBar << toolButton(outputs.front(), Qt::ToolButtonTextBesideIcon)
                   << toolButton(outputs.back(), Qt::ToolButtonTextBesideIcon);
-    const auto separator = [parent] {
-        auto* action = new QAction(parent);
-        action->setSeparator(true);
-        return action;
-    };
     const QList<QAction*> exports = exportCommands(workspace, parent);
-    views.fileMenu << addFilesAction(workspace, parent) << addFolderAction(workspace, parent) << separator()
-                   << outputs.first(2) << separator() << exports.first(2) << separator() << outputs.back()
-                   << exports.last(2) << quantiseCommand(workspace, parent);
+    views.fileMenu << addFilesAction(workspace, parent) << addFolderAction(workspace, parent) << makeSeparator(parent)
+                   << outputs.first(2) << makeSeparator(parent) << exports.first(2) << makeSeparator(parent)
+                   << outputs.back() << exports.last(2) << quantiseCommand(workspace, parent);
     views.fileMenu.front()->setShortcut(Qt::CTRL | Qt::Key_I);
 
     auto* tools = new TuningTools(workspace);

@@ -31,7 +31,7 @@ std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
             detail += "\nParameters: " + formatCount(static_cast<double>(layer.parameters));
         if (layer.macs > 0)
             detail += "\nMACs: " + formatCount(static_cast<double>(layer.macs));
-        const QString kind = op.section('.', -1).replace("Normalization", "Norm").replace("Average", "Avg");
+        const QString kind = op.endsWith("Pool") ? "Pool" : op.section('.', -1).replace("Normalization", "Norm");
         layers.push_back({QString::fromStdString(layer.name), kind, detail});
     }
     return layers;
@@ -134,7 +134,7 @@ void NetWorkspace::adopt(NetOpening opening) {
 
 void NetWorkspace::showTitle() {
     if (!m_plan.file().isEmpty())
-        setTitle(QFileInfo(m_plan.file()).fileName() + (m_plan.edited() ? " (edited)" : ""));
+        setTitle(QFileInfo(m_plan.file()).fileName(), m_plan.edited());
     else
         setTitle(m_model ? toQString(m_model->file.filename()) : "No model");
 }
@@ -245,8 +245,12 @@ void NetWorkspace::exportResults(const QString& folder) {
 }
 
 std::shared_ptr<Job> NetWorkspace::makeJob() {
-    const QString folder = std::exchange(m_exportRequest, {});
-    const bool measuring = std::exchange(m_measureRequest, false);
+    QString folder = std::exchange(m_exportRequest, {});
+    bool measuring = std::exchange(m_measureRequest, false);
+    if (run() && !measuring && folder.isEmpty()) { // A restart does again what the live run does.
+        measuring = !m_job;
+        folder = m_exportFolder;
+    }
     if (!m_model)
         throw InputError("There is no model to run. Open an ONNX file, or drop one here.");
     if (!std::ranges::all_of(m_model->layers, &LayerInfo::supported))

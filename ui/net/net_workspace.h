@@ -35,6 +35,8 @@ public:
     [[nodiscard]] QString describeSettings() const override;
     [[nodiscard]] std::uint64_t budgetOf(const DeviceInfo& device) const override;
     [[nodiscard]] bool mayClose() override { return m_plan.settle(m_centre); }
+    [[nodiscard]] std::optional<UnsavedEdits> unsavedEdits() const override { return m_plan.unsavedEdits(); }
+    void restoreEdits(const QString& file) override { m_plan.restoreEdits(file); }
     [[nodiscard]] QStringList files() const override;
     [[nodiscard]] bool busy() const override { return m_viewer.waiting() || m_sideTask.active(); }
 

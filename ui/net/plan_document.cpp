@@ -1,11 +1,13 @@
 #include "ui/net/plan_document.h"
 
+#include "core/io/plan_file.h"
 #include "core/session/net_plan.h"
+#include "kernels/api/error.h"
 #include "ui/net/net_workspace.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 
 #include <QFileInfo>
-#include <QMessageBox>
 
 namespace lamina::ui {
 
@@ -28,8 +30,8 @@ bool PlanDocument::edited() const {
 
 void PlanDocument::save(const QString& file) {
     m_saver.start(
-        [file, model = m_workspace.model(), settings = m_workspace.settings(), saved = content()] {
-            savePlan(*model, settings, toPath(file));
+        [file, original = m_file, model = m_workspace.model(), settings = m_workspace.settings(), saved = content()] {
+            savePlan(*model, settings, toPath(file), toPath(original));
             return saved;
         },
         [this, file](Content saved) {
@@ -41,21 +43,39 @@ void PlanDocument::save(const QString& file) {
 }
 
 bool PlanDocument::settle(QWidget* parent) try {
-    if (!edited())
-        return true;
-    QMessageBox question(QMessageBox::Question, "Lamina", "Save the changes to " + QFileInfo(m_file).fileName() + "?",
-                         QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, parent);
-    question.setTextFormat(Qt::PlainText);
-    const int answer = question.exec();
-    if (answer == QMessageBox::Save) { // Here and now, since the workspace is about to go.
-        savePlan(*m_workspace.model(), m_workspace.settings(), toPath(m_file));
+    // Here and now, since the workspace is about to go.
+    return !edited() || settleEdits(parent, QFileInfo(m_file).fileName(), [this] {
+        savePlan(*m_workspace.model(), m_workspace.settings(), toPath(m_file), toPath(m_file));
         reset(m_file);
         emit m_workspace.saved(m_file);
-    }
-    return answer != QMessageBox::Cancel;
+        return true;
+    });
 } catch (const std::exception& error) {
     emit m_workspace.message(Severity::Error, error.what());
     return false;
+}
+
+std::optional<UnsavedEdits> PlanDocument::unsavedEdits() const {
+    if (!m_workspace.model() || content() == m_saved)
+        return std::nullopt;
+    return UnsavedEdits{m_workspace.files(), [plan = storedPlan(*m_workspace.model(), m_workspace.settings())](
+                                                 const QString& file) { io::writePlan(toPath(file), plan); }};
+}
+
+void PlanDocument::restoreEdits(const QString& file) {
+    NetOpening kept = openNetFiles({file}, {});
+    if (std::error_code ignored; !kept.model || !equivalent(kept.model->file, m_workspace.model()->file, ignored))
+        throw InputError("They are for another model.");
+    const NetSetup& now = m_workspace.setup();
+    kept.setup.inputs = now.inputs;
+    if (!kept.setup.labelsFile.empty())
+        kept.setup.labelsFile = kept.setup.labels == now.labels ? now.labelsFile : toPath(m_file);
+    const QString text = "Restore the changes";
+    m_workspace.undoStack().beginMacro(text);
+    m_workspace.editSetup(text, [&](NetSetup& setup) { setup = kept.setup; });
+    m_workspace.editPlacement(text, kept.placement);
+    m_workspace.editPinned(text, kept.pinned);
+    m_workspace.undoStack().endMacro();
 }
 
 } // namespace lamina::ui

@@ -2,6 +2,7 @@
 
 #include "ui/net/net_setup.h"
 #include "ui/shell/background.h"
+#include "ui/shell/workspace.h"
 
 class QWidget;
 
@@ -25,6 +26,10 @@ public:
 
     /// Offers to save any edits. False if the user would rather stay, or saving fails.
     [[nodiscard]] bool settle(QWidget* parent);
+
+    /// As the workspace's. Those of a bare model count too.
+    [[nodiscard]] std::optional<UnsavedEdits> unsavedEdits() const;
+    void restoreEdits(const QString& file);
 
 private:
     struct Content {

@@ -3,6 +3,7 @@
 #include "core/io/image_tensor.h"
 #include "core/session/net_presets.h"
 #include "ui/net/net_workspace.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
@@ -97,6 +98,7 @@ PreprocessingPanel::PreprocessingPanel(NetWorkspace& workspace)
     form->addRow(m_input);
     setWidget(page);
     setWidgetResizable(true);
+    setFocusPolicy(Qt::NoFocus);
     setFrameShape(QFrame::NoFrame);
     connect(&workspace, &NetWorkspace::setupChanged, this, &PreprocessingPanel::refresh);
     refresh();

@@ -114,7 +114,7 @@ bool StageStrip::event(QEvent* event) {
     else if (const std::optional<Stage> stage = stageAt(help->x()))
         tip = describe(*stage).join(", ") +
               "\nClick to chart a new cut in it; right-click for its device, precision, replicas and pin";
-    QToolTip::showText(help->globalPos(), tip, this);
+    QToolTip::showText(help->globalPos(), tip.isEmpty() ? tip : plainToolTip(tip), this);
     return true;
 }
 

@@ -33,7 +33,6 @@ TuneDialog::TuneDialog(NetWorkspace& workspace, QWidget* parent)
     m_devices->setHorizontalSpacing(12);
     m_devices->setColumnStretch(1, 1);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    buttons->button(QDialogButtonBox::Cancel)->setIcon({});
     buttons->addButton("Tune", QDialogButtonBox::AcceptRole)->setDefault(true);
     connect(buttons, &QDialogButtonBox::accepted, this, &TuneDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
@@ -68,7 +67,8 @@ void TuneDialog::listDevices() {
         if (!device.usable || device.precisions.empty())
             continue;
         const QString id = QString::fromStdString(device.id);
-        const Row& row = m_rows.emplace_back(Row{device.id, new QCheckBox(id), new QComboBox, new QLineEdit});
+        const Row& row =
+            m_rows.emplace_back(Row{device.id, new QCheckBox(plainMenuText(id)), new QComboBox, new QLineEdit});
         row.used->setObjectName("use " + id);
         row.used->setChecked(device.kind != DeviceKind::Reference && device.basis != "emulated" &&
                              m_workspace.objection(device).isEmpty());

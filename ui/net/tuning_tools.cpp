@@ -20,15 +20,6 @@ TuningTools::TuningTools(NetWorkspace& workspace)
     : m_workspace(workspace), m_status(new QWidget), m_text(new ElidedLabel), m_progress(new QProgressBar),
       m_dismiss(makeAction(this, "dismissTask", "Stop", "close")) {
     createCommands();
-    auto* buttons = new QHBoxLayout;
-    buttons->setSpacing(2);
-    for (QAction* action : m_commands.first(4)) {
-        QToolButton* button = toolButton(action, Qt::ToolButtonTextUnderIcon);
-        button->setFont(smallFont());
-        button->setIconSize({18, 18});
-        button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        buttons->addWidget(button);
-    }
     m_text->setObjectName("taskStatus");
     m_text->setFont(smallFont());
     m_progress->setTextVisible(false);
@@ -39,9 +30,9 @@ TuningTools::TuningTools(NetWorkspace& workspace)
     status->addWidget(m_progress, 1, 0);
     status->addWidget(toolButton(m_dismiss), 0, 1, 2, 1);
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(6, 3, 6, 0);
+    layout->setContentsMargins(4, 0, 4, 0);
     layout->setSpacing(2);
-    layout->addLayout(buttons);
+    layout->addWidget(toolRow(m_commands.first(4)));
     layout->addWidget(m_status);
 
     connect(m_dismiss, &QAction::triggered, this, [this] {
@@ -92,8 +83,7 @@ void TuningTools::refresh() {
     const bool working = task.active() || profiler.tuning();
     m_status->setVisible(working || profiler.opened());
     m_progress->setVisible(working);
-    m_progress->setRange(0, progress.fraction >= 0 ? 1000 : 0);
-    m_progress->setValue(qRound(progress.fraction * 1000));
+    showFraction(*m_progress, progress.fraction);
     m_dismiss->setEnabled(!profiler.tuning());
     m_dismiss->setText(task.active() ? "Stop" : "Go back to this machine");
     if (working)

@@ -163,8 +163,8 @@ QString LaneBoard::toolTipAt(QPoint position) const {
         lines << "That is more than the " + formatBytes(lane->budgetBytes) + " that it may use.";
     if (load.measured)
         lines << "Measured load: " + formatShare(*load.measured);
-    if (lane->seconds > 0)
-        lines << "Its layers took " + formatSeconds(lane->seconds);
+    if (load.measuredSeconds > 0)
+        lines << "Its layers took " + formatSeconds(load.measuredSeconds);
     lines.removeAll(QString());
     return plainToolTip(lines.join('\n'));
 }

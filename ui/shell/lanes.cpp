@@ -5,6 +5,23 @@
 #include <algorithm>
 
 namespace lamina::ui {
+namespace {
+
+/// What a layer cost one of its lanes. Replicas take turns, each with all of the memory; strips have figures of their
+/// own, and equal parts until then.
+LayerCost shareOf(const Workspace& workspace, std::size_t layer, const std::string& lane) {
+    LayerCost cost = workspace.costs().empty() ? LayerCost{} : workspace.costs()[layer];
+    const std::size_t lanes = workspace.placement()[layer].devices.size();
+    if (lanes < 2 || cost.seconds <= 0)
+        return cost;
+    if (const Performance* measured = workspace.measured())
+        for (const StripPerformance& strip : measured->strips)
+            if (strip.layer == layer && strip.device == lane)
+                return {lane, strip.seconds, strip.memoryBytes};
+    return {lane, cost.seconds / static_cast<double>(lanes), workspace.isPipeline() ? cost.bytes : cost.bytes / lanes};
+}
+
+} // namespace
 
 std::vector<Lane> lanesOf(const Workspace& workspace) {
     const std::vector<DeviceInfo>& devices = workspace.devices();
@@ -39,12 +56,8 @@ std::vector<Lane> lanesOf(const Workspace& workspace) {
             if (!cost.device.empty())
                 chosen << QString::fromStdString(cost.device);
         }
-        for (const std::string& id : ids) {
-            Lane& lane = laneFor(QString::fromStdString(id));
-            lane.layers.push_back(layer);
-            lane.seconds += cost.seconds;
-            lane.bytes += cost.bytes;
-        }
+        for (const std::string& id : ids)
+            laneFor(QString::fromStdString(id)).layers.push_back(layer);
     }
     chosen.removeDuplicates();
     if (!chosen.isEmpty())
@@ -60,16 +73,22 @@ LaneLoad loadOf(const Workspace& workspace, const Lane& lane) {
     LaneLoad load;
     if (const Performance* measured = workspace.measured(); measured && deviceIn(*measured))
         load.measured = deviceIn(*measured)->busySeconds / measured->periodSeconds;
+    std::uint64_t bytes = 0;
+    for (const std::size_t layer : lane.layers) {
+        const LayerCost share = shareOf(workspace, layer, lane.id.toStdString());
+        load.measuredSeconds += share.seconds;
+        bytes += share.bytes;
+    }
     QStringList figures;
     if (const DevicePerformance* device = deviceIn(workspace.shownPrediction())) {
         load.predicted = device->busySeconds / workspace.shownPrediction().periodSeconds;
         load.overBudget = lane.budgetBytes > 0 && device->memoryBytes > lane.budgetBytes;
         figures << "≈ " + formatShare(*load.predicted) << formatSeconds(device->busySeconds)
                 << formatBytes(device->memoryBytes);
-    } else if (lane.seconds > 0 && !workspace.previewing()) {
-        figures << formatSeconds(lane.seconds);
-        if (lane.bytes > 0)
-            figures << formatBytes(lane.bytes);
+    } else if (load.measuredSeconds > 0 && !workspace.previewing()) {
+        figures << formatSeconds(load.measuredSeconds);
+        if (bytes > 0)
+            figures << formatBytes(bytes);
     }
     load.figures = figures.join(" · ");
     return load;

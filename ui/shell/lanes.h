@@ -12,8 +12,6 @@ struct Lane {
     std::vector<Precision> precisions;
     std::uint64_t budgetBytes = 0; ///< Zero if it is not known.
     LayerSet layers;
-    double seconds = 0; ///< Measured, for its layers.
-    std::uint64_t bytes = 0;
 };
 
 inline const QString autoLane = "auto";
@@ -27,6 +25,7 @@ struct LaneLoad {
     std::optional<double> measured;
     QString figures; ///< Load, time and memory as predicted, after a "≈"; or else its layers' measured totals.
     bool overBudget = false;
+    double measuredSeconds = 0; ///< For its part of its layers.
 };
 
 LaneLoad loadOf(const Workspace& workspace, const Lane& lane);

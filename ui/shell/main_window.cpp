@@ -3,16 +3,19 @@
 #include "core/device/devices.h"
 #include "kernels/api/error.h"
 #include "ui/lab/lab_page.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/message_bar.h"
 #include "ui/shell/placement_menu.h"
 #include "ui/shell/recent_files.h"
+#include "ui/shell/recovery_bar.h"
 #include "ui/shell/start_page.h"
+#include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/timeline_view.h"
 #include "ui/shell/widgets.h"
 #include "ui/shell/workspace_frame.h"
 
-#include <QActionGroup>
+#include <QApplication>
 #include <QBoxLayout>
 #include <QDropEvent>
 #include <QFileDialog>
@@ -62,22 +65,28 @@ MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
     : m_kinds(std::move(kinds)), m_open(makeAction(this, "open", "&Open…", "open", Qt::CTRL | Qt::Key_O)),
       m_home(makeAction(this, "home", "&Start Page", "home", Qt::ALT | Qt::Key_Home)),
       m_labAction(makeAction(this, "lab", "&Kernel Lab", "lab", Qt::CTRL | Qt::Key_K)), m_pages(new QStackedWidget),
-      m_startPage(new StartPage(m_kinds, m_open, m_labAction)), m_messages(new MessageBar), m_status(new ElidedLabel),
-      m_progress(new QProgressBar) {
+      m_startPage(new StartPage(m_kinds, m_open, m_labAction)), m_messages(new MessageBar),
+      m_recovery(new RecoveryBar([this](const std::shared_ptr<EditBackup>& edits) { recover(edits); })),
+      m_status(new ElidedLabel), m_progress(new QProgressBar) {
     auto* start = new QWidget;
     m_startLayout = new QVBoxLayout(start);
     m_startLayout->setContentsMargins({});
     m_startLayout->setSpacing(0);
     m_startLayout->addWidget(m_startPage, 1);
     m_pages->addWidget(start);
-    setCentralWidget(m_pages);
+    setCentralWidget(new QWidget);
+    auto* column = new QVBoxLayout(centralWidget());
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(m_recovery);
+    column->addWidget(m_pages, 1);
     setAcceptDrops(true);
     createMenus();
     createStatusBar();
     showRecent();
     showPage(Page::Start);
     if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
-        resize(QSize(1600, 1000).boundedTo(screen()->availableSize().expandedTo({1280, 720})));
+        resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(16, 48))); // With room for its frame.
 
     connect(m_startPage, &StartPage::openRequested, this, [this](const QStringList& files) { open({files}); });
     connect(m_startPage, &StartPage::sampleRequested, this,
@@ -113,6 +122,7 @@ MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
 }
 
 MainWindow::~MainWindow() {
+    m_backups.setWorkspace(nullptr);
     m_runs.setWorkspace(nullptr);
 }
 
@@ -125,6 +135,18 @@ void MainWindow::createMenus() {
     m_fileMenuEnd = m_fileMenu->addSeparator();
     m_fileMenu->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
 
+    createEditMenu();
+    createViewMenu();
+    m_runMenu = menuBar()->addMenu("&Run");
+    m_runMenu->addActions(m_runs.actions());
+    m_runMenu->addSeparator();
+    menuBar()->addMenu("&Help")->addAction("&About Lamina", this, [this] {
+        showMessage(Severity::Note, "Lamina " LAMINA_VERSION " runs neural networks and tsunami models on mixed "
+                                    "hardware. Its window is built with Qt " QT_VERSION_STR ".");
+    });
+}
+
+void MainWindow::createEditMenu() {
     QMenu* edit = menuBar()->addMenu("&Edit");
     m_undoAction = m_undo.createUndoAction(this);
     m_undoAction->setObjectName("undo");
@@ -134,6 +156,15 @@ void MainWindow::createMenus() {
     m_redoAction->setObjectName("redo");
     m_redoAction->setIcon(icon("redo"));
     m_redoAction->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
+    // Qt would take the names in an edit's text for marks.
+    const auto name = [](QAction* action, const QString& verb, const QString& text) {
+        action->setText(('&' + verb + ' ' + plainMenuText(text)).trimmed());
+        action->setToolTip(plainToolTip((verb + ' ' + text).trimmed() + " (" + action->shortcut().toString() + ')'));
+    };
+    connect(&m_undo, &QUndoGroup::undoTextChanged, this,
+            [=, this](const QString& text) { name(m_undoAction, "Undo", text); });
+    connect(&m_undo, &QUndoGroup::redoTextChanged, this,
+            [=, this](const QString& text) { name(m_redoAction, "Redo", text); });
     edit->addActions({m_undoAction, m_redoAction});
     edit->addSeparator();
     QMenu* place = edit->addMenu("&Place Selected Layers");
@@ -143,15 +174,6 @@ void MainWindow::createMenus() {
         place->setEnabled(m_frame != nullptr);
         if (m_frame)
             fillPlacementMenu(*place, m_frame->workspace());
-    });
-
-    createViewMenu();
-    m_runMenu = menuBar()->addMenu("&Run");
-    m_runMenu->addActions(m_runs.actions());
-    m_runMenu->addSeparator();
-    menuBar()->addMenu("&Help")->addAction("&About Lamina", this, [this] {
-        showMessage(Severity::Note, "Lamina " LAMINA_VERSION " runs neural networks and tsunami models on mixed "
-                                    "hardware. Its window is built with Qt " QT_VERSION_STR ".");
     });
 }
 
@@ -235,7 +257,7 @@ void MainWindow::route(OpenRequest request) {
         file = QDir::cleanPath(QFileInfo(file).absoluteFilePath());
     }
     // From the start page, the user means to begin afresh.
-    if (m_frame && !m_home->isChecked() && m_frame->workspace().accepts(request.files))
+    if (m_frame && !m_home->isChecked() && !request.edits && m_frame->workspace().accepts(request.files))
         return beginOpening(m_frame->workspace(), request);
     const WorkspaceKind* kind = kindFor(m_kinds, request.files);
     if (!kind)
@@ -263,6 +285,8 @@ void MainWindow::beginOpening(Workspace& workspace, const OpenRequest& request) 
 }
 
 void MainWindow::finishOpening(const OpenRequest& request) {
+    if (m_candidate && m_frame && QApplication::activeModalWidget()) // A dialog must not outlive its workspace.
+        return QTimer::singleShot(100, m_opening.get(), [=, this] { finishOpening(request); });
     const QStringList firstFiles = m_candidate ? request.files : QStringList();
     if (m_candidate)
         install(std::move(m_candidate));
@@ -280,11 +304,36 @@ void MainWindow::finishOpening(const OpenRequest& request) {
     } catch (const InputError& error) {
         return refuse(error.what());
     }
+    if (request.edits)
+        restoreEdits(request.edits);
     if (request.run)
         m_runs.start();
     m_opening.release()->deleteLater();
     if (!m_waiting.isEmpty())
         route(m_waiting.takeFirst());
+}
+
+void MainWindow::offerRecovery() {
+    m_recovery->offerNext();
+}
+
+void MainWindow::recover(const std::shared_ptr<EditBackup>& edits) {
+    if (!QFileInfo::exists(edits->originals.front()))
+        return showMessage(Severity::Error, QString("%1 is no longer there. Open %2, which has the changes, and save "
+                                                    "it under a name of your own.")
+                                                .arg(edits->originals.front(), edits->file()));
+    QStringList files = edits->originals;
+    files.removeIf([](const QString& file) { return !QFileInfo::exists(file); }); // Such as one of many images.
+    open({.files = files, .edits = edits});
+}
+
+void MainWindow::restoreEdits(const std::shared_ptr<EditBackup>& edits) try {
+    m_frame->workspace().restoreEdits(edits->file());
+    m_backups.adopt(edits);
+    m_recovery->offerNext();
+    showMessage(Severity::Note, "Your changes are back, and not yet saved. Undo takes them away.");
+} catch (const std::exception& error) {
+    showMessage(Severity::Error, QString("The changes cannot be restored. ") + error.what());
 }
 
 void MainWindow::refuse(const QString& reason) {
@@ -300,6 +349,7 @@ void MainWindow::refuse(const QString& reason) {
 
 void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
     m_runs.setWorkspace(&frame->workspace());
+    m_backups.setWorkspace(&frame->workspace());
     showPage(Page::Start); // Takes the message bar out of the old frame.
     m_frame = std::move(frame);
     Workspace& workspace = m_frame->workspace();
@@ -327,13 +377,14 @@ void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
     });
     connect(&workspace, &Workspace::messagesObsolete, m_messages, &MessageBar::clear);
     connect(&workspace, &Workspace::titleChanged, this, &MainWindow::showTitle);
-    connect(&workspace, &Workspace::saved, this, [this](const QString& file) { remember({file}); });
+    connect(&workspace, &Workspace::saved, this, [this](const QString& file) {
+        m_messages->clear(); // Such as that it could not be saved.
+        remember({file});
+    });
 }
 
 void MainWindow::createLab() {
-    auto* separator = new QAction(this);
-    separator->setSeparator(true);
-    m_lab = new LabPage({m_home, m_open, m_labAction, separator, m_undoAction, m_redoAction});
+    m_lab = new LabPage({m_home, m_open, m_labAction, makeSeparator(this), m_undoAction, m_redoAction});
     m_lab->setDevices(m_devices);
     m_lab->setWorkspace(m_frame ? &m_frame->workspace() : nullptr);
     m_pages->addWidget(m_lab);
@@ -384,7 +435,7 @@ void MainWindow::showRecent() {
         action->deleteLater();
     }
     for (const QStringList& files : recent)
-        m_recentMenu->addAction(QString(files.front()).replace("&", "&&"), this, [=, this] { open({files}); });
+        m_recentMenu->addAction(plainMenuText(files.front()), this, [=, this] { open({files}); });
     m_recentMenu->addSeparator();
     m_recentMenu->addAction("&Clear", this, [this] {
         forgetRecent();
@@ -394,7 +445,11 @@ void MainWindow::showRecent() {
 }
 
 void MainWindow::showTitle() {
-    setWindowTitle(m_frame ? m_frame->workspace().title() + " – Lamina" : "Lamina");
+    if (!m_frame)
+        return setWindowTitle("Lamina");
+    const Workspace& workspace = m_frame->workspace();
+    // To Qt, a single "[*]" is the place for a mark of its own.
+    setWindowTitle((workspace.edited() ? "*" : "") + QString(workspace.title()).replace("[*]", "[*][*]") + " – Lamina");
 }
 
 void MainWindow::showProgress(const Progress& progress) {
@@ -409,8 +464,7 @@ void MainWindow::showProgress(const Progress& progress) {
     const bool known = progress.fraction >= 0;
     m_progress->setVisible(state == RunState::Running || state == RunState::Stopping ||
                            (state == RunState::Paused && known));
-    m_progress->setRange(0, known ? 1000 : 0);
-    m_progress->setValue(qRound(progress.fraction * 1000));
+    showFraction(*m_progress, progress.fraction);
 }
 
 void MainWindow::showMessage(Severity severity, const QString& text) {
@@ -427,6 +481,7 @@ bool MainWindow::settled() const {
 void MainWindow::closeEvent(QCloseEvent* event) {
     if (m_frame && !m_frame->workspace().mayClose())
         return event->ignore();
+    m_backups.setWorkspace(nullptr);
     m_runs.drop();
     if (m_lab)
         m_lab->stop();

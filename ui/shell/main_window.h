@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/shell/background.h"
+#include "ui/shell/edit_backup.h"
 #include "ui/shell/run_controller.h"
 
 #include <QMainWindow>
@@ -15,6 +16,7 @@ namespace lamina::ui {
 
 class LabPage;
 class MessageBar;
+class RecoveryBar;
 class StartPage;
 class WorkspaceFrame;
 
@@ -23,6 +25,7 @@ struct OpenRequest {
     QStringList files;
     QStringList placeRules;
     bool run = false;
+    std::shared_ptr<EditBackup> edits; ///< To be made again, in a new workspace.
 };
 
 /// The start page, one workspace, or the kernel lab.
@@ -35,6 +38,8 @@ public:
     ~MainWindow() override;
 
     void open(OpenRequest request);
+    /// Offers any edits that a crash has left behind.
+    void offerRecovery();
 
     /// Null until something has opened.
     [[nodiscard]] WorkspaceFrame* frame() const { return m_frame.get(); }
@@ -58,6 +63,7 @@ private:
     enum class Page { Start, Workspace, Lab };
 
     void createMenus();
+    void createEditMenu();
     void createViewMenu();
     void createStatusBar();
     void fillToolBar();
@@ -65,6 +71,8 @@ private:
     void route(OpenRequest request);
     void beginOpening(Workspace& workspace, const OpenRequest& request);
     void finishOpening(const OpenRequest& request);
+    void recover(const std::shared_ptr<EditBackup>& edits);
+    void restoreEdits(const std::shared_ptr<EditBackup>& edits);
     void refuse(const QString& reason);
     void install(std::unique_ptr<WorkspaceFrame> frame);
     void createLab();
@@ -80,6 +88,7 @@ private:
     Background m_discovery;
     RunController m_runs;
     QUndoGroup m_undo;
+    BackupKeeper m_backups;
     std::unique_ptr<WorkspaceFrame> m_frame;
     std::unique_ptr<WorkspaceFrame> m_candidate; ///< Replaces m_frame if it opens.
     std::unique_ptr<QObject> m_opening;          ///< Lives, with its connections, while files are being opened.
@@ -101,6 +110,7 @@ private:
     StartPage* m_startPage;
     LabPage* m_lab = nullptr; ///< Made when it is first shown.
     MessageBar* m_messages;
+    RecoveryBar* m_recovery;
     QLabel* m_status;
     QProgressBar* m_progress;
 };

@@ -17,6 +17,9 @@ MessageBar::MessageBar() : m_text(plainLabel()), m_more(new QToolButton), m_log(
     m_text->setMinimumWidth(100); // Else a long path would widen the window.
     m_text->setMaximumHeight(fontMetrics().lineSpacing() * 8);
     m_more->setCheckable(true);
+    m_more->setAccessibleName("Show all messages");
+    m_more->setToolTip("Show all messages");
+    m_log->setAccessibleName("All messages");
     m_log->setReadOnly(true);
     m_log->setMaximumBlockCount(1000);
     m_log->setFixedHeight(110);
@@ -69,9 +72,7 @@ void MessageBar::paintEvent(QPaintEvent*) {
         {"info", &Theme::accent}, {"warning", &Theme::warning}, {"error", &Theme::error}};
     const auto& [name, color] = looks[static_cast<int>(m_severity)];
     QPainter painter(this);
-    painter.fillRect(rect(), blend(theme().panel, theme().*color, 0.16));
-    painter.fillRect(0, height() - 1, width(), 1, blend(theme().panel, theme().*color, 0.5));
-    icon(name, color).paint(&painter, QRect(11, 9, 18, 18));
+    paintBanner(painter, rect(), name, color);
 }
 
 } // namespace lamina::ui

@@ -2,6 +2,8 @@
 
 #include <QMenu>
 
+#include "ui/shell/text.h"
+
 namespace lamina::ui {
 namespace {
 
@@ -29,12 +31,14 @@ void addReplicas(QMenu& menu, Workspace& workspace, const std::vector<Lane>& lan
         if (lane.id == autoLane)
             continue;
         const bool there = std::ranges::includes(lane.layers, workspace.selection());
-        addCheck(menu, lane.id, there, there || lane.objection.isEmpty(), workspace, [&workspace, lane, there] {
-            if (!there)
-                return moveSelection(workspace, lane, true);
-            editSelection(workspace, "Take %1 off a device",
-                          [&](Assignment& assignment) { std::erase(assignment.devices, lane.id.toStdString()); });
-        });
+        addCheck(menu, plainMenuText(lane.id), there, there || lane.objection.isEmpty(), workspace,
+                 [&workspace, lane, there] {
+                     if (!there)
+                         return moveSelection(workspace, lane, true);
+                     editSelection(workspace, "Take %1 off a device", [&](Assignment& assignment) {
+                         std::erase(assignment.devices, lane.id.toStdString());
+                     });
+                 });
     }
 }
 
@@ -62,7 +66,8 @@ void fillPlacementMenu(QMenu& menu, Workspace& workspace) {
         return menu.addAction("Select layers to place them")->setEnabled(false);
     const std::vector<Lane> lanes = lanesOf(workspace);
     for (const Lane& lane : lanes)
-        menu.addAction("Move to " + lane.id, &workspace, [&workspace, lane] { moveSelection(workspace, lane, false); })
+        menu.addAction("Move to " + plainMenuText(lane.id), &workspace,
+                       [&workspace, lane] { moveSelection(workspace, lane, false); })
             ->setEnabled(lane.objection.isEmpty());
     menu.addSeparator();
     addReplicas(*menu.addMenu(workspace.isPipeline() ? "Replicate On" : "Split Over"), workspace, lanes);

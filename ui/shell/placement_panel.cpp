@@ -17,7 +17,6 @@ PlacementPanel::PlacementPanel(Workspace& workspace, QWidget* tools)
     m_selection->setFont(smallFont());
     m_rules->setObjectName("placementRules");
     m_rules->setAccessibleName("Placement rules");
-    m_rules->setPlaceholderText("Or type: cpu=1-4 cuda:0=5-");
     m_rules->setToolTip("The placement as --place takes it. Press Enter to apply.");
 
     auto* footer = new QVBoxLayout;
@@ -49,6 +48,9 @@ PlacementPanel::PlacementPanel(Workspace& workspace, QWidget* tools)
 void PlacementPanel::showRules() {
     m_rules->setText(describePlacement(m_workspace.placement()));
     m_rules->setCursorPosition(0);
+    m_rules->setPlaceholderText(m_workspace.layers().size() == 1 ? "Or type: cpu:0 cpu:1"
+                                : m_workspace.isPipeline()       ? "Or type: cpu=1-4 cuda:0=5-"
+                                                                 : "Or type: cpu=1 cuda:0=2-");
     m_rules->setEnabled(!m_workspace.layers().empty());
 }
 
@@ -71,7 +73,8 @@ void PlacementPanel::showSelection() {
     const char* hint = !m_workspace.isPipeline()                                  ? "; Ctrl splits over several"
                        : selection.size() == 1 && m_workspace.layers().size() > 1 ? "; Shift takes a range"
                                                                                   : "";
-    m_selection->setText(QString("Drag %1 to a lane%2").arg(describeLayers(selection), hint));
+    const QString what = m_workspace.layers().size() == 1 ? "it" : describeLayers(selection);
+    m_selection->setText(QString("Drag %1 to a lane%2").arg(what, hint));
 }
 
 } // namespace lamina::ui

@@ -135,6 +135,7 @@ void showRunComparison(const Workspace& workspace, const std::vector<std::size_t
     table->horizontalHeader()->setMinimumSectionSize(13 * line);
     table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     table->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Interactive);
+    table->setAccessibleName("Runs side by side");
     auto* dialog = new QDialog(parent);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle("Runs Side by Side");

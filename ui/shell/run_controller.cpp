@@ -29,12 +29,17 @@ RunController::RunController()
       m_stop(makeAction(this, "stop", "&Stop", "stop", Qt::SHIFT | Qt::Key_F5)),
       m_restart(makeAction(this, "restart", "R&estart", "restart", Qt::CTRL | Qt::Key_R)) {
     m_run->setIcon(icon("run", &Theme::good));
-    connect(m_run, &QAction::triggered, this, [this] { m_live ? request(&RunControl::resume) : start(); });
+    const auto startIfAllowed = [this](Run::Start how) {
+        if (m_workspace->mayRun())
+            start(how);
+    };
+    connect(m_run, &QAction::triggered, this,
+            [=, this] { m_live ? request(&RunControl::resume) : startIfAllowed(Run::Start::Running); });
     connect(m_pause, &QAction::triggered, this, [this] { request(&RunControl::pause); });
     connect(m_step, &QAction::triggered, this,
-            [this] { m_live ? request(&RunControl::step) : start(Run::Start::OneStep); });
+            [=, this] { m_live ? request(&RunControl::step) : startIfAllowed(Run::Start::OneStep); });
     connect(m_stop, &QAction::triggered, this, [this] { request(&RunControl::stop); });
-    connect(m_restart, &QAction::triggered, this, [this] { start(); });
+    connect(m_restart, &QAction::triggered, this, [=] { startIfAllowed(Run::Start::Running); });
     connect(&m_timer, &QTimer::timeout, this, &RunController::poll);
     m_timer.setInterval(33);
     enableActions();

@@ -19,7 +19,25 @@ private:
     std::shared_ptr<Job> m_job;
 };
 
+class StandIn final : public Job {
+public:
+    explicit StandIn(std::string progress) : m_progress(std::move(progress)) {}
+
+    void run(RunContext& context) override {
+        context.progress.set({m_progress});
+        while (context.control.await() != RunControl::Permit::Stop)
+            context.control.rest(1);
+    }
+
+private:
+    std::string m_progress;
+};
+
 } // namespace
+
+std::shared_ptr<Job> standInJob(std::string progress) {
+    return std::make_shared<StandIn>(std::move(progress));
+}
 
 void RunSlot::start(std::shared_ptr<Job> job, Run::Start start) {
     drop();

@@ -24,4 +24,7 @@ private:
     bool m_dropped = false;
 };
 
+/// Stands in for a run that was asked for while an edit was still being checked. It only waits to be replaced.
+std::shared_ptr<Job> standInJob(std::string progress);
+
 } // namespace lamina::ui

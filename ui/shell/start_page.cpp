@@ -19,6 +19,7 @@ class SampleCard final : public QAbstractButton {
 public:
     explicit SampleCard(const Sample& sample) : m_description(sample.description) {
         setText(sample.title);
+        setAccessibleDescription(sample.description);
         setObjectName("sample");
         setCursor(Qt::PointingHandCursor);
         setAttribute(Qt::WA_Hover);
@@ -28,7 +29,7 @@ public:
         setMaximumWidth(400);
         setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
         if (sample.thumbnail)
-            m_loader.start([draw = sample.thumbnail] { return draw(QSize(340, pictureHeight) * 2); },
+            m_loader.start([draw = sample.thumbnail] { return draw(QSize(236, pictureHeight) * 2); },
                            [this](QImage image) {
                                m_thumbnail = std::move(image);
                                update();
@@ -120,7 +121,7 @@ QLayout* banner(QAction* openAction, QAction* labAction, QPushButton* resume) {
     resume->setMinimumHeight(32);
     layout->addWidget(resume);
     for (QAction* action : {labAction, openAction}) {
-        auto* button = new QPushButton(action->icon(), action->text().remove('&'));
+        auto* button = new QPushButton(action->icon(), ' ' + action->text().remove('&'));
         button->setMinimumSize(110, 32);
         QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
         layout->addWidget(button);
@@ -199,6 +200,7 @@ StartPage::StartPage(const std::vector<WorkspaceKind>& kinds, QAction* openActio
     centring->addStretch();
     setWidget(page);
     setWidgetResizable(true);
+    setFocusPolicy(Qt::NoFocus);
     setFrameShape(QFrame::NoFrame);
 }
 
@@ -209,7 +211,7 @@ void StartPage::setDevices(const std::vector<DeviceInfo>& devices) {
 }
 
 void StartPage::setResumable(const QString& title) {
-    m_resume->setText("  Back to " + fontMetrics().elidedText(title, Qt::ElideMiddle, 180).replace("&", "&&") + "  ");
+    m_resume->setText("  Back to " + plainMenuText(fontMetrics().elidedText(title, Qt::ElideMiddle, 180)) + "  ");
     m_resume->setVisible(!title.isEmpty());
 }
 

@@ -68,6 +68,10 @@ QString plainToolTip(const QString& text) {
     return "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
 }
 
+QString plainMenuText(QString text) {
+    return text.replace('&', "&&").replace('\t', ' ');
+}
+
 std::filesystem::path toPath(const QString& file) {
     return QFile::encodeName(file).toStdString();
 }

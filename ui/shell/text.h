@@ -24,6 +24,9 @@ std::optional<double> parseNumber(QString text);
 /// Wraps a user's text so that a tool tip shows it as it is, and never as markup.
 QString plainToolTip(const QString& text);
 
+/// The same for a menu or a button, to which `&` and a tab are marks.
+QString plainMenuText(QString text);
+
 std::filesystem::path toPath(const QString& file);
 QString toQString(const std::filesystem::path& file);
 

@@ -64,7 +64,8 @@ public:
 
     int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
                   QStyleHintReturn* result) const override {
-        if (hint == SH_DockWidget_ButtonsHaveFrame || hint == SH_EtchDisabledText)
+        if (hint == SH_DockWidget_ButtonsHaveFrame || hint == SH_EtchDisabledText ||
+            hint == SH_DialogButtonBox_ButtonsHaveIcons)
             return 0;
         return QProxyStyle::styleHint(hint, option, widget, result);
     }

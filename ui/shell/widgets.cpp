@@ -1,17 +1,41 @@
 #include "ui/shell/widgets.h"
 
+#include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QFileDialog>
 #include <QHeaderView>
+#include <QHelpEvent>
 #include <QPainter>
-#include <QSettings>
+#include <QProgressBar>
+#include <QStyledItemDelegate>
 #include <QTableView>
 #include <QToolButton>
+#include <QToolTip>
+#include <QTreeView>
 
 namespace lamina::ui {
+namespace {
+
+/// Takes its colour when painting, so that it follows the theme.
+class DetailDelegate final : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        return QStyledItemDelegate::sizeHint(option, index) + QSize(4, 5);
+    }
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->palette.setColor(QPalette::Text, theme().muted);
+        option->displayAlignment = Qt::AlignRight | Qt::AlignVCenter;
+    }
+};
+
+} // namespace
 
 QLabel* plainLabel(const QString& text, bool muted) {
     auto* label = new QLabel;
@@ -25,6 +49,14 @@ ElidedLabel::ElidedLabel(const QString& text, bool muted) {
     setTextFormat(Qt::PlainText);
     setProperty("muted", muted);
     setText(text);
+}
+
+bool ElidedLabel::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip || !toolTip().isEmpty() ||
+        fontMetrics().horizontalAdvance(text()) <= contentsRect().width())
+        return QLabel::event(event);
+    QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(), plainToolTip(text()), this);
+    return true;
 }
 
 void ElidedLabel::paintEvent(QPaintEvent*) {
@@ -56,6 +88,27 @@ QToolButton* toolButton(QAction* action, Qt::ToolButtonStyle style) {
     return button;
 }
 
+QWidget* toolRow(const QList<QAction*>& actions) {
+    auto* row = new QWidget;
+    auto* layout = new QHBoxLayout(row);
+    layout->setContentsMargins(2, 3, 2, 3);
+    layout->setSpacing(0);
+    for (QAction* action : actions) {
+        QToolButton* button = toolButton(action, Qt::ToolButtonTextUnderIcon);
+        button->setFont(smallFont());
+        button->setStyleSheet("QToolButton { padding: 3px 0; }"); // Six must fit a narrow dock.
+        button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+        layout->addWidget(button);
+    }
+    return row;
+}
+
+QAction* makeSeparator(QObject* parent) {
+    auto* action = new QAction(parent);
+    action->setSeparator(true);
+    return action;
+}
+
 QWidget* captioned(const QString& caption, QWidget* control) {
     auto* box = new QWidget;
     auto* layout = new QHBoxLayout(box);
@@ -82,6 +135,12 @@ void paintHint(QPainter& painter, const QRect& area, const QString& hint) {
     painter.setPen(theme().muted);
     const int margin = std::max(12, (area.width() - 460) / 2);
     painter.drawText(area.adjusted(margin, 0, -margin, 0), Qt::AlignCenter | Qt::TextWordWrap, hint);
+}
+
+void paintBanner(QPainter& painter, const QRect& area, const QString& iconName, QColor Theme::* color) {
+    painter.fillRect(area, blend(theme().panel, theme().*color, 0.16));
+    painter.fillRect(area.left(), area.bottom(), area.width(), 1, blend(theme().panel, theme().*color, 0.5));
+    icon(iconName, color).paint(&painter, QRect(area.left() + 11, area.top() + 9, 18, 18));
 }
 
 void paintText(QPainter& painter, const QRectF& area, const QString& text, const QColor& color,
@@ -129,19 +188,21 @@ void styleTable(QTableView& table) {
     table.horizontalHeader()->setMinimumSectionSize(line * 2);
 }
 
-QString chooseSaveFile(QWidget* parent, const QString& title, const QString& suggestion, const QString& nameFilter) {
-    QFileDialog dialog(parent, title, QDir(lastFolder()).filePath(suggestion), nameFilter);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(QFileInfo(suggestion).suffix());
-    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().front() : QString();
+void styleList(QTreeView& list) {
+    list.setFrameShape(QFrame::NoFrame);
+    list.setHeaderHidden(true);
+    list.setAllColumnsShowFocus(true);
+    list.setIndentation(12);
+    list.setUniformRowHeights(true);
+    list.setItemDelegateForColumn(1, new DetailDelegate(&list));
+    list.header()->setStretchLastSection(false);
+    list.header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    list.header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
 }
 
-QString lastFolder() {
-    return QSettings().value("folder").toString();
-}
-
-void rememberFolderOf(const QString& file) {
-    QSettings().setValue("folder", QFileInfo(file).absolutePath());
+void showFraction(QProgressBar& bar, double fraction) {
+    bar.setRange(0, fraction < 0 ? 0 : 1000);
+    bar.setValue(qRound(fraction * 1000));
 }
 
 } // namespace lamina::ui

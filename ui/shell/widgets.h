@@ -3,11 +3,15 @@
 #include <QLabel>
 
 class QAction;
+class QProgressBar;
 class QTableView;
 class QToolButton;
+class QTreeView;
 class QVBoxLayout;
 
 namespace lamina::ui {
+
+struct Theme;
 
 /// A label that never reads its text as markup.
 QLabel* plainLabel(const QString& text = {}, bool muted = false);
@@ -19,6 +23,8 @@ public:
     [[nodiscard]] QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
 
 protected:
+    /// Without a tool tip of its own, it gives the text that it had to shorten.
+    bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
 };
 
@@ -28,6 +34,11 @@ QAction* makeAction(QObject* parent, const QString& id, const QString& text, con
 
 QToolButton* toolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly);
 
+/// Buttons of equal width, with their names under their icons, for the top of a panel.
+QWidget* toolRow(const QList<QAction*>& actions);
+
+QAction* makeSeparator(QObject* parent);
+
 /// A control with a caption to its left, for the tool bar.
 QWidget* captioned(const QString& caption, QWidget* control);
 
@@ -36,6 +47,9 @@ QVBoxLayout* makeCard(QFrame& frame, const QString& title);
 
 /// Says, in the middle of an empty panel, what goes there.
 void paintHint(QPainter& painter, const QRect& area, const QString& hint);
+
+/// The ground of a bar that has something to say, with an icon in its left margin.
+void paintBanner(QPainter& painter, const QRect& area, const QString& iconName, QColor Theme::* color);
 
 /// One line, shortened to fit, in the painter's font.
 void paintText(QPainter& painter, const QRectF& area, const QString& text, const QColor& color,
@@ -50,11 +64,10 @@ void paintDevices(QPainter& painter, const QRectF& area, const std::vector<std::
 /// Dense rows, selected whole, without a grid.
 void styleTable(QTableView& table);
 
-/// Asks where to save a file; empty if the user calls it off. The suggestion gives the usual suffix.
-QString chooseSaveFile(QWidget* parent, const QString& title, const QString& suggestion, const QString& nameFilter);
+/// Two columns without headings: names, and at the right a detail of each.
+void styleList(QTreeView& list);
 
-/// Where file dialogs start, and how they remember it.
-QString lastFolder();
-void rememberFolderOf(const QString& file);
+/// Busy while the fraction is negative.
+void showFraction(QProgressBar& bar, double fraction);
 
 } // namespace lamina::ui

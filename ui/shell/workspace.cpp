@@ -28,8 +28,9 @@ void Workspace::pushEdit(const QString& text, std::function<void()> undo, std::f
     m_undoStack.push(new Edit(text, std::move(undo), std::move(redo)));
 }
 
-void Workspace::setTitle(const QString& title) {
+void Workspace::setTitle(const QString& title, bool edited) {
     m_title = title;
+    m_edited = edited;
     emit titleChanged();
 }
 

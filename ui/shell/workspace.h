@@ -45,6 +45,12 @@ struct WorkspaceViews {
     QWidget* placementTools = nullptr; ///< Above the lanes.
 };
 
+/// What a crash would lose.
+struct UnsavedEdits {
+    QStringList originals;                          ///< The files that open as they were before the edits.
+    std::function<void(const QString& file)> write; ///< Quick. Throws if it cannot.
+};
+
 /// One open network or tsunami. The window supplies opening, running, placement, the timeline, messages and undo;
 /// a workspace supplies its views and its job. GUI thread only; see background.h for slow work.
 class Workspace : public QObject {
@@ -94,10 +100,20 @@ public:
     /// Asked before the user replaces or closes this workspace: the place to offer saving.
     [[nodiscard]] virtual bool mayClose() { return true; }
 
+    /// Asked before the user starts a run, which takes the place of the last.
+    [[nodiscard]] virtual bool mayRun() { return true; }
+
+    [[nodiscard]] virtual std::optional<UnsavedEdits> unsavedEdits() const { return std::nullopt; }
+    /// With their originals open, makes the edits written to `file` again, as one that can be undone. Throws
+    /// InputError.
+    virtual void restoreEdits(const QString& /*file*/) {}
+
     /// Whether a view still waits for background work. `--screenshot` waits until it does not.
     [[nodiscard]] virtual bool busy() const { return false; }
 
     [[nodiscard]] const QString& title() const { return m_title; }
+    /// Whether it differs from its file.
+    [[nodiscard]] bool edited() const { return m_edited; }
     [[nodiscard]] QUndoStack& undoStack() { return m_undoStack; }
 
     /// Makes an edit that can be undone: calls `apply(after)` now and on redo, and `apply(before)` on undo.
@@ -205,6 +221,7 @@ signals:
     /// Puts a file that the workspace has written on the list of recent files.
     void saved(const QString& file);
 
+    /// Also of `edited()`.
     void titleChanged();
     void layersChanged();
     void placementChanged();
@@ -220,7 +237,7 @@ signals:
     void selectionChanged();
 
 protected:
-    void setTitle(const QString& title);
+    void setTitle(const QString& title, bool edited = false);
     /// Forgets the costs and the predictor, and selects the first layer. An empty `placement` leaves every layer to
     /// `auto`.
     void setLayers(std::vector<PlacedLayer> layers, Placement placement = {}, LayerSet pinned = {});
@@ -233,6 +250,7 @@ private:
     [[nodiscard]] Performance predict(const Placement& placement) const;
 
     QString m_title;
+    bool m_edited = false;
     QUndoStack m_undoStack;
     std::vector<PlacedLayer> m_layers;
     Placement m_placement;

@@ -1,6 +1,7 @@
 #include "ui/shell/workspace_frame.h"
 
 #include "core/io/trace_file.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/dock_title.h"
 #include "ui/shell/lanes.h"
 #include "ui/shell/placement_panel.h"
@@ -140,6 +141,34 @@ void WorkspaceFrame::resetLayout() {
 void WorkspaceFrame::saveLayout() const {
     if (m_arranged && isVisible())
         QSettings().setValue(m_settingsKey, saveState());
+}
+
+/// Panel by panel, as one reads: Qt would go by the order of making, and through the docks that lie behind others.
+bool WorkspaceFrame::focusNextPrevChild(bool next) {
+    QList<QWidget*> panels{centralWidget()};
+    for (QDockWidget* dock : m_docks)
+        if (!dock->isFloating() && dock->geometry().intersects(rect()))
+            panels << dock;
+    std::ranges::sort(panels, {}, [](const QWidget* panel) { return std::pair(panel->x(), panel->y()); });
+    panels.prepend(m_toolBar);
+    QList<QWidget*> stops;
+    qsizetype current = -1;
+    for (const QWidget* panel : panels)
+        for (QWidget* widget = window()->nextInFocusChain(); widget != window(); widget = widget->nextInFocusChain()) {
+            if (!panel->isAncestorOf(widget))
+                continue;
+            if (widget == window()->focusWidget())
+                current = stops.size();
+            else if (!(widget->focusPolicy() & Qt::TabFocus) || widget->focusProxy() || !widget->isVisible() ||
+                     !widget->isEnabled())
+                continue;
+            stops << widget;
+        }
+    if (stops.isEmpty())
+        return QMainWindow::focusNextPrevChild(next);
+    const qsizetype index = next ? current + 1 : std::max<qsizetype>(current, 0) + stops.size() - 1;
+    stops[index % stops.size()]->setFocus(next ? Qt::TabFocusReason : Qt::BacktabFocusReason);
+    return true;
 }
 
 void WorkspaceFrame::showEvent(QShowEvent*) {

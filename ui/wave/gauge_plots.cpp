@@ -70,6 +70,7 @@ GaugePlots::GaugePlots(WaveScene& scene)
     connect(&m_refresh, &QTimer::timeout, this, &GaugePlots::refresh);
     connect(&scene, &WaveScene::replaced, this, &GaugePlots::takeModel);
     connect(&scene, &WaveScene::changed, this, &GaugePlots::showTime);
+    m_plot->setAccessibleName("Sea level at the gauges");
     m_plot->setToolTip("Click to go to a time, use the wheel to zoom, and double-click to enlarge");
     connectMouse();
 }

@@ -74,7 +74,7 @@ void paintLabel(QPainter& painter, QPointF baseline, const QString& text, const 
     painter.drawPixmap(QPointF((corner * ratio).toPoint()) / ratio, picture);
 }
 
-void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& grid) {
+void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& grid, const QRectF& covered) {
     const QRect area = (viewport.outline(grid) & QRectF({}, viewport.size)).toRect();
     const Graticule graticule(viewport.window(), grid);
     const QColor line = faded(theme().text, 0.14F);
@@ -89,7 +89,8 @@ void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& 
     for (const Graticule::Line& parallel : graticule.parallels) {
         const auto y = static_cast<int>(parallel.pixel);
         painter.fillRect(area.left(), y, area.width(), 1, line);
-        if (y > area.top() + 16)
+        const QRect box = painter.fontMetrics().boundingRect(parallel.label.c_str()).translated(area.left() + 4, y - 4);
+        if (y > area.top() + 16 && !covered.intersects(box))
             paintLabel(painter, QPoint(area.left() + 4, y - 4), parallel.label.c_str(), label);
     }
 }
@@ -118,12 +119,15 @@ void paintScaleBar(QPainter& painter, QPointF bottomLeft, const MapViewport& vie
     paintLabel(painter, bar.bottomRight() + QPoint(7, 3), formatDistance(metres).c_str(), theme().text);
 }
 
-QRectF paintFieldLegend(QPainter& painter, const QRectF& area, const FieldScale& scale) {
+QRectF fieldLegendPlate(const QRectF& area, const FieldScale& scale) {
+    const double height = (scale.ticks().empty() ? 1 : 2) * QFontMetricsF(smallFont()).height() + 24;
+    return {area.left(), area.bottom() - height, 220, height};
+}
+
+void paintFieldLegend(QPainter& painter, const QRectF& plate, const FieldScale& scale) {
     painter.setFont(smallFont());
     const QFontMetricsF metrics(painter.font());
     const std::vector<FieldScale::Tick> ticks = scale.ticks();
-    const double height = (ticks.empty() ? 1 : 2) * metrics.height() + 24;
-    const QRectF plate(area.left(), area.bottom() - height, 220, height);
     paintPlateShape(painter, plate);
 
     const QRectF bar(plate.left() + 14, plate.top() + metrics.height() + 8, plate.width() - 28, 9);
@@ -143,7 +147,6 @@ QRectF paintFieldLegend(QPainter& painter, const QRectF& area, const FieldScale&
                                  bar.bottom() + 3 + metrics.ascent()),
                          label);
     }
-    return plate;
 }
 
 void paintPlate(QPainter& painter, const QRectF& area, Qt::Alignment alignment, const QString& text) {

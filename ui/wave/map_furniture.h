@@ -24,13 +24,16 @@ QColor faded(QColor color, float alpha);
 /// With a rim, so that it reads over any colour.
 void paintLabel(QPainter& painter, QPointF baseline, const QString& text, const QColor& color);
 
-/// With its labels along the top and left of what is in sight of the grid.
-void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& grid);
+/// With its labels along the top and left of what is in sight of the grid, but for those that would be `covered`.
+void paintGraticule(QPainter& painter, const MapViewport& viewport, const Grid& grid, const QRectF& covered);
 
 void paintIsochrones(QPainter& painter, const Isochrones& lines);
 
-/// In the lower left corner of `area`. Returns its plate.
-QRectF paintFieldLegend(QPainter& painter, const QRectF& area, const FieldScale& scale);
+/// In the lower left corner of `area`.
+QRectF fieldLegendPlate(const QRectF& area, const FieldScale& scale);
+void paintFieldLegend(QPainter& painter, const QRectF& plate, const FieldScale& scale);
+
+inline constexpr int scaleBarHeight = 20;
 
 /// True from west to east at the middle of the map.
 void paintScaleBar(QPainter& painter, QPointF bottomLeft, const MapViewport& viewport, const Grid& grid);

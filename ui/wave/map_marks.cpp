@@ -44,6 +44,71 @@ void paintSlide(QPainter& painter, const MapScene& scene, const wave::Landslide&
     painter.restore();
 }
 
+/// Which parts of the screen are taken, in small squares: testing boxes in pairs is too slow for thousands of gauges.
+class Room {
+public:
+    explicit Room(QSizeF size)
+        : m_squares(squaresOf(QRectF({}, size))), m_taken(m_squares.width() * m_squares.height()) {}
+
+    void take(const QRectF& box) {
+        const QRect part = squaresOf(box) & m_squares;
+        for (int y = part.top(); y <= part.bottom(); ++y)
+            std::fill_n(m_taken.begin() + offsetOf(part.left(), y), part.width(), true);
+    }
+
+    [[nodiscard]] bool has(const QRectF& box) const {
+        const QRect part = squaresOf(box);
+        if (!m_squares.contains(part))
+            return false;
+        for (int y = part.top(); y <= part.bottom(); ++y)
+            if (const auto row = m_taken.begin() + offsetOf(part.left(), y);
+                std::count(row, row + part.width(), true) > 0)
+                return false;
+        return true;
+    }
+
+private:
+    static QRect squaresOf(const QRectF& box) { return QRectF(box.topLeft() / 2, box.size() / 2).toAlignedRect(); }
+    [[nodiscard]] std::ptrdiff_t offsetOf(int x, int y) const { return std::ptrdiff_t{y} * m_squares.width() + x; }
+
+    QRect m_squares;
+    std::vector<char> m_taken;
+};
+
+/// Empty if the layer is not outlined, or out of sight.
+QRectF nestOutline(const MapScene& scene, std::size_t layer, bool chosen) {
+    const std::optional<wave::Extent> extent = scene.layerExtent(layer);
+    const QRectF sight = QRectF({}, scene.viewport.size).adjusted(-20, -20, 20, 20);
+    return extent && (layer > 0 || chosen) ? scene.box(*extent) & sight : QRectF();
+}
+
+std::vector<MapLabel> nestLabels(const MapScene& scene, ScenarioPart selected) {
+    const std::vector<wave::Layer>& layers = scene.scenario.layers;
+    const QFontMetricsF metrics(smallFont());
+    std::vector<MapLabel> labels;
+    for (std::size_t index = 0; index < layers.size(); ++index) {
+        const bool chosen = selected == ScenarioPart{Kind::Layer, index};
+        const QRectF shape = nestOutline(scene, index, chosen);
+        const QString name = metrics.elidedText(layers[index].name.c_str(), Qt::ElideRight, 160);
+        const QRectF box(shape.left() + (chosen ? 7 : 0), shape.top() - metrics.height() - (chosen ? 5 : 2),
+                         metrics.horizontalAdvance(name), metrics.height());
+        if (shape.isEmpty() || box.left() < 0 || box.top() < 14)
+            continue;
+        const auto inTheWay = [&](const MapLabel& other) { return other.box.intersects(box); };
+        const bool tiny = layers[index].parent != layers.front().name && std::max(shape.width(), shape.height()) < 24;
+        if (chosen)
+            std::erase_if(labels, inTheWay);
+        if (chosen || (!tiny && std::ranges::none_of(labels, inTheWay)))
+            labels.push_back({index, name, box});
+    }
+    return labels;
+}
+
+void paintName(QPainter& painter, const MapLabel& label, const QColor& color) {
+    painter.setFont(smallFont());
+    paintLabel(painter, label.box.topLeft() + QPointF(0, QFontMetricsF(painter.font()).ascent()), label.text, color);
+}
+
 } // namespace
 
 wave::Extent MapScene::framed(wave::Extent extent) const {
@@ -140,37 +205,55 @@ std::optional<ScenarioPart> MapScene::faultAt(QPointF at) const {
     return std::ranges::any_of(tableFaults(), holds) ? std::optional(ScenarioPart{Kind::Source}) : std::nullopt;
 }
 
+std::vector<MapLabel> gaugeLabels(const MapScene& scene, ScenarioPart selected) {
+    constexpr double gap = 9;
+    Room room(scene.viewport.size);
+    for (const MapLabel& nest : nestLabels(scene, selected))
+        room.take(nest.box);
+    std::vector<std::pair<std::size_t, QPointF>> seen;
+    for (std::size_t index = 0; index < scene.scenario.gauges.size(); ++index) {
+        const QPointF point = scene.point(scene.scenario.gauges[index].position);
+        if (!QRectF({}, scene.viewport.size).contains(point))
+            continue;
+        room.take(QRectF(point, point).adjusted(-gaugeRadius, -gaugeRadius, gaugeRadius, gaugeRadius));
+        seen.insert(selected == ScenarioPart{Kind::Gauge, index} ? seen.begin() : seen.end(), {index, point});
+    }
+    const QFontMetricsF metrics(smallFont());
+    std::vector<MapLabel> labels;
+    for (const auto& [index, point] : seen) {
+        const QString name = metrics.elidedText(scene.scenario.gauges[index].name.c_str(), Qt::ElideRight, 160);
+        const QSizeF size(metrics.horizontalAdvance(name), metrics.height());
+        const std::array places{QRectF(point + QPointF(gap, -size.height() / 2), size),
+                                QRectF(point - QPointF(gap + size.width(), size.height() / 2), size),
+                                QRectF(point + QPointF(-size.width() / 2, gap - 2), size),
+                                QRectF(point - QPointF(size.width() / 2, gap - 2 + size.height()), size)};
+        const auto free = std::ranges::find_if(places, [&](const QRectF& place) { return room.has(place); });
+        if (free == places.end() && selected != ScenarioPart{Kind::Gauge, index})
+            continue;
+        labels.push_back({index, name, free == places.end() ? places.front() : *free});
+        room.take(labels.back().box.adjusted(-3, 0, 3, 0));
+    }
+    return labels;
+}
+
 void paintNests(QPainter& painter, const MapScene& scene, ScenarioPart selected) {
-    painter.setFont(smallFont());
+    const auto isChosen = [&](std::size_t layer) { return selected == ScenarioPart{Kind::Layer, layer}; };
+    const auto colorOf = [&](std::size_t layer) {
+        return isChosen(layer) ? theme().accent : faded(theme().text, 0.85F);
+    };
     painter.setBrush(Qt::NoBrush);
-    const std::vector<wave::Layer>& layers = scene.scenario.layers;
-    const QFontMetricsF metrics(painter.font());
-    const QRectF sight = QRectF({}, scene.viewport.size).adjusted(-20, -20, 20, 20);
-    std::vector<QRectF> labels;
-    for (std::size_t index = 0; index < layers.size(); ++index) {
-        const bool chosen = selected == ScenarioPart{Kind::Layer, index};
-        const std::optional<wave::Extent> extent = scene.layerExtent(index);
-        const QRectF shape = extent && (index > 0 || chosen) ? scene.box(*extent) & sight : QRectF();
+    for (std::size_t layer = 0; layer < scene.scenario.layers.size(); ++layer) {
+        const QRectF shape = nestOutline(scene, layer, isChosen(layer));
         if (shape.isEmpty())
             continue;
-        const QColor color = chosen ? theme().accent : faded(theme().text, 0.85F);
         const QRectF crisp = QRectF(shape.toRect()).translated(0.5, 0.5);
-        painter.setPen(QPen(faded(theme().panel, 0.6F), chosen ? 4 : 3));
+        painter.setPen(QPen(faded(theme().panel, 0.6F), isChosen(layer) ? 4 : 3));
         painter.drawRect(crisp);
-        painter.setPen(QPen(color, chosen ? 2 : 1));
+        painter.setPen(QPen(colorOf(layer), isChosen(layer) ? 2 : 1));
         painter.drawRect(crisp);
-
-        const QString name = metrics.elidedText(layers[index].name.c_str(), Qt::ElideRight, 160);
-        const QRectF label(shape.left() + (chosen ? 7 : 0), shape.top() - metrics.height() - (chosen ? 5 : 2),
-                           metrics.horizontalAdvance(name), metrics.height());
-        const bool crowded =
-            (layers[index].parent != layers.front().name && std::max(shape.width(), shape.height()) < 24) ||
-            std::ranges::any_of(labels, [&](const QRectF& other) { return other.intersects(label); });
-        if (label.left() < 0 || label.top() < 14 || (crowded && !chosen))
-            continue;
-        labels.push_back(label);
-        paintLabel(painter, {label.left(), label.top() + metrics.ascent()}, name, color);
     }
+    for (const MapLabel& label : nestLabels(scene, selected))
+        paintName(painter, label, colorOf(label.index));
 }
 
 void paintFaults(QPainter& painter, const MapScene& scene, ScenarioPart selected) {
@@ -201,10 +284,7 @@ void paintFaults(QPainter& painter, const MapScene& scene, ScenarioPart selected
 }
 
 void paintGauges(QPainter& painter, const MapScene& scene, ScenarioPart selected) {
-    painter.setFont(smallFont());
-    const QFontMetricsF metrics(painter.font());
     const WaveModel& model = scene.model;
-    std::vector<QRectF> labels;
     for (std::size_t index = 0; index < scene.scenario.gauges.size(); ++index) {
         const wave::Gauge& gauge = scene.scenario.gauges[index];
         const QPointF point = scene.point(gauge.position);
@@ -218,17 +298,9 @@ void paintGauges(QPainter& painter, const MapScene& scene, ScenarioPart selected
         painter.setPen(QPen(Qt::black, 1.2));
         painter.setBrush(chosen ? theme().accent : silent ? theme().error : Qt::white);
         painter.drawEllipse(point, radius, radius);
-
-        const QString name = metrics.elidedText(gauge.name.c_str(), Qt::ElideRight, 160);
-        QRectF label(point.x() + 9, point.y() - metrics.height() / 2, metrics.horizontalAdvance(name),
-                     metrics.height());
-        if (label.right() > scene.viewport.size.width())
-            label.moveRight(point.x() - 9);
-        if (!chosen && std::ranges::any_of(labels, [&](const QRectF& other) { return other.intersects(label); }))
-            continue;
-        labels.push_back(label);
-        paintLabel(painter, {label.left(), label.top() + metrics.ascent()}, name, theme().text);
     }
+    for (const MapLabel& label : gaugeLabels(scene, selected))
+        paintName(painter, label, theme().text);
 }
 
 } // namespace lamina::ui

@@ -40,6 +40,16 @@ struct MapScene {
     [[nodiscard]] std::optional<ScenarioPart> faultAt(QPointF at) const;
 };
 
+/// The name of a layer or a gauge, and where it is written.
+struct MapLabel {
+    std::size_t index;
+    QString text;
+    QRectF box;
+};
+
+/// Each beside its gauge, clear of every gauge and of all other names. One that finds no such room is left out.
+std::vector<MapLabel> gaugeLabels(const MapScene& scene, ScenarioPart selected);
+
 /// Outlines and names.
 void paintNests(QPainter& painter, const MapScene& scene, ScenarioPart selected);
 /// And a landslide's path.

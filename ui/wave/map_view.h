@@ -61,8 +61,10 @@ public:
 
     /// With the model's marks and without the tools', at `ratio` pixels to one of the widget's.
     [[nodiscard]] QImage picture(double ratio);
-    /// The legend, the clock, and why there is nothing to see. Returns the legend's top left.
-    QPointF paintPlates(QPainter& painter, const QRectF& area, const QString& prompt = {}) const;
+    /// The legend, the clock, and why there is nothing to see.
+    void paintPlates(QPainter& painter, const QRectF& area, const QString& prompt = {}) const;
+    /// With no height if there is nothing to explain.
+    [[nodiscard]] QRectF legendPlate(const QRectF& area) const;
 
 signals:
     /// Of the viewport, the content or the scale.

@@ -70,28 +70,32 @@ QString MapView::readOut(QPointF point) const {
     return parts.join("  ·  ");
 }
 
+QRectF MapView::legendPlate(const QRectF& area) const {
+    QRectF plate = fieldLegendPlate(area.adjusted(plateMargin, plateMargin, -plateMargin, -plateMargin), scale());
+    if (m_scene.phase() == WaveScene::Phase::BeforeRun && !m_preview && !m_scene.hasMap(m_content) &&
+        model()->scenario.source.empty())
+        plate.setTop(plate.bottom());
+    return plate;
+}
+
 void MapView::paintMap(QPainter& painter, const QImage& picture) const {
     painter.drawImage(rect(), picture);
     painter.setRenderHint(QPainter::Antialiasing);
-    paintGraticule(painter, m_viewport, model()->grid());
+    paintGraticule(painter, m_viewport, model()->grid(), legendPlate(rect()).adjusted(0, -scaleBarHeight, 0, 0));
     paintIsochrones(painter, isochrones());
 }
 
-QPointF MapView::paintPlates(QPainter& painter, const QRectF& area, const QString& prompt) const {
-    const QRectF inner = area.adjusted(plateMargin, plateMargin, -plateMargin, -plateMargin);
-    const QRectF belowLabels = inner.adjusted(0, 14, 0, 0);
-    const bool started = m_scene.phase() != WaveScene::Phase::BeforeRun;
-    QPointF corner = inner.bottomLeft();
-    if (started || m_preview || m_scene.hasMap(m_content) || !model()->scenario.source.empty())
-        corner = paintFieldLegend(painter, inner, scale()).topLeft();
+void MapView::paintPlates(QPainter& painter, const QRectF& area, const QString& prompt) const {
+    const QRectF belowLabels = area.adjusted(plateMargin, plateMargin + 14, -plateMargin, -plateMargin);
+    if (const QRectF legend = legendPlate(area); !legend.isEmpty())
+        paintFieldLegend(painter, legend, scale());
     painter.setFont(scaledFont(1.25, QFont::DemiBold));
-    if (started)
+    if (m_scene.phase() != WaveScene::Phase::BeforeRun)
         paintPlate(painter, belowLabels, Qt::AlignTop | Qt::AlignRight,
                    clockText(seconds(), model()->scenario.durationSeconds));
     painter.setFont(font());
     if (const QString text = prompt.isEmpty() ? m_scene.lack(Use::Picture) : prompt; !text.isEmpty())
         paintPlate(painter, belowLabels, Qt::AlignTop | Qt::AlignHCenter, text);
-    return corner;
 }
 
 void MapView::paintEvent(QPaintEvent*) {
@@ -114,7 +118,8 @@ void MapView::paintEvent(QPaintEvent*) {
         if (QString own = (*tool)->prompt(); !own.isEmpty())
             prompt = std::move(own);
     }
-    paintScaleBar(painter, paintPlates(painter, rect(), prompt), m_viewport, model()->grid());
+    paintPlates(painter, rect(), prompt);
+    paintScaleBar(painter, legendPlate(rect()).topLeft(), m_viewport, model()->grid());
     painter.setFont(smallFont());
     if (const QString text = m_cursor ? readOut(*m_cursor) : ""; !text.isEmpty())
         paintPlate(painter, rect().adjusted(plateMargin + 230, 0, -plateMargin, -plateMargin),
@@ -132,7 +137,8 @@ QImage MapView::picture(double ratio) {
     paintFaults(painter, m_viewport, *model(), {});
     paintNests(painter, m_viewport, *model(), {});
     paintGauges(painter, m_viewport, *model(), {});
-    paintScaleBar(painter, paintPlates(painter, rect()), m_viewport, model()->grid());
+    paintPlates(painter, rect());
+    paintScaleBar(painter, legendPlate(rect()).topLeft(), m_viewport, model()->grid());
     return picture;
 }
 

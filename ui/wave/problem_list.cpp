@@ -1,5 +1,6 @@
 #include "ui/wave/problem_list.h"
 
+#include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
 
@@ -34,7 +35,7 @@ public:
 };
 
 QString labelOf(const WaveFix& fix) {
-    return QString(fix.text.c_str()) + (fix.apply ? "" : "…");
+    return plainMenuText(fix.text.c_str()) + (fix.apply ? "" : "…");
 }
 
 QIcon iconOf(Level level) {

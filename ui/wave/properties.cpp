@@ -76,6 +76,9 @@ void addResults(PropertyRows& rows, const WaveModel& model) {
     rows.optionalNumber("Snapshots", "min", {0, 1e5, 60}, automatic(model.snapshotSteps * model.setup.stepSeconds / 60),
                         [](Scenario& s) -> auto& { return s.snapshotSeconds; })
         .hint = "Between the surfaces kept in fields.nc; 0 for none";
+    rows.optionalNumber("Checkpoints", "min", {0, 1e5, 60}, "auto",
+                        [](Scenario& s) -> auto& { return s.checkpointSeconds; })
+        .hint = "Between the states that lamina-cli can resume from; 0 for none";
     for (const auto& [label, product] : {std::pair("Flow depth", Product::FlowDepth),
                                          {"Inundation line", Product::Inundation},
                                          {"Flood duration", Product::FloodDuration},

@@ -78,6 +78,17 @@ void addCells(PropertyRows& rows, std::size_t index, const WaveModel& model) {
     }
     rows.choice<int>("Ratio", names, ratios, [=](Scenario& s) -> auto& { return s.layers.at(index).ratio; }).hint =
         "How many times finer than " + QString(layer.parent.c_str()) + " it is";
+    rows.add({"Substeps",
+              {},
+              layer.substeps ? QString::number(*layer.substeps) : "",
+              "auto",
+              "Its steps in each of its parent's. It takes more if it needs them"},
+             [=](Scenario& s, const QString& text) {
+                 s.layers.at(index).substeps.reset();
+                 if (!text.isEmpty())
+                     s.layers.at(index).substeps =
+                         static_cast<int>(std::lround(parseWithin("Substeps", text, {1, 10'000})));
+             });
     addExtent(rows, index, gridOf(layer.name));
 }
 
@@ -147,6 +158,14 @@ void addLayerRows(PropertyRows& rows, std::size_t layer, const WaveModel& model)
     addPhysics(rows, layer);
     rows.flag("Fill holes in the relief",
               [=](Scenario& s) -> auto& { return s.layers.at(layer).bathymetry.fillHoles; });
+    rows.choice<Sampling>("Sampling", {"Average the relief", "As COMCOT"}, {Sampling::Usual, Sampling::Comcot},
+                          [=](Scenario& s) -> auto& { return s.layers.at(layer).bathymetry.sampling; });
+    if (rows.scenario().comcotOutput)
+        rows.choice<ComcotSnapshots>(
+                "Snapshots", {"Surface", "Surface and fluxes", "None"},
+                {ComcotSnapshots::Surface, ComcotSnapshots::SurfaceAndFluxes, ComcotSnapshots::None},
+                [=](Scenario& s) -> auto& { return s.layers.at(layer).comcotSnapshots; })
+            .hint = "Among COMCOT's files";
     Property& more = rows.file("Add relief", filters::grids, {}, [=](Scenario& s, const std::filesystem::path& file) {
         changeFiles(s, layer, [&](std::vector<ReliefFile>& all) { all.insert(all.begin(), {file}); });
     });

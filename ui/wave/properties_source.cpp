@@ -48,6 +48,55 @@ void addLandslide(PropertyRows& rows, const WaveModel& model) {
                         [=](Scenario& s) -> auto& { return slide(s).endSeconds; });
 }
 
+/// A heading, whose button removes one of the source's grids, and the file of that grid.
+template <class Part>
+void addGrid(PropertyRows& rows, const QString& name, std::vector<Part> Source::* list, std::size_t index,
+             std::filesystem::path Part::* member) {
+    const auto remove = [=](Scenario& s, const QString& = {}) {
+        (s.source.*list).erase((s.source.*list).begin() + static_cast<std::ptrdiff_t>(index));
+    };
+    rows.heading(QString("%1 %2").arg(name).arg(index + 1), {"remove"}, remove);
+    rows.file("File", filters::grids, (rows.scenario().source.*list)[index].*member,
+              [=](Scenario& s, const std::filesystem::path& file) {
+                  if (file.empty())
+                      return remove(s);
+                  (s.source.*list).at(index).*member = file;
+              });
+}
+
+void addTimedGrids(PropertyRows& rows) {
+    const Source& source = rows.scenario().source;
+    const auto offer = [&](const QString& label, const QString& hint, auto append) {
+        Property& row = rows.file(label, filters::grids, {}, [=](Scenario& s, const std::filesystem::path& file) {
+            if (!file.empty())
+                append(s.source, file);
+        });
+        row.placeholder = "a grid of uplift";
+        row.hint = hint;
+    };
+    offer("Add uplift", "It rises at a time of its own",
+          [](Source& to, const std::filesystem::path& file) { to.uplifts.push_back({file}); });
+    offer("Add frame", "How far the sea floor has risen by a time. It moves evenly from frame to frame",
+          [](Source& to, const std::filesystem::path& file) {
+              to.seaFloor.push_back({(to.seaFloor.empty() ? 0 : to.seaFloor.back().seconds) + 10, file});
+          });
+    for (std::size_t index = 0; index < source.uplifts.size(); ++index) {
+        addGrid(rows, "Uplift", &Source::uplifts, index, &TimedUplift::file);
+        rows.number("Starts at", "s", {0, 1e6},
+                    [=](Scenario& s) -> auto& { return s.source.uplifts.at(index).startSeconds; });
+        rows.number("Rise time", "s", {0, 1e6},
+                    [=](Scenario& s) -> auto& { return s.source.uplifts.at(index).riseSeconds; });
+    }
+    const std::vector<FloorFrame>& frames = source.seaFloor;
+    for (std::size_t index = 0; index < frames.size(); ++index) {
+        addGrid(rows, "Frame", &Source::seaFloor, index, &FloorFrame::uplift);
+        rows.number("Time", "s",
+                    {index > 0 ? frames[index - 1].seconds + 0.001 : 0,
+                     index + 1 < frames.size() ? frames[index + 1].seconds - 0.001 : 1e6},
+                    [=](Scenario& s) -> auto& { return s.source.seaFloor.at(index).seconds; });
+    }
+}
+
 void addWaveMaker(PropertyRows& rows) {
     const std::optional<IncomingWave>& given = rows.scenario().source.waveMaker;
     rows.flag("Wave maker", given.has_value(), [](Scenario& s, bool on) {
@@ -90,6 +139,7 @@ void addSourceRows(PropertyRows& rows, const WaveModel& model) {
         "Smooths the floor's rise on its way to the surface";
     addLandslide(rows, model);
     addWaveMaker(rows);
+    addTimedGrids(rows);
 }
 
 void addFaultRows(PropertyRows& rows, std::size_t fault, ScalingLaw& law) {

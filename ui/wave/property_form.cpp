@@ -1,5 +1,6 @@
 #include "ui/wave/property_form.h"
 
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
 #include "ui/shell/widgets.h"
@@ -29,6 +30,7 @@ class SteadyComboBox final : public QComboBox {
 
 PropertyForm::PropertyForm() {
     setWidgetResizable(true);
+    setFocusPolicy(Qt::NoFocus);
     setFrameShape(QFrame::NoFrame);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 }
@@ -93,7 +95,7 @@ void PropertyForm::build(bool keepPlace) {
     for (int row = 0; const Property& property : m_properties) {
         QWidget* editor = property.kind == Kind::Heading ? makeHeading(row) : makeEditor(row);
         editor->setObjectName(property.label);
-        editor->setAccessibleName(property.label);
+        editor->setAccessibleName(property.label + (property.unit.isEmpty() ? "" : ", " + property.unit));
         editor->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         m_editors.push_back(editor);
         if (property.kind == Kind::Heading || property.kind == Kind::Flag) {
@@ -123,7 +125,7 @@ QWidget* PropertyForm::makeHeading(std::size_t row) {
     label->setFont(scaledFont(1, QFont::DemiBold));
     layout->addWidget(label, 1);
     for (const QString& name : m_properties[row].choices) {
-        QAction* action = makeAction(heading, name + "Relief", name == "remove" ? "Remove" : "Move " + name, name);
+        QAction* action = makeAction(heading, name + "Group", name == "remove" ? "Remove" : "Move " + name, name);
         connect(action, &QAction::triggered, this, [=, this] { submit(row, name); });
         layout->addWidget(toolButton(action));
     }

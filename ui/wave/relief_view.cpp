@@ -107,7 +107,8 @@ QImage ReliefView::picture(double ratio) {
         }
     painter.setFont(scaledFont(1, QFont::DemiBold));
     paintLabel(painter, onScreen({0, m_mesh->halfSize().y() + 0.04F, 0.05F}) + QPointF(-5, 0), "N", theme().muted);
-    const QPointF aboveLegend = m_map.paintPlates(painter, rect());
+    m_map.paintPlates(painter, rect());
+    const QPointF aboveLegend = m_map.legendPlate(rect()).topLeft();
     QString heights = "Relief × " + formatNumber(m_mesh->groundExaggeration());
     if (m_mesh->showsCoast())
         heights += " near sea level, and less away from it";

@@ -2,6 +2,7 @@
 
 #include "core/io/files.h"
 #include "core/session/run_page.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
 #include "ui/wave/map_view.h"
@@ -29,7 +30,7 @@ ResultExports::ResultExports(Workspace& workspace, ResultViews& results, Workspa
     QAction* video =
         add("exportVideo", "Export &Video…", "video", ".mp4", "MP4 videos (*.mp4)", &ResultExports::writeVideo);
     QAction* report =
-        add("exportReport", "Export Rep&ort…", "report", ".html", "Web pages (*.html)", &ResultExports::writeReport);
+        add("exportReport", "E&xport Report…", "report", ".html", "Web pages (*.html)", &ResultExports::writeReport);
     QAction* section =
         add("exportSection", "Export Se&ction…", {}, " section.csv", "Tables (*.csv)", &ResultExports::writeSection);
     views.fileMenu << picture << video << report << section;

@@ -31,12 +31,20 @@ QComboBox* comboBox(const char* name, const QString& toolTip) {
 
 } // namespace
 
+QComboBox* makeScaleTopBox() {
+    QComboBox* box = comboBox("range", "The top of the colour scale, in the legend's unit");
+    box->setEditable(true);
+    box->setInsertPolicy(QComboBox::NoInsert);
+    box->setCompleter(nullptr);
+    box->addItems({"Auto", "0.05", "0.1", "0.2", "0.5", "1", "2", "5", "10", "20"});
+    return box;
+}
+
 ResultViews::ResultViews(Workspace& workspace, WorkspaceViews& views)
     : m_map(new MapView), m_relief(new ReliefView(*m_map)), m_pages(new QStackedLayout),
       m_timeBar(new TimeBar(scene())), m_gauges(new GaugePlots(scene())),
       m_speed(comboBox("playback", "How much of the wave passes in a second")),
-      m_content(comboBox("field", "What the map shows")),
-      m_range(comboBox("range", "The top of the colour scale, in the legend's unit")) {
+      m_content(comboBox("field", "What the map shows")), m_range(makeScaleTopBox()) {
     views.centre = new QWidget;
     auto* layout = new QVBoxLayout(views.centre);
     layout->setContentsMargins({});
@@ -92,10 +100,6 @@ QList<QWidget*> ResultViews::createChoices() {
         takeScaleTop();
     });
 
-    m_range->setEditable(true);
-    m_range->setInsertPolicy(QComboBox::NoInsert);
-    m_range->setCompleter(nullptr);
-    m_range->addItems({"Auto", "0.05", "0.1", "0.2", "0.5", "1", "2", "5", "10", "20"});
     connect(m_range, &QComboBox::currentIndexChanged, this, &ResultViews::takeScaleTop);
     connect(m_range->lineEdit(), &QLineEdit::editingFinished, this, &ResultViews::takeScaleTop);
     return {captioned("Playback", m_speed), captioned("Show", m_content), captioned("Up to", m_range)};

@@ -14,6 +14,9 @@ class SectionPlot;
 class TimeBar;
 class WaveScene;
 
+/// Takes the top of a map's colour scale, or "Auto".
+QComboBox* makeScaleTopBox();
+
 /// The views of one WaveScene, and the controls that choose what they show.
 class ResultViews final : public QObject {
     Q_OBJECT

@@ -14,7 +14,6 @@
 #include <QAction>
 #include <QBoxLayout>
 #include <QFileInfo>
-#include <QHeaderView>
 #include <QToolButton>
 #include <QTreeWidget>
 
@@ -59,13 +58,9 @@ private:
 
     QWidget* createContents() {
         m_contents = new QTreeWidget;
-        m_contents->setFrameShape(QFrame::NoFrame);
         m_contents->setColumnCount(2);
-        m_contents->setHeaderHidden(true);
-        m_contents->setIndentation(14);
-        m_contents->header()->setStretchLastSection(false);
-        m_contents->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-        m_contents->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+        m_contents->setAccessibleName("Contents of the run");
+        styleList(*m_contents);
         connect(m_contents, &QTreeWidget::currentItemChanged, this,
                 [this](QTreeWidgetItem* item) { choose(m_parts[item]); });
         connect(m_contents, &QTreeWidget::itemActivated, this, [this](QTreeWidgetItem* item) {
@@ -87,7 +82,6 @@ private:
             auto* item =
                 new QTreeWidgetItem(group ? group : m_contents->invisibleRootItem(), {name.c_str(), detail.c_str()});
             item->setFont(0, scaledFont(1, group ? QFont::Normal : QFont::DemiBold));
-            item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
             m_parts[item] = part;
             return item;
         };

@@ -3,11 +3,10 @@
 #include "core/session/wave_edits_layers.h"
 #include "ui/shell/text.h"
 #include "ui/shell/theme.h"
+#include "ui/shell/widgets.h"
 #include "ui/wave/map_furniture.h"
 
-#include <QHeaderView>
 #include <QScrollBar>
-#include <QStyledItemDelegate>
 
 #include <map>
 
@@ -15,23 +14,6 @@ namespace lamina::ui {
 namespace {
 
 using Kind = ScenarioPart::Kind;
-
-/// Takes its colour when painting, so that it follows the theme.
-class DetailDelegate final : public QStyledItemDelegate {
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
-
-    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-        return QStyledItemDelegate::sizeHint(option, index) + QSize(4, 5);
-    }
-
-protected:
-    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
-        QStyledItemDelegate::initStyleOption(option, index);
-        option->palette.setColor(QPalette::Text, theme().muted);
-        option->displayAlignment = Qt::AlignRight | Qt::AlignVCenter;
-    }
-};
 
 QString magnitudeText(std::span<const wave::Fault> faults) {
     const double magnitude = wave::momentMagnitude(faults);
@@ -48,15 +30,8 @@ QString siteText(const wave::GaugeSite& site) {
 
 ScenarioList::ScenarioList() {
     setColumnCount(2);
-    setHeaderHidden(true);
-    setFrameShape(QFrame::NoFrame);
-    setIndentation(12);
-    setUniformRowHeights(true);
+    styleList(*this);
     setAccessibleName("Scenario");
-    setItemDelegateForColumn(1, new DetailDelegate(this));
-    header()->setStretchLastSection(false);
-    header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
     setExpandsOnDoubleClick(false);
     connect(this, &QTreeWidget::itemDoubleClicked, this, [this](const QTreeWidgetItem* item) {
         emit partOpened(m_items[item->data(0, Qt::UserRole).toInt()].first);

@@ -21,8 +21,7 @@ SectionTool::SectionTool(MapView& map) : QObject(&map), m_map(map) {
 
 void SectionTool::arm(bool armed) {
     m_moving = nullptr;
-    if (std::exchange(m_armed, armed) != armed)
-        emit armedChanged(armed);
+    m_armed = armed;
     if (armed)
         m_map.setFocus();
     m_map.refresh();

@@ -35,7 +35,6 @@ public:
 
 signals:
     void lineChanged();
-    void armedChanged(bool armed);
 
 private:
     using End = wave::LonLat SectionLine::*;

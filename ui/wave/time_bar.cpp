@@ -63,11 +63,11 @@ private:
 
 TimeBar::TimeBar(WaveScene& scene)
     : m_scene(scene), m_slider(new Slider), m_time(plainLabel({}, true)),
-      m_play(makeAction(this, "playRun", "Re&play", "run", Qt::CTRL | Qt::Key_Space)),
+      m_play(makeAction(this, "playRun", "Repla&y", "run", Qt::CTRL | Qt::Key_Space)),
       m_newest(makeAction(this, "newestFrame", "&Newest Frame", "follow", Qt::CTRL | Qt::Key_End)),
       m_layout(new QHBoxLayout(this)) {
-    QAction* earlier = makeAction(this, "earlierFrame", "&Earlier Frame", {}, Qt::CTRL | Qt::Key_Comma);
-    QAction* later = makeAction(this, "laterFrame", "La&ter Frame", {}, Qt::CTRL | Qt::Key_Period);
+    QAction* earlier = makeAction(this, "earlierFrame", "E&arlier Frame", {}, Qt::CTRL | Qt::Key_Comma);
+    QAction* later = makeAction(this, "laterFrame", "&Later Frame", {}, Qt::CTRL | Qt::Key_Period);
     addActions({m_play, earlier, later, m_newest});
     m_layout->setContentsMargins(6, 3, 6, 2);
     m_layout->setSpacing(3);

@@ -67,6 +67,11 @@ Sample sample(const char* name, const QString& title, const QString& description
 
 } // namespace
 
+bool isTsunamiSample(const std::filesystem::path& file) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(file.parent_path(), samplesFolder() / "tsunami", ignored);
+}
+
 WorkspaceKind waveKind() {
     return {.id = "wave",
             .nameFilters = {filters::scenarios, filters::grids, filters::faults, filters::gauges},

@@ -2,8 +2,13 @@
 
 #include "ui/shell/workspace.h"
 
+#include <filesystem>
+
 namespace lamina::ui {
 
 WorkspaceKind waveKind();
+
+/// Such a file is never written over, nor written beside.
+bool isTsunamiSample(const std::filesystem::path& file);
 
 } // namespace lamina::ui

@@ -1,6 +1,7 @@
 #include "ui/wave/wave_results.h"
 
 #include "kernels/api/error.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"
 #include "ui/wave/gauge_plots.h"
@@ -9,7 +10,6 @@
 #include "ui/wave/result_views.h"
 
 #include <QAction>
-#include <QFileDialog>
 #include <QTemporaryDir>
 #include <QThreadPool>
 #include <QToolButton>
@@ -116,7 +116,7 @@ void WaveResults::addViews(WorkspaceViews& views) {
     state.saveResults = makeAction(this, "saveResults", "Save R&esults…", "export", Qt::CTRL | Qt::Key_E);
     state.saveResults->setEnabled(false);
     connect(state.saveResults, &QAction::triggered, this, [this] {
-        if (const QString folder = QFileDialog::getExistingDirectory(&map(), "Save Results", lastFolder());
+        if (const QString folder = chooseOutputFolder(&map(), "Save Results", {"run.json", "gauges.csv"});
             !folder.isEmpty())
             saveResults(folder);
     });

@@ -5,6 +5,7 @@
 #include "core/session/wave_edits_layers.h"
 #include "core/wave/predictor.h"
 #include "kernels/api/error.h"
+#include "ui/shell/run_slot.h"
 #include "ui/wave/problem_list.h"
 #include "ui/wave/property_form.h"
 #include "ui/wave/scenario_list.h"
@@ -20,15 +21,6 @@ namespace {
 
 using Kind = ScenarioPart::Kind;
 
-/// Stands in for a run that was asked for while the last edit was still being checked.
-class AwaitModel final : public Job {
-    void run(RunContext& context) override {
-        context.progress.set({"Preparing the scenario"});
-        while (context.control.await() != RunControl::Permit::Stop)
-            context.control.rest(1);
-    }
-};
-
 bool hasNews(const WaveCheck& check, const WaveCheck* earlier) {
     return std::ranges::any_of(check.problems, [&](const WaveProblem& problem) {
         return problem.level != WaveProblem::Level::Note &&
@@ -42,7 +34,7 @@ std::shared_ptr<Job> WaveWorkspace::makeJob() {
     m_form->commit();
     m_sinceRun.start();
     if (m_checking.pending())
-        return std::make_shared<AwaitModel>();
+        return standInJob("Preparing the scenario");
     if (const WaveProblem* obstacle = m_check->obstacle()) {
         m_problems->reveal();
         throw InputError(obstacle->text);

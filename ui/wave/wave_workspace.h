@@ -30,6 +30,9 @@ public:
     void runEnded(RunState /*outcome*/) override { m_results.runEnded(); }
     [[nodiscard]] bool busy() const override { return m_results.busy(); }
     bool mayClose() override;
+    bool mayRun() override;
+    [[nodiscard]] std::optional<UnsavedEdits> unsavedEdits() const override;
+    void restoreEdits(const QString& file) override;
 
     [[nodiscard]] const wave::Scenario& scenario() const { return m_scenario; }
 
@@ -37,6 +40,9 @@ public:
     bool saveScenario(const QString& file);
     /// Those of the last run. It ends with a message.
     void saveResults(const QString& folder) { m_results.saveResults(folder); }
+
+    /// The user is asked before a run is lost that took this long. A shorter one is as soon made again.
+    double worthKeepingSeconds = 30;
 
 private:
     // In wave_workspace_views.cpp.
@@ -75,6 +81,7 @@ private:
 
     wave::Scenario m_scenario;
     wave::Scenario m_savedScenario;
+    QStringList m_originals;                     ///< The files that give that.
     std::shared_ptr<const WaveCheck> m_check;    ///< The scenario's, unless a newer one is pending.
     std::shared_ptr<const WaveCheck> m_modelled; ///< The latest that has a model.
     ScenarioPart m_part;

@@ -1,17 +1,16 @@
 // Opening files into the workspace, and saving it.
 
 #include "core/io/scenario_file.h"
-#include "core/session/samples.h"
 #include "core/session/wave_edits_files.h"
 #include "core/session/wave_files.h"
 #include "kernels/api/error.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/text.h"
-#include "ui/shell/widgets.h"
 #include "ui/wave/map_view.h"
 #include "ui/wave/property_form.h"
+#include "ui/wave/wave_kind.h"
 #include "ui/wave/wave_workspace.h"
 
-#include <QMessageBox>
 #include <QTimer>
 
 #include <algorithm>
@@ -37,11 +36,6 @@ std::shared_ptr<const WaveCheck> checkShowable(wave::Scenario scenario, const Wa
     return check;
 }
 
-bool isSample(const Path& file) {
-    std::error_code ignored;
-    return std::filesystem::equivalent(file.parent_path(), samplesFolder() / "tsunami", ignored);
-}
-
 QString joined(const std::vector<std::string>& notes) {
     QStringList all;
     for (const std::string& note : notes)
@@ -52,7 +46,10 @@ QString joined(const std::vector<std::string>& notes) {
 } // namespace
 
 void WaveWorkspace::open(const QStringList& files) {
-    m_check ? addFiles(files) : openFirst(pathsOf(files));
+    if (m_check)
+        return addFiles(files);
+    m_originals = files;
+    openFirst(pathsOf(files));
 }
 
 bool WaveWorkspace::accepts(const QStringList& files) const {
@@ -76,7 +73,7 @@ void WaveWorkspace::openFirst(const std::vector<Path>& files) {
         return {checkShowable(std::move(addition->scenario), check.get()), joined(addition->notes)};
     };
     const auto show = [this, first = files.front()](const Opened& result) {
-        if (!isSample(first))
+        if (!isTsunamiSample(first))
             rememberFolderOf(toQString(first)); // Its other files are likely to be beside it.
         m_savedScenario = m_scenario = result.first->scenario;
         showLayers();
@@ -117,7 +114,7 @@ void WaveWorkspace::addFiles(const QStringList& files) {
 
 void WaveWorkspace::showTitle() {
     const WaveModel named{.scenario = m_scenario};
-    setTitle(QString(m_scenario == m_savedScenario ? "" : "*") + named.title().c_str());
+    setTitle(named.title().c_str(), m_scenario != m_savedScenario);
 }
 
 bool WaveWorkspace::saveScenario(const QString& file) try {
@@ -125,6 +122,7 @@ bool WaveWorkspace::saveScenario(const QString& file) try {
     io::writeScenario(toPath(file), m_scenario);
     m_scenario.file = std::filesystem::absolute(toPath(file));
     m_savedScenario = m_scenario;
+    m_originals = {toQString(m_scenario.file)};
     showTitle();
     emit saved(file);
     return true;
@@ -134,8 +132,7 @@ bool WaveWorkspace::saveScenario(const QString& file) try {
 }
 
 bool WaveWorkspace::askAndSaveScenario(bool alwaysAsk) {
-
-    if (!alwaysAsk && !m_scenario.file.empty() && !isSample(m_scenario.file))
+    if (!alwaysAsk && !m_scenario.file.empty() && !isTsunamiSample(m_scenario.file))
         return saveScenario(toQString(m_scenario.file));
     const Path named = m_scenario.file.empty() ? m_scenario.layers.front().bathymetry.file : m_scenario.file;
     const QString file =
@@ -148,22 +145,33 @@ bool WaveWorkspace::askAndSaveScenario(bool alwaysAsk) {
 
 bool WaveWorkspace::mayClose() {
     m_form->commit();
-    if (m_scenario != m_savedScenario) {
-        const auto answer = QMessageBox::question(m_form, "Unsaved Changes", "Save the changes to this scenario?",
-                                                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
-        if (answer == QMessageBox::Cancel || (answer == QMessageBox::Save && !askAndSaveScenario(false)))
-            return false;
-    }
+    return (!edited() || settleEdits(m_form, title(), [this] { return askAndSaveScenario(false); })) && mayRun();
+}
+
+bool WaveWorkspace::mayRun() {
     return run() ? mayDiscardRun(liveSeconds(), "The run has taken %1 so far, and is not over.")
                  : mayDiscardRun(m_results.unsavedSeconds(), "The last run took %1, and its results are not saved.");
 }
 
 bool WaveWorkspace::mayDiscardRun(double seconds, const QString& statement) {
-    constexpr double worthKeepingSeconds = 30; // A shorter run is as soon made again.
     return seconds < worthKeepingSeconds ||
-           QMessageBox::question(m_form, "Unsaved Results", statement.arg(formatSeconds(seconds)) + " Discard it?",
-                                 QMessageBox::Discard | QMessageBox::Cancel,
-                                 QMessageBox::Cancel) == QMessageBox::Discard;
+           confirm(m_form, "Unsaved Results", statement.arg(formatSeconds(seconds)) + " Discard it?", "&Discard");
+}
+
+std::optional<UnsavedEdits> WaveWorkspace::unsavedEdits() const {
+    if (!edited())
+        return std::nullopt;
+    return UnsavedEdits{m_originals, [scenario = m_scenario](const QString& file) mutable {
+                            scenario.file.clear(); // Its comments stay there.
+                            io::writeScenario(toPath(file), scenario);
+                        }};
+}
+
+void WaveWorkspace::restoreEdits(const QString& file) {
+    wave::Scenario scenario = io::readScenario(toPath(file));
+    scenario.importedFrom = m_scenario.importedFrom;
+    scenario.notHonoured = m_scenario.notHonoured;
+    editScenario("Restore the Changes", std::move(scenario), {});
 }
 
 } // namespace lamina::ui

@@ -2,7 +2,7 @@
 
 #include "core/session/wave_estimate.h"
 #include "ui/ensemble/ensemble_kind.h"
-#include "ui/shell/theme.h"
+#include "ui/shell/dialogs.h"
 #include "ui/shell/widgets.h"
 #include "ui/wave/map_view.h"
 #include "ui/wave/problem_list.h"
@@ -17,7 +17,6 @@
 #include <QBoxLayout>
 #include <QFileDialog>
 #include <QScopedValueRollback>
-#include <QToolButton>
 
 namespace lamina::ui {
 namespace {
@@ -59,16 +58,6 @@ QWidget* WaveWorkspace::createScenarioPanel() {
     m_list = new ScenarioList;
     m_tools = new QActionGroup(this);
     m_tools->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
-    auto* buttons = new QHBoxLayout;
-    buttons->setContentsMargins(2, 3, 2, 3);
-    buttons->setSpacing(0);
-    const auto addButton = [&](QAction* action) {
-        QToolButton* button = toolButton(action, Qt::ToolButtonTextUnderIcon);
-        button->setFont(smallFont());
-        button->setStyleSheet("QToolButton { padding: 3px 0; }"); // Six must fit a narrow dock.
-        button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
-        buttons->addWidget(button);
-    };
     const auto addTool = [&](Mode mode, const QString& name, const QString& tip) {
         QAction* tool =
             makeAction(m_tools, (mode == Mode::Area ? "draw" : "add") + name, name, name.toLower(), name.left(1));
@@ -77,19 +66,17 @@ QWidget* WaveWorkspace::createScenarioPanel() {
         tool->setCheckable(true);
         connect(tool, &QAction::triggered, this,
                 [=, this](bool checked) { m_tool->setMode(checked ? mode : Mode::Select); });
-        addButton(tool);
     };
     addTool(Mode::Area, "Area", "Drag out the part of the relief to model");
     addTool(Mode::Nest, "Nest", "Drag out a finer grid");
     addTool(Mode::Fault, "Fault", "Place a fault");
     addTool(Mode::Gauge, "Gauge", "Add gauges");
-    addButton(m_addFiles);
 
     m_remove = makeAction(this, "removePart", "Delete", "remove", QKeySequence::Delete);
+    m_remove->setToolTip("Delete what is selected (Del)");
     m_remove->setShortcutContext(Qt::WidgetShortcut);
     m_results.map().addAction(m_remove);
     connect(m_remove, &QAction::triggered, this, &WaveWorkspace::removeSelected);
-    addButton(m_remove);
     QAction* zoom = makeAction(this, "zoomToPart", "Zoom to It", "fit");
     connect(zoom, &QAction::triggered, this, [this] { zoomTo(m_tool->scene().extentOf(m_part)); });
     m_list->addActions({zoom, m_remove, m_addFiles});
@@ -102,7 +89,7 @@ QWidget* WaveWorkspace::createScenarioPanel() {
     auto* layout = new QVBoxLayout(panel);
     layout->setContentsMargins({});
     layout->setSpacing(0);
-    layout->addLayout(buttons);
+    layout->addWidget(toolRow(m_tools->actions() << m_addFiles << m_remove));
     layout->addWidget(m_list);
     return panel;
 }
@@ -120,7 +107,7 @@ QList<QAction*> WaveWorkspace::createFileMenu() {
     });
     connect(save, &QAction::triggered, this, [this] { askAndSaveScenario(false); });
     connect(saveAs, &QAction::triggered, this, [this] { askAndSaveScenario(true); });
-    QAction* ensemble = makeAction(this, "newEnsemble", "New &Ensemble of This Scenario…");
+    QAction* ensemble = makeAction(this, "newEnsemble", "&New Ensemble of This Scenario…");
     connect(ensemble, &QAction::triggered, this, [this] {
         m_form->commit();
         if ((m_scenario.file.empty() || m_scenario != m_savedScenario) && !askAndSaveScenario(false))
@@ -133,7 +120,7 @@ QList<QAction*> WaveWorkspace::createFileMenu() {
             emit message(Severity::Error, error.what());
         }
     });
-    return {m_addFiles, save, saveAs, ensemble};
+    return {m_addFiles, makeSeparator(this), save, saveAs, ensemble, makeSeparator(this)};
 }
 
 void WaveWorkspace::connectList() {

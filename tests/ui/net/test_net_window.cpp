@@ -1,3 +1,4 @@
+#include "core/io/files.h"
 #include "core/io/onnx_writer.h"
 #include "core/session/net_plan.h"
 #include "core/session/samples.h"
@@ -184,6 +185,18 @@ private slots:
         QVERIFY(window.close());
     }
 
+    void aRestartGoesOnMeasuring() {
+        NetWindow window;
+        QVERIFY(window.start(fashion, {"ref"}));
+        window.click("measure");
+        QTest::keyClick(&window, Qt::Key_R, Qt::ControlModifier);
+        QVERIFY(window.runs().live() && !window.net().job());
+        window.click("stop");
+        QVERIFY(window.reach(RunState::Stopped));
+        QTest::keyClick(&window, Qt::Key_R, Qt::ControlModifier);
+        QVERIFY(window.net().job());
+    }
+
     void sampleCardRuns() {
         NetWindow window;
         QTest::mouseClick(window.findChild<QAbstractButton*>("sample"), Qt::LeftButton);
@@ -350,6 +363,7 @@ private slots:
             QVERIFY(window.settle());
             QCOMPARE(window.workspace().title(), "my plan.toml");
         }
+        io::writeFile(toPath(plan), "# For the lab\n" + io::readFile(toPath(plan)));
         QCOMPARE(test::runCli({"net", "run", plan, fashion[1]}).status, 0);
 
         NetWindow window;
@@ -363,7 +377,7 @@ private slots:
                 opened.inputs == saved.inputs);
 
         window.dragLayer(5, "ref");
-        QCOMPARE(window.workspace().title(), "my plan.toml (edited)");
+        QCOMPARE(window.windowTitle(), "*my plan.toml – Lamina");
         const auto answer = [](QMessageBox::StandardButton button) {
             QTimer::singleShot(
                 0, [=] { qobject_cast<QMessageBox*>(QApplication::activeModalWidget())->button(button)->click(); });
@@ -374,6 +388,7 @@ private slots:
         answer(QMessageBox::Save);
         QVERIFY(window.close());
         QCOMPARE(formatPlacement(openPlan(toPath(plan)).settings.placement), std::vector<std::string>{"ref=5-6"});
+        QVERIFY(io::readFile(toPath(plan)).starts_with("# For the lab\n"));
     }
 
     void anyFrameOfAVideoCanBeInspected() {

@@ -219,6 +219,28 @@ private slots:
         QVERIFY(window.reach(RunState::Failed));
         QCOMPARE(window.messages().text(), "The <b>disk</b> is full.");
         QCOMPARE(window.outcome(), Outcome::Failed);
+        m_counters->fail = false;
+        window.click("run");
+        QTRY_VERIFY(m_counters->units > 0);
+        QCOMPARE(window.messages().text(), "");
+        QCOMPARE(window.rules(), "cpu=1");
+    }
+
+    void aSplitLayerCostsEachLaneItsPart() {
+        WindowDriver window(kinds());
+        QVERIFY(window.openAndSettle({touch("2.layers")}, {"ref=1-2", "cpu=2"}));
+        Workspace& workspace = window.workspace();
+        const auto figures = [&](const QString& id) {
+            const std::vector<Lane> lanes = lanesOf(workspace);
+            return loadOf(workspace, *std::ranges::find(lanes, id, &Lane::id)).figures;
+        };
+        workspace.beginRun();
+        workspace.setCosts({{"ref", 1, 1000}, {"ref", 8, 8000}});
+        QCOMPARE(figures("ref"), "5 s · 5 kB");
+        QCOMPARE(figures("cpu"), "4 s · 4 kB");
+        workspace.setMeasured({.periodSeconds = 9, .strips = {{1, "ref", 0, 1, 7, 2000}, {1, "cpu", 1, 4, 6, 6000}}});
+        QCOMPARE(figures("ref"), "8 s · 3 kB");
+        QCOMPARE(figures("cpu"), "6 s · 6 kB");
     }
 
     void docksRememberTheirPlaces() {

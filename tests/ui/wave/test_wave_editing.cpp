@@ -250,6 +250,25 @@ private slots:
         QCOMPARE(io::readScenario(m_folder.filePath("mine.toml").toStdString()).gauges, window.scenario().gauges);
     }
 
+    void closeGaugesKeepTheirNamesApart() {
+        wave::Scenario scenario = io::readScenario(sample("synthetic_coast.toml").toStdString());
+        const auto model = prepareWave(scenario);
+        const MapViewport viewport = MapViewport::fitting(model->grid(), QSize(700, 450));
+        const MapScene scene{scenario, *model, viewport};
+        QCOMPARE(gaugeLabels(scene, {}).size(), 3U);
+        for (int index = 0; index < 60; ++index)
+            scenario.gauges.push_back({"Pier " + std::to_string(index), {-26 + 0.01 * index, -9 - 0.005 * index}});
+        const std::vector<MapLabel> labels = gaugeLabels(scene, {ScenarioPart::Kind::Gauge, 3});
+        QCOMPARE(labels.front().text, "Pier 0");
+        QVERIFY(labels.size() > 4);
+        for (const MapLabel& label : labels) {
+            for (const MapLabel& other : labels)
+                QVERIFY(&other == &label || !other.box.intersects(label.box));
+            for (const wave::Gauge& gauge : scenario.gauges)
+                QVERIFY(!label.box.adjusted(-4, -4, 4, 4).contains(scene.point(gauge.position)));
+        }
+    }
+
     void aComcotProjectOpensAndSavesAsAScenario() {
         REQUIRE_DATA();
         WaveWindow window;
@@ -296,6 +315,9 @@ private slots:
         scenario.layers[2].bathymetry.overlays = {{m_coast.toStdString()}};
         scenario.source.landslide = {{-26, -10}, {-26.2, -10}, 0, {}, 5, 1000, 1000, 10};
         scenario.source.waveMaker = {.solitaryMetres = 1};
+        scenario.source.uplifts = {{m_coast.toStdString(), 5, 10}};
+        scenario.source.seaFloor = {{5, m_coast.toStdString()}, {50, m_coast.toStdString()}};
+        scenario.comcotOutput = true;
         scenario.boundaries[0] = Boundary::Sponge;
         ScalingLaw law{};
         const std::filesystem::path file = m_folder.filePath("form.toml").toStdString();

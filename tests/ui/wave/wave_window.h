@@ -16,6 +16,8 @@ namespace lamina::test {
 
 /// The window, with the gestures of a tsunami modeller.
 struct WaveWindow : WindowDriver {
+    using WindowDriver::WindowDriver;
+
     [[nodiscard]] ui::MapView& map() const { return find<ui::MapView>(); }
     [[nodiscard]] ui::ScenarioTool& tool() const { return *findChild<ui::ScenarioTool*>(); }
     [[nodiscard]] ui::WaveWorkspace& wave() const { return dynamic_cast<ui::WaveWorkspace&>(workspace()); }

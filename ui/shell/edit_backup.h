@@ -1,0 +1,62 @@
+#pragma once
+
+#include <QDateTime>
+#include <QLockFile>
+#include <QPointer>
+#include <QTimer>
+
+#include <memory>
+
+namespace lamina::ui {
+
+class Workspace;
+
+/// One window's unsaved edits on disk, beside the settings. While this object lives, a lock keeps every other window
+/// from them; if it goes without `discard`, or its program dies, they are there for the next.
+class EditBackup {
+public:
+    explicit EditBackup(const QString& id);
+
+    /// The newest that no window holds; null if there is none.
+    [[nodiscard]] static std::shared_ptr<EditBackup> claimOrphan();
+
+    /// Discards what it held, if the workspace has no unsaved edits. Throws if it cannot be written.
+    void keep(const Workspace& workspace);
+    void discard();
+
+    /// A scenario, ensemble or plan like any other.
+    [[nodiscard]] QString file() const { return m_stem + ".toml"; }
+    [[nodiscard]] QDateTime time() const;
+
+    // Of an orphan.
+    QString title;
+    QStringList originals; ///< The files that it holds edits of.
+
+private:
+    [[nodiscard]] QString indexFile() const { return m_stem + ".json"; }
+
+    QString m_stem;
+    QLockFile m_lock;
+};
+
+/// Keeps the backup of a workspace's edits up to date, and discards it with the workspace or itself.
+class BackupKeeper final : public QObject {
+public:
+    BackupKeeper();
+    ~BackupKeeper() override;
+
+    /// Null for none.
+    void setWorkspace(Workspace* workspace);
+    /// Goes on with an orphan whose edits the workspace now has.
+    void adopt(std::shared_ptr<EditBackup> orphan);
+
+private:
+    void keep();
+
+    QPointer<Workspace> m_workspace;
+    std::shared_ptr<EditBackup> m_backup;
+    QTimer m_delay;
+    bool m_failing = false;
+};
+
+} // namespace lamina::ui

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QWidget>
+
+#include <functional>
+#include <memory>
+
+class QLabel;
+
+namespace lamina::ui {
+
+class EditBackup;
+
+/// Offers the edits that a crash has left behind, one backup at a time. What is not answered is offered at the next
+/// start.
+class RecoveryBar final : public QWidget {
+public:
+    explicit RecoveryBar(std::function<void(std::shared_ptr<EditBackup>)> restore);
+
+    /// Hides it if there is no other.
+    void offerNext();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    QLabel* m_text;
+    std::shared_ptr<EditBackup> m_offered;
+};
+
+} // namespace lamina::ui
