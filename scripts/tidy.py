@@ -1,17 +1,24 @@
-"""Runs clang-tidy on every C++ source of a built tree, skipping those whose content has passed before."""
+"""Runs clang-tidy on every C++ source of a built tree, skipping those whose content has passed before.
+
+Most of its time goes on the libraries' headers, so several sources are checked as one translation unit.
+"""
 
 import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 TIDY = "clang-tidy-19"
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lamina" / "tidy"
+BATCH = 12
+DEFINED_NAME = re.compile(r"^(?!namespace|#|/)\S[^(=\n]*?[ *&](\w+)(?:\(| =| ?\{| final| :)", re.MULTILINE)
 
 
 @functools.cache
@@ -26,33 +33,71 @@ def inputs_by_object(build: Path) -> dict[str, list[Path]]:
     return {lines[0].split(":")[0]: [build / line.strip() for line in lines[1:]] for lines in blocks}
 
 
-def check(build: Path, entry: dict[str, str], inputs: dict[str, list[Path]], settings: bytes) -> bool:
-    key = hashlib.sha256(settings + entry["command"].replace(str(ROOT), "").encode())
-    for file in inputs[entry["command"].split(" -o ")[1].split()[0]]:
-        key.update(digest(file))
-    stamp = PASSED / key.hexdigest()
-    if stamp.exists():
-        return True
-    command = [TIDY, "--quiet", "-p", str(build), "--extra-arg=-Wno-error", entry["file"]]
+@dataclass(frozen=True)
+class Source:
+    file: Path
+    flags: str
+    stamp: Path  # Exists once this content has passed.
+
+
+def sources_of(build: Path) -> list[Source]:
+    settings = subprocess.check_output([TIDY, "--version"]).splitlines()[0] + digest(ROOT / ".clang-tidy")
+    inputs = inputs_by_object(build)
+    sources = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        file = Path(entry["file"])
+        if file.suffix != ".cpp" or file.is_relative_to(build):
+            continue
+        flags, rest = entry["command"].split(" -o ")
+        key = hashlib.sha256(settings + entry["command"].replace(str(ROOT), "").encode())
+        for read in inputs[rest.split()[0]]:
+            key.update(digest(read))
+        sources.append(Source(file, flags, PASSED / key.hexdigest()))
+    return sources
+
+
+def batches_of(sources: list[Source]) -> list[list[Source]]:
+    """Groups sources that have the same flags, and seem to define no name in common."""
+    batches: list[tuple[list[Source], set[str]]] = []
+    for source in sources:
+        names = set(DEFINED_NAME.findall(source.file.read_text()))
+        for batch, taken in batches:
+            if len(batch) < BATCH and batch[0].flags == source.flags and not names & taken:
+                batch.append(source)
+                taken |= names
+                break
+        else:
+            batches.append(([source], names))
+    return [batch for batch, _ in batches]
+
+
+def failures_in(build: Path, batch: list[Source]) -> int:
+    """Sources may clash in a batch, so only one that fails alone counts."""
+    others = [f"--extra-arg=-include{source.file}" for source in batch[:-1]]
+    command = [TIDY, "--quiet", "-p", str(build), "--extra-arg=-Wno-error", *others, str(batch[-1].file)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
+    if result.returncode == 0:
+        for source in batch:
+            source.stamp.touch()
+        return 0
+    if len(batch) == 1:
         print(result.stdout or result.stderr, flush=True)
-        return False
-    stamp.touch()
-    return True
+        return 1
+    blamed = [source for source in batch if re.search(f"{re.escape(str(source.file))}:.* error: ", result.stdout)]
+    rest = [source for source in batch if source not in blamed]
+    parts = [blamed, rest] if blamed and rest else [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+    return sum(failures_in(build, part) for part in parts)
 
 
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
-    entries = json.loads((build / "compile_commands.json").read_text())
-    entries = [e for e in entries if e["file"].endswith(".cpp") and not Path(e["file"]).is_relative_to(build)]
-    settings = subprocess.check_output([TIDY, "--version"]).splitlines()[0] + digest(ROOT / ".clang-tidy")
-    inputs = inputs_by_object(build)
+    sources = sources_of(build)
     PASSED.mkdir(parents=True, exist_ok=True)
+    batches = batches_of([source for source in sources if not source.stamp.exists()])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda entry: check(build, entry, inputs, settings), entries))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
-    return 0 if all(results) else 1
+        failures = sum(pool.map(functools.partial(failures_in, build), batches))
+    print(f"clang-tidy: {len(sources) - failures} of {len(sources)} files are clean")
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":
