@@ -185,7 +185,15 @@ LayerTable::LayerTable(NetWorkspace& workspace) : m_workspace(workspace) {
     const double widths[ColumnCount] = {2.8, 10, 6.5, 7.6, 6.9, 4.6, 4.8, 6, 5, 6, 4.6};
     for (int column = 0; column < ColumnCount; ++column)
         setColumnWidth(column, qRound(widths[column] * fontMetrics().height()));
-    horizontalHeader()->setSectionResizeMode(Name, QHeaderView::Stretch);
+    // The names take what room is left, but the table scrolls sooner than it crushes them.
+    const auto fitNames = [this] {
+        const int left = viewport()->width() - horizontalHeader()->length() + columnWidth(Name);
+        setColumnWidth(Name, std::max(left, 7 * fontMetrics().height()));
+    };
+    horizontalHeader()->setSectionResizeMode(Name, QHeaderView::Fixed);
+    setHorizontalScrollMode(ScrollPerPixel);
+    connect(horizontalHeader(), &QHeaderView::geometriesChanged, this, fitNames, Qt::QueuedConnection);
+    connect(horizontalHeader(), &QHeaderView::sectionResized, this, fitNames, Qt::QueuedConnection);
 
     const auto makeRoomForBasis = [this] {
         for (std::size_t layer = 0; layer < m_workspace.layers().size(); ++layer)

@@ -31,7 +31,7 @@ std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
             detail += "\nParameters: " + formatCount(static_cast<double>(layer.parameters));
         if (layer.macs > 0)
             detail += "\nMACs: " + formatCount(static_cast<double>(layer.macs));
-        const QString kind = op.endsWith("Pool") ? "Pool" : op.section('.', -1).replace("Normalization", "Norm");
+        const QString kind = op.section('.', -1).replace("Normalization", "Norm").replace("Average", "Avg");
         layers.push_back({QString::fromStdString(layer.name), kind, detail});
     }
     return layers;

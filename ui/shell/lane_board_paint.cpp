@@ -104,9 +104,10 @@ void LaneBoard::paintChip(QPainter& painter, const Chip& chip, double heat) cons
     const QRect inside = chip.rect.adjusted(4, 0, -2, 0);
     // Exporters' names are paths, which differ at the end.
     const int room = inside.width() - painter.fontMetrics().horizontalAdvance(number + "  ");
+    const QString kind = layer.kind.endsWith("Pool") ? "Pool" : layer.kind; // Shortened, it would lose that part.
     QString text =
         number + ' ' +
-        (m_detail == Detail::Name ? painter.fontMetrics().elidedText(layer.name, Qt::ElideLeft, room) : layer.kind);
+        (m_detail == Detail::Name ? painter.fontMetrics().elidedText(layer.name, Qt::ElideLeft, room) : kind);
     // In so little room, an ellipsis would cost two letters.
     while (m_detail == Detail::Kind && !text.isEmpty() &&
            painter.fontMetrics().horizontalAdvance(text) >= inside.width())

@@ -59,6 +59,10 @@ public:
             return icon("close", &Theme::muted);
         if (which == SP_TitleBarNormalButton)
             return icon("float", &Theme::muted);
+        if (which == SP_MessageBoxQuestion)
+            return icon("info", &Theme::accent);
+        if (which == SP_MessageBoxWarning)
+            return icon("warning", &Theme::warning);
         return QProxyStyle::standardIcon(which, option, widget);
     }
 

@@ -20,7 +20,7 @@ QString automatic(double value) {
 void addOriginTime(PropertyRows& rows) {
     const std::optional<double> origin = rows.scenario().originUtcSeconds;
     rows.add({"Origin time", "UTC", origin ? QString(io::formatUtc(*origin).c_str()).replace('T', ' ').remove('Z') : "",
-              "yyyy-mm-dd hh:mm", "When the earthquake began, for records that have dates"},
+              "y-m-d hh:mm", "When the earthquake began, for records that have dates"},
              [](Scenario& s, const QString& text) {
                  s.originUtcSeconds = io::parseUtc(text.toStdString());
                  if (!s.originUtcSeconds && !text.isEmpty())

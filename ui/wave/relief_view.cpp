@@ -94,6 +94,8 @@ QImage ReliefView::picture(double ratio) {
     };
     painter.setFont(smallFont());
     const WaveModel& model = *m_map.model();
+    QRegion taken;
+    std::vector<std::pair<QPoint, QString>> heads;
     for (const wave::Gauge& gauge : model.scenario.gauges)
         if (const auto place =
                 m_mesh->place({wave::longitudeOn(model.grid(), gauge.position.lon), gauge.position.lat})) {
@@ -103,8 +105,19 @@ QImage ReliefView::picture(double ratio) {
             painter.setPen(Qt::black);
             painter.setBrush(Qt::white);
             painter.drawEllipse(head, 3.5, 3.5);
-            paintLabel(painter, head + QPointF(7, 4), gauge.name.c_str(), theme().text);
+            taken += QRect(head.toPoint() - QPoint(4, 4), QSize(8, 8));
+            heads.emplace_back(head.toPoint(), gauge.name.c_str());
         }
+    for (const auto& [head, name] : heads) {
+        const QFontMetrics metrics = painter.fontMetrics();
+        for (const int left : {7, -7 - metrics.horizontalAdvance(name)})
+            if (const QPoint baseline = head + QPoint(left, 4);
+                !taken.intersects(metrics.boundingRect(name).translated(baseline))) {
+                taken += metrics.boundingRect(name).translated(baseline);
+                paintLabel(painter, baseline, name, theme().text);
+                break;
+            }
+    }
     painter.setFont(scaledFont(1, QFont::DemiBold));
     paintLabel(painter, onScreen({0, m_mesh->halfSize().y() + 0.04F, 0.05F}) + QPointF(-5, 0), "N", theme().muted);
     m_map.paintPlates(painter, rect());

@@ -261,6 +261,10 @@ private slots:
                           writeFlag()}));
         VERIFY_CONTAINS(window.messages().text(), "Frobnicate");
         QCOMPARE(window.find<LayerTable>().model()->index(1, LayerTable::Output).data().toString(), "not supported");
+        emit window.net().panelRequested("layers");
+        window.resize(1000, 700);
+        QVERIFY(window.settle());
+        QVERIFY(window.find<LayerTable>().columnWidth(LayerTable::Name) >= 7 * window.fontMetrics().height());
         window.click("run");
         QCOMPARE(window.outcome(), Outcome::BadInput);
     }
