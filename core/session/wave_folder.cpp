@@ -200,17 +200,16 @@ void WaveFolder::finish(const WaveSummary& summary) {
 
 EarlierRun findEarlierRun(const fs::path& folder, const WaveModel& model) {
     EarlierRun earlier;
-    std::optional<std::uint32_t> checksum;
     std::error_code ignored;
+    std::string report = fs::exists(folder / reportName, ignored) ? io::readJsonText(folder / reportName) : "";
+    std::optional<std::uint32_t> checksum = finishedSetup(report);
     if (fs::exists(folder / checkpointName, ignored)) {
         earlier.checkpoint = io::readCheckpoint(folder / checkpointName);
         checksum = earlier.checkpoint->setupChecksum;
         if (earlier.checkpoint->state.layers.empty())
             earlier.checkpoint.reset();
-    } else if (fs::exists(folder / reportName, ignored)) {
-        std::string report = io::readJsonText(folder / reportName);
-        checksum = finishedSetup(report);
-        earlier.finishedReport = checksum ? std::move(report) : "";
+    } else if (checksum) {
+        earlier.finishedReport = std::move(report);
     }
     if (checksum && *checksum != setupChecksum(model))
         throw InputError(

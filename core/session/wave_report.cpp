@@ -2,6 +2,7 @@
 
 #include "core/session/checksum.h"
 #include "core/session/wave_products.h"
+#include "kernels/api/error.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -247,9 +248,13 @@ std::uint32_t setupChecksum(const WaveModel& model) {
 
 std::optional<std::uint32_t> finishedSetup(const std::string& report) try {
     const Json json = Json::parse(report);
+    if (json.at("format") > runFormat)
+        throw InputError("The folder holds a run that a later version of Lamina made. Choose another folder.");
     if (json.at("status") != "finished")
         return std::nullopt;
     return std::stoul(json.at("settings").at("crc32").get<std::string>(), nullptr, 16);
+} catch (const InputError&) {
+    throw;
 } catch (const std::exception&) {
     return std::nullopt;
 }

@@ -108,6 +108,11 @@ EnsembleSummary summaryOf(const Json& json) {
     return summary;
 }
 
+void refuseLaterFormat(const Json& json, const fs::path& folder) {
+    if (json.at("format") > reportFormat)
+        throw InputError(fmt::format("The ensemble in {} was run by a later version of Lamina.", folder.string()));
+}
+
 /// A report may come from anywhere, and must name nothing outside its folder.
 fs::path mapFile(const fs::path& folder, const std::string& layer, const std::string& name) {
     if (!io::canNameLayer(layer) || !io::canNameLayer(name))
@@ -226,6 +231,7 @@ std::string finishedEnsemble(const fs::path& folder, const std::string& checksum
         return {};
     std::string text = io::readJsonText(folder / ensembleReportName);
     const Json json = Json::parse(text);
+    refuseLaterFormat(json, folder);
     if (json.at("finished") != json.at("members") || json.at("status") != "finished")
         return {};
     if (json.at("settings").at("crc32") != checksum)
@@ -309,8 +315,7 @@ StoredEnsemble openStoredEnsemble(const fs::path& path, std::shared_ptr<const Wa
         path.filename() == ensembleReportName ? fs::absolute(path).parent_path() : fs::absolute(path);
     try {
         const Json json = Json::parse(io::readJsonText(folder / ensembleReportName));
-        if (json.at("format") > reportFormat)
-            throw InputError(fmt::format("The ensemble in {} was run by a later version of Lamina.", folder.string()));
+        refuseLaterFormat(json, folder);
         StoredEnsemble stored{.folder = folder,
                               .file = json.at("ensemble").get<std::string>(),
                               .title = json.at("title"),
