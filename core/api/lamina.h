@@ -138,7 +138,8 @@ public:
     void place(const std::vector<std::string>& rules);
 
     /// A `folder` gets the files of `lamina-cli wave run --out`. A run that is cancelled leaves its results so far
-    /// there, and a checkpoint.
+    /// there, and a checkpoint. But finished results of this scenario stay until the new run has finished too, and
+    /// those of another scenario are an InputError.
     ScenarioResult run(const std::filesystem::path& folder = {}, const Watcher& watcher = {});
     /// Goes on from the folder's checkpoint. Without one it runs from the beginning, and a finished run is left alone.
     ScenarioResult resume(const std::filesystem::path& folder, const Watcher& watcher = {});

@@ -136,6 +136,8 @@ private slots:
 
         QCOMPARE(scenario.resume(path("run")).report, result.report);
         QCOMPARE(scenario.run().gauges.at(0).highestMetres, far.highestMetres);
+        VERIFY_CONTAINS(refusalOf([&] { api::Scenario(basin("900")).run(path("run")); }), "another scenario");
+        QCOMPARE(io::readFile(path("run/run.json")), result.report);
     }
 
     void aCancelledScenarioResumes() {
