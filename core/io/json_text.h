@@ -4,9 +4,33 @@
 #include "core/run/limits.h"
 #include "kernels/api/free_memory.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
+#include <limits>
 
 namespace lamina::io {
+
+template <class Value, class = void> struct CheckedNumbers : nlohmann::adl_serializer<Value> {};
+
+/// The library would cast 1e30 to an integer, which is undefined.
+template <class Whole>
+struct CheckedNumbers<Whole, std::enable_if_t<std::is_integral_v<Whole> && !std::is_same_v<Whole, bool>>>
+    : nlohmann::adl_serializer<Whole> {
+    // NOLINTNEXTLINE(readability-identifier-naming): the library's name.
+    template <class Json> static void from_json(const Json& json, Whole& value) {
+        using Limits = std::numeric_limits<Whole>;
+        if (const auto number = json.template get<double>();
+            number < double(Limits::min()) || number >= double(Limits::max()))
+            throw Json::out_of_range::create(406, fmt::format("{} is out of range", number), &json);
+        nlohmann::adl_serializer<Whole>::from_json(json, value);
+    }
+};
+
+/// For files that others may have written. With `nlohmann::ordered_map`, it keeps the order of keys.
+template <template <class...> class Map = std::map>
+using CheckedJson = nlohmann::basic_json<Map, std::vector, std::string, bool, std::int64_t, std::uint64_t, double,
+                                         std::allocator, CheckedNumbers>;
 
 /// Throws InputError for text that is not safe to parse: the library copies and prints values by recursion, and they
 /// take many times the room of their text.

@@ -9,7 +9,7 @@
 namespace lamina::io {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = CheckedJson<nlohmann::ordered_map>;
 
 constexpr int profileFormat = 1;
 constexpr std::array kindNames{"reference", "cpu", "cuda", "opencl", "fpga"};

@@ -84,7 +84,7 @@ void Packing::unpack(float* values, std::size_t count) const {
     const float blank = fill ? static_cast<float>(*fill) : none;
 #pragma omp simd
     for (std::size_t index = 0; index < count; ++index)
-        values[index] = (values[index] == blank) | (std::abs(values[index]) >= surferBlank) ? none : values[index];
+        values[index] = ((values[index] == blank) | (std::abs(values[index]) >= surferBlank)) ? none : values[index];
     if (scale != 1 || offset != 0)
         std::transform(values, values + count, values,
                        [&](float value) { return static_cast<float>(value * scale + offset); });

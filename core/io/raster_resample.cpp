@@ -34,8 +34,12 @@ struct Taps {
             centre = std::round(centre);
         const double cells = axis.indexOf(place + width / 2) - axis.indexOf(place - width / 2);
         const double half = cells < 1 + 1e-6 ? 0.5 : cells / 2;
+        // A cell may be countless times as wide as the file's.
+        const double first =
+            std::fmin(std::fmax(std::floor(centre - half), period > 0 ? -2.0 * axis.count : 0), 3.0 * axis.count);
+        const double last = std::fmin(centre + half + 1, period > 0 ? 3.0 * axis.count : axis.count);
         if (period > 0 || (centre >= -0.5 - slack && centre <= axis.count - 0.5 + slack))
-            for (int index = static_cast<int>(std::floor(centre - half)); index <= centre + half + 1; ++index) {
+            for (auto index = static_cast<int>(first); index <= last; ++index) {
                 const double overlap = std::min(centre + half, index + 0.5) - std::max(centre - half, index - 0.5);
                 const int wrapped = period > 0 ? (index % period + period) % period : index;
                 if (overlap > 1e-9 && wrapped >= 0 && wrapped < axis.count)

@@ -68,9 +68,9 @@ toml::table readToml(const std::filesystem::path& file, std::string_view kind, i
         throw InputError(fmt::format("{}, line {}: this is not a {} in TOML. {}.", file.string(),
                                      error.source().begin.line, kind, error.description()));
     }
-    if (table["format"].value_or(format) > format)
-        throw InputError(fmt::format("{} has format {}, which needs a newer version of Lamina.", file.string(),
-                                     table["format"].value_or(0)));
+    if (const std::int64_t stated = table["format"].value_exact<std::int64_t>().value_or(format); stated > format)
+        throw InputError(
+            fmt::format("{} has format {}, which needs a newer version of Lamina.", file.string(), stated));
     return table;
 }
 

@@ -106,6 +106,7 @@ ValueId Builder::add(Value value, Facts facts) {
 }
 
 ValueId Builder::input(const Shape& shape, ElementType type) {
+    checkShape(shape);
     return add({shape, elementCount(shape) == 0 ? share({}) : nullptr}, {type});
 }
 

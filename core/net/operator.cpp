@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace lamina::net {
 
 void require(bool condition, const std::string& otherwise) {
@@ -53,7 +55,11 @@ std::string Call::text(const std::string& attribute, const std::string& fallback
 }
 
 Shape Call::integers(const std::string& attribute, const Shape& fallback) const {
-    return this->attribute(attribute, fallback);
+    constexpr std::int64_t limit = 1'000'000'000'000'000; // As for inputs: it leaves room to add to them.
+    Shape values = this->attribute(attribute, fallback);
+    for (std::int64_t& value : values)
+        value = std::clamp(value, -limit, limit);
+    return values;
 }
 
 Shape Call::integers(const std::string& attribute, std::size_t input, const Shape& fallback) const {

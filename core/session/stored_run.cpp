@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace wave;
-using Json = nlohmann::json;
+using Json = io::CheckedJson<>;
 using Kind = io::ReplayRecord::Kind;
 
 constexpr const char* reportName = "run.json";
@@ -206,12 +206,14 @@ StoredRun openStoredRun(const fs::path& path) {
         json.at("status").get_to(run.status);
         run.error = json.value("error", "");
         const int steps = json.at("steps_done");
+        const int resumedAt = json.value("resumed_at_step", 0);
+        requireMatch(resumedAt >= 0 && resumedAt <= steps, folder);
         run.gauges.steps = steps + 1;
         for (const Json& layer : json.at("layers")) {
             LayerCost& cost = run.costs.emplace_back();
             layer.at("device").get_to(cost.device);
             layer.at("memory_bytes").get_to(cost.bytes);
-            cost.seconds = layer.at("compute_s").get<double>() / std::max(steps - json.value("resumed_at_step", 0), 1);
+            cost.seconds = layer.at("compute_s").get<double>() / std::max(steps - resumedAt, 1);
         }
     } catch (const Json::exception& error) {
         throw InputError(

@@ -192,6 +192,23 @@ def test_excess_is_refused_within_little_memory_and_time(
     assert not Path("out").exists()
 
 
+def test_extreme_numbers_are_no_sizes(lamina: Lamina) -> None:
+    scenario()
+    lamina.report(*RUN)
+    report = Path("out/run.json").read_text()
+    for key in ["nx", "steps_done"]:
+        write("out/run.json", report.replace(f'"{key}": ', f'"{key}": 1e20, "was": '))
+        assert "1e+20 is out of range" in lamina.error("wave", "report", "out")
+    assert '"format" is 1e+308' in lamina.error("wave", "check", scenario("format = 1e308\nduration_s = 9"))
+
+    write("speck.asc", "ncols 2\nnrows 2\nxllcenter 0.025\nyllcenter 0.025\ncellsize 1e-12\n1 1 1 1")
+    speck = scenario("duration_s = 9\n[source]\nsurface = 'speck.asc'")
+    assert call("wave", "check", speck, limits=[(resource.RLIMIT_CPU, 60)]).returncode == 0
+
+    pad = network([1], [make_node("Pad", ["x", "p"], ["y"], mode="reflect")], [integers("p", [2**31, -(2**31)])])
+    assert "pads are out of range" in lamina.report("net", "info", pad)["problem"]
+
+
 @pytest.fixture
 def listener(monkeypatch: pytest.MonkeyPatch) -> Iterator[str]:
     """The address of a server of this test's, which nothing may call."""

@@ -246,6 +246,8 @@ Outputs pad(Call& call) {
     const Shape axes = call.integers("axes", 3, allAxes(shape.size()));
     const std::string mode = call.text("mode", "constant");
     require(pads.size() == 2 * axes.size(), "it needs two pads for each axis");
+    require(std::ranges::all_of(pads, [](std::int64_t cells) { return std::abs(cells) < (1 << 30); }),
+            "its pads are out of range");
     Indices indices;
     for (std::size_t i = 0; i < axes.size(); ++i) {
         const std::size_t axis = resolveAxis(axes[i], shape.size());

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace wave;
-using Json = nlohmann::ordered_json;
+using Json = io::CheckedJson<nlohmann::ordered_map>;
 using Maps = std::vector<EnsembleMap>;
 
 constexpr int reportFormat = 1;
