@@ -1,0 +1,30 @@
+# A project of its own, for Clang, which `run` builds. It compiles only the parsers, with sanitizers, and takes all else
+# from the libraries of the ordinary build.
+cmake_minimum_required(VERSION 3.25)
+project(LaminaFuzz LANGUAGES C CXX)
+
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
+set(build ${root}/build)
+
+file(GLOB sources ${root}/core/io/*.cpp ${root}/core/net/operators/*.cpp)
+list(FILTER sources EXCLUDE REGEX
+     "/(.*_writer|download|files|fortran_text|gdal_grid|grid_libraries|grid_warp|image.*|inundation_files|netcdf_grid|pending_file|projection|resample|svg_plot|trace_file)\\.cpp$")
+foreach(source net/builder net/lowering net/operator plan/budgets plan/kernel_pins plan/placement session/stored_run
+               session/wave_files session/ensemble/ensemble_report ../kernels/api/tensor
+               ../kernels/fpga/board_model ../kernels/reference/net/evaluate)
+    list(APPEND sources ${root}/core/${source}.cpp)
+endforeach()
+add_executable(fuzz parsers.cpp ${sources})
+set_target_properties(fuzz PROPERTIES CXX_STANDARD 20)
+target_compile_definitions(fuzz PRIVATE _GLIBCXX_ASSERTIONS LAMINA_VERSION="0")
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(fuzz PRIVATE -O1 -gline-tables-only ${sanitizers})
+# What is compiled here comes first, and so stands in for the libraries' own.
+target_link_options(fuzz PRIVATE ${sanitizers} LINKER:--as-needed,--allow-multiple-definition)
+target_include_directories(fuzz PRIVATE ${root} ${build}/onnx_schema)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
+                  fmt gdal hdf5 libhwy libzstd netcdf OpenCL opencv4 protobuf-lite tomlplusplus zlib)
+file(GLOB_RECURSE libraries ${build}/core/liblamina_*.a ${build}/kernels/liblamina_*.a)
+target_link_libraries(fuzz PRIVATE "$<LINK_GROUP:RESCAN,${libraries}>" PkgConfig::PACKAGES dnnl -l:libgomp.so.1)
