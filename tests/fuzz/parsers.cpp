@@ -19,6 +19,7 @@
 #include "core/io/sea_level_record.h"
 #include "core/io/source_catalogue.h"
 #include "core/io/timm_resnet.h"
+#include "core/io/toml_comments.h"
 #include "core/plan/budgets.h"
 #include "core/plan/kernel_pins.h"
 #include "core/session/ensemble/ensemble_report.h"
@@ -79,6 +80,16 @@ void parseEnsemble(const Files& files) {
     io::readSourceCatalogue(files[1], notes);
 }
 
+/// Whatever comments it takes over, the file that is saved must still be TOML.
+void parseComments(const Files& files) {
+    const std::string saved =
+        "format = 1\nmodel = 'a'\n\n[source]\nfaults = 'a'\n\n[[layer]]\nname = \"ocean\"\nextent = [\n1,\n]\n";
+    std::filesystem::remove("saved.toml");
+    std::ofstream("saved.toml") << io::withCommentsOf(files[0], saved);
+    if (!io::namesModel("saved.toml"))
+        std::abort();
+}
+
 void parseGrid(const Files& files) {
     waveFileKind(files[0]);
     attempt([&] { io::readMovingFloor(files[0]); });
@@ -113,6 +124,7 @@ const std::map<std::string, Parser> parsers{
     {"plan", {{"plan.toml"}, parsePlan}},
     {"profile", {{"profile.json"}, [](const Files& files) { io::readProfile(files[0]); }}},
     {"scenario", {{"a.toml"}, [](const Files& files) { io::readScenario(files[0]); }}},
+    {"comments", {{"a.toml"}, parseComments}},
     {"ensemble", {{"a.toml", "a.csv"}, parseEnsemble}},
     {"comcot",
      {{"comcot.ctl", "ts_location.dat", "fault_multi.ctl", "landslide.ctl"},
