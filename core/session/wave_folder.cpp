@@ -258,18 +258,15 @@ void copyWaveResults(const fs::path& from, const fs::path& to, const WaveModel& 
     std::error_code error;
     if (fs::equivalent(from, to, error))
         return;
-    clearFolder(to, model, false);
+    io::makeFolder(to);
+    const RepeatedRun staged(to);
     for (const fs::path& file : resultFiles(from, model)) {
-        const fs::path copy = to / file.lexically_relative(from);
-        if (file.parent_path().filename() == comcotFolderName)
-            io::makeResultFolder(to, comcotFolderName);
-        io::writeAtomically(copy, [&](const fs::path& partial) {
-            fs::copy_file(file, partial, fs::copy_options::overwrite_existing, error);
-            if (error)
-                throw RunError(fmt::format("Cannot write {}: {}.", copy.string(), error.message()));
-        });
+        const fs::path name = file.lexically_relative(from);
+        io::makeFolder((staged.folder() / name).parent_path());
+        if (fs::copy_file(file, staged.folder() / name, error); error)
+            throw RunError(fmt::format("Cannot write {}: {}.", (to / name).string(), error.message()));
     }
-    writeQgisStyles(to, model);
+    staged.commit(model);
 }
 
 } // namespace lamina

@@ -325,6 +325,7 @@ private slots:
             saveResults("Replace");
             VERIFY_CONTAINS(window.messageText(), "Cannot write");
         }
+        QCOMPARE(io::readFile(earlier), "old");
         saveResults("Replace");
         VERIFY_CONTAINS(window.messageText(), "The results are in");
         QVERIFY(io::readFile(earlier).starts_with("time_s"));
