@@ -9,8 +9,8 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
+#include <sstream>
 
 namespace lamina::io {
 
@@ -44,10 +44,9 @@ fs::path partialName(const fs::path& file) {
 void removeAbandoned(const fs::path& folder) {
     std::error_code ignored;
     for (const fs::path& file : fs::directory_iterator(folder, ignored)) {
+        std::istringstream tag(file.stem().extension().string());
         int writer = 0;
-        int serial = 0;
-        if (file.extension() == ".partial" &&
-            std::sscanf(file.stem().extension().c_str(), ".%9d-%9d", &writer, &serial) == 2 && writer > 0 &&
+        if (file.extension() == ".partial" && tag.get() == '.' && tag >> writer && tag.get() == '-' && writer > 0 &&
             kill(writer, 0) != 0 && errno == ESRCH)
             fs::remove(file, ignored);
     }
