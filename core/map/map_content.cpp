@@ -1,6 +1,6 @@
 #include "core/map/map_content.h"
 
-#include "core/session/wave_products.h"
+#include "core/map/wave_products.h"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include "core/io/files.h"
 #include "core/io/text_table.h"
 #include "core/map/field_scale.h"
-#include "core/session/wave_products.h"
+#include "core/map/wave_products.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/session/wave_model.h"
+#include "core/wave/model.h"
 
 namespace lamina {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/map/field_patch.h"
-#include "core/session/wave_model.h"
+#include "core/wave/model.h"
 
 namespace lamina {
 

@@ -4,7 +4,7 @@
 #include "core/io/json_text.h"
 #include "core/io/result_reader.h"
 #include "core/io/scenario_file.h"
-#include "core/session/wave_products.h"
+#include "core/map/wave_products.h"
 #include "core/session/wave_replay.h"
 #include "kernels/api/error.h"
 

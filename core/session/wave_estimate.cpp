@@ -1,7 +1,7 @@
 #include "core/session/wave_estimate.h"
 
 #include "core/device/devices.h"
-#include "core/session/wave_products.h"
+#include "core/map/wave_products.h"
 #include "core/session/wave_replay.h"
 #include "core/wave/predictor.h"
 #include "core/wave/step_model.h"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/io/checkpoint_file.h"
+#include "core/map/wave_products.h"
 #include "core/run/task_queue.h"
-#include "core/session/wave_products.h"
 #include "core/session/wave_summary.h"
 
 #include <fstream>

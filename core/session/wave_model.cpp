@@ -2,11 +2,11 @@
 
 #include "core/io/grid_reader.h"
 #include "core/io/sea_level_record.h"
+#include "core/map/wave_products.h"
 #include "core/run/limits.h"
 #include "core/session/wave_files.h"
 #include "core/session/wave_layers.h"
 #include "core/session/wave_problems.h"
-#include "core/session/wave_products.h"
 #include "core/session/wave_source.h"
 #include "kernels/api/error.h"
 
@@ -71,19 +71,6 @@ std::string chooseSteps(WaveModel& model) try {
 }
 
 } // namespace
-
-std::string WaveModel::title() const {
-    if (!scenario.title.empty())
-        return scenario.title;
-    return (scenario.file.empty() ? scenario.layers.front().bathymetry.file : scenario.file).stem();
-}
-
-std::size_t WaveModel::finestLayerAt(LonLat point) const {
-    std::size_t layer = layers.size() - 1;
-    while (layer > 0 && !contains(grid(layer), point))
-        --layer;
-    return layer;
-}
 
 std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel* earlier, const Placement& placement,
                                              Cluster& cluster) {

@@ -1,7 +1,7 @@
 #include "core/session/wave_report.h"
 
+#include "core/map/wave_products.h"
 #include "core/session/checksum.h"
-#include "core/session/wave_products.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>

@@ -70,10 +70,4 @@ void resizeFault(Fault& fault, double magnitude) {
     fault.slipMetres = tidy(std::pow(10, 1.5 * (magnitude - momentMagnitude({&fault, 1}))));
 }
 
-Fault typicalThrust(LonLat centre, double magnitude) {
-    Fault fault{.position = centre, .depthKm = 5, .dip = 15, .rake = 90};
-    resizeFault(fault, magnitude);
-    return fault;
-}
-
 } // namespace lamina::wave

@@ -44,7 +44,4 @@ std::array<LonLat, 4> faultOutline(const Fault& fault, Coordinates coordinates =
 /// Gives a plane the size and slip that are usual for a magnitude, and keeps the depth of its top edge.
 void resizeFault(Fault& fault, double magnitude);
 
-/// A thrust of the usual size for a magnitude, with its top edge 5 km down.
-Fault typicalThrust(LonLat centre, double magnitude);
-
 } // namespace lamina::wave

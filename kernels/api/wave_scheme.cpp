@@ -99,10 +99,6 @@ bool tracksMore(const WaveStageSpec& spec) {
            std::ranges::any_of(spec.tracking.products, [&](WaveField product) { return stores(spec, product); });
 }
 
-bool hasArrived(float surface, float rest, float threshold) {
-    return disturbance(surface, rest) >= threshold;
-}
-
 MassRow massRow(const WaveStageSpec& spec, int j) {
     const bool open =
         (j == 0 && radiates(spec, Side::South)) || (j == spec.region.ny - 1 && radiates(spec, Side::North));

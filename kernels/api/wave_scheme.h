@@ -53,9 +53,6 @@ bool stores(const WaveStageSpec& spec, WaveField product);
 /// Whether more is recorded than the step itself records: the highest surface and the first arrival.
 bool tracksMore(const WaveStageSpec& spec);
 
-/// The test that kernels make; see Tracking::arrivalThresholds.
-bool hasArrived(float surface, float rest, float threshold);
-
 /// For row `j` of the region.
 MassRow massRow(const WaveStageSpec& spec, int j);
 MomentumRow momentumRow(const WaveStageSpec& spec, int j);

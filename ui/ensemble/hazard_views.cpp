@@ -1,6 +1,6 @@
 #include "ui/ensemble/hazard_views.h"
 
-#include "core/session/wave_products.h"
+#include "core/map/wave_products.h"
 #include "ui/ensemble/hazard_plot.h"
 #include "ui/shell/text.h"
 #include "ui/shell/widgets.h"

@@ -1,8 +1,8 @@
 #include "core/session/ensemble/crew.h"
 
 #include "core/device/devices.h"
+#include "core/map/wave_products.h"
 #include "core/session/ensemble/rupture.h"
-#include "core/session/wave_products.h"
 #include "core/session/wave_summary.h"
 #include "kernels/api/host.h"
 

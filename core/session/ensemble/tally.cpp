@@ -1,7 +1,7 @@
 #include "core/session/ensemble/tally.h"
 
 #include "core/io/packed_file.h"
-#include "core/session/wave_products.h"
+#include "core/map/wave_products.h"
 #include "core/session/wave_report.h"
 #include "kernels/api/free_memory.h"
 #include "kernels/api/host.h"

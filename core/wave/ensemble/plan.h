@@ -132,8 +132,6 @@ public:
 
     [[nodiscard]] const std::vector<SourceFamily>& families() const { return m_families; }
     [[nodiscard]] int size() const { return m_firsts.back(); }
-    /// A family's members run up to the next one's first.
-    [[nodiscard]] int firstOf(std::size_t family) const { return m_firsts[family]; }
     [[nodiscard]] MemberDraw draw(int member) const;
     [[nodiscard]] bool hasRates() const { return m_ratePerWeight > 0; }
     [[nodiscard]] double ratePerWeight() const { return m_ratePerWeight; }
@@ -144,7 +142,7 @@ private:
 
     std::vector<SourceFamily> m_families;
     Random m_random;
-    std::vector<int> m_firsts{0};
+    std::vector<int> m_firsts{0};    ///< A family's members run up to the next one's first.
     std::vector<double> m_shareSums; ///< By family.
     double m_ratePerWeight = 0;
 };

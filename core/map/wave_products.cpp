@@ -1,4 +1,4 @@
-#include "core/session/wave_products.h"
+#include "core/map/wave_products.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/grid_writer.h"
-#include "core/session/wave_model.h"
+#include "core/wave/model.h"
 #include "core/wave/simulation.h"
 
 namespace lamina {
