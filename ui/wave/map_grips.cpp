@@ -19,13 +19,20 @@ QPointF clamped(QPointF point, const QRectF& area) {
             std::min(std::max(point.y(), area.top()), area.bottom())};
 }
 
-void paintLimitingCell(QPainter& painter, QPointF point) {
+void paintLimitingCell(QPainter& painter, const MapScene& scene, QPointF point) {
     const QRectF square(point.toPoint() - QPointF(3.5, 3.5), QSizeF(7, 7));
     painter.setBrush(faded(theme().panel, 0.7F));
     painter.setPen(theme().text);
     painter.drawRect(square);
     painter.setFont(smallFont());
-    paintLabel(painter, point + QPointF(8, 4), "Δt", theme().text);
+    const std::vector<MapLabel> names = gaugeLabels(scene, {});
+    const double width = QFontMetricsF(smallFont()).horizontalAdvance("Δt");
+    for (const QPointF offset :
+         {QPointF(8, 4), QPointF(-8 - width, 4), QPointF(-width / 2, -8), QPointF(-width / 2, 17)}) {
+        const QRectF box(point + offset - QPointF(0, 10), QSizeF(width, 12));
+        if (std::ranges::none_of(names, [&](const MapLabel& name) { return name.box.intersects(box); }))
+            return paintLabel(painter, point + offset, "Δt", theme().text);
+    }
 }
 
 } // namespace
@@ -104,7 +111,7 @@ void paintProblems(QPainter& painter, const MapScene& scene, const std::vector<W
     for (const ProblemMark& mark : marks) {
         const Level level = problems[mark.problem].level;
         if (level == Level::Note) {
-            paintLimitingCell(painter, mark.point);
+            paintLimitingCell(painter, scene, mark.point);
             continue;
         }
         const QColor color = level == Level::Error ? theme().error : theme().warning;

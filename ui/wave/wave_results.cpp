@@ -8,9 +8,9 @@
 #include "ui/wave/map_view.h"
 #include "ui/wave/result_exports.h"
 #include "ui/wave/result_views.h"
+#include "ui/wave/temporary_results.h"
 
 #include <QAction>
-#include <QTemporaryDir>
 #include <QThreadPool>
 #include <QToolButton>
 
@@ -29,18 +29,16 @@ struct LiveRun final : Job {
                                                              .outputFolder = archive.folder,
                                                              .watched = true,
                                                              .replayFrames = replayFrames,
-                                                             .keepsMaps = false}) {
-        if (!folder.isValid())
-            throw RunError("Cannot make a temporary folder for the results: " + folder.errorString().toStdString());
-    }
+                                                             .keepsMaps = false}) {}
 
     void run(RunContext& context) override {
         // This thread, and those that it starts, give way to the window: a run on every core must not make it stutter.
         std::ignore = nice(runNiceness);
+        TemporaryResults::sweep();
         job.run(context);
     }
 
-    QTemporaryDir folder;
+    TemporaryResults folder;
     RunArchive archive;
     WaveJob job;
     wave::GaugeRows gauges;

@@ -103,6 +103,15 @@ int editAndWait(const QString& settings, const QString& file) {
     return 1;
 }
 
+/// Another that gets killed.
+int runAndWait(const QString& file) {
+    prepareWindowTests();
+    Window window;
+    if (window.openAndSettle({file}, {"ref"}) && window.runsTo(RunState::Finished))
+        QTest::qWait(2 * patienceMs);
+    return 1;
+}
+
 /// What the process holds, once nothing is under way.
 struct Holdings {
     std::size_t heapBytes;
@@ -232,6 +241,33 @@ private slots:
         QVERIFY(later.openAndSettle({document}));
         QVERIFY(later.hasEdit());
         QVERIFY(io::readFile(toPath(document)).starts_with("# Mine\n"));
+    }
+
+    void aKilledWindowsResultsAreSweptUp() {
+        const auto finishedRuns = [] {
+            QSet<QString> found;
+            for (const QFileInfo& folder : QDir::temp().entryInfoList({"lamina-run-*"}, QDir::Dirs))
+                if (QFile::exists(folder.filePath() + "/run.json"))
+                    found << folder.fileName();
+            return found;
+        };
+        const auto runAnother = [this] {
+            Window window;
+            return window.openAndSettle({name("scenario.toml")}, {"ref"}) && window.runsTo(RunState::Finished);
+        };
+        const QByteArray usual = qgetenv("TMPDIR");
+        const auto restore = qScopeGuard([&] { qputenv("TMPDIR", usual); });
+        qputenv("TMPDIR", path("").c_str());
+        QProcess victim;
+        victim.start(QCoreApplication::applicationFilePath(), {"--run", name("scenario.toml")});
+        QTRY_COMPARE_WITH_TIMEOUT(finishedRuns().size(), 1, patienceMs);
+        const QSet<QString> theirs = finishedRuns();
+        QVERIFY(runAnother());
+        QTRY_COMPARE(finishedRuns(), theirs);
+        victim.kill();
+        QVERIFY(victim.waitForFinished());
+        QVERIFY(runAnother());
+        QTRY_COMPARE(QDir::temp().entryList({"lamina-run-*"}), QStringList());
     }
 
     void anEnsembleThatCannotBeSavedIsStillKept() {
@@ -399,8 +435,11 @@ private slots:
 
 int main(int argc, char** argv) {
     const QApplication application(argc, argv);
-    if (const QStringList arguments = QApplication::arguments(); arguments.value(1) == "--edit")
+    const QStringList arguments = QApplication::arguments();
+    if (arguments.value(1) == "--edit")
         return editAndWait(arguments.value(2), arguments.value(3));
+    if (arguments.value(1) == "--run")
+        return runAndWait(arguments.value(2));
     TestMishaps tests;
     return QTest::qExec(&tests, argc, argv);
 }
