@@ -3,7 +3,7 @@
 #include <H5Epublic.h>
 #include <cpl_error.h>
 #include <cpl_string.h>
-#include <cpl_vsi.h>
+#include <cpl_vsi_virtual.h>
 #include <gdal.h>
 #include <gdal_frmts.h>
 #include <netcdf.h>
@@ -29,8 +29,12 @@ void cutOffNetwork() {
                      // GDAL 3.6 takes the streaming ones for local.
                      return !VSIIsLocal(prefix) || std::string_view(prefix).ends_with("_streaming/");
                  });
-    for (const char* prefix : remote)
+    // GDAL drops a handler that is replaced. Kept in reach, those are no leak, and real leaks need not be masked.
+    static auto* replaced = new std::vector<VSIFilesystemHandler*>;
+    for (const char* prefix : remote) {
+        replaced->push_back(VSIFileManager::GetHandler(prefix));
         VSIInstallPluginHandler(prefix, &nothing);
+    }
     OSRSetPROJEnableNetwork(FALSE);
 }
 

@@ -67,7 +67,8 @@ private slots:
         (*values)[grid.index({1500, 776})] = -9;
         (*values)[grid.index({401, 300})] = 1;
         (*values)[grid.index({400, 300})] = std::nanf("");
-        const FieldPatch heights = FieldPyramid(grid, {WaveField::Surface, grid.whole()}, values).patch(8);
+        const FieldPyramid surface(grid, {WaveField::Surface, grid.whole()}, values);
+        const FieldPatch heights = surface.patch(8);
         QCOMPARE(heights.view.stride, 8);
         QCOMPARE(heights.at({1497, 776}), -9.0F);
         QCOMPARE(heights.at({400, 300}), 5.0F);
