@@ -19,18 +19,23 @@ QPointF clamped(QPointF point, const QRectF& area) {
             std::min(std::max(point.y(), area.top()), area.bottom())};
 }
 
+QRectF cellSquare(QPointF point) {
+    return {point.toPoint() - QPointF(3.5, 3.5), QSizeF(7, 7)};
+}
+
+bool coversGaugeName(const MapScene& scene, const QRectF& box) {
+    return std::ranges::any_of(gaugeLabels(scene, {}), [&](const MapLabel& name) { return name.box.intersects(box); });
+}
+
 void paintLimitingCell(QPainter& painter, const MapScene& scene, QPointF point) {
-    const QRectF square(point.toPoint() - QPointF(3.5, 3.5), QSizeF(7, 7));
     painter.setBrush(faded(theme().panel, 0.7F));
     painter.setPen(theme().text);
-    painter.drawRect(square);
+    painter.drawRect(cellSquare(point));
     painter.setFont(smallFont());
-    const std::vector<MapLabel> names = gaugeLabels(scene, {});
     const double width = QFontMetricsF(smallFont()).horizontalAdvance("Δt");
     for (const QPointF offset :
          {QPointF(8, 4), QPointF(-8 - width, 4), QPointF(-width / 2, -8), QPointF(-width / 2, 17)}) {
-        const QRectF box(point + offset - QPointF(0, 10), QSizeF(width, 12));
-        if (std::ranges::none_of(names, [&](const MapLabel& name) { return name.box.intersects(box); }))
+        if (!coversGaugeName(scene, {point + offset - QPointF(0, 10), QSizeF(width, 12)}))
             return paintLabel(painter, point + offset, "Δt", theme().text);
     }
 }
@@ -94,6 +99,8 @@ std::vector<ProblemMark> problemMarks(const MapScene& scene, const std::vector<W
             continue;
         const QRectF box = scene.box(scene.framed(*place));
         const QPointF at = clamped(box.center(), layer);
+        if (problems[index].level == Level::Note && coversGaugeName(scene, cellSquare(at)))
+            continue;
         if (problems[index].level == Level::Note)
             marks.push_back({index, at, {}, at});
         else if (point && sight.adjusted(-1, -1, 1, 1).contains(at))

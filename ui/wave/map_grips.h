@@ -21,7 +21,7 @@ struct ProblemMark {
 };
 
 /// A problem that lies outside the first layer is marked at the nearest part of that. Of the notes, only the cells
-/// that limit the time step are marked.
+/// that limit the time step are marked, at zooms where that hides no gauge's name.
 std::vector<ProblemMark> problemMarks(const MapScene& scene, const std::vector<WaveProblem>& problems, bool notes);
 void paintProblems(QPainter& painter, const MapScene& scene, const std::vector<WaveProblem>& problems, bool notes);
 
