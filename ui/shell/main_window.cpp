@@ -1,7 +1,6 @@
 #include "ui/shell/main_window.h"
 
 #include "core/device/devices.h"
-#include "kernels/api/error.h"
 #include "ui/lab/lab_page.h"
 #include "ui/shell/dialogs.h"
 #include "ui/shell/message_bar.h"
@@ -15,7 +14,6 @@
 #include "ui/shell/widgets.h"
 #include "ui/shell/workspace_frame.h"
 
-#include <QApplication>
 #include <QBoxLayout>
 #include <QDropEvent>
 #include <QFileDialog>
@@ -32,25 +30,6 @@
 namespace lamina::ui {
 namespace {
 
-const WorkspaceKind* kindFor(const std::vector<WorkspaceKind>& kinds, const QStringList& files) {
-    const WorkspaceKind* best = nullptr;
-    Claim strongest = Claim::No;
-    for (const QString& file : files)
-        for (const WorkspaceKind& kind : kinds)
-            if (const Claim claim = kind.claim(file); claim > strongest) {
-                strongest = claim;
-                best = &kind;
-            }
-    return best;
-}
-
-QStringList nameFilters(const std::vector<WorkspaceKind>& kinds) {
-    QStringList filters;
-    for (const WorkspaceKind& kind : kinds)
-        filters << kind.nameFilters;
-    return filters;
-}
-
 QStringList localFiles(const QMimeData& data) {
     QStringList files;
     for (const QUrl& url : data.urls())
@@ -62,7 +41,11 @@ QStringList localFiles(const QMimeData& data) {
 } // namespace
 
 MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
-    : m_kinds(std::move(kinds)), m_open(makeAction(this, "open", "&Open…", "open", Qt::CTRL | Qt::Key_O)),
+    : m_kinds(std::move(kinds)),
+      m_opener(m_kinds, {.current = [this] { return m_frame ? &m_frame->workspace() : nullptr; },
+                         .afresh = [this] { return m_home->isChecked(); },
+                         .adopt = std::bind_front(&MainWindow::showOpened, this)}),
+      m_open(makeAction(this, "open", "&Open…", "open", Qt::CTRL | Qt::Key_O)),
       m_home(makeAction(this, "home", "&Start Page", "home", Qt::ALT | Qt::Key_Home)),
       m_labAction(makeAction(this, "lab", "&Kernel Lab", "lab", Qt::CTRL | Qt::Key_K)), m_pages(new QStackedWidget),
       m_startPage(new StartPage(m_kinds, m_open, m_labAction)), m_messages(new MessageBar),
@@ -92,24 +75,8 @@ MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
     connect(m_startPage, &StartPage::sampleRequested, this,
             [this](const QStringList& files) { open({files, {}, true}); });
     connect(m_startPage, &StartPage::resumeRequested, this, [this] { showPage(Page::Workspace); });
-    connect(&m_runs, &RunController::message, this, &MainWindow::showMessage);
-    connect(&m_runs, &RunController::ended, this, [this](Outcome outcome) { m_outcome = outcome; });
-    connect(&m_runs, &RunController::started, this, [this] {
-        if (!m_opening) // What the opening had to say is still news.
-            m_messages->clear();
-        m_frame->timeline().clear();
-        if (m_lab)
-            m_lab->stop();
-    });
-    connect(&m_runs, &RunController::polled, this, [this](RunContext& context) {
-        m_frame->timeline().follow(context.timeline);
-        showProgress(context.progress.get());
-    });
-    connect(&m_runs, &RunController::dropped, this, [this] {
-        if (m_frame)
-            m_frame->timeline().clear();
-        showProgress({});
-    });
+    followOpener();
+    followRuns();
     m_discovery.start([] { return listDevices(); },
                       [this](std::vector<DeviceInfo> devices) {
                           m_devices = std::move(devices);
@@ -124,6 +91,44 @@ MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
 MainWindow::~MainWindow() {
     m_backups.setWorkspace(nullptr);
     m_runs.setWorkspace(nullptr);
+}
+
+void MainWindow::followOpener() {
+    connect(&m_opener, &FileOpener::message, this, &MainWindow::showMessage);
+    connect(&m_opener, &FileOpener::requested, m_messages, &MessageBar::clear);
+    connect(&m_opener, &FileOpener::began, this, [this](const QString& file) {
+        m_status->setText("Opening " + QFileInfo(file).fileName() + "…");
+        m_progress->setRange(0, 0);
+        m_progress->show();
+    });
+    connect(&m_opener, &FileOpener::declined, this, [this] { showProgress({}); });
+    connect(&m_opener, &FileOpener::refused, this, [this](const QString& reason) {
+        m_outcome = Outcome::BadInput;
+        showProgress({});
+        if (!reason.isEmpty())
+            showMessage(Severity::Error, reason);
+    });
+}
+
+void MainWindow::followRuns() {
+    connect(&m_runs, &RunController::message, this, &MainWindow::showMessage);
+    connect(&m_runs, &RunController::ended, this, [this](Outcome outcome) { m_outcome = outcome; });
+    connect(&m_runs, &RunController::started, this, [this] {
+        if (!m_opener.busy()) // What the opening had to say is still news.
+            m_messages->clear();
+        m_frame->timeline().clear();
+        if (m_lab)
+            m_lab->stop();
+    });
+    connect(&m_runs, &RunController::polled, this, [this](RunContext& context) {
+        m_frame->timeline().follow(context.timeline);
+        showProgress(context.progress.get());
+    });
+    connect(&m_runs, &RunController::dropped, this, [this] {
+        if (m_frame)
+            m_frame->timeline().clear();
+        showProgress({});
+    });
 }
 
 void MainWindow::createMenus() {
@@ -229,7 +234,7 @@ void MainWindow::fillToolBar() {
 }
 
 void MainWindow::chooseFiles() {
-    const QStringList filters = QStringList{"All files (*)"} + nameFilters(m_kinds);
+    const QStringList filters = QStringList{"All files (*)"} + m_opener.nameFilters();
     const QStringList files = QFileDialog::getOpenFileNames(this, "Open", lastFolder(), filters.join(";;"));
     if (files.isEmpty())
         return;
@@ -237,59 +242,10 @@ void MainWindow::chooseFiles() {
     open({files});
 }
 
-void MainWindow::open(OpenRequest request) {
-    if (request.files.isEmpty())
-        return;
-    // Images dropped while their model is still loading must not take its place.
-    if (m_opening && (m_candidate ? m_candidate : m_frame)->workspace().accepts(request.files))
-        return m_waiting.push_back(std::move(request));
-    m_waiting.clear();
-    m_messages->clear();
-    route(std::move(request));
-}
-
-void MainWindow::route(OpenRequest request) {
-    m_opening.reset();
-    m_candidate.reset();
-    for (QString& file : request.files) {
-        if (!QFileInfo::exists(file))
-            return refuse(QString("There is no file or folder \"%1\".").arg(file));
-        file = QDir::cleanPath(QFileInfo(file).absoluteFilePath());
-    }
-    // From the start page, the user means to begin afresh.
-    if (m_frame && !m_home->isChecked() && !request.edits && m_frame->workspace().accepts(request.files))
-        return beginOpening(m_frame->workspace(), request);
-    const WorkspaceKind* kind = kindFor(m_kinds, request.files);
-    if (!kind)
-        return refuse(QString("\"%1\" is not a kind of file that Lamina opens. It opens: %2.")
-                          .arg(QFileInfo(request.files.front()).fileName(), nameFilters(m_kinds).join(", ")));
-    if (m_frame && !m_frame->workspace().mayClose())
-        return showProgress({});
-    m_candidate = std::make_unique<WorkspaceFrame>(*kind);
-    connect(&m_candidate->workspace(), &Workspace::message, this, &MainWindow::showMessage);
-    beginOpening(m_candidate->workspace(), request);
-}
-
-void MainWindow::beginOpening(Workspace& workspace, const OpenRequest& request) {
-    m_opening = std::make_unique<QObject>();
-    // Queued, because either answer may delete a workspace.
-    connect(
-        &workspace, &Workspace::opened, m_opening.get(), [=, this] { finishOpening(request); }, Qt::QueuedConnection);
-    connect(
-        &workspace, &Workspace::openFailed, m_opening.get(), [this](const QString& reason) { refuse(reason); },
-        Qt::QueuedConnection);
-    m_status->setText("Opening " + QFileInfo(request.files.front()).fileName() + "…");
-    m_progress->setRange(0, 0);
-    m_progress->show();
-    workspace.open(request.files);
-}
-
-void MainWindow::finishOpening(const OpenRequest& request) {
-    if (m_candidate && m_frame && QApplication::activeModalWidget()) // A dialog must not outlive its workspace.
-        return QTimer::singleShot(100, m_opening.get(), [=, this] { finishOpening(request); });
-    const QStringList firstFiles = m_candidate ? request.files : QStringList();
-    if (m_candidate)
-        install(std::move(m_candidate));
+void MainWindow::showOpened(std::unique_ptr<WorkspaceFrame> frame, const OpenRequest& request) {
+    const QStringList firstFiles = frame ? request.files : QStringList();
+    if (frame)
+        install(std::move(frame));
     remember(firstFiles);
     showPage(Page::Workspace);
     showProgress({});
@@ -298,19 +254,12 @@ void MainWindow::finishOpening(const OpenRequest& request) {
     std::vector<std::string> rules;
     for (const QString& rule : request.placeRules)
         rules.push_back(rule.toStdString());
-    try {
-        if (!rules.empty())
-            workspace.setPlacement(parsePlacement(rules, workspace.layers().size()));
-    } catch (const InputError& error) {
-        return refuse(error.what());
-    }
+    if (!rules.empty())
+        workspace.setPlacement(parsePlacement(rules, workspace.layers().size()));
     if (request.edits)
         restoreEdits(request.edits);
     if (request.run)
         m_runs.start();
-    m_opening.release()->deleteLater();
-    if (!m_waiting.isEmpty())
-        route(m_waiting.takeFirst());
 }
 
 void MainWindow::offerRecovery() {
@@ -334,17 +283,6 @@ void MainWindow::restoreEdits(const std::shared_ptr<EditBackup>& edits) try {
     showMessage(Severity::Note, "Your changes are back, and not yet saved. Undo takes them away.");
 } catch (const std::exception& error) {
     showMessage(Severity::Error, QString("The changes cannot be restored. ") + error.what());
-}
-
-void MainWindow::refuse(const QString& reason) {
-    if (m_opening)
-        m_opening.release()->deleteLater();
-    m_candidate.reset();
-    m_waiting.clear();
-    m_outcome = Outcome::BadInput;
-    showProgress({});
-    if (!reason.isEmpty())
-        showMessage(Severity::Error, reason);
 }
 
 void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
@@ -474,7 +412,7 @@ void MainWindow::showMessage(Severity severity, const QString& text) {
 }
 
 bool MainWindow::settled() const {
-    return !m_opening && !m_runs.live() && !Background::anyPending() && !(m_lab && m_lab->running()) &&
+    return !m_opener.busy() && !m_runs.live() && !Background::anyPending() && !(m_lab && m_lab->running()) &&
            !(m_frame && m_frame->workspace().busy());
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/shell/background.h"
-#include "ui/shell/edit_backup.h"
+#include "ui/shell/file_opener.h"
 #include "ui/shell/run_controller.h"
 
 #include <QMainWindow>
@@ -18,15 +18,6 @@ class LabPage;
 class MessageBar;
 class RecoveryBar;
 class StartPage;
-class WorkspaceFrame;
-
-/// Files to open, and what to do once they are.
-struct OpenRequest {
-    QStringList files;
-    QStringList placeRules;
-    bool run = false;
-    std::shared_ptr<EditBackup> edits; ///< To be made again, in a new workspace.
-};
 
 /// The start page, one workspace, or the kernel lab.
 class MainWindow : public QMainWindow {
@@ -37,7 +28,7 @@ public:
     /// Waits for a run to stop.
     ~MainWindow() override;
 
-    void open(OpenRequest request);
+    void open(OpenRequest request) { m_opener.open(std::move(request)); }
     /// Offers any edits that a crash has left behind.
     void offerRecovery();
 
@@ -62,18 +53,17 @@ protected:
 private:
     enum class Page { Start, Workspace, Lab };
 
+    void followOpener();
+    void followRuns();
     void createMenus();
     void createEditMenu();
     void createViewMenu();
     void createStatusBar();
     void fillToolBar();
     void chooseFiles();
-    void route(OpenRequest request);
-    void beginOpening(Workspace& workspace, const OpenRequest& request);
-    void finishOpening(const OpenRequest& request);
+    void showOpened(std::unique_ptr<WorkspaceFrame> frame, const OpenRequest& request);
     void recover(const std::shared_ptr<EditBackup>& edits);
     void restoreEdits(const std::shared_ptr<EditBackup>& edits);
-    void refuse(const QString& reason);
     void install(std::unique_ptr<WorkspaceFrame> frame);
     void createLab();
     void showPage(Page page);
@@ -84,15 +74,13 @@ private:
     void showMessage(Severity severity, const QString& text);
 
     std::vector<WorkspaceKind> m_kinds;
+    FileOpener m_opener; ///< Outlives the workspace, whose messages it passes on.
     std::vector<DeviceInfo> m_devices;
     Background m_discovery;
     RunController m_runs;
     QUndoGroup m_undo;
     BackupKeeper m_backups;
     std::unique_ptr<WorkspaceFrame> m_frame;
-    std::unique_ptr<WorkspaceFrame> m_candidate; ///< Replaces m_frame if it opens.
-    std::unique_ptr<QObject> m_opening;          ///< Lives, with its connections, while files are being opened.
-    QList<OpenRequest> m_waiting;                ///< For the workspace that is opening.
     Outcome m_outcome = Outcome::Done;
 
     QAction* m_open;
