@@ -90,7 +90,8 @@ std::optional<Header> headerOf(const TextRow& row) {
 
 void takeFile(SourceFamily& family, const std::filesystem::path& file) {
     const std::string extension = extensionOf(file);
-    const bool missing = !std::filesystem::exists(file);
+    std::error_code unreachable; // The member reports it, when its turn comes.
+    const bool missing = !std::filesystem::exists(file, unreachable);
     (extension == ".toml"                   ? family.scenario
      : missing || looksLikeFaultTable(file) ? family.faultTable
                                             : family.surface) = file;

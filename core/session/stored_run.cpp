@@ -115,7 +115,7 @@ std::shared_ptr<WaveModel> modelOf(const Json& json, const fs::path& folder) {
         static_cast<int>(std::lround(settings.at("snapshot_interval_s").get<double>() / model->setup.stepSeconds));
 
     const fs::path replay = folder / replayName;
-    if (!fs::exists(replay))
+    if (std::error_code absent; !fs::exists(replay, absent))
         throw InputError(fmt::format("{} has no {}, which holds the run's relief and frames. Run the scenario again, "
                                      "without --replay-frames 0.",
                                      folder.string(), replayName));

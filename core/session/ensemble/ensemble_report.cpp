@@ -278,7 +278,7 @@ std::vector<MemberRow> StoredEnsemble::members() const {
         Note
     };
     std::vector<MemberRow> rows;
-    if (!fs::exists(folder / ensembleMembersName))
+    if (std::error_code absent; !fs::exists(folder / ensembleMembersName, absent))
         return rows;
     std::string text;
     for (io::TextLines lines(folder / ensembleMembersName);

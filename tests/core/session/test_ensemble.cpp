@@ -443,6 +443,8 @@ lat = 0.8
         VERIFY_CONTAINS(notes.at(0).c_str(), "remark");
         VERIFY_CONTAINS(inputErrorOf([&] { read("mw,lon,lat,strike\n7,1,north,0\n"); }), "line 2");
         VERIFY_CONTAINS(inputErrorOf([&] { read("7,1,1,0\n"); }), "no row of titles");
+        const std::string overlong(300, 'a');
+        QVERIFY(read("file\n" + overlong + '\n').at(0).faultTable == path(overlong.c_str()));
     }
 
     void mistakesAreNamed() {
