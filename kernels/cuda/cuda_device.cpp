@@ -16,7 +16,14 @@ class CudaDevice final : public Device {
 public:
     CudaDevice(DeviceInfo info, int ordinal) : Device(std::move(info)), m_ordinal(ordinal) {}
 
-    void adoptThread() const override { check(cudaSetDevice(m_ordinal), "selecting the device"); }
+    void adoptThread() const override {
+        const cudaError_t status = cudaSetDevice(m_ordinal);
+        if (status != cudaErrorMemoryAllocation)
+            return check(status, "selecting the device");
+        cudaGetLastError();
+        throw RunError(info().id + " is out of memory: other programs hold nearly all of it. End one of them, or place "
+                                   "the layers on another device.");
+    }
 
     std::unique_ptr<NetStage> compile([[maybe_unused]] const NetStageSpec& spec) const override {
 #ifdef LAMINA_HAS_CUDNN

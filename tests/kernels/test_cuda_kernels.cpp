@@ -4,6 +4,8 @@
 #include "tests/kernels/graph_sketch.h"
 #include "tests/support/support.h"
 
+#include <QRegularExpression>
+
 #include <set>
 
 using namespace lamina;
@@ -54,20 +56,31 @@ bool agree(const std::vector<float>& actual, const std::vector<float>& expected,
 }
 
 /// Pins the first Conv or Dense to each of our variants in turn, and to each library. Gives the names of those that
-/// were wrong, and of those among `required` that were not offered.
+/// were wrong, and of those among `required` that were not offered. LAMINA_TEST_KERNELS, a regular expression, picks
+/// among the pins.
 QStringList faults(const GraphSketch& sketch, Precision precision, std::set<std::string> required) {
     const auto isLayer = [](const Node& node) {
         return std::holds_alternative<Conv>(node.op) || std::holds_alternative<Dense>(node.op);
     };
     const std::size_t layer = std::ranges::find_if(sketch.graph.nodes, isLayer)->layer;
     const std::vector<float> expected = run("ref", sketch, {}).values;
-    const KernelChoice choice = run("cuda:0", sketch, {.precision = precision, .tune = false}).stage->kernels(layer);
+    const QRegularExpression picked(qEnvironmentVariable("LAMINA_TEST_KERNELS"));
+    NetStageSpec listing{.precision = precision, .tune = false};
+    if (!picked.pattern().isEmpty()) // The device's own choice may be one that a sanitizer is slow on.
+        listing.pins = {{layer, "plain"}};
+    const KernelChoice choice = run("cuda:0", sketch, listing).stage->kernels(layer);
     const auto isLibrary = [](const std::string& name) { return name.starts_with("cu"); };
     std::vector<std::string> pins{"plain"};
     std::ranges::copy_if(choice.offered, std::back_inserter(pins), isLibrary);
     std::ranges::remove_copy_if(choice.variants, std::back_inserter(pins), isLibrary);
     QStringList wrong;
     for (const std::string& pin : pins) {
+        if (!picked.match(QString::fromStdString(pin)).hasMatch()) {
+            required.erase(pin.substr(0, pin.find(':')));
+            continue;
+        }
+        if (!picked.pattern().isEmpty())
+            qInfo("%s", pin.c_str());
         const Outcome outcome = run("cuda:0", sketch, {.precision = precision, .tune = false, .pins = {{layer, pin}}});
         const std::string chosen = outcome.stage->kernels(layer).chosen;
         required.erase(chosen);
@@ -211,6 +224,21 @@ private slots:
         VERIFY_KERNELS(s, precision, {"direct"});
         QVERIFY(agree(run("cuda:0", s, {.precision = precision, .doubleBuffered = true}).values,
                       run("ref", s, {}).values, precision));
+    }
+
+    void aNetworkTooLargeIsRefusedAndTheNextOneRuns() {
+        // 256 maps of 4 GiB, all of which the second chain needs after the first has ended.
+        GraphSketch large;
+        std::vector<ValueId> maps{large.conv(large.input({1, 8, 1024, 1024}), 1024, {window(1)})};
+        const Shape shape = large.shape(maps[0]);
+        while (maps.size() < 256)
+            maps.push_back(large.pool(maps.back(), {window(3, 1, 1)}));
+        ValueId sum = maps.back();
+        for (const ValueId map : maps)
+            sum = large.node(Elementwise{CombineSub}, {sum, map}, shape);
+        large.node(Reduce{FoldMean, 2, 4}, {sum}, {1, 1024, 1, 1});
+        VERIFY_CONTAINS(test::runErrorOf([&] { run("cuda:0", large, {.tune = false}); }), "cuda:0 is out of memory");
+        VERIFY_KERNELS(oneConv({1, 8, 4, 4}, 8, {window(1)}), Precision::Fp32, {"direct"});
     }
 
     void aPinThatNoKernelMeetsNamesThoseOnOffer() {

@@ -119,13 +119,6 @@ std::vector<void (*)(int)> signalHandlers() {
     return handlers;
 }
 
-QString runErrorOf(const std::function<void()>& action) try {
-    action();
-    return {};
-} catch (const RunError& error) {
-    return error.what();
-}
-
 } // namespace
 
 class TestOpenCl : public QObject {
@@ -209,8 +202,9 @@ private slots:
     }
 
     void aCompilersComplaintIsPassedOn() {
-        VERIFY_CONTAINS(runErrorOf([&] { std::ignore = m_runtime->program("kernel void k() { misspelt(); }", ""); }),
-                        "misspelt");
+        VERIFY_CONTAINS(
+            test::runErrorOf([&] { std::ignore = m_runtime->program("kernel void k() { misspelt(); }", ""); }),
+            "misspelt");
     }
 
     void anArenaIsSpreadOverBuffersThatTheDeviceAllows() {
@@ -232,7 +226,7 @@ private slots:
             }
             QCOMPARE(buffers.size() > 1, largest == 4096);
         }
-        VERIFY_CONTAINS(runErrorOf([&] { std::ignore = memory.place({{5000, 0, 0}}); }),
+        VERIFY_CONTAINS(test::runErrorOf([&] { std::ignore = memory.place({{5000, 0, 0}}); }),
                         "opencl:0 is out of memory: 5000 bytes");
     }
 
@@ -243,7 +237,7 @@ private slots:
             graph.nodes.push_back({net::Elementwise{}, {0}, value});
             graph.outputs.push_back(value);
         }
-        VERIFY_CONTAINS(runErrorOf([&] { std::ignore = requireDevice("opencl:0").compile(NetStageSpec{graph}); }),
+        VERIFY_CONTAINS(test::runErrorOf([&] { std::ignore = requireDevice("opencl:0").compile(NetStageSpec{graph}); }),
                         "opencl:0 is out of memory: 4299262263296 bytes");
     }
 

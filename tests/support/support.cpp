@@ -45,6 +45,13 @@ QString inputErrorOf(const std::function<void()>& action) try {
     return error.what();
 }
 
+QString runErrorOf(const std::function<void()>& action) try {
+    action();
+    return {};
+} catch (const RunError& error) {
+    return error.what();
+}
+
 CliResult runCli(const QStringList& arguments) {
     QProcess process;
     process.start(QString::fromStdString(programFolder() / "lamina-cli"), arguments);

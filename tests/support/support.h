@@ -26,6 +26,8 @@ double errorOverPeak(std::span<const float> actual, std::span<const float> expec
 
 /// The message of the InputError that `action` throws; empty if it throws none.
 QString inputErrorOf(const std::function<void()>& action);
+/// The same, for a RunError.
+QString runErrorOf(const std::function<void()>& action);
 
 struct CliResult {
     int status = -1;
