@@ -21,12 +21,18 @@ Argb rampColor(std::string_view ramp, double fraction, double alpha = 1) {
     return (colorRamp(ramp)[byte(fraction)] & 0xffffff) | byte(alpha) << 24;
 }
 
+/// Whether the first layer gives a wave the room to spread and fade.
+bool spansOcean(const WaveModel& model) {
+    const wave::Extent extent = wave::outerExtent(model.grid());
+    return wave::unitSize(model.grid(), 0).north * (extent.north - extent.south) > 1000e3;
+}
+
 /// For a source of this height.
-double usualTop(WaveField field, double metres, bool coastal) {
+double usualTop(WaveField field, double metres, bool coastal, bool ocean) {
     switch (field) {
     case WaveField::Surface: return coastal ? metres : metres / 6;
     case WaveField::MaxDepth: return metres;
-    case WaveField::MaxHeight: return coastal ? 2 * metres : metres / 2.5;
+    case WaveField::MaxHeight: return coastal ? 2 * metres : ocean ? metres / 2.5 : metres;
     case WaveField::MaxSpeed: return coastal ? std::sqrt(gravity * metres) : metres / 10;
     case WaveField::MaxMomentumFlux: return gravity * metres * metres * (coastal ? 1 : 0.05);
     default: return coastal ? metres : metres / 2.5;
@@ -102,7 +108,7 @@ FieldScale::FieldScale(MapContent content, const WaveModel& model, ScaleStyle st
             m_spacing = Spacing::Logarithmic;
         m_unit = field == WaveField::MaxSpeed ? "m/s" : field == WaveField::MaxMomentumFlux ? "m³/s²" : "m";
         if (const double source = std::max(model.highestSource, -model.lowestSource); source > 0)
-            m_top = roundUpStep(usualTop(field, source, style.coastal));
+            m_top = roundUpStep(usualTop(field, source, style.coastal, spansOcean(model)));
     }
     m_top = style.top.value_or(m_top);
     std::array<Argb, 1025> legend{};

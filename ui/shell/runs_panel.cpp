@@ -152,7 +152,7 @@ RunsPanel::RunsPanel(Workspace& workspace) : m_workspace(workspace), m_table(new
     styleTable(*m_table);
     const int line = fontMetrics().height();
     m_table->verticalHeader()->setDefaultSectionSize(line + 10);
-    const int widths[ColumnCount] = {2, 10, 12, 8, 8, 5, 5};
+    const int widths[ColumnCount] = {2, 10, 12, 7, 9, 5, 5};
     for (int column = 0; column < ColumnCount; ++column)
         m_table->setColumnWidth(column, widths[column] * line);
     m_table->horizontalHeader()->setSectionResizeMode(Rules, QHeaderView::Stretch);

@@ -47,6 +47,8 @@ QString formatShare(double fraction) {
 }
 
 QString formatChange(double fraction) {
+    if (fraction >= 9)
+        return formatNumber(fraction + 1, 2) + "×";
     return std::abs(fraction) < 0.005 ? "0%" : (fraction > 0 ? "+" : "−") + formatShare(std::abs(fraction));
 }
 

@@ -14,7 +14,7 @@ QString formatBytes(std::uint64_t bytes); ///< "4.71 MB".
 QString formatCount(double count);        ///< "1.24 M".
 QString formatNumber(double value, int significantDigits = 3);
 QString formatShare(double fraction);  ///< "92%".
-QString formatChange(double fraction); ///< "+12%", "−3%".
+QString formatChange(double fraction); ///< "+12%", "−3%", "94×".
 QString capitalised(const QString& text);
 QString countOf(std::size_t count, const QString& noun); ///< "1 layer", "3 layers".
 
