@@ -118,7 +118,8 @@ private:
                 takeUnits(row.text, row.text);
             return;
         }
-        takeUnits(row.cells[m_timeColumn], row.cells[m_levelColumn]);
+        if (std::max(m_timeColumn, m_levelColumn) < row.cells.size())
+            takeUnits(row.cells[m_timeColumn], row.cells[m_levelColumn]);
     }
 
     /// A row of units may follow the titles, so a title that names none changes nothing.

@@ -26,6 +26,8 @@ private slots:
     void seaLevelRecordsAreSortedAndMasked() {
         const auto record = file("buoy.csv", "time_min,level_cm\n3,9999\n2,50\n1,25\n2,100\n4,\n5,NaN\n");
         QCOMPARE(io::readSeaLevelRecord(record), (std::vector<Sample>{{60, 0.25}, {120, 0.75}}));
+        const auto remarked = file("remarked.csv", "station,sensor,time,level (cm)\nchecked,yes\na,b,60,25\n");
+        QCOMPARE(io::readSeaLevelRecord(remarked), (std::vector<Sample>{{60, 0.25}}));
         VERIFY_CONTAINS(test::inputErrorOf([&] { io::readSeaLevelRecord(file("raw.txt", "2011 03 11 5662.6\n")); }),
                         "4 columns");
     }
