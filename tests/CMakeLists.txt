@@ -37,7 +37,9 @@ if(XVFB_RUN)
     add_test(NAME test_wave_results_3d
              COMMAND ${XVFB_RUN} --auto-servernum $<TARGET_FILE:test_wave_results> theReliefTurnsIn3dOrSaysWhyNot)
     get_test_property(test_wave_results ENVIRONMENT environment)
-    set_tests_properties(test_wave_results_3d PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment};LAMINA_TEST_OPENGL=1")
+    # The driver is unloaded before the leak check, which then takes its globals for leaks and cannot name their owner.
+    set_tests_properties(test_wave_results_3d PROPERTIES TIMEOUT 900 ENVIRONMENT
+        "${environment};LAMINA_TEST_OPENGL=1;LSAN_OPTIONS=detect_leaks=0")
 endif()
 
 add_test(NAME test_install COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
