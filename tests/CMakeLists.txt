@@ -31,6 +31,10 @@ foreach(source IN LISTS sources)
         "QT_QPA_PLATFORM=offscreen;XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache;OMP_WAIT_POLICY=passive")
 endforeach()
 
+add_test(NAME test_thread_limit COMMAND test_pipeline everyLayerOfASoundModelIsVerified)
+get_test_property(test_pipeline ENVIRONMENT environment)
+set_tests_properties(test_thread_limit PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment};OMP_THREAD_LIMIT=1")
+
 # The 3-D view needs a display. Mesa draws it on a virtual one.
 find_program(XVFB_RUN xvfb-run)
 if(XVFB_RUN)

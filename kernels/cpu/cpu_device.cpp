@@ -42,12 +42,19 @@ public:
     /// Threads of a team spin for each other, so two on one processor lose milliseconds at every barrier, and the
     /// scheduler is slow to part them. The leader only starts on its own: threads that it makes later inherit its set.
     void adoptThread() const override {
-        omp_set_num_threads(static_cast<int>(m_processors.size()));
+        omp_set_dynamic(0);
+        int granted = 1;
         // Teams that overlap must not spin. OpenMP sees to that once its threads outnumber the processors, so a team of
         // one keeps a second asleep.
 #pragma omp parallel num_threads(std::max<int>(m_processors.size(), 2))
-        confineTo(std::span(m_processors).subspan(omp_get_thread_num() % m_processors.size(), 1));
+        {
+            confineTo(std::span(m_processors).subspan(omp_get_thread_num() % m_processors.size(), 1));
+            if (omp_get_thread_num() == 0)
+                granted = omp_get_num_threads();
+        }
         confineTo(m_processors);
+        // Kernels share out their work in advance, so under OMP_THREAD_LIMIT they must not count on more.
+        omp_set_num_threads(std::min(static_cast<int>(m_processors.size()), granted));
     }
 
     std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const override { return compileNet(spec); }
