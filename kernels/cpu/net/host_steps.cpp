@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#ifdef __x86_64__
+// Clones are chosen as the program loads, before ThreadSanitizer is ready to be called.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define VECTOR_CLONES __attribute__((target_clones("default", "avx2", "avx512f")))
 #else
 #define VECTOR_CLONES
