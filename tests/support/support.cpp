@@ -60,3 +60,17 @@ CliResult runCli(const QStringList& arguments) {
 }
 
 } // namespace lamina::test
+
+#ifdef __SANITIZE_THREAD__
+#include <dlfcn.h>
+
+/// QProcess starts a child that shares its parent's memory, and ThreadSanitizer then takes the parent for the child.
+extern "C" int clone(int (*start)(void*), void* stack, int flags, void* argument, ...) noexcept {
+    va_list rest;
+    va_start(rest, argument);
+    int* const descriptor = va_arg(rest, int*);
+    va_end(rest);
+    const auto next = reinterpret_cast<decltype(&clone)>(dlsym(RTLD_NEXT, "clone"));
+    return next(start, stack, flags & ~(CLONE_VM | CLONE_VFORK), argument, descriptor, nullptr, nullptr);
+}
+#endif
