@@ -17,7 +17,7 @@ using namespace wave;
 std::string laterKeys(const Scenario& scenario) {
     static const std::map<std::string, std::string_view> known{
         {"", "coordinates duration_s time_step_s snapshot_interval_s arrival_threshold_m wet_depth_m tide_m boundary "
-             "sponge_cells gauge_sampling comcot_output products"},
+             "sponge_cells numerics gauge_sampling comcot_output products"},
         {"source", "faults surface surface_moves_ground moving_floor table_times horizontal_motion kajiura"},
         {"source.fault.", "lon lat x y depth_km length_km width_km strike dip rake slip_m reference rigidity_pa "
                           "rupture_time_s rise_time_s"},
@@ -79,18 +79,23 @@ std::uint32_t setupChecksum(const WaveModel& model) {
     return crc.value();
 }
 
-std::shared_ptr<const WaveModel> modelWithChecksum(std::shared_ptr<const WaveModel> model, std::uint64_t checksum) {
-    if (format1::setupChecksum(*model) == checksum)
-        return model;
+std::shared_ptr<const WaveModel> asFirstMade(const WaveModel& model) {
     struct SmallerSphere {
         SmallerSphere() { sphereRadius = 6'371'000; }
         ~SmallerSphere() { sphereRadius = earthRadius; }
     } const scope;
-    WaveModel ground = *model; // Lends its relief, but not its source.
+    WaveModel ground = model; // Lends its relief, but not its source.
     ground.scenario.source = {};
-    auto first = std::make_shared<WaveModel>(*prepareWave(model->scenario, &ground));
+    Scenario scenario = model.scenario;
+    scenario.askedNumerics = Numerics::Comcot;
+    auto first = std::make_shared<WaveModel>(*prepareWave(std::move(scenario), &ground));
     first->isFormat1 = true;
-    first->warnings = model->warnings;
+    first->warnings = model.warnings;
+    return first;
+}
+
+std::shared_ptr<const WaveModel> modelWithChecksum(std::shared_ptr<const WaveModel> model, std::uint64_t checksum) {
+    const std::shared_ptr<const WaveModel> first = asFirstMade(*model);
     return format1::setupChecksum(*first) == checksum ? first : nullptr;
 }
 

@@ -81,6 +81,7 @@ std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel*
     auto model = std::make_shared<WaveModel>(WaveModel{.scenario = std::move(scenario)});
     model->warnings = model->scenario.notHonoured;
     readLayers(*model, earlier, cluster);
+    model->setup.numerics = model->scenario.numerics();
     model->setup.boundaries = chooseBoundaries(model->scenario, model->grid());
     model->setup.spongeCells = model->scenario.spongeCells;
     model->setup.tracking = trackingFor(*model);

@@ -175,7 +175,7 @@ bool hasSameWater(const WaveModel& model, const WaveModel& earlier, std::size_t 
     return now.equations == then.equations && now.minDepthMetres == then.minDepthMetres &&
            now.wallDepthMetres == then.wallDepthMetres && model.scenario.source == earlier.scenario.source &&
            model.faults == earlier.faults && model.scenario.tideMetres == earlier.scenario.tideMetres &&
-           mostGroups(model) == mostGroups(earlier);
+           model.scenario.numerics() == earlier.scenario.numerics() && mostGroups(model) == mostGroups(earlier);
 }
 
 /// The mean over its wet cells.

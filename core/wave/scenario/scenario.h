@@ -168,6 +168,7 @@ struct Scenario {
     std::filesystem::path file; ///< Empty if it was not read from one.
     std::string title;
     Coordinates coordinates = Coordinates::Spherical;
+    std::optional<Numerics> askedNumerics;
     double durationSeconds = 0;
     std::optional<double> stepSeconds;
     std::optional<double> snapshotSeconds;   ///< Zero for no snapshots.
@@ -190,6 +191,11 @@ struct Scenario {
     std::vector<std::filesystem::path> importedFrom;
     std::vector<std::string> notHonoured; ///< Of that project's settings. They are saved as comments.
 
+    /// Unless others are asked for, COMCOT's go with its sampling, which every imported project has.
+    [[nodiscard]] Numerics numerics() const {
+        const bool imported = !layers.empty() && layers.front().bathymetry.sampling == Sampling::Comcot;
+        return askedNumerics.value_or(imported ? Numerics::Comcot : Numerics::Usual);
+    }
     /// Every file that it names.
     [[nodiscard]] std::vector<std::filesystem::path> inputs() const;
     bool operator==(const Scenario&) const = default;

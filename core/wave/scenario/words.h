@@ -18,6 +18,7 @@ inline const Names references{"centroid", "top_centre"};
 inline const Names positives{"up", "down"};
 inline const Names units{"m", "km", "ft", "cm", "fathoms"};
 inline const Names dateOrders{"ymd", "dmy", "mdy"};
+inline const Names numerics{"usual", "comcot"};
 inline const Names samplings{"usual", "comcot"};
 inline const Names comcotSnapshots{"surface", "surface_and_fluxes", "none"};
 inline const Names products = [] {

@@ -118,6 +118,7 @@ float Setup::amplitude() const {
 WaveStageSpec Setup::stageSpec(std::size_t index) const {
     const LayerSetup& layer = layers[index];
     WaveStageSpec spec = layer.initial->stageSpec();
+    spec.numerics = numerics;
     spec.boundaries = boundaries;
     spec.spongeCells = spongeCells;
     spec.terms = layer.terms;
@@ -127,6 +128,7 @@ WaveStageSpec Setup::stageSpec(std::size_t index) const {
     spec.motions = layer.motions;
     spec.maker = layer.nest ? std::nullopt : maker;
     spec.tracking = tracking;
+    spec.arrivalFloor = layer.arrivalFloor.get();
     spec.tiling = tiling;
     if (layer.nest)
         spec.seam = {layer.nest->ratio, layer.substeps, layers[layer.nest->parent].initial->equations};

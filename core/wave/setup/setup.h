@@ -15,6 +15,7 @@ struct LayerSetup {
     std::vector<float> manning;                  ///< Nonlinear only: none, one value, or one for each cell.
     Terms terms;
     std::vector<FloorMotion> motions; ///< The part of the source that takes time, on this layer's cells.
+    std::shared_ptr<const ArrivalFloor> arrivalFloor;
     int substeps = 1;                 ///< In each step of its parent. planSteps sets it.
     std::optional<int> askedSubsteps; ///< What planSteps takes, unless that is unstable.
     StepLimit limit;                  ///< With room for the wave to grow. planSteps sets it.
@@ -22,8 +23,9 @@ struct LayerSetup {
 
 /// All that decides a simulation's result.
 struct Setup {
-    std::vector<LayerSetup> layers;                   ///< Parents before their children.
-    double stepSeconds = 0;                           ///< Of the first layer. planSteps sets it.
+    std::vector<LayerSetup> layers; ///< Parents before their children.
+    double stepSeconds = 0;         ///< Of the first layer. planSteps sets it.
+    Numerics numerics = Numerics::Usual;
     Boundaries boundaries = allSides(Boundary::Open); ///< Of the first layer.
     int spongeCells = 20;
     std::optional<WaveMaker> maker; ///< On the first layer.

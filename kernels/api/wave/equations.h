@@ -9,6 +9,10 @@ namespace lamina {
 /// Linear layers have a fixed, vertical coast. Nonlinear ones have advection, friction and a moving shoreline.
 enum class Equations { Linear, Nonlinear };
 
+/// COMCOT's numerics are those of the first release too. They keep its Coriolis term and its open edges, and neither
+/// filter nor damp what the cells cannot resolve.
+enum class Numerics { Usual, Comcot };
+
 /// Optional terms. A layer ignores those that are not for its equations.
 struct Terms {
     bool dispersionCorrection = false; ///< COMCOT's cross-derivative term; linear only.

@@ -34,13 +34,20 @@ struct FloorMotion {
 
 /// What is recorded at every step.
 struct Tracking {
-    /// m; at least one, and at most mostArrivalThresholds. A wave has arrived once the surface is this far both from
-    /// still water and from where the source alone put it.
+    /// m; at least one, and at most mostArrivalThresholds. A wave has arrived once the stored surface is this far from
+    /// zero, and as far as the cell's ArrivalFloor. That surface is the level at sea, and the depth of water on land.
     std::vector<float> arrivalThresholds{0.01F};
     std::vector<WaveField> products; ///< The records to keep.
     float wetDepth = 1e-3F;          ///< m. Thinner water flows, but counts as dry in fields and gauges.
 
     static constexpr int mostArrivalThresholds = 8;
+};
+
+/// The least that counts as a wave in each cell, whatever the threshold. A great earthquake shifts the sea by
+/// centimetres a thousand kilometres away, and that shift sags long before the wave comes.
+struct ArrivalFloor {
+    CellWindow window; ///< It is zero outside.
+    std::vector<float> metres;
 };
 
 /// How a nest meets its parent.
@@ -83,6 +90,7 @@ struct WaveStageSpec {
     Grid grid;
     CellWindow region; ///< Halo included. Arrays and cells below are relative to it.
     Equations equations = Equations::Linear;
+    Numerics numerics = Numerics::Usual;
     Boundaries boundaries = allSides(Boundary::Open); ///< Where the region meets the edge of the grid.
     int spongeCells = 20;
     Terms terms;
@@ -95,10 +103,11 @@ struct WaveStageSpec {
     std::span<const FloorMotion> motions;
     std::optional<WaveMaker> maker;
     Tracking tracking;
-    std::optional<SeamSpec> seam;  ///< For a nest, which then has no other boundary.
-    std::vector<CellWindow> nests; ///< Cells that children compute instead. To this stage they are land.
-    std::vector<Cell> probes;      ///< Cells whose surface is sampled: NaN while dry.
-    int stepsPerTopStep = 1;       ///< Probes are sampled when a top-layer step ends.
+    const ArrivalFloor* arrivalFloor = nullptr; ///< Its window is of the whole grid, even for a strip.
+    std::optional<SeamSpec> seam;               ///< For a nest, which then has no other boundary.
+    std::vector<CellWindow> nests;              ///< Cells that children compute instead. To this stage they are land.
+    std::vector<Cell> probes;                   ///< Cells whose surface is sampled: NaN while dry.
+    int stepsPerTopStep = 1;                    ///< Probes are sampled when a top-layer step ends.
     Tiling tiling;
     ReusedLayerMemory* reused = nullptr; ///< For a stage that takes over from an earlier one of the same layer.
     HaloSpec halo;

@@ -9,8 +9,8 @@ namespace {
 
 /// What is the same for every strip.
 template <class Spec> auto sharedPart(Spec& spec) {
-    return std::tie(spec.grid, spec.equations, spec.boundaries, spec.spongeCells, spec.terms, spec.stepSeconds,
-                    spec.maker, spec.tracking, spec.seam, spec.stepsPerTopStep, spec.tiling);
+    return std::tie(spec.grid, spec.equations, spec.numerics, spec.boundaries, spec.spongeCells, spec.terms,
+                    spec.stepSeconds, spec.maker, spec.tracking, spec.seam, spec.stepsPerTopStep, spec.tiling);
 }
 
 template <class Spec> auto fieldsOf(Spec& spec) {
