@@ -125,7 +125,7 @@ private:
             if (m_control.stopRequested())
                 return false;
             const Stopwatch watch;
-            summary.include(model, simulation.advance(std::min(m_block, model.steps - simulation.step())));
+            summary.include(model, simulation.advance(simulation.nextBlock(std::min(m_block, model.steps - simulation.step()))));
             if (2 * watch.seconds() < blockSeconds)
                 m_block = std::min(2 * m_block, Simulation::longestBlock);
         }

@@ -208,7 +208,7 @@ private:
 
     void advance(int steps) {
         const int done = m_simulation->step();
-        steps = std::min(steps, m_model.steps - done);
+        steps = m_simulation->nextBlock(std::min(steps, m_model.steps - done));
         for (const int interval : {m_folder ? m_model.snapshotSteps : 0, checkpointSteps()})
             if (interval > 0)
                 steps = std::min(steps, interval - done % interval);

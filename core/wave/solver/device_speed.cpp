@@ -155,7 +155,7 @@ DeviceSpeed measureSpeed(const Device& device) {
     static std::mutex oneAtATime;
     const std::scoped_lock lock(oneAtATime);
     // The number changes when the kernels do.
-    TuningCache& cache = TuningCache::open(fmt::format("wave speeds 3 {} {}", device.info().id, device.info().name));
+    TuningCache& cache = TuningCache::open(fmt::format("wave speeds 4 {} {}", device.info().id, device.info().name));
     cache.reconsider(); // Speeds change no result, and a window may stay open for days.
     Timings timings(cache, device.ping());
     std::optional<DeviceSpeed> speed = fromText(device.info(), timings.recall("speeds").value_or(""));

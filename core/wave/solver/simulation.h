@@ -47,6 +47,11 @@ public:
     /// The gauges at step 0.
     [[nodiscard]] const GaugeRows& firstRow() const { return m_firstRow; }
 
+    /// How many of so many steps to take next. Passes are deepest in blocks that start on a multiple of their depth.
+    [[nodiscard]] int nextBlock(int steps) const {
+        return m_step % deepestPass == 0 ? steps : std::min(steps, deepestPass - m_step % deepestPass);
+    }
+
     /// Throws RunError, naming the layer, cell and time, if the wave diverges.
     GaugeRows advance(int steps);
 

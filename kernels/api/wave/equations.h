@@ -23,7 +23,7 @@ struct Terms {
 enum class Side { West, East, South, North };
 
 enum class Boundary {
-    Open,
+    Open, ///< Waves leave into absorbing cells beyond the grid; or with COMCOT's numerics, at the edge itself.
     Wall,
     Sponge,   ///< An open edge behind a band that damps the wave.
     Periodic, ///< West and east together. The grid must not repeat its first column.

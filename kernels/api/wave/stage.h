@@ -81,6 +81,9 @@ struct HaloSpec {
     HaloExchange* exchange = nullptr;
 };
 
+/// By Side: the cells that the fastest wave on that edge crosses in a step. Absorbing cells are matched to it.
+using EdgeCourants = std::array<float, 4>;
+
 struct ReusedLayerMemory;
 
 /// The shallow-water equations on a region of one grid layer. Spans are read only while compiling.
@@ -92,6 +95,7 @@ struct WaveStageSpec {
     Equations equations = Equations::Linear;
     Numerics numerics = Numerics::Usual;
     Boundaries boundaries = allSides(Boundary::Open); ///< Where the region meets the edge of the grid.
+    std::optional<EdgeCourants> edgeCourants; ///< The whole layer's, for a strip.
     int spongeCells = 20;
     Terms terms;
     double stepSeconds = 0;
@@ -103,7 +107,7 @@ struct WaveStageSpec {
     std::span<const FloorMotion> motions;
     std::optional<WaveMaker> maker;
     Tracking tracking;
-    const ArrivalFloor* arrivalFloor = nullptr; ///< Its window is of the whole grid, even for a strip.
+    const ArrivalFloor* arrivalFloor = nullptr; ///< Its window is counted in the whole grid, and lies in the region.
     std::optional<SeamSpec> seam;               ///< For a nest, which then has no other boundary.
     std::vector<CellWindow> nests;              ///< Cells that children compute instead. To this stage they are land.
     std::vector<Cell> probes;                   ///< Cells whose surface is sampled: NaN while dry.
@@ -217,6 +221,7 @@ struct WaveFootprint {
 };
 
 WaveFootprint footprintOf(const WaveStageSpec& spec);
+EdgeCourants edgeCourantsOf(const WaveStageSpec& spec);
 
 struct StepLimit {
     double seconds = std::numeric_limits<double>::infinity(); ///< Stays so if no water can move.

@@ -55,8 +55,13 @@ private:
         std::size_t width;
     };
 
+    /// With the absorbing rows beyond it, counted from the first of those in the south.
+    [[nodiscard]] RowRange stored(RowRange rows) const;
+
     std::vector<Section> m_sections;
     int m_rows;
+    int m_southRows; ///< Absorbing ones.
+    int m_northRows;
 };
 
 } // namespace lamina

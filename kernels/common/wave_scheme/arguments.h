@@ -21,24 +21,30 @@ namespace lamina::scheme::shared {
 #define WAVE_SAMPLE_ROWS 64
 /// The side of the squares of cells by which land and still water are skipped.
 #define WAVE_BLOCK 32
+/// Kernels that work on few of a layer's cells take pieces of WAVE_BLOCK by WAVE_PIECE_ROWS, two rows for each y.
+#define WAVE_PIECE_ROWS 8
+/// The largest share of a fourth difference that damping takes: all of a wave two cells long.
+#define WAVE_MOST_DAMPING 0.0625F
 #define WAVE_SUMMED_COLUMNS 512
 #define WAVE_WRAPPED_FIELDS 10
+#define WAVE_STASHED_FIELDS 4
 /// Of a sweep: the threads in a team; those of its halo on each side; and its rings and weights in local memory.
 #define WAVE_LANES 32
 #define WAVE_HALO_LANES(steps) ((steps) > 4 ? 2 : 1)
-#define WAVE_RINGS 4
+#define WAVE_RINGS 5
 #define WAVE_FETCHES 9
 #define WAVE_WEIGHT_ROWS (2 * WAVE_DEEPEST_PASS)
 
 /// Kernels whose arithmetic is generic, so that a processor can run them on vectors of cells.
 // clang-format off
 #define WAVE_CELL_KERNELS(X)                                                                                           \
-    X(nonlinearMass) X(nonlinearMomentum) X(nonlinearLimit) X(correctDispersion) X(trackProducts) X(scoreDivergence)   \
-    X(surveyBlocks)
+    X(nonlinearMass) X(nonlinearNorth) X(nonlinearEast) X(nonlinearLimit) X(correctDispersion) X(trackProducts)        \
+    X(scoreDivergence) X(surveyBlocks) X(dampAlongRows) X(dampAlongColumns) X(absorbFlow) X(absorbLevels)
 #define WAVE_KERNELS(X)                                                                                                \
-    WAVE_CELL_KERNELS(X) X(linearMass) X(linearMomentum) X(driveEdge) X(offerRing) X(driveSeam) X(closeRing)           \
-    X(fillWindow) X(startCells) X(startFlow) X(moveFloor) X(dampBand) X(wrapColumns) X(sampleProbes) X(reduceView)     \
-    X(advanceClock) X(stashSingleStepZone) X(returnSingleStepZone) X(sumWater) X(liftGround)
+    WAVE_CELL_KERNELS(X) X(linearMass) X(linearNorth) X(linearEast) X(driveEdge) X(offerRing) X(driveSeam)             \
+    X(closeRing) X(fillWindow) X(startCells) X(startFlow) X(startDamping) X(extendEdges) X(moveFloor) X(dampBand)      \
+    X(wrapColumns) X(sampleProbes) X(reduceView) X(advanceClock) X(stashSingleStepZone) X(returnSingleStepZone)        \
+    X(sumWater) X(liftGround)
 // clang-format on
 
 /// The weights of a row's fluxes in the mass equation.
@@ -46,10 +52,10 @@ struct __attribute__((aligned(16))) MassRow {
     float east;
     float north;
     float south;
-    float open; ///< dt / dy on an open south or north edge of a linear layer; otherwise zero.
+    float open; ///< dt / dy on COMCOT's open south or north edge of a linear layer; otherwise zero.
 };
 
-/// The weights of the surface slope (times the sum of two depths) and of the four cross fluxes.
+/// The weights of the surface slope (times the sum of two depths), and of the four cross fluxes in COMCOT's Coriolis term.
 struct __attribute__((aligned(16))) MomentumRow {
     float slopeEast;
     float slopeNorth;
@@ -65,9 +71,32 @@ struct __attribute__((aligned(16))) NonlinearRow {
     float deepest; ///< m: the most water that the step can carry.
 };
 
+/// The Coriolis term that conserves energy.
+struct __attribute__((aligned(16))) CoriolisRow {
+    float corner; ///< f dx / 4 g, along the row's north faces.
+    float aspect; ///< dy / dx there.
+    float centre; ///< f dt / 4, along its cells.
+    float unused;
+};
+
+struct __attribute__((aligned(16))) AbsorbingRow {
+    float loss;     ///< The share that a step takes, of the part of the surface that came through north and south faces.
+    float faceKeep; ///< What it leaves of the flux through the north faces.
+    float mixing;   ///< The share of the other part that joins the absorbed one.
+    float unused;
+};
+
 struct RowWeights {
     struct MassRow mass;
     struct MomentumRow momentum;
+    struct CoriolisRow coriolis;
+    struct AbsorbingRow absorbing;
+};
+
+/// The first cell of a piece.
+struct Piece {
+    int i;
+    int j;
 };
 
 struct Probe {
@@ -80,7 +109,7 @@ enum TileFlag {
     TileRecords = 1, ///< Without it, the tile is a halo, and leaves maxima, arrivals, probes and drains alone.
     TileWaits = 2,   ///< The wave may not have arrived in all its cells.
     TileProbed = 4,
-    TileOpenColumn = 8, ///< In it or its halo.
+    TileOpenColumn = 8, ///< An open edge or its absorbing cells, in the tile or its halo.
     TileOpenRow = 16,
     TileGeneral = TileProbed | TileOpenColumn | TileOpenRow
 };
@@ -199,32 +228,41 @@ struct WaveArguments {
     /// The other time level. The plain nonlinear kernels work in place, and keep flows that are not yet limited there.
     long nextSurface, nextEast, nextNorth;
     long velocityEast, velocityNorth, nextVelocityEast, nextVelocityNorth;
+    long split, nextSplit; ///< In absorbing cells: the part of the surface that came through north and south faces.
     long depth;
-    long rest; ///< The surface as the sources alone leave it.
-    long drag; ///< g n² dt.
+    long rest;    ///< The surface as the sources alone leave it.
+    long drag;    ///< g n² dt.
+    long damping; ///< One over the first depth, where short waves may be damped; elsewhere zero.
     long maxHeight;
     long arrival; ///< Step numbers: a field for each threshold, fieldSize apart.
+    long arrivalFloor;
     WAVE_RECORDS(WAVE_RECORD_PLACE)
     long drained;  ///< Metres of each edge cell: the south, north, west and east sides; then what those sums lost.
     long absorbed; ///< Metres of each cell, by sponges.
-    long massRows, momentumRows, nonlinearRows, thresholds;
+    long rows, nonlinearRows, thresholds;
+    long dampedDepths;            ///< By row: in shallower water, waves that run along it are damped.
+    long columnLosses, faceKeeps; ///< By column, as AbsorbingRow's.
     long probes, probeRowStart, samples;
     long alarm;
     long clock;  ///< An int: the steps before the one that `step` counts from. So a run's launches repeat exactly.
     long survey; ///< A BlockSurvey for each block.
-    long tiles;
+    long tiles, pieces;
     long stash;
     long fieldSize;
     int nx, ny, pitch;
     int wrap; ///< Columns on each side that repeat those of the other.
     int nonlinear;
-    int openWest, openEast; ///< The columns on an open edge of a linear layer, or -1.
+    int comcot; ///< As Numerics.
+    int turns;  ///< It has the Coriolis term that conserves energy.
+    /// The layer's last columns and rows before absorbing cells, or on COMCOT's open edge if it is linear; or else -1.
+    int openWest, openEast, openSouth, openNorth;
     int thresholdCount, probeCount;
-    float firstThreshold, wetDepth, uniformDrag, stepOverDy;
+    float firstThreshold, wetDepth, uniformDrag, stepOverDy, dyOverStep;
+    float dampingRate;
+    float dampedDepth; ///< As dampedDepths, for waves that run along columns.
     int step; ///< The one being taken, from 1.
     int stepsPerSample;
     float divergenceLimit;
-    int unused;
 
     struct Window window; ///< Of the task below that a kernel takes.
     struct EdgeTask edge;
@@ -233,7 +271,7 @@ struct WaveArguments {
     struct SpongeTask sponge;
     struct ViewTask view;
     struct FillTask fill;
-    long wrapped[WAVE_WRAPPED_FIELDS]; ///< What wrapColumns copies; then zeros.
+    long wrapped[WAVE_WRAPPED_FIELDS]; ///< What wrapColumns or extendEdges copies; then zeros.
 };
 
 #ifndef __OPENCL_VERSION__

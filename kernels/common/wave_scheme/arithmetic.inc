@@ -11,42 +11,6 @@ LAMINA_CELL Real safeRoot(Real value) {
     return quickRoot(greater(value, splat(1e-24F)));
 }
 
-/// One for the cells from column `i` on that lie on an open west or east edge, and zero for the others.
-LAMINA_CELL Real openColumns(LAMINA_STAGE a, int i) {
-    const Real away = lesser(magnitude(columnsFrom(i - a->openWest)), magnitude(columnsFrom(i - a->openEast)));
-    return splat(1) - lesser(away, splat(1));
-}
-
-/// The mass step of a linear cell that may lie on an open edge; for any other it equals surfaceAfter. The edge runs
-/// through the cell's centre, so only half of it holds water, and water leaves at sqrt(g h) times the surface averaged
-/// over the step. That can only take energy away, so the edge is stable at any depth and beside any coast.
-LAMINA_CELL Real openSurfaceAfter(Real surface, Real east, Real west, Real north, Real south, Real depth,
-                                  struct MassRow row, Real openColumn) {
-    const Real loss = safeRoot(splat(WAVE_GRAVITY) * depth) * mulAdd(openColumn, splat(row.east), splat(row.open));
-    const Real eastWeight = mulAdd(openColumn, splat(row.east), splat(row.east));
-    return surfaceAfter(negMulAdd(loss, surface, surface), east, west, north, south, eastWeight, splat(row.north),
-                        splat(row.south)) *
-           inverse(splat(1) + loss);
-}
-
-/// Where the same cell's surface would be if it were whole and closed. The difference has left the grid.
-LAMINA_CELL Real closedSurfaceAfter(Real surface, Real east, Real west, Real north, Real south, struct MassRow row) {
-    const float whole = row.open > 0 ? 0.5F : 1;
-    return surfaceAfter(surface, east, west, north, south, splat(row.east), splat(whole * row.north),
-                        splat(whole * row.south));
-}
-
-/// What a rise in the surface does to a linear face's flux; zero at a coast. It serves all the steps of a pass.
-LAMINA_CELL Real faceWeight(Real depth, Real nextDepth, float slopeWeight) {
-    return ifBothWet(depth, nextDepth, splat(slopeWeight) * (depth + nextDepth));
-}
-
-/// Linear momentum through the face between a cell and the next, from the `rise` between their new surfaces.
-/// `crossFlux` is the sum of the four old fluxes at right angles round the face, added first in north-south pairs.
-LAMINA_CELL Real fluxAfter(Real flux, Real weight, Real rise, Real crossFlux, float coriolisWeight) {
-    return choose(weight > splat(0), mulAdd(splat(coriolisWeight), crossFlux, negMulAdd(weight, rise, flux)), splat(0));
-}
-
 LAMINA_CELL Real positivePart(Real value) {
     return greater(value, splat(0));
 }
@@ -102,12 +66,34 @@ LAMINA_CELL Real afterFriction(Real velocity, Real speed, Real water, Real drag)
     return velocity * inverse(mulAdd(drag * speed, manningPower(water), splat(1)));
 }
 
-/// The wave has arrived when this reaches the threshold. The surface must have left both still water and where the
-/// source put it: a great earthquake shifts the sea by centimetres a thousand kilometres away, long before its wave.
+/// COMCOT's numerics count an arrival when this reaches the threshold: the surface has left both still water and where
+/// the source put it.
 LAMINA_CELL Real disturbance(Real surface, Real rest) {
     return lesser(magnitude(surface), magnitude(surface - rest));
 }
 
-LAMINA_CELL Real arrivalAfter(Real known, Real surface, Real rest, float threshold, int step) {
-    return choose(disturbance(surface, rest) >= splat(threshold), lesser(known, splat((float)step)), known);
+/// At least what counts for a nonlinear cell's arrival, without reading more. Dry ground below still water has a
+/// surface below zero, which rises through zero as it floods.
+LAMINA_CELL Real mayArrive(Real surface, Real depth, float threshold) {
+    return choose(depth < splat(2 * threshold), greater(magnitude(surface), waterOf(surface, depth)),
+                  magnitude(surface));
+}
+
+/// Marks the cells of an arrival field that the wave reaches in this step.
+LAMINA_CELL void markArrival(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, long field, Real known, Real surface,
+                             Real depth, float threshold) {
+    const Real most = a->nonlinear ? mayArrive(surface, depth, threshold) : magnitude(surface);
+    if (!anyOf(both(known >= splat(INFINITY), most >= splat(threshold))))
+        return;
+    Real moved = magnitude(surface);
+    Real least = splat(threshold);
+    if (a->comcot) {
+        moved = disturbance(surface, load(m + a->rest + cell));
+    } else {
+        least = greater(least, load(m + a->arrivalFloor + cell));
+        if (a->nonlinear)
+            moved = choose(waterOf(load(m + a->rest + cell), depth) > splat(a->wetDepth), moved,
+                           lesser(most, waterOf(surface, depth)));
+    }
+    store(m + field + cell, choose(moved >= least, lesser(known, splat((float)stepNumber(m, a))), known));
 }

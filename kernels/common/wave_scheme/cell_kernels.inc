@@ -1,12 +1,6 @@
 // Kernels over every cell (i, j), or over a vector of cells from there, which may run on into the margin.
 //
-// A plain nonlinear step is nonlinearMass, nonlinearMomentum and nonlinearLimit, in place. Together they move 108 B a cell.
-
-LAMINA_CELL void markArrival(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, long field, Real surface, float threshold) {
-    const Real known = load(m + field + cell);
-    if (anyOf(both(known >= splat(INFINITY), magnitude(surface) >= splat(threshold))))
-        store(m + field + cell, arrivalAfter(known, surface, load(m + a->rest + cell), threshold, stepNumber(m, a)));
-}
+// A plain nonlinear step is nonlinearMass, nonlinearNorth, nonlinearEast and nonlinearLimit, in place.
 
 /// Writes only what changes: most maxima stand still.
 LAMINA_CELL void raiseRecord(LAMINA_GLOBAL float* record, Real value) {
@@ -23,13 +17,14 @@ LAMINA_CELL void nonlinearMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
                           load(m + a->north + cell), load(m + a->north + cell - a->pitch), depth, massRowOf(m, a, j));
     store(m + a->surface + cell, surface);
     raiseRecord(m + a->maxHeight + cell, wetLevel(surface, depth, a->wetDepth));
-    markArrival(m, a, cell, a->arrival, surface, a->firstThreshold);
+    markArrival(m, a, cell, a->arrival, load(m + a->arrival + cell), surface, depth, a->firstThreshold);
 }
 
 /// The fields of the east faces or of the north faces, so that one function serves both.
 struct Faces {
     long along, across; ///< To the next cell.
     long flux, velocity, nextFlux, nextVelocity, crossFlux, crossVelocity;
+    long turnedFlux; ///< The cross flux that the Coriolis term takes.
 };
 
 LAMINA_CELL struct Around aroundFace(LAMINA_GLOBAL const float* cross, struct Faces f) {
@@ -38,7 +33,8 @@ LAMINA_CELL struct Around aroundFace(LAMINA_GLOBAL const float* cross, struct Fa
     return around;
 }
 
-LAMINA_CELL void stepFace(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct Faces f, struct FaceWeights weights) {
+LAMINA_CELL void stepFace(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, struct Faces f, struct FaceWeights weights) {
+    const long cell = cellAt(a, i, j);
     const struct Column here = columnOf(load(m + a->surface + cell), load(m + a->depth + cell));
     const struct Column next = columnOf(load(m + a->surface + cell + f.along), load(m + a->depth + cell + f.along));
     struct Flow after = {splat(0), splat(0)};
@@ -54,13 +50,13 @@ LAMINA_CELL void stepFace(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct Fac
                                     aroundFace(m + f.crossVelocity + cell, f)};
         const Real drag = a->drag != 0 ? splat(0.5F) * (load(m + a->drag + cell) + load(m + a->drag + cell + f.along))
                                        : splat(a->uniformDrag);
-        after = flowAfter(here, next, &old, weights, hasFriction(a), drag);
+        after = flowAfter(a, i, here, next, &old, aroundFace(m + f.turnedFlux + cell, f), weights, drag);
     }
     store(m + f.nextVelocity + cell, after.velocity);
     store(m + f.nextFlux + cell, after.flux);
 }
 
-LAMINA_CELL void nonlinearMomentum(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
+LAMINA_CELL void nonlinearEast(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const struct Faces east = {.along = 1,
                                .across = a->pitch,
                                .flux = a->east,
@@ -68,7 +64,12 @@ LAMINA_CELL void nonlinearMomentum(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j
                                .nextFlux = a->nextEast,
                                .nextVelocity = a->nextVelocityEast,
                                .crossFlux = a->north,
-                               .crossVelocity = a->velocityNorth};
+                               .crossVelocity = a->velocityNorth,
+                               .turnedFlux = a->nextNorth};
+    stepFace(m, a, i, j, east, eastFaceWeights(m, a, j));
+}
+
+LAMINA_CELL void nonlinearNorth(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const struct Faces north = {.along = a->pitch,
                                 .across = 1,
                                 .flux = a->north,
@@ -76,9 +77,9 @@ LAMINA_CELL void nonlinearMomentum(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j
                                 .nextFlux = a->nextNorth,
                                 .nextVelocity = a->nextVelocityNorth,
                                 .crossFlux = a->east,
-                                .crossVelocity = a->velocityEast};
-    stepFace(m, a, cellAt(a, i, j), east, eastFaceWeights(m, a, j));
-    stepFace(m, a, cellAt(a, i, j), north, northFaceWeights(m, a, j));
+                                .crossVelocity = a->velocityEast,
+                                .turnedFlux = a->east};
+    stepFace(m, a, i, j, north, northFaceWeights(m, a, j));
 }
 
 LAMINA_CELL Real suppliedAt(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct MassRow row) {
@@ -143,8 +144,10 @@ LAMINA_CELL void trackProducts(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const long cell = cellAt(a, i, j);
     const Real surface = load(m + a->surface + cell);
     const Real depth = load(m + a->depth + cell);
-    for (int index = 1; index < a->thresholdCount; ++index)
-        markArrival(m, a, cell, a->arrival + index * a->fieldSize, surface, m[a->thresholds + index]);
+    for (int index = 1; index < a->thresholdCount; ++index) {
+        const long field = a->arrival + index * a->fieldSize;
+        markArrival(m, a, cell, field, load(m + field + cell), surface, depth, m[a->thresholds + index]);
+    }
     if (a->minHeight != 0)
         store(m + a->minHeight + cell, lesser(levelOf(surface, depth), load(m + a->minHeight + cell)));
     const Real water = choose(waterOf(surface, depth) > splat(a->wetDepth), waterOf(surface, depth), splat(0));
@@ -216,8 +219,8 @@ LAMINA_CELL void surveyBlocks(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int band) 
             block->wet = SurveyYes;
     if (block->waits == SurveyNo && anyOf(bulkOf(m, a, a->arrival, i, first, end) >= splat(INFINITY)))
         block->waits = SurveyYes;
-    const long fields[5] = {a->surface, a->east, a->north, a->velocityEast, a->velocityNorth};
-    for (int index = 0; index < 5; ++index)
+    const long fields[6] = {a->surface, a->east, a->north, a->velocityEast, a->velocityNorth, a->split};
+    for (int index = 0; index < 6; ++index)
         if (fields[index] != 0 && block->disturbed == SurveyNo &&
             anyOf(exceeds(bulkOf(m, a, fields[index], i, first, end), splat(0))))
             block->disturbed = SurveyYes;

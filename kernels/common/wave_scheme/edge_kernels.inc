@@ -120,7 +120,7 @@ LAMINA_CELL float radiatedFlux(LAMINA_MEMORY m, LAMINA_STAGE a, struct EdgeCell 
     return centre + smallness * (face - centre);
 }
 
-/// Wave makers, and the open edges of a nonlinear layer. A thread for each cell of the window's edge.
+/// Wave makers, and COMCOT's open edges of a nonlinear layer. A thread for each cell of the window's edge.
 LAMINA_CELL void driveEdge(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unused) {
     (void)unused;
     const struct EdgeCell edgeCell = edgeCellAt(a, a->window, index);
@@ -135,14 +135,9 @@ LAMINA_CELL void driveEdge(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
                         : radiatedFlux(m, a, edgeCell, kind == EdgeIncoming ? a->edge.level : 0, weight);
     outflow = lesser(outflow, spareFlux(m, a, edgeCell));
     setInflow(m, a, edgeCell, -outflow, within(-outflow / greater(waterOf(surface, depth), WAVE_FILM), 1 / weight));
-    // Kahan's sum, since a flood may drain for hours in amounts too small to change the total.
-    LAMINA_GLOBAL float* total =
-        m + a->drained + (edgeCell.side < 2 ? 2 * a->nx + edgeCell.side * a->ny + edgeCell.j : (edgeCell.side - 2) * a->nx + edgeCell.i);
-    LAMINA_GLOBAL float* lost = total + 2 * (a->nx + a->ny);
-    const float added = weight * outflow + *lost;
-    const float sum = *total + added;
-    *lost = added - (sum - *total);
-    *total = sum;
+    const int drain =
+        edgeCell.side < 2 ? 2 * a->nx + edgeCell.side * a->ny + edgeCell.j : (edgeCell.side - 2) * a->nx + edgeCell.i;
+    addToDrain(m, a, a->drained + drain, weight * outflow);
 }
 
 LAMINA_CELL bool holdsWater(LAMINA_MEMORY m, LAMINA_STAGE a, long cell) {

@@ -38,6 +38,27 @@ LAMINA_CELL void startCells(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
         m[a->maxDepth + cell] = waterOf(surface, depth);
 }
 
+LAMINA_CELL void startDamping(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    const long cell = cellAt(a, a->window.i + x, a->window.j + y);
+    m[a->damping + cell] = m[a->depth + cell] > 0 ? inverse(greater(m[a->depth + cell], WAVE_FILM)) : 0;
+}
+
+LAMINA_CELL int nearestWithin(int index, int first, int last) {
+    return index < first ? first : last >= 0 && index > last ? last : index;
+}
+
+/// Gives absorbing cells the fields of the layer's nearest cell.
+LAMINA_CELL void extendEdges(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    const int i = a->window.i + x;
+    const int j = a->window.j + y;
+    const int row = nearestWithin(j, a->openSouth, a->openNorth);
+    const long from = cellAt(a, nearestWithin(i, a->openWest, a->openEast), row);
+    for (int index = 0; index < WAVE_WRAPPED_FIELDS; ++index)
+        if (a->wrapped[index] != 0)
+            m[a->wrapped[index] + cellAt(a, i, j)] = m[a->wrapped[index] + from];
+    m[a->split + cellAt(a, i, j)] = row != j ? m[a->surface + from] : 0;
+}
+
 LAMINA_CELL void startFace(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, long along, long flux, long nextVelocity) {
     const float velocity = m[flux + cell];
     const float depth = m[a->depth + cell];

@@ -1,4 +1,4 @@
-// A linear step as two plain kernels over every cell, from one time level into the next. Passes fuse the same
+// A linear step as three plain kernels over every cell, from one time level into the next. Passes fuse the same
 // arithmetic.
 
 LAMINA_CELL void linearMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
@@ -10,31 +10,61 @@ LAMINA_CELL void linearMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const float north = m[a->north + cell];
     const float south = m[a->north + cell - a->pitch];
     float surface = surfaceAfter(old, east, west, north, south, row.east, row.north, row.south);
-    if (i == a->openWest || i == a->openEast || row.open > 0) {
+    if (a->split != 0) {
+        const struct Absorbed absorbed = absorbedAfter(surface, m[a->split + cell], north, south, row,
+                                                       m[a->columnLosses + i], weightsOf(m, a, j)->absorbing);
+        surface = absorbed.surface;
+        m[a->nextSplit + cell] = absorbed.split;
+        const float outflow = edgeOutflow(a, i, j, east, west, north, south, row);
+        if (outflow != 0)
+            m[drainAt(a, i, j)] += outflow;
+    } else if (i == a->openWest || i == a->openEast || row.open > 0) {
         surface = openSurfaceAfter(old, east, west, north, south, m[a->depth + cell], row, openColumns(a, i));
         m[drainAt(a, i, j)] += closedSurfaceAfter(old, east, west, north, south, row) - surface;
     }
     m[a->nextSurface + cell] = surface;
     raiseRecord(m + a->maxHeight + cell, surface);
-    markArrival(m, a, cell, a->arrival, surface, a->firstThreshold);
+    markArrival(m, a, cell, a->arrival, m[a->arrival + cell], surface, 0, a->firstThreshold);
 }
 
-LAMINA_CELL void linearMomentum(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
+/// At the north-east corner of a cell, from its flux and the one `next` to that.
+LAMINA_CELL float turnOfCell(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, long flux, long next) {
+    const long cell = cellAt(a, i, j);
+    LAMINA_GLOBAL const float* depth = m + a->depth + cell;
+    const float corner =
+        cornerWeight(depth[0], depth[1], depth[a->pitch], depth[a->pitch + 1], weightsOf(m, a, j)->coriolis.corner);
+    return turnAt(inOwnColumns(a, i, true, corner), m[flux + cell], m[flux + cell + next]);
+}
+
+LAMINA_CELL void linearNorth(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
+    const long cell = cellAt(a, i, j);
+    const long up = a->pitch;
+    const struct RowWeights row = *weightsOf(m, a, j);
+    LAMINA_GLOBAL const float* east = m + a->east + cell;
+    const float weight = faceWeight(m[a->depth + cell], m[a->depth + cell + up], row.momentum.slopeNorth);
+    const float rise = m[a->nextSurface + cell + up] - m[a->nextSurface + cell];
+    const float old = m[a->north + cell];
+    m[a->nextNorth + cell] =
+        a->comcot ? comcotFluxAfter(old, weight, rise, (east[0] + east[up]) + (east[-1] + east[up - 1]),
+                                    row.momentum.coriolisNorth)
+                  : row.absorbing.faceKeep *
+                        unlessWall(weight, northAfter(old, weight, rise, turnOfCell(m, a, i, j, a->east, up),
+                                                      turnOfCell(m, a, i - 1, j, a->east, up), row.coriolis.aspect));
+}
+
+LAMINA_CELL void linearEast(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const long cell = cellAt(a, i, j);
     const long up = a->pitch;
     const struct MomentumRow row = momentumRowOf(m, a, j);
-    LAMINA_GLOBAL const float* depth = m + a->depth + cell;
-    LAMINA_GLOBAL const float* surface = m + a->nextSurface + cell;
-    LAMINA_GLOBAL const float* east = m + a->east + cell;
     LAMINA_GLOBAL const float* north = m + a->north + cell;
-    const float northAround = (north[0] + north[-up]) + (north[1] + north[1 - up]);
-    const float eastAround = (east[0] + east[up]) + (east[-1] + east[up - 1]);
-    const float nextEast = fluxAfter(east[0], faceWeight(depth[0], depth[1], row.slopeEast), surface[1] - surface[0],
-                                     northAround, row.coriolisEast);
-    const float nextNorth = fluxAfter(north[0], faceWeight(depth[0], depth[up], row.slopeNorth),
-                                      surface[up] - surface[0], eastAround, row.coriolisNorth);
-    m[a->nextEast + cell] = nextEast;
-    m[a->nextNorth + cell] = nextNorth;
+    const float weight = faceWeight(m[a->depth + cell], m[a->depth + cell + 1], row.slopeEast);
+    const float rise = m[a->nextSurface + cell + 1] - m[a->nextSurface + cell];
+    const float old = m[a->east + cell];
+    m[a->nextEast + cell] =
+        a->comcot ? comcotFluxAfter(old, weight, rise, (north[0] + north[-up]) + (north[1] + north[1 - up]), row.coriolisEast)
+                  : m[a->faceKeeps + i] *
+                        unlessWall(weight, eastAfter(old, weight, rise, turnOfCell(m, a, i, j, a->nextNorth, 1),
+                                                     turnOfCell(m, a, i, j - 1, a->nextNorth, 1)));
 }
 
 /// Keeps a single-step zone's state before it steps singly. x runs over a block's cells, and y over the blocks in `tiles`.
@@ -43,10 +73,12 @@ LAMINA_CELL void stashSingleStepZone(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int
     if (x % WAVE_BLOCK >= block.nx || x / WAVE_BLOCK >= block.ny)
         return;
     const long cell = cellAt(a, block.i + x % WAVE_BLOCK, block.j + x / WAVE_BLOCK);
-    LAMINA_GLOBAL float* kept = m + a->stash + 3 * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
+    LAMINA_GLOBAL float* kept = m + a->stash + WAVE_STASHED_FIELDS * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
     kept[0] = m[a->surface + cell];
     kept[1] = m[a->east + cell];
     kept[2] = m[a->north + cell];
+    if (a->split != 0)
+        kept[3] = m[a->split + cell];
 }
 
 /// Moves the single-step zone's result to the next time level, and puts back the state that the pass beyond it starts from.
@@ -55,13 +87,12 @@ LAMINA_CELL void returnSingleStepZone(LAMINA_MEMORY m, LAMINA_STAGE a, int x, in
     if (x % WAVE_BLOCK >= block.nx || x / WAVE_BLOCK >= block.ny)
         return;
     const long cell = cellAt(a, block.i + x % WAVE_BLOCK, block.j + x / WAVE_BLOCK);
-    LAMINA_GLOBAL const float* kept = m + a->stash + 3 * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
-    const float result[3] = {m[a->surface + cell], m[a->east + cell], m[a->north + cell]};
-    const float first[3] = {kept[0], kept[1], kept[2]};
-    m[a->nextSurface + cell] = result[0];
-    m[a->nextEast + cell] = result[1];
-    m[a->nextNorth + cell] = result[2];
-    m[a->surface + cell] = first[0];
-    m[a->east + cell] = first[1];
-    m[a->north + cell] = first[2];
+    LAMINA_GLOBAL const float* kept = m + a->stash + WAVE_STASHED_FIELDS * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
+    const long fields[WAVE_STASHED_FIELDS] = {a->surface, a->east, a->north, a->split};
+    const long nextFields[WAVE_STASHED_FIELDS] = {a->nextSurface, a->nextEast, a->nextNorth, a->nextSplit};
+    for (int index = 0; index < WAVE_STASHED_FIELDS; ++index)
+        if (fields[index] != 0) {
+            m[nextFields[index] + cell] = m[fields[index] + cell];
+            m[fields[index] + cell] = kept[index];
+        }
 }

@@ -9,25 +9,36 @@ struct LinearRow {
     unsigned disturbed; ///< Four bits for each step: the cells that were past the arrival threshold.
 };
 
-enum LinearRing { RingDepth, RingRest, RingEastWeight, RingNorthWeight };
+enum LinearRing {
+    RingArrival, ///< What the surface must reach; or with COMCOT's numerics, the surface at rest.
+    RingEastWeight,
+    RingNorthWeight,
+    RingCorner,
+    RingDepth = RingCorner, ///< With COMCOT's numerics.
+    RingSplit
+};
 
 struct LinearSweep {
     struct Lane lane;
     LAMINA_LOCAL Real* rings;
     LAMINA_LOCAL struct RowWeights* weights;
     struct Prefetch prefetch;
+    Real depth; ///< Of the row that entered last.
+    Real split; ///< Of the one that enters next.
 };
 
 /// What a step remembers: the last row, with its surface new and its fluxes still old.
 struct HeldRow {
     Real surface, east, north, highest;
-    Real northPairs; ///< The sum of its north and south fluxes.
+    /// The turn at its south corners; or with COMCOT's numerics, the sum of its north and south fluxes.
+    Real turn;
     unsigned disturbed;
 };
 
-/// The first two are constants.
+/// The first three are constants.
 struct LinearMode {
-    int steps;    ///< A power of two.
+    int steps; ///< A power of two.
+    bool comcot;
     bool general; ///< It may meet open edges and probes.
     bool waits;   ///< It marks arrivals.
 };
@@ -40,30 +51,51 @@ LAMINA_CELL LAMINA_LOCAL struct RowWeights* weightsAt(const struct LinearSweep* 
     return sweep->weights + (j & (WAVE_WEIGHT_ROWS - 1));
 }
 
+LAMINA_CELL bool meetsOpenEdge(LAMINA_STAGE a, const struct Lane* lane, struct LinearMode mode, int j) {
+    return mode.general && ((lane->tile.flags & TileOpenColumn) != 0 || isOpenRow(a, j));
+}
+
 LAMINA_CELL void fetchLinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode,
                              int lead) {
     const struct Lane* lane = &sweep->lane;
     fetchState(m, a, lane, &sweep->prefetch, lead, lead - mode.steps, mode.waits);
     if (mode.waits)
-        fetch(&sweep->prefetch, lead, FetchRest, m + cellAt(a, lane->i, storedRow(a, lead)) + a->rest);
-    if (lane->index < 2)
+        fetch(&sweep->prefetch, lead, FetchFloor,
+              m + cellAt(a, lane->i, storedRow(a, lead)) + (mode.comcot ? a->rest : a->arrivalFloor));
+    if (lane->index < (int)(sizeof(struct RowWeights) / sizeof(Real)))
         fetchTo((LAMINA_LOCAL Real*)weightsAt(sweep, lead) + lane->index,
-                m + (lane->index == 0 ? a->massRows : a->momentumRows) + 4 * lead);
+                (LAMINA_GLOBAL const float*)weightsOf(m, a, lead) + 4 * lane->index);
     awaitFetches();
 }
 
-/// Puts into the rings what the steps will need of row `j`, and the faces' weights of the row below.
-LAMINA_CELL void enterRow(struct LinearSweep* sweep, struct LinearMode mode, int j) {
-    const Real depth = *ringAt(sweep, mode.steps, RingDepth, j - 1);
+/// Into a register, since local memory is full.
+LAMINA_CELL void fetchSplit(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode, int j) {
+    if (!mode.comcot && meetsOpenEdge(a, &sweep->lane, mode, j))
+        sweep->split = load(m + a->split + cellAt(a, sweep->lane.i, storedRow(a, j)));
+}
+
+/// Puts into the rings what the steps will need of row `j`, and the weights of the faces and corners of the row below.
+LAMINA_CELL void enterRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode, int j) {
+    const Real depth = sweep->depth;
     const Real depthAbove = fetched(&sweep->prefetch, j, FetchDepth);
-    *ringAt(sweep, mode.steps, RingDepth, j) = depthAbove;
-    *ringAt(sweep, mode.steps, RingRest, j) = fetched(&sweep->prefetch, j, FetchRest);
+    const Real least = fetched(&sweep->prefetch, j, FetchFloor);
+    sweep->depth = depthAbove;
+    *ringAt(sweep, mode.steps, RingArrival, j) = mode.comcot ? least : greater(least, splat(a->firstThreshold));
     meet();
-    Real eastDepth = depth;
-    shift(sweep->lane.board, sweep->lane.index, &eastDepth, 0, &eastDepth, 1);
+    Real east[2] = {depth, depthAbove};
+    shift(sweep->lane.board, sweep->lane.index, east, 0, east, mode.comcot ? 1 : 2);
     const struct MomentumRow weights = weightsAt(sweep, j - 1)->momentum;
-    *ringAt(sweep, mode.steps, RingEastWeight, j - 1) = faceWeight(depth, eastDepth, weights.slopeEast);
+    *ringAt(sweep, mode.steps, RingEastWeight, j - 1) = faceWeight(depth, east[0], weights.slopeEast);
     *ringAt(sweep, mode.steps, RingNorthWeight, j - 1) = faceWeight(depth, depthAbove, weights.slopeNorth);
+    if (mode.comcot) {
+        *ringAt(sweep, mode.steps, RingDepth, j) = depthAbove;
+        return;
+    }
+    const Real corner = cornerWeight(depth, east[0], depthAbove, east[1], weightsAt(sweep, j - 1)->coriolis.corner);
+    *ringAt(sweep, mode.steps, RingCorner, j - 1) = mode.general ? inOwnColumns(a, sweep->lane.i, true, corner) : corner;
+    if (mode.general)
+        *ringAt(sweep, mode.steps, RingSplit, j) = sweep->split;
+    fetchSplit(m, a, sweep, mode, j + 1);
 }
 
 /// No other thread adds to these sums.
@@ -86,32 +118,55 @@ LAMINA_CELL void recordProbes(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Lane
     }
 }
 
+/// The mass step of row `j`.
+LAMINA_CELL Real stepSurface(LAMINA_MEMORY m, LAMINA_STAGE a, const struct LinearSweep* sweep, struct LinearMode mode,
+                             int step, int j, struct LinearRow row, Real west, Real south) {
+    const struct Lane* lane = &sweep->lane;
+    const struct MassRow mass = weightsAt(sweep, j)->mass;
+    const Real surface = surfaceAfter(row.surface, row.east, west, row.north, south, splat(mass.east),
+                                      splat(mass.north), splat(mass.south));
+    if (!meetsOpenEdge(a, lane, mode, j))
+        return surface;
+    if (mode.comcot) {
+        const Real open = openSurfaceAfter(row.surface, row.east, west, row.north, south,
+                                           *ringAt(sweep, mode.steps, RingDepth, j), mass, openColumns(a, lane->i));
+        if (records(lane, j))
+            drain(m, a, lane, j, closedSurfaceAfter(row.surface, row.east, west, row.north, south, mass) - open);
+        return open;
+    }
+    LAMINA_LOCAL Real* split = ringAt(sweep, mode.steps, RingSplit, j);
+    const struct Absorbed absorbed = absorbedAfter(surface, *split, row.north, south, mass,
+                                                   load(m + a->columnLosses + lane->i), weightsAt(sweep, j)->absorbing);
+    *split = absorbed.split;
+    if (step == mode.steps - 1 && owns(lane, j))
+        store(m + a->nextSplit + cellAt(a, lane->i, j), absorbed.split);
+    const bool hasEdge = j == a->openSouth || j == a->openNorth || (unsigned)(a->openWest - lane->i) < 4U ||
+                         (unsigned)(a->openEast - lane->i) < 4U;
+    if (hasEdge && records(lane, j))
+        drain(m, a, lane, j, edgeOutflow(a, lane->i, j, row.east, west, row.north, south, mass));
+    return absorbed.surface;
+}
+
 /// Gives row `j` its new surface, and returns the row below, which that completes.
 LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode,
                                      struct HeldRow* held, int step, int j, struct LinearRow row) {
     const struct Lane* lane = &sweep->lane;
     struct LinearRow below = {held->surface, held->east, held->north, held->highest, held->disturbed};
-    const Real eastPairs = below.east + row.east;
-    const Real northPairs = held->northPairs;
-    Real west[2] = {row.east, eastPairs};
-    Real east[2] = {below.surface, northPairs};
-    shift(lane->board, lane->index, west, 2, east, 2);
+    const Real corner = *ringAt(sweep, mode.steps, RingCorner, j - 1);
+    const Real eastTurn = mode.comcot ? below.east + row.east : turnAt(corner, below.east, row.east);
+    const Real southTurn = held->turn;
+    Real west[2] = {row.east, eastTurn};
+    Real east[2] = {below.surface, southTurn};
+    shift(lane->board, lane->index, west, 2, east, mode.comcot ? 2 : 1);
 
-    const struct MassRow mass = weightsAt(sweep, j)->mass;
-    if (mode.general && ((lane->tile.flags & TileOpenColumn) != 0 || mass.open > 0)) {
-        const Real closed = closedSurfaceAfter(row.surface, row.east, west[0], row.north, below.north, mass);
-        row.surface = openSurfaceAfter(row.surface, row.east, west[0], row.north, below.north,
-                                       *ringAt(sweep, mode.steps, RingDepth, j), mass, openColumns(a, lane->i));
-        if (records(lane, j))
-            drain(m, a, lane, j, closed - row.surface);
-    } else {
-        row.surface = surfaceAfter(row.surface, row.east, west[0], row.north, below.north, splat(mass.east),
-                                   splat(mass.north), splat(mass.south));
-    }
+    row.surface = stepSurface(m, a, sweep, mode, step, j, row, west[0], below.north);
     row.highest = step == 0 ? row.surface : greater(row.highest, row.surface);
     // Even where nothing waits: a branch here, or a kernel for each case, costs more than it saves.
-    const Real moved = disturbance(row.surface, *ringAt(sweep, mode.steps, RingRest, j));
-    row.disturbed = withBitsWhere(row.disturbed, moved >= splat(a->firstThreshold), 4 * step);
+    const Real least = *ringAt(sweep, mode.steps, RingArrival, j);
+    row.disturbed = withBitsWhere(row.disturbed,
+                                  mode.comcot ? disturbance(row.surface, least) >= splat(a->firstThreshold)
+                                              : magnitude(row.surface) >= least,
+                                  4 * step);
     if (mode.general && (lane->tile.flags & TileProbed) != 0 && records(lane, j))
         recordProbes(m, a, lane, j, step, row.surface);
     held->surface = row.surface;
@@ -119,20 +174,39 @@ LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct Lin
     held->north = row.north;
     held->highest = row.highest;
     held->disturbed = row.disturbed;
-    held->northPairs = row.north + below.north;
 
-    const struct MomentumRow momentum = weightsAt(sweep, j - 1)->momentum;
-    below.east = fluxAfter(below.east, *ringAt(sweep, mode.steps, RingEastWeight, j - 1), east[0] - below.surface,
-                           northPairs + east[1], momentum.coriolisEast);
-    below.north = fluxAfter(below.north, *ringAt(sweep, mode.steps, RingNorthWeight, j - 1),
-                            row.surface - below.surface, eastPairs + west[1], momentum.coriolisNorth);
+    LAMINA_LOCAL const struct RowWeights* weights = weightsAt(sweep, j - 1);
+    const Real eastWeight = *ringAt(sweep, mode.steps, RingEastWeight, j - 1);
+    const Real northWeight = *ringAt(sweep, mode.steps, RingNorthWeight, j - 1);
+    const Real eastRise = east[0] - below.surface;
+    const Real northRise = row.surface - below.surface;
+    if (mode.comcot) {
+        const struct MomentumRow momentum = weights->momentum;
+        held->turn = row.north + below.north;
+        below.east = comcotFluxAfter(below.east, eastWeight, eastRise, southTurn + east[1], momentum.coriolisEast);
+        below.north = comcotFluxAfter(below.north, northWeight, northRise, eastTurn + west[1], momentum.coriolisNorth);
+        return below;
+    }
+    below.north = northAfter(below.north, northWeight, northRise, eastTurn, west[1], weights->coriolis.aspect);
+    if (mode.steps == 1)
+        below.north = unlessWall(northWeight, below.north);
+    if (mode.general)
+        below.north = splat(weights->absorbing.faceKeep) * below.north;
+    Real nextNorth = below.north;
+    shift(lane->board, lane->index, &nextNorth, 0, &nextNorth, 1);
+    held->turn = turnAt(corner, below.north, nextNorth);
+    below.east = eastAfter(below.east, eastWeight, eastRise, held->turn, southTurn);
+    if (mode.steps == 1)
+        below.east = unlessWall(eastWeight, below.east);
+    if (mode.general && (lane->tile.flags & TileOpenColumn) != 0)
+        below.east = load(m + a->faceKeeps + lane->i) * below.east;
     return below;
 }
 
 LAMINA_CELL void linearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode,
                             struct HeldRow* held, int lead) {
     fetchLinear(m, a, sweep, mode, lead + WAVE_FETCH_AHEAD);
-    enterRow(sweep, mode, lead);
+    enterRow(m, a, sweep, mode, lead);
     struct LinearRow row = {fetched(&sweep->prefetch, lead, FetchSurface), fetched(&sweep->prefetch, lead, FetchEast),
                             fetched(&sweep->prefetch, lead, FetchNorth), splat(0), 0};
     LAMINA_UNROLL
@@ -170,9 +244,11 @@ LAMINA_CELL void sweepLinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep
     LAMINA_UNROLL
     for (int step = 0; step < mode.steps; ++step)
         held[step] = nothing;
+    const int first = tile.j - mode.steps - (mode.comcot ? 0 : 1); // East faces need the new north faces below them.
     if (WAVE_FETCH_AHEAD)
-        fetchLinear(m, a, &sweep, mode, tile.j - mode.steps);
+        fetchLinear(m, a, &sweep, mode, first);
+    fetchSplit(m, a, &sweep, mode, first);
     LAMINA_ROLL
-    for (int lead = tile.j - mode.steps; lead < tile.j + tile.ny + mode.steps; ++lead)
+    for (int lead = first; lead < tile.j + tile.ny + mode.steps; ++lead)
         linearTurn(m, a, &sweep, mode, held, lead);
 }

@@ -48,6 +48,9 @@ struct Stencil {
 struct FaceWeights {
     float along, low, high; ///< The step over the spacing.
     float coriolis, ownCurvature, crossCurvature;
+    float turn, nextTurn;      ///< As CoriolisRow::centre, of its two cells, with the sign for the face.
+    float lowWidth, highWidth; ///< Of the cross faces, over the cell's.
+    int nextColumn;
 };
 
 LAMINA_CELL struct FaceWeights eastFaceWeights(LAMINA_MEMORY m, LAMINA_STAGE a, int j) {
@@ -56,7 +59,12 @@ LAMINA_CELL struct FaceWeights eastFaceWeights(LAMINA_MEMORY m, LAMINA_STAGE a, 
                                         .low = mass.south,
                                         .high = mass.north,
                                         .coriolis = 4 * momentumRowOf(m, a, j).coriolisEast,
-                                        .ownCurvature = nonlinearRowOf(m, a, j).curvatureEast};
+                                        .ownCurvature = nonlinearRowOf(m, a, j).curvatureEast,
+                                        .turn = weightsOf(m, a, j)->coriolis.centre,
+                                        .nextTurn = weightsOf(m, a, j)->coriolis.centre,
+                                        .lowWidth = mass.south * a->dyOverStep,
+                                        .highWidth = mass.north * a->dyOverStep,
+                                        .nextColumn = 1};
     return weights;
 }
 
@@ -66,7 +74,11 @@ LAMINA_CELL struct FaceWeights northFaceWeights(LAMINA_MEMORY m, LAMINA_STAGE a,
                                         .low = row.stepOverDxAbove,
                                         .high = row.stepOverDxAbove,
                                         .coriolis = 4 * momentumRowOf(m, a, j).coriolisNorth,
-                                        .crossCurvature = row.curvatureNorth};
+                                        .crossCurvature = row.curvatureNorth,
+                                        .turn = -weightsOf(m, a, j)->coriolis.centre,
+                                        .nextTurn = -weightsOf(m, a, j + 1)->coriolis.centre,
+                                        .lowWidth = 1,
+                                        .highWidth = 1};
     return weights;
 }
 
@@ -87,9 +99,24 @@ LAMINA_CELL Real advection(const struct Stencil* old, struct FaceWeights weights
                   mulAdd(fromLow, old->lowVelocity - velocity, fromHigh * (old->highVelocity - velocity)));
 }
 
+/// What the Earth's turning adds to a face's velocity. Each of its cells turns its flux over its own depth, so what one
+/// face gains another loses. East faces take the north faces' new fluxes, as in the linear step.
+LAMINA_CELL Real coriolis(LAMINA_STAGE a, int i, struct Column here, struct Column next, struct Around flux,
+                          struct FaceWeights weights) {
+    const Real water = greater(here.water, splat(WAVE_FILM));
+    const Real nextWater = greater(next.water, splat(WAVE_FILM));
+    const Real overBoth = inverse(water * nextWater);
+    const Real own = mulAdd(splat(weights.highWidth), flux.high, splat(weights.lowWidth) * flux.low);
+    const Real other = mulAdd(splat(weights.highWidth), flux.nextHigh, splat(weights.lowWidth) * flux.nextLow);
+    const Real fastest = splat(40); // m/s, for two faces. Only a cell that has just run dry gets there.
+    return mulAdd(inOwnColumns(a, i, false, splat(weights.turn)), within(own * (nextWater * overBoth), fastest),
+                  inOwnColumns(a, i + weights.nextColumn, false, splat(weights.nextTurn)) *
+                      within(other * (water * overBoth), fastest));
+}
+
 /// Through the face between two cells, before it is limited.
-LAMINA_CELL struct Flow flowAfter(struct Column here, struct Column next, const struct Stencil* old,
-                                  struct FaceWeights weights, bool withFriction, Real drag) {
+LAMINA_CELL struct Flow flowAfter(LAMINA_STAGE a, int i, struct Column here, struct Column next, const struct Stencil* old,
+                                  struct Around turnedFlux, struct FaceWeights weights, Real drag) {
     const Real water = greater(splat(0.5F) * (here.water + next.water), splat(WAVE_FILM));
     const Real rise = drivingRise(here.level, next.level, here.depth, next.depth, water);
     const Real before = old->own.velocity;
@@ -100,7 +127,9 @@ LAMINA_CELL struct Flow flowAfter(struct Column here, struct Column next, const 
 
     Real velocity = mulAdd(advection(old, weights), inverse(water), before);
     velocity = mulAdd(turn, cross, negMulAdd(splat(WAVE_GRAVITY * weights.along), rise, velocity));
-    if (withFriction)
+    if (a->turns)
+        velocity = velocity + coriolis(a, i, here, next, turnedFlux, weights);
+    if (hasFriction(a))
         velocity = afterFriction(velocity, safeRoot(mulAdd(before, before, cross * cross)), water, drag);
     // A cell a step. Only a film on a cliff gets there.
     velocity = within(velocity, inverse(splat(weights.along)));

@@ -31,12 +31,13 @@ LAMINA_CELL void fetchNonlinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct Nonlinea
 }
 
 LAMINA_CELL struct Flow stepEastFaces(LAMINA_MEMORY m, LAMINA_STAGE a, const struct NonlinearSweep* sweep, int j,
-                                      Real velocityAbove) {
+                                      Real velocityAbove, Real wantedNorth) {
     const struct NonlinearCells row = sweep->row;
     Real west[2] = {row.east.flux, row.east.velocity};
-    Real east[9] = {row.surface,    row.depth,          row.drag,          row.east.flux,        row.east.velocity,
-                    row.north.flux, row.north.velocity, sweep->south.flux, sweep->south.velocity};
-    shift(sweep->lane.board, sweep->lane.index, west, 2, east, 9);
+    Real east[11] = {row.surface, row.depth, row.drag, row.east.flux, row.east.velocity, row.north.flux,
+                     row.north.velocity, sweep->south.flux, sweep->south.velocity, wantedNorth, sweep->wantedSouth.flux};
+    shift(sweep->lane.board, sweep->lane.index, west, 2, east, 11);
+    const struct Around turned = {wantedNorth, east[9], sweep->wantedSouth.flux, east[10]};
     const struct Column here = columnOf(row.surface, row.depth);
     const struct Column next = columnOf(east[0], east[1]);
     const struct Stencil old = {row.east,
@@ -49,7 +50,7 @@ LAMINA_CELL struct Flow stepEastFaces(LAMINA_MEMORY m, LAMINA_STAGE a, const str
     struct Flow after = {splat(0), splat(0)};
     if (j >= sweep->lane.tile.j && mayFlow(here, next))
         after =
-            flowAfter(here, next, &old, eastFaceWeights(m, a, j), hasFriction(a), splat(0.5F) * (row.drag + east[2]));
+            flowAfter(a, sweep->lane.i, here, next, &old, turned, eastFaceWeights(m, a, j), splat(0.5F) * (row.drag + east[2]));
     return after;
 }
 
@@ -70,7 +71,7 @@ LAMINA_CELL struct Flow stepNorthFaces(LAMINA_MEMORY m, LAMINA_STAGE a, const st
                                 {row.east.velocity, above.east.velocity, west[3], west[4]}};
     struct Flow after = {splat(0), splat(0)};
     if (j >= sweep->lane.tile.j - 1 && mayFlow(here, next))
-        after = flowAfter(here, next, &old, northFaceWeights(m, a, j), hasFriction(a),
+        after = flowAfter(a, sweep->lane.i, here, next, &old, old.crossFlux, northFaceWeights(m, a, j),
                           splat(0.5F) * (row.drag + above.drag));
     return after;
 }
@@ -83,12 +84,9 @@ LAMINA_CELL void recordNonlinear(LAMINA_MEMORY m, LAMINA_STAGE a, const struct N
     const Real maxHeight = fetched(&sweep->prefetch, lead, FetchMaxHeight);
     if (anyOf(level > maxHeight))
         store(cell + a->maxHeight, greater(level, maxHeight));
-    if ((sweep->lane.tile.flags & TileWaits) == 0)
-        return;
-    const Real arrival = fetched(&sweep->prefetch, lead, FetchArrival);
-    if (anyOf(both(arrival >= splat(INFINITY), magnitude(surface) >= splat(a->firstThreshold))))
-        store(cell + a->arrival,
-              arrivalAfter(arrival, surface, load(cell + a->rest), a->firstThreshold, stepNumber(m, a)));
+    if ((sweep->lane.tile.flags & TileWaits) != 0)
+        markArrival(m, a, cellAt(a, sweep->lane.i, lead - 1), a->arrival, fetched(&sweep->prefetch, lead, FetchArrival),
+                    surface, sweep->row.depth, a->firstThreshold);
 }
 
 LAMINA_CELL void nonlinearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct NonlinearSweep* sweep, int lead) {
@@ -105,8 +103,8 @@ LAMINA_CELL void nonlinearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct Nonlinear
     shift(lane->board, lane->index, &west, 1, &west, 0);
     above.surface = nonlinearSurfaceAfter(above.surface, above.east.flux, west, above.north.flux, sweep->row.north.flux,
                                       above.depth, massRowOf(m, a, lead));
-    const struct Flow wantedEast = stepEastFaces(m, a, sweep, j, above.east.velocity);
     const struct Flow wantedNorth = stepNorthFaces(m, a, sweep, j, above);
+    const struct Flow wantedEast = stepEastFaces(m, a, sweep, j, above.east.velocity, wantedNorth.flux);
 
     const struct NonlinearCells row = sweep->row;
     west = wantedEast.flux;

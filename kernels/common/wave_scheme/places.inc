@@ -4,12 +4,16 @@ LAMINA_CELL long cellAt(LAMINA_STAGE a, int i, int j) {
     return (long)j * a->pitch + i;
 }
 
+LAMINA_CELL LAMINA_GLOBAL const struct RowWeights* weightsOf(LAMINA_MEMORY m, LAMINA_STAGE a, int j) {
+    return (LAMINA_GLOBAL const struct RowWeights*)(m + a->rows) + j;
+}
+
 LAMINA_CELL struct MassRow massRowOf(LAMINA_MEMORY m, LAMINA_STAGE a, int j) {
-    return ((LAMINA_GLOBAL const struct MassRow*)(m + a->massRows))[j];
+    return weightsOf(m, a, j)->mass;
 }
 
 LAMINA_CELL struct MomentumRow momentumRowOf(LAMINA_MEMORY m, LAMINA_STAGE a, int j) {
-    return ((LAMINA_GLOBAL const struct MomentumRow*)(m + a->momentumRows))[j];
+    return weightsOf(m, a, j)->momentum;
 }
 
 LAMINA_CELL struct NonlinearRow nonlinearRowOf(LAMINA_MEMORY m, LAMINA_STAGE a, int j) {
@@ -44,9 +48,33 @@ LAMINA_CELL struct Tile tileAt(LAMINA_MEMORY m, LAMINA_STAGE a, int index) {
     return ((LAMINA_GLOBAL const struct Tile*)(m + a->tiles))[index];
 }
 
-/// The sum of what has left a linear layer through a cell on its open edge.
+/// The cell that a kernel over pieces takes. It may lie beyond the last column or row.
+LAMINA_CELL struct Piece pieceCellAt(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    const struct Piece first = ((LAMINA_GLOBAL const struct Piece*)(m + a->pieces))[y / (WAVE_PIECE_ROWS / 2)];
+    const struct Piece cell = {first.i + x % WAVE_BLOCK, first.j + y % (WAVE_PIECE_ROWS / 2) * 2 + x / WAVE_BLOCK};
+    return cell;
+}
+
+/// The sum of what has left the layer through a cell on its open edge.
 LAMINA_CELL long drainAt(LAMINA_STAGE a, int i, int j) {
-    return a->drained + (j == 0 ? i : j == a->ny - 1 ? a->nx + i : i == 0 ? 2 * a->nx + j : 2 * a->nx + a->ny + j);
+    return a->drained + (j == a->openSouth   ? i
+                         : j == a->openNorth ? a->nx + i
+                         : i == a->openWest  ? 2 * a->nx + j
+                                             : 2 * a->nx + a->ny + j);
+}
+
+/// Adds to one of those by Kahan's sum, since a flood may drain for hours in amounts too small to change the total.
+LAMINA_CELL void addToDrain(LAMINA_MEMORY m, LAMINA_STAGE a, long drain, float metres) {
+    LAMINA_GLOBAL float* lost = m + drain + 2L * (a->nx + a->ny);
+    const float added = metres + *lost;
+    const float sum = m[drain] + added;
+    *lost = added - (sum - m[drain]);
+    m[drain] = sum;
+}
+
+/// Whether a row is absorbing, or on an open edge.
+LAMINA_CELL bool isOpenRow(LAMINA_STAGE a, int j) {
+    return (a->openSouth >= 0 && j <= a->openSouth) || (a->openNorth >= 0 && j >= a->openNorth);
 }
 
 /// The nearest row that is stored: beyond the margin, a halo sees the margin again.

@@ -1,6 +1,7 @@
 // The operations of the generic wave arithmetic for one cell at a time, in C++, CUDA and OpenCL C.
 
 typedef float Real;
+enum { CellsInReal = 1 };
 
 // clang-format off
 LAMINA_CELL Real splat(float value) { return value; }
@@ -16,6 +17,7 @@ LAMINA_CELL Real root(Real a) { return sqrt(a); }
 LAMINA_CELL Real quickRoot(Real a) { return sqrt(a); }
 LAMINA_CELL Real inverse(Real a) { return 1 / a; }
 LAMINA_CELL Real columnsFrom(int i) { return (float)i; }
+LAMINA_CELL float cellOf(Real value, int c) { (void)c; return value; }
 LAMINA_CELL Real choose(bool test, Real yes, Real no) { return test ? yes : no; }
 LAMINA_CELL bool both(bool a, bool b) { return a && b; }
 LAMINA_CELL bool anyOf(bool test) { return test; }

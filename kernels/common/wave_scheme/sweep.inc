@@ -43,8 +43,8 @@ enum FetchSlot {
     FetchDepth,
     FetchMaxHeight,
     FetchArrival,
-    FetchRest, ///< Linear; the rest are nonlinear.
-    FetchDrag = FetchRest,
+    FetchFloor, ///< Of arrivals, or with COMCOT's numerics the surface at rest. Those below are nonlinear.
+    FetchDrag = FetchFloor,
     FetchVelocityEast,
     FetchVelocityNorth
 };

@@ -9,8 +9,7 @@ namespace {
 constexpr int drivenMargin = 2;
 
 /// The cells that something other than the step changes at every step, give or take drivenMargin.
-std::vector<CellWindow> drivenCells(const WaveStageSpec& spec) {
-    const CellWindow whole{0, 0, spec.region.nx, spec.region.ny};
+std::vector<CellWindow> drivenCells(const WaveStageSpec& spec, CellWindow whole) {
     std::vector<CellWindow> windows;
     for (const Side side : {Side::West, Side::East, Side::South, Side::North}) {
         for (const CellWindow& nest : spec.nests)
@@ -66,7 +65,8 @@ BlockMap firstBlocks(const WaveStageSpec& spec, const WaveArguments& a, bool dee
     constexpr unsigned busy = BlockWet | BlockDisturbed;
     BlockMap map{(a.nx - 1) / WAVE_BLOCK + 1, (a.ny - 1) / WAVE_BLOCK + 1};
     map.bits.assign(static_cast<std::size_t>(map.across) * map.down, BlockWaits);
-    const auto placed = [&](CellWindow window) { return Window{window.i + a.wrap, window.j, window.nx, window.ny}; };
+    const auto placed = [&](CellWindow window) { return Window{window.i + a.window.i, window.j + a.window.j, window.nx, window.ny}; };
+    const CellWindow whole{-a.window.i, -a.window.j, a.nx, a.ny};
     for (const FloorMotion& motion : spec.motions)
         map.mark(placed(motion.window), 0, BlockDisturbed);
     for (const Cell probe : spec.probes)
@@ -75,11 +75,11 @@ BlockMap firstBlocks(const WaveStageSpec& spec, const WaveArguments& a, bool dee
         for (const int i : {0, a.nx - a.wrap})
             map.mark({i, 0, a.wrap, a.ny}, 0, busy);
     for (const Side side : {Side::South, Side::North})
-        if (const CellWindow whole{0, 0, spec.region.nx, a.ny}; spec.halo.rows > 0 && !endsGrid(spec, side)) {
-            map.mark(placed(bandOf(whole, side, spec.halo.rows)), a.wrap, BlockDisturbed);
-            map.mark(placed(bandOf(whole, side, 2 * spec.halo.rows)), a.wrap, BlockTraded);
+        if (spec.halo.rows > 0 && !endsGrid(spec, side)) {
+            map.mark(placed(bandOf(whole, side, spec.halo.rows)), 0, BlockDisturbed);
+            map.mark(placed(bandOf(whole, side, 2 * spec.halo.rows)), 0, BlockTraded);
         }
-    const std::vector<CellWindow> driven = drivenCells(spec);
+    const std::vector<CellWindow> driven = drivenCells(spec, whole);
     for (const CellWindow& window : driven)
         map.mark(placed(window), drivenMargin, busy);
     map.driven = !driven.empty();
@@ -88,7 +88,7 @@ BlockMap firstBlocks(const WaveStageSpec& spec, const WaveArguments& a, bool dee
 
     BlockMap withSingleStepZone = map;
     for (const CellWindow& window : driven)
-        withSingleStepZone.mark(placed(window), drivenMargin + WAVE_DEEPEST_PASS, BlockBound);
+        withSingleStepZone.mark(placed(window), drivenMargin + WAVE_DEEPEST_PASS + 1, BlockBound);
     withSingleStepZone.spread(BlockBound, BlockSingleStep, 1);
     const bool pays = 3 * withSingleStepZone.count(BlockSingleStep) <= map.bits.size() || spec.tiling.steps > 1;
     if (!pays || meetsJoin(withSingleStepZone, a))

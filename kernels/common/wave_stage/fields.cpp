@@ -1,5 +1,7 @@
 #include "kernels/common/wave_stage/fields.h"
 
+#include "kernels/common/wave_stage/damping.h"
+
 #include <algorithm>
 
 namespace lamina::scheme {
@@ -17,6 +19,19 @@ int ifFrictionVaries(const WaveStageSpec& spec) {
 
 int ifSponged(const WaveStageSpec& spec) {
     return !spec.seam && std::ranges::count(spec.boundaries, Boundary::Sponge) > 0;
+}
+
+int ifAbsorbing(const WaveStageSpec& spec) {
+    return std::ranges::any_of(std::array{Side::West, Side::East, Side::South, Side::North},
+                               [&](Side side) { return absorbingCells(spec, side) > 0; });
+}
+
+int ifDamped(const WaveStageSpec& spec) {
+    return Damping::applies(spec);
+}
+
+int ifUsual(const WaveStageSpec& spec) {
+    return spec.numerics == Numerics::Usual;
 }
 
 int eachThreshold(const WaveStageSpec& spec) {
@@ -60,12 +75,15 @@ constexpr FieldInfo fieldTable[]{
      .shown = ShownGround},
     {.place = &A::velocityEast, .next = &A::nextVelocityEast, .use = FieldInfo::Stepped, .count = ifNonlinear},
     {.place = &A::velocityNorth, .next = &A::nextVelocityNorth, .use = FieldInfo::Stepped, .count = ifNonlinear},
+    {.place = &A::split, .next = &A::nextSplit, .nextIfLinear = true, .use = FieldInfo::Stepped, .count = ifAbsorbing},
     {.place = &A::depth,
      .use = FieldInfo::Read,
      .changes = movesGround,
      .readAs = WaveField::Depth,
      .shown = ShownGround},
     {.place = &A::drag, .use = FieldInfo::Read, .count = ifFrictionVaries, .changes = never},
+    {.place = &A::damping, .use = FieldInfo::Read, .count = ifDamped, .changes = never},
+    {.place = &A::arrivalFloor, .count = ifUsual, .changes = never},
     {.place = &A::rest},
     {.place = &A::absorbed, .count = ifSponged},
     {.place = &A::maxHeight, .readAs = WaveField::MaxHeight},
@@ -111,6 +129,22 @@ void wrapFields(WaveExecutor& executor, WaveArguments a) {
         if (field.use != FieldInfo::Local && a.*field.place != 0)
             a.wrapped[index++] = a.*field.place;
     executor.launch(WaveKernel::wrapColumns, a, 2 * a.wrap, a.ny + 1);
+}
+
+void extendFields(WaveExecutor& executor, WaveArguments a) {
+    if (a.split == 0)
+        return;
+    for (int index = 0; const long field : {a.surface, a.east, a.north, a.depth, a.drag, a.rest})
+        a.wrapped[index++] = field;
+    const Window own = a.window;
+    const int east = own.i + own.nx;
+    const int north = own.j + own.ny;
+    for (const Window band : {Window{0, 0, a.nx, own.j}, {0, north, a.nx, a.ny - north},
+                              {0, own.j, own.i - a.wrap, own.ny}, {east, own.j, a.nx - a.wrap - east, own.ny}}) {
+        a.window = band;
+        if (band.nx > 0 && band.ny > 0)
+            executor.launch(WaveKernel::extendEdges, a, band.nx, band.ny);
+    }
 }
 
 WaveArguments inNextLevel(WaveArguments a) {

@@ -12,6 +12,7 @@ struct FieldInfo {
 
     long WaveArguments::* place = nullptr;
     long WaveArguments::* next = nullptr; ///< Its other time level, if it has one.
+    bool nextIfLinear = false; ///< A nonlinear layer changes it in place.
     Use use = Local;
     /// How many of it a stage keeps, one after another. Null for one.
     int (*count)(const WaveStageSpec&) = nullptr;
@@ -34,6 +35,9 @@ std::vector<long> steppedFields(const WaveArguments& arguments);
 
 /// Queues the kernel that refreshes the repeated columns of a periodic layer.
 void wrapFields(WaveExecutor& executor, WaveArguments arguments);
+
+/// Queues those that give absorbing cells the fields of the layer's edge.
+void extendFields(WaveExecutor& executor, WaveArguments arguments);
 
 /// With the two time levels exchanged.
 WaveArguments inNextLevel(WaveArguments arguments);

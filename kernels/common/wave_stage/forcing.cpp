@@ -23,7 +23,7 @@ std::int64_t stepAt(double steps) {
 } // namespace
 
 Forcing::Forcing(const WaveStageSpec& spec, const WaveMemory& memory)
-    : m_maker(spec.maker), m_stepSeconds(spec.stepSeconds), m_stepsPerTopStep(spec.stepsPerTopStep) {
+    : m_absorbing(memory.arguments, memory.absorbingPieces), m_driven(memory.placed(memory.stored)), m_maker(spec.maker), m_stepSeconds(spec.stepSeconds), m_stepsPerTopStep(spec.stepsPerTopStep) {
     // All layers keep to the top layer's steps, or the seams would see a step in the surface.
     const double topSeconds = spec.stepSeconds * spec.stepsPerTopStep;
     for (std::size_t index = 0; const FloorMotion& given : spec.motions) {
@@ -40,6 +40,10 @@ Forcing::Forcing(const WaveStageSpec& spec, const WaveMemory& memory)
     for (int index = 0; index < 4; ++index) {
         const auto side = static_cast<Side>(index);
         m_edges[index] = edgeKind(spec, side);
+        if (const int cells = absorbingCells(spec, side); cells > 0 && memory.arguments.nonlinear) {
+            const CellWindow band = bandOf({0, 0, memory.arguments.nx, memory.arguments.ny}, side, cells + 1);
+            m_absorbing.mark({band.i, band.j, band.nx, band.ny});
+        }
         if (const SpongeBand band = spongeBand(spec, side); band.window.size() > 0)
             m_bands.push_back({memory.placed(band.window), {index, spec.spongeCells, band.beyond}});
     }
@@ -97,8 +101,11 @@ void Forcing::driveEdges(WaveExecutor& executor, WaveArguments arguments, std::i
         }
         arguments.edge.kinds |= kind << 2 * side++;
     }
+    arguments.window = m_driven;
+    m_absorbing.launch(executor, WaveKernel::absorbFlow, arguments);
     if (arguments.edge.kinds != 0)
-        executor.launch(WaveKernel::driveEdge, arguments, 2 * (arguments.window.nx + arguments.window.ny), 1);
+        executor.launch(WaveKernel::driveEdge, arguments, 2 * (m_driven.nx + m_driven.ny), 1);
+    m_absorbing.launch(executor, WaveKernel::absorbLevels, arguments);
 }
 
 } // namespace lamina::scheme

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/common/wave_stage/memory.h"
+#include "kernels/common/wave_stage/pieces.h"
 
 namespace lamina::scheme {
 
@@ -9,6 +10,8 @@ namespace lamina::scheme {
 class Forcing {
 public:
     Forcing(const WaveStageSpec& spec, const WaveMemory& memory);
+
+    void load(WaveExecutor& executor) { m_absorbing.upload(executor); }
 
     /// How many steps from this one on are free of moving floors.
     [[nodiscard]] std::int64_t stepsWithoutMotion(std::int64_t step) const;
@@ -19,6 +22,7 @@ public:
     /// The other motions, and sponges. False if there was nothing to do.
     bool disturb(WaveExecutor& executor, WaveArguments arguments, std::int64_t step) const;
 
+    /// The last thing before a step.
     void driveEdges(WaveExecutor& executor, WaveArguments arguments, std::int64_t step) const;
 
 private:
@@ -40,6 +44,8 @@ private:
     std::vector<Motion> m_motions;
     std::vector<Band> m_bands;
     std::array<EdgeKind, 4> m_edges{};
+    Pieces m_absorbing; ///< Of a nonlinear layer.
+    Window m_driven; ///< A wave maker goes on through the absorbing cells beside it.
     std::optional<WaveMaker> m_maker;
     double m_stepSeconds;
     int m_stepsPerTopStep;

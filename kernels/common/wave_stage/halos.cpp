@@ -18,10 +18,10 @@ std::size_t bytesOf(const std::vector<Block>& blocks) {
 
 Halos::Halos(const WaveStageSpec& spec, const WaveMemory& memory, WaveExecutor& executor)
     : m_executor(executor), m_spec(spec.halo) {
-    const CellWindow& owned = memory.owned;
-    if (owned.j > 0)
+    const Window owned = memory.placed(memory.owned);
+    if (memory.owned.j > 0)
         m_cuts.push_back({Side::South, owned.j, 0});
-    if (const int end = owned.j + owned.ny; end < memory.whole.ny)
+    if (const int end = owned.j + owned.ny; memory.owned.j + owned.ny < memory.whole.ny)
         m_cuts.push_back({Side::North, end - m_spec.rows, end});
     assert(m_cuts.empty() || (m_spec.exchange && m_spec.steps > 0 && owned.ny >= m_spec.rows));
 }

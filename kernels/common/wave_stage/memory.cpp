@@ -1,15 +1,17 @@
 #include "kernels/common/wave_stage/memory.h"
 
 #include "kernels/api/wave/reused_memory.h"
+#include "kernels/common/wave_stage/absorbing.h"
+#include "kernels/common/wave_stage/pieces.h"
 
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 
 namespace lamina::scheme {
 namespace {
 
 constexpr std::size_t mostScratch = 1 << 22;
-constexpr int rowFloats = sizeof(MassRow) / sizeof(float);
 
 float dragOf(const WaveStageSpec& spec, float manning) {
     return static_cast<float>(gravity * manning * manning * spec.stepSeconds);
@@ -20,48 +22,67 @@ template <class Value> void upload(WaveExecutor& executor, long start, const std
         executor.upload({start, values.size() * (sizeof(Value) / 4)}, values.data());
 }
 
-template <class Row>
-void uploadRows(WaveExecutor& executor, long start, const WaveStageSpec& spec,
-                Row (*weights)(const WaveStageSpec&, int)) {
-    static_assert(sizeof(Row) == rowFloats * sizeof(float));
-    std::vector<Row> rows(spec.region.ny);
-    for (int j = 0; Row & row : rows)
-        row = weights(spec, j++);
-    upload(executor, start, rows);
+CellWindow withAbsorbingCells(const WaveStageSpec& spec) {
+    const int west = absorbingCells(spec, Side::West);
+    const int south = absorbingCells(spec, Side::South);
+    return {-west, -south, west + spec.region.nx + absorbingCells(spec, Side::East),
+            south + spec.region.ny + absorbingCells(spec, Side::North)};
 }
 
 } // namespace
 
-WaveMemory::WaveMemory(const WaveStageSpec& spec)
-    : scheme(schemeOf(spec)), whole{0, 0, spec.region.nx, spec.region.ny}, owned(ownedCells(spec)) {
+void WaveMemory::describe(const WaveStageSpec& spec) {
     WaveArguments& a = arguments;
     const bool periodic = spec.boundaries[0] == Boundary::Periodic && whole.nx == spec.grid.nx && !spec.seam;
     a.wrap = periodic ? deepestPass : 0;
-    a.nx = whole.nx + 2 * a.wrap;
-    a.ny = whole.ny;
+    a.nx = stored.nx + 2 * a.wrap;
+    a.ny = stored.ny;
     a.pitch = (a.nx + marginColumns - 1) / marginColumns * marginColumns + marginColumns;
     a.fieldSize = static_cast<long>(a.ny + 2) * a.pitch + marginColumns;
     a.nonlinear = spec.equations == Equations::Nonlinear;
-    a.openWest = radiates(spec, Side::West) ? 0 : -1;
-    a.openEast = radiates(spec, Side::East) ? a.nx - 1 : -1;
+    a.comcot = spec.numerics == Numerics::Comcot;
+    a.turns = !a.comcot && spec.grid.coordinates == Coordinates::Spherical;
+    a.window = placed(whole);
+    const auto ifOpen = [&](Side side, int place) {
+        return radiates(spec, side) || absorbingCells(spec, side) > 0 ? place : -1;
+    };
+    a.openWest = ifOpen(Side::West, a.window.i);
+    a.openEast = ifOpen(Side::East, a.window.i + whole.nx - 1);
+    a.openSouth = ifOpen(Side::South, a.window.j);
+    a.openNorth = ifOpen(Side::North, a.window.j + whole.ny - 1);
     a.thresholdCount = static_cast<int>(spec.tracking.arrivalThresholds.size());
     a.firstThreshold = spec.tracking.arrivalThresholds.front();
     a.probeCount = static_cast<int>(spec.probes.size());
     a.wetDepth = spec.tracking.wetDepth;
     a.uniformDrag = a.nonlinear && spec.manning.size() == 1 ? dragOf(spec, spec.manning[0]) : 0;
     a.stepOverDy = static_cast<float>(spec.stepSeconds / cellHeight(spec.grid));
-    a.window = placed(whole);
+    a.dyOverStep = static_cast<float>(cellHeight(spec.grid) / spec.stepSeconds);
     a.stepsPerSample = spec.stepsPerTopStep;
+}
 
+WaveMemory::WaveMemory(const WaveStageSpec& spec)
+    : scheme(schemeOf(spec)), whole{0, 0, spec.region.nx, spec.region.ny}, owned(ownedCells(spec)),
+      stored(withAbsorbingCells(spec)) {
+    describe(spec);
+    WaveArguments& a = arguments;
     a.clock = take(1).start; // Also the room for a vector's load to the west of the first margin.
     for (const FieldInfo& field : allFields()) {
         const int count = field.count ? field.count(spec) : 1;
         a.*field.place = takeFields(count);
         if (field.next)
-            a.*field.next = takeFields(count);
+            a.*field.next = field.nextIfLinear && a.nonlinear ? a.*field.place : takeFields(count);
     }
-    for (long* rows : {&a.massRows, &a.momentumRows, &a.nonlinearRows})
-        *rows = take((a.ny + 2UL * weightMarginRows) * rowFloats).start + long{weightMarginRows} * rowFloats;
+    const auto takeRows = [&](long bytes) {
+        const long each = bytes / long{sizeof(float)};
+        return take((a.ny + 2UL * weightMarginRows) * each).start + weightMarginRows * each;
+    };
+    a.rows = takeRows(sizeof(RowWeights));
+    a.nonlinearRows = takeRows(sizeof(NonlinearRow));
+    a.dampedDepths = takeRows(sizeof(float));
+    for (long* columns : {&a.columnLosses, &a.faceKeeps})
+        *columns = take(a.pitch + 2UL * marginColumns).start + marginColumns;
+    for (long* pieces : {&dampedPieces, &absorbingPieces})
+        *pieces = take(Pieces::mostFloats(a)).start;
     a.thresholds = take(a.thresholdCount).start;
     a.probes = take(spec.probes.size() * sizeof(Probe) / sizeof(float)).start;
     a.probeRowStart = take(a.ny + 1).start;
@@ -74,7 +95,7 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec)
     a.survey = take(blocks.bits.size()).start;
     listTiles = 2 * (blocks.bits.size() + blocks.down);
     a.tiles = take((owned == whole ? tileLists : stripTileLists) * listTiles * tileFloats).start;
-    a.stash = take(blocks.count(BlockSingleStep) * WAVE_BLOCK * WAVE_BLOCK * 3).start;
+    a.stash = take(blocks.count(BlockSingleStep) * WAVE_BLOCK * WAVE_BLOCK * WAVE_STASHED_FIELDS).start;
 
     if (spec.seam) {
         const std::size_t ring = edgeLength(whole) / spec.seam->ratio;
@@ -110,29 +131,54 @@ long WaveMemory::takeFields(int count) {
 }
 
 Block WaveMemory::cells(long field, CellWindow window) const {
-    return {field + static_cast<long>(window.j) * arguments.pitch + placed(window).i,
+    return {field + static_cast<long>(placed(window).j) * arguments.pitch + placed(window).i,
             static_cast<std::size_t>(window.nx), static_cast<std::size_t>(window.ny),
             static_cast<std::size_t>(arguments.pitch)};
 }
 
+void WaveMemory::loadWeights(const WaveStageSpec& spec, WaveExecutor& executor) const {
+    const WaveArguments& a = arguments;
+    const AbsorbingProfile absorbing(spec);
+    std::vector<RowWeights> rows;
+    std::vector<NonlinearRow> nonlinearRows;
+    for (int j = stored.j; j < stored.j + stored.ny; ++j) {
+        rows.push_back({massRow(spec, j), momentumRow(spec, j), coriolisRow(spec, j), absorbing.row(j)});
+        nonlinearRows.push_back(nonlinearRow(spec, j));
+    }
+    upload(executor, a.rows, rows);
+    upload(executor, a.nonlinearRows, nonlinearRows);
+    std::vector<float> losses(a.pitch + 2UL * marginColumns);
+    std::vector<float> keeps(losses.size(), 1);
+    for (int i = 0; i < a.nx; ++i) {
+        losses[marginColumns + i] = absorbing.columnLoss(i - a.window.i);
+        keeps[marginColumns + i] = absorbing.faceKeep(i - a.window.i);
+    }
+    upload(executor, a.columnLosses - marginColumns, losses);
+    upload(executor, a.faceKeeps - marginColumns, keeps);
+}
+
 void WaveMemory::loadTables(const WaveStageSpec& spec, WaveExecutor& executor) const {
     const WaveArguments& a = arguments;
-    uploadRows(executor, a.massRows, spec, massRow);
-    uploadRows(executor, a.momentumRows, spec, momentumRow);
-    uploadRows(executor, a.nonlinearRows, spec, nonlinearRow);
+    loadWeights(spec, executor);
     upload(executor, a.thresholds, spec.tracking.arrivalThresholds);
 
     std::vector<Probe> probes;
     std::vector<int> rowStart(a.ny + 1);
     for (int slot = 0; const Cell probe : spec.probes) {
-        probes.push_back({probe.i + a.wrap, probe.j, slot++});
-        ++rowStart[probe.j + 1];
+        probes.push_back({probe.i + a.window.i, probe.j + a.window.j, slot++});
+        ++rowStart[probes.back().j + 1];
     }
     std::ranges::sort(probes, {}, &Probe::j);
     std::partial_sum(rowStart.begin(), rowStart.end(), rowStart.begin());
     upload(executor, a.probes, probes);
     upload(executor, a.probeRowStart, rowStart);
 
+    if (const ArrivalFloor* floor = spec.arrivalFloor; floor && a.arrivalFloor != 0) {
+        const CellWindow& given = floor->window;
+        assert(withinRegion(spec, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}).size() == given.size());
+        if (given.size() > 0)
+            executor.upload(cells(a.arrivalFloor, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}), floor->metres.data());
+    }
     for (std::size_t index = 0; index < motions.size(); ++index) {
         upload(executor, motions[index].ground, spec.motions[index].ground);
         upload(executor, motions[index].surface, spec.motions[index].surface);
@@ -165,12 +211,13 @@ void WaveMemory::load(const WaveStageSpec& spec, WaveExecutor& executor) const {
         executor.upload(cells(a.drag, whole), drag.data());
     }
     launch(WaveKernel::startCells, placed(whole));
-    if (spec.velocityEast.empty() && spec.velocityNorth.empty())
-        return;
     if (!spec.velocityEast.empty())
         executor.upload(cells(a.east, whole), spec.velocityEast.data());
     if (!spec.velocityNorth.empty())
         executor.upload(cells(a.north, whole), spec.velocityNorth.data());
+    extendFields(executor, arguments);
+    if (spec.velocityEast.empty() && spec.velocityNorth.empty())
+        return;
     if (a.wrap > 0)
         wrapFields(executor, a);
     launch(WaveKernel::startFlow, {0, 0, a.nx, a.ny});

@@ -25,9 +25,9 @@ struct WaveMemory {
 
     explicit WaveMemory(const WaveStageSpec& spec);
 
-    /// A window of the region, among the columns that a periodic layer adds.
+    /// A window of the region, among the absorbing cells and the columns that a periodic layer adds.
     [[nodiscard]] Window placed(CellWindow window) const {
-        return {window.i + arguments.wrap, window.j, window.nx, window.ny};
+        return {window.i - stored.i + arguments.wrap, window.j - stored.j, window.nx, window.ny};
     }
     [[nodiscard]] Block cells(long field, CellWindow window) const;
 
@@ -38,11 +38,14 @@ struct WaveMemory {
     WaveArguments arguments{}; ///< At step 0.
     CellWindow whole;
     CellWindow owned; ///< Without a strip's halos.
+    CellWindow stored; ///< With the absorbing cells round it.
     std::vector<Nest> nests;
     Block rings;
     std::vector<Motion> motions;
     Block drained;
     Block seamVelocity;
+    long dampedPieces = 0;
+    long absorbingPieces = 0;
     Block scratch;             ///< For views.
     BlockMap blocks;           ///< As far as they are known without reading a cell.
     std::size_t listTiles = 0; ///< The most in one list of tiles.
@@ -51,6 +54,8 @@ struct WaveMemory {
 private:
     Block take(std::size_t count);
     long takeFields(int count);
+    void describe(const WaveStageSpec& spec);
+    void loadWeights(const WaveStageSpec& spec, WaveExecutor& executor) const;
     void loadTables(const WaveStageSpec& spec, WaveExecutor& executor) const;
 };
 

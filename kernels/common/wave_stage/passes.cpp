@@ -1,5 +1,6 @@
 #include "kernels/common/wave_stage/passes.h"
 
+#include "kernels/common/wave_stage/damping.h"
 #include "kernels/host/timings.h"
 
 #include <fmt/format.h>
@@ -37,12 +38,10 @@ void Passes::start(const WaveStageSpec& spec) {
         return;
     const WaveArguments& a = m_memory.arguments;
     for (const Cell probe : spec.probes)
-        m_cutter.probes.push_back({probe.i + a.wrap, probe.j});
+        m_cutter.probes.push_back({probe.i + a.window.i, probe.j + a.window.j});
     std::ranges::sort(m_cutter.probes, {}, &Cell::j);
-    m_cutter.openSouth = radiates(spec, Side::South);
-    m_cutter.openNorth = radiates(spec, Side::North);
     const int south = 2 * m_memory.owned.j;
-    m_interior = {0, south, a.nx, a.ny - south - 2 * (a.ny - m_memory.owned.j - m_memory.owned.ny)};
+    m_interior = {0, south, a.nx, a.ny - south - 2 * (m_memory.whole.ny - m_memory.owned.j - m_memory.owned.ny)};
     reconsider();
     survey(a);
 
@@ -68,10 +67,10 @@ void Passes::chooseShapes(std::vector<PassShape> offered, const WaveStageSpec& s
         return;
     }
     std::string problem =
-        fmt::format("{} 2^{} ", m_memory.scheme.name, std::bit_width(std::min(cells, mostTimedCells)));
+        fmt::format("{}{} 2^{} ", m_memory.scheme.name, m_memory.arguments.comcot ? " as COMCOT" : "", std::bit_width(std::min(cells, mostTimedCells)));
     for (const PassShape& shape : offered)
         problem += nameOf(shape);
-    Timings timings(TuningCache::open("wave passes 1 " + m_executor.name()), m_executor.ping());
+    Timings timings(TuningCache::open("wave passes 2 " + m_executor.name()), m_executor.ping());
     std::string winners = timings.recall(problem).value_or("");
     const auto won = [&](const PassShape& shape) { return winners.find(nameOf(shape)) != std::string::npos; };
     if (std::ranges::none_of(offered, [&](const PassShape& shape) { return shape.steps == 1 && won(shape); })) {
@@ -158,7 +157,9 @@ void Passes::prepare(const WaveArguments& now, int steps) {
         const std::vector<std::uint8_t> before = m_blocks.bits;
         survey(now);
         m_safeSteps = std::max(std::clamp(std::min(now.nx, now.ny) / 16, 2 * WAVE_BLOCK, 8 * WAVE_BLOCK), steps);
-        m_blocks.spread(BlockDisturbed, BlockAwake, (m_safeSteps * m_memory.scheme.spread - 1) / WAVE_BLOCK + 1);
+        const int damped = now.damping != 0 ? (m_safeSteps / Damping::period + 1) * Damping::reach : 0;
+        const int cells = m_safeSteps * m_memory.scheme.spread + now.turns + damped;
+        m_blocks.spread(BlockDisturbed, BlockAwake, (cells - 1) / WAVE_BLOCK + 1);
         if (std::ranges::none_of(m_blocks.bits, [](unsigned block) { return (block & active) == BlockWet; }))
             m_safeSteps = std::max(idleSurveySteps, steps);
         const auto cutBy = [](unsigned block) { return block & (active | BlockWaits); };

@@ -9,7 +9,7 @@ namespace lamina::scheme {
 
 Readout::Readout(const WaveStageSpec& spec, const WaveMemory& memory, WaveExecutor& executor, const WaveArguments& now)
     : m_memory(memory), m_executor(executor), m_now(now), m_stepSeconds(spec.stepSeconds) {
-    for (int j = 0; j < now.ny; ++j)
+    for (int j = 0; j < spec.region.ny; ++j)
         m_rows.push_back(
             {cellWidth(spec.grid, spec.region.j + j) * cellHeight(spec.grid), nonlinearRow(spec, j).deepest});
 }
@@ -105,12 +105,13 @@ double Readout::drained() const {
         edges[cell] += edges[edgeCells + cell];
     const CellWindow& owned = m_memory.owned;
     const double southArea = owned.j == 0 ? m_rows.front().area : 0;
-    const double northArea = owned.j + owned.ny == m_now.ny ? m_rows.back().area : 0;
+    const double northArea = owned.j + owned.ny == m_memory.whole.ny ? m_rows.back().area : 0;
+    const Window placed = m_memory.placed(owned);
     double total = 0;
-    for (int i = m_now.wrap; i < m_now.nx - m_now.wrap; ++i)
+    for (int i = placed.i; i < placed.i + placed.nx; ++i)
         total += edges[i] * southArea + edges[m_now.nx + i] * northArea;
-    for (int j = owned.j; j < owned.j + owned.ny; ++j)
-        total += (double{edges[2 * m_now.nx + j]} + edges[2 * m_now.nx + m_now.ny + j]) * m_rows[j].area;
+    for (int row = owned.j, j = placed.j; j < placed.j + placed.ny; ++j)
+        total += (double{edges[2 * m_now.nx + j]} + edges[2 * m_now.nx + m_now.ny + j]) * m_rows[row++].area;
     if (m_now.absorbed != 0)
         for (std::size_t cell = 0; const float metres : fetch(m_memory.cells(m_now.absorbed, owned)))
             total += metres * m_rows[owned.j + cell++ / owned.nx].area;

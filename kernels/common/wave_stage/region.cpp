@@ -12,6 +12,11 @@ bool isOpen(const WaveStageSpec& spec, Side side) {
     return meetsBoundary(spec, side) && (boundary == Boundary::Open || boundary == Boundary::Sponge);
 }
 
+/// Absorbing rows are all as wide as the last of the grid, so that none limits the step.
+double widthAt(const Grid& grid, double row) {
+    return cellWidth(grid, row < -0.5 ? 0 : row > grid.ny - 0.5 ? grid.ny - 1 : row);
+}
+
 } // namespace
 
 bool endsGrid(const WaveStageSpec& spec, Side side) {
@@ -40,11 +45,17 @@ CellWindow withinRegion(const WaveStageSpec& spec, CellWindow window) {
 EdgeKind edgeKind(const WaveStageSpec& spec, Side side) {
     if (spec.maker && spec.maker->side == side && meetsBoundary(spec, side))
         return spec.maker->imposed ? EdgeImposed : EdgeIncoming;
-    return spec.equations == Equations::Nonlinear && isOpen(spec, side) ? EdgeOpen : EdgeClosed;
+    const bool driven = spec.equations == Equations::Nonlinear && spec.numerics == Numerics::Comcot;
+    return driven && isOpen(spec, side) ? EdgeOpen : EdgeClosed;
+}
+
+int absorbingCells(const WaveStageSpec& spec, Side side) {
+    constexpr int cells = 12;
+    return spec.numerics == Numerics::Usual && isOpen(spec, side) && edgeKind(spec, side) == EdgeClosed ? cells : 0;
 }
 
 bool radiates(const WaveStageSpec& spec, Side side) {
-    return isOpen(spec, side) && edgeKind(spec, side) == EdgeClosed;
+    return spec.numerics == Numerics::Comcot && isOpen(spec, side) && edgeKind(spec, side) == EdgeClosed;
 }
 
 CellWindow bandOf(CellWindow window, Side side, int cells) {
@@ -73,27 +84,39 @@ MassRow massRow(const WaveStageSpec& spec, int j) {
         (j == 0 && radiates(spec, Side::South)) || (j == spec.region.ny - 1 && radiates(spec, Side::North));
     const int row = spec.region.j + j;
     const double stepOverDy = spec.stepSeconds / cellHeight(spec.grid);
-    const double weight = (open ? 2 : 1) * stepOverDy / cellWidth(spec.grid, row);
-    return {.east = static_cast<float>(spec.stepSeconds / cellWidth(spec.grid, row)),
-            .north = static_cast<float>(weight * cellWidth(spec.grid, row + 0.5)),
-            .south = static_cast<float>(weight * cellWidth(spec.grid, row - 0.5)),
+    const double weight = (open ? 2 : 1) * stepOverDy / widthAt(spec.grid, row);
+    return {.east = static_cast<float>(spec.stepSeconds / widthAt(spec.grid, row)),
+            .north = static_cast<float>(weight * widthAt(spec.grid, row + 0.5)),
+            .south = static_cast<float>(weight * widthAt(spec.grid, row - 0.5)),
             .open = open ? static_cast<float>(stepOverDy) : 0};
 }
 
 MomentumRow momentumRow(const WaveStageSpec& spec, int j) {
     const int row = spec.region.j + j;
-    const double turn = spec.stepSeconds * earthRotation / 2; // f dt / 4, with f = 2 omega sin(latitude).
-    return {.slopeEast = static_cast<float>(gravity * spec.stepSeconds / cellWidth(spec.grid, row) / 2),
+    // f dt / 4, with f = 2 omega sin(latitude).
+    const double turn = spec.numerics == Numerics::Comcot ? spec.stepSeconds * earthRotation / 2 : 0;
+    return {.slopeEast = static_cast<float>(gravity * spec.stepSeconds / widthAt(spec.grid, row) / 2),
             .slopeNorth = static_cast<float>(gravity * spec.stepSeconds / cellHeight(spec.grid) / 2),
             .coriolisEast = static_cast<float>(turn * std::sin(latitudeRadians(spec.grid, row))),
             .coriolisNorth = static_cast<float>(-turn * std::sin(latitudeRadians(spec.grid, row + 0.5)))};
 }
 
+CoriolisRow coriolisRow(const WaveStageSpec& spec, int j) {
+    const Grid& grid = spec.grid;
+    const int row = spec.region.j + j;
+    const auto quarterF = [&](double at) {
+        return at < 0 || at > grid.ny - 1 ? 0 : earthRotation / 2 * std::sin(latitudeRadians(grid, at));
+    };
+    return {.corner = static_cast<float>(quarterF(row + 0.5) * widthAt(grid, row + 0.5) / gravity),
+            .aspect = static_cast<float>(cellHeight(grid) / widthAt(grid, row + 0.5)),
+            .centre = static_cast<float>(quarterF(row) * spec.stepSeconds)};
+}
+
 NonlinearRow nonlinearRow(const WaveStageSpec& spec, int j) {
     const int row = spec.region.j + j;
-    const double turn = spec.stepSeconds / earthRadius;
-    const double crossing = spec.stepSeconds * std::hypot(1 / cellWidth(spec.grid, row), 1 / cellHeight(spec.grid));
-    return {.stepOverDxAbove = static_cast<float>(spec.stepSeconds / cellWidth(spec.grid, row + 0.5)),
+    const double turn = row < 0 || row >= spec.grid.ny ? 0 : spec.stepSeconds / earthRadius;
+    const double crossing = spec.stepSeconds * std::hypot(1 / widthAt(spec.grid, row), 1 / cellHeight(spec.grid));
+    return {.stepOverDxAbove = static_cast<float>(spec.stepSeconds / widthAt(spec.grid, row + 0.5)),
             .curvatureEast = static_cast<float>(turn * std::tan(latitudeRadians(spec.grid, row))),
             .curvatureNorth = static_cast<float>(-turn * std::tan(latitudeRadians(spec.grid, row + 0.5))),
             .deepest = static_cast<float>(1 / (gravity * crossing * crossing))};

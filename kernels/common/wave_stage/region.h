@@ -12,10 +12,13 @@ using namespace shared;
 
 static_assert(static_cast<float>(gravity) == WAVE_GRAVITY);
 
-/// What drives a side of the region from outside the step: anything but a wall or a linear layer's open edge.
+/// What drives a side of the region from outside the step: a wave maker, or COMCOT's open edge of a nonlinear layer.
 EdgeKind edgeKind(const WaveStageSpec& spec, Side side);
 
-/// True if the linear step itself lets waves out there.
+/// The cells that a stage adds beyond a side of its region, to absorb what leaves there.
+int absorbingCells(const WaveStageSpec& spec, Side side);
+
+/// True if the side is COMCOT's open edge of a linear layer, where the step itself lets waves out.
 bool radiates(const WaveStageSpec& spec, Side side);
 
 /// True if the region reaches that side of its grid, and is no nest.
@@ -41,9 +44,10 @@ struct SpongeBand {
 /// What the region has of the sponge on a side of its grid.
 SpongeBand spongeBand(const WaveStageSpec& spec, Side side);
 
-/// For row `j` of the region.
+/// For row `j` of the region, or an absorbing row beyond it.
 MassRow massRow(const WaveStageSpec& spec, int j);
 MomentumRow momentumRow(const WaveStageSpec& spec, int j);
+CoriolisRow coriolisRow(const WaveStageSpec& spec, int j);
 NonlinearRow nonlinearRow(const WaveStageSpec& spec, int j);
 
 } // namespace lamina::scheme

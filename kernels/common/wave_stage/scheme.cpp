@@ -11,7 +11,8 @@ namespace {
 /// neighbours, and leapfrog is stable while dt² times that is under 4. Rows are weighed as the solver weighs them.
 StepLimit linearRowLimit(const WaveStageSpec& layer, int j) {
     const Grid& grid = layer.grid;
-    const WaveStageSpec unitStep{.grid = grid, .region = grid.whole(), .stepSeconds = 1};
+    const bool comcot = layer.numerics == Numerics::Comcot;
+    const WaveStageSpec unitStep{.grid = grid, .region = grid.whole(), .numerics = layer.numerics, .stepSeconds = 1};
     const MassRow mass = massRow(unitStep, j);
     const MomentumRow momentum = momentumRow(unitStep, j);
     StepLimit limit;
@@ -20,11 +21,15 @@ StepLimit linearRowLimit(const WaveStageSpec& layer, int j) {
         const double here = layer.depth[grid.index({i, j})];
         if (here <= 0)
             continue;
+        const bool endsRow = i == 0 || i == grid.nx - 1;
         const auto face = [&](int x, int y) {
             const double next = grid.whole().contains({x, y}) ? layer.depth[grid.index({x, y})] : 0;
-            return next > 0 ? here + next : 0;
+            const double sum = next > 0 ? here + next : 0;
+            // Absorbing cells beyond the edge have this cell's depth on both sides.
+            const bool extended = !comcot && (x != i ? endsRow : j == 0 || j == grid.ny - 1);
+            return extended ? std::max(sum, 2 * here) : sum;
         };
-        const double halfCell = i == 0 || i == grid.nx - 1 ? 2 : 1;
+        const double halfCell = comcot && endsRow ? 2 : 1;
         const double coupling = halfCell * mass.east * momentum.slopeEast * (face(i - 1, j) + face(i + 1, j)) +
                                 momentum.slopeNorth * (mass.north * face(i, j + 1) + mass.south * face(i, j - 1));
         if (coupling > strongest) {
@@ -61,9 +66,9 @@ StepLimit nonlinearRowLimit(const WaveStageSpec& layer, int j, double waveMetres
 
 Scheme schemeOf(const WaveStageSpec& spec) {
     const bool linear = spec.equations == Equations::Linear;
-    Scheme scheme = linear ? Scheme{.name = "linear", .plainStep = {WaveKernel::linearMass, WaveKernel::linearMomentum}}
+    Scheme scheme = linear ? Scheme{.name = "linear", .plainStep = {WaveKernel::linearMass, WaveKernel::linearNorth, WaveKernel::linearEast}, .lag = spec.numerics == Numerics::Usual ? 1 : 0}
                            : Scheme{.name = "nonlinear",
-                                    .plainStep = {WaveKernel::nonlinearMass, WaveKernel::nonlinearMomentum,
+                                    .plainStep = {WaveKernel::nonlinearMass, WaveKernel::nonlinearNorth, WaveKernel::nonlinearEast,
                                                   WaveKernel::nonlinearLimit},
                                     .reach = 2};
     const auto addTerm = [&](WaveKernel kernel, int reach) {
@@ -82,6 +87,10 @@ Scheme schemeOf(const WaveStageSpec& spec) {
 } // namespace lamina::scheme
 
 lamina::StepLimit lamina::rowStepLimit(const WaveStageSpec& layer, int j, double waveMetres) {
-    return layer.equations == Equations::Linear ? scheme::linearRowLimit(layer, j)
-                                                : scheme::nonlinearRowLimit(layer, j, waveMetres);
+    StepLimit limit = layer.equations == Equations::Linear ? scheme::linearRowLimit(layer, j)
+                                                           : scheme::nonlinearRowLimit(layer, j, waveMetres);
+    // The Coriolis term adds to the fastest mode's rate: up to f, where depths are rough.
+    if (layer.numerics == Numerics::Usual && std::isfinite(limit.seconds))
+        limit.seconds /= 1 + limit.seconds * 2 * earthRotation * std::abs(std::sin(latitudeRadians(layer.grid, j)));
+    return limit;
 }

@@ -1,5 +1,6 @@
 #include "kernels/api/error.h"
 #include "kernels/api/wave/reused_memory.h"
+#include "kernels/common/wave_stage/damping.h"
 #include "kernels/common/wave_stage/forcing.h"
 #include "kernels/common/wave_stage/halos.h"
 #include "kernels/common/wave_stage/passes.h"
@@ -15,10 +16,13 @@ namespace {
 class Stage final : public WaveStage {
 public:
     Stage(const WaveStageSpec& spec, std::shared_ptr<WaveExecutor> executor)
-        : m_executor(std::move(executor)), m_memory(spec), m_forcing(spec, m_memory), m_now(m_memory.arguments),
+        : m_executor(std::move(executor)), m_memory(spec), m_forcing(spec, m_memory), m_damping(m_memory), m_now(m_memory.arguments),
           m_readout(spec, m_memory, *m_executor, m_now), m_passes(m_memory, *m_executor),
           m_halos(spec, m_memory, *m_executor), m_tracksMore(tracksMore(spec)) {
         m_memory.load(spec, *m_executor);
+        m_forcing.load(*m_executor);
+        m_damping.load(spec, *m_executor, m_now);
+        wrap();
         m_passes.start(spec);
         m_readout.wait();
     }
@@ -183,12 +187,17 @@ private:
 
     [[nodiscard]] int deepSteps(std::int64_t due) const {
         return m_passes.depthFor(
-            std::min({due, m_forcing.stepsWithoutMotion(m_step), std::int64_t{m_halos.stepsLeft()}}));
+            std::min({due, m_forcing.stepsWithoutMotion(m_step), m_damping.stepsLeft(m_step), std::int64_t{m_halos.stepsLeft()}}));
     }
 
     /// Seams see the surface as the last momentum step saw it, before floors have moved on.
     void beginStep() {
         m_now.step = static_cast<int>(m_step - m_clock + 1);
+        if (m_damping.isDue(m_step)) {
+            wrap();
+            m_damping.run(*m_executor, m_now);
+            wrap();
+        }
         if (const int steps = deepSteps(m_expected);
             m_passes.hasSingleStepZone() && m_singleStepsLeft == 0 && steps > 1) {
             m_singleStepsLeft = m_singleSteps = steps;
@@ -281,7 +290,7 @@ private:
         if (a.seam.ratio > 0)
             blocks.push_back(m_memory.seamVelocity);
         for (const long field : savedFields(a))
-            blocks.push_back(m_memory.cells(field, m_memory.whole));
+            blocks.push_back(m_memory.cells(field, m_memory.stored));
         return blocks;
     }
 
@@ -295,6 +304,7 @@ private:
     std::shared_ptr<WaveExecutor> m_executor;
     WaveMemory m_memory;
     Forcing m_forcing;
+    Damping m_damping;
     WaveArguments m_now; ///< With the time levels where they are now.
     Readout m_readout;
     Passes m_passes;

@@ -87,9 +87,12 @@ std::vector<Tile> TileCutter::findRuns(const BlockMap& map, TileChoice choice, P
 }
 
 int TileCutter::generalFlags(const Tile& tile, int steps) const {
-    const auto reaches = [&](int i) { return i >= 0 && i >= tile.i - steps && i < tile.i + tile.nx + steps; };
-    int flags = reaches(arguments.openWest) || reaches(arguments.openEast) ? TileOpenColumn : 0;
-    if ((openSouth && tile.j <= steps) || (openNorth && tile.j + tile.ny + steps >= arguments.ny))
+    const WaveArguments& a = arguments;
+    const auto meets = [&](int first, int size, int low, int high) {
+        return (low >= 0 && first - steps - 1 <= low) || (high >= 0 && first + size + steps >= high);
+    };
+    int flags = meets(tile.i, tile.nx, a.openWest, a.openEast) ? TileOpenColumn : 0;
+    if (meets(tile.j, tile.ny, a.openSouth, a.openNorth))
         flags |= TileOpenRow;
     for (auto probe = std::ranges::lower_bound(probes, tile.j, {}, &Cell::j);
          probe != probes.end() && probe->j < tile.j + tile.ny; ++probe)

@@ -17,8 +17,6 @@ struct TileChoice {
 struct TileCutter {
     const WaveArguments& arguments;
     std::vector<Cell> probes; ///< In order of rows.
-    bool openSouth = false;
-    bool openNorth = false;
 
     /// `most` is at least one more than a tile for each block, in each row of blocks.
     [[nodiscard]] std::vector<Tile> cut(const BlockMap& map, TileChoice choice, PassShape shape,

@@ -6,22 +6,23 @@
 /// Row j and the rows below it, before a step and after it. All are indexed by column.
 struct StepRows {
     const float *surface, *east, *north, *eastBelow, *northBelow, *southBelow;
-    const float *eastWeight, *northWeight; ///< Of the row below.
+    const float *eastWeight, *northWeight, *corner; ///< Of the row below.
     const float* newSurfaceBelow;
-    float *newSurface, *newEastBelow, *newNorthBelow, *highest;
+    float *newSurface, *newEastBelow, *newNorthBelow, *highest, *split;
 };
 
-class LinearTile {
+template <bool Comcot> class LinearTile {
 public:
     LinearTile(float* memory, const WaveArguments& arguments, Tile tile, int steps, float* scratch)
         : m(memory), a(arguments), m_tile(tile), m_steps(steps), m_end(tile.i + (tile.nx + lanes - 1) / lanes * lanes),
           m_ringPitch(ringPitch(tile.nx)), m_scratch(scratch + 2L * marginColumns) {}
 
     void sweep() const {
-        for (int lead = m_tile.j - m_steps + 1; lead < m_tile.j + m_tile.ny + m_steps; ++lead) {
+        const int first = m_tile.j - m_steps - (Comcot ? 0 : 1); // East faces need the new north faces below them.
+        for (int lead = first + 1; lead < m_tile.j + m_tile.ny + m_steps; ++lead) {
             enter(lead);
             // Each step starts at the first row that the tile's own depend on.
-            for (int step = 1; step <= m_steps && lead >= m_tile.j - m_steps + 2 * step - 1; ++step)
+            for (int step = 1; step <= m_steps && lead >= first + 2 * step - 1; ++step)
                 stepRow(step, lead - step + 1);
             if (lead - m_steps >= m_tile.j)
                 leave(lead - m_steps);
@@ -45,11 +46,32 @@ private:
         return step == 0 ? stored(a.east, j) : ring((step - 1) * stepRingRows + 2, 2, j);
     }
     [[nodiscard]] float* north(int step, int j) const {
-        return step == 0 ? stored(a.north, j) : ring((step - 1) * stepRingRows + 4, 3, j);
+        return step == 0 ? stored(a.north, j) : ring((step - 1) * stepRingRows + 4, Comcot ? 3 : 2, j);
     }
-    /// The rings that all steps share: two of face weights, and the highest surface.
-    [[nodiscard]] float* shared(int which, int j) const {
+    [[nodiscard]] float* turns(int step) const { return ring((step - 1) * stepRingRows + 6, 1, 0); }
+    [[nodiscard]] float* shared(SharedRing which, int j) const {
         return ring(m_steps * stepRingRows + which * (m_steps + 1), m_steps + 1, j);
+    }
+
+    /// Calls `visit(open, first, end)` for stretches of row `j`, with `open` true in those that meet an open edge.
+    template <class Visit> void forEachStretch(int j, int first, int end, Visit visit) const {
+        const bool all = isOpenRow(&a, j);
+        const int west = all ? end : std::clamp(a.openWest < 0 ? first : (a.openWest / lanes + 1) * lanes, first, end);
+        const int east = std::clamp(a.openEast < 0 ? end : a.openEast / lanes * lanes, west, end);
+        if (first < west)
+            visit(std::true_type(), first, west);
+        visit(std::false_type(), west, east);
+        if (east < end)
+            visit(std::true_type(), east, end);
+    }
+
+    /// What absorbing cells keep is read and written only there.
+    void copySplit(int j, int first, int end, const float* from, float* to) const {
+        if (!Comcot && a.split != 0)
+            forEachStretch(j, first, end, [&](bool open, int west, int east) {
+                if (open)
+                    std::copy(from + west, from + east, to + west);
+            });
     }
 
     [[nodiscard]] bool records(int j) const {
@@ -60,14 +82,22 @@ private:
         const MomentumRow weights = momentumRowOf(m, &a, j - 1);
         const float* below = stored(a.depth, j - 1);
         const float* depth = stored(a.depth, j);
-        float* eastWeight = shared(0, j - 1);
-        float* northWeight = shared(1, j - 1);
-        float* highest = shared(2, j);
+        const float cornerRow = weightsOf(m, &a, j - 1)->coriolis.corner;
+        float* eastWeight = shared(EastWeights, j - 1);
+        float* northWeight = shared(NorthWeights, j - 1);
+        float* corner = shared(Corners, j - 1);
+        float* highest = shared(Highest, j);
         for (int i = m_tile.i - halo, end = m_end + halo; i < end; i += lanes) {
             store(eastWeight + i, faceWeight(load(below + i), load(below + i + 1), weights.slopeEast));
             store(northWeight + i, faceWeight(load(below + i), load(depth + i), weights.slopeNorth));
             store(highest + i, splat(0));
+            if constexpr (!Comcot) {
+                const Real weight =
+                    cornerWeight(load(below + i), load(below + i + 1), load(depth + i), load(depth + i + 1), cornerRow);
+                store(corner + i, (m_tile.flags & TileOpenColumn) != 0 ? inOwnColumns(&a, i, true, weight) : weight);
+            }
         }
+        copySplit(j, m_tile.i - halo, m_end + halo, stored(a.split, j), shared(Splits, j));
     }
 
     /// What a step fetches for the next turn, so that memory is kept busy while the others work in cache.
@@ -77,85 +107,119 @@ private:
         return stored(fields[index], index == 0 ? lead - m_steps + 1 : lead + 1);
     }
 
+    /// The mass step of cells that may lie on an open edge or beyond it, from `surface` as it would be elsewhere.
+    [[nodiscard]] Real openSurface(const StepRows& rows, int i, int j, Real surface) const {
+        const MassRow mass = massRowOf(m, &a, j);
+        const Real east = load(rows.east + i);
+        const Real west = load(rows.east + i - 1);
+        const Real north = load(rows.north + i);
+        const Real south = load(rows.northBelow + i);
+        const bool drains = records(j) && i >= m_tile.i && i < m_end;
+        if constexpr (Comcot) {
+            const Real old = load(rows.surface + i);
+            const Real open =
+                openSurfaceAfter(old, east, west, north, south, load(stored(a.depth, j) + i), mass, openColumns(&a, i));
+            if (drains)
+                drain(i, j, closedSurfaceAfter(old, east, west, north, south, mass) - open);
+            return open;
+        }
+        const Absorbed absorbed = absorbedAfter(surface, load(rows.split + i), north, south, mass,
+                                                load(m + a.columnLosses + i), weightsOf(m, &a, j)->absorbing);
+        store(rows.split + i, absorbed.split);
+        if (drains)
+            drain(i, j, edgeOutflow(&a, i, j, east, west, north, south, mass));
+        return absorbed.surface;
+    }
+
+    /// The surface of row `j`, and the north faces of the row below; with COMCOT's numerics, its east faces too.
     template <bool Open>
     void stepColumns(const StepRows rows, int j, int first, int end, const float* const wanted) const {
         const MassRow mass = massRowOf(m, &a, j);
-        const MomentumRow momentum = momentumRowOf(m, &a, j - 1);
+        const RowWeights weights = *weightsOf(m, &a, j - 1);
         for (int i = first; i < end; i += lanes) {
             hwy::Prefetch(wanted + i);
-            const Real old = load(rows.surface + i);
             const Real east = load(rows.east + i);
             const Real west = load(rows.east + i - 1);
-            const Real north = load(rows.north + i);
             const Real south = load(rows.northBelow + i);
-            Real surface =
-                surfaceAfter(old, east, west, north, south, splat(mass.east), splat(mass.north), splat(mass.south));
-            if constexpr (Open) {
-                surface = openSurfaceAfter(old, east, west, north, south, load(stored(a.depth, j) + i), mass,
-                                           openColumns(&a, i));
-                if (records(j) && i >= m_tile.i && i < m_end)
-                    drain(i, j, closedSurfaceAfter(old, east, west, north, south, mass) - surface);
-            }
+            Real surface = surfaceAfter(load(rows.surface + i), east, west, load(rows.north + i), south,
+                                        splat(mass.east), splat(mass.north), splat(mass.south));
+            if constexpr (Open)
+                surface = openSurface(rows, i, j, surface);
             const Real below = load(rows.newSurfaceBelow + i);
             const Real eastBelow = load(rows.eastBelow + i);
-            const Real northAround =
-                (south + load(rows.southBelow + i)) + (load(rows.northBelow + i + 1) + load(rows.southBelow + i + 1));
-            const Real eastAround = (eastBelow + east) + (load(rows.eastBelow + i - 1) + west);
-            const Real newEast =
-                fluxAfter(eastBelow, load(rows.eastWeight + i), load(rows.newSurfaceBelow + i + 1) - below, northAround,
-                          momentum.coriolisEast);
-            const Real newNorth =
-                fluxAfter(south, load(rows.northWeight + i), surface - below, eastAround, momentum.coriolisNorth);
+            const Real westBelow = load(rows.eastBelow + i - 1);
+            const Real northWeight = load(rows.northWeight + i);
+            Real north;
+            if constexpr (Comcot) {
+                const Real northAround = (south + load(rows.southBelow + i)) +
+                                         (load(rows.northBelow + i + 1) + load(rows.southBelow + i + 1));
+                north = comcotFluxAfter(south, northWeight, surface - below, (eastBelow + east) + (westBelow + west),
+                                        weights.momentum.coriolisNorth);
+                store(rows.newEastBelow + i,
+                      comcotFluxAfter(eastBelow, load(rows.eastWeight + i), load(rows.newSurfaceBelow + i + 1) - below,
+                                      northAround, weights.momentum.coriolisEast));
+            } else {
+                north = unlessWall(northWeight, northAfter(south, northWeight, surface - below,
+                                                           turnAt(load(rows.corner + i), eastBelow, east),
+                                                           turnAt(load(rows.corner + i - 1), westBelow, west),
+                                                           weights.coriolis.aspect));
+                north = Open ? splat(weights.absorbing.faceKeep) * north : north;
+            }
             store(rows.highest + i, greater(surface, load(rows.highest + i)));
             store(rows.newSurface + i, surface);
-            store(rows.newEastBelow + i, newEast);
-            store(rows.newNorthBelow + i, newNorth);
+            store(rows.newNorthBelow + i, north);
+        }
+    }
+
+    /// Of the row below, once its north faces are done. `turns` holds those of the corners below it, and then its own.
+    template <bool Open> void stepEastFaces(const StepRows rows, float* const turns, int first, int end) const {
+        const float* const keeps = m + a.faceKeeps;
+        for (int i = first; i < end; i += lanes) {
+            const Real turn = turnAt(load(rows.corner + i), load(rows.newNorthBelow + i), load(rows.newNorthBelow + i + 1));
+            const Real rise = load(rows.newSurfaceBelow + i + 1) - load(rows.newSurfaceBelow + i);
+            const Real weight = load(rows.eastWeight + i);
+            const Real east = unlessWall(weight, eastAfter(load(rows.eastBelow + i), weight, rise, turn, load(turns + i)));
+            store(turns + i, turn);
+            store(rows.newEastBelow + i, Open ? load(keeps + i) * east : east);
         }
     }
 
     void drain(int i, int j, Real lost) const {
-        HWY_ALIGN float each[lanes];
-        store(each, lost);
-        for (int c = 0; c < lanes && i + c < a.nx; ++c)
-            if (each[c] != 0)
-                m[drainAt(&a, i + c, j)] += each[c];
+        for (std::intptr_t c = 0; (c = hn::FindFirstTrue(tag, magnitude(lost) > splat(0))) >= 0 && i + c < a.nx;) {
+            m[drainAt(&a, i + static_cast<int>(c), j)] += cellOf(lost, static_cast<int>(c));
+            lost = hn::IfThenZeroElse(hn::FirstN(tag, c + 1), lost);
+        }
     }
 
     /// Gives row `j` its new surface, and the row below its new fluxes.
     void stepRow(int step, int j) const {
-        const StepRows rows{surface(step - 1, j),  east(step - 1, j),      north(step - 1, j),
+        const StepRows rows{surface(step - 1, j), east(step - 1, j), north(step - 1, j),
                             east(step - 1, j - 1), north(step - 1, j - 1), north(step - 1, j - 2),
-                            shared(0, j - 1),      shared(1, j - 1),       surface(step, j - 1),
-                            surface(step, j),      east(step, j - 1),      north(step, j - 1),
-                            shared(2, j)};
+                            shared(EastWeights, j - 1), shared(NorthWeights, j - 1), shared(Corners, j - 1),
+                            surface(step, j - 1), surface(step, j), east(step, j - 1), north(step, j - 1),
+                            shared(Highest, j), shared(Splits, j)};
         const float* wanted = upcoming(step, j + step - 1);
-        int first = m_tile.i - halo;
-        const int end = m_end + halo;
-        if (massRowOf(m, &a, j).open > 0) {
-            stepColumns<true>(rows, j, first, end, wanted);
-        } else {
-            for (const int open : {a.openWest, a.openEast})
-                if (open >= std::max(first, 0) && open < end) {
-                    stepColumns<false>(rows, j, first, open / lanes * lanes, wanted);
-                    first = open / lanes * lanes + lanes;
-                    stepColumns<true>(rows, j, first - lanes, first, wanted);
-                }
-            stepColumns<false>(rows, j, first, end, wanted);
-        }
+        forEachStretch(j, m_tile.i - halo, m_end + halo, [&](auto open, int first, int end) HWY_ATTR {
+            stepColumns<open()>(rows, j, first, end, wanted);
+        });
+        if constexpr (!Comcot)
+            forEachStretch(j, m_tile.i - halo, m_end + halo, [&](auto open, int first, int end) HWY_ATTR {
+                stepEastFaces<open()>(rows, turns(step), first, end);
+            });
         if (records(j))
             record(step, j, rows.newSurface);
     }
 
     void record(int step, int j, const float* surface) const {
         if ((m_tile.flags & TileWaits) != 0) {
-            float* arrival = stored(a.arrival, j);
-            const float* rest = stored(a.rest, j);
-            const float threshold = a.firstThreshold;
-            const int number = stepNumber(m, &a) + step - 1;
+            WaveArguments now = a;
+            now.nonlinear = 0;
+            now.comcot = Comcot;
+            now.step += step - 1;
+            const long row = cellAt(&a, 0, j);
             for (int i = m_tile.i, end = m_end; i < end; i += lanes)
-                if (anyOf(both(load(arrival + i) >= splat(INFINITY), magnitude(load(surface + i)) >= splat(threshold))))
-                    store(arrival + i,
-                          arrivalAfter(load(arrival + i), load(surface + i), load(rest + i), threshold, number));
+                markArrival(m, &now, row + i, now.arrival, load(m + now.arrival + row + i), load(surface + i), splat(0),
+                            now.firstThreshold);
         }
         if ((m_tile.flags & TileProbed) == 0)
             return;
@@ -174,7 +238,8 @@ private:
         copy(surface(m_steps, j), stored(a.nextSurface, j));
         copy(east(m_steps, j), stored(a.nextEast, j));
         copy(north(m_steps, j), stored(a.nextNorth, j));
-        const float* highest = shared(2, j);
+        copySplit(j, m_tile.i, m_end, shared(Splits, j), stored(a.nextSplit, j));
+        const float* highest = shared(Highest, j);
         float* maxHeight = stored(a.maxHeight, j);
         for (int i = m_tile.i, end = records(j) ? m_end : 0; i < end; i += lanes)
             raiseRecord(maxHeight + i, load(highest + i));
@@ -190,6 +255,9 @@ private:
 };
 
 void linearTile(float* memory, const WaveArguments& arguments, Tile tile, int steps, float* scratch) {
-    LinearTile(memory, arguments, tile, steps, scratch).sweep();
+    if (arguments.comcot)
+        LinearTile<true>(memory, arguments, tile, steps, scratch).sweep();
+    else
+        LinearTile<false>(memory, arguments, tile, steps, scratch).sweep();
     hwy::FlushStream();
 }

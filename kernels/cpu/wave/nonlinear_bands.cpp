@@ -12,7 +12,7 @@ using namespace scheme;
 bool NonlinearBands::takes(WaveKernel kernel, int row, int rows) const {
     if (kernel == WaveKernel::trackProducts)
         return !m_part.outside;
-    const int lead = kernel == WaveKernel::nonlinearMass ? 2 : kernel == WaveKernel::nonlinearMomentum ? 1 : 0;
+    const int lead = static_cast<int>(WaveKernel::nonlinearLimit) - static_cast<int>(kernel);
     const int first = m_part.interior.j;
     const int end = first + m_part.interior.ny;
     return m_part.outside == ((first > 0 && row < first + lead) || (end < rows && row >= end - lead));
@@ -34,7 +34,7 @@ long NonlinearBands::cover(const WaveArguments& a, std::span<const Tile> tiles, 
             cells += stretch.end - stretch.first;
         const int first = static_cast<int>(m_cellsBelow.size()) - 1;
         for (int row = first; row < std::min(first + WAVE_BLOCK, a.ny); ++row)
-            m_cellsBelow.push_back(m_cellsBelow.back() + (takes(WaveKernel::nonlinearMomentum, row, a.ny) ? cells : 0));
+            m_cellsBelow.push_back(m_cellsBelow.back() + (takes(WaveKernel::nonlinearEast, row, a.ny) ? cells : 0));
     }
     return m_cellsBelow.back();
 }
@@ -54,10 +54,14 @@ void NonlinearBands::step(const RowKernels& kernels, float* m, const WaveArgumen
                 kernels.cellKernels[static_cast<int>(kernel)](m, a, stretch.first, stretch.end, j);
     };
     run(WaveKernel::nonlinearMass, first, first, end);
+    run(WaveKernel::nonlinearMass, end - 1, first + 1, end);
+#pragma omp barrier
+    run(WaveKernel::nonlinearNorth, end - 1, first, end);
 #pragma omp barrier
     for (int j = first; j < end; ++j) {
-        run(WaveKernel::nonlinearMass, j + 1, first, end);
-        run(WaveKernel::nonlinearMomentum, j, first, end);
+        run(WaveKernel::nonlinearMass, j + 1, first, end - 1);
+        run(WaveKernel::nonlinearNorth, j, first, end - 1);
+        run(WaveKernel::nonlinearEast, j, first, end);
         run(WaveKernel::nonlinearLimit, j - 1, first + 1, end);
         run(WaveKernel::trackProducts, j - 1, first + 2, end);
     }

@@ -25,6 +25,7 @@ using Mask = hn::Mask<Tag>;
 constexpr Tag tag;
 constexpr hn::RebindToSigned<Tag> integers;
 constexpr int lanes = static_cast<int>(hn::MaxLanes(tag));
+enum { CellsInReal = lanes };
 
 // clang-format off
 HWY_INLINE Real splat(float value) { return hn::Set(tag, value); }
@@ -47,14 +48,24 @@ HWY_INLINE Real bitsOf(Real a) { return hn::ConvertTo(tag, hn::BitCast(integers,
 HWY_INLINE Real withBits(Real bits) { return hn::BitCast(tag, hn::ConvertTo(integers, bits)); }
 // clang-format on
 
+HWY_INLINE float cellOf(Real value, int c) {
+    HWY_ALIGN float each[lanes];
+    store(each, value);
+    return each[c];
+}
+
 HWY_INLINE Real ifBothWet(Real depth, Real nextDepth, Real value) {
     return hn::IfThenElseZero(hn::Min(depth, nextDepth) > hn::Zero(tag), value);
 }
 
 // clang-format off
 #include "kernels/common/wave_scheme/arithmetic.inc"
+#include "kernels/common/wave_scheme/absorbing_arithmetic.inc"
+#include "kernels/common/wave_scheme/linear_arithmetic.inc"
 #include "kernels/common/wave_scheme/nonlinear_arithmetic.inc"
 #include "kernels/common/wave_scheme/cell_kernels.inc"
+#include "kernels/common/wave_scheme/damping_kernels.inc"
+#include "kernels/common/wave_scheme/absorbing_kernels.inc"
 #include "kernels/cpu/wave/linear_tile.inc"
 // clang-format on
 

@@ -16,8 +16,11 @@ struct RowKernels {
 
 RowKernels rowKernels();
 
-/// The rows that each step of a tile keeps: two of the surface, two of the east flux and three of the north.
+/// The rows that each step of a tile keeps: two of the surface, two of the east flux, and two of the north with
+/// one of turns; or with COMCOT's numerics, three of the north.
 inline constexpr int stepRingRows = 7;
+/// The rings that all steps share.
+enum SharedRing { EastWeights, NorthWeights, Highest, Corners, Splits, SharedRings };
 /// Of a layer whose fields are expected to stay in cache between passes.
 inline constexpr long mostCachedCells = 1 << 20;
 
@@ -27,7 +30,7 @@ constexpr long ringPitch(int columns) {
 }
 
 constexpr std::size_t scratchFloats(int columns) {
-    return (deepestPass + 1L) * (stepRingRows + 3) * ringPitch(columns);
+    return (deepestPass + 1L) * (stepRingRows + SharedRings) * ringPitch(columns);
 }
 
 } // namespace lamina::cpu

@@ -30,6 +30,6 @@ struct SweepKernel {
 };
 
 /// For a pass of 1, 4 or 8 linear steps, or of one nonlinear step.
-SweepKernel sweepKernel(bool nonlinear, int steps);
+SweepKernel sweepKernel(bool nonlinear, bool comcot, int steps);
 
 } // namespace lamina::cuda

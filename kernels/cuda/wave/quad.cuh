@@ -122,6 +122,8 @@ LAMINA_CELL void awaitFetches() {
 
 // clang-format off
 #include "kernels/common/wave_scheme/arithmetic.inc"
+#include "kernels/common/wave_scheme/absorbing_arithmetic.inc"
+#include "kernels/common/wave_scheme/linear_arithmetic.inc"
 #include "kernels/common/wave_scheme/nonlinear_arithmetic.inc"
 #include "kernels/common/wave_scheme/sweep.inc"
 #include "kernels/common/wave_scheme/linear_sweep.inc"

@@ -56,7 +56,7 @@ public:
 
     std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
         return sweepShapes(spec, deepestPass, 2.75F, [&](int steps) {
-            const SweepKernel kernel = sweepKernel(spec.equations == Equations::Nonlinear, steps);
+            const SweepKernel kernel = sweepKernel(spec.equations == Equations::Nonlinear, spec.numerics == Numerics::Comcot, steps);
             const auto* entry = reinterpret_cast<const void*>(kernel.entry);
             const int warps = blockWarps(kernel);
             const int bytes = warps * kernel.warpBytes;
@@ -71,7 +71,7 @@ public:
     }
 
     bool pass(const WaveArguments& arguments, int steps, std::span<const Tile> tiles, bool) override {
-        const SweepKernel kernel = sweepKernel(arguments.nonlinear != 0, steps);
+        const SweepKernel kernel = sweepKernel(arguments.nonlinear != 0, arguments.comcot != 0, steps);
         const int warps = blockWarps(kernel);
         const int all = static_cast<int>(tiles.size());
         const int general = static_cast<int>(std::ranges::partition_point(tiles, isGeneral) - tiles.begin());

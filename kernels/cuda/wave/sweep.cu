@@ -11,7 +11,7 @@ namespace {
 template <int Steps> struct LinearStore {
     Real rings[Steps * WAVE_RINGS * WAVE_LANES];
     RowWeights weights[WAVE_WEIGHT_ROWS];
-    Real prefetch[2 * (FetchRest + 1) * WAVE_LANES];
+    Real prefetch[2 * (FetchFloor + 1) * WAVE_LANES];
 };
 
 struct NonlinearStore {
@@ -35,15 +35,15 @@ template <class Store, class Sweep> LAMINA_CELL void onTile(const WaveLaunch& la
     __pipeline_wait_prior(0);
 }
 
-template <int Steps, int Warps, int Blocks>
+template <int Steps, bool Comcot, int Warps, int Blocks>
 __global__ void __launch_bounds__(Warps* WAVE_LANES, Blocks) linearPass(const __grid_constant__ WaveLaunch launch) {
     onTile<LinearStore<Steps>>(launch, Steps, [&](Lane lane, bool general, LinearStore<Steps>& store) {
-        const LinearSweep sweep{lane, store.rings, store.weights, {store.prefetch + lane.index}};
+        const LinearSweep sweep{lane, store.rings, store.weights, {store.prefetch + lane.index}, splat(0), splat(0)};
         const bool waits = (lane.tile.flags & TileWaits) != 0;
         if (general)
-            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, true, waits});
+            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, true, waits});
         else
-            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, false, waits});
+            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, false, waits});
     });
 }
 
@@ -53,18 +53,18 @@ __global__ void __launch_bounds__(WAVE_LANES, 12) nonlinearPass(const __grid_con
     });
 }
 
-template <int Steps, int Warps, int Blocks> SweepKernel linearKernel() {
-    return {linearPass<Steps, Warps, Blocks>, Warps, sizeof(LinearStore<Steps>)};
+template <int Steps, int Warps, int Blocks> SweepKernel linearKernel(bool comcot) {
+    return {comcot ? linearPass<Steps, true, Warps, Blocks> : linearPass<Steps, false, Warps, Blocks>, Warps, sizeof(LinearStore<Steps>)};
 }
 
 } // namespace
 } // namespace quads
 
-SweepKernel sweepKernel(bool nonlinear, int steps) {
+SweepKernel sweepKernel(bool nonlinear, bool comcot, int steps) {
     using namespace quads;
     if (nonlinear)
         return {nonlinearPass, 1, sizeof(NonlinearStore)};
-    return steps == 1 ? linearKernel<1, 1, 20>() : steps == 4 ? linearKernel<4, 1, 12>() : linearKernel<8, 8, 1>();
+    return steps == 1 ? linearKernel<1, 1, 20>(comcot) : steps == 4 ? linearKernel<4, 1, 12>(comcot) : linearKernel<8, 8, 1>(comcot);
 }
 
 } // namespace lamina::cuda

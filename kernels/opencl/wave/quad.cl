@@ -7,7 +7,7 @@ typedef int4 Mask;
 #define LAMINA_UNROLL _Pragma("unroll")
 #define LAMINA_ROLL _Pragma("unroll 1")
 /// The most values that cross between work-items at once.
-#define WAVE_BOARD_ROWS 11
+#define WAVE_BOARD_ROWS 13
 
 /// Rows are loaded into registers as their turn starts, while other groups work.
 #define WAVE_FETCH_AHEAD 0

@@ -21,8 +21,12 @@ constexpr const char* commonSource =
 constexpr const char* plainSource =
 #include "embedded/common/wave_scheme/scalar.inc.inc"
 #include "embedded/common/wave_scheme/arithmetic.inc.inc"
+#include "embedded/common/wave_scheme/absorbing_arithmetic.inc.inc"
+#include "embedded/common/wave_scheme/linear_arithmetic.inc.inc"
 #include "embedded/common/wave_scheme/nonlinear_arithmetic.inc.inc"
 #include "embedded/common/wave_scheme/cell_kernels.inc.inc"
+#include "embedded/common/wave_scheme/damping_kernels.inc.inc"
+#include "embedded/common/wave_scheme/absorbing_kernels.inc.inc"
 #include "embedded/common/wave_scheme/linear_kernels.inc.inc"
 #include "embedded/common/wave_scheme/edge_kernels.inc.inc"
 #include "embedded/common/wave_scheme/field_kernels.inc.inc"
@@ -31,6 +35,8 @@ constexpr const char* plainSource =
 constexpr const char* sweepSource =
 #include "embedded/opencl/wave/quad.cl.inc"
 #include "embedded/common/wave_scheme/arithmetic.inc.inc"
+#include "embedded/common/wave_scheme/absorbing_arithmetic.inc.inc"
+#include "embedded/common/wave_scheme/linear_arithmetic.inc.inc"
 #include "embedded/common/wave_scheme/nonlinear_arithmetic.inc.inc"
 #include "embedded/common/wave_scheme/sweep.inc.inc"
 #include "embedded/common/wave_scheme/linear_sweep.inc.inc"
@@ -123,7 +129,7 @@ public:
 
     bool pass(const WaveArguments& arguments, int steps, std::span<const Tile> tiles, bool) override {
         m_runtime.guarded([&] {
-            cl::Kernel& kernel = sweep(arguments.nonlinear ? 0 : steps);
+            cl::Kernel& kernel = sweep(arguments.nonlinear ? 0 : steps, arguments.comcot != 0);
             kernel.setArg(1, arguments);
             m_queue.enqueueNDRangeKernel(kernel, cl::NullRange, {tiles.size() * WAVE_LANES}, {WAVE_LANES});
         });
@@ -147,10 +153,10 @@ public:
     }
 
 private:
-    cl::Kernel& sweep(int steps) {
-        cl::Kernel& kernel = m_sweeps[steps];
+    cl::Kernel& sweep(int steps, bool comcot) {
+        cl::Kernel& kernel = m_sweeps[{steps, comcot}];
         if (!kernel()) {
-            const std::string options = optionsFor(m_runtime.device()) + " -DWAVE_STEPS=" + std::to_string(steps);
+            const std::string options = optionsFor(m_runtime.device()) + " -DWAVE_STEPS=" + std::to_string(steps) + (comcot ? " -DWAVE_COMCOT=1" : " -DWAVE_COMCOT=0");
             kernel = cl::Kernel(m_runtime.program(std::string(commonSource) + sweepSource, options), "sweep");
             kernel.setArg(0, m_memory);
         }
@@ -167,7 +173,7 @@ private:
     cl::CommandQueue m_queue;
     cl::Buffer m_memory;
     std::vector<cl::Kernel> m_kernels;
-    std::map<int, cl::Kernel> m_sweeps; ///< By WAVE_STEPS, and built when first used.
+    std::map<std::pair<int, bool>, cl::Kernel> m_sweeps; ///< Built when first used.
     std::size_t m_groupItems = 256;
 };
 

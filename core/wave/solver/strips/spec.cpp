@@ -46,7 +46,11 @@ void packStrip(Packer& message, const WaveStageSpec& layer, const LayerLayout& l
     for (const Cell probe : layer.probes)
         if (layout.strips[strip].rows.contains(probe.j))
             probes.push_back({probe.i, probe.j - region.j});
-    message.add(region, layout.haloRows, layout.haloSteps, nests, probes);
+    message.add(region, layout.haloRows, layout.haloSteps, nests, probes, edgeCourantsOf(layer));
+    const ArrivalFloor none;
+    const ArrivalFloor& floor = layer.arrivalFloor ? *layer.arrivalFloor : none;
+    const CellWindow floored = overlap(floor.window, region);
+    message.add(floored, floored.size() > 0 ? rowsOf(floor.metres, floor.window, floored) : std::span<const float>());
     for (const FloorMotion& motion : layer.motions)
         if (const CellWindow part = overlap(motion.window, region); part.size() > 0)
             message.add(true, seenFrom(region, part), motion.startSeconds, motion.riseSeconds,
@@ -58,7 +62,9 @@ void packStrip(Packer& message, const WaveStageSpec& layer, const LayerLayout& l
 
 StripSpec::StripSpec(Unpacker& message) {
     std::apply([&](auto&... values) { message.read(values...); }, sharedPart(spec));
-    message.read(spec.region, spec.halo.rows, spec.halo.steps, spec.nests, spec.probes);
+    message.read(spec.region, spec.halo.rows, spec.halo.steps, spec.nests, spec.probes, spec.edgeCourants.emplace());
+    message.read(m_arrivalFloor.window, m_arrivalFloor.metres);
+    spec.arrivalFloor = &m_arrivalFloor;
     while (message.next<bool>())
         message.read(m_motions.emplace_back());
     spec.motions = m_motions;

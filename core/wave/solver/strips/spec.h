@@ -23,6 +23,7 @@ public:
 private:
     std::array<std::vector<float>, 5> m_fields;
     std::vector<FloorMotion> m_motions;
+    ArrivalFloor m_arrivalFloor;
 };
 
 } // namespace lamina::wave
