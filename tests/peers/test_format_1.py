@@ -41,6 +41,11 @@ def assert_same_maps(folder: str, other: str, least: int) -> None:
         assert Path(folder, name).read_bytes() == Path(other, name).read_bytes(), name
 
 
+def ask_for_comcots_numerics() -> None:
+    """Those of the first release, with which its runs go on."""
+    Path("scenario.toml").write_text('numerics = "comcot"\n' + Path("scenario.toml").read_text())
+
+
 def test_the_plan_runs(lamina: Lamina) -> None:
     Image.new("RGB", (4, 4), (255, 51, 0)).save("orange.png")
     report = lamina.report("net", "run", "plan.toml", "orange.png", "--out", "out")
@@ -66,6 +71,7 @@ def test_the_run_resumes(lamina: Lamina) -> None:
     resumed = lamina.report("wave", "run", "scenario.toml", "--out", "run", "--resume", "--place", "cpu")
     assert (resumed["status"], resumed["resumed_at_step"], resumed["warnings"]) == ("finished", 25, [])
     assert resumed["layers"][1]["max_height_m"] == pytest.approx(1.25, abs=0.005)  # Reached after the checkpoint.
+    ask_for_comcots_numerics()
     lamina.report("wave", "run", "scenario.toml", "--out", "unbroken", "--place", "cpu")
     assert Path("run/gauges.csv").read_text() == Path("unbroken/gauges.csv").read_text()
     assert_same_maps("run", "unbroken", 5)
@@ -75,10 +81,23 @@ def test_the_run_resumes(lamina: Lamina) -> None:
 def test_the_ensemble_resumes(lamina: Lamina) -> None:
     resumed = lamina.report("wave", "ensemble", "ensemble.toml", "--out", "hazard", "--place", "cpu")
     assert (resumed["status"], resumed["finished"], resumed["skipped"]) == ("finished", 2, 1)
+    assert lamina.report("wave", "ensemble", "ensemble.toml", "--out", "hazard", "--resume") == resumed
+    ask_for_comcots_numerics()
     unbroken = lamina.report("wave", "ensemble", "ensemble.toml", "--out", "unbroken", "--place", "cpu")
     assert resumed["gauges"] == unbroken["gauges"]
     assert_same_maps("hazard", "unbroken", 14)
     assert "1,Hump,finished" in Path("hazard/members.csv").read_text()
+
+
+def test_an_ensemble_that_is_interrupted_again_keeps_its_numerics(lamina: Lamina) -> None:
+    command = ("wave", "ensemble", "ensemble.toml", "--place", "cpu", "--out")
+    Path("trough.asc").rename("away.asc")
+    assert lamina.call(*command, "hazard").returncode == 1
+    Path("away.asc").rename("trough.asc")
+    assert lamina.report(*command, "hazard")["skipped"] == 1
+    ask_for_comcots_numerics()
+    lamina.report(*command, "unbroken")
+    assert_same_maps("hazard", "unbroken", 14)
 
 
 @pytest.fixture
@@ -100,6 +119,7 @@ def test_a_run_goes_on_with_the_source_that_it_began_with(lamina: Lamina) -> Non
     assert (resumed["status"], resumed["resumed_at_step"]) == ("finished", 200)
     assert zlib.crc32(Path("run/gauges.csv").read_bytes()) == 0x37493A81  # Of the first release's unbroken run.
     assert lamina.report(*command, "run") == resumed
+    ask_for_comcots_numerics()
     fresh = lamina.report(*command, "fresh")
     assert (resumed["settings"]["crc32_version"], fresh["settings"]["crc32_version"]) == (1, 2)
     assert 0 < abs(fresh["gauges"][0]["max_m"] / resumed["gauges"][0]["max_m"] - 1) < 0.01

@@ -56,10 +56,6 @@ ResultFolder::Notes ensembleNotes(const EnsembleModel& model) {
     return notes;
 }
 
-bool discards(EarlierEnsemble earlier) {
-    return earlier == EarlierEnsemble::Overwrite || earlier == EarlierEnsemble::Discard;
-}
-
 } // namespace
 
 EnsembleFolder::EnsembleFolder(const fs::path& folder, const EnsembleModel& model,
@@ -264,6 +260,7 @@ std::string EnsembleFolder::finish(EnsembleSummary& summary) {
 
 std::string ensembleChecksum(const EnsembleModel& model, const MemberFingerprints& fingerprints,
                              const RunningStatistics& running, int version) {
+    version = model.baseModel->isFormat1 ? 1 : version;
     std::uint64_t sum = 0;
     for (int member = 0; member < model.members.size(); ++member)
         sum += fingerprints.of(member, version);

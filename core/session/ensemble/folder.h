@@ -16,6 +16,10 @@ enum class EarlierEnsemble {
     Discard,
 };
 
+inline bool discards(EarlierEnsemble earlier) {
+    return earlier == EarlierEnsemble::Overwrite || earlier == EarlierEnsemble::Discard;
+}
+
 /// Writes an ensemble's folder. Every call may throw RunError.
 class EnsembleFolder {
 public:

@@ -3,6 +3,7 @@
 #include "core/cluster/dealer.h"
 #include "core/run/task_queue.h"
 #include "core/session/ensemble/member_workers.h"
+#include "core/session/scenario/format_1.h"
 #include "kernels/host/host.h"
 
 #include <fmt/core.h>
@@ -225,8 +226,17 @@ void EnsembleJob::run(RunContext& context) {
     context.progress.set({"Choosing devices"});
     const std::vector<const Device*> devices =
         ensembleDevices(m_settings.devices, cluster.size() > 1, *m_model->baseModel, context.warnings);
+    auto kept = std::make_shared<RunningStatistics>(m_model);
+    // Members that the first release left are joined by others that are computed as they were.
+    const bool isFormat1 = cluster.leads() && !discards(m_settings.earlier) &&
+                         kept->isOfFormat1(m_settings.folder / ensembleCheckpointName);
+    if (Unpacker(cluster.broadcast(pack(isFormat1))).next<bool>()) {
+        const auto first = std::make_shared<EnsembleModel>(*m_model);
+        first->baseModel = format1::asFirstMade(*m_model->baseModel);
+        m_model = first;
+        kept = std::make_shared<RunningStatistics>(m_model);
+    }
     const MemberFingerprints fingerprints(*m_model);
-    const auto kept = std::make_shared<RunningStatistics>(m_model);
     const std::string checksum = ensembleChecksum(*m_model, fingerprints, *kept);
     std::optional<EnsembleFolder> folder;
     if (cluster.leads()) {

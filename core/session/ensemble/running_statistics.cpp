@@ -79,16 +79,24 @@ RunningStatistics::RunningStatistics(std::shared_ptr<const EnsembleModel> model)
         throw InputError(fmt::format("The statistics need {} MiB, but there is room for {} MiB. Give a smaller "
                                      "bins_per_octave, or ask for no percentiles and return periods.",
                                      bytes >> 20, room >> 20));
-    m_checksum = sharedChecksum(checksumVersion);
+    m_checksum = sharedChecksum(version());
 }
 
 std::uint32_t RunningStatistics::sharedChecksum(int version) const {
     const WaveModel& baseModel = *m_model->baseModel;
-    const auto setup =
-        static_cast<std::uint32_t>(version == 1 ? format1::setupChecksum(baseModel) : setupChecksum(baseModel));
+    const auto setup = static_cast<std::uint32_t>(
+        version == 1 && !baseModel.isFormat1 ? setupChecksum(*format1::asFirstMade(baseModel)) : setupChecksum(baseModel));
     const Bytes shared = pack(setup, baseModel.scenario.durationSeconds, baseModel.scenario.stepSeconds.value_or(0),
                               m_model->plan.thresholdsMetres, m_binsPerOctave);
     return crc32_z(0, reinterpret_cast<const Bytef*>(shared.data()), shared.size());
+}
+
+bool RunningStatistics::isOfFormat1(const std::filesystem::path& file) const {
+    return io::readPackedFile(file, signature, 1, [&](std::size_t, std::string_view head) {
+        const std::span bytes = std::as_bytes(std::span(head));
+        const auto shared = Unpacker(Bytes(bytes.begin(), bytes.end())).next<std::uint32_t>();
+        return shared != m_checksum && shared == sharedChecksum(1);
+    });
 }
 
 void RunningStatistics::add(const MemberOutcome& outcome) {
@@ -229,7 +237,7 @@ void RunningStatistics::save(const std::filesystem::path& file, const MemberFing
     if (m_spoilt)
         throw RunError("There is not enough memory for the ensemble's statistics.");
     first();
-    const Bytes head = pack(m_checksum, m_done, sumOfFingerprints(fingerprints, m_done, checksumVersion));
+    const Bytes head = pack(m_checksum, m_done, sumOfFingerprints(fingerprints, m_done, version()));
     const auto all = parts();
     io::writePackedFile(file, signature, 1 + all.size(), [&](std::size_t index) {
         return index == 0 ? std::string(reinterpret_cast<const char*>(head.data()), head.size())
@@ -245,9 +253,7 @@ void RunningStatistics::restore(const std::filesystem::path& file, const MemberF
     };
     const auto takeHead = [&](std::span<const std::byte> bytes) {
         Unpacker head(Bytes(bytes.begin(), bytes.end()));
-        const auto shared = head.next<std::uint32_t>();
-        const int version = shared == m_checksum ? checksumVersion : 1;
-        if (shared != sharedChecksum(version))
+        if (head.next<std::uint32_t>() != m_checksum)
             refuse("is of an ensemble with other layers, gauges, duration or thresholds");
         const auto done = head.next<std::vector<std::uint8_t>>();
         for (int member = 0; member < 8 * std::ssize(done); ++member) {
@@ -259,7 +265,7 @@ void RunningStatistics::restore(const std::filesystem::path& file, const MemberF
             ++m_finished;
             m_weight += m_model->members.draw(member).weight;
         }
-        if (head.next<std::uint64_t>() != sumOfFingerprints(fingerprints, m_done, version))
+        if (head.next<std::uint64_t>() != sumOfFingerprints(fingerprints, m_done, version()))
             refuse("holds members whose sources or rates have since changed");
         return true;
     };

@@ -56,6 +56,8 @@ public:
 
     /// Of all that the members share: the layers, the gauges and which statistics are kept.
     [[nodiscard]] std::uint32_t sharedChecksum(int version) const;
+    /// Whether the first release wrote that checkpoint for these layers, gauges and statistics.
+    [[nodiscard]] bool isOfFormat1(const std::filesystem::path& file) const;
     /// Holds back new members meanwhile. `first` is called once they are held back. Throws RunError.
     void save(const std::filesystem::path& file, const MemberFingerprints& fingerprints,
               const std::function<void()>& first) const;
@@ -63,6 +65,7 @@ public:
     void restore(const std::filesystem::path& file, const MemberFingerprints& fingerprints);
 
 private:
+    [[nodiscard]] int version() const { return m_model->baseModel->isFormat1 ? 1 : checksumVersion; }
     [[nodiscard]] double weight() const;
     [[nodiscard]] std::vector<float> percentile(const wave::LayerStatistics& statistics, double percent) const;
     [[nodiscard]] std::vector<float> returnHeight(const wave::LayerStatistics& statistics, double years) const;

@@ -15,14 +15,14 @@ namespace {
 
 constexpr int columns = 771;
 constexpr int rows = 403;
-constexpr double cell = 100;
+constexpr double cell = 1000; // So that the shelf is damped.
 
 /// A hump by the west edge of a calm sea, with a continent in the middle and a shelf along it.
 test::World calmSea(double depth) {
     return {.depth =
                 [=](double x, double y) {
                     const double away = std::hypot((x / cell - 400) / 170, (y / cell - 110) / 130);
-                    return depth * std::min(3 * (away - 1), 1 + 0.2 * std::sin(x / 900) * std::sin(y / 700));
+                    return depth * std::min(3 * (away - 1), 1 + 0.2 * std::sin(x / cell / 9) * std::sin(y / cell / 7));
                 },
             .surface =
                 [=](double x, double y) {
@@ -60,15 +60,16 @@ wave::Setup makeCase(const QString& name) {
                                                           : Boundary::Open;
     wave::Setup setup = world.setup(test::tank(columns, rows, cell),
                                     name == "flood" ? Equations::Nonlinear : Equations::Linear, boundary);
+    setup.numerics = name.startsWith("COMCOT") ? Numerics::Comcot : Numerics::Usual;
     if (name.startsWith("nests")) {
         world.addNest(setup, {0, {90, 230, 23, 31}, 3}, Equations::Nonlinear);
         world.addNest(setup, {0, {120, 150, 70, 66}, 3}, Equations::Linear);
         world.addNest(setup, {2, {20, 150, 12, 14}, 2}, Equations::Nonlinear);
     }
     if (name == "maker")
-        setup.maker = {Side::East, false, {0, 60, 120}, {0, 0.4F, 0}};
+        setup.maker = {Side::East, false, {0, 600, 1200}, {0, 0.4F, 0}};
     if (name == "nests and a late source")
-        setup.layers[0].motions.push_back({{650, 300, 9, 7}, 50, 25, std::vector(63, 0.3F)});
+        setup.layers[0].motions.push_back({{650, 300, 9, 7}, 500, 250, std::vector(63, 0.3F)});
     addGauges(setup, {{60, 250}, {85, 240}, {100, 245}, {130, 213}, {20, 300}, {150, 330}, {760, 390}});
     return setup;
 }
@@ -117,7 +118,7 @@ private slots:
         QTest::addColumn<QString>("name");
         QTest::addColumn<QString>("id");
         for (const QString name :
-             {"open", "periodic", "sponge", "maker", "flood", "nests and a late source", "nests, periodic"})
+             {"open", "COMCOT's open", "periodic", "sponge", "maker", "flood", "nests and a late source", "nests, periodic"})
             for (const QString& id : test::deviceIds().mid(1))
                 QTest::addRow("%s on %s", qPrintable(name), qPrintable(id)) << name << id;
     }
@@ -206,12 +207,13 @@ private slots:
         for (int trial = 0; trial < 200; ++trial) {
             WaveArguments a{.nx = 3 + below(400), .ny = 3 + below(300), .openWest = 0};
             a.openEast = a.nx - 1;
+            a.openNorth = a.ny - 1;
             BlockMap map{(a.nx - 1) / WAVE_BLOCK + 1, (a.ny - 1) / WAVE_BLOCK + 1};
             for (int block = 0; block < map.across * map.down; ++block)
                 map.bits.push_back((below(3) > 0 ? BlockAwake : 0) | (below(5) == 0 ? BlockBound : 0));
             const PassShape shape{8, 112 + 8 * below(2), 1 + below(200), 4, 1 + below(2000), 2};
             const std::size_t most = map.bits.size() + map.down;
-            const std::vector<Tile> tiles = TileCutter{a, {{below(a.nx), below(a.ny)}}, true, true}.cut(
+            const std::vector<Tile> tiles = TileCutter{a, {{below(a.nx), below(a.ny)}}}.cut(
                 map, {.wanted = BlockAwake, .barred = BlockBound}, shape, most);
             QVERIFY(tiles.size() <= most);
             const Grid grid{a.nx, a.ny};

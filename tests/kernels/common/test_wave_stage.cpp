@@ -14,6 +14,7 @@ struct Sea {
     std::vector<float> depth;
     std::vector<float> surface;
     std::vector<float> manning;
+    ArrivalFloor floor;
     WaveStageSpec spec;
 
     Sea(QSize cells, Boundary boundary) {
@@ -34,6 +35,10 @@ struct Sea {
                 .surface = surface,
                 .tracking = {{0.05F}},
                 .probes = {{0, 0}, {grid.nx - 1, grid.ny - 1}, {0, 0}}};
+        floor.window = {1, 1, grid.nx - 2, grid.ny - 1};
+        while (floor.metres.size() < floor.window.size())
+            floor.metres.push_back(0.2F * unit(random));
+        spec.arrivalFloor = &floor;
         for (int probe = 0; probe < 9; ++probe)
             spec.probes.push_back({static_cast<int>(random() % grid.nx), static_cast<int>(random() % grid.ny)});
     }
@@ -132,12 +137,13 @@ private slots:
         const Tiling tiling{tileRows > 0 ? 8 : 0, tileRows};
         REQUIRE_DEVICE(id);
         for (const Boundary boundary : {Boundary::Open, Boundary::Wall, Boundary::Sponge, Boundary::Periodic})
-            for (const QString kind : {"linear", "dispersive", "nonlinear"}) {
+            for (const QString kind : {"linear", "dispersive", "nonlinear", "COMCOT's linear", "COMCOT's nonlinear"}) {
                 Sea sea(cells, boundary);
                 sea.spec.terms.dispersionCorrection = kind == "dispersive";
                 if (kind == "dispersive")
                     sea.trackEverything();
-                if (kind == "nonlinear")
+                sea.spec.numerics = kind.startsWith("COMCOT") ? Numerics::Comcot : Numerics::Usual;
+                if (kind.endsWith("nonlinear"))
                     sea.stepNonlinear();
                 sea.spec.tiling = tiling;
                 const auto actual = outcome(id, sea.spec, {23, 1, 18});
@@ -170,6 +176,7 @@ private slots:
         REQUIRE_DEVICE(id);
         constexpr int halo = 5;
         Sea sea({150, 80}, Boundary::Open);
+        sea.spec.numerics = Numerics::Comcot; // The state is then the region's cells alone.
         sea.spec.probes.clear();
         const Grid& grid = sea.spec.grid;
         const auto whole = compile(id, sea.spec);
@@ -206,7 +213,7 @@ private slots:
         const std::vector<float> depth{9, 9, 0, 0, 9, 9, 9, 0, 0, 9, 9, 9, 9, 9, 9};
         const std::vector<float> surface{1, -3, 8, 8, 0, 2, 0, 8, 8, 0, 0, 4, -1, 0, 5};
         const auto stage =
-            compile(id, {.grid = grid, .region = grid.whole(), .stepSeconds = 1, .depth = depth, .surface = surface});
+            compile(id, {.grid = grid, .region = grid.whole(), .boundaries = allSides(Boundary::Wall), .stepSeconds = 1, .depth = depth, .surface = surface});
         QCOMPARE(read(*stage, WaveField::Surface, grid.whole(), 2, 99), (std::vector<float>{-3, 99, 0, 4, -1, 5}));
         QCOMPARE(read(*stage, WaveField::MaxHeight, grid.whole(), 2, 99), (std::vector<float>{2, 99, 0, 4, 0, 5}));
         std::vector<float> state = stage->save();
@@ -219,8 +226,15 @@ private slots:
         QCOMPARE(read(*stage, WaveField::Surface, {1, 1, 2, 2}, 1, 99), (std::vector<float>{0, 99, 4, -1}));
     }
 
+    void recordsFollowEveryStep_data() {
+        QTest::addColumn<bool>("comcot");
+        QTest::newRow("usual") << false;
+        QTest::newRow("COMCOT's") << true;
+    }
     void recordsFollowEveryStep() {
+        QFETCH(bool, comcot);
         Sea sea({40, 12}, Boundary::Open);
+        sea.spec.numerics = comcot ? Numerics::Comcot : Numerics::Usual;
         sea.spec.probes.clear();
         for (int i = 0; i < 40; ++i)
             sea.spec.probes.push_back({i, 9});
@@ -231,12 +245,14 @@ private slots:
             const std::size_t cell = sea.spec.grid.index({i, 9});
             if (sea.depth[cell] == 0)
                 continue;
+            const float floor = sea.floor.window.contains({i, 9}) ? sea.floor.metres[8 * 38 + i - 1] : 0;
             float highest = 0;
             float arrival = -1;
             for (int step = 0; step <= steps; ++step) {
                 const float height = step == 0 ? sea.surface[cell] : results.back()[(step - 1) * 40 + i];
                 highest = std::max(highest, height);
-                if (arrival < 0 && std::min(std::abs(height), std::abs(height - sea.surface[cell])) >= 0.05F)
+                const bool moved = comcot ? std::abs(height - sea.surface[cell]) >= 0.05F : std::abs(height) >= floor;
+                if (arrival < 0 && step > 0 && std::abs(height) >= 0.05F && moved)
                     arrival = static_cast<float>(step * sea.spec.stepSeconds);
             }
             QCOMPARE(results[static_cast<int>(WaveField::MaxHeight)][cell], highest);

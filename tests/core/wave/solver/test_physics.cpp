@@ -197,12 +197,11 @@ private slots:
         QVERIFY(largest(simulation.read(0, WaveField::Surface)) < 0.2);
     }
 
-    // On the equator, because over such cliffs the scheme's Coriolis term gains energy within days, whatever the edge.
     void cliffsOnOpenEdgesStayStable() {
         std::mt19937 random(11);
         const auto rough = [&](int, int) { return std::array{0.0, 1.0, 11.0, 200.0, 6000.0}[random() % 5]; };
         const InitialState initial =
-            basinOf({37, 29, 140, -0.42, 0.03, 0.03}, rough, [](int i, int j) { return bell(i - j, 9); });
+            basinOf({37, 29, 140, 55, 0.03, 0.03}, rough, [](int i, int j) { return bell(i - j, 9); });
         Simulation simulation = start(initial, Boundary::Open, chooseStepSeconds(stepLimit(initial).seconds));
         advance(simulation, 2000);
         const float early = largest(simulation.read(0, WaveField::MaxHeight));
@@ -231,11 +230,12 @@ private slots:
     }
 
     void currentsTurnAtTheCoriolisRate() {
-        for (const double lat : {45.0, -30.0}) {
+        for (const auto& [lat, equations] : {std::pair(45.0, Equations::Linear), {-30, Equations::Linear}, {45, Equations::Nonlinear}, {-30, Equations::Nonlinear}}) {
             const Grid grid{41, 41, 0, lat - 2, 0.1, 0.1};
             const InitialState initial = basinOf(grid, flat(1), flat(0)); // So shallow that the walls are never felt.
             const std::vector<float> current(grid.size(), 1e-3F);
             WaveStageSpec spec = initial.stageSpec();
+            spec.equations = equations;
             spec.stepSeconds = 10;
             spec.velocityEast = current;
             const auto stage = requireDevice("ref").compile(spec);
@@ -255,7 +255,8 @@ private slots:
                                                   : j < 55 ? 100
                                                            : 0; }, flat(0));
         const double dx = metresPerDegree * std::cos(9 * radiansPerDegree);
-        const double expected = 1 / (std::sqrt(gravity * 4000) * std::hypot(1 / dx, 1 / metresPerDegree));
+        const double turning = 2 * earthRotation * std::sin(9 * radiansPerDegree);
+        const double expected = 1 / (std::sqrt(gravity * 4000) * std::hypot(1 / dx, 1 / metresPerDegree) + turning);
         QCOMPARE(stepLimit(initial).cell.j, 9);
         QVERIFY(std::abs(stepLimit(initial).seconds / expected - 1) < 1e-3);
         QCOMPARE(chooseStepSeconds(14), 12.0);

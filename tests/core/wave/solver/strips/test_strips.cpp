@@ -41,20 +41,21 @@ private:
 
 /// Shallow and full of islands, so that shores move everywhere, with every option of a layer now and then.
 Setup randomSea(Dice& dice) {
-    constexpr double cell = 0.001;
-    const auto ripple = [](double size, double east, double north, double mean = 0) {
+    const auto boundary = static_cast<Boundary>(dice.from(0, 3));
+    const bool periodic = boundary == Boundary::Periodic;
+    const double cell = (dice.chance(3) ? 0.001 : 0.005) * (periodic ? 1e5 : 1); // The larger cells are damped.
+    const auto ripple = [=](double size, double east, double north, double mean = 0) {
         return [=](double x, double y) { return mean + size * std::sin(x / cell * east) * std::cos(y / cell * north); };
     };
     World world{ripple(4, 0.21, 0.17, 2.5), ripple(0.7, 0.43, 0.37)};
     if (dice.chance(3))
         world = {world.depth, world.surface, ripple(0.5, 0.3, 0.5), ripple(0.5, 0.6, 0.2)};
     const auto equations = [&] { return dice.chance(2) ? Equations::Linear : Equations::Nonlinear; };
-    const auto boundary = static_cast<Boundary>(dice.from(0, 3));
-    Setup setup = world.setup({dice.from(20, 70), dice.from(40, 110), 140, 35, cell, cell,
-                               boundary == Boundary::Periodic ? Coordinates::Cartesian : Coordinates::Spherical},
-                              equations(), boundary);
+    const Coordinates coordinates = periodic ? Coordinates::Cartesian : Coordinates::Spherical;
+    Setup setup = world.setup({dice.from(20, 70), dice.from(40, 110), 140, 35, cell, cell, coordinates}, equations(), boundary);
+    setup.numerics = dice.chance(4) ? Numerics::Comcot : Numerics::Usual;
     setup.spongeCells = dice.from(1, 30);
-    if (boundary != Boundary::Periodic && dice.chance(3))
+    if (!periodic && dice.chance(3))
         setup.maker = {static_cast<Side>(dice.from(0, 3)), dice.chance(2), {0, 90, 200}, {0, 0.4F, 0}};
     for (int tries = dice.from(0, 4); tries > 0; --tries) {
         const int parent = dice.from(0, std::min(static_cast<int>(setup.layers.size()) - 1, 1));
@@ -80,6 +81,8 @@ Setup randomSea(Dice& dice) {
         if (const CellWindow window = dice.windowIn(grid.whole(), 200); dice.chance(2))
             layer.motions.push_back({window, dice.from(0, 20) * setup.stepSeconds, dice.from(0, 5) * setup.stepSeconds,
                                      std::vector(window.size(), dice.chance(2) ? 0.2F : -0.2F)});
+        const CellWindow floored = dice.windowIn(grid.whole(), 200);
+        layer.arrivalFloor = std::make_shared<ArrivalFloor>(ArrivalFloor{floored, sampled({floored.nx, floored.ny, 0, 0, cell, cell}, ripple(0.4, 1, 1, 0.4))});
         for (int gauge = 0; gauge < 4; ++gauge)
             setup.gauges.push_back(locateGauge(
                 setup, {grid.lon(dice.from(0, grid.nx - 2) + 0.4), grid.lat(dice.from(0, grid.ny - 2) + 0.4)}));
