@@ -32,7 +32,7 @@ Shape flat(double depth) {
 }
 
 Simulation start(const InitialState& initial, Boundary boundary, double stepSeconds, const QString& device = "cpu") {
-    return test::start({{{"sea", std::make_shared<InitialState>(initial)}}, stepSeconds, allSides(boundary)}, {device});
+    return test::start({{{"sea", std::make_shared<InitialState>(initial)}}, stepSeconds, Numerics::Usual, allSides(boundary)}, {device});
 }
 
 std::vector<float> upliftOn(const Grid& grid, std::span<const Fault> faults) {
