@@ -41,7 +41,7 @@ float AbsorbingProfile::keep(Side low, Side high, double place, int cells) const
 // A matched layer feeds energy to flows that are trapped along it and are slower than the Earth's turning, and over
 // weeks they grow. Mixing the two parts at about that rate stops it, and is too slow for tsunamis to notice.
 AbsorbingRow AbsorbingProfile::row(int j) const {
-    constexpr double leastMixing = 1e-4;
+    constexpr double leastMixing = 1e-5;
     const Grid& grid = m_spec.grid;
     const double latitude = latitudeRadians(grid, std::clamp(m_spec.region.j + j, 0, grid.ny - 1));
     const double rate = grid.coordinates == Coordinates::Spherical ? earthRotation * (1 + std::abs(std::sin(latitude))) : 0;

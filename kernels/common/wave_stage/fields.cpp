@@ -21,9 +21,12 @@ int ifSponged(const WaveStageSpec& spec) {
     return !spec.seam && std::ranges::count(spec.boundaries, Boundary::Sponge) > 0;
 }
 
+/// Every strip of a layer has the same fields.
 int ifAbsorbing(const WaveStageSpec& spec) {
+    WaveStageSpec layer = spec;
+    layer.region = layer.grid.whole();
     return std::ranges::any_of(std::array{Side::West, Side::East, Side::South, Side::North},
-                               [&](Side side) { return absorbingCells(spec, side) > 0; });
+                               [&](Side side) { return absorbingCells(layer, side) > 0; });
 }
 
 int ifDamped(const WaveStageSpec& spec) {

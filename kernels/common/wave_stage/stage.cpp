@@ -129,8 +129,9 @@ public:
             next += block.size();
         }
         // What the repeated columns of a periodic layer drain is never counted, and depends on the depth of the passes.
-        for (const int column : {0, m_now.nx - m_now.wrap, m_now.nx, 2 * m_now.nx - m_now.wrap})
-            std::fill_n(state.begin() + column, m_now.wrap, 0.0F);
+        for (const int sums : {0, edgeLength({0, 0, m_now.nx, m_now.ny})})
+            for (const int column : {0, m_now.nx - m_now.wrap, m_now.nx, 2 * m_now.nx - m_now.wrap})
+                std::fill_n(state.begin() + sums + column, m_now.wrap, 0.0F);
         return state;
     }
 

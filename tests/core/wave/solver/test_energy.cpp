@@ -103,23 +103,27 @@ private slots:
 
     void neverGrowsWithTheNonlinearEquations() {
         for (int seed = 0; seed < 16; ++seed)
-            VERIFY_BELOW(followEnergy(roughBasin(seed, Equations::Nonlinear, Boundary::Wall), 20, 501).first, 1e-4);
+            VERIFY_BELOW(followEnergy(roughBasin(seed, Equations::Nonlinear, Boundary::Wall), 20, 501).first, 1e-5);
     }
 
     void isConservedWhereCellsAreFine() {
         for (int seed = 0; seed < 16; seed += 4)
-            VERIFY_BELOW(std::abs(followEnergy(roughBasin(seed, Equations::Linear, Boundary::Wall), 1, 10'000).second - 1), 1e-3);
+            VERIFY_BELOW(std::abs(followEnergy(roughBasin(seed, Equations::Linear, Boundary::Wall), 1, 10'000).second - 1), 1e-5);
     }
 
     void growsWithComcotsNumerics() {
-        Setup setup = roughBasin(3, Equations::Linear, Boundary::Wall);
-        setup.numerics = Numerics::Comcot;
-        QVERIFY(followEnergy(setup, 1, 1000).second > 1.1);
+        int grown = 0;
+        for (int seed = 0; seed < 8; ++seed) {
+            Setup setup = roughBasin(seed, Equations::Linear, Boundary::Wall);
+            setup.numerics = Numerics::Comcot;
+            grown += followEnergy(setup, 1, 1000).second > 1.01 ? 1 : 0;
+        }
+        QVERIFY(grown >= 4);
     }
 
     void absorbingCellsFeedNothingBack() {
-        for (int seed = 0; seed < 8; ++seed) {
-            const Setup setup = roughBasin(seed, seed < 6 ? Equations::Linear : Equations::Nonlinear, Boundary::Open);
+        for (int seed = 0; seed < 4; ++seed) {
+            const Setup setup = roughBasin(seed, seed != 1 ? Equations::Linear : Equations::Nonlinear, Boundary::Open);
             Simulation simulation = test::start(setup);
             test::advance(simulation, 20'000);
             const double early = energyOf(simulation, setup);

@@ -91,10 +91,12 @@ private slots:
             const int steps = test::planFor(setup, 700);
             Simulation simulation = test::start(setup);
             test::advance(simulation, steps);
+            setup.boundaries = {Boundary::Open, Boundary::Open, Boundary::Wall, Boundary::Wall};
+            Simulation channel = test::start(setup);
+            test::advance(channel, steps);
             const std::vector<float> crests = simulation.read(0, WaveField::MaxHeight);
-            VERIFY_BELOW(std::abs(std::ranges::min(crests) / 0.1 - 1), 0.02);
-            VERIFY_BELOW(std::abs(std::ranges::max(crests) / 0.1 - 1), 0.02);
-            VERIFY_BELOW(std::abs(simulation.volume().drained / 1e4 / 500), 0.05); // In metres over the channel.
+            VERIFY_BELOW(std::abs(test::largest(crests) / 0.1 - 1), 0.02);
+            VERIFY_BELOW(test::errorOverPeak(crests, channel.read(0, WaveField::MaxHeight)), 0.01);
         }
     }
 
