@@ -33,6 +33,7 @@ namespace lamina::scheme::shared {
 #define WAVE_HALO_LANES(steps) ((steps) > 4 ? 2 : 1)
 #define WAVE_RINGS 5
 #define WAVE_FETCHES 9
+#define WAVE_BEYOND_ROWS 4
 #define WAVE_WEIGHT_ROWS (2 * WAVE_DEEPEST_PASS)
 
 /// Kernels whose arithmetic is generic, so that a processor can run them on vectors of cells.

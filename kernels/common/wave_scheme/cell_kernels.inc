@@ -24,13 +24,23 @@ LAMINA_CELL void nonlinearMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
 struct Faces {
     long along, across; ///< To the next cell.
     long flux, velocity, nextFlux, nextVelocity, crossFlux, crossVelocity;
-    long turnedFlux; ///< The cross flux that the Coriolis term takes.
 };
 
 LAMINA_CELL struct Around aroundFace(LAMINA_GLOBAL const float* cross, struct Faces f) {
     const struct Around around = {load(cross), load(cross + f.along), load(cross - f.across),
                                   load(cross + f.along - f.across)};
     return around;
+}
+
+/// Of the two cells of an east or a north face.
+LAMINA_CELL Real turnsAt(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, struct Faces f, struct Column here, struct Column next) {
+    const bool nearEdge = i < a->openWest || (a->openEast >= 0 && i + CellsInReal > a->openEast);
+    const struct Around flux = aroundFace(m + (f.along == 1 ? a->nextNorth : a->east) + cellAt(a, i, j), f);
+    if (f.along == 1)
+        return eastwardTurn(m, a, i, j, nearEdge, here.water, flux.high, flux.low) +
+               eastwardTurn(m, a, i + 1, j, nearEdge, next.water, flux.nextHigh, flux.nextLow);
+    return northwardTurn(m, a, i, j, nearEdge, here.water, flux.high, flux.low) +
+           northwardTurn(m, a, i, j + 1, nearEdge, next.water, flux.nextHigh, flux.nextLow);
 }
 
 LAMINA_CELL void stepFace(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, struct Faces f, struct FaceWeights weights) {
@@ -50,7 +60,7 @@ LAMINA_CELL void stepFace(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, struct 
                                     aroundFace(m + f.crossVelocity + cell, f)};
         const Real drag = a->drag != 0 ? splat(0.5F) * (load(m + a->drag + cell) + load(m + a->drag + cell + f.along))
                                        : splat(a->uniformDrag);
-        after = flowAfter(a, i, here, next, &old, aroundFace(m + f.turnedFlux + cell, f), weights, drag);
+        after = flowAfter(a, here, next, &old, weights, a->turns ? turnsAt(m, a, i, j, f, here, next) : splat(0), drag);
     }
     store(m + f.nextVelocity + cell, after.velocity);
     store(m + f.nextFlux + cell, after.flux);
@@ -64,8 +74,7 @@ LAMINA_CELL void nonlinearEast(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
                                .nextFlux = a->nextEast,
                                .nextVelocity = a->nextVelocityEast,
                                .crossFlux = a->north,
-                               .crossVelocity = a->velocityNorth,
-                               .turnedFlux = a->nextNorth};
+                               .crossVelocity = a->velocityNorth};
     stepFace(m, a, i, j, east, eastFaceWeights(m, a, j));
 }
 
@@ -77,8 +86,7 @@ LAMINA_CELL void nonlinearNorth(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
                                 .nextFlux = a->nextNorth,
                                 .nextVelocity = a->nextVelocityNorth,
                                 .crossFlux = a->east,
-                                .crossVelocity = a->velocityEast,
-                                .turnedFlux = a->east};
+                                .crossVelocity = a->velocityEast};
     stepFace(m, a, i, j, north, northFaceWeights(m, a, j));
 }
 

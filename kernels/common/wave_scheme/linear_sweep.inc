@@ -6,7 +6,7 @@
 struct LinearRow {
     Real surface, east, north;
     Real highest;     ///< Over this pass.
-    unsigned disturbed; ///< Four bits for each step: the cells that were past the arrival threshold.
+    unsigned calm; ///< Four bits for each step, the last lowest: the cells that were short of arrival.
 };
 
 enum LinearRing {
@@ -15,7 +15,8 @@ enum LinearRing {
     RingNorthWeight,
     RingCorner,
     RingDepth = RingCorner, ///< With COMCOT's numerics.
-    RingSplit
+    RingSplit,
+    RingHighest = RingSplit ///< In tiles that are not general.
 };
 
 struct LinearSweep {
@@ -23,8 +24,8 @@ struct LinearSweep {
     LAMINA_LOCAL Real* rings;
     LAMINA_LOCAL struct RowWeights* weights;
     struct Prefetch prefetch;
-    Real depth; ///< Of the row that entered last.
-    Real split; ///< Of the one that enters next.
+    LAMINA_LOCAL Real* beyond; ///< A ring of the depths east of the halo, which its last corners need.
+    Real split; ///< Of the row that enters next.
 };
 
 /// What a step remembers: the last row, with its surface new and its fluxes still old.
@@ -32,7 +33,7 @@ struct HeldRow {
     Real surface, east, north, highest;
     /// The turn at its south corners; or with COMCOT's numerics, the sum of its north and south fluxes.
     Real turn;
-    unsigned disturbed;
+    unsigned calm;
 };
 
 /// The first three are constants.
@@ -62,6 +63,8 @@ LAMINA_CELL void fetchLinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep
     if (mode.waits)
         fetch(&sweep->prefetch, lead, FetchFloor,
               m + cellAt(a, lane->i, storedRow(a, lead)) + (mode.comcot ? a->rest : a->arrivalFloor));
+    if (!mode.comcot && lane->last)
+        fetchTo(sweep->beyond + (lead & (WAVE_BEYOND_ROWS - 1)), m + cellAt(a, lane->i + 4, storedRow(a, lead)) + a->depth);
     if (lane->index < (int)(sizeof(struct RowWeights) / sizeof(Real)))
         fetchTo((LAMINA_LOCAL Real*)weightsAt(sweep, lead) + lane->index,
                 (LAMINA_GLOBAL const float*)weightsOf(m, a, lead) + 4 * lane->index);
@@ -75,11 +78,9 @@ LAMINA_CELL void fetchSplit(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep*
 }
 
 /// Puts into the rings what the steps will need of row `j`, and the weights of the faces and corners of the row below.
-LAMINA_CELL void enterRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode, int j) {
-    const Real depth = sweep->depth;
+LAMINA_CELL void enterRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode, int j, Real depth) {
     const Real depthAbove = fetched(&sweep->prefetch, j, FetchDepth);
     const Real least = fetched(&sweep->prefetch, j, FetchFloor);
-    sweep->depth = depthAbove;
     *ringAt(sweep, mode.steps, RingArrival, j) = mode.comcot ? least : greater(least, splat(a->firstThreshold));
     meet();
     Real east[2] = {depth, depthAbove};
@@ -91,6 +92,10 @@ LAMINA_CELL void enterRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* s
         *ringAt(sweep, mode.steps, RingDepth, j) = depthAbove;
         return;
     }
+    if (sweep->lane.last) {
+        east[0] = withLastCell(east[0], cellOf(sweep->beyond[(j - 1) & (WAVE_BEYOND_ROWS - 1)], 0));
+        east[1] = withLastCell(east[1], cellOf(sweep->beyond[j & (WAVE_BEYOND_ROWS - 1)], 0));
+    }
     const Real corner = cornerWeight(depth, east[0], depthAbove, east[1], weightsAt(sweep, j - 1)->coriolis.corner);
     *ringAt(sweep, mode.steps, RingCorner, j - 1) = mode.general ? inOwnColumns(a, sweep->lane.i, true, corner) : corner;
     if (mode.general)
@@ -101,7 +106,7 @@ LAMINA_CELL void enterRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* s
 /// No other thread adds to these sums.
 LAMINA_CELL void drain(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Lane* lane, int j, Real lost) {
     LAMINA_ROLL
-    for (unsigned left = withBitsWhere(0, magnitude(lost) > splat(0), 0); left != 0;) {
+    for (unsigned left = withSigns(0, splat(0) - magnitude(lost)); left != 0;) {
         const int c = highestBit(left);
         left ^= 1U << c;
         if (lane->i + c < a->nx)
@@ -147,11 +152,25 @@ LAMINA_CELL Real stepSurface(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Linea
     return absorbed.surface;
 }
 
+/// Over the steps so far. A deep pass has too few registers to hold it, and so keeps it in a ring, every second step.
+LAMINA_CELL Real highestAfter(const struct LinearSweep* sweep, struct LinearMode mode, int step, int j,
+                              struct LinearRow before, Real surface) {
+    if (mode.general || mode.steps < WAVE_DEEPEST_PASS)
+        return step == 0 ? surface : greater(before.highest, surface);
+    if (step % 2 == 0)
+        return surface;
+    LAMINA_LOCAL Real* kept = ringAt(sweep, mode.steps, RingHighest, j);
+    const Real highest = step == 1 ? greater(before.surface, surface) : greater(*kept, greater(before.surface, surface));
+    if (step < mode.steps - 1)
+        *kept = highest;
+    return highest;
+}
+
 /// Gives row `j` its new surface, and returns the row below, which that completes.
 LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode,
                                      struct HeldRow* held, int step, int j, struct LinearRow row) {
     const struct Lane* lane = &sweep->lane;
-    struct LinearRow below = {held->surface, held->east, held->north, held->highest, held->disturbed};
+    struct LinearRow below = {held->surface, held->east, held->north, held->highest, held->calm};
     const Real corner = *ringAt(sweep, mode.steps, RingCorner, j - 1);
     const Real eastTurn = mode.comcot ? below.east + row.east : turnAt(corner, below.east, row.east);
     const Real southTurn = held->turn;
@@ -159,21 +178,20 @@ LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct Lin
     Real east[2] = {below.surface, southTurn};
     shift(lane->board, lane->index, west, 2, east, mode.comcot ? 2 : 1);
 
-    row.surface = stepSurface(m, a, sweep, mode, step, j, row, west[0], below.north);
-    row.highest = step == 0 ? row.surface : greater(row.highest, row.surface);
+    const Real surface = stepSurface(m, a, sweep, mode, step, j, row, west[0], below.north);
+    row.highest = highestAfter(sweep, mode, step, j, row, surface);
+    row.surface = surface;
     // Even where nothing waits: a branch here, or a kernel for each case, costs more than it saves.
     const Real least = *ringAt(sweep, mode.steps, RingArrival, j);
-    row.disturbed = withBitsWhere(row.disturbed,
-                                  mode.comcot ? disturbance(row.surface, least) >= splat(a->firstThreshold)
-                                              : magnitude(row.surface) >= least,
-                                  4 * step);
+    row.calm = withSigns(row.calm, mode.comcot ? disturbance(row.surface, least) - splat(a->firstThreshold)
+                                               : magnitude(row.surface) - least);
     if (mode.general && (lane->tile.flags & TileProbed) != 0 && records(lane, j))
         recordProbes(m, a, lane, j, step, row.surface);
     held->surface = row.surface;
     held->east = row.east;
     held->north = row.north;
     held->highest = row.highest;
-    held->disturbed = row.disturbed;
+    held->calm = row.calm;
 
     LAMINA_LOCAL const struct RowWeights* weights = weightsAt(sweep, j - 1);
     const Real eastWeight = *ringAt(sweep, mode.steps, RingEastWeight, j - 1);
@@ -205,10 +223,11 @@ LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct Lin
 
 LAMINA_CELL void linearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode,
                             struct HeldRow* held, int lead) {
+    const Real depthBelow = fetched(&sweep->prefetch, lead - 1, FetchDepth); // Before it is fetched over.
     fetchLinear(m, a, sweep, mode, lead + WAVE_FETCH_AHEAD);
-    enterRow(m, a, sweep, mode, lead);
+    enterRow(m, a, sweep, mode, lead, depthBelow);
     struct LinearRow row = {fetched(&sweep->prefetch, lead, FetchSurface), fetched(&sweep->prefetch, lead, FetchEast),
-                            fetched(&sweep->prefetch, lead, FetchNorth), splat(0), 0};
+                            fetched(&sweep->prefetch, lead, FetchNorth), splat(0), ~0U};
     LAMINA_UNROLL
     for (int step = 0; step < mode.steps; ++step)
         row = stepRow(m, a, sweep, mode, &held[step], step, lead - step, row);
@@ -227,12 +246,12 @@ LAMINA_CELL void linearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep*
     if (!mode.waits)
         return;
     Real arrival = fetched(&sweep->prefetch, lead, FetchArrival);
-    if (recorded && (row.disturbed & withBitsWhere(0, arrival >= splat(INFINITY), 0) * 0x11111111U) != 0) {
+    if (recorded && (~row.calm & withSigns(0, splat(1e30F) - arrival) * 0x11111111U) != 0) {
         const int first = stepNumber(m, a);
         LAMINA_ROLL
         for (int step = 0; step < mode.steps; ++step)
             arrival =
-                choose(whereBits(row.disturbed >> 4 * step), lesser(arrival, splat((float)(first + step))), arrival);
+                choose(whereBits(~row.calm >> 4 * (mode.steps - 1 - step)), lesser(arrival, splat((float)(first + step))), arrival);
         store(cell + a->arrival, arrival);
     }
 }

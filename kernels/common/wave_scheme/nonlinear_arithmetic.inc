@@ -48,9 +48,6 @@ struct Stencil {
 struct FaceWeights {
     float along, low, high; ///< The step over the spacing.
     float coriolis, ownCurvature, crossCurvature;
-    float turn, nextTurn;      ///< As CoriolisRow::centre, of its two cells, with the sign for the face.
-    float lowWidth, highWidth; ///< Of the cross faces, over the cell's.
-    int nextColumn;
 };
 
 LAMINA_CELL struct FaceWeights eastFaceWeights(LAMINA_MEMORY m, LAMINA_STAGE a, int j) {
@@ -59,12 +56,7 @@ LAMINA_CELL struct FaceWeights eastFaceWeights(LAMINA_MEMORY m, LAMINA_STAGE a, 
                                         .low = mass.south,
                                         .high = mass.north,
                                         .coriolis = 4 * momentumRowOf(m, a, j).coriolisEast,
-                                        .ownCurvature = nonlinearRowOf(m, a, j).curvatureEast,
-                                        .turn = weightsOf(m, a, j)->coriolis.centre,
-                                        .nextTurn = weightsOf(m, a, j)->coriolis.centre,
-                                        .lowWidth = mass.south * a->dyOverStep,
-                                        .highWidth = mass.north * a->dyOverStep,
-                                        .nextColumn = 1};
+                                        .ownCurvature = nonlinearRowOf(m, a, j).curvatureEast};
     return weights;
 }
 
@@ -74,11 +66,7 @@ LAMINA_CELL struct FaceWeights northFaceWeights(LAMINA_MEMORY m, LAMINA_STAGE a,
                                         .low = row.stepOverDxAbove,
                                         .high = row.stepOverDxAbove,
                                         .coriolis = 4 * momentumRowOf(m, a, j).coriolisNorth,
-                                        .crossCurvature = row.curvatureNorth,
-                                        .turn = -weightsOf(m, a, j)->coriolis.centre,
-                                        .nextTurn = -weightsOf(m, a, j + 1)->coriolis.centre,
-                                        .lowWidth = 1,
-                                        .highWidth = 1};
+                                        .crossCurvature = row.curvatureNorth};
     return weights;
 }
 
@@ -99,24 +87,29 @@ LAMINA_CELL Real advection(const struct Stencil* old, struct FaceWeights weights
                   mulAdd(fromLow, old->lowVelocity - velocity, fromHigh * (old->highVelocity - velocity)));
 }
 
-/// What the Earth's turning adds to a face's velocity. Each of its cells turns its flux over its own depth, so what one
-/// face gains another loses. East faces take the north faces' new fluxes, as in the linear step.
-LAMINA_CELL Real coriolis(LAMINA_STAGE a, int i, struct Column here, struct Column next, struct Around flux,
-                          struct FaceWeights weights) {
-    const Real water = greater(here.water, splat(WAVE_FILM));
-    const Real nextWater = greater(next.water, splat(WAVE_FILM));
-    const Real overBoth = inverse(water * nextWater);
-    const Real own = mulAdd(splat(weights.highWidth), flux.high, splat(weights.lowWidth) * flux.low);
-    const Real other = mulAdd(splat(weights.highWidth), flux.nextHigh, splat(weights.lowWidth) * flux.nextLow);
+// The Coriolis term that conserves energy. Each cell turns its fluxes over its own depth, and adds that to the velocity
+// of its other two faces, so that what one face gains another loses. East faces take the north faces' new fluxes, as in
+// the linear step. `nearEdge` may be false where there are no absorbing columns.
+
+LAMINA_CELL Real turnOfFlux(LAMINA_STAGE a, int i, bool nearEdge, Real water, Real fluxes, float weight) {
     const Real fastest = splat(40); // m/s, for two faces. Only a cell that has just run dry gets there.
-    return mulAdd(inOwnColumns(a, i, false, splat(weights.turn)), within(own * (nextWater * overBoth), fastest),
-                  inOwnColumns(a, i + weights.nextColumn, false, splat(weights.nextTurn)) *
-                      within(other * (water * overBoth), fastest));
+    const Real turn = splat(weight) * within(fluxes * inverse(greater(water, splat(WAVE_FILM))), fastest);
+    return nearEdge ? inOwnColumns(a, i, false, turn) : turn;
 }
 
-/// Through the face between two cells, before it is limited.
-LAMINA_CELL struct Flow flowAfter(LAMINA_STAGE a, int i, struct Column here, struct Column next, const struct Stencil* old,
-                                  struct Around turnedFlux, struct FaceWeights weights, Real drag) {
+LAMINA_CELL Real eastwardTurn(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, bool nearEdge, Real water, Real north, Real south) {
+    const struct MassRow row = massRowOf(m, a, j);
+    const Real fluxes = mulAdd(splat(row.north * a->dyOverStep), north, splat(row.south * a->dyOverStep) * south);
+    return turnOfFlux(a, i, nearEdge, water, fluxes, weightsOf(m, a, j)->coriolis.centre);
+}
+
+LAMINA_CELL Real northwardTurn(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, bool nearEdge, Real water, Real east, Real west) {
+    return turnOfFlux(a, i, nearEdge, water, east + west, -weightsOf(m, a, j)->coriolis.centre);
+}
+
+/// Through the face between two cells, before it is limited. `turns` is the sum of those cells' turns.
+LAMINA_CELL struct Flow flowAfter(LAMINA_STAGE a, struct Column here, struct Column next, const struct Stencil* old,
+                                  struct FaceWeights weights, Real turns, Real drag) {
     const Real water = greater(splat(0.5F) * (here.water + next.water), splat(WAVE_FILM));
     const Real rise = drivingRise(here.level, next.level, here.depth, next.depth, water);
     const Real before = old->own.velocity;
@@ -128,7 +121,7 @@ LAMINA_CELL struct Flow flowAfter(LAMINA_STAGE a, int i, struct Column here, str
     Real velocity = mulAdd(advection(old, weights), inverse(water), before);
     velocity = mulAdd(turn, cross, negMulAdd(splat(WAVE_GRAVITY * weights.along), rise, velocity));
     if (a->turns)
-        velocity = velocity + coriolis(a, i, here, next, turnedFlux, weights);
+        velocity = velocity + turns;
     if (hasFriction(a))
         velocity = afterFriction(velocity, safeRoot(mulAdd(before, before, cross * cross)), water, drag);
     // A cell a step. Only a film on a cliff gets there.

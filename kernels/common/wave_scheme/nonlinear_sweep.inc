@@ -15,6 +15,7 @@ struct NonlinearSweep {
     Real southEastVelocity; ///< Old, in the row below.
     struct Flow wantedSouth;
     Real suppliedSouth;
+    Real northwardTurn; ///< Of `row`.
 };
 
 LAMINA_CELL void fetchNonlinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct NonlinearSweep* sweep, int lead) {
@@ -34,11 +35,13 @@ LAMINA_CELL struct Flow stepEastFaces(LAMINA_MEMORY m, LAMINA_STAGE a, const str
                                       Real velocityAbove, Real wantedNorth) {
     const struct NonlinearCells row = sweep->row;
     Real west[2] = {row.east.flux, row.east.velocity};
-    Real east[11] = {row.surface, row.depth, row.drag, row.east.flux, row.east.velocity, row.north.flux,
-                     row.north.velocity, sweep->south.flux, sweep->south.velocity, wantedNorth, sweep->wantedSouth.flux};
-    shift(sweep->lane.board, sweep->lane.index, west, 2, east, 11);
-    const struct Around turned = {wantedNorth, east[9], sweep->wantedSouth.flux, east[10]};
     const struct Column here = columnOf(row.surface, row.depth);
+    const Real turn = a->turns ? eastwardTurn(m, a, sweep->lane.i, j, (sweep->lane.tile.flags & TileOpenColumn) != 0,
+                                              here.water, wantedNorth, sweep->wantedSouth.flux)
+                               : splat(0);
+    Real east[10] = {row.surface, row.depth, row.drag, row.east.flux, row.east.velocity, row.north.flux,
+                     row.north.velocity, sweep->south.flux, sweep->south.velocity, turn};
+    shift(sweep->lane.board, sweep->lane.index, west, 2, east, 10);
     const struct Column next = columnOf(east[0], east[1]);
     const struct Stencil old = {row.east,
                                 {west[0], west[1]},
@@ -50,11 +53,11 @@ LAMINA_CELL struct Flow stepEastFaces(LAMINA_MEMORY m, LAMINA_STAGE a, const str
     struct Flow after = {splat(0), splat(0)};
     if (j >= sweep->lane.tile.j && mayFlow(here, next))
         after =
-            flowAfter(a, sweep->lane.i, here, next, &old, turned, eastFaceWeights(m, a, j), splat(0.5F) * (row.drag + east[2]));
+            flowAfter(a, here, next, &old, eastFaceWeights(m, a, j), turn + east[9], splat(0.5F) * (row.drag + east[2]));
     return after;
 }
 
-LAMINA_CELL struct Flow stepNorthFaces(LAMINA_MEMORY m, LAMINA_STAGE a, const struct NonlinearSweep* sweep, int j,
+LAMINA_CELL struct Flow stepNorthFaces(LAMINA_MEMORY m, LAMINA_STAGE a, struct NonlinearSweep* sweep, int j,
                                        struct NonlinearCells above) {
     const struct NonlinearCells row = sweep->row;
     Real west[5] = {row.north.velocity, row.east.flux, above.east.flux, row.east.velocity, above.east.velocity};
@@ -69,9 +72,13 @@ LAMINA_CELL struct Flow stepNorthFaces(LAMINA_MEMORY m, LAMINA_STAGE a, const st
                                 east,
                                 {row.east.flux, above.east.flux, west[1], west[2]},
                                 {row.east.velocity, above.east.velocity, west[3], west[4]}};
+    const Real turn = sweep->northwardTurn;
+    if (a->turns)
+        sweep->northwardTurn = northwardTurn(m, a, sweep->lane.i, j + 1, (sweep->lane.tile.flags & TileOpenColumn) != 0,
+                                             next.water, above.east.flux, west[2]);
     struct Flow after = {splat(0), splat(0)};
     if (j >= sweep->lane.tile.j - 1 && mayFlow(here, next))
-        after = flowAfter(a, sweep->lane.i, here, next, &old, old.crossFlux, northFaceWeights(m, a, j),
+        after = flowAfter(a, here, next, &old, northFaceWeights(m, a, j), turn + sweep->northwardTurn,
                           splat(0.5F) * (row.drag + above.drag));
     return after;
 }
@@ -139,7 +146,7 @@ LAMINA_CELL void sweepNonlinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct Lane lan
     const int first = lane.tile.j - 1;
     const Real zero = splat(0);
     const struct Flow still = {zero, zero};
-    struct NonlinearSweep sweep = {lane, prefetch, {zero, zero, zero, still, still}, still, zero, still, zero};
+    struct NonlinearSweep sweep = {lane, prefetch, {zero, zero, zero, still, still}, still, zero, still, zero, zero};
     if (WAVE_FETCH_AHEAD)
         fetchNonlinear(m, a, &sweep, first);
     const long below = cellAt(a, lane.i, storedRow(a, first - 1));

@@ -3,7 +3,8 @@
 // computed and thrown away.
 //
 // The back end supplies the operations of scalar.inc on four cells, and:
-//   cellOf(value, c); highestBit(bits); withBitsWhere(bits, test, first) and whereBits(bits), with a bit for each cell;
+//   cellOf(value, c) and withLastCell(value, last); highestBit(bits);
+//   withSigns(bits, value), which shifts in a bit for each cell that is below zero, and whereBits(bits);
 //   addTo(place, value), which need not wait;
 //   an Inbox, into which fetch(inbox, turn, slot, place) loads WAVE_FETCH_AHEAD turns before fetched(inbox, turn, slot)
 //   reads; fetchTo(local, place); and awaitFetches(), which waits for all but those of the turns ahead;
@@ -17,6 +18,7 @@ struct Lane {
     int index;
     int i;      ///< Lanes beyond the halo repeat its last cells.
     bool owner; ///< It is not in the halo.
+    bool last;  ///< It ends the halo in the east.
     LAMINA_LOCAL float* board;
 };
 
@@ -24,7 +26,7 @@ LAMINA_CELL struct Lane laneOf(struct Tile tile, int index, int haloLanes, LAMIN
     const int quad = index - haloLanes;
     const int quads = (tile.nx + 3) / 4;
     const struct Lane lane = {tile, index, tile.i + 4 * min(quad, quads + haloLanes - 1), quad >= 0 && quad < quads,
-                              board};
+ quad == quads + haloLanes - 1, board};
     return lane;
 }
 

@@ -34,7 +34,7 @@ CellWindow withAbsorbingCells(const WaveStageSpec& spec) {
 void WaveMemory::describe(const WaveStageSpec& spec) {
     WaveArguments& a = arguments;
     const bool periodic = spec.boundaries[0] == Boundary::Periodic && whole.nx == spec.grid.nx && !spec.seam;
-    a.wrap = periodic ? deepestPass : 0;
+    a.wrap = periodic ? deepestPass + scheme.lag : 0;
     a.nx = stored.nx + 2 * a.wrap;
     a.ny = stored.ny;
     a.pitch = (a.nx + marginColumns - 1) / marginColumns * marginColumns + marginColumns;

@@ -89,7 +89,7 @@ std::vector<Tile> TileCutter::findRuns(const BlockMap& map, TileChoice choice, P
 int TileCutter::generalFlags(const Tile& tile, int steps) const {
     const WaveArguments& a = arguments;
     const auto meets = [&](int first, int size, int low, int high) {
-        return (low >= 0 && first - steps - 1 <= low) || (high >= 0 && first + size + steps >= high);
+        return (low >= 0 && first - steps - 1 <= low) || (high >= 0 && first + size + steps + 1 >= high);
     };
     int flags = meets(tile.i, tile.nx, a.openWest, a.openEast) ? TileOpenColumn : 0;
     if (meets(tile.j, tile.ny, a.openSouth, a.openNorth))

@@ -69,17 +69,17 @@ LAMINA_CELL Real withBits(Real bits) { return cells<Real>([&](int c) { return sc
 LAMINA_CELL Real ifBothWet(Real depth, Real nextDepth, Real value) { return choose(lesser(depth, nextDepth) > splat(0), value, splat(0)); }
 
 LAMINA_CELL float cellOf(Real value, int c) { return c == 0 ? value.at[0] : c == 1 ? value.at[1] : c == 2 ? value.at[2] : value.at[3]; }
+LAMINA_CELL Real withLastCell(Real value, float last) { return {{value.at[0], value.at[1], value.at[2], last}}; }
 LAMINA_CELL Mask whereBits(unsigned bits) { return cells<Mask>([&](int c) { return (bits & 1U << c) != 0; }); }
 LAMINA_CELL int highestBit(unsigned bits) { return 31 - __clz(static_cast<int>(bits)); }
 LAMINA_CELL void addTo(float* place, float value) { atomicAdd(place, value); }
 LAMINA_CELL void meet() { __syncwarp(); }
 // clang-format on
 
-LAMINA_CELL unsigned withBitsWhere(unsigned bits, Mask test, int first) {
+LAMINA_CELL unsigned withSigns(unsigned bits, Real value) {
 #pragma unroll
-    for (int c = 0; c < 4; ++c)
-        if (test.at[c])
-            bits |= 1U << (first + c);
+    for (int c = 3; c >= 0; --c)
+        bits = __funnelshift_l(__float_as_uint(value.at[c]), bits, 1);
     return bits;
 }
 

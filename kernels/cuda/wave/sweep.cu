@@ -10,6 +10,7 @@ namespace {
 
 template <int Steps> struct LinearStore {
     Real rings[Steps * WAVE_RINGS * WAVE_LANES];
+    Real beyond[WAVE_BEYOND_ROWS];
     RowWeights weights[WAVE_WEIGHT_ROWS];
     Real prefetch[2 * (FetchFloor + 1) * WAVE_LANES];
 };
@@ -38,7 +39,7 @@ template <class Store, class Sweep> LAMINA_CELL void onTile(const WaveLaunch& la
 template <int Steps, bool Comcot, int Warps, int Blocks>
 __global__ void __launch_bounds__(Warps* WAVE_LANES, Blocks) linearPass(const __grid_constant__ WaveLaunch launch) {
     onTile<LinearStore<Steps>>(launch, Steps, [&](Lane lane, bool general, LinearStore<Steps>& store) {
-        const LinearSweep sweep{lane, store.rings, store.weights, {store.prefetch + lane.index}, splat(0), splat(0)};
+        const LinearSweep sweep{lane, store.rings, store.weights, {store.prefetch + lane.index}, store.beyond, splat(0)};
         const bool waits = (lane.tile.flags & TileWaits) != 0;
         if (general)
             sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, true, waits});

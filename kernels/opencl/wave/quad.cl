@@ -7,7 +7,7 @@ typedef int4 Mask;
 #define LAMINA_UNROLL _Pragma("unroll")
 #define LAMINA_ROLL _Pragma("unroll 1")
 /// The most values that cross between work-items at once.
-#define WAVE_BOARD_ROWS 13
+#define WAVE_BOARD_ROWS 12
 
 /// Rows are loaded into registers as their turn starts, while other groups work.
 #define WAVE_FETCH_AHEAD 0
@@ -36,6 +36,7 @@ LAMINA_CELL Real withBits(Real bits) { return as_float4(convert_int4(bits)); }
 LAMINA_CELL Real ifBothWet(Real depth, Real nextDepth, Real value) { return fmin(depth, nextDepth) > 0 ? value : splat(0); }
 
 LAMINA_CELL float cellOf(Real value, int c) { return c == 0 ? value.x : c == 1 ? value.y : c == 2 ? value.z : value.w; }
+LAMINA_CELL Real withLastCell(Real value, float last) { return (Real)(value.xyz, last); }
 LAMINA_CELL Mask whereBits(unsigned bits) { return ((int)bits & (int4)(1, 2, 4, 8)) != 0; }
 LAMINA_CELL int highestBit(unsigned bits) { return 31 - (int)clz(bits); }
 LAMINA_CELL void addTo(global float* place, float value) { *place += value; }
@@ -46,9 +47,9 @@ LAMINA_CELL void awaitFetches(void) {}
 LAMINA_CELL void meet(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 // clang-format on
 
-LAMINA_CELL unsigned withBitsWhere(unsigned bits, Mask test, int first) {
-    const int4 each = test & (int4)(1, 2, 4, 8);
-    return bits | (unsigned)(each.x | each.y | each.z | each.w) << first;
+LAMINA_CELL unsigned withSigns(unsigned bits, Real value) {
+    const uint4 each = as_uint4(value) >> 31;
+    return bits << 4 | each.x | each.y << 1 | each.z << 2 | each.w << 3;
 }
 
 LAMINA_CELL void shift(local float* board, int lane, Real* west, int westCount, Real* east, int eastCount) {

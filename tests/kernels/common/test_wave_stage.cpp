@@ -160,6 +160,23 @@ private slots:
             }
     }
 
+    // Waves cross nearly a cell in a step, one way, and turn fast. So the farthest cell that a pass reads still shows.
+    void passesReadFarEnough_data() { addDeviceRows(); }
+    void passesReadFarEnough() {
+        QFETCH(QString, id);
+        REQUIRE_DEVICE(id);
+        for (const bool eastward : {true, false}) {
+            Sea sea({250, 40}, Boundary::Periodic);
+            std::ranges::transform(sea.depth, sea.depth.begin(), [](float depth) { return 4000 + depth / 100; });
+            sea.spec.grid = {250, 40, 0, 45, eastward ? 0.05 : 0.5, eastward ? 0.2 : 0.04};
+            sea.spec.stepSeconds = eastward ? 15 : 20;
+            sea.spec.tiling = {8, 7};
+            const auto expected = outcome("ref", sea.spec, {32});
+            for (std::size_t part = 0; const std::vector<float>& actual : outcome(id, sea.spec, {32}))
+                QVERIFY(test::errorOverPeak(actual, expected[part++]) <= test::waveTolerance(id));
+        }
+    }
+
     void groupingOfStepsChangesNoBit_data() { addDeviceRows(); }
     void groupingOfStepsChangesNoBit() {
         QFETCH(QString, id);
