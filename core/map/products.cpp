@@ -42,19 +42,41 @@ Tracking trackingFor(const WaveModel& model) {
     return tracking;
 }
 
-std::vector<float> readMap(wave::Simulation& simulation, const WaveModel& model, std::size_t layer,
-                           const WaveMap& map) {
-    std::vector<float> values = simulation.read(layer, map.field, map.threshold);
-    const ProductInfo& info = infoOf(map.product);
-    if (info.cover == ProductInfo::Everywhere && !info.negated)
-        return values;
-    for (std::size_t cell = 0; cell < values.size(); ++cell) {
-        if (info.cover == (model.isLand(layer, cell) ? ProductInfo::Sea : ProductInfo::Land))
+std::vector<float> coverMap(const WaveModel& model, std::size_t layer, ProductInfo::Cover cover,
+                            const std::function<std::vector<float>(std::size_t)>& ownValues) {
+    const Grid& grid = model.grid(layer);
+    const bool hasOwn = cover != ProductInfo::Land || model.wetsAndDries(layer);
+    std::vector<float> values = hasOwn ? ownValues(layer) : std::vector(grid.size(), std::nanf(""));
+    for (std::size_t cell = 0; cell < values.size(); ++cell)
+        if (cover == (model.isLand(layer, cell) ? ProductInfo::Sea : ProductInfo::Land))
             values[cell] = std::nanf("");
-        else if (info.negated)
-            values[cell] = values[cell] >= 0 ? 0 : -values[cell];
+    for (std::size_t index = layer + 1; index < model.layers.size(); ++index) {
+        const wave::Nest& nest = *model.setup.layers[index].nest;
+        if (nest.parent != static_cast<int>(layer))
+            continue;
+        const std::vector<float> finer = coverMap(model, index, cover, ownValues);
+        const Grid& cells = model.grid(index);
+        for (int j = 0; j < cells.ny; ++j)
+            for (int i = 0; i < cells.nx; ++i) {
+                float& value = values[grid.index({nest.window.i + i / nest.ratio, nest.window.j + j / nest.ratio})];
+                const float own = finer[cells.index({i, j})];
+                value = i % nest.ratio == 0 && j % nest.ratio == 0 ? own : std::fmax(value, own);
+            }
     }
     return values;
+}
+
+std::vector<float> readMap(wave::Simulation& simulation, const WaveModel& model, std::size_t layer,
+                           const WaveMap& map) {
+    const ProductInfo& info = infoOf(map.product);
+    const auto read = [&](std::size_t index) {
+        std::vector<float> values = simulation.read(index, map.field, map.threshold);
+        if (info.negated)
+            for (float& value : values)
+                value = value >= 0 ? 0 : -value;
+        return values;
+    };
+    return info.cover == ProductInfo::Everywhere ? read(layer) : coverMap(model, layer, info.cover, read);
 }
 
 } // namespace lamina

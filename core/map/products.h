@@ -22,6 +22,11 @@ io::GridLabels gridLabels(const WaveModel& model, std::size_t layer);
 /// What the solver must record for the scenario's maps.
 Tracking trackingFor(const WaveModel& model);
 
+/// A map that is only of the land, or only of the sea. `ownValues` gives a layer's values, of which those of the wrong
+/// ground become NaN. Under a nest, each cell takes the greatest that is left in the nest's, whatever its own ground.
+std::vector<float> coverMap(const WaveModel& model, std::size_t layer, wave::ProductInfo::Cover cover,
+                            const std::function<std::vector<float>(std::size_t layer)>& ownValues);
+
 /// NaN where it has no meaning: for flooding at sea, and for drawdown on land.
 std::vector<float> readMap(wave::Simulation& simulation, const WaveModel& model, std::size_t layer, const WaveMap& map);
 

@@ -42,8 +42,9 @@ std::vector<Argb> groundPalette(bool dark) {
 /// A source of pairs: elevation, and light from -1 in shadow to 1 facing the north-west.
 class Terrain {
 public:
-    Terrain(const wave::Relief& relief, const WaveView& view) : m_relief(relief), m_view(view) {
-        const double run = wave::cellSize(relief.grid, 0).north * view.stride;
+    Terrain(const WaveLayer& layer, float tide, const WaveView& view)
+        : m_relief(*layer.relief), m_lowland(layer.lowland.get()), m_tide(tide), m_view(view) {
+        const double run = wave::cellSize(m_relief.grid, 0).north * view.stride;
         // Relief is rougher at short range, so a rise is judged against the root of its run, and all zooms look alike.
         m_typicalRise = static_cast<float>(std::min(12 * std::sqrt(run), 1.2 * run));
     }
@@ -77,11 +78,17 @@ private:
                                    [cells = &m_relief.elevation[grid.index({0, j})]](int i) { return cells[i]; });
             for (float& height : metres)
                 height = std::isnan(height) ? 1 : height;
+            // Dry ground below the tide is mirrored in it, and so drawn as land.
+            for (std::size_t x = 0; m_lowland && x < metres.size(); ++x)
+                if (m_lowland->cells[grid.index({m_columns[x], j})])
+                    metres[x] = m_tide + std::abs(m_tide - metres[x]);
         }
         return metres.data();
     }
 
     const wave::Relief& m_relief;
+    const Lowland* m_lowland;
+    float m_tide;
     WaveView m_view;
     float m_typicalRise = 0;
     std::vector<int> m_columns;
@@ -120,8 +127,7 @@ void MapRaster::shade(const WaveModel& model, const MapWindow& window, bool dark
     std::vector<int> entries(window.width);
     for (const PatchArea& area : visibleAreas(layers, window)) {
         const FieldPatch& layer = layers[area.patch];
-        PairSampler terrain(layer.grid, layer.view, window, area,
-                            Terrain(*model.layers[area.patch].relief, layer.view));
+        PairSampler terrain(layer.grid, layer.view, window, area, Terrain(model.layers[area.patch], tide, layer.view));
         const int wetsAndDries = model.wetsAndDries(area.patch) ? Floods : 0;
         const int width = area.width();
         for (int y = area.top; y < area.bottom; ++y) {

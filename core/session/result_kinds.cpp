@@ -63,6 +63,8 @@ void addLayerFiles(const Json& report, bool ofRun, FileNames& names) try {
             for (const char* suffix : {".tif", ".qml"})
                 names.push_back(folder / ((ofRun ? map : map.at("name")).get<std::string>() + suffix));
         append(names, ofRun ? FileNames{folder / snapshotsName, folder / mapsName} : FileNames{folder / "relief.tif"});
+        if (!ofRun && layer.contains("dry_lowland_m2"))
+            names.push_back(folder / "dry_lowland.tif");
         if (ofRun && layer.at("equations") != "linear")
             append(names, {folder / inundationName, folder / runUpsName});
     }

@@ -16,6 +16,8 @@ add_test(NAME peer_kills_and_limits COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR
 add_test(NAME test_machine COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_machine.py)
 add_test(NAME peer_result_folders COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_result_folders.py)
 add_test(NAME peer_run_files COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_run_files.py)
+add_test(NAME test_land COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_land.py)
+add_test(NAME test_crests COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_crests.py)
 add_test(NAME peer_models COMMAND ${LAMINA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_models.py --quick)
 
 get_directory_property(tests TESTS)

@@ -43,14 +43,18 @@ std::string placeOf(const wave::LayerLayout& layout) {
     return fmt::format("{}", fmt::join(strips, ", "));
 }
 
+std::string floodText(double squareMetres, const std::optional<wave::RunUp>& runUp) {
+    return (runUp ? fmt::format("run-up {:.3g} m; ", runUp->heightMetres) : "") + wave::formatArea(squareMetres) +
+           " flooded";
+}
+
 std::string layerLine(const WaveModel& model, const WaveSummary& summary, std::size_t index) {
     const WaveLayerSummary& layer = summary.layers[index];
     std::string text = fmt::format("Layer \"{}\" on {}: highest water {:.3g} m, at {}",
                                    model.scenario.layers[index].name, placeOf(layer.layout), layer.maxHeightMetres,
                                    wave::formatPosition(model.grid(index), layer.maxHeightPosition));
-    if (const double area = layer.floodedSquareMetres; layer.highestRunUp)
-        text += fmt::format("; run-up {:.3g} m; {} flooded", layer.highestRunUp->heightMetres,
-                            area < 1e4 ? fmt::format("{:.4g} m²", area) : fmt::format("{:.4g} km²", area / 1e6));
+    if (layer.floodedSquareMetres > 0)
+        text += "; " + floodText(layer.floodedSquareMetres, layer.highestRunUp);
     return text + ".\n";
 }
 
@@ -119,6 +123,10 @@ class WaveRun final : public Command {
         report.text += gaugeTable(*model, summary);
         for (std::size_t index = 0; index < summary.layers.size(); ++index)
             report.text += layerLine(*model, summary, index);
+        const auto floods = [](const WaveLayerSummary& layer) { return layer.floodedSquareMetres > 0; };
+        if (std::ranges::count_if(summary.layers, floods) > 1)
+            report.text +=
+                fmt::format("In all: {}.\n", floodText(summary.floodedSquareMetres(), summary.highestRunUp()));
         report.text += fmt::format("The volume balances to {:.1e} of the wave's.\nThe results are in {}\n",
                                    std::abs(summary.volume->error()), m_folder.string());
         return 0;

@@ -2,6 +2,7 @@
 
 #include <H5Epublic.h>
 #include <cpl_error.h>
+#include <cpl_http.h>
 #include <cpl_string.h>
 #include <cpl_vsi_virtual.h>
 #include <gdal.h>
@@ -36,6 +37,15 @@ void cutOffNetwork() {
         VSIInstallPluginHandler(prefix, &nothing);
     }
     OSRSetPROJEnableNetwork(FALSE);
+    // A vector file can give its schema, or its coordinate system, as an address.
+    CPLHTTPSetFetchCallback(
+        [](const char*, CSLConstList, GDALProgressFunc, void*, CPLHTTPFetchWriteFunc, void*, void*) {
+            auto* refusal = static_cast<CPLHTTPResult*>(CPLCalloc(1, sizeof(CPLHTTPResult)));
+            refusal->nStatus = 1;
+            refusal->pszErrBuf = CPLStrdup("Lamina does not follow links to a network");
+            return refusal;
+        },
+        nullptr);
 }
 
 /// Only formats that hold their own values: those that point elsewhere, as VRT and WMS do, could reach a network.

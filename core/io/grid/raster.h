@@ -60,6 +60,7 @@ struct Packing {
 struct Resampling {
     bool atCentres = false;                         ///< Interpolates even where the cells are coarser than the file's.
     int mostRows = std::numeric_limits<int>::max(); ///< Of the file's, evenly spread, in the mean of a cell.
+    bool highest = false; ///< Takes the highest of the file's cells that a cell holds, or else the nearest.
 };
 
 /// A cell takes the mean of what it overlaps, or if it is finer than the file, interpolates. It is NaN outside, and if

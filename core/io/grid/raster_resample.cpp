@@ -48,6 +48,18 @@ struct Taps {
         ends.push_back(all.size());
     }
 
+    /// Keeps those of the last cell's whose centres it holds: at least one.
+    void keepCentres() {
+        constexpr float half = 0.5F;
+        constexpr float tie = 1e-3F;
+        const auto first = static_cast<std::ptrdiff_t>(ends.end()[-2]);
+        if (std::ssize(all) - first > 1 && all[first].weight < half - tie)
+            all.erase(all.begin() + first);
+        if (std::ssize(all) - first > 1 && all.back().weight <= half + tie)
+            all.pop_back();
+        ends.back() = all.size();
+    }
+
     /// Keeps at most `most` of the last cell's, evenly spread.
     void thin(int most) {
         const std::size_t first = ends.end()[-2];
@@ -94,7 +106,7 @@ public:
           m_rowRuns(gatherRuns(m_rows, raster.y.count, raster.blockRows - 1)),
           m_width(m_columnRuns.back().place + m_columnRuns.back().count), m_bands(m_columnRuns.size()) {}
 
-    void fill(const Grid& target, std::vector<float>& values) {
+    void fill(const Grid& target, bool highest, std::vector<float>& values) {
         for (int first = 0, end = 1; first < target.ny; first = end++) {
             if (m_rows.of(first).empty())
                 continue;
@@ -109,8 +121,11 @@ public:
                 std::vector<float> known(m_width);
 #pragma omp for schedule(static)
                 for (int j = first; j < end; ++j) {
-                    const float height = sumRows(m_rows.of(j), sums, known);
-                    sumColumns(sums, known, height, std::span(values).subspan(target.index({0, j}), target.nx));
+                    const std::span row = std::span(values).subspan(target.index({0, j}), target.nx);
+                    if (highest)
+                        takeHighest(m_rows.of(j), sums, row);
+                    else
+                        sumColumns(sums, known, sumRows(m_rows.of(j), sums, known), row);
                 }
             }
         }
@@ -157,6 +172,24 @@ private:
         return height;
     }
 
+    void takeHighest(std::span<const Tap> rows, std::vector<float>& tops, std::span<float> row) const {
+        std::ranges::fill(tops, -HUGE_VALF);
+        for (const Tap& tap : rows)
+            for (std::size_t band = 0; const Run& run : m_columnRuns) {
+                const float* heights = &m_bands[band++][static_cast<std::size_t>(tap.index - m_firstRow) * run.count];
+                float* const top = &tops[run.place];
+#pragma omp simd
+                for (int i = 0; i < run.count; ++i)
+                    top[i] = heights[i] > top[i] ? heights[i] : top[i];
+            }
+        for (int i = 0; i < std::ssize(row); ++i) {
+            float top = -HUGE_VALF;
+            for (const Tap& tap : m_columns.of(i))
+                top = std::max(top, tops[tap.index]);
+            row[i] = top > -HUGE_VALF ? top : row[i];
+        }
+    }
+
     void sumColumns(const std::vector<float>& sums, const std::vector<float>& known, float height,
                     std::span<float> row) const {
         for (int i = 0; i < std::ssize(row); ++i) {
@@ -193,17 +226,22 @@ std::vector<float> resampleRows(const Raster& raster, const Grid& target, RowRan
     const Grid source = raster.grid(target.coordinates);
     const int period = wave::wrapsAround(source) ? static_cast<int>(std::lround(360 / source.cellLon)) : 0;
     Taps columns;
-    for (int i = 0; i < target.nx; ++i)
+    for (int i = 0; i < target.nx; ++i) {
         columns.add(raster.x, wave::longitudeOn(source, target.lon(i)), how.atCentres ? 0 : target.cellLon, period);
+        if (how.highest)
+            columns.keepCentres();
+    }
     Taps rows;
     for (int j = wanted.first; j < wanted.end; ++j) {
         rows.add(raster.y, target.lat(j), how.atCentres ? 0 : target.cellLat, 0);
+        if (how.highest)
+            rows.keepCentres();
         rows.thin(how.mostRows);
     }
     const Grid part{target.nx, wanted.size()};
     std::vector<float> values(part.size(), std::nanf(""));
     if (!columns.all.empty() && !rows.all.empty())
-        Resampler(raster, std::move(columns), std::move(rows)).fill(part, values);
+        Resampler(raster, std::move(columns), std::move(rows)).fill(part, how.highest, values);
     return values;
 }
 

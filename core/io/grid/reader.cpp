@@ -149,6 +149,8 @@ std::vector<float> readHeights(const ReliefFile& file, const ReliefRequest& requ
                                      : source.valuesOn(relief.grid, how);
     source.refuseMarker(layerAdvice);
     relief.readings.insert(relief.readings.begin(), describeValues(source.stored(), file));
+    relief.fileCells.insert(relief.fileCells.begin(), source.grid());
+    relief.reprojected = relief.reprojected || !source.reprojectedFrom().empty();
     const float scale = elevationScale(source.stored(), file);
     const auto offset = static_cast<float>(file.offsetMetres);
     float lowest = 0;
@@ -297,6 +299,27 @@ Relief readNestRelief(const ReliefRequest& request, const Grid& grid, const std:
     placed.extent = outerExtent(grid);
     readElevation(placed, relief, sharer);
     return relief;
+}
+
+std::vector<float> readFineRelief(const ReliefRequest& request, const Relief& layer, const Grid& cells) {
+    std::vector<float> heights;
+    for (const ReliefFile& file : request.files()) {
+        GridSource source(file, GridFrame{cells.coordinates, layer.crs, layer.grid});
+        if (const float scale = elevationScale(source.stored(), file); scale != 1)
+            source.scaleValues(scale);
+        const bool finer = source.grid().cellLon < layer.grid.cellLon || source.grid().cellLat < layer.grid.cellLat;
+        std::vector<float> own = source.valuesOn(cells, {.highest = finer});
+        const auto offset = static_cast<float>(file.offsetMetres);
+        std::size_t holes = 0;
+        for (std::size_t cell = 0; cell < own.size(); ++cell) {
+            own[cell] = heights.empty() || std::isnan(heights[cell]) ? own[cell] + offset : heights[cell];
+            holes += std::isnan(own[cell]) ? 1 : 0;
+        }
+        heights = std::move(own);
+        if (holes == 0)
+            break;
+    }
+    return heights;
 }
 
 std::vector<float> readUplift(const std::filesystem::path& file, const Relief& layer, const Grid& firstLayer) {

@@ -37,6 +37,10 @@ wave::Relief readRelief(const wave::ReliefRequest& request, Coordinates coordina
 wave::Relief readNestRelief(const wave::ReliefRequest& request, const Grid& grid, const std::string& crs,
                             const RowSharer& sharer = {});
 
+/// The relief that `layer` was read from, on cells finer than its own. Each takes the highest that it holds, so that
+/// no wall is averaged away. NaN where no file has a value.
+std::vector<float> readFineRelief(const wave::ReliefRequest& request, const wave::Relief& layer, const Grid& cells);
+
 /// Metres, positive up, on a layer's cells; zero outside the file and where it has no value. A file that has no
 /// coordinates lies on the first layer.
 std::vector<float> readUplift(const std::filesystem::path& file, const wave::Relief& layer, const Grid& firstLayer);

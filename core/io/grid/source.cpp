@@ -145,6 +145,15 @@ void GridSource::markHoles(std::optional<double> noData) {
     };
 }
 
+void GridSource::scaleValues(float scale) {
+    Raster& raster = m_stored.raster;
+    raster.read = [read = std::move(raster.read), scale](CellWindow window, float* values) {
+        read(window, values);
+        for (float& value : std::span(values, window.size()))
+            value *= scale;
+    };
+}
+
 void GridSource::refuseMarker(std::string_view advice) const {
     if (*m_marker)
         throw AmbiguousInput(
@@ -194,7 +203,9 @@ std::vector<float> GridSource::valuesOn(const Grid& target, Resampling how) cons
     if (m_reprojectedFrom.empty())
         return resample(m_stored.raster, target, how);
     const bool coarser = target.cellLon * target.cellLat > 2 * m_grid.cellLon * m_grid.cellLat;
-    return GridWarp(m_file, m_stored, m_crs).valuesOn(target, coarser && !how.atCentres);
+    using Method = GridWarp::Method;
+    const Method usual = coarser && !how.atCentres ? Method::Average : Method::Interpolate;
+    return GridWarp(m_file, m_stored, m_crs).valuesOn(target, how.highest ? Method::Highest : usual);
 }
 
 } // namespace lamina::io

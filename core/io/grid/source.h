@@ -31,6 +31,9 @@ public:
     /// The name of the coordinates that it is reprojected from, if it is.
     [[nodiscard]] const std::string& reprojectedFrom() const { return m_reprojectedFrom; }
 
+    /// Before they are resampled, from now on.
+    void scaleValues(float scale);
+
     /// NaN outside the file, and where it has no value.
     [[nodiscard]] std::vector<float> valuesOn(const Grid& target, Resampling how = {}) const;
 

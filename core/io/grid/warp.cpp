@@ -169,7 +169,7 @@ Grid GridWarp::cells(Coordinates coordinates) const {
             coordinates};
 }
 
-std::vector<float> GridWarp::valuesOn(const Grid& target, bool average) const {
+std::vector<float> GridWarp::valuesOn(const Grid& target, Method method) const {
     std::vector<float> values(target.size(), std::nanf(""));
     const std::unique_ptr<GDALDataset> result(
         GetGDALDriverManager()->GetDriverByName("MEM")->Create("", target.nx, target.ny, 0, GDT_Float32, nullptr));
@@ -185,7 +185,9 @@ std::vector<float> GridWarp::valuesOn(const Grid& target, bool average) const {
                                                                                GDALDestroyWarpOptions);
     options->hSrcDS = GDALDataset::ToHandle(&source);
     options->hDstDS = GDALDataset::ToHandle(result.get());
-    options->eResampleAlg = average ? GRA_Average : GRA_Bilinear;
+    options->eResampleAlg = method == Method::Highest   ? GRA_Max
+                            : method == Method::Average ? GRA_Average
+                                                        : GRA_Bilinear;
     options->pfnTransformer = GDALApproxTransform;
     options->pTransformerArg = quick.get();
     options->papszWarpOptions = CSLSetNameValue(nullptr, "INIT_DEST", "NO_DATA");

@@ -14,7 +14,8 @@ public:
     /// Cells of about the file's size: those that lie within it, unless that would leave out much.
     [[nodiscard]] Grid cells(Coordinates coordinates) const;
 
-    [[nodiscard]] std::vector<float> valuesOn(const Grid& target, bool average) const;
+    enum class Method { Interpolate, Average, Highest };
+    [[nodiscard]] std::vector<float> valuesOn(const Grid& target, Method method) const;
 
 private:
     using Transformer = std::unique_ptr<void, void (*)(void*)>;

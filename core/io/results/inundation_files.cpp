@@ -40,10 +40,11 @@ void writeInundationLine(const std::filesystem::path& file, const Relief& layer,
 
 void writeRunUps(const std::filesystem::path& file, const Relief& layer, const Inundation& inundation) {
     std::string text = layer.grid.coordinates == Coordinates::Spherical ? "lon,lat" : "x,y";
-    text += ",runup_m,ground_m\n";
+    text += ",runup_m,ground_m,relief_m\n";
     for (const RunUp& runUp : inundation.runUps) {
         const LonLat point = runUp.position;
-        text += fmt::format("{:.10g},{:.10g},{},{}\n", point.lon, point.lat, runUp.heightMetres, runUp.groundMetres);
+        text += fmt::format("{:.10g},{:.10g},{},{},{}\n", point.lon, point.lat, runUp.heightMetres, runUp.groundMetres,
+                            runUp.reliefMetres);
     }
     writeFile(file, text);
 }

@@ -136,6 +136,8 @@ public:
         top.require({"layer"});
         for (const Section& section : top.sections("layer", "[[layer]]", layerKeyNames()))
             m_scenario.layers.push_back(layer(section, m_scenario.layers));
+        for (const Section& section : top.sections("polygon", "[[polygon]]", keyNames<Polygon>()))
+            readPolygon(section, m_scenario.polygons.emplace_back());
         readGauges(top);
     }
 
@@ -236,10 +238,14 @@ private:
 
     [[nodiscard]] bool isCoordinate(double value) const { return std::abs(value) <= (m_flat ? farthestMetres : 720); }
 
+    [[nodiscard]] bool isPoint(const std::vector<double>& values) const {
+        return values.size() == 2 && isCoordinate(values[0]) && isCoordinate(values[1]) &&
+               (m_flat || std::abs(values[1]) < 90);
+    }
+
     [[nodiscard]] LonLat point(const Section& section, std::string_view key) const {
         const std::vector<double> values = numbersOf(*section[key].node());
-        if (values.size() != 2 || !isCoordinate(values[0]) || !isCoordinate(values[1]) ||
-            (!m_flat && std::abs(values[1]) >= 90))
+        if (!isPoint(values))
             section.fail(key, fmt::format("\"{}\" must be two numbers: [{}].", key, m_flat ? "x, y" : "lon, lat"));
         return {values[0], values[1]};
     }
@@ -252,6 +258,27 @@ private:
             section.fail("extent", fmt::format("\"extent\" must be four numbers in {}: [west, east, south, north].",
                                                m_flat ? "metres" : "degrees"));
         return Extent{edges[0], edges[1], edges[2], edges[3]};
+    }
+
+    void readPolygon(const Section& section, Polygon& polygon) const {
+        read(section, polygon);
+        if (section.has("file") == section.has("points"))
+            section.fail("points", "a polygon needs either \"points\", a list of its corners, or \"file\".");
+        if (!section.has("points"))
+            return;
+        const auto refuse = [&] {
+            section.fail("points", fmt::format("\"points\" must be a list of three or more corners, each as [{}].",
+                                               m_flat ? "x, y" : "lon, lat"));
+        };
+        const toml::array* corners = section["points"].as_array();
+        if (!corners || corners->size() < 3)
+            return refuse();
+        for (const toml::node& corner : *corners) {
+            const std::vector<double> values = numbersOf(corner);
+            if (!isPoint(values))
+                refuse();
+            polygon.points.push_back({values[0], values[1]});
+        }
     }
 
     void readLandslide(const Section& section, Landslide& slide) const {
@@ -358,7 +385,7 @@ private:
 
 Scenario readScenario(const std::filesystem::path& file) {
     const toml::table table = readToml(file, "scenario", scenarioFormat);
-    const Section top(file, table, "a scenario", keyNames<Scenario>({"format", "source", "layer", "gauge"}));
+    const Section top(file, table, "a scenario", keyNames<Scenario>({"format", "source", "layer", "polygon", "gauge"}));
     static_cast<void>(top.number("format", 1, scenarioFormat));
     Scenario scenario = ScenarioReader(top).take();
     scenario.file = std::filesystem::absolute(file);

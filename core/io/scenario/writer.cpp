@@ -46,6 +46,8 @@ public:
         writeSource(m_scenario.source);
         for (Layer& layer : m_scenario.layers)
             table("[[layer]]", layer, {{"bathymetry", [&] { writeRelief(layer.bathymetry); }}});
+        for (Polygon& polygon : m_scenario.polygons)
+            table("[[polygon]]", polygon, {{"points", [&] { writePoints(polygon.points); }}});
         for (Gauge& gauge : m_scenario.gauges) {
             table("[[gauge]]", gauge);
             write(gauge.observedKeys);
@@ -96,6 +98,14 @@ private:
             sides.push_back(fmt::format("{} = \"{}\"", words::sides[sides.size()],
                                         words::boundaries[static_cast<std::size_t>(boundary)]));
         line("boundary", fmt::format("{{ {} }}", fmt::join(sides, ", ")));
+    }
+
+    void writePoints(const std::vector<LonLat>& points) {
+        std::string corners;
+        for (const LonLat& point : points)
+            corners += fmt::format("    [{}, {}],\n", point.lon, point.lat);
+        if (!points.empty())
+            line("points", "[\n" + corners + "]");
     }
 
     void writeSource(Source& source) {

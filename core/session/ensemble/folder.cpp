@@ -41,6 +41,8 @@ FileNames mapNames(const EnsembleModel& model, const RunningStatistics& running)
     for (std::size_t layer = 0; layer < model.baseModel->layers.size(); ++layer) {
         const fs::path folder = model.baseModel->scenario.layers[layer].name;
         names.push_back((folder / ensembleReliefName).concat(".tif"));
+        if (model.baseModel->layers[layer].lowland)
+            names.push_back((folder / ensembleLowlandName).concat(".tif"));
         for (const EnsembleMap& map : running.maps(layer))
             names.push_back(folder / (map.quantity.name + ".tif"));
     }
@@ -108,9 +110,13 @@ void EnsembleFolder::start() {
         m_records.open(records, std::ios::in | std::ios::out | std::ios::binary);
     if (!m_records.is_open())
         throw io::cannotWrite(records, errno);
-    for (std::size_t layer = 0; layer < m_model.baseModel->layers.size(); ++layer)
-        writeMap(layer, {ensembleReliefName, "Elevation before any earthquake", "m"},
-                 m_model.baseModel->layers[layer].relief->elevation);
+    for (std::size_t layer = 0; layer < m_model.baseModel->layers.size(); ++layer) {
+        const WaveLayer& ground = m_model.baseModel->layers[layer];
+        writeMap(layer, {ensembleReliefName, "Elevation before any earthquake", "m"}, ground.relief->elevation);
+        if (ground.lowland)
+            writeMap(layer, {ensembleLowlandName, "Ground below still water that starts dry", "1"},
+                     ground.lowland->map());
+    }
 }
 
 void EnsembleFolder::writeMap(std::size_t layer, const io::MapQuantity& quantity, std::span<const float> values) const {

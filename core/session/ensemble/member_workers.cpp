@@ -125,7 +125,8 @@ private:
             if (m_control.stopRequested())
                 return false;
             const Stopwatch watch;
-            summary.include(model, simulation.advance(simulation.nextBlock(std::min(m_block, model.steps - simulation.step()))));
+            summary.include(
+                model, simulation.advance(simulation.nextBlock(std::min(m_block, model.steps - simulation.step()))));
             if (2 * watch.seconds() < blockSeconds)
                 m_block = std::min(2 * m_block, Simulation::longestBlock);
         }
@@ -160,6 +161,9 @@ private:
             for (const WaveMap& map : mapsOf(*model, layer))
                 maps.push_back(readMap(*simulation, *model, layer, map));
             record.figures.highestMetres = highestOf(maps.front(), record.figures.highestMetres);
+            if (record.message.empty() && model->wetsAndDries(layer))
+                record.message =
+                    describeFloodAtEdge(*model, layer, {maps.front(), model->setup.layers[layer].initial->depth});
         }
         record.figures.waveSeconds = watch.seconds();
         return true;

@@ -147,6 +147,9 @@ void addLayer(WaveModel& model, const Json& json, const fs::path& folder) {
     model.scenario.layers.push_back(layer);
     model.setup.layers.push_back(std::move(setup));
     model.layers.push_back({relief});
+    if (json.contains("dry_lowland_m2"))
+        model.layers.back().lowland =
+            Lowland::fromMap(io::readMapValues(mapFile(folder, layer.name, ensembleLowlandName), grid));
 }
 
 std::shared_ptr<const WaveModel> modelOf(const Json& json, const fs::path& folder) {
@@ -211,6 +214,8 @@ std::string describeEnsemble(const EnsembleModel& model, const RunningStatistics
     json["warnings"] = model.warnings;
     for (std::size_t index = 0; index < scenario.layers.size(); ++index) {
         Json layer = describeLayer(*model.baseModel, frame, index);
+        if (const Lowland* lowland = model.baseModel->layers[index].lowland.get())
+            layer["dry_lowland_m2"] = lowland->squareMetres;
         if (ended && summary.finished > 0)
             for (const auto& [kind, map, level, place] : running.maps(index))
                 layer["maps"].push_back({{"name", map.name}, {"description", map.description}, {"unit", map.unit}});

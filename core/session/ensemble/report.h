@@ -8,6 +8,7 @@
 namespace lamina {
 
 inline constexpr const char* ensembleReliefName = "relief";
+inline constexpr const char* ensembleLowlandName = "dry_lowland";
 
 /// How far an ensemble has come.
 struct EnsembleSummary {

@@ -84,8 +84,9 @@ RunningStatistics::RunningStatistics(std::shared_ptr<const EnsembleModel> model)
 
 std::uint32_t RunningStatistics::sharedChecksum(int version) const {
     const WaveModel& baseModel = *m_model->baseModel;
-    const auto setup = static_cast<std::uint32_t>(
-        version == 1 && !baseModel.isFormat1 ? setupChecksum(*format1::asFirstMade(baseModel)) : setupChecksum(baseModel));
+    const auto setup = static_cast<std::uint32_t>(version == 1 && !baseModel.isFormat1
+                                                      ? setupChecksum(*format1::asFirstMade(baseModel))
+                                                      : setupChecksum(baseModel));
     const Bytes shared = pack(setup, baseModel.scenario.durationSeconds, baseModel.scenario.stepSeconds.value_or(0),
                               m_model->plan.thresholdsMetres, m_binsPerOctave);
     return crc32_z(0, reinterpret_cast<const Bytef*>(shared.data()), shared.size());
@@ -189,11 +190,8 @@ std::vector<float> RunningStatistics::map(std::size_t layer, const std::string& 
     case Kind::HighestMember: return statistics.highestMember();
     case Kind::Flooding: break;
     }
-    std::vector<float> shares = statistics.wetWeight(1 / weight());
-    for (std::size_t cell = 0; cell < shares.size(); ++cell)
-        if (!m_model->baseModel->isLand(layer, cell))
-            shares[cell] = std::nanf("");
-    return shares;
+    return coverMap(*m_model->baseModel, layer, ProductInfo::Land,
+                    [&](std::size_t index) { return m_layers[index].wetWeight(1 / weight()); });
 }
 
 HazardCurves RunningStatistics::curves() const {

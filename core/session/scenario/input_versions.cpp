@@ -32,7 +32,8 @@ void noteScenario(const std::filesystem::path& file, io::FileVersions& versions)
 
 io::FileVersions groundVersions(const Scenario& scenario) {
     io::FileVersions versions;
-    for (const std::filesystem::path& file : Scenario{.source = scenario.source, .layers = scenario.layers}.inputs())
+    const Scenario ground{.source = scenario.source, .layers = scenario.layers, .polygons = scenario.polygons};
+    for (const std::filesystem::path& file : ground.inputs())
         versions.noteGrid(file);
     return versions;
 }

@@ -3,6 +3,7 @@
 #include "core/io/records/reader.h"
 #include "core/session/scenario/edits/layers.h"
 #include "core/session/scenario/places.h"
+#include "core/session/scenario/problems/finders.h"
 #include "core/session/scenario/problems/key_fixes.h"
 #include "core/wave/geo/cell_size.h"
 #include "kernels/api/error.h"
@@ -43,6 +44,7 @@ public:
             return;
         for (std::size_t index = 1; index < m_scenario.layers.size(); ++index)
             addNest(index);
+        addPolygons();
         addSource();
         addRecords();
     }
@@ -73,6 +75,7 @@ private:
         Scenario bare = m_scenario;
         bare.source = {};
         bare.layers.resize(1);
+        bare.polygons.clear();
         for (Gauge& gauge : bare.gauges)
             gauge.observed.clear();
         const std::string failure = attempt(bare);
@@ -184,6 +187,20 @@ private:
                 fixes.push_back(moveTo("Widen it", site));
         }
         return fixes;
+    }
+
+    /// All or none, so that they keep their numbers.
+    void addPolygons() {
+        Scenario scenario = m_check.model->scenario;
+        const std::shared_ptr<const WaveModel> without = m_check.model;
+        for (std::size_t index = 0; index < m_scenario.polygons.size(); ++index) {
+            scenario.polygons.push_back(m_scenario.polygons[index]);
+            if (const std::string failure = attempt(scenario); !failure.empty()) {
+                report("polygon", {}, failure).fixes.push_back(removePolygon(index));
+                m_check.model = without;
+                return;
+            }
+        }
     }
 
     void addSource() {

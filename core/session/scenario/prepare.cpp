@@ -4,6 +4,7 @@
 #include "core/io/records/reader.h"
 #include "core/map/products.h"
 #include "core/run/limits.h"
+#include "core/session/scenario/land.h"
 #include "core/session/scenario/layers.h"
 #include "core/session/scenario/problems/problems.h"
 #include "core/session/scenario/source.h"
@@ -81,6 +82,7 @@ std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel*
     auto model = std::make_shared<WaveModel>(WaveModel{.scenario = std::move(scenario)});
     model->warnings = model->scenario.notHonoured;
     readLayers(*model, earlier, cluster);
+    readOutlines(*model, earlier);
     model->setup.numerics = model->scenario.numerics();
     model->setup.boundaries = chooseBoundaries(model->scenario, model->grid());
     model->setup.spongeCells = model->scenario.spongeCells;

@@ -54,7 +54,14 @@ std::uint64_t setupChecksum(const WaveModel& model) {
         crc.add(model.layers[index].relief->elevation);
         if (!model.scenario.layers[index].manningGrid.empty())
             crc.add(model.setup.layers[index].manning);
+        if (!model.setup.layers[index].crests.empty())
+            crc.add(model.setup.layers[index].crests);
     }
+    for (const std::vector<Outline>& outlines : model.outlines)
+        for (const Outline& outline : outlines)
+            for (const std::vector<LonLat>& ring : outline)
+                for (const LonLat corner : ring) // As floats, since they may have been reprojected.
+                    crc.numbers({static_cast<float>(corner.lon), static_cast<float>(corner.lat)});
     return std::uint64_t{checksumVersion - 1} << 32 | crc.value();
 }
 

@@ -9,6 +9,7 @@
 #include "core/io/records/reader.h"
 #include "core/run/limits.h"
 #include "core/session/checksum.h"
+#include "core/session/scenario/land.h"
 #include "core/wave/source/ground_motion.h"
 #include "core/wave/source/landslide.h"
 #include "kernels/api/error.h"
@@ -252,8 +253,10 @@ void applySource(WaveModel& model, const WaveModel* earlier, const Placement& pl
                 fillLayer(model, index, groups, requireDevice("cpu")); // The result is the same.
             }
         }
-        include(*model.layers[index].displacement);
     }
+    settleLand(model, earlier);
+    for (const WaveLayer& layer : model.layers)
+        include(*layer.displacement);
     if (const std::optional<IncomingWave>& incoming = model.scenario.source.waveMaker) {
         model.setup.maker = makeWaveMaker(*incoming, model);
         include(model.setup.maker->metres);

@@ -49,10 +49,10 @@ private:
     }
 
     void addRunUps(std::size_t layer) {
-        std::erase_if(m_runUps, [&](const RunUp& coarser) { return contains(m_model->grid(layer), coarser.position); });
         const std::vector<float> maxHeight = m_caseRun.simulation().read(layer, WaveField::MaxHeight);
-        std::ranges::copy(traceInundation(*m_model->layers[layer].relief, 0, maxHeight).runUps,
-                          std::back_inserter(m_runUps));
+        std::ranges::copy(
+            traceInundation(*m_model, layer, {maxHeight, m_model->setup.layers[layer].initial->depth}).runUps,
+            std::back_inserter(m_runUps));
     }
 
     std::shared_ptr<const WaveModel> m_model;

@@ -4,6 +4,7 @@
 #include "core/io/text/markup.h"
 #include "core/map/field_scale.h"
 #include "core/map/figure.h"
+#include "core/wave/analysis/inundation.h"
 #include "core/wave/geo/cell_size.h"
 #include "kernels/api/error.h"
 
@@ -79,17 +80,17 @@ std::string summary(const StoredRun& run, const Json& json) {
     for (const std::string& warning : model.warnings)
         text += paragraph(warning, "warning");
 
-    const auto area = [](double m2) {
-        return m2 < 1e4 ? fmt::format("{:.4g} m²", m2) : fmt::format("{:.4g} km²", m2 / 1e6);
-    };
     std::vector<Row> rows;
     for (const Json& layer : json.at("layers")) {
         const Grid& grid = model.grid(rows.size());
         rows.push_back({model.scenario.layers[rows.size()].name, fmt::format("{} × {}", grid.nx, grid.ny),
                         formatCellSize(grid), model.wetsAndDries(rows.size()) ? "nonlinear" : "linear",
                         run.costs[rows.size()].device, figure(layer, "max_height_m", metres),
-                        figure(layer, "max_runup_m", metres), figure(layer, "flooded_area_m2", area)});
+                        figure(layer, "max_runup_m", metres), figure(layer, "flooded_area_m2", formatArea)});
     }
+    if (rows.size() > 1 && json.contains("flooded_area_m2"))
+        rows.push_back({"In all", "", "", "", "", "", figure(json, "max_runup_m", metres),
+                        figure(json, "flooded_area_m2", formatArea)});
     return text +
            table({"Layer", "Cells", "Cell size", "Equations", "Device", "Highest water", "Run-up", "Flooded"}, rows);
 }

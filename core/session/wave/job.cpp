@@ -348,7 +348,11 @@ private:
     }
 
     void traceFlooding(std::size_t layer, const std::vector<float>& maxHeight) {
-        Inundation inundation = traceInundation(*m_model.layers[layer].relief, m_model.scenario.tideMetres, maxHeight);
+        const std::vector<float> depth = m_simulation->read(layer, WaveField::Depth);
+        Inundation inundation = traceInundation(m_model, layer, {maxHeight, depth});
+        m_summary.layers[layer].floodWarning = describeFloodAtEdge(m_model, layer, {maxHeight, depth});
+        if (!m_summary.layers[layer].floodWarning.empty())
+            m_context.warnings.push(m_summary.layers[layer].floodWarning);
         m_summary.layers[layer].floodedSquareMetres = inundation.floodedSquareMetres;
         m_summary.layers[layer].highestRunUp = inundation.highest();
         if (m_folder && m_model.scenario.products.contains(Product::Inundation))

@@ -93,6 +93,11 @@ ReplayRecorder::ReplayRecorder(const std::filesystem::path& folder, const WaveMo
                           layer.initial->equations == Equations::Linear ? std::span<const float>()
                                                                         : layer.initial->depth,
                           exponent, io::Rounding::Nearest);
+        // And what starts dry below the tide, if any does.
+        if (std::ranges::any_of(model.layers, [](const WaveLayer& layer) { return layer.lowland != nullptr; }))
+            for (const WaveLayer& layer : model.layers)
+                io::packLayer(record, 1, layer.lowland ? layer.lowland->map() : std::vector<float>(), 0,
+                              io::Rounding::Nearest);
         return record;
     });
 }

@@ -149,6 +149,9 @@ Json describeLayer(const WaveModel& model, const LongitudeFrame& frame, std::siz
                   {"time_step_s", model.setup.stepSeconds / model.setup.stepsPerTopStep(index)},
                   {"step_limit_s", model.setup.layers[index].limit.seconds},
                   {"memory_bytes", deviceBytes(model.setup, index)}});
+    if (const Lowland* lowland = model.layers[index].lowland.get(); model.wetsAndDries(index))
+        layer.update({{"dry_lowland_m2", lowland ? lowland->squareMetres : 0},
+                      {"crest_faces", model.setup.layers[index].crests.size()}});
     for (const WaveMap& map : mapsOf(model, index))
         layer["maps"].push_back(map.quantity.name);
     return layer;
@@ -171,6 +174,16 @@ Json describeStrips(const WaveLayerSummary& layer) {
     return {{"halo_rows", layer.layout.haloRows}, {"halo_steps", layer.layout.haloSteps}, {"strips", strips}};
 }
 
+Json describeFlood(const WaveModel& model, const LongitudeFrame& frame, double area,
+                   const std::optional<RunUp>& runUp) {
+    Json json{{"flooded_area_m2", area}};
+    if (runUp) {
+        json["max_runup_m"] = runUp->heightMetres;
+        json.update(describePosition(model, "max_runup_", frame.of(runUp->position)));
+    }
+    return json;
+}
+
 Json describeResults(const WaveModel& model, const LongitudeFrame& frame, const WaveSummary& summary,
                      std::size_t index) {
     const WaveLayerSummary& layer = summary.layers[index];
@@ -184,12 +197,19 @@ Json describeResults(const WaveModel& model, const LongitudeFrame& frame, const 
     json["max_height_m"] = layer.maxHeightMetres;
     json.update(describePosition(model, "max_height_", frame.of(layer.maxHeightPosition)));
     if (model.wetsAndDries(index))
-        json["flooded_area_m2"] = layer.floodedSquareMetres;
-    if (layer.highestRunUp) {
-        json["max_runup_m"] = layer.highestRunUp->heightMetres;
-        json.update(describePosition(model, "max_runup_", frame.of(layer.highestRunUp->position)));
-    }
+        json.update(describeFlood(model, frame, layer.floodedSquareMetres, layer.highestRunUp));
+    if (!layer.floodWarning.empty())
+        json["flood_warning"] = layer.floodWarning;
     return json;
+}
+
+/// The model's, and then those that the run has left with its layers.
+Json describeWarnings(const WaveModel& model, const Json& layers) {
+    Json warnings = model.warnings;
+    for (const Json& layer : layers)
+        if (layer.contains("flood_warning"))
+            warnings.push_back(layer["flood_warning"]);
+    return warnings;
 }
 
 /// The highest observed sample from the modelled arrival on: before that, a buoy records the shaking of the ground.
@@ -275,7 +295,9 @@ std::string rescoredReport(const std::string& report, const WaveModel& model, co
     for (std::size_t index = 0; index < model.scenario.gauges.size(); ++index)
         if (const Json gauge = describeGauge(model, frame, &summary, index); gauge.contains("score"))
             json["gauges"][index]["score"] = gauge["score"];
-    json.update({{"inputs", describeInputs(model)}, {"notes", model.notes}, {"warnings", model.warnings}});
+    json.update({{"inputs", describeInputs(model)},
+                 {"notes", model.notes},
+                 {"warnings", describeWarnings(model, json["layers"])}});
     return textOf(json);
 }
 
@@ -302,6 +324,9 @@ std::string describeWave(const WaveModel& model, const WaveSummary* summary) {
                               {"gained_m3", volume->gained},
                               {"drained_m3", volume->drained},
                               {"relative_error", volume->error()}};
+        if (summary->status != "failed" &&
+            std::ranges::count(scenario.layers, Equations::Nonlinear, &Layer::equations) > 0)
+            json.update(describeFlood(model, frame, summary->floodedSquareMetres(), summary->highestRunUp()));
     }
     json["settings"] = describeSettings(model);
     json["inputs"] = describeInputs(model);
@@ -311,11 +336,13 @@ std::string describeWave(const WaveModel& model, const WaveSummary* summary) {
         if (summary)
             json["layers"].back().update(describeResults(model, frame, *summary, index));
     }
+    for (const Polygon& polygon : scenario.polygons)
+        json["polygons"].push_back(withKeys({}, polygon, scenario));
     json["gauges"] = Json::array();
     for (std::size_t index = 0; index < scenario.gauges.size(); ++index)
         json["gauges"].push_back(describeGauge(model, frame, summary, index));
     json["notes"] = model.notes;
-    json["warnings"] = model.warnings;
+    json["warnings"] = describeWarnings(model, json["layers"]);
     return textOf(json);
 }
 

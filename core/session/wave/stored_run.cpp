@@ -128,7 +128,7 @@ std::shared_ptr<WaveModel> modelOf(const StoredJson& json, const fs::path& folde
         throw InputError(fmt::format("{} is cut short.", replay.string()));
     const std::size_t layers = json.at("layers").size();
     std::vector<io::ReplayLayer> ground = io::readReplayLayers(replay, records[1]);
-    requireMatch(!ground.empty() && ground.size() == 2 * layers, folder);
+    requireMatch(!ground.empty() && (ground.size() == 2 * layers || ground.size() == 3 * layers), folder);
     for (std::size_t layer = 0; layer < layers; ++layer) {
         requireMatch(io::canNameLayer(json.at("layers").at(layer).at("name")), folder); // Its maps are read from there.
         addLayer(*model, json.at("layers").at(layer), std::move(ground[layer].values),
@@ -139,6 +139,10 @@ std::shared_ptr<WaveModel> modelOf(const StoredJson& json, const fs::path& folde
                 grid.size() == model->layers[layer].relief->elevation.size() &&
                 (!model->wetsAndDries(layer) || grid.size() == model->setup.layers[layer].initial->depth.size()),
             folder);
+        if (const std::size_t third = 2 * layers + layer; third < ground.size() && !ground[third].values.empty()) {
+            requireMatch(ground[third].values.size() == grid.size(), folder);
+            model->layers[layer].lowland = Lowland::fromMap(ground[third].values);
+        }
     }
     findProducts(*model, json.at("layers"));
     for (const StoredJson& gauge : json.at("gauges"))

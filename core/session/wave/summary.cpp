@@ -54,6 +54,21 @@ void WaveSummary::include(const WaveModel& model, const GaugeRows& rows) {
     steps = rows.firstStep + rows.steps - 1;
 }
 
+double WaveSummary::floodedSquareMetres() const {
+    double area = 0;
+    for (const WaveLayerSummary& layer : layers)
+        area += layer.floodedSquareMetres;
+    return area;
+}
+
+std::optional<RunUp> WaveSummary::highestRunUp() const {
+    Inundation all;
+    for (const WaveLayerSummary& layer : layers)
+        if (layer.highestRunUp)
+            all.runUps.push_back(*layer.highestRunUp);
+    return all.highest();
+}
+
 std::vector<std::string> WaveSummary::devices() const {
     std::vector<std::string> ids;
     for (const WaveLayerSummary& layer : layers)

@@ -14,8 +14,9 @@ struct WaveLayerSummary {
     double stepSeconds = 0;              ///< Of computing, for one top-layer step.
     double maxHeightMetres = 0;
     wave::LonLat maxHeightPosition;
-    double floodedSquareMetres = 0;
+    double floodedSquareMetres = 0; ///< Outside its nests, as is its run-up.
     std::optional<wave::RunUp> highestRunUp;
+    std::string floodWarning; ///< It may be empty.
 };
 
 /// What a run came to, whether or not it reached its end.
@@ -35,6 +36,8 @@ struct WaveSummary {
 
     /// Brings the gauges' extremes and arrivals up to date.
     void include(const WaveModel& model, const wave::GaugeRows& rows);
+    [[nodiscard]] double floodedSquareMetres() const;
+    [[nodiscard]] std::optional<wave::RunUp> highestRunUp() const;
     /// Each once, in the order of the layers.
     [[nodiscard]] std::vector<std::string> devices() const;
     /// Counting every substep of every layer.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/wave/scenario/relief.h"
+#include "core/wave/setup/model.h"
 
 namespace lamina::wave {
 
@@ -8,7 +8,8 @@ namespace lamina::wave {
 struct RunUp {
     LonLat position;
     float heightMetres = 0; ///< Of the water, above still water.
-    float groundMetres = 0; ///< Before the earthquake, above the relief's datum.
+    float groundMetres = 0; ///< Likewise, as the earthquake left it.
+    float reliefMetres = 0; ///< The ground before the earthquake, above the relief's datum.
 };
 
 struct Inundation {
@@ -20,7 +21,19 @@ struct Inundation {
     [[nodiscard]] std::optional<RunUp> highest() const;
 };
 
-/// `maxHeight` is NaN where the water never was. Land is what stood above the tide before the earthquake.
-Inundation traceInundation(const Relief& relief, double tideMetres, std::span<const float> maxHeight);
+/// A nonlinear layer's fields at the end of a run.
+struct FloodFields {
+    std::span<const float> maxHeight; ///< NaN where the water never was.
+    std::span<const float> depth;     ///< As WaveField::Depth.
+};
+
+/// Of the cells that the layer computes itself: those under its nests are theirs to count.
+Inundation traceInundation(const WaveModel& model, std::size_t layer, FloodFields fields);
+
+/// A warning, if the flood has reached an edge of the layer that cuts it short; or else empty.
+std::string describeFloodAtEdge(const WaveModel& model, std::size_t layer, FloodFields fields);
+
+/// "850 m²", "1.25 km²".
+std::string formatArea(double squareMetres);
 
 } // namespace lamina::wave

@@ -139,6 +139,8 @@ Keys rowsOf(Layer& layer, const Scenario& scenario) {
         number("wall_depth_m", layer.wallDepthMetres, -9000, 11'000, "m")
             .when(!linear, "\"{}\" is for nonlinear layers. Here, give \"min_depth_m\".")
             .shown("Wall at", "Shallower cells are a wall").unset("none: it floods"),
+        member("crests", layer.keepsCrests).when(!linear && scenario.numerics() == Numerics::Usual)
+            .shown("Keep crests", "Of walls and dikes in relief that is finer than the cells"),
         choice("comcot_snapshots", layer.comcotSnapshots, words::comcotSnapshots).when(scenario.comcotOutput)
             .shown("Snapshots", "Among COMCOT's files"),
     };
@@ -161,6 +163,19 @@ Keys rowsOf(ReliefFile& file, const Scenario&) {
         member("column", file.column).unset(asFileSays)
             .shown("Column", "Of the heights, in a list of points: its title, or its number from 1"),
         member("crs", file.crs).shown("CRS", "Such as EPSG:32654, for a file that names none").unset(asFileSays),
+    };
+}
+
+Keys rowsOf(Polygon& polygon, const Scenario&) {
+    std::vector<double> numbers;
+    for (const LonLat& point : polygon.points)
+        numbers.insert(numbers.end(), {point.lon, point.lat});
+    return {
+        member("name", polygon.name).changesNoResult().shown("Name"),
+        member("file", polygon.file).countedAsRead(),
+        byHand("points", numbers.empty() ? KeyValue() : numbers),
+        choice("starts", polygon.starts, words::wetness).unset("Wet if the sea reaches it")
+            .shown("Starts", "The ground in it that lies below still water").labelled("Wet|Dry"),
     };
 }
 
@@ -285,6 +300,7 @@ template Keys keysOf(Scenario&, const Scenario&);
 template Keys keysOf(Layer&, const Scenario&);
 template Keys keysOf(ReliefFile&, const Scenario&);
 template Keys keysOf(ReliefRequest&, const Scenario&);
+template Keys keysOf(Polygon&, const Scenario&);
 template Keys keysOf(Source&, const Scenario&);
 template Keys keysOf(LonLat&, const Scenario&);
 template Keys keysOf(Fault&, const Scenario&);
@@ -319,6 +335,7 @@ void forEachTable(Scenario& scenario, const std::function<void(const std::string
         each(files, layer.bathymetry.overlays);
         one(fmt::format("{}.{}", files, layer.bathymetry.overlays.size() + 1), layer.bathymetry);
     }
+    each("polygon", scenario.polygons);
     each("gauge", scenario.gauges);
     for (std::size_t index = 0; index < scenario.gauges.size(); ++index) {
         if (scenario.gauges[index].observed.empty())

@@ -13,7 +13,12 @@ struct Relief {
     std::vector<std::string> notes;    ///< What was done to the files' values, as users would expect.
     bool signAssumed = false;          ///< Neither the main file nor the scenario says which way is positive.
     std::vector<std::string> readings; ///< By file, as the request lists them: which values, unit and sign were read.
+    std::vector<Grid> fileCells;       ///< Likewise: its own cells, in the layer's coordinates.
+    bool reprojected = false;          ///< Any of the files is.
 };
+
+/// The rings of a polygon: its outside and its holes. None repeats its first point.
+using Outline = std::vector<std::vector<LonLat>>;
 
 /// True if the cells go right round the Earth, perhaps with the first meridian repeated.
 bool wrapsAround(const Grid& grid);

@@ -68,10 +68,23 @@ struct Layer {
     std::filesystem::path manningGrid; ///< Nonlinear only.
     Terms terms;
     std::optional<double> wallDepthMetres; ///< Nonlinear only: shallower cells are walls, so nothing floods.
+    bool keepsCrests = true;               ///< Nonlinear only: those of relief that is finer than its cells.
     std::optional<int> substeps;           ///< Of a nest, in each of its parent's steps; more if it needs them.
     ComcotSnapshots comcotSnapshots = ComcotSnapshots::Surface;
 
     bool operator==(const Layer&) const = default;
+};
+
+enum class Wetness { Wet, Dry };
+
+/// An area, and what is changed in it. Where polygons overlap, the later counts.
+struct Polygon {
+    std::string name;
+    std::filesystem::path file;    ///< All the polygons of a vector file;
+    std::vector<LonLat> points;    ///< or else one ring.
+    std::optional<Wetness> starts; ///< Of the ground below still water, on nonlinear layers.
+
+    bool operator==(const Polygon&) const = default;
 };
 
 /// How far the sea floor has risen by a time.
@@ -181,6 +194,7 @@ struct Scenario {
     std::set<Product> products{Product::FlowDepth, Product::Inundation};
     Source source;
     std::vector<Layer> layers;
+    std::vector<Polygon> polygons;
     std::vector<Gauge> gauges;
     /// Where the last of the gauges came from. Saving keeps the link only while they are as that file has them.
     std::filesystem::path gaugeList;

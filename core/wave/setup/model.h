@@ -7,12 +7,35 @@
 
 namespace lamina {
 
+namespace wave {
+struct Sills;
+}
+
+/// The ground of a layer that lies below still water, but starts dry.
+struct Lowland {
+    std::vector<bool> cells;
+    double squareMetres = 0;
+    Cell deepest;                    ///< Of its largest basin.
+    std::optional<Cell> besideWater; ///< One that a polygon keeps dry, with nothing to hold the water back.
+    /// The layer as it would be with water there, for a later model to start from.
+    std::shared_ptr<const wave::InitialState> filled;
+    std::shared_ptr<const std::vector<float>> filledDisplacement;
+
+    /// For storing: one in its cells, and zero elsewhere.
+    [[nodiscard]] std::vector<float> map() const { return {cells.begin(), cells.end()}; }
+    static std::shared_ptr<const Lowland> fromMap(const std::vector<float>& map) {
+        return std::make_shared<Lowland>(Lowland{std::vector<bool>(map.begin(), map.end())});
+    }
+};
+
 /// A layer's ground, and what the source does to it.
 struct WaveLayer {
     std::shared_ptr<const wave::Relief> relief;
     /// m: how far the source lifts the sea in all. NaN on land.
     std::shared_ptr<const std::vector<float>> displacement;
-    std::uint32_t upliftChecksum = 0; ///< Of what was read from the source's grids.
+    std::uint32_t upliftChecksum = 0;         ///< Of what was read from the source's grids.
+    std::shared_ptr<const wave::Sills> sills; ///< Null unless it floods and keeps crests.
+    std::shared_ptr<const Lowland> lowland;   ///< Null if there is none.
 };
 
 /// A scenario with its files read and checked, ready to show or run.
@@ -21,7 +44,8 @@ struct WaveModel {
     wave::Setup setup;
     std::vector<WaveLayer> layers;   ///< As in the scenario and the set-up.
     std::vector<wave::Fault> faults; ///< The scenario's own, then those of its table, in the layers' coordinates.
-    std::vector<std::vector<wave::Sample>> observed; ///< By gauge.
+    std::vector<std::vector<wave::Outline>> outlines; ///< By polygon, in the layers' coordinates.
+    std::vector<std::vector<wave::Sample>> observed;  ///< By gauge.
     /// Which columns, units and zones were read: of each gauge's record, the table of faults and the wave maker's
     /// series.
     std::vector<std::string> recordReadings;
@@ -44,10 +68,13 @@ struct WaveModel {
     }
     /// The first, for a point outside them all.
     [[nodiscard]] std::size_t finestLayerAt(wave::LonLat point) const;
-    /// Whether a cell stood above the tide before the earthquake.
+    /// Whether a cell was dry before the earthquake.
     [[nodiscard]] bool isLand(std::size_t layer, std::size_t cell) const {
-        return !(layers[layer].relief->elevation[cell] < scenario.tideMetres);
+        const Lowland* lowland = layers[layer].lowland.get();
+        return !(layers[layer].relief->elevation[cell] < scenario.tideMetres) || (lowland && lowland->cells[cell]);
     }
+    /// By cell: whether a nest computes it instead.
+    [[nodiscard]] std::vector<bool> cellsUnderNests(std::size_t layer) const;
 };
 
 } // namespace lamina

@@ -73,6 +73,28 @@ std::string layerProblem(const Setup& setup, std::size_t index) {
                             initial.grid.ny == layer.nest->window.ny * layer.nest->ratio));
 }
 
+/// A gauge reads no cell that a crest above still water parts from its own. Returns how many it has lost.
+std::size_t eraseSharesBehindCrests(const LayerSetup& layer, GaugeSite& site) {
+    if (site.shares.empty())
+        return 0;
+    const Cell own = std::ranges::max(site.shares, {}, &GaugeSite::Share::weight).cell;
+    const InitialState& initial = *layer.initial;
+    const auto isClosed = [&](Cell a, Cell b) {
+        const Cell first{std::min(a.i, b.i), std::min(a.j, b.j)};
+        const float lowestSill =
+            initial.depth[initial.grid.index(first)] -
+            std::min({initial.depth[initial.grid.index(a)], initial.depth[initial.grid.index(b)], 0.0F});
+        return a != b && std::ranges::any_of(layer.crests, [&](const Crest& crest) {
+                   return crest.cell == first && crest.side == (a.j == b.j ? Side::East : Side::North) &&
+                          crest.sill > lowestSill;
+               });
+    };
+    return std::erase_if(site.shares, [&](const GaugeSite::Share& share) {
+        const auto isClosedBy = [&](Cell corner) { return isClosed(own, corner) || isClosed(corner, share.cell); };
+        return isClosedBy({share.cell.i, own.j}) && isClosedBy({own.i, share.cell.j});
+    });
+}
+
 void checkBoundaries(const Setup& setup) {
     const Grid& grid = setup.grid(0);
     const auto is = [&](Side side, Boundary boundary) { return setup.boundaries[static_cast<int>(side)] == boundary; };
@@ -125,6 +147,7 @@ WaveStageSpec Setup::stageSpec(std::size_t index) const {
     spec.stepsPerTopStep = stepsPerTopStep(index);
     spec.stepSeconds = stepSeconds / spec.stepsPerTopStep;
     spec.manning = layer.manning;
+    spec.crests = layer.crests;
     spec.motions = layer.motions;
     spec.maker = layer.nest ? std::nullopt : maker;
     spec.tracking = tracking;
@@ -165,6 +188,8 @@ GaugeSite locateGauge(const Setup& setup, LonLat position) {
     const InitialState& initial = *setup.layers[finest].initial;
     GaugeSite site = locateGauge(initial.grid, initial.depth, position, initial.equations);
     site.layer = finest;
+    if (site.state == GaugeState::InWater && !initial.isWet(initial.grid.index(nearestCell(initial.grid, position))))
+        site.state = GaugeState::Ashore;
 
     // Beside a nest, the layer does not compute the cells on the other side.
     const auto covered = [&](const GaugeSite::Share& share) {
@@ -173,7 +198,7 @@ GaugeSite locateGauge(const Setup& setup, LonLat position) {
                    layer.nest->window.contains(share.cell);
         });
     };
-    if (std::erase_if(site.shares, covered) == 0)
+    if (eraseSharesBehindCrests(setup.layers[finest], site) + std::erase_if(site.shares, covered) == 0)
         return site;
     float total = 0;
     for (const GaugeSite::Share& share : site.shares)

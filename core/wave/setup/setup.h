@@ -19,6 +19,7 @@ struct LayerSetup {
     int substeps = 1;                 ///< In each step of its parent. planSteps sets it.
     std::optional<int> askedSubsteps; ///< What planSteps takes, unless that is unstable.
     StepLimit limit;                  ///< With room for the wave to grow. planSteps sets it.
+    std::vector<Crest> crests;        ///< Nonlinear only.
 };
 
 /// All that decides a simulation's result.

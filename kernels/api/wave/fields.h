@@ -11,7 +11,7 @@
     X(MaxDepth,        maxDepth,        ShownOnceWet, false, true)  /* m of water. */                                  \
     X(MaxSpeed,        maxSpeed,        ShownOnceWet, false, false) /* m/s. */                                         \
     X(MaxMomentumFlux, maxMomentumFlux, ShownOnceWet, false, false) /* m3/s2: depth times speed squared. */            \
-    X(FloodDuration,   floodSteps,      ShownFlooded, true,  true)  /* s under water, for ground above still water. */
+    X(FloodDuration,   floodSteps,      ShownFlooded, true,  true)  /* s under water, for ground that started dry. */
 // clang-format on
 
 #ifndef __OPENCL_VERSION__

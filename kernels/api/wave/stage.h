@@ -32,6 +32,19 @@ struct FloorMotion {
     std::vector<float> surface; ///< What the water's surface gains, if that differs (a filtered source); or empty.
 };
 
+/// The top of a wall or ridge that water must cross at a face of a nonlinear layer. Its heights are metres above the
+/// ground of `cell`, and so move with that.
+struct Crest {
+    Cell cell;
+    Side side = Side::East; ///< East or north, unless the face is on a nest's seam.
+    float sill = 0;         ///< Of its low part.
+    float top = 0;          ///< Of the rest.
+    float gap = 1;          ///< The low part's share.
+    float length = 1;       ///< Over the face's. The faces along an oblique wall are longer than the wall.
+
+    bool operator==(const Crest&) const = default;
+};
+
 /// What is recorded at every step.
 struct Tracking {
     /// m; at least one, and at most mostArrivalThresholds. A wave has arrived once the stored surface is this far from
@@ -95,7 +108,7 @@ struct WaveStageSpec {
     Equations equations = Equations::Linear;
     Numerics numerics = Numerics::Usual;
     Boundaries boundaries = allSides(Boundary::Open); ///< Where the region meets the edge of the grid.
-    std::optional<EdgeCourants> edgeCourants; ///< The whole layer's, for a strip.
+    std::optional<EdgeCourants> edgeCourants;         ///< The whole layer's, for a strip.
     int spongeCells = 20;
     Terms terms;
     double stepSeconds = 0;
@@ -104,6 +117,7 @@ struct WaveStageSpec {
     std::span<const float> velocityEast;  ///< m/s on the faces at step 0, or empty for rest.
     std::span<const float> velocityNorth; ///< Likewise.
     std::span<const float> manning;       ///< Nonlinear only: none, one value, or one for each cell.
+    std::span<const Crest> crests;        ///< Nonlinear only: at most one for a face.
     std::span<const FloorMotion> motions;
     std::optional<WaveMaker> maker;
     Tracking tracking;

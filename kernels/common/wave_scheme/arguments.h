@@ -44,7 +44,7 @@ namespace lamina::scheme::shared {
     WAVE_CELL_KERNELS(X) X(linearMass) X(linearNorth) X(linearEast) X(driveEdge) X(offerRing) X(driveSeam)             \
     X(closeRing) X(fillWindow) X(startCells) X(startFlow) X(startDamping) X(extendEdges) X(moveFloor) X(dampBand)      \
     X(wrapColumns) X(sampleProbes) X(reduceView) X(advanceClock) X(stashSingleStepZone) X(returnSingleStepZone)        \
-    X(sumWater) X(liftGround)
+    X(sumWater) X(liftGround) X(limitCrests) X(undampCrests)
 // clang-format on
 
 /// The weights of a row's fluxes in the mass equation.
@@ -55,7 +55,8 @@ struct __attribute__((aligned(16))) MassRow {
     float open; ///< dt / dy on COMCOT's open south or north edge of a linear layer; otherwise zero.
 };
 
-/// The weights of the surface slope (times the sum of two depths), and of the four cross fluxes in COMCOT's Coriolis term.
+/// The weights of the surface slope (times the sum of two depths), and of the four cross fluxes in COMCOT's Coriolis
+/// term.
 struct __attribute__((aligned(16))) MomentumRow {
     float slopeEast;
     float slopeNorth;
@@ -80,7 +81,7 @@ struct __attribute__((aligned(16))) CoriolisRow {
 };
 
 struct __attribute__((aligned(16))) AbsorbingRow {
-    float loss;     ///< The share that a step takes, of the part of the surface that came through north and south faces.
+    float loss; ///< The share that a step takes, of the part of the surface that came through north and south faces.
     float faceKeep; ///< What it leaves of the flux through the north faces.
     float mixing;   ///< The share of the other part that joins the absorbed one.
     float unused;
@@ -103,6 +104,18 @@ struct Probe {
     int i;
     int j;
     int slot; ///< Its place in a row of samples.
+};
+
+/// As in Crest. A length of zero is no crest.
+struct CrestProfile {
+    float sill, top, gap, length;
+};
+
+struct CrestFace {
+    int i;
+    int j;
+    int north; ///< Or else it is the cell's east face.
+    struct CrestProfile profile;
 };
 
 enum TileFlag {
@@ -248,6 +261,9 @@ struct WaveArguments {
     long survey; ///< A BlockSurvey for each block.
     long tiles, pieces;
     long stash;
+    long crests;     ///< CrestFaces.
+    long seamCrests; ///< A CrestProfile for each of a nest's outer faces.
+    long crestCount;
     long fieldSize;
     int nx, ny, pitch;
     int wrap; ///< Columns on each side that repeat those of the other.
@@ -260,7 +276,7 @@ struct WaveArguments {
     float firstThreshold, wetDepth, uniformDrag, stepOverDy, dyOverStep;
     float dampingRate;
     float dampedDepth; ///< As dampedDepths, for waves that run along columns.
-    int step; ///< The one being taken, from 1.
+    int step;          ///< The one being taken, from 1.
     int stepsPerSample;
     float divergenceLimit;
 

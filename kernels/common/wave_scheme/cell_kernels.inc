@@ -155,9 +155,13 @@ LAMINA_CELL void trackProducts(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
         return;
     if (a->maxDepth != 0)
         raiseRecord(m + a->maxDepth + cell, water);
-    if (a->floodSteps != 0 && anyOf(depth <= splat(0)))
-        store(m + a->floodSteps + cell,
-              load(m + a->floodSteps + cell) + choose(both(water > splat(0), depth <= splat(0)), splat(1), splat(0)));
+    if (a->floodSteps != 0) {
+        const Real atRest = choose(depth > splat(0), load(m + a->rest + cell) + depth, splat(0));
+        if (anyOf(atRest <= splat(a->wetDepth)))
+            store(m + a->floodSteps + cell,
+                  load(m + a->floodSteps + cell) +
+                      choose(both(water > splat(0), atRest <= splat(a->wetDepth)), splat(1), splat(0)));
+    }
     if (a->maxSpeed == 0 && a->maxMomentumFlux == 0)
         return;
     const Real east = centred(m, a, cell, a->nonlinear ? a->velocityEast : a->east, 1);

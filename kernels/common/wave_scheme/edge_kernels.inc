@@ -44,6 +44,12 @@ LAMINA_CELL float waterAt(LAMINA_MEMORY m, LAMINA_STAGE a, long cell) {
     return positivePart(waterOf(m[a->surface + cell], m[a->depth + cell]));
 }
 
+/// Below still water, and not dry as the sources alone leave it.
+LAMINA_CELL bool isSea(LAMINA_MEMORY m, LAMINA_STAGE a, long cell) {
+    const float depth = m[a->depth + cell];
+    return depth > 0 && (a->comcot || !a->nonlinear || m[a->rest + cell] + depth > lesser(a->wetDepth, 0.5F * depth));
+}
+
 /// Of the flux through one side of a cell, in its mass equation.
 LAMINA_CELL float sideWeight(struct MassRow row, int side) {
     return side < 2 ? row.east : side == 2 ? row.south : row.north;
@@ -101,7 +107,7 @@ LAMINA_CELL float radiatedFlux(LAMINA_MEMORY m, LAMINA_STAGE a, struct EdgeCell 
     const float depth = m[a->depth + edgeCell.cell];
     const float water = a->nonlinear ? waterAt(m, a, edgeCell.cell) : depth;
     const float speed = root(WAVE_GRAVITY * water);
-    if (depth <= 0)
+    if (!isSea(m, a, edgeCell.cell))
         return water * speed; // Off the edge of the land, as over a weir.
     const float still = root(WAVE_GRAVITY * depth);
     const float entering = a->nonlinear ? root(WAVE_GRAVITY * positivePart(depth + incoming)) : still;
@@ -130,7 +136,7 @@ LAMINA_CELL void driveEdge(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
         return;
     const float surface = m[a->surface + edgeCell.cell];
     const float weight = sideWeight(massRowOf(m, a, edgeCell.j), edgeCell.side);
-    float outflow = kind == EdgeImposed && depth > 0
+    float outflow = kind == EdgeImposed && isSea(m, a, edgeCell.cell)
                         ? (surface - a->edge.level - innerLoss(m, a, edgeCell.i, edgeCell.j, -INFINITY)) / weight
                         : radiatedFlux(m, a, edgeCell, kind == EdgeIncoming ? a->edge.level : 0, weight);
     outflow = lesser(outflow, spareFlux(m, a, edgeCell));
@@ -238,7 +244,10 @@ LAMINA_CELL void driveSeam(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
         const float leak = lesser(0.5F * root(WAVE_GRAVITY * leaking), 0.15F / stepOverCell) *
                            (greater(level, sill) - greater(inside, sill));
         const float wanted = velocity * passing + leak;
-        const float flux = greater(lesser(wanted, mostInflow), -spareFlux(m, a, edgeCell));
+        const struct Column outside = {ring.depth, level, positivePart(level + ring.depth)};
+        const float passes = overSeamCrest(m, a, face, outside, columnOf(m[a->surface + edgeCell.cell], depth), wanted,
+                                           leaking, stepOverCell);
+        const float flux = greater(lesser(passes, mostInflow), -spareFlux(m, a, edgeCell));
         velocity = passing <= 0 ? 0 : flux == wanted ? velocity : velocity * (flux / wanted);
         m[a->seam.velocity + face] = velocity;
         setInflow(m, a, edgeCell, flux, velocity);

@@ -116,7 +116,7 @@ LAMINA_CELL void dampBand(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const int j = a->window.j + y;
     const long cell = cellAt(a, a->window.i + x, j);
     const float depth = m[a->depth + cell];
-    if (depth <= 0)
+    if (!isSea(m, a, cell))
         return;
     const int side = a->sponge.side;
     const int inside =
@@ -161,7 +161,7 @@ LAMINA_CELL bool isShown(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, float value
     switch (a->view.shown) {
     case ShownWet: return holdsWater(m, a, cell);
     case ShownOnceWet: return !a->nonlinear || m[a->maxHeight + cell] > -INFINITY;
-    case ShownSea: return depth > 0;
+    case ShownSea: return isSea(m, a, cell);
     case ShownFlooded: return value > 0;
     case ShownArrived: return value < INFINITY;
     default: return a->view.shown == ShownGround;

@@ -36,6 +36,7 @@ using std::fabs, std::fma, std::sqrt;
 #include "kernels/common/wave_scheme/damping_kernels.inc"
 #include "kernels/common/wave_scheme/absorbing_kernels.inc"
 #include "kernels/common/wave_scheme/linear_kernels.inc"
+#include "kernels/common/wave_scheme/weir_kernels.inc"
 #include "kernels/common/wave_scheme/edge_kernels.inc"
 #include "kernels/common/wave_scheme/field_kernels.inc"
 // clang-format on

@@ -36,6 +36,8 @@ Damping::Damping(const WaveMemory& memory) : m_memory(memory), m_pieces(memory.a
 void Damping::startField(const WaveStageSpec& spec, WaveExecutor& executor) const {
     WaveArguments a = m_memory.arguments;
     executor.launch(WaveKernel::startDamping, a, a.window.nx, a.window.ny);
+    if (a.crestCount > 0)
+        executor.launch(WaveKernel::undampCrests, a, static_cast<int>(a.crestCount), 1);
     a.fill = {a.damping, 0};
     const auto clear = [&](CellWindow window) {
         a.window = m_memory.placed(withinRegion(spec, window));
@@ -46,8 +48,8 @@ void Damping::startField(const WaveStageSpec& spec, WaveExecutor& executor) cons
         if (spec.seam || absorbingCells(spec, side) > 0 || edgeKind(spec, side) != EdgeClosed)
             clear(bandOf(m_memory.whole, side, undampedCells));
     for (const CellWindow& nest : spec.nests)
-        clear({nest.i - undampedCells, nest.j - undampedCells, nest.nx + 2 * undampedCells,
-               nest.ny + 2 * undampedCells});
+        clear(
+            {nest.i - undampedCells, nest.j - undampedCells, nest.nx + 2 * undampedCells, nest.ny + 2 * undampedCells});
 }
 
 void Damping::load(const WaveStageSpec& spec, WaveExecutor& executor, WaveArguments& now) {
@@ -60,7 +62,8 @@ void Damping::load(const WaveStageSpec& spec, WaveExecutor& executor, WaveArgume
     std::vector<float> alongRows(whole.ny);
     for (int j = 0; j < whole.ny; ++j) {
         alongRows[j] = dampedDepth(cellWidth(spec.grid, spec.region.j + j));
-        const float limit = 1.001F * std::max(alongRows[j], now.dampedDepth); // A device may round its depths otherwise.
+        const float limit =
+            1.001F * std::max(alongRows[j], now.dampedDepth); // A device may round its depths otherwise.
         const std::span row = spec.depth.subspan(static_cast<std::size_t>(j) * whole.nx, whole.nx);
         // Stretches end with the pieces' columns. Their neighbours count too, since damping moves water to those.
         for (int first = 0, end = 0; first < whole.nx; first = end) {

@@ -29,6 +29,20 @@ CellWindow withAbsorbingCells(const WaveStageSpec& spec) {
             south + spec.region.ny + absorbingCells(spec, Side::North)};
 }
 
+/// None if its face is on the region's edge. A wall that leaves the layer goes on through the absorbing cells.
+CellWindow cellsWithCrest(const WaveMemory& memory, const Crest& crest) {
+    const auto [i, j] = crest.cell;
+    const auto extended = [](int place, int count, int first, int stored) {
+        const int from = place == 0 ? first : place;
+        return std::pair(from, (place == count - 1 ? first + stored : place + 1) - from);
+    };
+    const auto [west, nx] = extended(i, memory.whole.nx, memory.stored.i, memory.stored.nx);
+    const auto [south, ny] = extended(j, memory.whole.ny, memory.stored.j, memory.stored.ny);
+    if (crest.side == Side::East && i < memory.whole.nx - 1)
+        return {i, south, 1, ny};
+    return crest.side == Side::North && j < memory.whole.ny - 1 ? CellWindow{west, j, nx, 1} : CellWindow{};
+}
+
 } // namespace
 
 void WaveMemory::describe(const WaveStageSpec& spec) {
@@ -114,6 +128,11 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec)
         nests.push_back({window, {start, edgeLength(window) * ringCellFloats}, take(edgeLength(window) * replyFloats)});
         start += static_cast<long>(nests.back().ring.size());
     }
+    for (const Crest& crest : spec.crests)
+        a.crestCount += static_cast<long>(cellsWithCrest(*this, crest).size());
+    a.crests = take(a.crestCount * sizeof(CrestFace) / sizeof(float)).start;
+    if (spec.seam && a.crestCount < std::ssize(spec.crests))
+        a.seamCrests = take(edgeLength(whole) * sizeof(CrestProfile) / sizeof(float)).start;
     for (const FloorMotion& motion : spec.motions) {
         const long ground = take(motion.window.size()).start;
         motions.push_back({ground, motion.surface.empty() ? ground : take(motion.window.size()).start});
@@ -134,6 +153,23 @@ Block WaveMemory::cells(long field, CellWindow window) const {
     return {field + static_cast<long>(placed(window).j) * arguments.pitch + placed(window).i,
             static_cast<std::size_t>(window.nx), static_cast<std::size_t>(window.ny),
             static_cast<std::size_t>(arguments.pitch)};
+}
+
+void WaveMemory::loadCrests(const WaveStageSpec& spec, WaveExecutor& executor) const {
+    std::vector<CrestFace> faces;
+    std::vector<CrestProfile> seam(arguments.seamCrests != 0 ? edgeLength(whole) : 0);
+    for (const Crest& crest : spec.crests) {
+        const CrestProfile profile{crest.sill, crest.top, crest.gap, crest.length};
+        const Window cells = placed(cellsWithCrest(*this, crest));
+        for (int j = cells.j; j < cells.j + cells.ny; ++j)
+            for (int i = cells.i; i < cells.i + cells.nx; ++i)
+                faces.push_back({i, j, crest.side == Side::North, profile});
+        if (const int side = static_cast<int>(crest.side); cells.nx == 0 && !seam.empty())
+            seam[side < 2 ? side * whole.ny + crest.cell.j : 2 * whole.ny + (side - 2) * whole.nx + crest.cell.i] =
+                profile;
+    }
+    upload(executor, arguments.crests, faces);
+    upload(executor, arguments.seamCrests, seam);
 }
 
 void WaveMemory::loadWeights(const WaveStageSpec& spec, WaveExecutor& executor) const {
@@ -175,9 +211,12 @@ void WaveMemory::loadTables(const WaveStageSpec& spec, WaveExecutor& executor) c
 
     if (const ArrivalFloor* floor = spec.arrivalFloor; floor && a.arrivalFloor != 0) {
         const CellWindow& given = floor->window;
-        assert(withinRegion(spec, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}).size() == given.size());
+        assert(withinRegion(spec, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}).size() ==
+               given.size());
         if (given.size() > 0)
-            executor.upload(cells(a.arrivalFloor, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}), floor->metres.data());
+            executor.upload(
+                cells(a.arrivalFloor, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}),
+                floor->metres.data());
     }
     for (std::size_t index = 0; index < motions.size(); ++index) {
         upload(executor, motions[index].ground, spec.motions[index].ground);
@@ -187,6 +226,7 @@ void WaveMemory::loadTables(const WaveStageSpec& spec, WaveExecutor& executor) c
 
 void WaveMemory::load(const WaveStageSpec& spec, WaveExecutor& executor) const {
     loadTables(spec, executor);
+    loadCrests(spec, executor);
     WaveArguments a = arguments;
     const auto launch = [&](WaveKernel kernel, Window window) {
         a.window = window;

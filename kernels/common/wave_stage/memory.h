@@ -37,7 +37,7 @@ struct WaveMemory {
     Scheme scheme;
     WaveArguments arguments{}; ///< At step 0.
     CellWindow whole;
-    CellWindow owned; ///< Without a strip's halos.
+    CellWindow owned;  ///< Without a strip's halos.
     CellWindow stored; ///< With the absorbing cells round it.
     std::vector<Nest> nests;
     Block rings;
@@ -56,6 +56,7 @@ private:
     long takeFields(int count);
     void describe(const WaveStageSpec& spec);
     void loadWeights(const WaveStageSpec& spec, WaveExecutor& executor) const;
+    void loadCrests(const WaveStageSpec& spec, WaveExecutor& executor) const;
     void loadTables(const WaveStageSpec& spec, WaveExecutor& executor) const;
 };
 

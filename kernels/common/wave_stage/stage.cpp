@@ -16,8 +16,8 @@ namespace {
 class Stage final : public WaveStage {
 public:
     Stage(const WaveStageSpec& spec, std::shared_ptr<WaveExecutor> executor)
-        : m_executor(std::move(executor)), m_memory(spec), m_forcing(spec, m_memory), m_damping(m_memory), m_now(m_memory.arguments),
-          m_readout(spec, m_memory, *m_executor, m_now), m_passes(m_memory, *m_executor),
+        : m_executor(std::move(executor)), m_memory(spec), m_forcing(spec, m_memory), m_damping(m_memory),
+          m_now(m_memory.arguments), m_readout(spec, m_memory, *m_executor, m_now), m_passes(m_memory, *m_executor),
           m_halos(spec, m_memory, *m_executor), m_tracksMore(tracksMore(spec)) {
         m_memory.load(spec, *m_executor);
         m_forcing.load(*m_executor);
@@ -187,8 +187,8 @@ private:
     }
 
     [[nodiscard]] int deepSteps(std::int64_t due) const {
-        return m_passes.depthFor(
-            std::min({due, m_forcing.stepsWithoutMotion(m_step), m_damping.stepsLeft(m_step), std::int64_t{m_halos.stepsLeft()}}));
+        return m_passes.depthFor(std::min({due, m_forcing.stepsWithoutMotion(m_step), m_damping.stepsLeft(m_step),
+                                           std::int64_t{m_halos.stepsLeft()}}));
     }
 
     /// Seams see the surface as the last momentum step saw it, before floors have moved on.
@@ -218,10 +218,12 @@ private:
 
     void swapLevels() { m_now = inNextLevel(m_now); }
 
+    [[nodiscard]] bool changesAfterPass() const { return !m_memory.scheme.terms.empty() || m_now.crestCount > 0; }
+
     /// As Passes::run. If a strip is to trade rows once it has `taken` more steps, they travel while it computes the
     /// rest.
     bool runPass(int steps, Passes::Zone zone, bool tracks, int taken) {
-        if (m_halos.stepsLeft() > taken || !m_memory.scheme.terms.empty())
+        if (m_halos.stepsLeft() > taken || changesAfterPass())
             return m_passes.run(m_now, steps, zone, tracks);
         return m_passes.runEdgesFirst(m_now, steps, zone, tracks,
                                       [&](bool moved) { m_halos.send(moved ? inNextLevel(m_now) : m_now); });
@@ -264,8 +266,8 @@ private:
     }
 
     int stepNonlinear() {
-        // Records must see what the terms do, so only without any can a pass keep them.
-        bool passTracks = m_tracksMore && m_passes.fused() && m_memory.scheme.terms.empty();
+        // Records must see what terms and crests do, so only without any can a pass keep them.
+        bool passTracks = m_tracksMore && m_passes.fused() && !changesAfterPass();
         if (!m_passes.fused()) {
             launchOnCells(m_memory.scheme.plainStep);
         } else if (runPass(1, Passes::Zone::Whole, passTracks, 1)) {
@@ -273,6 +275,8 @@ private:
             passTracks = false;
         }
         launchOnCells(m_memory.scheme.terms);
+        if (m_now.crestCount > 0)
+            m_executor->launch(WaveKernel::limitCrests, m_now, static_cast<int>(m_now.crestCount), 1);
         if (m_tracksMore && !passTracks)
             launchOnCells(WaveKernel::trackProducts);
         sampleProbes();

@@ -28,6 +28,7 @@ constexpr const char* plainSource =
 #include "embedded/common/wave_scheme/damping_kernels.inc.inc"
 #include "embedded/common/wave_scheme/absorbing_kernels.inc.inc"
 #include "embedded/common/wave_scheme/linear_kernels.inc.inc"
+#include "embedded/common/wave_scheme/weir_kernels.inc.inc"
 #include "embedded/common/wave_scheme/edge_kernels.inc.inc"
 #include "embedded/common/wave_scheme/field_kernels.inc.inc"
 #include "embedded/opencl/wave/entries.cl.inc"
@@ -156,7 +157,8 @@ private:
     cl::Kernel& sweep(int steps, bool comcot) {
         cl::Kernel& kernel = m_sweeps[{steps, comcot}];
         if (!kernel()) {
-            const std::string options = optionsFor(m_runtime.device()) + " -DWAVE_STEPS=" + std::to_string(steps) + (comcot ? " -DWAVE_COMCOT=1" : " -DWAVE_COMCOT=0");
+            const std::string options = optionsFor(m_runtime.device()) + " -DWAVE_STEPS=" + std::to_string(steps) +
+                                        (comcot ? " -DWAVE_COMCOT=1" : " -DWAVE_COMCOT=0");
             kernel = cl::Kernel(m_runtime.program(std::string(commonSource) + sweepSource, options), "sweep");
             kernel.setArg(0, m_memory);
         }

@@ -8,9 +8,12 @@
 namespace lamina {
 
 void findReliefProblems(const WaveModel& model, std::vector<WaveProblem>& problems);
+void findLandProblems(const WaveModel& model, std::vector<WaveProblem>& problems);
 void findStepProblems(const WaveModel& model, std::vector<WaveProblem>& problems);
 void findSourceProblems(const WaveModel& model, std::vector<WaveProblem>& problems);
 void findGaugeProblems(const WaveModel& model, std::vector<WaveProblem>& problems);
+
+WaveFix removePolygon(std::size_t index);
 
 /// To a round time after `seconds`.
 WaveFix lengthenRun(double seconds);

@@ -61,6 +61,7 @@ std::vector<WaveProblem> findProblems(const WaveModel& model) {
     findStepProblems(model, problems);
     findSourceProblems(model, problems);
     findGaugeProblems(model, problems);
+    findLandProblems(model, problems);
     findMixedFrames(model, problems);
     return problems;
 }
@@ -70,6 +71,8 @@ void recordProblems(WaveModel& model) {
     for (const WaveProblem& problem : problems)
         if (problem.level == WaveProblem::Level::Warning)
             model.warnings.push_back(problem.text);
+        else if (problem.code == "dry_lowland") // Of the notes, only this tells of the result.
+            model.notes.push_back(problem.text);
     if (const auto error = std::ranges::find(problems, WaveProblem::Level::Error, &WaveProblem::level);
         error != problems.end())
         model.whyNotRunnable = error->text;

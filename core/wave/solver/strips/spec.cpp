@@ -51,6 +51,11 @@ void packStrip(Packer& message, const WaveStageSpec& layer, const LayerLayout& l
     const ArrivalFloor& floor = layer.arrivalFloor ? *layer.arrivalFloor : none;
     const CellWindow floored = overlap(floor.window, region);
     message.add(floored, floored.size() > 0 ? rowsOf(floor.metres, floor.window, floored) : std::span<const float>());
+    std::vector<Crest> crests;
+    for (const Crest& crest : layer.crests)
+        if (rows.contains(crest.cell.j))
+            crests.emplace_back(crest).cell.j -= region.j;
+    message.add(crests);
     for (const FloorMotion& motion : layer.motions)
         if (const CellWindow part = overlap(motion.window, region); part.size() > 0)
             message.add(true, seenFrom(region, part), motion.startSeconds, motion.riseSeconds,
@@ -65,6 +70,8 @@ StripSpec::StripSpec(Unpacker& message) {
     message.read(spec.region, spec.halo.rows, spec.halo.steps, spec.nests, spec.probes, spec.edgeCourants.emplace());
     message.read(m_arrivalFloor.window, m_arrivalFloor.metres);
     spec.arrivalFloor = &m_arrivalFloor;
+    message.read(m_crests);
+    spec.crests = m_crests;
     while (message.next<bool>())
         message.read(m_motions.emplace_back());
     spec.motions = m_motions;

@@ -22,6 +22,7 @@ public:
 
 private:
     std::array<std::vector<float>, 5> m_fields;
+    std::vector<Crest> m_crests;
     std::vector<FloorMotion> m_motions;
     ArrivalFloor m_arrivalFloor;
 };

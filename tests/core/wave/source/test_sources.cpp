@@ -151,7 +151,10 @@ private slots:
         std::vector<float> maxHeight;
         for (const float ground : cone.elevation)
             maxHeight.push_back(ground < 2 ? 2 : std::nanf(""));
-        const Inundation inundation = traceInundation(cone, 0, maxHeight);
+        std::vector<float> depth;
+        std::ranges::transform(cone.elevation, std::back_inserter(depth), std::negate());
+        const Inundation inundation =
+            traceInundation({.layers = {{std::make_shared<Relief>(cone)}}}, 0, {maxHeight, depth});
         QCOMPARE(inundation.lines.size(), 1U);
         QCOMPARE(inundation.lines[0].front(), inundation.lines[0].back());
         for (const LonLat point : inundation.lines[0])

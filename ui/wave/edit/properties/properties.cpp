@@ -84,6 +84,29 @@ void addResults(PropertyRows& rows, KeyRows& keys, const WaveModel& model) {
     keys.add("comcot_output");
 }
 
+void addPolygons(PropertyRows& rows) {
+    for (std::size_t index = 0; index < rows.scenario().polygons.size(); ++index) {
+        const auto remove = [=](Scenario& s, const QString& = {}) {
+            s.polygons.erase(s.polygons.begin() + static_cast<std::ptrdiff_t>(index));
+        };
+        rows.heading(QString("Polygon %1").arg(index + 1), {"remove"}, remove);
+        if (const Polygon& polygon = rows.scenario().polygons[index]; polygon.file.empty())
+            rows.add({"Corners", "", QString::number(polygon.points.size())});
+        else
+            rows.file("File", filters::polygons, polygon.file, [=](Scenario& s, const std::filesystem::path& file) {
+                if (file.empty())
+                    return remove(s);
+                s.polygons.at(index).file = file;
+            });
+        KeyRows(rows, [=](Scenario& s) -> auto& { return s.polygons.at(index); }).addRest();
+    }
+    rows.heading("Wet or dry ground");
+    rows.file("Add polygons", filters::polygons, {}, [](Scenario& s, const std::filesystem::path& file) {
+        if (!file.empty())
+            s.polygons.push_back({.file = file, .starts = Wetness::Wet});
+    });
+}
+
 void addRun(PropertyRows& rows, const WaveModel& model) {
     KeyRows keys(rows, topLevel);
     keys.add("title", model.title().c_str());
@@ -99,6 +122,9 @@ void addRun(PropertyRows& rows, const WaveModel& model) {
     keys.add("sponge_cells");
     keys.skip("gauge_sampling");
     keys.addRest("Results");
+    if (std::ranges::count(rows.scenario().layers, Equations::Nonlinear, &Layer::equations) > 0 ||
+        !rows.scenario().polygons.empty())
+        addPolygons(rows);
 }
 
 void addGauges(PropertyRows& rows) {
