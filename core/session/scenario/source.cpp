@@ -11,6 +11,7 @@
 #include "core/session/checksum.h"
 #include "core/wave/source/ground_motion.h"
 #include "core/wave/source/landslide.h"
+#include "core/wave/source/source_filter.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -145,6 +146,36 @@ GroundMotion::Parts groundMotion(const Device& device, const WaveModel& model, c
     return parts;
 }
 
+std::vector<CellWindow> nestsIn(const WaveModel& model, std::size_t index) {
+    std::vector<CellWindow> nests;
+    for (const LayerSetup& layer : model.setup.layers)
+        if (layer.nest && std::cmp_equal(layer.nest->parent, index))
+            nests.push_back(layer.nest->window);
+    return nests;
+}
+
+bool isPeriodic(const WaveModel& model, std::size_t index) {
+    return index == 0 && model.setup.boundaries[static_cast<std::size_t>(Side::West)] == Boundary::Periodic;
+}
+
+/// Leaves in the first surface, and in what the floor later adds to it, only what the layer's cells can carry.
+void filterSource(const WaveModel& model, std::size_t index, InitialState& initial, GroundMotion::Parts& parts) {
+    constexpr float faintMotion = 0.01F; // Of the highest. The faint remainders of motions cover the whole layer.
+    std::vector<float> peaks;
+    for (const FloorMotion& motion : parts.later)
+        peaks.push_back(peakOf(motion.surface.empty() ? motion.ground : motion.surface));
+    const float highest = peakOf(peaks);
+    const float height = model.wetsAndDries(index) ? std::max(highest, peakOf(parts.total)) : 0;
+    const SourceFilter filter(initial, nestsIn(model, index), isPeriodic(model, index), height);
+    const CellWindow whole = initial.grid.whole();
+    for (std::size_t motion = 0; motion < peaks.size(); ++motion)
+        if (peaks[motion] > faintMotion * highest)
+            filter.apply(parts.later[motion]).addTo(whole, parts.total);
+    const SourceFilter::Change change = filter.changeOf(whole, parts.surface);
+    change.addTo(whole, initial.surface);
+    change.addTo(whole, parts.total);
+}
+
 void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>& groups, const Device& device) {
     const Layer& layer = model.scenario.layers[index];
     const Relief& relief = *model.layers[index].relief;
@@ -161,6 +192,8 @@ void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>
         else
             parts.total[cell] = std::nanf("");
     }
+    if (model.setup.numerics == Numerics::Usual)
+        filterSource(model, index, initial, parts);
     initial.survey();
     model.setup.layers[index].initial = std::make_shared<InitialState>(std::move(initial));
     model.setup.layers[index].motions = std::move(parts.later);
@@ -175,7 +208,8 @@ bool hasSameWater(const WaveModel& model, const WaveModel& earlier, std::size_t 
     return now.equations == then.equations && now.minDepthMetres == then.minDepthMetres &&
            now.wallDepthMetres == then.wallDepthMetres && model.scenario.source == earlier.scenario.source &&
            model.faults == earlier.faults && model.scenario.tideMetres == earlier.scenario.tideMetres &&
-           model.scenario.numerics() == earlier.scenario.numerics() && mostGroups(model) == mostGroups(earlier);
+           model.scenario.numerics() == earlier.scenario.numerics() && mostGroups(model) == mostGroups(earlier) &&
+           nestsIn(model, index) == nestsIn(earlier, index) && isPeriodic(model, index) == isPeriodic(earlier, index);
 }
 
 /// The mean over its wet cells.

@@ -10,20 +10,26 @@
 namespace lamina::wave {
 namespace {
 
-/// How far the ground has risen; empty if that is the first surface, as it is unless the source is filtered.
-std::vector<float> groundLift(const StillLayer& still, const WaveStageSpec& spec) {
-    const std::size_t cells = still.depth.size();
-    int differ = 0;
+/// The rows from the first to the last in which the ground has not risen just as the surface has: a filtered source's.
+CellWindow rowsOfOtherGround(const StillLayer& still, const WaveStageSpec& spec) {
+    const int nx = spec.grid.nx;
+    int first = spec.grid.ny;
+    int end = 0;
+    for (int j = 0; j < spec.grid.ny; ++j) {
+        const std::size_t start = spec.grid.index({0, j});
+        int differ = 0;
 #pragma omp simd reduction(| : differ)
-    for (std::size_t cell = 0; cell < cells; ++cell) {
-        const float lifted = still.depth[cell] - spec.surface[cell];
-        const int wet = (lifted > still.shallowest ? 1 : 0) | (spec.depth[cell] > still.shallowest ? 1 : 0);
-        differ |= lifted != spec.depth[cell] ? wet : 0;
+        for (std::size_t cell = start; cell < start + nx; ++cell) {
+            const float lifted = still.depth[cell] - spec.surface[cell];
+            const int wet = (lifted > still.shallowest ? 1 : 0) | (spec.depth[cell] > still.shallowest ? 1 : 0);
+            differ |= lifted != spec.depth[cell] ? wet : 0;
+        }
+        if (differ != 0) {
+            first = std::min(first, j);
+            end = j + 1;
+        }
     }
-    std::vector<float> lift(differ != 0 ? cells : 0);
-    for (std::size_t cell = 0; cell < lift.size(); ++cell)
-        lift[cell] = still.depth[cell] - spec.depth[cell];
-    return lift;
+    return end > 0 ? CellWindow{0, first, nx, end - first} : CellWindow{};
 }
 
 } // namespace
@@ -55,8 +61,7 @@ std::unique_ptr<WaveStage> ReusingDevice::compile(const WaveStageSpec& spec) con
     const std::size_t layer = std::ranges::find(m_layers, spec.grid, &StillLayer::grid) - m_layers.begin();
     WaveStageSpec resident = spec;
     resident.reused = &m_reusedLayers.at(layer);
-    const std::vector<float> lift = groundLift(m_layers[layer], spec);
-    resident.reused->lift = lift;
+    resident.reused->sentRows = rowsOfOtherGround(m_layers[layer], spec);
     return m_device.compile(resident);
 }
 

@@ -12,11 +12,11 @@ struct WaveMemory;
 } // namespace scheme
 
 /// A layer's memory and bathymetry on one device, which pass from stage to stage. Each stage must cover the whole grid,
-/// and must have ended before the next is compiled. Its depths are then made on the device, and not read from its spec.
+/// and must have ended before the next is compiled. Its depths are then made on the device, but for `sentRows`.
 struct ReusedLayerMemory {
     std::span<const float> depth; ///< m of still water before any source; the same for every stage.
     float shallowest = 0;         ///< Cells no deeper than this, once lifted, are walls.
-    std::span<const float> lift;  ///< m, of the next stage's ground at step 0. Empty if that is its surface.
+    CellWindow sentRows;          ///< Whole rows, outside which the next stage's ground has risen as its surface has.
 
     // The stages keep these.
     std::shared_ptr<scheme::WaveExecutor> executor;
@@ -30,7 +30,7 @@ namespace scheme {
 std::shared_ptr<WaveExecutor> provideMemory(const WaveStageSpec& spec, std::unique_ptr<WaveExecutor> fresh);
 
 /// Sets a stage's depths, once its surface is loaded.
-void liftReusedGround(const ReusedLayerMemory& reused, const WaveMemory& memory);
+void liftReusedGround(const WaveStageSpec& spec, const WaveMemory& memory);
 
 } // namespace scheme
 } // namespace lamina

@@ -153,7 +153,7 @@ void WaveMemory::load(const WaveStageSpec& spec, WaveExecutor& executor) const {
     }
     executor.upload(cells(a.surface, whole), spec.surface.data());
     if (spec.reused)
-        liftReusedGround(*spec.reused, *this);
+        liftReusedGround(spec, *this);
     else
         executor.upload(cells(a.depth, whole), spec.depth.data());
     for (const Nest& nest : nests)

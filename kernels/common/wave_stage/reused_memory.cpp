@@ -39,14 +39,15 @@ std::shared_ptr<WaveExecutor> provideMemory(const WaveStageSpec& spec, std::uniq
     return reused->executor = std::move(fresh);
 }
 
-void liftReusedGround(const ReusedLayerMemory& reused, const WaveMemory& memory) {
+void liftReusedGround(const WaveStageSpec& spec, const WaveMemory& memory) {
+    const ReusedLayerMemory& reused = *spec.reused;
     WaveArguments a = memory.arguments;
-    if (!reused.lift.empty())
-        reused.executor->upload(memory.cells(a.depth, memory.whole), reused.lift.data());
     a.move.ground = static_cast<long>(reused.floats);
-    a.move.surface = reused.lift.empty() ? a.surface : a.depth;
+    a.move.surface = a.surface;
     a.fill.value = reused.shallowest;
     reused.executor->launch(WaveKernel::liftGround, a, a.window.nx, a.window.ny);
+    if (const CellWindow rows = reused.sentRows; rows.size() > 0)
+        reused.executor->upload(memory.cells(a.depth, rows), &spec.depth[spec.grid.index({0, rows.j})]);
 }
 
 } // namespace lamina::scheme
