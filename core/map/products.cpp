@@ -29,7 +29,10 @@ std::vector<WaveMap> mapsOf(const WaveModel& model, std::size_t layer) {
 }
 
 io::GridLabels gridLabels(const WaveModel& model, std::size_t layer) {
-    return {model.layers[layer].relief->crs, model.title(), model.scenario.originUtcSeconds};
+    return {model.layers[layer].relief->crs, model.title(), model.scenario.originUtcSeconds,
+            fmt::format("Levels are above still water, which is at {:g} m on the relief's datum and does not move with "
+                        "the ground.",
+                        model.scenario.tideMetres)};
 }
 
 Tracking trackingFor(const WaveModel& model) {

@@ -57,6 +57,8 @@ void writeGeoTiff(const std::filesystem::path& file, const Grid& grid, std::span
                 dataset->SetProjection(system.c_str());
             if (labels.originUtcSeconds)
                 dataset->SetMetadataItem("ORIGIN_TIME", formatUtc(*labels.originUtcSeconds).c_str());
+            if (!labels.datum.empty())
+                dataset->SetMetadataItem("VERTICAL_DATUM", labels.datum.c_str());
             GDALRasterBand& band = *dataset->GetRasterBand(1);
             band.SetNoDataValue(std::nan(""));
             band.SetDescription(quantity.description.c_str());
@@ -85,6 +87,8 @@ CfFile::CfFile(std::filesystem::path file, const Grid& grid, GridLabels labels)
                              {"history", "Written by Lamina"}});
         if (m_labels.originUtcSeconds)
             describe(NC_GLOBAL, {{"time_coverage_start", formatUtc(*m_labels.originUtcSeconds)}});
+        if (!m_labels.datum.empty())
+            describe(NC_GLOBAL, {{"vertical_datum", m_labels.datum}});
         defineGrid(systemOf(grid, m_labels.crs));
     } catch (...) {
         nc_close(m_id);

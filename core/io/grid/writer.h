@@ -17,6 +17,7 @@ struct GridLabels {
     std::string crs; ///< As WKT.
     std::string title;
     std::optional<double> originUtcSeconds; ///< When time zero was.
+    std::string datum;                      ///< What levels are measured from, in words.
 };
 
 /// Atomic. A spherical grid is on WGS 84; a Cartesian one is in the `crs`, if that is not empty.

@@ -153,7 +153,7 @@ SeaLevelFile readSeaLevelFile(const std::filesystem::path& file, const RecordKey
 }
 
 SeaLevelFile readSeaLevelRecord(const std::filesystem::path& file, std::optional<double> originUtcSeconds,
-                                const RecordKeys& keys) {
+                                const RecordKeys& keys, double groundRiseMetres) {
     SeaLevelFile record = readSeaLevelFile(file, keys);
     std::vector<Sample>& samples = record.samples;
     if (record.dated) {
@@ -171,7 +171,7 @@ SeaLevelFile readSeaLevelRecord(const std::filesystem::path& file, std::optional
                                          file.string(), span, formatUtc(*originUtcSeconds)));
     }
     if (*record.read.detide)
-        wave::removeTide(samples);
+        wave::removeTide(samples, groundRiseMetres);
     return record;
 }
 

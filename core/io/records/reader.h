@@ -23,8 +23,8 @@ struct SeaLevelFile {
 SeaLevelFile readSeaLevelFile(const std::filesystem::path& file, const wave::RecordKeys& keys = {});
 
 /// As seconds since the earthquake, and metres without the tide. Of a record with dates, which needs the time of the
-/// earthquake, only the days round that are kept. Throws InputError.
+/// earthquake, only the days round that are kept. `groundRiseMetres` is as removeTide takes it. Throws InputError.
 SeaLevelFile readSeaLevelRecord(const std::filesystem::path& file, std::optional<double> originUtcSeconds = {},
-                                const wave::RecordKeys& keys = {});
+                                const wave::RecordKeys& keys = {}, double groundRiseMetres = 0);
 
 } // namespace lamina::io

@@ -7,6 +7,7 @@
 #include "core/session/scenario/layers.h"
 #include "core/session/scenario/problems/problems.h"
 #include "core/session/scenario/source.h"
+#include "core/wave/setup/ground_rise.h"
 #include "core/wave/solver/predictor.h"
 #include "kernels/api/error.h"
 
@@ -39,11 +40,14 @@ void placeGauges(WaveModel& model) {
     for (const Gauge& gauge : model.scenario.gauges) {
         const GaugeSite site = locateGauge(model.setup, gauge.position);
         model.setup.gauges.push_back(model.scenario.gaugeSampling == Sampling::Comcot
-                                         ? countLandAsZero(site, model.grid(site.layer), gauge.position)
+                                         ? countLandAsZero(site, model.grid(site.layer), gauge.position,
+                                                           model.setup.reachesAcrossJoin(site.layer))
                                          : site);
+        model.groundRises.push_back(groundRiseAt(model, model.setup.gauges.back()));
         io::SeaLevelFile record;
         if (!gauge.observed.empty())
-            record = io::readSeaLevelRecord(gauge.observed, model.scenario.originUtcSeconds, gauge.observedKeys);
+            record = io::readSeaLevelRecord(gauge.observed, model.scenario.originUtcSeconds, gauge.observedKeys,
+                                            model.recordZero(model.observed.size(), HUGE_VAL));
         model.observed.push_back(std::move(record.samples));
         model.recordReadings.push_back(std::move(record.reading));
         if (!record.warning.empty())
@@ -89,8 +93,8 @@ std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel*
         model->scenario.comcotOutput && std::ranges::count(tracked, WaveField::MinHeight) == 0)
         tracked.push_back(WaveField::MinHeight);
     applySource(*model, earlier, placement);
-    placeGauges(*model);
     model->whyNotRunnable = chooseSteps(*model);
+    placeGauges(*model);
     recordProblems(*model);
     if (model->steps > 0)
         std::ranges::move(roomWarnings(model->setup, placement, cluster.size()), std::back_inserter(model->warnings));

@@ -9,9 +9,8 @@
 #include "core/io/records/reader.h"
 #include "core/run/limits.h"
 #include "core/session/checksum.h"
-#include "core/wave/source/ground_motion.h"
+#include "core/session/scenario/source_surface.h"
 #include "core/wave/source/landslide.h"
-#include "core/wave/source/source_filter.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -110,7 +109,9 @@ private:
 };
 
 GroundMotion::Parts groundMotion(const Device& device, const WaveModel& model, const std::vector<SlipGroup>& groups,
-                                 const Relief& relief, Crc& read) {
+                                 std::size_t layer, Crc& read) {
+    const Relief& relief = *model.layers[layer].relief;
+    const bool periodic = model.setup.reachesAcrossJoin(layer);
     const auto counted = [&](std::vector<float> rise) {
         read.add(rise);
         return rise;
@@ -119,9 +120,9 @@ GroundMotion::Parts groundMotion(const Device& device, const WaveModel& model, c
         return counted(io::readUplift(file, relief, model.grid()));
     };
     const Source& source = model.scenario.source;
-    GroundMotion motion(relief, source.kajiura);
+    GroundMotion motion(relief, source.kajiura, periodic);
     for (const SlipGroup& group : groups)
-        motion.addFloor(floorRise(device, relief, group.faults, source.horizontalMotion), group.startSeconds,
+        motion.addFloor(floorRise(device, relief, group.faults, source.horizontalMotion, periodic), group.startSeconds,
                         group.riseSeconds);
     const std::vector<float> surface = source.surface.empty() ? std::vector<float>() : readGrid(source.surface);
     if (!surface.empty())
@@ -138,49 +139,18 @@ GroundMotion::Parts groundMotion(const Device& device, const WaveModel& model, c
         }
     }
     if (source.landslide)
-        for (FloorMotion& step : slideMotions(relief.grid, *source.landslide))
-            motion.addFloor(std::move(step));
+        motion.addSlide(slideMotions(relief.grid, *source.landslide, periodic));
     GroundMotion::Parts parts = std::move(motion).finish();
     for (std::size_t cell = 0; !source.surfaceMovesGround && cell < surface.size(); ++cell)
         parts.ground[cell] -= surface[cell];
     return parts;
 }
 
-std::vector<CellWindow> nestsIn(const WaveModel& model, std::size_t index) {
-    std::vector<CellWindow> nests;
-    for (const LayerSetup& layer : model.setup.layers)
-        if (layer.nest && std::cmp_equal(layer.nest->parent, index))
-            nests.push_back(layer.nest->window);
-    return nests;
-}
-
-bool isPeriodic(const WaveModel& model, std::size_t index) {
-    return index == 0 && model.setup.boundaries[static_cast<std::size_t>(Side::West)] == Boundary::Periodic;
-}
-
-/// Leaves in the first surface, and in what the floor later adds to it, only what the layer's cells can carry.
-void filterSource(const WaveModel& model, std::size_t index, InitialState& initial, GroundMotion::Parts& parts) {
-    constexpr float faintMotion = 0.01F; // Of the highest. The faint remainders of motions cover the whole layer.
-    std::vector<float> peaks;
-    for (const FloorMotion& motion : parts.later)
-        peaks.push_back(peakOf(motion.surface.empty() ? motion.ground : motion.surface));
-    const float highest = peakOf(peaks);
-    const float height = model.wetsAndDries(index) ? std::max(highest, peakOf(parts.total)) : 0;
-    const SourceFilter filter(initial, nestsIn(model, index), isPeriodic(model, index), height);
-    const CellWindow whole = initial.grid.whole();
-    for (std::size_t motion = 0; motion < peaks.size(); ++motion)
-        if (peaks[motion] > faintMotion * highest)
-            filter.apply(parts.later[motion]).addTo(whole, parts.total);
-    const SourceFilter::Change change = filter.changeOf(whole, parts.surface);
-    change.addTo(whole, initial.surface);
-    change.addTo(whole, parts.total);
-}
-
 void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>& groups, const Device& device) {
     const Layer& layer = model.scenario.layers[index];
     const Relief& relief = *model.layers[index].relief;
     Crc read;
-    GroundMotion::Parts parts = groundMotion(device, model, groups, relief, read);
+    GroundMotion::Parts parts = groundMotion(device, model, groups, index, read);
     model.layers[index].upliftChecksum = read.value();
     InitialState initial = fillInitialState(relief, std::move(parts.ground), layer.minDepthMetres, layer.equations,
                                             model.scenario.tideMetres);
@@ -192,8 +162,8 @@ void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>
         else
             parts.total[cell] = std::nanf("");
     }
-    if (model.setup.numerics == Numerics::Usual)
-        filterSource(model, index, initial, parts);
+    model.layers[index].slideMotions = parts.slide;
+    fitSourceToCells(model, index, initial, parts);
     initial.survey();
     model.setup.layers[index].initial = std::make_shared<InitialState>(std::move(initial));
     model.setup.layers[index].motions = std::move(parts.later);
@@ -209,7 +179,8 @@ bool hasSameWater(const WaveModel& model, const WaveModel& earlier, std::size_t 
            now.wallDepthMetres == then.wallDepthMetres && model.scenario.source == earlier.scenario.source &&
            model.faults == earlier.faults && model.scenario.tideMetres == earlier.scenario.tideMetres &&
            model.scenario.numerics() == earlier.scenario.numerics() && mostGroups(model) == mostGroups(earlier) &&
-           nestsIn(model, index) == nestsIn(earlier, index) && isPeriodic(model, index) == isPeriodic(earlier, index);
+           model.setup.nestsIn(index) == earlier.setup.nestsIn(index) &&
+           model.setup.isPeriodic(index) == earlier.setup.isPeriodic(index);
 }
 
 /// The mean over its wet cells.
@@ -288,6 +259,7 @@ void applySource(WaveModel& model, const WaveModel* earlier, const Placement& pl
         }
         include(*model.layers[index].displacement);
     }
+    findArrivalFloors(model, earlier);
     if (const std::optional<IncomingWave>& incoming = model.scenario.source.waveMaker) {
         model.setup.maker = makeWaveMaker(*incoming, model);
         include(model.setup.maker->metres);

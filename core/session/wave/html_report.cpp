@@ -104,7 +104,8 @@ io::Plot gaugePlot(const StoredRun& run, std::size_t gauge) {
     io::PlotSeries observed{"Observed", io::PlotSeries::Style::Dashes};
     for (const Sample& sample : model.observed[gauge])
         if (sample.seconds >= 0 && sample.seconds <= model.scenario.durationSeconds)
-            observed.points.push_back({sample.seconds / unit.seconds, sample.metres});
+            observed.points.push_back(
+                {sample.seconds / unit.seconds, sample.metres + model.recordZero(gauge, sample.seconds)});
     io::Plot plot{model.scenario.gauges[gauge].name, fmt::format("Time ({})", unit.name), "Sea level (m)", {modelled}};
     if (!observed.points.empty())
         plot.series.insert(plot.series.begin(), observed);
@@ -135,7 +136,8 @@ std::string gauges(const StoredRun& run, const Json& json) {
         rows.push_back({model.scenario.gauges[rows.size()].name,
                         figure(gauge, "depth_m", [](double depth) { return fmt::format("{:.4g} m", depth); }),
                         figure(gauge, "arrival_s", formatDuration), figure(gauge, "max_m", metres),
-                        crest(gauge, "crest_m", "crest_time_s"),
+                        score.contains("modelled_crest_m") ? crest(score, "modelled_crest_m", "modelled_crest_time_s")
+                                                           : crest(gauge, "crest_m", "crest_time_s"),
                         crest(score, "observed_crest_m", "observed_crest_time_s"),
                         figure(score, "crest_error_m", heightError), figure(score, "crest_time_error_s", formatDelay)});
         rows.back().resize(titles.size());

@@ -130,8 +130,10 @@ void ReplayRecorder::post(Kind kind, int step, std::size_t bytes, std::function<
 }
 
 std::string replayNotes(const WaveModel& model) {
-    const nlohmann::json notes{
-        {"faults", model.faults}, {"own_faults", model.scenario.source.faults.size()}, {"observed", model.observed}};
+    const nlohmann::json notes{{"faults", model.faults},
+                               {"own_faults", model.scenario.source.faults.size()},
+                               {"observed", model.observed},
+                               {"ground_rises", model.groundRises}};
     return notes.dump();
 }
 
@@ -141,6 +143,8 @@ void readReplayNotes(const std::string& notes, WaveModel& model) try {
     json.at("faults").get_to(model.faults);
     json.at("observed").get_to(model.observed);
     model.observed.resize(model.scenario.gauges.size());
+    if (json.contains("ground_rises"))
+        json.at("ground_rises").get_to(model.groundRises);
     model.scenario.source.faults = model.faults;
     model.scenario.source.faults.resize(std::min(json.at("own_faults").get<std::size_t>(), model.faults.size()));
 } catch (const nlohmann::json::exception&) {

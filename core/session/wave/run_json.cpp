@@ -48,7 +48,8 @@ std::vector<Json> describeRecords(const WaveModel& model) {
             records.push_back(withKeys({{"role", "observed"},
                                         {"file", gauge.observed.lexically_normal().string()},
                                         {"crc32", checksum(model.observed[index])},
-                                        {"gauge", index + 1}},
+                                        {"gauge", index + 1},
+                                        {"moves_with_ground", gauge.movesWithGround}},
                                        gauge.observedKeys, model.scenario));
     return records;
 }
@@ -192,19 +193,35 @@ Json describeResults(const WaveModel& model, const LongitudeFrame& frame, const 
     return json;
 }
 
-/// The highest observed sample from the modelled arrival on: before that, a buoy records the shaking of the ground.
-Json scoreGauge(const std::vector<Sample>& observed, const GaugeSummary& modelled, double endSeconds) {
-    const double from = std::max(modelled.arrivalSeconds.value_or(endSeconds), modelled.highest.seconds / 2);
-    const Sample* crest = nullptr;
+/// On the record's datum. Its highest sample is sought from the modelled arrival on: before that, a buoy records the
+/// shaking of the ground.
+Json scoreGauge(const WaveModel& model, const WaveSummary& summary, std::size_t index) {
+    const std::vector<Sample>& observed = model.observed[index];
+    const Sample highest = summary.asRecorded[index].highest;
+    const double endSeconds = summary.steps * model.setup.stepSeconds;
+    const double from = std::max(summary.gauges[index].arrivalSeconds.value_or(endSeconds), highest.seconds / 2);
+    const Sample* top = nullptr;
     for (const Sample& sample : observed)
-        if (sample.seconds > from && sample.seconds <= endSeconds && (!crest || sample.metres > crest->metres))
-            crest = &sample;
-    if (!crest)
+        if (sample.seconds > from && sample.seconds <= endSeconds && (!top || sample.metres > top->metres))
+            top = &sample;
+    if (!top)
         return nullptr;
-    return {{"observed_max_m", crest->metres},
-            {"observed_max_time_s", crest->seconds},
-            {"max_error_m", modelled.highest.metres - crest->metres},
-            {"max_time_error_s", modelled.highest.seconds - crest->seconds}};
+    Json score{{"datum", model.scenario.gauges[index].movesWithGround ? "ground" : "still_water"},
+               {"modelled_max_m", highest.metres},
+               {"modelled_max_time_s", highest.seconds},
+               {"observed_max_m", top->metres},
+               {"observed_max_time_s", top->seconds},
+               {"max_error_m", highest.metres - top->metres},
+               {"max_time_error_s", highest.seconds - top->seconds}};
+    const std::optional<Sample> crest = summary.asRecorded[index].crest.crest();
+    if (const std::optional<Sample> seen = crest ? observedCrest(observed, *crest, endSeconds) : std::nullopt)
+        score.update({{"modelled_crest_m", crest->metres},
+                      {"modelled_crest_time_s", crest->seconds},
+                      {"observed_crest_m", seen->metres},
+                      {"observed_crest_time_s", seen->seconds},
+                      {"crest_error_m", crest->metres - seen->metres},
+                      {"crest_time_error_s", crest->seconds - seen->seconds}});
+    return score;
 }
 
 Json describeGauge(const WaveModel& model, const LongitudeFrame& frame, const WaveSummary* summary, std::size_t index) {
@@ -220,25 +237,19 @@ Json describeGauge(const WaveModel& model, const LongitudeFrame& frame, const Wa
         return json;
     json["layer"] = model.scenario.layers[site.layer].name;
     json["depth_m"] = site.depthMetres;
+    if (index < model.groundRises.size() && !model.groundRises[index].empty())
+        json["ground_rise_m"] = model.groundRises[index].back().metres;
     if (!summary || std::isnan(summary->gauges[index].highest.metres))
         return json;
     const GaugeSummary& record = summary->gauges[index];
-    const double endSeconds = summary->steps * model.setup.stepSeconds;
     json.update({{"max_m", record.highest.metres},
                  {"max_time_s", record.highest.seconds},
                  {"min_m", record.lowest.metres},
                  {"min_time_s", record.lowest.seconds},
                  {"arrival_s", record.arrivalSeconds ? Json(*record.arrivalSeconds) : Json()},
-                 {"score", scoreGauge(model.observed[index], record, endSeconds)}});
-    const std::optional<Sample> crest = summary->crests[index].crest();
-    if (!crest || !record.arrivalSeconds)
-        return json;
-    json.update({{"crest_m", crest->metres}, {"crest_time_s", crest->seconds}});
-    if (const std::optional<Sample> seen = observedCrest(model.observed[index], *crest, endSeconds))
-        json["score"].update({{"observed_crest_m", seen->metres},
-                              {"observed_crest_time_s", seen->seconds},
-                              {"crest_error_m", crest->metres - seen->metres},
-                              {"crest_time_error_s", crest->seconds - seen->seconds}});
+                 {"score", scoreGauge(model, *summary, index)}});
+    if (const std::optional<Sample> crest = summary->crests[index].crest(); crest && record.arrivalSeconds)
+        json.update({{"crest_m", crest->metres}, {"crest_time_s", crest->seconds}});
     return json;
 }
 
@@ -263,7 +274,8 @@ bool recordsDiffer(const std::string& report, const WaveModel& model) try {
     std::ranges::copy_if(json.at("inputs"), std::back_inserter(before),
                          [](const Json& input) { return input.at("role") == "observed"; });
     return !std::ranges::equal(before, describeRecords(model), [](const Json& was, const Json& is) {
-        return was.at("crc32") == is.at("crc32") && was.value("gauge", is.at("gauge")) == is.at("gauge");
+        return was.at("crc32") == is.at("crc32") && was.value("gauge", is.at("gauge")) == is.at("gauge") &&
+               was.value("moves_with_ground", true) == is.at("moves_with_ground");
     });
 } catch (const Json::exception& error) {
     throw InputError(fmt::format("The folder's run.json is damaged: {}", error.what()));
@@ -273,8 +285,10 @@ std::string rescoredReport(const std::string& report, const WaveModel& model, co
     Json json = Json::parse(report);
     const LongitudeFrame frame(model);
     for (std::size_t index = 0; index < model.scenario.gauges.size(); ++index)
-        if (const Json gauge = describeGauge(model, frame, &summary, index); gauge.contains("score"))
+        if (const Json gauge = describeGauge(model, frame, &summary, index); gauge.contains("score")) {
             json["gauges"][index]["score"] = gauge["score"];
+            json["gauges"][index]["moves_with_ground"] = model.scenario.gauges[index].movesWithGround;
+        }
     json.update({{"inputs", describeInputs(model)}, {"notes", model.notes}, {"warnings", model.warnings}});
     return textOf(json);
 }
@@ -304,6 +318,7 @@ std::string describeWave(const WaveModel& model, const WaveSummary* summary) {
                               {"relative_error", volume->error()}};
     }
     json["settings"] = describeSettings(model);
+    json["datum"] = gridLabels(model, 0).datum;
     json["inputs"] = describeInputs(model);
     json["source"] = describeSource(model);
     for (std::size_t index = 0; index < model.layers.size(); ++index) {

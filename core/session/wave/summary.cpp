@@ -1,5 +1,8 @@
 #include "core/session/wave/summary.h"
 
+#include "core/wave/setup/arrival_floor.h"
+#include "core/wave/setup/ground_rise.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -12,17 +15,22 @@ using namespace wave;
 /// How far the moving floor alone has lifted the water at a gauge.
 double liftedBy(const Setup& setup, const GaugeSite& site, double seconds) {
     double metres = 0;
-    for (const FloorMotion& motion : setup.layers[site.layer].motions) {
-        if (seconds <= motion.startSeconds)
-            continue;
-        const double part = std::min((seconds - motion.startSeconds) / motion.riseSeconds, 1.0);
-        const std::vector<float>& rise = motion.surface.empty() ? motion.ground : motion.surface;
-        for (const auto& [cell, weight] : site.shares)
-            if (const CellWindow& window = motion.window; window.contains(cell))
-                metres +=
-                    part * weight * rise[static_cast<std::size_t>(cell.j - window.j) * window.nx + cell.i - window.i];
-    }
+    for (const FloorMotion& motion : setup.layers[site.layer].motions)
+        if (seconds > motion.startSeconds)
+            metres += std::min((seconds - motion.startSeconds) / motion.riseSeconds, 1.0) * liftAt(motion, site);
     return metres;
+}
+
+/// As the kernels decide it for a cell. A gauge that starts dry has the wave when it is wet.
+bool hasArrived(const WaveModel& model, const GaugeSite& site, double firstMetres, Sample sample) {
+    const double threshold = model.scenario.arrivalThresholdsMetres.front();
+    if (std::isnan(firstMetres))
+        return true;
+    if (std::abs(sample.metres) < threshold)
+        return false;
+    if (model.setup.numerics == Numerics::Usual)
+        return std::abs(sample.metres) >= arrivalFloorAt(model.setup, site);
+    return std::abs(sample.metres - (firstMetres + liftedBy(model.setup, site, sample.seconds))) >= threshold;
 }
 
 } // namespace
@@ -30,13 +38,19 @@ double liftedBy(const Setup& setup, const GaugeSite& site, double seconds) {
 void WaveSummary::include(const WaveModel& model, const GaugeRows& rows) {
     gauges.resize(model.setup.gauges.size());
     crests.resize(gauges.size());
-    const double threshold = model.scenario.arrivalThresholdsMetres.front();
+    asRecorded.resize(gauges.size());
     auto metres = rows.metres.begin();
     for (int step = rows.firstStep; step < rows.firstStep + rows.steps; ++step)
         for (std::size_t index = 0; index < gauges.size(); ++index) {
             GaugeSummary& gauge = gauges[index];
             const Sample sample{step * model.setup.stepSeconds, *metres++};
             crests[index].add(sample);
+            if (index < model.observed.size() && !model.observed[index].empty()) {
+                const Sample recorded{sample.seconds, sample.metres - model.recordZero(index, sample.seconds)};
+                asRecorded[index].crest.add(recorded);
+                if (recorded.metres > asRecorded[index].highest.metres)
+                    asRecorded[index].highest = recorded;
+            }
             if (step == 0)
                 gauge = {sample.metres, sample, sample};
             if (std::isnan(sample.metres))
@@ -45,10 +59,7 @@ void WaveSummary::include(const WaveModel& model, const GaugeRows& rows) {
                 gauge.highest = sample;
             if (!(sample.metres >= gauge.lowest.metres))
                 gauge.lowest = sample;
-            if (gauge.arrivalSeconds)
-                continue;
-            const double lifted = gauge.firstMetres + liftedBy(model.setup, model.setup.gauges[index], sample.seconds);
-            if (std::isnan(lifted) || std::min(std::abs(sample.metres), std::abs(sample.metres - lifted)) >= threshold)
+            if (!gauge.arrivalSeconds && hasArrived(model, model.setup.gauges[index], gauge.firstMetres, sample))
                 gauge.arrivalSeconds = sample.seconds;
         }
     steps = rows.firstStep + rows.steps - 1;

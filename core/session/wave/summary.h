@@ -18,6 +18,12 @@ struct WaveLayerSummary {
     std::optional<wave::RunUp> highestRunUp;
 };
 
+/// A gauge's levels on the datum of its record.
+struct AsRecorded {
+    wave::Sample highest{0, -HUGE_VAL};
+    wave::CrestFinder crest;
+};
+
 /// What a run came to, whether or not it reached its end.
 struct WaveSummary {
     std::string status; ///< `finished`, `stopped` or `failed`.
@@ -31,6 +37,7 @@ struct WaveSummary {
     std::vector<WaveLayerSummary> layers;
     std::vector<wave::GaugeSummary> gauges; ///< Levels are NaN for one that has been dry throughout.
     std::vector<wave::CrestFinder> crests;  ///< By gauge.
+    std::vector<AsRecorded> asRecorded;     ///< Likewise, for those that have a record.
     std::optional<VolumeBudget> volume;
 
     /// Brings the gauges' extremes and arrivals up to date.

@@ -9,6 +9,7 @@ namespace {
 constexpr double hour = 3600;
 constexpr double pieceSeconds = 96 * hour;
 constexpr int refits = 6;
+constexpr double leastStepMetres = 0.1;
 constexpr double leastPull = 1e-5;
 
 using Vector = std::vector<double>;
@@ -51,12 +52,20 @@ Vector fit(const std::vector<Vector>& basis, std::span<const Sample> record, con
     return solution;
 }
 
-void removeFrom(std::span<Sample> record) {
+void removeFrom(std::span<Sample> record, double groundRise) {
+    const bool fitsStep = groundRise != 0 && record.front().seconds <= -hour && record.back().seconds >= hour;
+    const auto stepAt = [](const Sample& sample) { return sample.seconds > 0 ? 1.0 : 0.0; };
+    // Only the difference from the expected step is fitted.
+    double step = -groundRise;
+    for (Sample& sample : record)
+        sample.metres -= step * stepAt(sample);
     const double span = record.back().seconds - record.front().seconds;
     std::vector<Vector> basis;
     Vector intervals; // A buoy samples the tsunami sixty times as often, which must not make that count for more.
     for (std::size_t index = 0; index < record.size(); ++index) {
         basis.push_back(basisAt(record[index].seconds - record.front().seconds - span / 2, span));
+        if (fitsStep)
+            basis.back().push_back(stepAt(record[index]));
         const double around = record[std::min(index + 1, record.size() - 1)].seconds -
                               record[std::max<std::size_t>(index, 1) - 1].seconds;
         intervals.push_back(std::clamp(around, 1e-3, hour));
@@ -66,6 +75,8 @@ void removeFrom(std::span<Sample> record) {
     double pull = leastPull;
     for (int refit = 0; refit < refits; ++refit) {
         const Vector amplitudes = fit(basis, record, weights, pull);
+        if (fitsStep)
+            step = amplitudes.back() - groundRise;
         double spread = 0;
         double total = 0;
         for (std::size_t index = 0; index < record.size(); ++index) {
@@ -84,18 +95,18 @@ void removeFrom(std::span<Sample> record) {
             weights[index] = intervals[index] * usual / std::max(std::abs(rest[index]), usual);
     }
     for (std::size_t index = 0; index < record.size(); ++index)
-        record[index].metres = rest[index];
+        record[index].metres = rest[index] + step * stepAt(record[index]);
 }
 
 } // namespace
 
-void removeTide(std::span<Sample> record) {
+void removeTide(std::span<Sample> record, double groundRiseMetres) {
     while (!record.empty()) {
         const bool last = record.back().seconds - record.front().seconds < 1.5 * pieceSeconds;
         const auto end =
             last ? record.end()
                  : std::ranges::lower_bound(record, record.front().seconds + pieceSeconds, {}, &Sample::seconds);
-        removeFrom({record.begin(), end});
+        removeFrom({record.begin(), end}, std::abs(groundRiseMetres) < leastStepMetres ? 0 : groundRiseMetres);
         record = {end, record.end()};
     }
 }

@@ -248,6 +248,8 @@ Keys rowsOf(Gauge& gauge, const Scenario& scenario) {
         eastKey(gauge.position, scenario),
         northKey(gauge.position, scenario),
         member("observed", gauge.observed).changesNoResult().shown("Observed"),
+        member("moves_with_ground", gauge.movesWithGround).changesNoResult().when(!gauge.observed.empty())
+            .shown("Moves with the ground", "As a tide gauge or a bottom sensor does, but not a GPS buoy"),
     };
 }
 

@@ -159,6 +159,7 @@ struct Gauge {
     LonLat position;
     std::filesystem::path observed;
     RecordKeys observedKeys;
+    bool movesWithGround = true; ///< Its record does, as a tide gauge's or a bottom sensor's; a GPS buoy's does not.
 
     bool operator==(const Gauge&) const = default;
 };

@@ -33,12 +33,12 @@ struct GaugeSite {
 };
 
 /// Bilinear among the cells round the point that are wet and joined by water. On a nonlinear layer, any cell with
-/// ground may become wet.
+/// ground may become wet. If `periodic`, the last column is next to the first.
 GaugeSite locateGauge(const Grid& grid, std::span<const float> depth, LonLat position,
-                      Equations equations = Equations::Linear);
+                      Equations equations = Equations::Linear, bool periodic = false);
 
 /// The same gauge, sampled as COMCOT does: bilinear among all four cells round it, wet or dry.
-GaugeSite countLandAsZero(GaugeSite site, const Grid& grid, LonLat position);
+GaugeSite countLandAsZero(GaugeSite site, const Grid& grid, LonLat position, bool periodic = false);
 
 /// From a sample for each share, NaN where it is dry. NaN if the nearest is.
 float gaugeLevel(const GaugeSite& site, std::span<const float> samples);
@@ -50,7 +50,7 @@ struct Sample {
     bool operator==(const Sample&) const = default;
 };
 
-/// What to say of a gauge's record.
+/// What to say of a gauge's levels, which are above still water.
 struct GaugeSummary {
     double firstMetres = 0;
     Sample highest;

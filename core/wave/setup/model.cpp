@@ -1,5 +1,8 @@
 #include "core/wave/setup/model.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace lamina {
 
 std::string WaveModel::title() const {
@@ -13,6 +16,19 @@ std::size_t WaveModel::finestLayerAt(wave::LonLat point) const {
     while (layer > 0 && !contains(grid(layer), point))
         --layer;
     return layer;
+}
+
+double WaveModel::recordZero(std::size_t gauge, double seconds) const {
+    if (gauge >= groundRises.size() || !scenario.gauges[gauge].movesWithGround)
+        return 0;
+    const std::vector<wave::Sample>& corners = groundRises[gauge];
+    const auto next = std::ranges::upper_bound(corners, seconds, {}, &wave::Sample::seconds);
+    if (next == corners.begin())
+        return 0;
+    const wave::Sample& last = next[-1];
+    if (next == corners.end())
+        return last.metres;
+    return std::lerp(last.metres, next->metres, (seconds - last.seconds) / (next->seconds - last.seconds));
 }
 
 } // namespace lamina

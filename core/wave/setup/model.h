@@ -7,12 +7,26 @@
 
 namespace lamina {
 
+/// How well a layer's cells resolve the source. Energies are sums of the squared lift times the area, in m⁴.
+struct SourceResolution {
+    double energy = 0;
+    double lost = 0; ///< In waves too short for the cells.
+    double lostOutsideNests = 0;
+    Cell sharpest;
+};
+
 /// A layer's ground, and what the source does to it.
 struct WaveLayer {
     std::shared_ptr<const wave::Relief> relief;
     /// m: how far the source lifts the sea in all. NaN on land.
     std::shared_ptr<const std::vector<float>> displacement;
     std::uint32_t upliftChecksum = 0; ///< Of what was read from the source's grids.
+    SourceResolution resolution;
+    std::pair<std::size_t, std::size_t> slideMotions; ///< Where a landslide's begin and end among the layer's motions.
+
+    [[nodiscard]] bool isSlide(std::size_t motion) const {
+        return motion >= slideMotions.first && motion < slideMotions.second;
+    }
 };
 
 /// A scenario with its files read and checked, ready to show or run.
@@ -21,7 +35,8 @@ struct WaveModel {
     wave::Setup setup;
     std::vector<WaveLayer> layers;   ///< As in the scenario and the set-up.
     std::vector<wave::Fault> faults; ///< The scenario's own, then those of its table, in the layers' coordinates.
-    std::vector<std::vector<wave::Sample>> observed; ///< By gauge.
+    std::vector<std::vector<wave::Sample>> observed;    ///< By gauge.
+    std::vector<std::vector<wave::Sample>> groundRises; ///< By gauge, as groundRiseAt gives them.
     /// Which columns, units and zones were read: of each gauge's record, the table of faults and the wave maker's
     /// series.
     std::vector<std::string> recordReadings;
@@ -44,6 +59,8 @@ struct WaveModel {
     }
     /// The first, for a point outside them all.
     [[nodiscard]] std::size_t finestLayerAt(wave::LonLat point) const;
+    /// m above still water: the zero of a gauge's record, which moves with the ground unless the gauge says otherwise.
+    [[nodiscard]] double recordZero(std::size_t gauge, double seconds) const;
     /// Whether a cell stood above the tide before the earthquake.
     [[nodiscard]] bool isLand(std::size_t layer, std::size_t cell) const {
         return !(layers[layer].relief->elevation[cell] < scenario.tideMetres);

@@ -104,6 +104,14 @@ int Setup::stepsPerTopStep(std::size_t layer) const {
     return layer == 0 ? 1 : layers[layer].substeps * stepsPerTopStep(layers[layer].nest->parent);
 }
 
+std::vector<CellWindow> Setup::nestsIn(std::size_t layer) const {
+    std::vector<CellWindow> windows;
+    for (const LayerSetup& other : layers)
+        if (other.nest && other.nest->parent == static_cast<int>(layer))
+            windows.push_back(other.nest->window);
+    return windows;
+}
+
 float Setup::amplitude() const {
     float most = 0;
     for (const LayerSetup& layer : layers)
@@ -132,9 +140,7 @@ WaveStageSpec Setup::stageSpec(std::size_t index) const {
     spec.tiling = tiling;
     if (layer.nest)
         spec.seam = {layer.nest->ratio, layer.substeps, layers[layer.nest->parent].initial->equations};
-    for (const LayerSetup& other : layers)
-        if (other.nest && other.nest->parent == static_cast<int>(index))
-            spec.nests.push_back(other.nest->window);
+    spec.nests = nestsIn(index);
     for (const GaugeSite& gauge : gauges)
         if (gauge.layer == index)
             for (const GaugeSite::Share& share : gauge.shares)
@@ -163,7 +169,8 @@ GaugeSite locateGauge(const Setup& setup, LonLat position) {
         if (contains(setup.grid(index), position))
             finest = index;
     const InitialState& initial = *setup.layers[finest].initial;
-    GaugeSite site = locateGauge(initial.grid, initial.depth, position, initial.equations);
+    GaugeSite site =
+        locateGauge(initial.grid, initial.depth, position, initial.equations, setup.reachesAcrossJoin(finest));
     site.layer = finest;
 
     // Beside a nest, the layer does not compute the cells on the other side.

@@ -35,6 +35,15 @@ struct Setup {
 
     [[nodiscard]] const Grid& grid(std::size_t layer) const { return layers[layer].initial->grid; }
     [[nodiscard]] int stepsPerTopStep(std::size_t layer) const;
+    /// The layer's cells that its nests cover.
+    [[nodiscard]] std::vector<CellWindow> nestsIn(std::size_t layer) const;
+    [[nodiscard]] bool isPeriodic(std::size_t layer) const {
+        return layer == 0 && boundaries[static_cast<std::size_t>(Side::West)] == Boundary::Periodic;
+    }
+    /// Whether its sources and gauges reach across a periodic join, as well as its waves.
+    [[nodiscard]] bool reachesAcrossJoin(std::size_t layer) const {
+        return isPeriodic(layer) && numerics == Numerics::Usual;
+    }
 
     /// m: the most that the sources move the sea.
     [[nodiscard]] float amplitude() const;

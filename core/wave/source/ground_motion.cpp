@@ -59,20 +59,20 @@ std::vector<SlipGroup> groupByTime(std::span<const Fault> faults, std::size_t mo
 }
 
 std::vector<float> floorRise(const Device& device, const Relief& relief, std::span<const Fault> faults,
-                             bool horizontalMotion) {
+                             bool horizontalMotion, bool periodic) {
     const Grid& grid = relief.grid;
     GroundShift shift = shiftOn(device, grid, faults, horizontalMotion);
     std::vector<float> rise = std::move(shift.up);
     if (!horizontalMotion)
         return rise;
-    const auto elevation = [&](int i, int j) { return relief.elevation[grid.index({i, j})]; };
+    const auto elevation = [&](int i, int j) { return relief.elevation[grid.index({(i + grid.nx) % grid.nx, j})]; };
     for (int j = 0; j < grid.ny; ++j) {
         const Metres size = cellSize(grid, j);
         const int below = std::max(j - 1, 0);
         const int above = std::min(j + 1, grid.ny - 1);
         for (int i = 0; i < grid.nx; ++i) {
-            const int left = std::max(i - 1, 0);
-            const int right = std::min(i + 1, grid.nx - 1);
+            const int left = periodic ? i - 1 : std::max(i - 1, 0);
+            const int right = periodic ? i + 1 : std::min(i + 1, grid.nx - 1);
             const std::size_t cell = grid.index({i, j});
             const double carried =
                 shift.east[cell] * (elevation(right, j) - elevation(left, j)) / ((right - left) * size.east) +
@@ -84,7 +84,8 @@ std::vector<float> floorRise(const Device& device, const Relief& relief, std::sp
     return rise;
 }
 
-GroundMotion::GroundMotion(const Relief& relief, bool kajiura) : m_relief(relief), m_kajiura(kajiura) {
+GroundMotion::GroundMotion(const Relief& relief, bool kajiura, bool periodic)
+    : m_relief(relief), m_kajiura(kajiura), m_periodic(periodic) {
     m_parts.ground.resize(relief.grid.size());
     m_parts.surface.resize(relief.grid.size());
 }
@@ -117,6 +118,8 @@ CellWindow GroundMotion::widened(CellWindow window) const {
                 [&](std::size_t, std::size_t cell) { depth = std::fmax(depth, -m_relief.elevation[cell]); });
     const Metres size = cellSize(grid, window.j);
     const int margin = 2 + static_cast<int>(5 * depth / std::min(size.east, size.north));
+    if (m_periodic && (window.i < margin || window.i + window.nx + margin > grid.nx))
+        window = {0, window.j, grid.nx, window.ny};
     const Cell first{std::max(window.i - margin, 0), std::max(window.j - margin, 0)};
     return {first.i, first.j, std::min(window.i + window.nx + margin, grid.nx) - first.i,
             std::min(window.j + window.ny + margin, grid.ny) - first.j};
@@ -151,12 +154,19 @@ void GroundMotion::addFloor(FloorMotion motion) {
         const CellWindow outer = motion.window = widened(inner);
         const std::vector<float> rise = std::exchange(motion.ground, std::vector<float>(outer.size()));
         addOver({outer.nx, outer.ny}, {inner.i - outer.i, inner.j - outer.j, inner.nx, inner.ny}, rise, motion.ground);
-        motion.surface = kajiuraFilter(m_relief, outer, motion.ground);
+        motion.surface = kajiuraFilter(m_relief, outer, motion.ground, m_periodic && outer.nx == m_relief.grid.nx);
     }
     if (motion.startSeconds + motion.riseSeconds > 0)
         return m_parts.later.push_back(std::move(motion));
     addOver(m_relief.grid, motion.window, motion.ground, m_parts.ground);
     addOver(m_relief.grid, motion.window, m_kajiura ? motion.surface : motion.ground, m_parts.surface);
+}
+
+void GroundMotion::addSlide(std::vector<FloorMotion> motions) {
+    m_parts.slide.first = m_parts.later.size();
+    for (FloorMotion& motion : motions)
+        addFloor(std::move(motion));
+    m_parts.slide.second = m_parts.later.size();
 }
 
 GroundMotion::Parts GroundMotion::finish() && {

@@ -19,12 +19,12 @@ std::vector<SlipGroup> groupByTime(std::span<const Fault> faults, std::size_t mo
 /// What faults add to the elevation of each cell. With `horizontalMotion`, that includes the sideways shift of a
 /// sloping sea floor (Tanioka and Satake 1996).
 std::vector<float> floorRise(const Device& device, const Relief& relief, std::span<const Fault> faults,
-                             bool horizontalMotion);
+                             bool horizontalMotion, bool periodic = false);
 
 /// All that moves a layer's ground and the water on it.
 class GroundMotion {
 public:
-    GroundMotion(const Relief& relief, bool kajiura);
+    GroundMotion(const Relief& relief, bool kajiura, bool periodic = false);
 
     /// Lifts the surface at time zero by exactly this, and the ground with it.
     void addSurface(std::span<const float> rise);
@@ -32,12 +32,14 @@ public:
     /// such remainders, as one motion that spans them all.
     void addFloor(std::vector<float> rise, double startSeconds, double riseSeconds);
     void addFloor(FloorMotion motion);
+    void addSlide(std::vector<FloorMotion> motions);
 
     struct Parts {
         std::vector<float> ground; ///< At time zero.
         std::vector<float> surface;
         std::vector<FloorMotion> later;
-        std::vector<float> total; ///< Of the surface, once all has moved.
+        std::pair<std::size_t, std::size_t> slide; ///< Where its motions begin and end among those.
+        std::vector<float> total;                  ///< Of the surface, once all has moved.
     };
     [[nodiscard]] Parts finish() &&;
 
@@ -47,6 +49,7 @@ private:
 
     const Relief& m_relief;
     bool m_kajiura;
+    bool m_periodic;
     Parts m_parts;
     FloorMotion m_remainder;
 };

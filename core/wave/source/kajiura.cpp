@@ -25,8 +25,9 @@ double dot(const Field& a, const Field& b) {
 /// Each equation is multiplied by its cell's area, which makes the system symmetric.
 class WaterColumn {
 public:
-    WaterColumn(const Relief& relief, CellWindow window)
-        : m_nx(window.nx), m_ny(window.ny), m_area(window.size()), m_east(window.size()), m_north(window.size()) {
+    WaterColumn(const Relief& relief, CellWindow window, bool joined)
+        : m_nx(window.nx), m_ny(window.ny), m_joined(joined), m_area(window.size()), m_east(window.size()),
+          m_north(window.size()) {
         const auto depth = [&](int x, int y) {
             return x < m_nx && y < m_ny ? -relief.elevation[relief.grid.index({window.i + x, window.j + y})] : 0.0;
         };
@@ -35,7 +36,7 @@ public:
             const Metres size = cellSize(relief.grid, window.j + y);
             for (int x = 0; x < m_nx; ++x, ++cell) {
                 m_area[cell] = size.east * size.north;
-                m_east[cell] = squared(depth(x, y), depth(x + 1, y)) * size.north / size.east;
+                m_east[cell] = squared(depth(x, y), depth(joined ? (x + 1) % m_nx : x + 1, y)) * size.north / size.east;
                 m_north[cell] = squared(depth(x, y), depth(x, y + 1)) * size.east / size.north;
             }
         }
@@ -77,14 +78,20 @@ private:
                     return (first ? 0 : coupling[cell - step] * (level[cell - step] - level[cell])) +
                            (last ? 0 : coupling[cell] * (level[cell + step] - level[cell]));
                 };
-                result[cell] =
-                    own * m_area[cell] * level[cell] +
-                    factor * (along(m_east, 1, x == 0, x == m_nx - 1) + along(m_north, m_nx, y == 0, y == m_ny - 1));
+                const auto acrossJoin = [&] {
+                    const int west = x == 0 ? cell + m_nx - 1 : cell - 1;
+                    const int east = x == m_nx - 1 ? cell - x : cell + 1;
+                    return m_east[west] * (level[west] - level[cell]) + m_east[cell] * (level[east] - level[cell]);
+                };
+                const double eastward = m_joined ? acrossJoin() : along(m_east, 1, x == 0, x == m_nx - 1);
+                result[cell] = own * m_area[cell] * level[cell] +
+                               factor * (eastward + along(m_north, m_nx, y == 0, y == m_ny - 1));
             }
     }
 
     int m_nx;
     int m_ny;
+    bool m_joined;
     Field m_area;
     Field m_east;
     Field m_north;
@@ -92,8 +99,8 @@ private:
 
 } // namespace
 
-std::vector<float> kajiuraFilter(const Relief& relief, CellWindow window, std::span<const float> rise) {
-    const WaterColumn water(relief, window);
+std::vector<float> kajiuraFilter(const Relief& relief, CellWindow window, std::span<const float> rise, bool joined) {
+    const WaterColumn water(relief, window, joined);
     Field level(rise.begin(), rise.end());
     for (const double factor : factors)
         water.undo(factor, level);

@@ -23,16 +23,19 @@ struct Law {
 /// The slide on its path, in metres east and north of where it starts.
 class Mound {
 public:
-    Mound(const Grid& grid, const Landslide& slide) : m_slide(slide) {
+    /// On a `periodic` grid it takes the shorter way round the Earth, and is seen so many `turns` farther east.
+    Mound(const Grid& grid, const Landslide& slide, bool periodic, int turns) : m_slide(slide) {
         const Metres unit = unitSize(grid, slide.from.lat);
         const double west = longitudeOn(grid, slide.from.lon);
-        const Metres path{(longitudeOn(grid, slide.to.lon) - west) * unit.east,
+        const bool round = periodic && grid.coordinates == Coordinates::Spherical;
+        const Metres path{((round ? longitudeNear(slide.to.lon, west) : longitudeOn(grid, slide.to.lon)) - west) *
+                              unit.east,
                           (slide.to.lat - slide.from.lat) * unit.north};
         m_pathMetres = std::hypot(path.east, path.north);
         m_heading = {path.east / m_pathMetres, path.north / m_pathMetres};
         m_cells = {grid.nx,
                    grid.ny,
-                   (grid.west - west) * unit.east,
+                   (grid.lon(-turns * grid.nx) - west) * unit.east,
                    (grid.south - slide.from.lat) * unit.north,
                    grid.cellLon * unit.east,
                    grid.cellLat * unit.north};
@@ -77,18 +80,8 @@ private:
     double m_pathMetres = 0;
 };
 
-} // namespace
-
-double slideDistance(const Landslide& slide, double seconds) {
+std::vector<FloorMotion> motionsOf(const Mound& mound, const Landslide& slide) {
     const Law law(slide);
-    const double phase = law.acceleration * seconds / law.speed;
-    const double logCosh = phase + std::log1p(std::exp(-2 * phase)) - std::numbers::ln2;
-    return law.speed * law.speed / law.acceleration * logCosh;
-}
-
-std::vector<FloorMotion> slideMotions(const Grid& grid, const Landslide& slide) {
-    const Law law(slide);
-    const Mound mound(grid, slide);
     const double level = std::cos(slide.slopeDegrees * radiansPerDegree);
     const double logCosh = mound.pathMetres() / level * law.acceleration / (law.speed * law.speed);
     const double arrival = law.speed / law.acceleration * (logCosh + std::log1p(std::sqrt(-std::expm1(-2 * logCosh))));
@@ -110,6 +103,23 @@ std::vector<FloorMotion> slideMotions(const Grid& grid, const Landslide& slide) 
                     static_cast<float>(mound.thickness({i, j}, to) - mound.thickness({i, j}, from)));
     }
     std::erase_if(motions, [](const FloorMotion& motion) { return motion.ground.empty(); });
+    return motions;
+}
+
+} // namespace
+
+double slideDistance(const Landslide& slide, double seconds) {
+    const Law law(slide);
+    const double phase = law.acceleration * seconds / law.speed;
+    const double logCosh = phase + std::log1p(std::exp(-2 * phase)) - std::numbers::ln2;
+    return law.speed * law.speed / law.acceleration * logCosh;
+}
+
+std::vector<FloorMotion> slideMotions(const Grid& grid, const Landslide& slide, bool periodic) {
+    std::vector<FloorMotion> motions = motionsOf(Mound(grid, slide, periodic, 0), slide);
+    if (periodic)
+        for (const int turns : {-1, 1})
+            std::ranges::move(motionsOf(Mound(grid, slide, periodic, turns), slide), std::back_inserter(motions));
     return motions;
 }
 

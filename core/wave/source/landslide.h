@@ -9,6 +9,6 @@ namespace lamina::wave {
 double slideDistance(const Landslide& slide, double seconds);
 
 /// The floor's change between places of the slide that lie a small part of its length apart.
-std::vector<FloorMotion> slideMotions(const Grid& grid, const Landslide& slide);
+std::vector<FloorMotion> slideMotions(const Grid& grid, const Landslide& slide, bool periodic = false);
 
 } // namespace lamina::wave

@@ -10,7 +10,11 @@ namespace lamina {
 void findReliefProblems(const WaveModel& model, std::vector<WaveProblem>& problems);
 void findStepProblems(const WaveModel& model, std::vector<WaveProblem>& problems);
 void findSourceProblems(const WaveModel& model, std::vector<WaveProblem>& problems);
+void findCoarseCells(const WaveModel& model, std::vector<WaveProblem>& problems);
 void findGaugeProblems(const WaveModel& model, std::vector<WaveProblem>& problems);
+
+/// Whether cells twice as wide would still resolve the source.
+bool bearsCoarserCells(const WaveModel& model, std::size_t layer);
 
 /// To a round time after `seconds`.
 WaveFix lengthenRun(double seconds);

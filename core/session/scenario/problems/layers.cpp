@@ -191,7 +191,8 @@ WaveProblem limitingCell(const WaveModel& model, std::size_t index) {
                     formatPosition(grid, point)),
         pointExtent(point)};
     if (index > 0) {
-        if (const int ratio = std::max(layer.ratio * 2 / 3, leastRatio); ratio < layer.ratio)
+        if (const int ratio = std::max(layer.ratio * 2 / 3, leastRatio);
+            ratio < layer.ratio && bearsCoarserCells(model, index))
             problem.fixes.push_back(changeLayer(layer, fmt::format("Lower its ratio to {}", ratio),
                                                 [ratio](Layer& edited) { edited.ratio = ratio; }));
     } else if (model.scenario.stepSeconds) {
@@ -199,7 +200,7 @@ WaveProblem limitingCell(const WaveModel& model, std::size_t index) {
         problem.fixes.push_back({"Let Lamina choose the step", [](Scenario& edited) { edited.stepSeconds.reset(); }});
     } else if (std::optional<WaveFix> fix = dropPolarRows(model)) {
         problem.fixes.push_back(*std::move(fix));
-    } else if (std::min(grid.nx, grid.ny) >= 100) {
+    } else if (std::min(grid.nx, grid.ny) >= 100 && bearsCoarserCells(model, 0)) {
         const double size = rounded(2 * grid.cellLon * (grid.coordinates == Coordinates::Spherical ? 60 : 1), 1e-7);
         problem.fixes.push_back(changeLayer(layer, "Make its cells twice as wide",
                                             [size](Layer& edited) { edited.bathymetry.cellSize = size; }));

@@ -129,12 +129,56 @@ void findMisplacedFaults(const WaveModel& model, std::vector<WaveProblem>& probl
                                                   std::max(model.highestSource, -model.lowestSource))));
 }
 
+/// The slide's law knows only the slope that it is given, so it goes wherever it is sent.
+void findUphillSlide(const WaveModel& model, const Landslide& slide, std::vector<WaveProblem>& problems) {
+    constexpr int parts = 100;
+    std::size_t layer = model.finestLayerAt(slide.from);
+    while (layer > 0 && !contains(model.grid(layer), slide.to))
+        layer = model.setup.layers[layer].nest->parent;
+    const Relief& relief = *model.layers[layer].relief;
+    const bool flat = relief.grid.coordinates == Coordinates::Cartesian;
+    const auto pointAt = [&](int part) {
+        const double east = flat ? slide.to.lon : longitudeNear(slide.to.lon, slide.from.lon);
+        return LonLat{std::lerp(slide.from.lon, east, 1.0 * part / parts),
+                      std::lerp(slide.from.lat, slide.to.lat, 1.0 * part / parts)};
+    };
+    const auto heightAt = [&](int part) {
+        const GaugeSite site = locateGauge(relief.grid, relief.elevation, pointAt(part), Equations::Nonlinear);
+        return site.records() ? site.depthMetres : std::nanf("");
+    };
+    const float start = heightAt(0);
+    const auto warn = [&](std::string text, WaveFix fix) {
+        problems.push_back({Level::Warning,
+                            "slide_uphill",
+                            {Kind::Source},
+                            std::move(text),
+                            pointExtent(slide.from),
+                            {std::move(fix)}});
+    };
+    if (const float rise = heightAt(parts) - start; rise > 0.05 * slide.thicknessMetres)
+        return warn(fmt::format("The landslide runs uphill: it ends {:.4g} m higher than it starts.", rise),
+                    {"Swap its start and its end", [](Scenario& scenario) {
+                         std::swap(scenario.source.landslide.value().from, scenario.source.landslide.value().to);
+                     }});
+    int top = 0;
+    for (int part = 1; part < parts; ++part)
+        top = heightAt(part) > heightAt(top) ? part : top;
+    if (heightAt(top) - start > slide.thicknessMetres)
+        warn(fmt::format("The landslide runs uphill: at {} its path is {:.4g} m higher than its start.",
+                         formatPosition(relief.grid, pointAt(top)), heightAt(top) - start),
+             {"Start it there", [from = writtenPosition(model, pointAt(top), relief.grid.cellLat / 100)](
+                                    Scenario& scenario) { scenario.source.landslide.value().from = from; }});
+}
+
 } // namespace
 
 void findSourceProblems(const WaveModel& model, std::vector<WaveProblem>& problems) {
     if (model.scenario.source.empty())
         return problems.push_back(noSource(model));
     findMisplacedFaults(model, problems);
+    findCoarseCells(model, problems);
+    if (const std::optional<Landslide>& slide = model.scenario.source.landslide)
+        findUphillSlide(model, *slide, problems);
     double end = 0;
     for (const FloorMotion& motion : model.setup.layers.front().motions)
         end = std::max(end, motion.startSeconds + motion.riseSeconds);

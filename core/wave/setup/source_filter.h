@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/wave/setup/initial_state.h"
+#include "core/wave/setup/model.h"
 
 namespace lamina::wave {
 
-/// Takes out of a lift of the sea's surface the waves that a layer's cells cannot carry. It leaves a quarter of those 4
+/// Takes out of a lift of the sea's surface the waves that a layer's cells cannot carry. It leaves 18% of those 4
 /// cells long, 88% at 8 cells and 99% at 16. It keeps the volume, and leaves a plane as it is, up to any coast or edge.
 class SourceFilter {
 public:
@@ -19,7 +19,7 @@ public:
         /// To values over a window that holds this one.
         void addTo(CellWindow outer, std::span<float> values) const;
     };
-    /// What it adds to a lift over `window`.
+    /// What it adds to a lift over `window`, which may be NaN on land.
     [[nodiscard]] Change changeOf(CellWindow window, std::span<const float> lift) const;
 
     /// Filters a motion's surface, for which its window may grow. Returns what that has gained.
@@ -39,5 +39,10 @@ private:
 
 /// The greatest magnitude. It skips NaN.
 float peakOf(std::span<const float> values);
+std::vector<float> rowPeaksOf(std::span<const float> values, int columns);
+
+/// Of a lift over `window`, before it is filtered. It may be NaN on land.
+SourceResolution resolutionOf(const InitialState& water, std::span<const CellWindow> nests, bool periodic,
+                              CellWindow window, std::span<const float> lift);
 
 } // namespace lamina::wave

@@ -1,7 +1,7 @@
 // A pass along an axis is u -= D'(W D u) / 16. D is the second difference, and W is zero unless all three of its cells
 // are water. D of a plane is zero, so planes stay and volume is kept, whatever W is.
 
-#include "core/wave/source/source_filter.h"
+#include "core/wave/setup/source_filter.h"
 
 #include "core/wave/geo/cell_size.h"
 #include "core/wave/setup/nesting.h"
@@ -66,6 +66,14 @@ float peakOf(std::span<const float> values) {
     return peak;
 }
 
+std::vector<float> rowPeaksOf(std::span<const float> values, int columns) {
+    std::vector<float> peaks(values.size() / columns);
+#pragma omp parallel for if (values.size() > cellsWorthThreads)
+    for (std::size_t y = 0; y < peaks.size(); ++y)
+        peaks[y] = rowPeak(&values[y * columns], columns);
+    return peaks;
+}
+
 SourceFilter::SourceFilter(const InitialState& water, std::vector<CellWindow> nests, bool periodic, float heightMetres)
     : m_water(water), m_nests(std::move(nests)), m_periodic(periodic),
       m_leastDepth(water.equations == Equations::Nonlinear ? 2 * heightMetres : 0) {}
@@ -86,10 +94,7 @@ CellWindow SourceFilter::widened(CellWindow window, CellWindow bounds) const {
 
 CellWindow SourceFilter::sharpPart(CellWindow window, std::span<const float> lift) const {
     const auto row = [&](int y) { return &lift[rowStart(window, window, y)]; };
-    std::vector<float> peaks(window.ny);
-#pragma omp parallel for if (window.size() > cellsWorthThreads)
-    for (int y = 0; y < window.ny; ++y)
-        peaks[y] = rowPeak(row(y), window.nx);
+    const std::vector<float> peaks = rowPeaksOf(lift, window.nx);
     const float least = sharpShare * std::ranges::max(peaks);
     const int last = window.nx - 1;
     int west = window.nx;
@@ -178,13 +183,14 @@ SourceFilter::Change SourceFilter::changeOf(CellWindow window, std::span<const f
     {
 #pragma omp for
         for (int y = 0; y < part.ny; ++y) {
-            std::copy_n(&lift[rowStart(window, part, y)], part.nx, level.row(y));
             for (int x = 0; x < part.nx; ++x) {
                 const std::size_t cell = grid.index({part.i + x, part.j + y});
                 const float above = m_water.equations == Equations::Nonlinear ? m_water.surface[cell] : 0;
                 wet.row(y)[x] = m_water.depth[cell] + above > m_leastDepth ? 1 : 0;
+                level.row(y)[x] = wet.row(y)[x] > 0 ? lift[rowStart(window, part, y) + x] : 0;
             }
             wet.join(y);
+            std::copy_n(level.row(y), part.nx, &change.metres[rowStart(part, part, y)]);
         }
 #pragma omp for
         for (int y = 0; y < part.ny; ++y)
@@ -210,7 +216,7 @@ SourceFilter::Change SourceFilter::changeOf(CellWindow window, std::span<const f
         }
 #pragma omp for
         for (int y = 0; y < part.ny; ++y)
-            std::transform(level.row(y), level.row(y) + part.nx, &lift[rowStart(window, part, y)],
+            std::transform(level.row(y), level.row(y) + part.nx, &change.metres[rowStart(part, part, y)],
                            &change.metres[rowStart(part, part, y)], std::minus());
     }
     return change;
@@ -240,6 +246,50 @@ SourceFilter::Change SourceFilter::apply(FloorMotion& motion) const {
     }
     motion.window = wide;
     return change;
+}
+
+SourceResolution resolutionOf(const InitialState& water, std::span<const CellWindow> nests, bool periodic,
+                              CellWindow window, std::span<const float> lift) {
+    std::vector<float> squares(window.ny);
+#pragma omp parallel for if (window.size() > cellsWorthThreads)
+    for (int y = 0; y < window.ny; ++y) {
+        const float* row = &lift[rowStart(window, window, y)];
+        float sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (int x = 0; x < window.nx; ++x) {
+            const float square = row[x] * row[x];
+            sum += square > 0 ? square : 0;
+        }
+        squares[y] = sum;
+    }
+    const auto areaOf = [&](int j) { return cellSize(water.grid, j).east * cellSize(water.grid, j).north; };
+    SourceResolution found;
+    for (int y = 0; y < window.ny; ++y)
+        found.energy += squares[y] * areaOf(window.j + y);
+    const SourceFilter::Change change = SourceFilter(water, {}, periodic, 0).changeOf(window, lift);
+    const CellWindow part = change.window;
+    float most = 0;
+    double changed = 0;
+    double changedOutsideNests = 0;
+    for (int y = 0; y < part.ny; ++y) {
+        const double area = areaOf(part.j + y);
+        for (int x = 0; x < part.nx; ++x) {
+            const Cell cell{part.i + x, part.j + y};
+            const float gain = change.metres[rowStart(part, part, y) + x];
+            if (gain == 0)
+                continue;
+            found.lost -= area * gain * (2 * lift[rowStart(window, part, y) + x] + gain);
+            changed += area * gain * gain;
+            if (std::ranges::none_of(nests, [&](CellWindow nest) { return nest.contains(cell); }))
+                changedOutsideNests += area * gain * gain;
+            if (std::abs(gain) > most) {
+                most = std::abs(gain);
+                found.sharpest = cell;
+            }
+        }
+    }
+    found.lostOutsideNests = changed > 0 ? found.lost * changedOutsideNests / changed : 0;
+    return found;
 }
 
 } // namespace lamina::wave
