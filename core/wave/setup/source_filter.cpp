@@ -21,14 +21,19 @@ constexpr int filterReach = 8;
 constexpr float sharpShare = 1e-3F;
 constexpr std::size_t cellsWorthThreads = 1 << 16;
 
+/// Sixteen peaks are kept, so that no comparison waits for the one before.
 float rowPeak(const float* values, std::size_t count) {
-    float peak = 0;
-#pragma omp simd reduction(max : peak)
-    for (std::size_t index = 0; index < count; ++index) {
-        const float size = std::abs(values[index]);
-        peak = size > peak ? size : peak;
-    }
-    return peak;
+    std::array<float, 16> peaks{};
+    const auto include = [](float& peak, float value) { peak = std::abs(value) > peak ? std::abs(value) : peak; };
+    std::size_t index = 0;
+    for (; index + peaks.size() <= count; index += peaks.size())
+#pragma GCC unroll 4
+        for (std::size_t quarter = 0; quarter < 4; ++quarter)
+            for (std::size_t lane = 0; lane < 4; ++lane)
+                include(peaks[4 * quarter + lane], values[index + 4 * quarter + lane]);
+    for (; index < count; ++index)
+        include(peaks[0], values[index]);
+    return std::ranges::max(peaks);
 }
 
 /// Values over a window, with a border of one cell. Where the window goes round the Earth, `join` fills that border.

@@ -93,8 +93,8 @@ void GaugePlots::takeModel() {
 void GaugePlots::append(const wave::GaugeRows& rows) {
     for (std::size_t index = 0; index < rows.metres.size(); ++index) {
         const std::size_t gauge = index % m_readings.size();
-        m_crests[gauge].add(
-            {static_cast<double>(m_readings[gauge].size()) * m_model->setup.stepSeconds, rows.metres[index]});
+        const double seconds = static_cast<double>(m_readings[gauge].size()) * m_model->setup.stepSeconds;
+        m_crests[gauge].add({seconds, rows.metres[index] - m_model->recordZero(gauge, seconds)});
         m_readings[gauge].push_back(rows.metres[index]);
     }
     if (rows.firstStep + rows.steps > m_model->steps)
@@ -193,7 +193,7 @@ void GaugePlots::addPane(std::size_t gauge) {
     QCPGraph* observed = m_plot->addGraph(time, level);
     observed->setPen(QPen(theme().muted));
     for (const wave::Sample& sample : m_model->observed[gauge]) {
-        observed->addData(sample.seconds / unitSeconds(), sample.metres);
+        observed->addData(sample.seconds / unitSeconds(), sample.metres + m_model->recordZero(gauge, sample.seconds));
         if (sample.seconds > std::min(shakingSeconds, duration / 4) && sample.seconds <= duration)
             pane.reachMetres = std::max(pane.reachMetres, std::abs(sample.metres));
     }
@@ -229,7 +229,8 @@ void GaugePlots::refresh() {
         pane.crests->data()->clear();
         if (const Score crests = score(pane.gauge); crests.observed)
             for (const wave::Sample& crest : {*crests.modelled, *crests.observed})
-                pane.crests->addData(crest.seconds / unitSeconds(), crest.metres);
+                pane.crests->addData(crest.seconds / unitSeconds(),
+                                     crest.metres + m_model->recordZero(pane.gauge, crest.seconds));
         const QStringList lines = describe(pane.gauge);
         for (int line = 0; line < 2 && pane.notes[line]; ++line)
             pane.notes[line]->setText(lines[line] + " ");
