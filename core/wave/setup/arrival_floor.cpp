@@ -17,6 +17,9 @@ constexpr float ownAreaShare = 0.03F;
 /// A shelf that sinks with its coast stays calm until the wave comes, unless it sinks by this share of the peak.
 constexpr float sunkenShelfShare = 0.35F;
 constexpr float overShift = 1.2F;
+/// A sunken coast drains slowly towards the deeper subsidence offshore, by up to so many times its own, and this share.
+constexpr float mostDraining = 3;
+constexpr float drainedShare = 0.2F;
 constexpr float highestSagShare = 0.015F;
 /// The source's size is that of the area which moves by this share of the peak.
 constexpr float coreShare = 0.1F;
@@ -45,6 +48,14 @@ struct SourceScale {
             return false;
         return shift > 0 ||
                -shift >= peak * std::min(ownAreaShare * std::pow(deeperBy(depthHere), 0.65F), sunkenShelfShare);
+    }
+    /// What the cell's own shift may come to before the wave.
+    [[nodiscard]] float ownFloor(float shift, float depthHere) const {
+        const float own = overShift * std::abs(shift);
+        if (shift >= 0 || 16 * depthHere >= depth)
+            return realised * own;
+        const float draining = std::min(std::sqrt(deeperBy(depthHere) / 16), mostDraining);
+        return realised * std::max(own, std::min(draining * own, drainedShare * peak));
     }
     [[nodiscard]] float deeperBy(float depthHere) const { return depthHere > 0 ? depth / depthHere : INFINITY; }
 };
@@ -240,7 +251,7 @@ void setArrivalFloors(Setup& setup, std::span<const std::span<const float>> shif
             // By Green's law.
             if (depth < scale.depth && mostShoaling * sag > least)
                 sag *= std::min(std::sqrt(std::sqrt(scale.deeperBy(depth))), mostShoaling);
-            return std::max(sag, overShift * scale.realised * std::abs(shift));
+            return std::max(sag, scale.ownFloor(shift, depth));
         });
         if (sags[index].window.size() > 0)
             setup.layers[index].arrivalFloor = std::make_shared<ArrivalFloor>(std::move(sags[index]));

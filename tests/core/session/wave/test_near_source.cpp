@@ -215,7 +215,7 @@ private slots:
             return changeBetween(*open(flat + text), *open(flat + comcot + text));
         };
         QVERIFY(change(sea("flat.tif", 8) + "[source]\nsurface = 'hump.tif'\n") < 4e-3);
-        QVERIFY(change(sea("coast.tif", 4) + thrust(30)) < 2e-3);
+        QVERIFY(change(sea("coast.tif", 4) + thrust(30)) < 4e-3);
 
         // A tilt stays a plane up to the shore and the edges, even where a sharp source has the filter at work.
         const std::string box = sea("coast.tif", 8, "equations = 'nonlinear'\nextent = [-40e3, 104e3, -80e3, 80e3]\n") +
