@@ -3,6 +3,7 @@
 #include "core/io/text/words.h"
 #include "core/session/checksum.h"
 #include "core/session/scenario/prepare.h"
+#include "core/session/scenario/problems/finders.h"
 #include "core/session/scenario/setup_checksum.h"
 #include "core/wave/geo/cell_size.h"
 
@@ -91,6 +92,11 @@ std::shared_ptr<const WaveModel> asFirstMade(const WaveModel& model) {
     auto first = std::make_shared<WaveModel>(*prepareWave(std::move(scenario), &ground));
     first->isFormat1 = true;
     first->warnings = model.warnings;
+    // The cells of a run that has begun are settled.
+    std::vector<WaveProblem> settled;
+    findCoarseCells(model, settled);
+    for (const WaveProblem& problem : settled)
+        std::erase(first->warnings, problem.text);
     return first;
 }
 

@@ -175,9 +175,12 @@ void WaveMemory::loadTables(const WaveStageSpec& spec, WaveExecutor& executor) c
 
     if (const ArrivalFloor* floor = spec.arrivalFloor; floor && a.arrivalFloor != 0) {
         const CellWindow& given = floor->window;
-        assert(withinRegion(spec, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}).size() == given.size());
+        assert(withinRegion(spec, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}).size() ==
+               given.size());
         if (given.size() > 0)
-            executor.upload(cells(a.arrivalFloor, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}), floor->metres.data());
+            executor.upload(
+                cells(a.arrivalFloor, {given.i - spec.region.i, given.j - spec.region.j, given.nx, given.ny}),
+                floor->metres.data());
     }
     for (std::size_t index = 0; index < motions.size(); ++index) {
         upload(executor, motions[index].ground, spec.motions[index].ground);

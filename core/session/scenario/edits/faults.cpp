@@ -55,7 +55,9 @@ Fault suggestedFault(const WaveModel& model, LonLat centre, ScalingLaw law) {
     const Grid& grid = model.grid();
     const double roomKm = unitSize(grid, 0).north * std::min(grid.nx * grid.cellLon, grid.ny * grid.cellLat) / 1500;
     double magnitude = 8.5;
-    Fault fault{.depthKm = 5, .dip = 15, .rake = 90};
+    // A shallower edge would be too sharp for the cells.
+    const double topKm = std::clamp(std::round(1.5 * cellSize(grid, 0).north / 1000), 5.0, 30.0);
+    Fault fault{.depthKm = topKm, .dip = 15, .rake = 90};
     while (magnitude > 6 && lengthOfMagnitude(magnitude, fault.rake, law) > roomKm)
         magnitude -= 0.5;
     sizeFault(fault, magnitude, law);

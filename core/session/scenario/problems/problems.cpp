@@ -61,6 +61,8 @@ std::vector<WaveProblem> findProblems(const WaveModel& model) {
     findStepProblems(model, problems);
     findSourceProblems(model, problems);
     findGaugeProblems(model, problems);
+    if (std::ranges::count(problems, WaveProblem::Level::Error, &WaveProblem::level) == 0)
+        findCoarseCells(model, problems);
     findMixedFrames(model, problems);
     return problems;
 }

@@ -176,7 +176,6 @@ void findSourceProblems(const WaveModel& model, std::vector<WaveProblem>& proble
     if (model.scenario.source.empty())
         return problems.push_back(noSource(model));
     findMisplacedFaults(model, problems);
-    findCoarseCells(model, problems);
     if (const std::optional<Landslide>& slide = model.scenario.source.landslide)
         findUphillSlide(model, *slide, problems);
     double end = 0;

@@ -182,7 +182,10 @@ private slots:
         problem->fixes[0].apply(mended);
         io::writeScenario(path("mended.toml"), mended);
         const auto after = checkWave(io::readScenario(path("mended.toml")), before.get());
-        QVERIFY2(codesOf(*after).empty(), after->problems.at(0).text.c_str());
+        // The plane is smaller than the Earth's cells, and too sharp for the sea's where it breaks the surface.
+        const bool coarse = QStringList{"the whole Earth", "above the ground"}.contains(QTest::currentDataTag());
+        QVERIFY2(codesOf(*after) == std::vector<std::string>(coarse ? 1 : 0, "coarse_cells"),
+                 after->problems.at(0).text.c_str());
         QCOMPARE(std::ranges::count(after->problems, problem->text, &WaveProblem::text), 0);
     }
 
@@ -267,6 +270,7 @@ private slots:
         const Fault plane = scenario.source.faults.emplace_back(suggestedFault(*bare->model, {-72.8, -32}));
         QVERIFY(std::abs(std::remainder(plane.strike, 360)) <= 1);
         const UpliftPatch preview = previewUplift(*bare->model, {&plane, 1});
+        scenario.askedNumerics = Numerics::Comcot; // The preview is of the ground, which no filter smooths.
         const auto model = prepareWave(scenario);
         const float peak = model->highestSource;
         QVERIFY(std::abs(std::ranges::max(preview.metres) / peak - 1) < 0.05);
