@@ -287,7 +287,10 @@ std::string rescoredReport(const std::string& report, const WaveModel& model, co
     for (std::size_t index = 0; index < model.scenario.gauges.size(); ++index)
         if (const Json gauge = describeGauge(model, frame, &summary, index); gauge.contains("score")) {
             json["gauges"][index]["score"] = gauge["score"];
-            json["gauges"][index]["moves_with_ground"] = model.scenario.gauges[index].movesWithGround;
+            if (gauge.contains("moves_with_ground"))
+                json["gauges"][index]["moves_with_ground"] = gauge["moves_with_ground"];
+            else
+                json["gauges"][index].erase("moves_with_ground");
         }
     json.update({{"inputs", describeInputs(model)}, {"notes", model.notes}, {"warnings", model.warnings}});
     return textOf(json);
