@@ -10,7 +10,7 @@
 #include "core/run/limits.h"
 #include "core/session/checksum.h"
 #include "core/session/scenario/land.h"
-#include "core/wave/source/ground_motion.h"
+#include "core/session/scenario/source_surface.h"
 #include "core/wave/source/landslide.h"
 #include "kernels/api/error.h"
 
@@ -110,7 +110,9 @@ private:
 };
 
 GroundMotion::Parts groundMotion(const Device& device, const WaveModel& model, const std::vector<SlipGroup>& groups,
-                                 const Relief& relief, Crc& read) {
+                                 std::size_t layer, Crc& read) {
+    const Relief& relief = *model.layers[layer].relief;
+    const bool periodic = model.setup.reachesAcrossJoin(layer);
     const auto counted = [&](std::vector<float> rise) {
         read.add(rise);
         return rise;
@@ -119,9 +121,9 @@ GroundMotion::Parts groundMotion(const Device& device, const WaveModel& model, c
         return counted(io::readUplift(file, relief, model.grid()));
     };
     const Source& source = model.scenario.source;
-    GroundMotion motion(relief, source.kajiura);
+    GroundMotion motion(relief, source.kajiura, periodic);
     for (const SlipGroup& group : groups)
-        motion.addFloor(floorRise(device, relief, group.faults, source.horizontalMotion), group.startSeconds,
+        motion.addFloor(floorRise(device, relief, group.faults, source.horizontalMotion, periodic), group.startSeconds,
                         group.riseSeconds);
     const std::vector<float> surface = source.surface.empty() ? std::vector<float>() : readGrid(source.surface);
     if (!surface.empty())
@@ -138,8 +140,7 @@ GroundMotion::Parts groundMotion(const Device& device, const WaveModel& model, c
         }
     }
     if (source.landslide)
-        for (FloorMotion& step : slideMotions(relief.grid, *source.landslide))
-            motion.addFloor(std::move(step));
+        motion.addSlide(slideMotions(relief.grid, *source.landslide, periodic));
     GroundMotion::Parts parts = std::move(motion).finish();
     for (std::size_t cell = 0; !source.surfaceMovesGround && cell < surface.size(); ++cell)
         parts.ground[cell] -= surface[cell];
@@ -150,7 +151,7 @@ void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>
     const Layer& layer = model.scenario.layers[index];
     const Relief& relief = *model.layers[index].relief;
     Crc read;
-    GroundMotion::Parts parts = groundMotion(device, model, groups, relief, read);
+    GroundMotion::Parts parts = groundMotion(device, model, groups, index, read);
     model.layers[index].upliftChecksum = read.value();
     InitialState initial = fillInitialState(relief, std::move(parts.ground), layer.minDepthMetres, layer.equations,
                                             model.scenario.tideMetres);
@@ -162,6 +163,8 @@ void fillLayer(WaveModel& model, std::size_t index, const std::vector<SlipGroup>
         else
             parts.total[cell] = std::nanf("");
     }
+    model.layers[index].slideMotions = parts.slide;
+    fitSourceToCells(model, index, initial, parts);
     initial.survey();
     model.setup.layers[index].initial = std::make_shared<InitialState>(std::move(initial));
     model.setup.layers[index].motions = std::move(parts.later);
@@ -176,7 +179,9 @@ bool hasSameWater(const WaveModel& model, const WaveModel& earlier, std::size_t 
     return now.equations == then.equations && now.minDepthMetres == then.minDepthMetres &&
            now.wallDepthMetres == then.wallDepthMetres && model.scenario.source == earlier.scenario.source &&
            model.faults == earlier.faults && model.scenario.tideMetres == earlier.scenario.tideMetres &&
-           model.scenario.numerics() == earlier.scenario.numerics() && mostGroups(model) == mostGroups(earlier);
+           model.scenario.numerics() == earlier.scenario.numerics() && mostGroups(model) == mostGroups(earlier) &&
+           model.setup.nestsIn(index) == earlier.setup.nestsIn(index) &&
+           model.setup.isPeriodic(index) == earlier.setup.isPeriodic(index);
 }
 
 /// The mean over its wet cells.
@@ -257,6 +262,7 @@ void applySource(WaveModel& model, const WaveModel* earlier, const Placement& pl
     settleLand(model, earlier);
     for (const WaveLayer& layer : model.layers)
         include(*layer.displacement);
+    findArrivalFloors(model, earlier);
     if (const std::optional<IncomingWave>& incoming = model.scenario.source.waveMaker) {
         model.setup.maker = makeWaveMaker(*incoming, model);
         include(model.setup.maker->metres);

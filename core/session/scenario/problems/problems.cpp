@@ -62,6 +62,8 @@ std::vector<WaveProblem> findProblems(const WaveModel& model) {
     findSourceProblems(model, problems);
     findGaugeProblems(model, problems);
     findLandProblems(model, problems);
+    if (std::ranges::count(problems, WaveProblem::Level::Error, &WaveProblem::level) == 0)
+        findCoarseCells(model, problems);
     findMixedFrames(model, problems);
     return problems;
 }
