@@ -3,6 +3,7 @@
 #include "core/io/faults/reader.h"
 #include "core/io/faults/titles.h"
 #include "core/io/file/files.h"
+#include "core/io/table/shifted_row.h"
 #include "core/io/text/foreign_format.h"
 #include "kernels/api/error.h"
 
@@ -135,11 +136,31 @@ private:
     bool m_top = false;
 };
 
+/// "Mean" is a likely name for a source, so such a row is one if it has all that the others have.
+void dropTotalsOfCatalogue(TitledTable& table) {
+    Columns filled;
+    for (Column column = 1; column < table.width(); ++column)
+        if (table.meaningOf(column) && std::ranges::all_of(table.rows(), [&](const TextRow& row) {
+                return row.isSum() || !row.hasValue() || !isGap(row.cell(column));
+            }))
+            filled.push_back(column);
+    const bool named = table.meaningOf(0).value_or(Name) == Name;
+    const bool hasValues = std::ranges::any_of(table.rows(), &TextRow::hasValue);
+    table.dropTotals(filled, [&](const TextRow& row) {
+        return named && (row.hasValue() || !hasValues) &&
+               std::ranges::none_of(filled, [&](Column column) { return isGap(row.cell(column)); });
+    });
+}
+
 } // namespace
 
 std::vector<SourceFamily> readSourceCatalogue(const std::filesystem::path& file, std::vector<std::string>& notes) {
     refuseForeignFormat(file, "a catalogue");
-    const TitledTable table(file, readTextTable(file), vocabulary);
+    TitledTable table(file, readTextTable(file), vocabulary, TitledTable::Totals::Keep);
+    dropTotalsOfCatalogue(table);
+    if (const std::string totals = table.describeTotals(); !totals.empty())
+        notes.push_back(fmt::format("{} has rows that are no sources.{}", file.filename().string(), totals));
+    requireUnshiftedRows(table);
     const CatalogueReader reader(table);
     if (!reader.isCatalogue())
         throw InputError(fmt::format("{} has no row of titles. A catalogue needs a column titled \"file\", or columns "

@@ -1,5 +1,6 @@
 #include "core/io/faults/formats.h"
 #include "core/io/faults/titles.h"
+#include "core/io/table/shifted_row.h"
 
 #include <fmt/core.h>
 
@@ -131,8 +132,9 @@ FaultModel readFaultColumns(TitledTable& table, const std::optional<Fault>& usua
     // A note under the table is no subfault, but a row with some of its numbers spoilt is one.
     std::erase_if(table.rows(),
                   [](const TextRow& row) { return std::ranges::count_if(row.cells, isValue) <= 2 && !row.isData(); });
+    requireUnshiftedRows(table);
     const ColumnReader reader(table, usual);
-    FaultModel model{.reading = reader.describe()};
+    FaultModel model{.reading = reader.describe() + table.describeTotals()};
     for (const TextRow& row : table.rows())
         model.faults.push_back(reader.read(row));
     return model;

@@ -1,9 +1,11 @@
 #include "core/io/gauges/list.h"
 
 #include "core/io/file/files.h"
+#include "core/io/gauges/shifted.h"
 #include "core/io/gauges/titles.h"
 #include "core/io/table/embedded_table.h"
 #include "core/io/table/position_columns.h"
+#include "core/io/table/shifted_row.h"
 #include "core/io/text/angle_text.h"
 #include "core/io/text/foreign_format.h"
 #include "core/run/limits.h"
@@ -43,6 +45,11 @@ std::vector<TextRow> rowsOfPoints(const std::filesystem::path& file) {
     return tableOf(features);
 }
 
+bool mayHavePosition(const TextRow& row) {
+    return std::ranges::count_if(row.cells, isValue) > 1 ||
+           std::ranges::any_of(row.cells, [](const std::string& cell) { return parsePosition(cell).has_value(); });
+}
+
 class GaugeListReader {
 public:
     GaugeListReader(TitledTable table, Coordinates coordinates, std::size_t firstNumber)
@@ -55,6 +62,8 @@ public:
             return note;
         });
         joinWords();
+        dropTotals();
+        requireUnshifted();
         choosePosition();
         chooseName();
     }
@@ -89,10 +98,13 @@ public:
     }
 
     [[nodiscard]] std::string describe() const {
-        return fmt::format("Name: {}. {}.{}", m_name ? m_table.label(*m_name) : "none, so they are numbered", m_reading,
-                           m_unplaced.empty()
-                               ? ""
-                               : fmt::format(" Passed over, with no position: line {}.", fmt::join(m_unplaced, ", ")));
+        return fmt::format("Name: {}. {}.", m_name ? m_table.label(*m_name) : "none, so they are numbered", m_reading);
+    }
+
+    [[nodiscard]] std::string describePassedOver() const {
+        return m_table.describeTotals() + (m_unplaced.empty() ? ""
+                                                              : fmt::format(" Passed over, with no position: line {}.",
+                                                                            fmt::join(m_unplaced, ", ")));
     }
 
 private:
@@ -109,6 +121,8 @@ private:
     void joinWords() {
         const std::vector<Column> names = nameColumns();
         for (TextRow& row : m_table.rows()) {
+            if (row.isSum() && !mayHavePosition(row))
+                continue;
             if (row.spaced() && row.cells.size() > m_table.width())
                 joinAngles(row.cells);
             if (!row.spaced() || names.empty() || row.cells.size() <= m_table.width())
@@ -124,6 +138,43 @@ private:
             *first = fmt::format("{}", fmt::join(first, last, " "));
             row.cells.erase(first + 1, last);
         }
+    }
+
+    /// East, then north. None if one cell holds both.
+    [[nodiscard]] Columns positionColumns() const {
+        for (const int east : {m_flat ? gauges::X : gauges::Lon, gauges::X}) {
+            const Columns easts = AngleColumn::candidates(m_table, east);
+            const Columns norths = AngleColumn::candidates(m_table, east + 1);
+            if (!easts.empty() && !norths.empty())
+                return {easts[0], norths[0]};
+        }
+        return {};
+    }
+
+    /// A gauge may be called "Total" or "Mean", but then it has a position of its own.
+    void dropTotals() {
+        const Columns columns = positionColumns();
+        m_table.dropTotals(columns, [&](const TextRow& row) {
+            const auto isWithin = [&](Column column, double most) {
+                return isValue(row.cell(column)) ? m_flat || std::abs(parseCell(row.cell(column)).value_or(0)) <= most
+                                                 : row.cell(column).find_first_of("0123456789") == 0;
+            };
+            return columns.empty() ? mayHavePosition(row) : isWithin(columns[0], 360) && isWithin(columns[1], 90);
+        });
+    }
+
+    void requireUnshifted() const {
+        const Columns names = nameColumns();
+        const Columns columns = positionColumns();
+        if (names.empty() || columns.empty() || names[0] > std::ranges::min(columns))
+            return;
+        std::vector<GaugeCells> all;
+        for (const TextRow& row : m_table.rows()) {
+            all.push_back({&row, {columns[0], columns[1]}});
+            if (row.spaced() && !isNumber(row.cell(names[0])) && isBareNumber(row.cell(names[0] + 1)))
+                all.back().doubtful = names[0] + 1;
+        }
+        requireUnshiftedGauges(m_table, all, m_flat);
     }
 
     void choosePosition() {
@@ -237,7 +288,7 @@ private:
 } // namespace
 
 std::vector<Gauge> readGaugeList(const std::filesystem::path& file, Coordinates coordinates, std::size_t firstNumber,
-                                 std::string* reading) {
+                                 std::string* reading, std::string* passedOver) {
     refuseForeignFormat(file, "a list of gauges");
     const bool flat = coordinates == Coordinates::Cartesian;
     const bool json = isJson(readFileStart(file));
@@ -245,17 +296,25 @@ std::vector<Gauge> readGaugeList(const std::filesystem::path& file, Coordinates 
         throw InputError(fmt::format("{} is in longitude and latitude, but the scenario is Cartesian.", file.string()));
     std::vector<TextRow> rows = json ? rowsOfPoints(file) : readTextTable(file);
     keepGeoClawGauges(rows);
-    TitledTable table(file, rows, gauges::vocabulary);
+    TitledTable table(file, rows, gauges::vocabulary, TitledTable::Totals::Keep);
     std::string layout;
-    if (!table.titled() && !table.rows().empty())
-        table = {file, titleGauges(table, rows, flat, layout), gauges::vocabulary};
-    if (std::ranges::none_of(table.rows(),
-                             [](auto& row) { return row.hasValue() || (!row.spaced() && row.cells.size() > 1); }))
+    std::string unread;
+    if (!table.titled() && !table.rows().empty()) {
+        table.dropTotals({}, mayHavePosition);
+        unread = table.describeTotals();
+        table = {file, titleGauges(table, rows, flat, layout), gauges::vocabulary, TitledTable::Totals::Keep};
+    }
+    if (std::ranges::none_of(table.rows(), [](const TextRow& row) {
+            return row.isSum() ? mayHavePosition(row) : row.hasValue() || (!row.spaced() && row.cells.size() > 1);
+        }))
         throw InputError(fmt::format("{} lists no gauges. It needs a row of titles (name, {}), then a row for each.",
                                      file.string(), flat ? "x, y" : "lon, lat"));
     const GaugeListReader reader(std::move(table), coordinates, firstNumber);
+    unread += reader.describePassedOver();
     if (reading)
-        *reading = layout.empty() ? reader.describe() : layout;
+        *reading = (layout.empty() ? reader.describe() : layout) + unread;
+    if (passedOver && !unread.empty())
+        *passedOver = fmt::format("{} has rows that are no gauges.{}", file.filename().string(), unread);
     return reader.read();
 }
 

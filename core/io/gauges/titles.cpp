@@ -1,6 +1,8 @@
 #include "core/io/gauges/titles.h"
 
+#include "core/io/gauges/shifted.h"
 #include "core/io/table/position_columns.h"
+#include "core/io/table/shifted_row.h"
 #include "core/io/text/angle_text.h"
 
 #include <fmt/format.h>
@@ -109,6 +111,17 @@ void requireLongitudeFirst(const TitledTable& table, const Lines& lines, std::si
                    "as name, lat, lon");
 }
 
+void requireUnshiftedLines(const TitledTable& table, const Lines& lines, bool flat) {
+    std::vector<GaugeCells> all;
+    for (const auto& [row, first] : lines) {
+        const bool inName = first > firstPair(row);
+        all.push_back({&row, {first, first + 1}, {}, inName});
+        if (const Column cell = first - (inName ? 1 : 0); row.spaced() && cell > 0 && isBareNumber(row.cell(cell)))
+            all.back().doubtful = cell;
+    }
+    requireUnshiftedGauges(table, all, flat);
+}
+
 } // namespace
 
 void joinAngles(Words& cells) {
@@ -173,6 +186,8 @@ Rows titleGauges(const TitledTable& table, std::span<const TextRow> all, bool fl
     const std::size_t shift = !jagurs && startsWithNumber(table, lines, flat) ? 1 : 0;
     if (!jagurs && !psmsl && !flat)
         requireLongitudeFirst(table, lines, shift);
+    if (!jagurs && !psmsl && shift == 0)
+        requireUnshiftedLines(table, lines, flat);
     Rows titled{{.line = rows[0].line, .cells = {"name", flat ? "x" : "lon", flat ? "y" : "lat"}, .separator = '\t'}};
     for (const auto& [row, first] : lines) {
         const auto pair = row.cells.begin() + static_cast<std::ptrdiff_t>(first + shift);

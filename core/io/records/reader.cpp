@@ -144,7 +144,7 @@ SeaLevelFile readSeaLevelFile(const std::filesystem::path& file, const RecordKey
                    .detide =
                        given.detide.value_or(!levels.residual && (times.dated || std::abs(usual) > columnMetres))};
     record.gaps += *record.read.detide ? dropSpikes(record.samples) : 0;
-    record.reading = describe(record);
+    record.reading = describe(record) + table.describeTotals();
     if (record.zoneAssumed && !layout.warning.empty())
         record.warning = fmt::format("{} is taken to be in {} and UTC, but {}. Give its gauge \"time_zone\"{}.",
                                      file.filename().string(), record.read.units, layout.warning,

@@ -2,6 +2,7 @@
 
 #include "core/io/file/files.h"
 #include "core/io/table/title_row.h"
+#include "core/io/table/totals.h"
 #include "core/io/text/ambiguous_input.h"
 
 #include <fmt/format.h>
@@ -26,7 +27,8 @@ std::size_t usualWidth(std::span<const TextRow> rows) {
 
 } // namespace
 
-TitledTable::TitledTable(std::filesystem::path file, std::vector<TextRow> rows, const Vocabulary& vocabulary)
+TitledTable::TitledTable(std::filesystem::path file, std::vector<TextRow> rows, const Vocabulary& vocabulary,
+                         Totals totals)
     : m_file(std::move(file)), m_vocabulary(&vocabulary) {
     std::optional<TitleRow> found = findTitleRow(rows, vocabulary);
     std::size_t first = 0;
@@ -76,7 +78,7 @@ TitledTable::TitledTable(std::filesystem::path file, std::vector<TextRow> rows, 
             m_heading.read(row, vocabulary);
         ++index;
     }
-    takeRows(std::move(rows), first, titleCells);
+    takeRows(std::move(rows), first, titleCells, totals);
 }
 
 bool TitledTable::takeUnits(const TextRow& row) {
@@ -107,7 +109,7 @@ bool TitledTable::takeUnits(const TextRow& row) {
     return true;
 }
 
-void TitledTable::takeRows(std::vector<TextRow> rows, std::size_t first, const Words& titleCells) {
+void TitledTable::takeRows(std::vector<TextRow> rows, std::size_t first, const Words& titleCells, Totals totals) {
     rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(first));
     // "#1" is a name, unless it may be a row like the others that was put out of use.
     const auto isPlain = [](const TextRow& row) {
@@ -122,13 +124,33 @@ void TitledTable::takeRows(std::vector<TextRow> rows, std::size_t first, const W
                 row.cells[0].insert(row.cells[0].begin(), '#');
             }
     const std::size_t known = countMeanings(titleCells, *m_vocabulary);
-    std::erase_if(rows, [&](const TextRow& row) { return row.comment || row.isSum() || row.cells == titleCells; });
+    std::erase_if(rows, [&](const TextRow& row) { return row.comment || row.cells == titleCells; });
     for (const TextRow& row : rows)
         if (known > 1 && &row != &rows[0] && !row.hasValue() && countMeanings(row.cells, *m_vocabulary) >= known &&
             wordsOf(row.text) != wordsOf(fmt::format("{}", fmt::join(titleCells, " "))))
             fail(row.line, fmt::format("these titles are not those of line {}. Put each table in a file of its own",
                                        m_titleLine));
     m_rows = std::move(rows);
+    if (totals == Totals::Drop)
+        dropTotals({}, [](const TextRow&) { return false; });
+}
+
+void TitledTable::dropTotals(const Columns& columns, const std::function<bool(const TextRow&)>& isWhole) {
+    for (std::size_t index = 0; const TextRow& row : m_rows)
+        if (const auto above = std::span(m_rows).first(index++);
+            row.isSum() && (!isWhole(row) || sumsUp(row, above, columns)))
+            m_totalLines.push_back(row.line);
+    std::ranges::sort(m_totalLines);
+    std::erase_if(m_rows, [&](const TextRow& row) { return std::ranges::binary_search(m_totalLines, row.line); });
+}
+
+std::string TitledTable::describeTotals() const {
+    constexpr std::size_t mostListed = 10;
+    if (m_totalLines.empty())
+        return {};
+    return fmt::format(" Passed over, as totals: line {}{}.",
+                       fmt::join(std::span(m_totalLines).first(std::min(m_totalLines.size(), mostListed)), ", "),
+                       m_totalLines.size() > mostListed ? " and more" : "");
 }
 
 const Title& TitledTable::title(Column column) const {

@@ -19,8 +19,13 @@ template <class Test> void prefer(Columns& columns, Test test) {
 /// read theirs through it. Everything throws InputError, naming the line.
 class TitledTable {
 public:
+    /// What becomes of rows that start with "Total", "Mean" or the like. Where that may be a name, the reader keeps
+    /// them, and calls dropTotals.
+    enum class Totals { Drop, Keep };
+
     /// The vocabulary must outlive it.
-    TitledTable(std::filesystem::path file, std::vector<TextRow> rows, const Vocabulary& vocabulary);
+    TitledTable(std::filesystem::path file, std::vector<TextRow> rows, const Vocabulary& vocabulary,
+                Totals totals = Totals::Drop);
 
     [[nodiscard]] const std::filesystem::path& file() const { return m_file; }
     [[nodiscard]] bool titled() const { return !m_titles.empty(); }
@@ -30,9 +35,13 @@ public:
     /// An empty one for a column that has none.
     [[nodiscard]] const Title& title(Column column) const;
     [[nodiscard]] const TableHeading& heading() const { return m_heading; }
-    /// Those under the titles, but for comments, sums, a row of units and the titles again.
+    /// Those under the titles, but for comments, totals, a row of units and the titles again.
     [[nodiscard]] const std::vector<TextRow>& rows() const { return m_rows; }
     [[nodiscard]] std::vector<TextRow>& rows() { return m_rows; }
+    /// Of the rows that start like totals, drops those that are not whole, or that hold the sums or means of `columns`.
+    void dropTotals(const Columns& columns, const std::function<bool(const TextRow&)>& isWhole);
+    /// A sentence on the rows that were dropped as totals, after a blank; empty if none was.
+    [[nodiscard]] std::string describeTotals() const;
 
     [[nodiscard]] std::optional<int> meaningOf(Column column) const;
     /// Those with plain titles first, and then in the order of the vocabulary's names.
@@ -66,7 +75,7 @@ public:
     [[nodiscard]] Words namesOf(const Columns& columns) const;
 
 private:
-    void takeRows(std::vector<TextRow> rows, std::size_t first, const Words& titleCells);
+    void takeRows(std::vector<TextRow> rows, std::size_t first, const Words& titleCells, Totals totals);
     bool takeUnits(const TextRow& row);
 
     std::filesystem::path m_file;
@@ -75,6 +84,7 @@ private:
     std::vector<Title> m_titles;
     std::vector<std::optional<Vocabulary::Match>> m_matches; ///< By column.
     std::vector<TextRow> m_rows;
+    std::vector<int> m_totalLines;
     std::size_t m_width = 0;
     int m_titleLine = 1;
 };

@@ -1,5 +1,6 @@
 #include "core/session/scenario/prepare.h"
 
+#include "core/io/gauges/list.h"
 #include "core/io/grid/reader.h"
 #include "core/io/records/reader.h"
 #include "core/map/products.h"
@@ -51,6 +52,15 @@ void placeGauges(WaveModel& model) {
     }
 }
 
+void noteRowsPassedOver(WaveModel& model) try {
+    std::string note;
+    if (!model.scenario.gaugeList.empty())
+        io::readGaugeList(model.scenario.gaugeList, model.scenario.coordinates, 1, nullptr, &note);
+    if (!note.empty())
+        model.notes.push_back(std::move(note));
+} catch (const InputError&) { // The scenario has its gauges already, whatever has become of their file.
+}
+
 std::string chooseSteps(WaveModel& model) try {
     const Scenario& scenario = model.scenario;
     planSteps(model.setup, scenario.stepSeconds);
@@ -88,6 +98,7 @@ std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel*
     if (std::vector<WaveField>& tracked = model->setup.tracking.products;
         model->scenario.comcotOutput && std::ranges::count(tracked, WaveField::MinHeight) == 0)
         tracked.push_back(WaveField::MinHeight);
+    noteRowsPassedOver(*model);
     applySource(*model, earlier, placement);
     placeGauges(*model);
     model->whyNotRunnable = chooseSteps(*model);

@@ -2,10 +2,12 @@
 #include "core/io/faults/reader.h"
 #include "core/io/gauges/list.h"
 #include "core/session/scenario/files.h"
+#include "core/session/scenario/prepare.h"
+#include "tests/support/flooded_plain.h"
 #include "tests/support/scratch.h"
 #include "tests/support/support.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 using namespace lamina;
 using namespace lamina::wave;
@@ -118,6 +120,74 @@ private slots:
         QCOMPARE(gaugesIn("name lon lat\nPier 7 142 38\n"), "Pier 7=142,38 ");
         QCOMPARE(gaugesIn("name,lat (deg),lat (min),lon\nA,-0,30,5\n"), "A=5,-0.5 ");
         QCOMPARE(gaugesIn("id,Easting (km),Northing (km)\n7,1.5,2\n", Coordinates::Cartesian), "7=1500,2000 ");
+    }
+
+    void aGaugeMayBeNamedLikeTotals() {
+        for (const std::string name : {"Total", "Sum", "Mean", "Average", "Mean Point"}) {
+            const QString own = (name + "=150.25,31.5 ").c_str();
+            for (const char* layout : {"name,lon,lat\nA,141.5,38.25\n{},150.25,31.5\n",
+                                       "name lon lat depth\nA 141.5 38.25 20\n{} 150.25 31.5 30\n",
+                                       "A 141.5 38.25\n{} 150.25 31.5\n", "141.5 38.25 A\n150.25 31.5 {}\n"})
+                QCOMPARE(gaugesIn(fmt::format(fmt::runtime(layout), name)), "A=141.5,38.25 " + own);
+            QCOMPARE(gaugesIn("name,lon,lat\n" + name + ",150.25,31.5\n"), own);
+            QCOMPARE(gaugesIn("name,x,y\n" + name + ",150.25,31.5\n", Coordinates::Cartesian), own);
+        }
+        std::vector<std::string> notes;
+        const auto sources = io::readSourceCatalogue(
+            file("a.csv",
+                 "name,mw,lon,lat\nLow,8,143,38\nMean,8.5,143,38\nHigh,9,143,38\nAverage,8.5,143,38\nTotal,3\n"),
+            notes);
+        QCOMPARE(sources.size(), 3U);
+        QCOMPARE(sources[1].name, "Mean");
+        VERIFY_CONTAINS(notes.at(0).c_str(), "as totals: line 5, 6.");
+    }
+
+    void trueTotalsArePassedOverWithAWord() {
+        for (const char* text :
+             {"name,lon,lat\nA,11.5,8.25\nB,12.5,9.5\nTotal,2\n",
+              "name,lon,lat\nA,11.5,8.25\nB,12.5,9.5\nSum,24,17.75\n",
+              "name,lon,lat\nA,11.5,8.25\nB,12.5,9.5\nMean,12,8.9\n",
+              "name,lon,lat\nA,11.5,8.25\nB,12.5,9.5\nSum,500,99\n",
+              "name lon lat\nA 11.5 8.25\nB 12.5 9.5\nTotal of 2 gauges\n", "#\nA 11.5 8.25\nB 12.5 9.5\nTotal 2\n",
+              "#\nA 11.5 8.25\nB 12.5 9.5\nAverage 12 8.875\n"}) {
+            QCOMPARE(gaugesIn(text), "A=11.5,8.25 B=12.5,9.5 ");
+            std::string note;
+            io::readGaugeList(path("gauges.txt"), Coordinates::Spherical, 1, nullptr, &note);
+            QCOMPARE(note, "gauges.txt has rows that are no gauges. Passed over, as totals: line 4.");
+        }
+        Scenario scenario = openScenario(test::writeFloodedPlain(path("plain")))->scenario;
+        scenario.gaugeList = path("gauges.txt");
+        VERIFY_CONTAINS(fmt::format("{}", fmt::join(prepareWave(scenario)->notes, " ")).c_str(), "as totals: line 4");
+    }
+
+    void aNumberInANameNeverShiftsColumnsUnsaid() {
+        for (const char* text : {"name lon lat depth\nA 10.5 30.25 20\nBuoy 3 10.75 30.5\n",
+                                 "name lon lat depth\nA 10.5 30.25 20\nSand Point 3 11 30\n",
+                                 "name lat lon depth\nA 30.25 150.5 20\nBuoy 3 30.5 150.75\n",
+                                 "name depth lon lat flag\nA 20 10.5 30.25 1\nBuoy 3 40 10.75 30.5\n",
+                                 "name lon lat depth\n#\nBuoy 3 10.75 30.5\nBuoy 4 10.5 30.25\n",
+                                 "#\nA 10.5 30.25 20\nBuoy 3 10.75 30.5\n", "#\nA 3.5 30.25\nBuoy 3 30.5 20\n"})
+            VERIFY_CONTAINS(gaugesIn(text), "line 3: \"3\" may be a value or a part of the name");
+        VERIFY_CONTAINS(gaugesIn("name x y z\nA 400.5 300 9\nG 3 420 310\n", Coordinates::Cartesian), "\"3\" may be");
+        for (const char* rows : {"Buoy 3 10.75 30.5 -\n", "Buoy 3 10.75 30.5 40\n", "\"Buoy 3\" 10.75 30.5\n"})
+            QCOMPARE(gaugesIn(std::string("name lon lat depth\nA 10.5 30.25 20\n") + rows),
+                     "A=10.5,30.25 Buoy 3=10.75,30.5 ");
+        QCOMPARE(gaugesIn("name lon lat depth\nA 10.5 30.25 20\nB 11 30.5 7.5\n"), "A=10.5,30.25 B=11,30.5 ");
+        QCOMPARE(gaugesIn("name x y z\nA 400 300 10\nB 300 10 5\n", Coordinates::Cartesian), "A=400,300 B=300,10 ");
+
+        const std::string faults = "name lon lat depth length width strike dip rake slip\n"
+                                   "A 43.5 38.5 20 100 50 195 14 90 2\n";
+        QCOMPARE(io::readFaultModel(file("f.txt", faults + "B 44 39 22 100 50 190 15 90 3\n")).faults.size(), 2U);
+        VERIFY_CONTAINS(test::inputErrorOf(
+                            [&] { io::readFaultModel(file("f.txt", faults + "B 2 44.5 39 22 100 50 190 15 90\n")); }),
+                        "line 3: \"2\" may be");
+        std::vector<std::string> notes;
+        VERIFY_CONTAINS(test::inputErrorOf([&] {
+                            io::readSourceCatalogue(
+                                file("c.txt", "name mw lon lat depth\nA 8.5 43.5 18.5 30\nCase 8 8.7 43.2 18.1\n"),
+                                notes);
+                        }),
+                        "line 3: \"8\" may be");
     }
 
     void aListGivesTheKeysOfItsRecords() {
