@@ -65,9 +65,9 @@ foreach(ramp viridis inferno diverging)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()
 # Their loops run over every pixel of every frame, and need the vectoriser.
-set_property(SOURCE map/field_patch.cpp map/raster.cpp map/patch_sampler.cpp
-             PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math)
-set_property(SOURCE map/field_patch.cpp map/raster.cpp map/patch_sampler.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+set(pixel_loops map/field_patch.cpp map/raster.cpp map/patch_sampler.cpp map/value_range.cpp)
+set_property(SOURCE ${pixel_loops} PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math)
+set_property(SOURCE ${pixel_loops} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 
 # liblamina.so, which other projects know as Lamina::core.
 add_library(lamina_api SHARED api/lamina.cpp)

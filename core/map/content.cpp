@@ -12,6 +12,17 @@ MapContent mapContent(wave::Product product) {
     return {product, infoOf(product).field, 0, infoOf(product).title};
 }
 
+MapContent ensembleMapContent(const std::string& name, const std::string& description, const std::string& unit) {
+    using enum MapContent::Measure;
+    MapContent content = mapContent(name == "flood_probability" ? wave::Product::FlowDepth : wave::Product::MaxHeight);
+    for (const wave::ProductInfo& info : wave::allProducts)
+        if (!info.file.empty() && name.starts_with(info.file))
+            content = mapContent(info.product);
+    content.title = description;
+    content.measure = unit == "1" ? Probability : unit == "yr-1" ? AnnualRate : unit.empty() ? Member : Field;
+    return content;
+}
+
 std::vector<MapContent> mapContents(const WaveModel& model) {
     std::vector<MapContent> contents(1);
     const std::vector<double>& thresholds = model.scenario.arrivalThresholdsMetres;

@@ -25,6 +25,9 @@ struct MapContent {
 /// For an arrival, that of the first threshold.
 MapContent mapContent(wave::Product product);
 
+/// Of an ensemble's map, from its name and unit, which is all that a folder tells.
+MapContent ensembleMapContent(const std::string& name, const std::string& description, const std::string& unit);
+
 /// The wave, then every product, whether or not the model makes it.
 std::vector<MapContent> mapContents(const WaveModel& model);
 

@@ -1,56 +1,58 @@
 #pragma once
 
 #include "core/map/color_ramp.h"
-#include "core/map/content.h"
-#include "core/map/window.h"
+#include "core/map/value_range.h"
 
 #include <bit>
+#include <cmath>
 
 namespace lamina {
 
-/// "2.6 min early", "14 s late", "on time".
-std::string formatDelay(double seconds);
+/// Whether much of a window is a layer that floods, seen from close by.
+bool showsCoast(const MapWindow& window, const WaveModel& model);
 
-/// What a run of this length is told in: "h", "min" or "s".
-struct TimeUnit {
-    explicit TimeUnit(double durationSeconds);
-
-    double seconds;
-    const char* name;
-};
+/// The layer that a window is mainly of: a nest that fills much of it, unless a coarser layer is wholly in sight.
+std::size_t layerInSight(const MapWindow& window, const WaveModel& model);
 
 /// How a scale is chosen, beside its content.
 struct ScaleStyle {
-    bool dark = false;
-    bool coastal = false;      ///< It then reaches the heights to which a wave grows on the shore.
-    std::optional<double> top; ///< In the legend's unit. Otherwise it follows from the source.
+    bool dark = false;         ///< Only the wave's colours depend on it.
+    bool coastal = false;      ///< The wave's scale then reaches the heights to which it grows on the shore.
+    std::optional<double> top; ///< In the legend's unit. Otherwise it follows from the range.
+    /// Of the map. For the wave, of its maximum heights; until those are known, its scale follows from the source.
+    ValueRange range;
+    float lowestAnywhere = HUGE_VALF; ///< On any layer that is drawn with it.
+    float highestAnywhere = 0;
 
+    /// Takes the range of a layer or, if that has no values, of the first that has.
+    void suitLayer(const LayerRanges& ranges, std::size_t layer);
     /// For the surface as the source leaves it, so many metres high.
     void suitSource(double metres);
     bool operator==(const ScaleStyle&) const = default;
 };
 
-/// Whether much of a window is a layer that floods, seen from close by.
-bool showsCoast(const MapWindow& window, const WaveModel& model);
-
-/// The colours of a map. They stay the same through a run, so heights are on a logarithmic scale: a wave that is
+/// The colours of a map, in the window, in a report and in QGIS. Heights are on a logarithmic scale: a wave that is
 /// metres high at its source crosses the ocean as centimetres. Any thread.
 class FieldScale {
 public:
-    FieldScale(MapContent content, const WaveModel& model, ScaleStyle style);
+    FieldScale(MapContent content, const WaveModel& model, const ScaleStyle& style);
 
     [[nodiscard]] const MapContent& content() const { return m_content; }
     [[nodiscard]] const ScaleStyle& style() const { return m_style; }
     /// Of a field's value. Calm water is clear.
-    [[nodiscard]] Argb color(float value) const { return m_colors[std::bit_cast<std::uint32_t>(value) >> 16]; }
+    [[nodiscard]] Argb color(float value) const { return m_colors[colorIndex(value)]; }
 
     struct Tick {
         double fraction; ///< Along the legend, from 0 to 1.
         std::string label;
     };
-    /// With the unit.
+    /// With the unit, and the datum of a level.
     [[nodiscard]] std::string caption() const;
     [[nodiscard]] double top() const { return m_top; }
+    /// Whether some values may lie beyond the top. Its tick then says so.
+    [[nodiscard]] bool isExceeded() const;
+    /// "highest 29.1", if a product's range goes beyond the top; otherwise empty.
+    [[nodiscard]] std::string excess() const;
     /// None for a map of one colour.
     [[nodiscard]] std::vector<Tick> ticks() const;
     [[nodiscard]] Argb colorAt(double fraction) const;
@@ -62,14 +64,22 @@ public:
 private:
     enum class Spacing { Signed, Logarithmic, Root, Even };
 
+    [[nodiscard]] std::uint32_t colorIndex(float value) const {
+        return std::bit_cast<std::uint32_t>(value - m_origin) >> 16;
+    }
+    void fitWave(const WaveModel& model);
+    void fitEvenly();
+    void fitProduct();
     [[nodiscard]] double fraction(double shown) const;
 
     MapContent m_content;
     ScaleStyle m_style;
     Spacing m_spacing = Spacing::Root;
     const char* m_unit = "m";
+    double m_bottom = 0; ///< Of the wave's scale: the height under which it is linear.
     double m_top = 1;
     double m_unitSize = 1;      ///< In the field's own.
+    float m_origin = 0;         ///< Where the colours are finest, so that those of a late and short span have no steps.
     std::vector<Argb> m_colors; ///< By the upper half of a value's bits, to save a logarithm at every pixel.
 };
 

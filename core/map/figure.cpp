@@ -16,7 +16,7 @@ namespace {
 constexpr double mostWidth = 900;
 constexpr double mostHeight = 600;
 constexpr double pictureScale = 1.5; // Pixels of the picture to one of the page.
-constexpr int legendWidth = 320;
+constexpr int legendWidth = 360;
 constexpr int legendHeight = 50;
 
 MapWindow windowOver(const Grid& grid, const wave::Extent& extent, FigureSize size, double scale) {
@@ -69,7 +69,9 @@ std::string isochrones(const Isochrones& traced) {
     for (const Isochrones::Piece& piece : traced.pieces)
         path += fmt::format("M{:.1f} {:.1f}l{:.1f} {:.1f}", piece.from.x, piece.from.y, piece.to.x - piece.from.x,
                             piece.to.y - piece.from.y);
-    std::string text = lines(path, 0.65);
+    // With a pale rim, for the dark end of a scale.
+    std::string text = fmt::format(R"(<path d="{}" fill="none" stroke-opacity=".5" stroke-width="2.5"/>)", path);
+    text += lines(path, 0.65);
     for (const Isochrones::Label& time : traced.labels)
         text += label(time.centre.x, time.centre.y + 4, time.text, "middle");
     return text;
@@ -110,10 +112,12 @@ std::string marks(const WaveModel& model, const MapWindow& window) {
 }
 
 std::string legend(const FieldScale& scale, int top) {
-    constexpr int left = 12;
+    constexpr int left = 20;
     constexpr int width = legendWidth - 2 * left;
     constexpr int band = 4;
     std::string text = label(left, top + 16, scale.caption());
+    if (const std::string excess = scale.excess(); !excess.empty())
+        text += label(left + width, top + 16, excess, "end");
     for (int x = 0; x < (scale.ticks().empty() ? 24 : width); x += band) {
         const Argb color = scale.colorAt((x + band / 2.0) / width);
         text += fmt::format(R"(<rect x="{}" y="{}" width="{}.5" height="10" fill="#{:06x}"/>)", left + x, top + 22,
@@ -126,14 +130,10 @@ std::string legend(const FieldScale& scale, int top) {
 
 } // namespace
 
-std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const MapContent& content,
+std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const FieldScale& scale,
                       const LayerFields& fields, const LayerFields& arrivals, FigureSize size) {
     const MapWindow page = windowOver(model.grid(), extent, size, 1);
     const MapWindow fine = windowOver(model.grid(), extent, size, pictureScale);
-    ScaleStyle style{.coastal = showsCoast(page, model)};
-    if (!content.product)
-        style.suitSource(std::max(model.highestSource, -model.lowestSource));
-    const FieldScale scale(content, model, style);
     MapRaster raster;
     raster.shade(model, fine, false, 0xffffffff);
     std::vector<Argb> pixels(fine.size());

@@ -1,15 +1,14 @@
 #pragma once
 
-#include "core/map/content.h"
-#include "core/map/field_patch.h"
+#include "core/map/field_scale.h"
 
 namespace lamina {
 
 enum class FigureSize { Full, Half };
 
 /// A map for a page, as an SVG element that needs no other file: relief and field, graticule, nests, gauges and
-/// legend, and isochrones if there are `arrivals`. A surface is taken to be the first.
-std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const MapContent& content,
+/// legend, and isochrones if there are `arrivals`.
+std::string mapFigure(const WaveModel& model, const wave::Extent& extent, const FieldScale& scale,
                       const LayerFields& fields, const LayerFields& arrivals, FigureSize size);
 
 } // namespace lamina

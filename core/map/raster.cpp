@@ -150,7 +150,7 @@ void MapRaster::paint(std::span<const FieldPatch> patches, const FieldScale& sca
     const bool onSea = content.coversSea();
     const bool onLand = overLand && content.coversLand();
     const bool showsBared = overLand && !content.product;
-    const unsigned landShare = onSea || content.product == wave::Product::Inundation ? 64 : 0; // It shows through.
+    const unsigned landShare = onSea || content.product == wave::Product::Inundation ? 32 : 0; // It shows through.
     std::ranges::copy(m_colors, pixels.begin());
     std::vector<Argb> field(m_window.width);
     std::vector<Argb> shares(m_window.width);

@@ -43,6 +43,12 @@ std::vector<float> sampleGround(const WaveModel& model, const MapWindow& window)
     return heights;
 }
 
+float groundOf(const WaveModel& model, std::size_t layer, std::size_t cell) {
+    return model.wetsAndDries(layer)
+               ? -model.setup.layers[layer].initial->depth[cell]
+               : model.layers[layer].relief->elevation[cell] - static_cast<float>(model.scenario.tideMetres);
+}
+
 std::vector<SectionPoint> cutSection(const WaveModel& model, const SectionLine& line,
                                      std::span<const FieldPatch> surface, std::span<const FieldPatch> highest) {
     std::vector<SectionPoint> points;

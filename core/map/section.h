@@ -18,6 +18,9 @@ struct SectionLine {
 /// water meets, which the earthquake has moved.
 std::vector<float> sampleGround(const WaveModel& model, const MapWindow& window);
 
+/// The same, of one cell.
+float groundOf(const WaveModel& model, std::size_t layer, std::size_t cell);
+
 /// Heights are above still water, and NaN where there is none.
 struct SectionPoint {
     wave::LonLat position;

@@ -1,6 +1,5 @@
 #include "ui/ensemble/hazard_views.h"
 
-#include "core/run/round_numbers.h"
 #include "ui/ensemble/hazard_plot.h"
 #include "ui/wave/results/views.h"
 #include "ui/widgets/text.h"
@@ -18,7 +17,6 @@
 namespace lamina::ui {
 namespace {
 
-using Measure = MapContent::Measure;
 using wave::Product;
 
 /// Of its time, the most that a live map is being made.
@@ -28,33 +26,6 @@ constexpr int leastRefreshMs = 400;
 void merge(std::vector<io::MapQuantity>& all, const io::MapQuantity& map) {
     if (std::ranges::count(all, map.name, &io::MapQuantity::name) == 0)
         all.push_back(map);
-}
-
-/// From its name and unit, which is all that a folder tells.
-MapContent contentOf(const io::MapQuantity& map) {
-    MapContent content = mapContent(map.name == "flood_probability" ? Product::FlowDepth : Product::MaxHeight);
-    for (const wave::ProductInfo& info : wave::allProducts)
-        if (!info.file.empty() && map.name.starts_with(info.file))
-            content = mapContent(info.product);
-    content.title = map.description;
-    content.measure = map.unit == "1"      ? Measure::Probability
-                      : map.unit == "yr-1" ? Measure::AnnualRate
-                      : map.unit.empty()   ? Measure::Member
-                                           : Measure::Field;
-    return content;
-}
-
-/// What all but a few cells stay under: a scale to the very highest would leave the ocean blank.
-double highEnd(const std::vector<float>& values, double share) {
-    std::vector<float> sample;
-    for (std::size_t cell = 0; cell < values.size(); cell += share < 1 ? 1 + values.size() / 100'000 : 1)
-        if (values[cell] > 0)
-            sample.push_back(values[cell]);
-    if (sample.empty())
-        return 0;
-    const auto place = sample.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(sample.size() - 1));
-    std::ranges::nth_element(sample, place);
-    return *place;
 }
 
 } // namespace
@@ -103,11 +74,11 @@ HazardViews::HazardViews(Workspace& workspace, WorkspaceViews& views)
         m_chosenName = m_source.maps.at(index).name;
         m_range->setCurrentIndex(0);
         m_range->setEditText("Auto");
+        chooseScale();
         refresh();
     });
     connect(m_range, &QComboBox::currentIndexChanged, this, &HazardViews::chooseScale);
     connect(m_range->lineEdit(), &QLineEdit::editingFinished, this, &HazardViews::chooseScale);
-    connect(m_map, &MapView::viewChanged, this, &HazardViews::chooseScale);
     connect(sources, &QAction::toggled, this, [this](bool shown) { m_marks.showSources(shown); });
     connect(fit, &QAction::triggered, m_map, &MapView::fit);
     connect(m_plot, &HazardPlot::chosenChanged, this, [this] { m_marks.chooseGauge(m_plot->chosen()); });
@@ -165,22 +136,18 @@ bool HazardViews::refreshIfDue() {
 
 HazardViews::Loaded HazardViews::load(const WaveModel& model, const HazardSource& source,
                                       const io::MapQuantity& quantity) {
-    Loaded loaded{contentOf(quantity), LayerFields(model.layers.size())};
+    Loaded loaded{ensembleMapContent(quantity.name, quantity.description, quantity.unit),
+                  LayerFields(model.layers.size())};
     const MapContent& content = loaded.content;
     for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
         const auto values = std::make_shared<std::vector<float>>(source.map(layer, quantity.name));
         if (values->empty())
             continue;
-        if (loaded.usualTop == 0)
-            loaded.usualTop = highEnd(*values, content.measure == Measure::Field ? 0.997 : 1);
-        loaded.coastalTop = std::max(loaded.coastalTop, highEnd(*values, 1));
         if (content.isNegated())
             std::ranges::transform(*values, values->begin(), std::negate());
         loaded.fields[layer] = {model.grid(layer), {content.field, model.grid(layer).whole()}, values};
     }
-    // These scales follow from the duration, or are the same for every map.
-    if (quantity.unit == "s" || content.measure == Measure::Probability)
-        loaded.usualTop = loaded.coastalTop = 0;
+    loaded.ranges = rangesOf(loaded.fields, content);
     loaded.curves = source.curves();
     return loaded;
 }
@@ -190,34 +157,26 @@ void HazardViews::refresh() {
         m_loading.cancel();
         m_plot->setCurves({});
         m_map->setContent(mapContent(Product::MaxHeight));
-        return m_map->scene().setMap({}, {});
+        return m_map->scene().setMap({}, {}, {});
     }
     m_sinceLoad.start();
     m_loading.start([model = m_map->model(), source = m_source,
                      map = m_source.maps.at(m_choice->currentIndex())] { return load(*model, source, map); },
                     [this](Loaded loaded) {
                         m_loadMs = m_sinceLoad.elapsed();
-                        m_usualTop = loaded.usualTop;
-                        m_coastalTop = loaded.coastalTop;
                         m_plot->setCurves(std::move(loaded.curves));
-                        m_map->scene().setMap(loaded.content, std::move(loaded.fields));
+                        m_map->scene().setMap(loaded.content, std::move(loaded.fields), std::move(loaded.ranges));
                         m_map->setContent(loaded.content);
                     },
                     [this](const QString& reason) {
-                        m_map->scene().setMap({}, {});
+                        m_map->scene().setMap({}, {}, {});
                         emit m_workspace.message(Severity::Error, reason);
                     });
 }
 
 void HazardViews::chooseScale() {
-    if (!m_map->model())
-        return;
-    std::optional<double> top = parseNumber(m_range->currentText().trimmed());
-    const double usual = showsCoast(m_map->viewport().window(), *m_map->model()) ? m_coastalTop : m_usualTop;
-    if (!(top >= 1e-12))
-        top = usual > 0 ? std::optional(roundUpStep(usual * 0.9999)) : std::nullopt;
-    if (std::exchange(m_top, top) != top)
-        m_map->setScaleTop(top);
+    const std::optional<double> top = parseNumber(m_range->currentText().trimmed());
+    m_map->setScaleTop(top >= 1e-12 ? top : std::nullopt);
 }
 
 } // namespace lamina::ui

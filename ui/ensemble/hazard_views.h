@@ -45,8 +45,7 @@ private:
     struct Loaded {
         MapContent content;
         LayerFields fields;
-        double usualTop = 0;
-        double coastalTop = 0;
+        LayerRanges ranges;
         HazardCurves curves;
     };
 
@@ -65,9 +64,6 @@ private:
     QComboBox* m_range;
     HazardSource m_source;
     std::string m_chosenName; ///< It outlasts a change of source.
-    double m_usualTop = 0;
-    double m_coastalTop = 0;
-    std::optional<double> m_top;
     QElapsedTimer m_sinceLoad;
     qint64 m_loadMs = 0;
     Background m_loading;

@@ -104,10 +104,11 @@ private:
         add(nullptr, "Source",
             model().faults.empty() ? "" : fmt::format("Mw {:.1f}", wave::momentMagnitude(model().faults)),
             {Kind::Source});
-        QTreeWidgetItem* gauges = add(nullptr, "Gauges", model().scenario.gauges.empty() ? "none" : "", {Kind::Gauges});
+        QTreeWidgetItem* gauges =
+            add(nullptr, "Gauges", model().scenario.gauges.empty() ? "none" : "highest water", {Kind::Gauges});
         for (std::size_t gauge = 0; gauge < model().scenario.gauges.size(); ++gauge) {
-            const std::optional<wave::Sample> crest = m_views->gauges().score(gauge).modelled;
-            add(gauges, model().scenario.gauges[gauge].name, crest ? fmt::format("{:.3g} m", crest->metres) : "",
+            const std::optional<wave::Sample>& top = m_views->gauges().highest(gauge);
+            add(gauges, model().scenario.gauges[gauge].name, top ? fmt::format("{:.3g} m", top->metres) : "",
                 {Kind::Gauge, gauge});
         }
         m_contents->expandAll();

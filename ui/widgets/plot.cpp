@@ -17,7 +17,9 @@ public:
     void generate(const QCPRange& range, const QLocale&, QChar, int, QVector<double>& ticks, QVector<double>* minor,
                   QVector<QString>* labels) override {
         ticks.clear();
-        if (m_style.logarithmic) {
+        if (!m_style.ticks.empty()) {
+            ticks = {m_style.ticks.begin(), m_style.ticks.end()};
+        } else if (m_style.logarithmic) {
             minor->clear();
             const double perDecade = m_count / std::log10(range.upper / range.lower);
             const double stride = std::ceil(1 / perDecade);
@@ -54,11 +56,11 @@ void styleAxis(QCPAxis& axis, const PlotAxis& style, double ticks) {
     axis.setTickPen(Qt::NoPen);
     axis.setSubTickPen(Qt::NoPen);
     axis.setTickLabelFont(smallFont());
-    axis.setTickLabelColor(style.color);
+    axis.setTickLabelColor(theme().muted);
     axis.setTickLabelPadding(3);
     axis.setLabel(style.title);
     axis.setLabelFont(smallFont());
-    axis.setLabelColor(style.color);
+    axis.setLabelColor(theme().muted);
     axis.grid()->setPen(faded(theme().text, 0.1F));
     axis.grid()->setSubGridVisible(true);
     axis.grid()->setSubGridPen(faded(theme().text, 0.05F));

@@ -18,7 +18,7 @@ struct PlotAxis {
     std::function<QString(double)> label; ///< Of a tick. Without it, the axis is not shown.
     bool logarithmic = false;
     QString title;
-    QColor color = theme().muted;
+    std::vector<double> ticks; ///< Without them, round ones are chosen.
 };
 
 /// Gives it the theme's look, and at most about that many round ticks.

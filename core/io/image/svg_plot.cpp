@@ -43,7 +43,8 @@ public:
     Axis(const Plot& plot, double PlotPoint::* member, double padding, double pixels) : m_pixels(pixels) {
         for (const PlotSeries& series : plot.series)
             for (const PlotPoint& point : series.points)
-                if (series.style != Style::Ground && std::isfinite(point.y)) {
+                if (series.style != Style::Ground && std::isfinite(point.y) &&
+                    (member == &PlotPoint::x || point.x >= series.fittedFromX)) {
                     m_low = std::fmin(m_low, point.*member);
                     m_high = std::fmax(m_high, point.*member);
                 }

@@ -16,6 +16,7 @@ struct PlotSeries {
     std::string name; ///< Empty keeps it out of the legend.
     Style style = Style::Line;
     std::vector<PlotPoint> points;
+    double fittedFromX = -1e300; ///< Points before that may lie beyond the top or the bottom.
 };
 
 struct Plot {

@@ -5,6 +5,7 @@
 #include "core/io/file/packed_file.h"
 #include "core/io/file/pending_file.h"
 #include "core/io/file/write_error.h"
+#include "core/map/qgis_style.h"
 #include "core/run/stopwatch.h"
 #include "core/session/checksum.h"
 #include "core/session/wave/folder.h"
@@ -42,7 +43,8 @@ FileNames mapNames(const EnsembleModel& model, const RunningStatistics& running)
         const fs::path folder = model.baseModel->scenario.layers[layer].name;
         names.push_back((folder / ensembleReliefName).concat(".tif"));
         for (const EnsembleMap& map : running.maps(layer))
-            names.push_back(folder / (map.quantity.name + ".tif"));
+            for (const char* suffix : {".tif", ".qml"})
+                names.push_back(folder / (map.quantity.name + suffix));
     }
     return names;
 }
@@ -101,6 +103,7 @@ void EnsembleFolder::start() {
         m_running.restore(m_folder / ensembleCheckpointName, m_fingerprints);
     const FileNames state{ensembleCheckpointName, ensembleRecordsName};
     FileNames names = mapNames(m_model, m_running);
+    spareUsersStyles(m_folder, names);
     names.insert(names.end(), state.begin(), state.end());
     names.insert(names.end(), {ensembleReportName, ensembleMembersName, ensembleCurvesName, ensembleGaugesName});
     if (m_earlier == EarlierEnsemble::Overwrite)
@@ -241,8 +244,13 @@ std::string EnsembleFolder::finish(EnsembleSummary& summary) {
         writeMembers();
         writeCurves(m_running.curves());
         for (std::size_t layer = 0; summary.finished > 0 && layer < m_model.baseModel->layers.size(); ++layer)
-            for (const EnsembleMap& map : m_running.maps(layer))
-                writeMap(layer, map.quantity, m_running.map(layer, map.quantity.name));
+            for (const EnsembleMap& map : m_running.maps(layer)) {
+                const auto& [name, description, unit] = map.quantity;
+                const std::vector<float> values = m_running.map(layer, name);
+                writeMap(layer, map.quantity, values);
+                writeQgisStyle(m_folder / m_model.baseModel->scenario.layers[layer].name / (name + ".qml"),
+                               *m_model.baseModel, ensembleMapContent(name, description, unit), values, unit);
+            }
         if (whole)
             m_results.synchronise(); // Before the report that says so, and before the checkpoint goes.
     } catch (const RunError&) {

@@ -36,11 +36,6 @@ FileNames layerFileNames(const WaveModel& model) {
     return names;
 }
 
-void spareUsersStyles(const fs::path& folder, FileNames& names) {
-    std::erase_if(names,
-                  [&](const fs::path& name) { return name.extension() == ".qml" && isUsersStyle(folder / name); });
-}
-
 void removeStaging(const ResultFolder& results) {
     std::error_code ignored;
     fs::remove_all(stagingFolder(results), ignored);
@@ -69,6 +64,11 @@ ResultFolder::Notes waveNotes(const WaveModel& model) {
         labels += model.layers[layer].relief->crs;
     }
     return {{scenarioNote, checksum(content)}, {labelsNote, checksum(labels)}};
+}
+
+void spareUsersStyles(const fs::path& folder, FileNames& names) {
+    std::erase_if(names,
+                  [&](const fs::path& name) { return name.extension() == ".qml" && isUsersStyle(folder / name); });
 }
 
 FileNames runFileNames(const fs::path& folder, const WaveModel& model, bool replay, bool checkpoints) {
@@ -191,11 +191,13 @@ void WaveFolder::addCheckpoint(io::Checkpoint checkpoint) {
     });
 }
 
-void WaveFolder::addMap(std::size_t layer, io::MapQuantity quantity, std::vector<float> values) {
+void WaveFolder::addMap(std::size_t layer, WaveMap map, std::vector<float> values) {
     const std::size_t bytes = values.size() * sizeof(float);
-    m_writing.post(bytes, [this, layer, quantity = std::move(quantity), values = std::move(values)] {
+    m_writing.post(bytes, [this, layer, map = std::move(map), values = std::move(values)] {
+        const io::MapQuantity& quantity = map.quantity;
         const Grid grid = m_frame.of(m_model.grid(layer));
         io::writeGeoTiff(fileOf(layer, quantity.name + ".tif"), grid, values, quantity, gridLabels(m_model, layer));
+        writeQgisStyle(fileOf(layer, quantity.name + ".qml"), m_model, mapContent(map.product), values, quantity.unit);
         if (!m_maps[layer])
             m_maps[layer] = std::make_unique<io::CfFile>(fileOf(layer, mapsName), grid, gridLabels(m_model, layer));
         m_maps[layer]->addMap(quantity, values);
@@ -224,7 +226,6 @@ void WaveFolder::finish(const WaveSummary& summary) {
     m_maps.clear();
     m_gauges.close();
     checkGauges();
-    writeQgisStyles(path(), m_model);
     io::writeFile(path() / runReportName, describeWave(m_model, &summary));
     if (summary.status != "finished")
         return;

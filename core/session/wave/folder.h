@@ -22,6 +22,9 @@ inline constexpr const char* overwritingNote = "overwriting";
 /// The first two.
 ResultFolder::Notes waveNotes(const WaveModel& model);
 
+/// Takes off the list the styles that the user has saved in that folder.
+void spareUsersStyles(const std::filesystem::path& folder, FileNames& names);
+
 /// All that a run writes in that folder.
 FileNames runFileNames(const std::filesystem::path& folder, const WaveModel& model, bool replay, bool checkpoints);
 
@@ -49,7 +52,7 @@ public:
     void addGauges(const wave::GaugeRows& rows);
     void addSnapshot(double seconds, std::vector<std::vector<float>> surfaces);
     void addCheckpoint(io::Checkpoint checkpoint);
-    void addMap(std::size_t layer, io::MapQuantity quantity, std::vector<float> values);
+    void addMap(std::size_t layer, WaveMap map, std::vector<float> values);
     void addInundation(std::size_t layer, wave::Inundation inundation);
     /// Waits for all that was added.
     void flush();

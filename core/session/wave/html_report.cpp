@@ -2,8 +2,8 @@
 
 #include "core/io/image/svg_plot.h"
 #include "core/io/text/markup.h"
-#include "core/map/field_scale.h"
 #include "core/map/figure.h"
+#include "core/map/readings.h"
 #include "core/wave/geo/cell_size.h"
 #include "kernels/api/error.h"
 
@@ -91,10 +91,13 @@ std::string summary(const StoredRun& run, const Json& json) {
                         figure(layer, "max_runup_m", metres), figure(layer, "flooded_area_m2", area)});
     }
     return text +
-           table({"Layer", "Cells", "Cell size", "Equations", "Device", "Highest water", "Run-up", "Flooded"}, rows);
+           table({"Layer", "Cells", "Cell size", "Equations", "Device", "Highest water", "Run-up", "Flooded"}, rows) +
+           paragraph(
+               fmt::format("Water levels and run-up are above {}, and depths are below it.", describeDatum(model)),
+               "muted");
 }
 
-io::Plot gaugePlot(const StoredRun& run, std::size_t gauge) {
+io::Plot gaugePlot(const StoredRun& run, std::size_t gauge, const Json& json) {
     const WaveModel& model = *run.archive.model;
     const TimeUnit unit(model.scenario.durationSeconds);
     io::PlotSeries modelled{"Modelled"};
@@ -102,6 +105,10 @@ io::Plot gaugePlot(const StoredRun& run, std::size_t gauge) {
         modelled.points.push_back({step * model.setup.stepSeconds / unit.seconds,
                                    run.gauges.metres[step * model.scenario.gauges.size() + gauge]});
     io::PlotSeries observed{"Observed", io::PlotSeries::Style::Dashes};
+    const Json crestSeconds = json.value("crest_time_s", Json());
+    observed.fittedFromX =
+        shakingSeconds(model, crestSeconds.is_number() ? std::optional(crestSeconds.get<double>()) : std::nullopt) /
+        unit.seconds;
     for (const Sample& sample : model.observed[gauge])
         if (sample.seconds >= 0 && sample.seconds <= model.scenario.durationSeconds)
             observed.points.push_back({sample.seconds / unit.seconds, sample.metres});
@@ -120,29 +127,32 @@ std::string gauges(const StoredRun& run, const Json& json) {
                       [&](double value) { return metres(value) + " at " + figure(object, time, formatDuration); });
     };
     const bool scored = std::ranges::any_of(model.observed, [](const auto& record) { return !record.empty(); });
-    Row titles{"Gauge",       "Depth",          "Arrival",         "Highest",
-               "First crest", "Observed crest", "Error in height", "Error in time"};
-    titles.resize(scored ? titles.size() : 5);
+    Row titles{"Gauge",       "Depth",    "Arrival",         "Highest water",
+               "First crest", "Observed", "Error in height", "Error in time"};
+    titles.resize(scored ? titles.size() : 4);
     std::vector<Row> rows;
     std::vector<io::Plot> plots;
     for (const Json& gauge : json.at("gauges")) {
         if (model.setup.gauges[rows.size()].records())
-            plots.push_back(gaugePlot(run, rows.size()));
+            plots.push_back(gaugePlot(run, rows.size(), gauge));
         const Json score = gauge.value("score", Json());
         const auto heightError = [&](double error) {
             return fmt::format("{:+.3f} m ({:+.0f}%)", error, 100 * error / score.value("observed_crest_m", 1.0));
         };
         rows.push_back({model.scenario.gauges[rows.size()].name,
                         figure(gauge, "depth_m", [](double depth) { return fmt::format("{:.4g} m", depth); }),
-                        figure(gauge, "arrival_s", formatDuration), figure(gauge, "max_m", metres),
+                        figure(gauge, "arrival_s", formatDuration), crest(gauge, "max_m", "max_time_s"),
                         crest(gauge, "crest_m", "crest_time_s"),
                         crest(score, "observed_crest_m", "observed_crest_time_s"),
                         figure(score, "crest_error_m", heightError), figure(score, "crest_time_error_s", formatDelay)});
         rows.back().resize(titles.size());
     }
     return "<h2>Gauges</h2>\n" + table(titles, rows) +
-           paragraph("The first crest is the top of the first rise that reaches half as high as the whole record.",
-                     "muted") +
+           (scored
+                ? paragraph("Records are compared by the first crest: the top of the first rise that reaches half as "
+                            "high as the whole record.",
+                            "muted")
+                : "") +
            (plots.empty() ? "" : "<figure>" + io::plotsAsSvg("", plots) + "</figure>\n");
 }
 
@@ -174,9 +184,12 @@ std::string maps(const StoredRun& run) {
     std::string text;
     if (const std::vector<io::ReplayRecord> frames = run.archive.frames(); !frames.empty() && frames[0].step == 0) {
         const LayerFields start = run.archive.frame(frames[0]);
+        ScaleStyle style;
+        style.suitSource(std::max(model.highestSource, -model.lowestSource));
         if (const std::optional<Extent> extent = sourceExtent(model, start[0].patch(1)))
-            text = "<h2>Source</h2>\n" + captioned(mapFigure(model, *extent, {}, start, {}, FigureSize::Full),
-                                                   "The sea surface at the start");
+            text = "<h2>Source</h2>\n" +
+                   captioned(mapFigure(model, *extent, {{}, model, style}, start, {}, FigureSize::Full),
+                             "The sea surface at the start");
     }
     if (run.status == "failed")
         return text;
@@ -186,13 +199,16 @@ std::string maps(const StoredRun& run) {
         if (!content.product || content.product == Product::Inundation)
             continue;
         const LayerFields fields = content == mapContent(Product::Arrival) ? arrivals : run.archive.map(content);
+        const LayerRanges ranges = rangesOf(fields, content);
         const bool timed = content.product == Product::Arrival;
         for (std::size_t layer = 0; layer < fields.size(); ++layer) {
             const bool lined = content.product == Product::MaxHeight && layer == 0;
             const bool main = content.product == Product::MaxHeight || content.product == Product::FlowDepth;
+            ScaleStyle style;
+            style.suitLayer(ranges, layer);
             if (!fields[layer].patch(1).values.empty())
                 byLayer[layer][main ? 0 : 1] +=
-                    captioned(mapFigure(model, outerExtent(model.grid(layer)), content, fields,
+                    captioned(mapFigure(model, outerExtent(model.grid(layer)), {content, model, style}, fields,
                                         timed   ? fields
                                         : lined ? arrivals
                                                 : LayerFields(),
@@ -225,7 +241,7 @@ std::string provenance(const Json& json) {
                        table({"Setting", "Value"}, settings);
     for (const Json& note : json.at("notes"))
         text += paragraph(plain(note), "muted");
-    return text + paragraph("Lamina " + plain(json.at("version")) + ". Levels are above still water.", "muted");
+    return text + paragraph("Lamina " + plain(json.at("version")) + ".", "muted");
 }
 
 } // namespace

@@ -366,7 +366,7 @@ private:
             if (m_settings.watched && m_settings.keepsMaps)
                 kept.try_emplace(map.field, values);
             if (m_folder)
-                m_folder->addMap(layer, map.quantity, std::move(values));
+                m_folder->addMap(layer, map, std::move(values));
         }
         if (m_settings.watched)
             kept[WaveField::Surface] = m_simulation->read(layer, WaveField::Surface);

@@ -103,6 +103,16 @@ private slots:
         QCOMPARE(window.members().index(0, ui::MemberTable::Name).data().toString(), "=A, \"b\" 1");
         VERIFY_CONTAINS(window.members().index(1, ui::MemberTable::Message).data().toString(), "outside the layer");
         VERIFY_CONTAINS(window.map().readOut(window.at({-26, -10})), "highest");
+        for (const auto& [title, name] :
+             {std::pair("Maximum height", "max_height"), {"Earliest arrival", "arrival_s"}}) {
+            window.choose("field", title);
+            QVERIFY(window.absorb());
+            const FieldScale& scale = window.map().scale();
+            const std::filesystem::path layer = path("fetched") / window.map().model()->scenario.layers[0].name;
+            QVERIFY(scale.style().range.highest > scale.mapValueAt(0.8));
+            VERIFY_CONTAINS(io::readFile(layer / (name + std::string(".qml"))).c_str(),
+                            QString::asprintf("classificationMax=\"%.7g\"", scale.mapValueAt(1)));
+        }
         window.click("run");
         VERIFY_CONTAINS(window.messageText(), "open its file");
     }

@@ -223,7 +223,7 @@ private slots:
         QVERIFY(window.map().grab().toImage().pixel(window.at(field)) != dry);
         window.choose("field", "Flow depth");
         QVERIFY(window.settle());
-        VERIFY_CONTAINS(window.map().readOut(window.at(field)), "m high  ·  flooded");
+        VERIFY_CONTAINS(window.map().readOut(window.at(field)), "m above still water  ·  flooded");
         QVERIFY(window.map().readOut(window.at({10.52, 30.2})).endsWith("m deep"));
 
         window.clickMap({10.5, 30.2});

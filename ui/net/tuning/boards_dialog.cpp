@@ -47,7 +47,7 @@ BoardsDialog::BoardsDialog(NetWorkspace& workspace, QWidget* parent)
     : QDialog(parent), m_workspace(workspace), m_grid(new QGridLayout), m_note(plainLabel()) {
     setWindowTitle("Modelled Boards");
     setObjectName("boardsDialog");
-    m_grid->setHorizontalSpacing(8);
+    m_grid->setHorizontalSpacing(14);
     m_note->setObjectName("boardsNote");
     m_note->setWordWrap(true);
     auto* adders = new QHBoxLayout;

@@ -1,5 +1,6 @@
 // Faults, slides and gauges.
 
+#include "core/map/section.h"
 #include "core/session/scenario/places.h"
 #include "core/wave/geo/bearing.h"
 #include "ui/wave/edit/gestures.h"
@@ -60,7 +61,7 @@ Draft withGauge(const GestureStart& start, std::size_t index, Gauge gauge, const
     const WaveModel& model = start.model();
     const std::size_t layer = model.finestLayerAt(gauge.position);
     const Grid& grid = model.grid(layer);
-    const float height = model.layers[layer].relief->elevation[grid.index(nearestCell(grid, gauge.position))];
+    const float height = groundOf(model, layer, grid.index(nearestCell(grid, gauge.position)));
     Draft draft{start.scenario,
                 {Kind::Gauge, index},
                 action,

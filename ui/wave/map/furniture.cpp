@@ -46,7 +46,7 @@ QPixmap labelPicture(const QFont& font, const QString& text, const QColor& color
 } // namespace
 
 QString metresText(double metres) {
-    return (metres < 10 ? formatNumber(metres, 2) : QString::number(metres, 'f', 0)) + " m";
+    return formatNumber(metres, metres < 1 ? 2 : 3) + " m";
 }
 
 QString clockText(double seconds, double durationSeconds) {
@@ -116,8 +116,11 @@ void paintScaleBar(QPainter& painter, QPointF bottomLeft, const MapViewport& vie
 }
 
 QRectF fieldLegendPlate(const QRectF& area, const FieldScale& scale) {
-    const double height = (scale.ticks().empty() ? 1 : 2) * QFontMetricsF(smallFont()).height() + 24;
-    return {area.left(), area.bottom() - height, 220, height};
+    const QFontMetricsF metrics(smallFont());
+    const double height = (scale.ticks().empty() ? 1 : 2) * metrics.height() + 24;
+    const std::string excess = scale.excess();
+    const double words = metrics.horizontalAdvance((scale.caption() + (excess.empty() ? "" : "    " + excess)).c_str());
+    return {area.left(), area.bottom() - height, std::max(std::ceil(words) + 28, 240.0), height};
 }
 
 void paintFieldLegend(QPainter& painter, const QRectF& plate, const FieldScale& scale) {
@@ -134,6 +137,11 @@ void paintFieldLegend(QPainter& painter, const QRectF& plate, const FieldScale& 
     painter.drawImage(bar, ramp);
     painter.setPen(theme().text);
     painter.drawText(QPointF(bar.left(), plate.top() + 4 + metrics.ascent()), scale.caption().c_str());
+    const QString excess = scale.excess().c_str();
+    painter.setPen(theme().muted);
+    painter.drawText(QPointF(bar.right() - metrics.horizontalAdvance(excess), plate.top() + 4 + metrics.ascent()),
+                     excess);
+    painter.setPen(theme().text);
     for (const FieldScale::Tick& tick : ticks) {
         const double x = bar.left() + tick.fraction * bar.width();
         const QString label = tick.label.c_str();

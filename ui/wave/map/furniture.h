@@ -13,7 +13,7 @@ class QPainter;
 
 namespace lamina::ui {
 
-/// A depth or height, to the metre, or finer if it is small: "5212 m", "3.4 m".
+/// A depth or height, to the metre, or finer if it is small: "5212 m", "3.42 m".
 QString metresText(double metres);
 
 /// "1:20:00" or, in a run of a few minutes, "12.5 s".

@@ -49,6 +49,8 @@ void WaveScene::beginRun(std::shared_ptr<const RunArchive> archive) {
     m_replayed.reset();
     m_frames.clear();
     m_maps.clear();
+    m_ranges.clear();
+    m_liveRanges.reset();
     emit replaced();
     emit changed();
 }
@@ -56,6 +58,7 @@ void WaveScene::beginRun(std::shared_ptr<const RunArchive> archive) {
 void WaveScene::takeFrame(Mailbox<WaveFrame>& frames) {
     if (!frames.take(m_live))
         return;
+    m_liveRanges.reset();
     m_stepsDone = static_cast<int>(std::lround(m_live.seconds / m_model->setup.stepSeconds));
     emit changed();
 }
@@ -79,8 +82,9 @@ void WaveScene::endRun(int steps, bool hasMaps, std::shared_ptr<const WaveFields
     emit changed();
 }
 
-void WaveScene::setMap(const MapContent& content, LayerFields fields) {
+void WaveScene::setMap(const MapContent& content, LayerFields fields, LayerRanges ranges) {
     m_maps.clear();
+    m_ranges = {{content.title, std::move(ranges)}};
     m_givenMaps = true;
     if (!fields.empty())
         m_maps[content.title] = std::move(fields);
@@ -109,6 +113,7 @@ void WaveScene::want(Use use, std::optional<Want> wanted) {
     if (held == wanted)
         return;
     held = std::move(wanted);
+    m_liveRanges.reset();
     loadSurface();
     loadMaps();
     emit liveViewsChanged();
@@ -128,15 +133,37 @@ std::vector<WaveView> WaveScene::liveViews() const {
     return views;
 }
 
-std::vector<FieldPatch> WaveScene::livePatches(Use use) const {
+FieldPatch WaveScene::livePatch(Use use, std::size_t layer) const {
+    if (m_live.layers.empty())
+        return {};
     const MapContent& content = m_wants[static_cast<std::size_t>(use)]->content;
-    const std::size_t layers = m_model->layers.size();
+    const WaveFrame::Patch& patch = m_live.layers[static_cast<std::size_t>(use) * m_model->layers.size() + layer];
+    if (patch.view.field != content.field || patch.view.threshold != content.threshold)
+        return {};
+    return {m_model->grid(layer), patch.view, patch.values};
+}
+
+std::vector<FieldPatch> WaveScene::livePatches(Use use) const {
     std::vector<FieldPatch> patches;
-    for (std::size_t layer = 0; layer < layers && !m_live.layers.empty(); ++layer)
-        if (const WaveFrame::Patch& patch = m_live.layers[static_cast<std::size_t>(use) * layers + layer];
-            !patch.values.empty() && patch.view.field == content.field && patch.view.threshold == content.threshold)
-            patches.push_back({m_model->grid(layer), patch.view, patch.values});
+    for (std::size_t layer = 0; layer < m_model->layers.size(); ++layer)
+        if (const FieldPatch patch = livePatch(use, layer); !patch.values.empty())
+            patches.push_back(patch);
     return patches;
+}
+
+const LayerRanges& WaveScene::ranges() const {
+    const std::optional<Want>& wanted = m_wants[static_cast<std::size_t>(Use::Picture)];
+    const bool product = wanted && wanted->content.product;
+    if (const auto found = m_ranges.find(product ? wanted->content.title : infoOf(wave::Product::MaxHeight).title);
+        found != m_ranges.end())
+        return found->second;
+    if (!m_liveRanges) {
+        m_liveRanges.emplace(m_model->layers.size());
+        for (std::size_t layer = 0; product && layer < m_model->layers.size(); ++layer)
+            if (const FieldPatch patch = livePatch(Use::Picture, layer); !patch.values.empty())
+                (*m_liveRanges)[layer] = rangeOfView(*m_model, layer, patch, wanted->content);
+    }
+    return *m_liveRanges;
 }
 
 std::vector<FieldPatch> WaveScene::patches(Use use, const std::optional<MapWindow>& window) const {
@@ -246,30 +273,41 @@ void WaveScene::loadSurface() {
         });
 }
 
+std::optional<MapContent> WaveScene::missingMap() const {
+    for (const std::optional<Want>& wanted : m_wants)
+        if (wanted && wanted->content.product && !m_maps.contains(wanted->content.title))
+            return wanted->content;
+    const std::optional<Want>& picture = m_wants[static_cast<std::size_t>(Use::Picture)];
+    const MapContent heights = mapContent(wave::Product::MaxHeight);
+    return picture && !picture->content.product && !m_ranges.contains(heights.title) ? std::optional(heights)
+                                                                                     : std::nullopt;
+}
+
 void WaveScene::loadMaps() {
-    if (!m_hasMaps || m_mapLoader.pending())
+    const std::optional<MapContent> content = m_hasMaps && !m_mapLoader.pending() ? missingMap() : std::nullopt;
+    if (!content)
         return;
-    const auto missing = std::ranges::find_if(m_wants, [this](const std::optional<Want>& wanted) {
-        return wanted && wanted->content.product && !m_maps.contains(wanted->content.title);
-    });
-    if (missing == m_wants.end())
-        return;
-    const MapContent& content = (*missing)->content;
-    const auto keep = [this, title = content.title](LayerFields fields) {
+    const auto keep = [this, title = content->title](std::pair<LayerFields, LayerRanges> loaded) {
+        std::tie(m_maps[title], m_ranges[title]) = std::move(loaded);
         if (m_model->grid().size() > mostKeptCells)
             std::erase_if(m_maps, [this](const auto& map) {
                 return std::ranges::none_of(
                     m_wants, [&](const auto& wanted) { return wanted && wanted->content.title == map.first; });
             });
-        m_maps[title] = std::move(fields);
         loadMaps();
         emit changed();
     };
-    m_mapLoader.start([archive = m_archive, content] { return archive->map(content); }, keep,
-                      [this, keep](const QString& reason) {
-                          emit failed(reason);
-                          keep(LayerFields(m_model->layers.size()));
-                      });
+    m_mapLoader.start(
+        [archive = m_archive, content = *content] {
+            LayerFields fields = archive->map(content);
+            LayerRanges ranges = rangesOf(fields, content);
+            return std::pair(std::move(fields), std::move(ranges));
+        },
+        keep,
+        [this, keep](const QString& reason) {
+            emit failed(reason);
+            keep({LayerFields(m_model->layers.size()), {}});
+        });
 }
 
 } // namespace lamina::ui

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/map/value_range.h"
 #include "core/session/wave/job.h"
 #include "core/session/wave/stored_run.h"
 #include "ui/widgets/background.h"
@@ -33,7 +34,7 @@ public:
     /// `last` may be null. A run that failed has no maps.
     void endRun(int steps, bool hasMaps, std::shared_ptr<const WaveFields> last);
     /// With no run, a map that was made elsewhere, in place of any other such. No fields leave the relief bare.
-    void setMap(const MapContent& content, LayerFields fields);
+    void setMap(const MapContent& content, LayerFields fields, LayerRanges ranges);
     [[nodiscard]] bool hasMap(const MapContent& content) const { return m_maps.contains(content.title); }
 
     [[nodiscard]] const std::shared_ptr<const WaveModel>& model() const { return m_model; }
@@ -54,6 +55,9 @@ public:
     void want(Use use, std::optional<Want> wanted);
     /// Valid until the next return to the event loop. A `window` asks for another size than the wanted one.
     [[nodiscard]] std::vector<FieldPatch> patches(Use use, const std::optional<MapWindow>& window = {}) const;
+    /// Of the picture's product: of its whole maps, or until there are those, of what is in sight. For the wave, of the
+    /// maximum heights once the run has ended, so that no frame changes them.
+    [[nodiscard]] const LayerRanges& ranges() const;
     /// Why there is nothing to show for a use, as a sentence; empty if there is.
     [[nodiscard]] QString lack(Use use) const;
     [[nodiscard]] bool loading() const {
@@ -83,8 +87,11 @@ private:
     };
 
     [[nodiscard]] bool needsReplay() const { return m_sought || (m_phase == Phase::Ended && !m_hasLast); }
+    /// With no values if the frame has none of that layer.
+    [[nodiscard]] FieldPatch livePatch(Use use, std::size_t layer) const;
     [[nodiscard]] std::vector<FieldPatch> livePatches(Use use) const;
     [[nodiscard]] std::vector<CellWindow> wantedDetail(int margin) const;
+    [[nodiscard]] std::optional<MapContent> missingMap() const;
     void loadSurface();
     void loadMaps();
 
@@ -102,7 +109,9 @@ private:
     LayerFields m_last; ///< The surface at the end, whole.
     std::optional<Replayed> m_replayed;
     std::vector<io::ReplayRecord> m_frames;
-    std::map<std::string, LayerFields> m_maps; ///< By title.
+    std::map<std::string, LayerFields> m_maps;       ///< By title.
+    std::map<std::string, LayerRanges> m_ranges;     ///< Likewise, and also of maps that are no longer kept.
+    mutable std::optional<LayerRanges> m_liveRanges; ///< Once they are asked for.
 
     Background m_surfaceLoader;
     Background m_mapLoader;

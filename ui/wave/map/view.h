@@ -29,7 +29,7 @@ public:
     void setContent(MapContent content);
     /// A map of arrival times always has them.
     void showIsochrones(bool shown);
-    /// In the legend's unit; nothing to let it follow from the source.
+    /// In the legend's unit; nothing to let it follow from the values.
     void setScaleTop(std::optional<double> top);
     [[nodiscard]] const FieldScale& scale() const;
 

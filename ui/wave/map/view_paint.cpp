@@ -1,8 +1,10 @@
 // What the map shows. How it is moved is in view.cpp.
 
+#include "core/map/section.h"
 #include "ui/wave/map/furniture.h"
 #include "ui/wave/map/marks.h"
 #include "ui/wave/map/view.h"
+#include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 
 #include <QPainter>
@@ -16,6 +18,20 @@ using Use = WaveScene::Use;
 
 constexpr int plateMargin = 10;
 
+/// From still water, as levels are, and where the water meets it.
+QString describeGround(const WaveModel& model, std::size_t layer, std::size_t cell) {
+    const double before = model.layers[layer].relief->elevation[cell] - model.scenario.tideMetres;
+    if (std::isnan(before))
+        return "no data";
+    const double ground = groundOf(model, layer, cell);
+    if (ground < 0 && !model.isLand(layer, cell))
+        return metresText(-ground) + " deep";
+    const QString text = "ground " + metresText(std::abs(ground)) + (ground < 0 ? " below" : " above") + " still water";
+    const double rise = ground - before;
+    return std::abs(rise) >= 0.01 ? text + (rise < 0 ? ", sunk " : ", lifted ") + formatNumber(std::abs(rise), 2) + " m"
+                                  : text;
+}
+
 } // namespace
 
 const FieldScale& MapView::scale() const {
@@ -27,6 +43,8 @@ const FieldScale& MapView::scale() const {
         for (const float uplift : m_preview ? std::span<const float>(m_preview->metres) : std::span<const float>())
             metres = std::fmax(metres, std::abs(uplift));
         style.suitSource(metres);
+    } else {
+        style.suitLayer(m_scene.ranges(), layerInSight(m_viewport.window(), *model()));
     }
     if (!m_scale || m_scale->style() != style || m_scale->content() != content)
         m_scale.emplace(content, *model(), style);
@@ -48,13 +66,11 @@ QString MapView::readOut(QPointF point) const {
     const std::size_t layer = shown.finestLayerAt(position);
     const Grid& grid = shown.grid(layer);
     const std::size_t cell = grid.index(wave::nearestCell(grid, position));
-    const float elevation = shown.layers[layer].relief->elevation[cell];
     const bool land = shown.isLand(layer, cell);
     QStringList parts{wave::formatPosition(grid, position).c_str()};
     if (layer > 0)
         parts << shown.scenario.layers[layer].name.c_str();
-    parts << (std::isnan(elevation) ? "no data"
-                                    : metresText(std::abs(elevation)) + (elevation < 0 ? " deep" : " high"));
+    parts << describeGround(shown, layer, cell);
 
     const auto valueOf = [&](Use use) {
         // As fine as there is.
@@ -67,6 +83,8 @@ QString MapView::readOut(QPointF point) const {
         parts << scale().describe(value).c_str();
     if (const float arrival = valueOf(Use::Isochrones); !std::isnan(arrival) && m_content.field != WaveField::Arrival)
         parts << QString("arrives at ") + wave::formatDuration(arrival).c_str();
+    if (shown.scenario.tideMetres != 0)
+        parts << QString::asprintf("still water is the tide of %+g m", shown.scenario.tideMetres);
     return parts.join("  ·  ");
 }
 
@@ -122,7 +140,8 @@ void MapView::paintEvent(QPaintEvent*) {
     paintScaleBar(painter, legendPlate(rect()).topLeft(), m_viewport, model()->grid());
     painter.setFont(smallFont());
     if (const QString text = m_cursor ? readOut(*m_cursor) : ""; !text.isEmpty())
-        paintPlate(painter, rect().adjusted(plateMargin + 230, 0, -plateMargin, -plateMargin),
+        paintPlate(painter,
+                   QRectF(rect()).adjusted(legendPlate(rect()).right() + plateMargin, 0, -plateMargin, -plateMargin),
                    Qt::AlignBottom | Qt::AlignRight, text);
 }
 

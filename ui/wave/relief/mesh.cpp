@@ -2,6 +2,7 @@
 
 #include "core/map/patch_sampler.h"
 #include "core/map/section.h"
+#include "core/run/round_numbers.h"
 #include "core/wave/geo/cell_size.h"
 
 #include <algorithm>
@@ -25,6 +26,16 @@ double roundDown(double value) {
 
 } // namespace
 
+double ReliefMesh::typicalMetres(const FieldScale& scale) {
+    if (scale.content().product.value_or(wave::Product::MaxHeight) != wave::Product::MaxHeight)
+        return 0;
+    // At sea, a scale that reaches the heights on the shore would leave the wave flat.
+    const ScaleStyle& style = scale.style();
+    return style.top || style.range.empty() || (style.coastal && !scale.content().product)
+               ? scale.top()
+               : roundUpStep(style.range.high / (style.coastal ? 1 : 2));
+}
+
 ReliefMesh::ReliefMesh(const WaveModel& model, const MapWindow& window, const FieldScale& scale, double stretch)
     : m_window(window), m_ground(sampleGround(model, window)) {
     const wave::Metres unit = wave::unitSize(model.grid(), window.lat(window.height / 2.0));
@@ -36,10 +47,11 @@ ReliefMesh::ReliefMesh(const WaveModel& model, const MapWindow& window, const Fi
         metres = std::isnan(metres) ? 1 : metres;
     const auto [lowest, highest] = std::ranges::minmax(m_ground);
     const double relief = std::max(std::max(highest, 0.0F) - std::min(lowest, 0.0F), 1e-3F) / m_sideMetres;
-    const bool heights = !scale.content().product || scale.content().product == wave::Product::MaxHeight;
-    const double wave = heights ? roundDown(waveHeight * m_sideMetres / scale.top()) : 0;
+    const double typical = typicalMetres(scale);
+    const bool heights = typical > 0;
+    const double wave = heights ? roundDown(waveHeight * m_sideMetres / typical) : 0;
     // Water that floods must meet the ground where it really does, so there both have one scale.
-    m_coastMetres = scale.style().coastal && heights ? static_cast<float>(scale.top()) : 0;
+    m_coastMetres = scale.style().coastal && heights ? static_cast<float>(typical) : 0;
     const double ground = showsCoast() ? wave : roundDown(reliefHeight / relief);
     m_groundScale = static_cast<float>(std::max(ground, 1.0) * stretch / m_sideMetres);
     m_waveScale = static_cast<float>((heights ? std::max(wave, 1.0) : 0) * stretch / m_sideMetres);

@@ -18,6 +18,9 @@ public:
         float present = 1;
     };
 
+    /// The level that is given a good height in the view; zero for a map that is not of levels.
+    static double typicalMetres(const FieldScale& scale);
+
     /// `window` has a pixel for each vertex. `stretch` multiplies the heights that are chosen to suit the view.
     ReliefMesh(const WaveModel& model, const MapWindow& window, const FieldScale& scale, double stretch);
 

@@ -57,7 +57,8 @@ void ReliefView::prepare() {
     const WaveModel& model = *m_map.model();
     const FieldScale& scale = m_map.scale();
     const MapWindow texture = blockWindow(texturePixels);
-    if (std::exchange(m_dark, theme().dark) != theme().dark || !m_mesh) {
+    if (const std::pair look(theme().dark, ReliefMesh::typicalMetres(scale));
+        std::exchange(m_meshLook, look) != look || !m_mesh) {
         m_mesh.emplace(model, blockWindow(meshPixels), scale, m_stretch);
         (*m_renderer)->setGround(*m_mesh, m_texture.draw(model, texture, {}, scale, theme().canvas));
         m_waterCurrent = false;
@@ -139,8 +140,9 @@ void ReliefView::paintEvent(QPaintEvent*) {
             painter, rect(),
             "The 3-D view needs OpenGL, which this display does not offer.\nThe map shows the same results.");
     painter.drawImage(rect(), picture(devicePixelRatioF()));
+    const double left = m_map.legendPlate(rect()).right() + 10;
     painter.setFont(smallFont());
-    paintText(painter, QRectF(240, height() - 30, width() - 250, 20),
+    paintText(painter, QRectF(left, height() - 30, width() - left - 10, 20),
               "Drag to turn  ·  right-drag to move  ·  Shift+wheel for height", theme().muted, Qt::AlignRight);
 }
 

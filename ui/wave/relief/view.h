@@ -38,8 +38,8 @@ private:
     std::optional<ReliefMesh> m_mesh;
     MapPicture m_texture;
     bool m_waterCurrent = false;
-    bool m_dark = false;
-    double m_azimuth = -20; ///< Degrees by which the block is turned.
+    std::pair<bool, double> m_meshLook; ///< Whether it was made for a dark theme, and for what level.
+    double m_azimuth = -20;             ///< Degrees by which the block is turned.
     double m_elevation = 35;
     double m_stretch = 1;
     QPointF m_lastPoint;

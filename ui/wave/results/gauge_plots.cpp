@@ -1,5 +1,6 @@
 #include "ui/wave/results/gauge_plots.h"
 
+#include "core/map/readings.h"
 #include "ui/wave/map/furniture.h"
 #include "ui/widgets/plot.h"
 #include "ui/widgets/text.h"
@@ -12,9 +13,7 @@
 namespace lamina::ui {
 namespace {
 
-constexpr int leastPaneWidth = 190;
-/// A buoy's first minutes record the shaking of the ground, which must not set the scale.
-constexpr double shakingSeconds = 900;
+constexpr int leastPaneWidth = 200;
 /// Qt draws a wider line through more points than this too slowly for a live plot.
 constexpr int mostThickPoints = 2500;
 
@@ -42,7 +41,8 @@ GaugePlots::GaugePlots(WaveScene& scene)
     connect(&scene, &WaveScene::replaced, this, &GaugePlots::takeModel);
     connect(&scene, &WaveScene::changed, this, &GaugePlots::showTime);
     m_plot->setAccessibleName("Sea level at the gauges");
-    m_plot->setToolTip("Click to go to a time, use the wheel to zoom, and double-click to enlarge");
+    m_plot->setToolTip("Circles mark the first crests, by which a record is compared.\n"
+                       "Click to go to a time, use the wheel to zoom, and double-click to enlarge.");
     connectMouse();
 }
 
@@ -86,6 +86,7 @@ void GaugePlots::connectMouse() {
 void GaugePlots::takeModel() {
     m_model = m_scene.model();
     m_readings.assign(m_model->setup.gauges.size(), {});
+    m_highest.assign(m_readings.size(), {});
     m_crests.assign(m_readings.size(), {});
     rebuild();
 }
@@ -93,8 +94,11 @@ void GaugePlots::takeModel() {
 void GaugePlots::append(const wave::GaugeRows& rows) {
     for (std::size_t index = 0; index < rows.metres.size(); ++index) {
         const std::size_t gauge = index % m_readings.size();
-        m_crests[gauge].add(
-            {static_cast<double>(m_readings[gauge].size()) * m_model->setup.stepSeconds, rows.metres[index]});
+        const wave::Sample sample{static_cast<double>(m_readings[gauge].size()) * m_model->setup.stepSeconds,
+                                  rows.metres[index]};
+        m_crests[gauge].add(sample);
+        if (std::optional<wave::Sample>& top = m_highest[gauge]; sample.metres > (top ? top->metres : -HUGE_VAL))
+            top = sample;
         m_readings[gauge].push_back(rows.metres[index]);
     }
     if (rows.firstStep + rows.steps > m_model->steps)
@@ -119,11 +123,11 @@ QStringList GaugePlots::describe(std::size_t gauge) const {
     QStringList lines{site.state == wave::GaugeState::Ashore ? "On land, until it floods"
                                                              : "In " + metresText(site.depthMetres) + " of water",
                       m_model->observed[gauge].empty() ? "" : "Observed in grey"};
-    if (modelled)
-        lines[0] =
-            "Crest " + formatNumber(modelled->metres) + " m at " + wave::formatDuration(modelled->seconds).c_str();
+    if (const std::optional<wave::Sample>& top = m_highest[gauge];
+        top && (modelled || std::ssize(m_readings[gauge]) > m_model->steps))
+        lines[0] = "Highest " + formatNumber(top->metres) + " m at " + wave::formatDuration(top->seconds).c_str();
     if (observed)
-        lines[1] = "Error " + formatChange(modelled->metres / observed->metres - 1) + ", " +
+        lines[1] = "First crest " + formatChange(modelled->metres / observed->metres - 1) + ", " +
                    formatDelay(modelled->seconds - observed->seconds).c_str();
     return lines;
 }
@@ -188,15 +192,11 @@ void GaugePlots::addPane(std::size_t gauge) {
     styleAxis(*level, axisIn("m"), 5);
     time->grid()->setLayer("grid");
     level->grid()->setLayer("grid");
-    const double duration = m_model->scenario.durationSeconds;
 
-    QCPGraph* observed = m_plot->addGraph(time, level);
+    QCPGraph* observed = pane.observed = m_plot->addGraph(time, level);
     observed->setPen(QPen(theme().muted));
-    for (const wave::Sample& sample : m_model->observed[gauge]) {
+    for (const wave::Sample& sample : m_model->observed[gauge])
         observed->addData(sample.seconds / unitSeconds(), sample.metres);
-        if (sample.seconds > std::min(shakingSeconds, duration / 4) && sample.seconds <= duration)
-            pane.reachMetres = std::max(pane.reachMetres, std::abs(sample.metres));
-    }
     pane.graph = m_plot->addGraph(time, level);
     pane.graph->setPen(QPen(theme().accent, m_model->steps > mostThickPoints ? 1 : 1.4));
     pane.crests = m_plot->addGraph(time, level);
@@ -211,18 +211,29 @@ void GaugePlots::addPane(std::size_t gauge) {
     m_panes.push_back(pane);
 }
 
+void GaugePlots::fitLevels(const Pane& pane) {
+    const double threshold = m_model->scenario.arrivalThresholdsMetres.front();
+    QCPRange levels(-2 * threshold, 2 * threshold);
+    const auto include = [&](const QCPGraph& graph, double fromSeconds) {
+        bool found = false;
+        const QCPRange own = graph.getValueRange(
+            found, QCP::sdBoth, {fromSeconds / unitSeconds(), m_model->scenario.durationSeconds / unitSeconds()});
+        if (found)
+            levels.expand(own);
+    };
+    const std::optional<wave::Sample> crest = score(pane.gauge).modelled;
+    include(*pane.graph, 0);
+    include(*pane.observed, shakingSeconds(*m_model, crest ? std::optional(crest->seconds) : std::nullopt));
+    pane.graph->valueAxis()->setRange(levels.lower - 0.07 * levels.size(), levels.upper + 0.07 * levels.size());
+}
+
 void GaugePlots::refresh() {
-    for (Pane& pane : m_panes) {
+    for (const Pane& pane : m_panes) {
         const wave::GaugeSite& site = m_model->setup.gauges[pane.gauge];
         const std::vector<float>& readings = m_readings[pane.gauge];
-        for (int step = pane.graph->dataCount(); step < std::ssize(readings) && site.records(); ++step) {
-            const wave::Sample sample{step * m_model->setup.stepSeconds, readings[step]};
-            pane.graph->addData(sample.seconds / unitSeconds(), sample.metres);
-            pane.reachMetres = std::max(pane.reachMetres, std::abs(sample.metres));
-        }
-        const double threshold = m_model->scenario.arrivalThresholdsMetres.front();
-        const double reach = 1.1 * std::max(pane.reachMetres, 2 * threshold);
-        pane.graph->valueAxis()->setRange(-reach, reach);
+        for (int step = pane.graph->dataCount(); step < std::ssize(readings) && site.records(); ++step)
+            pane.graph->addData(step * m_model->setup.stepSeconds / unitSeconds(), readings[step]);
+        fitLevels(pane);
         const double duration = m_model->scenario.durationSeconds / unitSeconds();
         pane.graph->keyAxis()->setRange(m_shownPart.first * duration, m_shownPart.second * duration);
 

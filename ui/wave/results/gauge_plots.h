@@ -28,6 +28,9 @@ public:
     /// Metres, by step.
     [[nodiscard]] const std::vector<float>& readings(std::size_t gauge) const { return m_readings.at(gauge); }
 
+    /// The highest water so far; nothing if the gauge has been dry.
+    [[nodiscard]] const std::optional<wave::Sample>& highest(std::size_t gauge) const { return m_highest.at(gauge); }
+
     /// The first crests, so far.
     struct Score {
         std::optional<wave::Sample> modelled;
@@ -46,10 +49,10 @@ private:
     struct Pane {
         std::size_t gauge = 0;
         QCPGraph* graph = nullptr;
+        QCPGraph* observed = nullptr;
         QCPGraph* crests = nullptr;
         QCPItemStraightLine* now = nullptr;
         std::array<QCPTextElement*, 2> notes{};
-        double reachMetres = 0;
     };
 
     [[nodiscard]] int panesThatFit() const;
@@ -59,6 +62,7 @@ private:
     void takeModel();
     void rebuild();
     void addPane(std::size_t gauge);
+    void fitLevels(const Pane& pane);
     void refresh();
     void placeTimeLines();
     void showTime();
@@ -66,6 +70,7 @@ private:
     WaveScene& m_scene;
     std::shared_ptr<const WaveModel> m_model;
     std::vector<std::vector<float>> m_readings;
+    std::vector<std::optional<wave::Sample>> m_highest;
     std::vector<wave::CrestFinder> m_crests;
     std::vector<Pane> m_panes;
     bool m_enlarged = false;

@@ -1,6 +1,8 @@
 #include "ui/wave/results/section_plot.h"
 
 #include "core/map/graticule.h"
+#include "core/map/readings.h"
+#include "core/run/round_numbers.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/widgets.h"
 
@@ -16,8 +18,37 @@ namespace {
 using Use = WaveScene::Use;
 using Height = float SectionPoint::*;
 
-/// Ground that is deeper than this many times the wave is drawn to a scale of its own.
-constexpr double mostSharedDepth = 8;
+/// Water and ground share one scale as far down as the wave reaches, so that they meet where they really do. A sea
+/// floor that lies much deeper is squeezed into as much room again.
+struct SectionHeights {
+    double reach;
+    double depth;
+
+    [[nodiscard]] bool isSqueezed() const { return depth > 2.5 * reach; }
+    [[nodiscard]] double squeeze() const { return isSqueezed() ? reach / (depth - reach) : 1; }
+    [[nodiscard]] double drawn(double metres) const {
+        return metres < -reach ? (metres + reach) * squeeze() - reach : metres;
+    }
+    [[nodiscard]] double metresAt(double drawn) const {
+        return drawn < -reach ? (drawn + reach) / squeeze() - reach : drawn;
+    }
+
+    [[nodiscard]] PlotAxis axis(double pixels) const {
+        constexpr double tickPixels = 18;
+        PlotAxis axis{1.04 * drawn(-std::max(depth, reach / 4)), 1.2 * reach,
+                      [*this](double tick) { return formatNumber(metresAt(tick)) + " m"; }};
+        if (!isSqueezed())
+            return axis;
+        const double gap = tickPixels * (axis.high - axis.low) / std::max(pixels, 60.0);
+        axis.ticks = ticksBetween(-reach, axis.high, roundUpStep(gap));
+        const double lowest = axis.ticks.front();
+        for (const double metres : ticksBetween(metresAt(axis.low), -reach, roundUpStep(gap / squeeze())))
+            if (drawn(metres) < lowest - 0.8 * gap)
+                axis.ticks.push_back(drawn(metres));
+        std::ranges::sort(axis.ticks);
+        return axis;
+    }
+};
 
 } // namespace
 
@@ -61,7 +92,7 @@ Plot::Figure SectionPlot::figure() {
     double depth = 0;
     for (const SectionPoint& point : cut) {
         m_reachMetres = std::fmax(m_reachMetres, std::fmax(std::abs(point.level), point.highest));
-        depth = std::fmax(depth, -point.ground);
+        depth = std::fmax(depth, std::fmax(-point.ground, -point.level));
     }
     const double reach =
         1.15 * std::max(m_reachMetres, m_scene.model()->scenario.arrivalThresholdsMetres.front()) / m_zoom;
@@ -69,24 +100,22 @@ Plot::Figure SectionPlot::figure() {
         return QString(metres == 0 ? "A" : metres < clearOfB ? formatDistance(metres).c_str() : "");
     };
     const auto heightText = [](double metres) { return formatNumber(metres) + " m"; };
-    Figure figure{.x = {0, cut.back().metres, distanceText},
-                  .y = {-std::max(1.05 * depth, reach / 4), 1.3 * reach, heightText}};
-    if (depth > mostSharedDepth * reach) {
-        figure.y = {.low = -1.6 * reach, .high = reach, .label = heightText, .color = theme().accent};
-        figure.right = {-1.05 * depth, 1.05 * depth / 1.6, heightText};
-    }
-    const auto trace = [&](Height height, double scale = 1) {
+    const SectionHeights heights{reach, depth};
+    Figure figure{.x = {0, cut.back().metres, distanceText}, .y = heights.axis(height() - 55)};
+    const auto trace = [&](Height height) {
         QPolygonF line;
         for (const SectionPoint& point : cut)
-            line << QPointF(point.metres, std::clamp(point.*height * scale, 3 * figure.y.low, 3 * figure.y.high));
+            line << QPointF(point.metres, std::min(heights.drawn(point.*height), 3 * figure.y.high));
         return line;
     };
     const QColor ground = theme().dark ? QColor(0x5a5444) : QColor(0xcfc4a8);
     figure.curves = {{.points = trace(&SectionPoint::level), .fill = faded(theme().accent, 0.18F)},
-                     {.points = trace(&SectionPoint::ground, figure.right.label ? figure.y.low / figure.right.low : 1),
-                      .fill = ground},
-                     {trace(&SectionPoint::highest), theme().warning},
+                     {.points = trace(&SectionPoint::ground), .fill = ground},
+                     {trace(&SectionPoint::highest), QPen(theme().warning, 1.4)},
                      {trace(&SectionPoint::level), QPen(theme().accent, 1.4)}};
+    if (heights.isSqueezed())
+        figure.curves.push_back(
+            {QList<QPointF>{{0, -reach}, {cut.back().metres, -reach}}, QPen(theme().muted, 1, Qt::DashLine)});
 
     const SectionPoint* pointed = pointer() ? &cut[std::lround(pointedPart() * double(cut.size() - 1))] : nullptr;
     const auto addKey = [&](QString text, Height height, const QColor& color) {
@@ -97,9 +126,12 @@ Plot::Figure SectionPlot::figure() {
     addKey("Sea level", &SectionPoint::level, theme().accent);
     if (m_scene.phase() != WaveScene::Phase::BeforeRun)
         addKey("Highest", &SectionPoint::highest, theme().warning);
-    addKey(figure.right.label && !pointed ? "Ground (right axis)" : "Ground", &SectionPoint::ground, ground);
+    addKey("Ground", &SectionPoint::ground, ground);
     const QString distance = formatDistance((pointed ? *pointed : cut.back()).metres).c_str();
     figure.keys.push_back({pointed ? "at " + distance : distance + " long"});
+    figure.keys.push_back({QString("heights above ") + describeDatum(*m_scene.model()).c_str()});
+    if (heights.isSqueezed() && !pointed)
+        figure.keys.push_back({"squeezed under the dashes"});
     return figure;
 }
 

@@ -2,6 +2,7 @@
 #include "core/io/image/picture_writer.h"
 #include "core/io/records/reader.h"
 #include "core/io/scenario/file.h"
+#include "core/map/value_range.h"
 #include "core/session/wave/html_report.h"
 #include "core/session/wave/job.h"
 #include "core/session/wave/replay.h"
@@ -202,7 +203,10 @@ private slots:
             if (style.readNext() == QXmlStreamReader::StartElement && style.name() == u"item")
                 seconds.push_back(style.attributes().value("value").toDouble());
         QVERIFY(!style.hasError() && std::ranges::is_sorted(seconds));
-        QCOMPARE(seconds.at(seconds.size() / 2), 1200.0);
+        const ValueRange arrivals =
+            rangesOf(openStoredRun(path("styled")).archive.map(mapContent(wave::Product::Arrival)), {})[1];
+        QVERIFY(seconds.front() <= arrivals.lowest && arrivals.lowest < seconds.at(2));
+        QVERIFY(seconds.end()[-5] < arrivals.highest && arrivals.high <= seconds.back());
     }
 
     void savingReplacesOnlyAnEarlierRun() {

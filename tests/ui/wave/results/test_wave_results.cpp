@@ -1,7 +1,9 @@
 #include "core/io/file/files.h"
 #include "core/io/image/image.h"
+#include "core/io/results/result_reader.h"
 #include "core/io/scenario/file.h"
 #include "core/io/table/text_table.h"
+#include "core/session/wave/html_report.h"
 #include "tests/support/flooded_plain.h"
 #include "tests/ui/window_driver.h"
 #include "ui/wave/map/view.h"
@@ -14,6 +16,8 @@
 #include <QLineEdit>
 #include <QProgressDialog>
 #include <QSlider>
+#include <QTreeWidget>
+#include <QXmlStreamReader>
 
 using namespace lamina;
 using namespace lamina::ui;
@@ -118,13 +122,17 @@ private slots:
         const double stepSeconds = window.map().model()->setup.stepSeconds;
         const std::vector<float>& recorded = window.find<GaugePlots>().readings(0);
         QVERIFY(window.show("Maximum height"));
+        std::set<double> tops;
         for (const double fraction : {0.3, 0.1, 0.5}) {
             window.clickSlider(fraction);
             QVERIFY(window.settle());
             QVERIFY(std::abs(window.map().seconds() - 2400 * fraction) < 15);
             const float level = recorded.at(std::lround(window.map().seconds() / stepSeconds));
             QVERIFY(std::abs(level) > 0.05 && std::abs(window.valueAt(buoy, "sea level") - level) < 0.001);
+            tops.insert(window.map().scale().top());
         }
+        QCOMPARE(tops.size(), 1U);
+        QVERIFY(*tops.begin() >= std::ranges::max(recorded));
         const double middle = window.map().seconds();
         QTest::keyClick(&window.map(), Qt::Key_Period, Qt::ControlModifier);
         QVERIFY(window.settle());
@@ -168,7 +176,7 @@ private slots:
         window.click("pause");
         constexpr wave::LonLat harbour{10.531, 30.201};
         const std::vector<std::tuple<QString, wave::LonLat, QString, QString>> products{
-            {"Maximum height", harbour, "highest", "Maximum height (m)"},
+            {"Maximum height", harbour, "highest", "Maximum height (m above still water)"},
             {"Arrival time", harbour, "arrives at", "Arrival time (min)"},
             {"Arrival of 1 m", harbour, "arrives at", "Arrival of 1 m (min)"},
             {"Flow depth", street, "flooded", "Flow depth (m)"},
@@ -181,6 +189,8 @@ private slots:
             window.choose("field", title);
             QTRY_VERIFY2(window.valueAt(place, words) >= 0, qPrintable(title));
             early.push_back(window.valueAt(place, words));
+            if (title == "Flow depth") // The solver's field also has the depth of the sea.
+                QVERIFY(window.map().scale().top() >= early.back() && window.map().scale().top() < 20);
         }
         QVERIFY(early[2] > early[1]);
         window.choose("playback", "Fastest");
@@ -236,10 +246,74 @@ private slots:
         const double early =
             900 - static_cast<double>(crest - gauges.readings(0).begin()) * window.map().model()->setup.stepSeconds;
         QCOMPARE(gauges.describe(0).at(1),
-                 QString::asprintf("Error +%.0f%%, %.1f min early", 100 * (*crest / 2.0 - 1), early / 60));
+                 QString::asprintf("First crest +%.0f%%, %.1f min early", 100 * (*crest / 2.0 - 1), early / 60));
         QVERIFY(!window.action("openScenario")->isEnabled());
         window.click("run");
         VERIFY_CONTAINS(window.messageText(), "This run has ended");
+    }
+
+    void aProductLooksTheSameInTheWindowTheReportAndQgis() {
+        ResultsWindow window;
+        QVERIFY(window.openAndSettle({path("moved").c_str()}));
+        const QString page = runPage(openStoredRun(path("moved"))).c_str();
+        const WaveModel& model = *window.map().model();
+        for (const std::size_t layer : {0, 1})
+            for (const WaveMap& map : mapsOf(model, layer)) {
+                window.map().zoomToLayer(layer);
+                QVERIFY(window.show(map.threshold > 0 ? "Arrival of 1 m" : infoOf(map.product).title));
+                const FieldScale& scale = window.map().scale();
+                const fs::path file = path("moved") / model.scenario.layers[layer].name / map.quantity.name;
+                std::vector<float> values = io::readMapValues(file.string() + ".tif", model.grid(layer));
+                std::erase_if(values, [](float value) { return std::isnan(value); });
+                const float highest = std::ranges::max(values);
+                QVERIFY2(scale.mapValueAt(1) * 1.0001 >= highest || !scale.excess().empty(), file.c_str());
+                QVERIFY2(scale.mapValueAt(0.8) < highest, file.c_str());
+
+                QXmlStreamReader style(io::readFile(file.string() + ".qml").c_str());
+                int stop = 0;
+                while (!style.atEnd())
+                    if (style.readNext() == QXmlStreamReader::StartElement && style.name() == u"item") {
+                        const double fraction = stop++ / 20.0;
+                        QVERIFY(std::abs(style.attributes().value("value").toDouble() - scale.mapValueAt(fraction)) <
+                                1e-6 * highest);
+                        QCOMPARE(style.attributes().value("color").toString(), QColor(scale.colorAt(fraction)).name());
+                    }
+                QCOMPARE(stop, 21);
+
+                const QString figure = page.section("<h2>Layer", static_cast<int>(layer) + 1)
+                                           .section(("aria-label=\"" + scale.caption()).c_str(), 1, 1)
+                                           .section("</figure>", 0, 0);
+                for (const FieldScale::Tick& tick : scale.ticks())
+                    VERIFY_CONTAINS(figure.section("<rect", -1), (">" + tick.label + "<").c_str());
+            }
+    }
+
+    void aLaterHigherWaveOnATideIsGivenFromOneDatum() {
+        wave::Scenario scenario = io::readScenario(test::writeFloodedPlain(path("tide")));
+        scenario.tideMetres = 0.4;
+        io::writeFile(path("tide/surge.txt"), "0 0\n200 2\n400 0\n600 3\n1200 0\n");
+        io::writeScenario(path("tide/plain.toml"), scenario);
+        QCOMPARE(test::runCli({"wave", "run", path("tide/plain.toml").c_str(), "--out", path("tide/run").c_str(),
+                               "--place", "ref"})
+                     .status,
+                 0);
+        ResultsWindow window;
+        QVERIFY(window.openAndSettle({path("tide/run").c_str()}));
+        const GaugePlots& gauges = window.find<GaugePlots>();
+        const float highest = std::ranges::max(gauges.readings(0));
+        QVERIFY(gauges.score(0).modelled->metres < 0.8 * highest);
+        const QString figure = QString::asprintf("%.3g m", highest);
+        VERIFY_CONTAINS(gauges.describe(0).at(0), "Highest " + figure + " at");
+        const QTreeWidgetItem* listed = window.find<QTreeWidget>().topLevelItem(2);
+        QCOMPARE(listed->text(1), "highest water");
+        QCOMPARE(listed->child(0)->text(1), figure);
+
+        const double level = window.valueAt(street, "highest");
+        const double ground = window.valueAt(street, "ground");
+        VERIFY_CONTAINS(window.readOut(street), "still water is the tide of +0.4 m");
+        QVERIFY(window.show("Flow depth"));
+        QVERIFY(std::abs(ground + window.valueAt(street, "flooded") - level) < 0.02);
+        VERIFY_CONTAINS(runPage(openStoredRun(path("tide/run"))).c_str(), "above still water (tide +0.4 m)");
     }
 
     void aMissingMapIsNamedAndTheRestStillShows() {
@@ -300,7 +374,7 @@ private slots:
         window.exportTo("exportVideo", path("wave.mp4"));
         QVERIFY(window.settle());
         VERIFY_CONTAINS(window.messageText(), "The video is in");
-        QCOMPARE(window.map().scale().caption(), "Maximum height (m)");
+        QCOMPARE(window.map().scale().caption(), "Maximum height (m above still water)");
         io::FrameReader video(path("wave.mp4"));
         const std::size_t frames = window.map().scene().frames().size();
         QCOMPARE(video.statedFrames(), frames);
