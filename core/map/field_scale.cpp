@@ -237,13 +237,12 @@ std::vector<FieldScale::Tick> FieldScale::ticks() const {
     const auto text = [](double value) { return fmt::format("{:.5g}", value); };
     const bool open = isExceeded();
     const bool signs = m_spacing == Spacing::Signed;
-    const bool openBelow =
-        signs ? open
-              : std::min(m_style.range.empty() ? HUGE_VALF : m_style.range.lowest, m_style.lowestAnywhere) * slack <
-                    m_bottom * m_unitSize;
-    std::vector<Tick> ticks{{0, (openBelow ? "≤" : "") + text(signs ? -m_top : m_bottom)}};
-    const Tick last{1, (open ? "≥" : "") + text(m_top)};
-    // Some thirty letters fit along a legend.
+    const float lowest = std::min(m_style.range.empty() ? HUGE_VALF : m_style.range.lowest, m_style.lowestAnywhere);
+    // A run's maximum heights do not say how deep its troughs are.
+    const bool openBelow = signs ? open || m_style.highestAnywhere > 0 : lowest * slack < m_bottom * m_unitSize;
+    std::vector<Tick> ticks{{0, (openBelow ? "≤ " : "") + text(signs ? -m_top : m_bottom)}};
+    const Tick last{1, (open ? "≥ " : "") + text(m_top)};
+    // Some thirty letters fit along a legend, and half of each label lies between two ticks.
     const auto clears = [](const Tick& left, const Tick& right) {
         return 60 * (right.fraction - left.fraction) > static_cast<double>(left.label.size() + right.label.size() + 2);
     };

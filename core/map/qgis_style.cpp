@@ -22,7 +22,7 @@ std::string styleOf(const FieldScale& scale, const std::string& unit) {
         const Argb color = scale.colorAt(fraction);
         items += fmt::format("<item value=\"{0:.7g}\" label=\"{3}{0:.5g}{4}\" color=\"#{1:06x}\" alpha=\"{2}\"/>\n",
                              scale.mapValueAt(fraction), color & 0xffffff, color >> 24,
-                             stop == intervals && scale.isExceeded() ? "≥" : "",
+                             stop == intervals && scale.isExceeded() ? "≥ " : "",
                              unit.empty() || unit == "1" ? "" : " " + unit);
     }
     return fmt::format("{}<qgis version=\"3.22\"><pipe>\n<rasterrenderer type=\"singlebandpseudocolor\" band=\"1\" "

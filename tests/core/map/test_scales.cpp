@@ -66,7 +66,7 @@ private slots:
                 const FieldScale scale = scaleOf(product, values);
                 QVERIFY(placeOf(scale, 2) > 0.65 && placeOf(scale, 2) < 1);
                 QCOMPARE(scale.excess(), "up to 900");
-                QVERIFY(scale.ticks().back().label.starts_with("≥"));
+                QVERIFY(scale.ticks().back().label.starts_with("≥ "));
             }
     }
 
@@ -80,7 +80,7 @@ private slots:
         for (const MapContent& content :
              {MapContent(), mapContent(Product::MaxHeight), mapContent(Product::FlowDepth)}) {
             const FieldScale scale(content, *m_model, {.top = 0.5, .range = rangeOf(spread(1, 9))});
-            QCOMPARE(scale.ticks().back().label, "≥0.5");
+            QCOMPARE(scale.ticks().back().label, "≥ 0.5");
             QVERIFY(scale.color(0.25F) != scale.color(0.5F) && scale.color(0.5F) == scale.color(9));
         }
     }
@@ -89,8 +89,8 @@ private slots:
         ScaleStyle style;
         style.suitLayer({rangeOf(spread(60, 2400)), rangeOf(spread(1200, 1500))}, 1);
         const std::vector<FieldScale::Tick> ticks = FieldScale(mapContent(Product::Arrival), *m_model, style).ticks();
-        QCOMPARE(ticks.front().label, "≤20");
-        QCOMPARE(ticks.back().label, "≥25");
+        QCOMPARE(ticks.front().label, "≤ 20");
+        QCOMPARE(ticks.back().label, "≥ 25");
     }
 
     void theSeaDoesNotCountForALiveMapOfLand() {
