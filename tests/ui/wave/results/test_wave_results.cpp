@@ -291,7 +291,7 @@ private slots:
     void aLaterHigherWaveOnATideIsGivenFromOneDatum() {
         wave::Scenario scenario = io::readScenario(test::writeFloodedPlain(path("tide")));
         scenario.tideMetres = 0.4;
-        io::writeFile(path("tide/surge.txt"), "0 0\n200 2\n400 0\n600 3\n1200 0\n");
+        io::writeFile(path("tide/surge.txt"), "0 0\n200 2.2\n400 -1.5\n600 3\n1200 0\n");
         io::writeScenario(path("tide/plain.toml"), scenario);
         QCOMPARE(test::runCli({"wave", "run", path("tide/plain.toml").c_str(), "--out", path("tide/run").c_str(),
                                "--place", "ref"})
