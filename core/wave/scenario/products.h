@@ -2,7 +2,6 @@
 
 // The maps that a run can make. Scenario files, the form, result files, legends and reports all read this table.
 
-#include "kernels/api/wave/earth.h"
 #include "kernels/api/wave/fields.h"
 
 #include <algorithm>
@@ -27,11 +26,7 @@ struct ProductInfo {
     const char* reading;         ///< The format of its value under the pointer.
     Cover cover = Everywhere;
     bool alwaysMade = false;
-    bool negated = false;     ///< It is how far the field lies below zero.
-    bool logarithmic = false; ///< Even on a coast, where other scales are not.
-    /// The usual top of its scale for a source so high, on a coast and at sea.
-    double (*coastalTop)(double metres) = [](double metres) { return metres; };
-    double (*seaTop)(double metres, bool ocean) = [](double metres, bool) { return metres; };
+    bool negated = false; ///< It is how far the field lies below zero.
 };
 
 /// In the order of menus.
@@ -39,8 +34,7 @@ struct ProductInfo {
 inline constexpr ProductInfo allProducts[]{
     {.product = Product::MaxHeight, .field = WaveField::MaxHeight, .key = "max_height", .title = "Maximum height",
      .file = "max_height", .description = "Maximum height above still water", .reading = "highest {:.3f} m",
-     .alwaysMade = true, .coastalTop = [](double metres) { return 2 * metres; },
-     .seaTop = [](double metres, bool ocean) { return ocean ? metres / 2.5 : metres; }},
+     .alwaysMade = true},
     {.product = Product::Arrival, .field = WaveField::Arrival, .key = "arrival", .title = "Arrival time",
      .file = "arrival_s", .description = "Arrival time", .fileUnit = "s", .unit = "s", .reading = "arrives at {}",
      .alwaysMade = true},
@@ -53,17 +47,13 @@ inline constexpr ProductInfo allProducts[]{
      .title = "Flood duration", .file = "flood_duration_s", .description = "Time under water", .fileUnit = "s",
      .unit = "s", .reading = "under water for {}", .cover = ProductInfo::Land},
     {.product = Product::Speed, .field = WaveField::MaxSpeed, .key = "speed", .title = "Speed", .file = "speed",
-     .description = "Maximum speed", .fileUnit = "m s-1", .unit = "m/s", .reading = "fastest {:.3g} m/s",
-     .coastalTop = [](double metres) { return std::sqrt(gravity * metres); },
-     .seaTop = [](double metres, bool) { return metres / 10; }},
+     .description = "Maximum speed", .fileUnit = "m s-1", .unit = "m/s", .reading = "fastest {:.3g} m/s"},
     {.product = Product::MomentumFlux, .field = WaveField::MaxMomentumFlux, .key = "momentum_flux",
      .title = "Momentum flux", .file = "momentum_flux", .description = "Maximum momentum flux", .fileUnit = "m3 s-2",
-     .unit = "m³/s²", .reading = "momentum flux {:.4g} m³/s²", .logarithmic = true,
-     .coastalTop = [](double metres) { return gravity * metres * metres; },
-     .seaTop = [](double metres, bool) { return gravity * metres * metres * 0.05; }},
+     .unit = "m³/s²", .reading = "momentum flux {:.4g} m³/s²"},
     {.product = Product::Drawdown, .field = WaveField::MinHeight, .key = "drawdown", .title = "Drawdown",
      .file = "drawdown", .description = "Greatest fall below still water", .reading = "falls by {:.3f} m",
-     .cover = ProductInfo::Sea, .negated = true, .seaTop = [](double metres, bool) { return metres / 2.5; }},
+     .cover = ProductInfo::Sea, .negated = true},
 };
 // clang-format on
 
