@@ -229,7 +229,7 @@ void EnsembleJob::run(RunContext& context) {
     auto kept = std::make_shared<RunningStatistics>(m_model);
     // Members that the first release left are joined by others that are computed as they were.
     const bool isFormat1 = cluster.leads() && !discards(m_settings.earlier) &&
-                         kept->isOfFormat1(m_settings.folder / ensembleCheckpointName);
+                           kept->isOfFormat1(m_settings.folder / ensembleCheckpointName);
     if (Unpacker(cluster.broadcast(pack(isFormat1))).next<bool>()) {
         const auto first = std::make_shared<EnsembleModel>(*m_model);
         first->baseModel = format1::asFirstMade(*m_model->baseModel);

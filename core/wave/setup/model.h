@@ -58,7 +58,7 @@ struct WaveModel {
     wave::Setup setup;
     std::vector<WaveLayer> layers;   ///< As in the scenario and the set-up.
     std::vector<wave::Fault> faults; ///< The scenario's own, then those of its table, in the layers' coordinates.
-    std::vector<std::vector<wave::Outline>> outlines; ///< By polygon, in the layers' coordinates.
+    std::vector<std::vector<wave::Outline>> outlines;   ///< By polygon, in the layers' coordinates.
     std::vector<std::vector<wave::Sample>> observed;    ///< By gauge.
     std::vector<std::vector<wave::Sample>> groundRises; ///< By gauge, as groundRiseAt gives them.
     /// Which columns, units and zones were read: of each gauge's record, the table of faults and the wave maker's

@@ -17,8 +17,7 @@ LAMINA_CELL void absorbFlow(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
               choose(depth > splat(0), splat(weightsOf(m, a, at.j)->absorbing.faceKeep), splat(1)));
 }
 
-/// Changes the surface by what the coming mass step is to lose. The layer is matched for small waves only: as they
-/// grow from a quarter to half of the depth, and on dry ground, all of the surface is absorbed.
+/// Changes the surface by what the coming mass step is to lose. Ground that is dry at rest tends to be dry again.
 LAMINA_CELL void absorbLevels(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const struct Piece at = pieceCellAt(m, a, x, y);
     if (at.i >= a->nx || at.j >= a->ny)
@@ -43,13 +42,13 @@ LAMINA_CELL void absorbLevels(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const Real depth = load(m + a->depth + cell);
     const Real rest = load(m + a->rest + cell);
     const Real surface = surfaceAfter(old, east, west, north, south, splat(row.east), splat(row.north), splat(row.south));
-    const struct Absorbed matched = absorbedAfter(surface, load(m + a->split + cell), north, south, row, columnLoss, edge);
     const Real calm = choose(waterOf(rest, depth) > splat(a->wetDepth), splat(0), rest);
-    const Real plain = mulAdd((splat(1) - columnLoss) * splat(1 - edge.loss), surface - calm, calm);
-    const Real height = magnitude(surface) * inverse(greater(depth, splat(WAVE_FILM)));
-    const Real small = choose(both(depth > splat(0), calm >= splat(0)),
-                              lesser(positivePart(negMulAdd(splat(4), height, splat(2))), splat(1)), splat(0));
-    const Real lost = surface - mulAdd(small, matched.surface - plain, plain);
-    store(m + a->surface + cell, choose(columnLoss + splat(edge.loss) > splat(0), old - lost, old));
-    store(m + a->split + cell, choose(small > splat(0), matched.split, splat(0)));
+    const Real wave = surface - calm;
+    const struct Absorbed after = absorbedAfter(wave, load(m + a->split + cell), north, south, row, columnLoss, edge);
+    // A cell gives no more than it holds, and once it is dry has nothing to absorb.
+    const Real water = waterOf(surface, depth);
+    const Real lost = choose(water > splat(WAVE_FILM), lesser(wave - after.surface, water), splat(0));
+    const Real unabsorbed = edge.loss > 0 ? splat(0) : choose(columnLoss > splat(0), wave - lost, splat(0));
+    store(m + a->surface + cell, old - lost);
+    store(m + a->split + cell, choose(water - lost > splat(WAVE_FILM), after.split, unabsorbed));
 }

@@ -21,8 +21,8 @@ namespace lamina::scheme::shared {
 #define WAVE_SAMPLE_ROWS 64
 /// The side of the squares of cells by which land and still water are skipped.
 #define WAVE_BLOCK 32
-/// Kernels that work on few of a layer's cells take pieces of WAVE_BLOCK by WAVE_PIECE_ROWS, two rows for each y.
-#define WAVE_PIECE_ROWS 8
+/// Kernels that work on few of a layer's cells take pieces of WAVE_BLOCK by WAVE_PIECE_ROWS, one for each y.
+#define WAVE_PIECE_ROWS 2
 /// The largest share of a fourth difference that damping takes: all of a wave two cells long.
 #define WAVE_MOST_DAMPING 0.0625F
 #define WAVE_SUMMED_COLUMNS 512

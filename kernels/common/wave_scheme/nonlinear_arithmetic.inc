@@ -92,7 +92,7 @@ LAMINA_CELL Real advection(const struct Stencil* old, struct FaceWeights weights
 // the linear step. `nearEdge` may be false where there are no absorbing columns.
 
 LAMINA_CELL Real turnOfFlux(LAMINA_STAGE a, int i, bool nearEdge, Real water, Real fluxes, float weight) {
-    const Real fastest = splat(40); // m/s, for two faces. Only a cell that has just run dry gets there.
+    const Real fastest = splat(200); // m/s, for two faces. Only a cell that has just run dry gets there.
     const Real turn = splat(weight) * within(fluxes * inverse(greater(water, splat(WAVE_FILM))), fastest);
     return nearEdge ? inOwnColumns(a, i, false, turn) : turn;
 }

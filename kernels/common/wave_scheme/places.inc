@@ -50,8 +50,8 @@ LAMINA_CELL struct Tile tileAt(LAMINA_MEMORY m, LAMINA_STAGE a, int index) {
 
 /// The cell that a kernel over pieces takes. It may lie beyond the last column or row.
 LAMINA_CELL struct Piece pieceCellAt(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
-    const struct Piece first = ((LAMINA_GLOBAL const struct Piece*)(m + a->pieces))[y / (WAVE_PIECE_ROWS / 2)];
-    const struct Piece cell = {first.i + x % WAVE_BLOCK, first.j + y % (WAVE_PIECE_ROWS / 2) * 2 + x / WAVE_BLOCK};
+    const struct Piece first = ((LAMINA_GLOBAL const struct Piece*)(m + a->pieces))[y];
+    const struct Piece cell = {first.i + x % WAVE_BLOCK, first.j + x / WAVE_BLOCK};
     return cell;
 }
 

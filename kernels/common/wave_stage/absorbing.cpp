@@ -13,7 +13,8 @@ EdgeCourants edgeCourantsOf(const WaveStageSpec& spec) {
             const double cell = side < 2 ? cellWidth(spec.grid, spec.region.j + j) : cellHeight(spec.grid);
             for (int i = band.i; i < band.i + band.nx; ++i)
                 if (const double depth = spec.depth[static_cast<std::size_t>(j) * spec.region.nx + i]; depth > 0)
-                    courant = std::max(courant, static_cast<float>(std::sqrt(gravity * depth) * spec.stepSeconds / cell));
+                    courant =
+                        std::max(courant, static_cast<float>(std::sqrt(gravity * depth) * spec.stepSeconds / cell));
         }
         courant = courant > 0 ? courant : ofLand;
         ++side;
@@ -44,7 +45,8 @@ AbsorbingRow AbsorbingProfile::row(int j) const {
     constexpr double leastMixing = 1e-5;
     const Grid& grid = m_spec.grid;
     const double latitude = latitudeRadians(grid, std::clamp(m_spec.region.j + j, 0, grid.ny - 1));
-    const double rate = grid.coordinates == Coordinates::Spherical ? earthRotation * (1 + std::abs(std::sin(latitude))) : 0;
+    const double rate =
+        grid.coordinates == Coordinates::Spherical ? earthRotation * (1 + std::abs(std::sin(latitude))) : 0;
     return {.loss = 1 - keep(Side::South, Side::North, j, m_spec.region.ny),
             .faceKeep = keep(Side::South, Side::North, j + 0.5, m_spec.region.ny),
             .mixing = static_cast<float>(std::max(rate * m_spec.stepSeconds, leastMixing))};

@@ -65,7 +65,9 @@ BlockMap firstBlocks(const WaveStageSpec& spec, const WaveArguments& a, bool dee
     constexpr unsigned busy = BlockWet | BlockDisturbed;
     BlockMap map{(a.nx - 1) / WAVE_BLOCK + 1, (a.ny - 1) / WAVE_BLOCK + 1};
     map.bits.assign(static_cast<std::size_t>(map.across) * map.down, BlockWaits);
-    const auto placed = [&](CellWindow window) { return Window{window.i + a.window.i, window.j + a.window.j, window.nx, window.ny}; };
+    const auto placed = [&](CellWindow window) {
+        return Window{window.i + a.window.i, window.j + a.window.j, window.nx, window.ny};
+    };
     const CellWindow whole{-a.window.i, -a.window.j, a.nx, a.ny};
     for (const FloorMotion& motion : spec.motions)
         map.mark(placed(motion.window), 0, BlockDisturbed);

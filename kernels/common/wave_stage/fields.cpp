@@ -142,8 +142,10 @@ void extendFields(WaveExecutor& executor, WaveArguments a) {
     const Window own = a.window;
     const int east = own.i + own.nx;
     const int north = own.j + own.ny;
-    for (const Window band : {Window{0, 0, a.nx, own.j}, {0, north, a.nx, a.ny - north},
-                              {0, own.j, own.i - a.wrap, own.ny}, {east, own.j, a.nx - a.wrap - east, own.ny}}) {
+    for (const Window band : {Window{0, 0, a.nx, own.j},
+                              {0, north, a.nx, a.ny - north},
+                              {0, own.j, own.i - a.wrap, own.ny},
+                              {east, own.j, a.nx - a.wrap - east, own.ny}}) {
         a.window = band;
         if (band.nx > 0 && band.ny > 0)
             executor.launch(WaveKernel::extendEdges, a, band.nx, band.ny);

@@ -12,7 +12,7 @@ struct FieldInfo {
 
     long WaveArguments::* place = nullptr;
     long WaveArguments::* next = nullptr; ///< Its other time level, if it has one.
-    bool nextIfLinear = false; ///< A nonlinear layer changes it in place.
+    bool nextIfLinear = false;            ///< A nonlinear layer changes it in place.
     Use use = Local;
     /// How many of it a stage keeps, one after another. Null for one.
     int (*count)(const WaveStageSpec&) = nullptr;

@@ -23,7 +23,8 @@ std::int64_t stepAt(double steps) {
 } // namespace
 
 Forcing::Forcing(const WaveStageSpec& spec, const WaveMemory& memory)
-    : m_absorbing(memory.arguments, memory.absorbingPieces), m_driven(memory.placed(memory.stored)), m_maker(spec.maker), m_stepSeconds(spec.stepSeconds), m_stepsPerTopStep(spec.stepsPerTopStep) {
+    : m_absorbing(memory.arguments, memory.absorbingPieces), m_driven(memory.placed(memory.stored)),
+      m_maker(spec.maker), m_stepSeconds(spec.stepSeconds), m_stepsPerTopStep(spec.stepsPerTopStep) {
     // All layers keep to the top layer's steps, or the seams would see a step in the surface.
     const double topSeconds = spec.stepSeconds * spec.stepsPerTopStep;
     for (std::size_t index = 0; const FloorMotion& given : spec.motions) {

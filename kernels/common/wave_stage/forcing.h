@@ -45,7 +45,7 @@ private:
     std::vector<Band> m_bands;
     std::array<EdgeKind, 4> m_edges{};
     Pieces m_absorbing; ///< Of a nonlinear layer.
-    Window m_driven; ///< A wave maker goes on through the absorbing cells beside it.
+    Window m_driven;    ///< A wave maker goes on through the absorbing cells beside it.
     std::optional<WaveMaker> m_maker;
     double m_stepSeconds;
     int m_stepsPerTopStep;

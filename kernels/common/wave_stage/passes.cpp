@@ -66,8 +66,8 @@ void Passes::chooseShapes(std::vector<PassShape> offered, const WaveStageSpec& s
         }
         return;
     }
-    std::string problem =
-        fmt::format("{}{} 2^{} ", m_memory.scheme.name, m_memory.arguments.comcot ? " as COMCOT" : "", std::bit_width(std::min(cells, mostTimedCells)));
+    std::string problem = fmt::format("{}{} 2^{} ", m_memory.scheme.name, m_memory.arguments.comcot ? " as COMCOT" : "",
+                                      std::bit_width(std::min(cells, mostTimedCells)));
     for (const PassShape& shape : offered)
         problem += nameOf(shape);
     Timings timings(TuningCache::open("wave passes 2 " + m_executor.name()), m_executor.ping());

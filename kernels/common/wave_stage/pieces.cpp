@@ -38,7 +38,7 @@ void Pieces::upload(WaveExecutor& executor) {
 void Pieces::launch(WaveExecutor& executor, WaveKernel kernel, WaveArguments arguments) const {
     arguments.pieces = m_place;
     if (m_count > 0)
-        executor.launch(kernel, arguments, 2 * WAVE_BLOCK, m_count * WAVE_PIECE_ROWS / 2);
+        executor.launch(kernel, arguments, WAVE_PIECE_ROWS * WAVE_BLOCK, m_count);
 }
 
 } // namespace lamina::scheme

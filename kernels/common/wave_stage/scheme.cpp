@@ -66,11 +66,14 @@ StepLimit nonlinearRowLimit(const WaveStageSpec& layer, int j, double waveMetres
 
 Scheme schemeOf(const WaveStageSpec& spec) {
     const bool linear = spec.equations == Equations::Linear;
-    Scheme scheme = linear ? Scheme{.name = "linear", .plainStep = {WaveKernel::linearMass, WaveKernel::linearNorth, WaveKernel::linearEast}, .lag = spec.numerics == Numerics::Usual ? 1 : 0}
-                           : Scheme{.name = "nonlinear",
-                                    .plainStep = {WaveKernel::nonlinearMass, WaveKernel::nonlinearNorth, WaveKernel::nonlinearEast,
-                                                  WaveKernel::nonlinearLimit},
-                                    .reach = 2};
+    Scheme scheme = linear
+                        ? Scheme{.name = "linear",
+                                 .plainStep = {WaveKernel::linearMass, WaveKernel::linearNorth, WaveKernel::linearEast},
+                                 .lag = spec.numerics == Numerics::Usual ? 1 : 0}
+                        : Scheme{.name = "nonlinear",
+                                 .plainStep = {WaveKernel::nonlinearMass, WaveKernel::nonlinearNorth,
+                                               WaveKernel::nonlinearEast, WaveKernel::nonlinearLimit},
+                                 .reach = 2};
     const auto addTerm = [&](WaveKernel kernel, int reach) {
         scheme.terms.push_back(kernel);
         scheme.reach += reach;

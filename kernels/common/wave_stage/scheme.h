@@ -11,7 +11,7 @@ struct Scheme {
     std::vector<WaveKernel> terms;     ///< Over all cells, after each step.
     int reach = 1;                     ///< The cells that a step reads on each side.
     int spread = 1;                    ///< The cells that a disturbance can cross in a step.
-    int lag = 0; ///< The further cells that one or more steps read, to the south and the east.
+    int lag = 0;                       ///< The further cells that one or more steps read, to the south and the east.
     bool deepPasses = false;           ///< Several steps may share a pass through memory.
 };
 

@@ -56,7 +56,8 @@ StateLayout::StateLayout(const WaveStageSpec& layer)
 }
 
 RowRange StateLayout::stored(RowRange rows) const {
-    return {rows.first > 0 ? rows.first + m_southRows : 0, rows.end + m_southRows + (rows.end < m_rows ? 0 : m_northRows)};
+    return {rows.first > 0 ? rows.first + m_southRows : 0,
+            rows.end + m_southRows + (rows.end < m_rows ? 0 : m_northRows)};
 }
 
 std::size_t StateLayout::size(RowRange region) const {

@@ -56,7 +56,8 @@ public:
 
     std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
         return sweepShapes(spec, deepestPass, 2.75F, [&](int steps) {
-            const SweepKernel kernel = sweepKernel(spec.equations == Equations::Nonlinear, spec.numerics == Numerics::Comcot, steps);
+            const SweepKernel kernel =
+                sweepKernel(spec.equations == Equations::Nonlinear, spec.numerics == Numerics::Comcot, steps);
             const auto* entry = reinterpret_cast<const void*>(kernel.entry);
             const int warps = blockWarps(kernel);
             const int bytes = warps * kernel.warpBytes;

@@ -39,7 +39,8 @@ template <class Store, class Sweep> LAMINA_CELL void onTile(const WaveLaunch& la
 template <int Steps, bool Comcot, int Warps, int Blocks>
 __global__ void __launch_bounds__(Warps* WAVE_LANES, Blocks) linearPass(const __grid_constant__ WaveLaunch launch) {
     onTile<LinearStore<Steps>>(launch, Steps, [&](Lane lane, bool general, LinearStore<Steps>& store) {
-        const LinearSweep sweep{lane, store.rings, store.weights, {store.prefetch + lane.index}, store.beyond, splat(0)};
+        const LinearSweep sweep{lane,         store.rings, store.weights, {store.prefetch + lane.index},
+                                store.beyond, splat(0)};
         const bool waits = (lane.tile.flags & TileWaits) != 0;
         if (general)
             sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, true, waits});
@@ -55,7 +56,8 @@ __global__ void __launch_bounds__(WAVE_LANES, 12) nonlinearPass(const __grid_con
 }
 
 template <int Steps, int Warps, int Blocks> SweepKernel linearKernel(bool comcot) {
-    return {comcot ? linearPass<Steps, true, Warps, Blocks> : linearPass<Steps, false, Warps, Blocks>, Warps, sizeof(LinearStore<Steps>)};
+    return {comcot ? linearPass<Steps, true, Warps, Blocks> : linearPass<Steps, false, Warps, Blocks>, Warps,
+            sizeof(LinearStore<Steps>)};
 }
 
 } // namespace
@@ -65,7 +67,9 @@ SweepKernel sweepKernel(bool nonlinear, bool comcot, int steps) {
     using namespace quads;
     if (nonlinear)
         return {nonlinearPass, 1, sizeof(NonlinearStore)};
-    return steps == 1 ? linearKernel<1, 1, 20>(comcot) : steps == 4 ? linearKernel<4, 1, 12>(comcot) : linearKernel<8, 8, 1>(comcot);
+    return steps == 1   ? linearKernel<1, 1, 20>(comcot)
+           : steps == 4 ? linearKernel<4, 1, 12>(comcot)
+                        : linearKernel<8, 8, 1>(comcot);
 }
 
 } // namespace lamina::cuda

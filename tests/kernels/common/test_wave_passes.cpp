@@ -117,8 +117,8 @@ private slots:
     void matchReference_data() {
         QTest::addColumn<QString>("name");
         QTest::addColumn<QString>("id");
-        for (const QString name :
-             {"open", "COMCOT's open", "periodic", "sponge", "maker", "flood", "nests and a late source", "nests, periodic"})
+        for (const QString name : {"open", "COMCOT's open", "periodic", "sponge", "maker", "flood",
+                                   "nests and a late source", "nests, periodic"})
             for (const QString& id : test::deviceIds().mid(1))
                 QTest::addRow("%s on %s", qPrintable(name), qPrintable(id)) << name << id;
     }

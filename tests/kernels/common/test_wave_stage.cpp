@@ -229,8 +229,12 @@ private slots:
         const Grid grid{5, 3, 0, 0, 1, 1};
         const std::vector<float> depth{9, 9, 0, 0, 9, 9, 9, 0, 0, 9, 9, 9, 9, 9, 9};
         const std::vector<float> surface{1, -3, 8, 8, 0, 2, 0, 8, 8, 0, 0, 4, -1, 0, 5};
-        const auto stage =
-            compile(id, {.grid = grid, .region = grid.whole(), .boundaries = allSides(Boundary::Wall), .stepSeconds = 1, .depth = depth, .surface = surface});
+        const auto stage = compile(id, {.grid = grid,
+                                        .region = grid.whole(),
+                                        .boundaries = allSides(Boundary::Wall),
+                                        .stepSeconds = 1,
+                                        .depth = depth,
+                                        .surface = surface});
         QCOMPARE(read(*stage, WaveField::Surface, grid.whole(), 2, 99), (std::vector<float>{-3, 99, 0, 4, -1, 5}));
         QCOMPARE(read(*stage, WaveField::MaxHeight, grid.whole(), 2, 99), (std::vector<float>{2, 99, 0, 4, 0, 5}));
         std::vector<float> state = stage->save();

@@ -16,7 +16,9 @@ double shareLeft(double cellsPerWave, double cell, double depth, double periods,
                  Equations equations = Equations::Linear) {
     const int cells = static_cast<int>(4 * cellsPerWave);
     const double length = cellsPerWave * cell;
-    const test::World world{test::level(depth), [=](double x, double y) { return 0.01 * std::cos(2 * std::numbers::pi * (eastward ? x : y) / length); }};
+    const test::World world{test::level(depth), [=](double x, double y) {
+                                return 0.01 * std::cos(2 * std::numbers::pi * (eastward ? x : y) / length);
+                            }};
     const auto height = [&](Numerics numerics) {
         Setup setup = world.setup(eastward ? test::tank(cells, 3, cell) : test::tank(3, cells, cell), equations);
         setup.numerics = numerics;

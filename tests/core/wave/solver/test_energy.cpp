@@ -35,7 +35,8 @@ double energyOf(Simulation& simulation, const Setup& setup) {
             const double depth = at(sea.depth, i, j);
             const auto face = [&](double flux, int x, int y, double length, double width) {
                 const double next = at(sea.depth, x, y);
-                const double mean = linear ? (depth + next) / 2 : std::min((depth + next) / 2, 2 * std::min(depth, next));
+                const double mean =
+                    linear ? (depth + next) / 2 : std::min((depth + next) / 2, 2 * std::min(depth, next));
                 if (flux != 0 && depth > 0 && next > 0)
                     sum += flux * width * (flux * length / mean + gravity * dt * (at(level, x, y) - at(level, i, j)));
             };
@@ -108,7 +109,9 @@ private slots:
 
     void isConservedWhereCellsAreFine() {
         for (int seed = 0; seed < 16; seed += 4)
-            VERIFY_BELOW(std::abs(followEnergy(roughBasin(seed, Equations::Linear, Boundary::Wall), 1, 10'000).second - 1), 1e-5);
+            VERIFY_BELOW(
+                std::abs(followEnergy(roughBasin(seed, Equations::Linear, Boundary::Wall), 1, 10'000).second - 1),
+                1e-5);
     }
 
     void growsWithComcotsNumerics() {
@@ -138,8 +141,14 @@ private slots:
         Scenario scenario{.durationSeconds = 30 * day};
         scenario.layers.push_back({.bathymetry = {{.file = test::dataPath("wave/bathymetry/etopo5_global_20min.nc")}}});
         scenario.layers[0].bathymetry.cellSize = 40;
-        scenario.source.faults.push_back(
-            {.position = {208, 56.5}, .depthKm = 25, .lengthKm = 500, .widthKm = 150, .strike = 230, .dip = 15, .rake = 90, .slipMetres = 15});
+        scenario.source.faults.push_back({.position = {208, 56.5},
+                                          .depthKm = 25,
+                                          .lengthKm = 500,
+                                          .widthKm = 150,
+                                          .strike = 230,
+                                          .dip = 15,
+                                          .rake = 90,
+                                          .slipMetres = 15});
         const Setup setup = prepareWave(scenario)->setup;
         const auto [gain, left] = followEnergy(setup, 30, static_cast<int>(day / setup.stepSeconds));
         VERIFY_BELOW(gain, 0);

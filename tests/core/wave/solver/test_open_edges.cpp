@@ -4,6 +4,8 @@
 #include "tests/support/seas.h"
 #include "tests/support/suite.h"
 
+#include <random>
+
 using namespace lamina;
 using namespace lamina::wave;
 
@@ -25,9 +27,12 @@ std::vector<float> crestsOf(const Sea& sea, int margin, VolumeBudget* volume = n
     const bool flat = sea.coordinates == Coordinates::Cartesian;
     const double cell = flat ? 4000 : 0.04;
     const double south = flat ? 0 : 35;
-    const Grid grid{study.nx + 2 * margin, study.ny + 2 * margin, -margin * cell, south - margin * cell, cell, cell, sea.coordinates};
+    const Grid grid{study.nx + 2 * margin, study.ny + 2 * margin, -margin * cell, south - margin * cell, cell, cell,
+                    sea.coordinates};
     const test::World world{[&](double x, double y) { return sea.depth(x / cell, (y - south) / cell); },
-                            [&](double x, double y) { return sea.height * test::bell(std::hypot(x / cell - 30, (y - south) / cell - 25), 7); }};
+                            [&](double x, double y) {
+                                return sea.height * test::bell(std::hypot(x / cell - 30, (y - south) / cell - 25), 7);
+                            }};
     Setup setup = world.setup(grid, sea.equations, Boundary::Open);
     setup.numerics = sea.numerics;
     planSteps(setup, sea.stepSeconds.value_or(10));
@@ -100,6 +105,34 @@ private slots:
         }
     }
 
+    void aFloodKeepsItsHeightBetweenOpenSides() {
+        for (const bool imposed : {false, true}) {
+            const auto crests = [&](Boundary sides) {
+                const test::World world{[](double x, double) { return 10 - x / 50; }};
+                Setup setup = world.setup(test::tank(130, 20, 6), Equations::Nonlinear, sides);
+                setup.layers[0].manning = {0.025F};
+                setup.maker = {Side::West, imposed, {0, 100, 500, 600}, {0, 1.5F, 1.5F, 0}};
+                Simulation simulation = test::start(setup);
+                test::advance(simulation, 3000);
+                std::vector<float> values = simulation.read(0, WaveField::MaxHeight);
+                std::ranges::replace_if(values, [](float value) { return std::isnan(value); }, 0);
+                return values;
+            };
+            VERIFY_BELOW(test::errorOverPeak(crests(Boundary::Open), crests(Boundary::Wall)), 0.01);
+        }
+    }
+
+    void largeWavesOnRoughGroundDieAway() {
+        std::mt19937 random(5);
+        const test::World world{[&](double, double) { return std::array{-2.0, -0.3, 0.2, 2.0, 9.0}[random() % 5]; },
+                                [](double x, double y) { return 8 * test::bell(std::hypot(x - 60, y - 40), 30); }};
+        Simulation simulation = test::start(world.setup(test::tank(30, 20, 5), Equations::Nonlinear, Boundary::Open));
+        test::advance(simulation, 20'000);
+        VERIFY_BELOW(test::largest(simulation.read(0, WaveField::MaxHeight)), 8.01);
+        VERIFY_BELOW(test::largest(simulation.read(0, WaveField::FluxEast)), 0.2);
+        VERIFY_BELOW(std::abs(simulation.volume().error()), 1e-5);
+    }
+
     void aFloodRunsOffTheLand() {
         const auto flooded = [](int columns) {
             const test::World world{[](double x, double) { return std::max(5 - x / 100, -0.5); },
@@ -117,7 +150,9 @@ private slots:
     }
 
     void dryGroundBelowTheSeaStaysDryAtTheEdge() {
-        const test::World world{[](double x, double) { return x < 100 ? 10 : x < 120 ? -3 : 2; },
+        const test::World world{[](double x, double) { return x < 100   ? 10
+                                                              : x < 120 ? -3
+                                                                        : 2; },
                                 [](double x, double) { return x < 100 ? 0.5 * test::bell(x - 50, 20) : -2; }};
         const Setup setup = world.setup(test::tank(40, 20, 5), Equations::Nonlinear, Boundary::Open);
         Simulation simulation = test::start(setup);

@@ -32,7 +32,9 @@ Shape flat(double depth) {
 }
 
 Simulation start(const InitialState& initial, Boundary boundary, double stepSeconds, const QString& device = "cpu") {
-    return test::start({{{"sea", std::make_shared<InitialState>(initial)}}, stepSeconds, Numerics::Usual, allSides(boundary)}, {device});
+    return test::start(
+        {{{"sea", std::make_shared<InitialState>(initial)}}, stepSeconds, Numerics::Usual, allSides(boundary)},
+        {device});
 }
 
 std::vector<float> upliftOn(const Grid& grid, std::span<const Fault> faults) {
@@ -230,7 +232,10 @@ private slots:
     }
 
     void currentsTurnAtTheCoriolisRate() {
-        for (const auto& [lat, equations] : {std::pair(45.0, Equations::Linear), {-30, Equations::Linear}, {45, Equations::Nonlinear}, {-30, Equations::Nonlinear}}) {
+        for (const auto& [lat, equations] : {std::pair(45.0, Equations::Linear),
+                                             {-30, Equations::Linear},
+                                             {45, Equations::Nonlinear},
+                                             {-30, Equations::Nonlinear}}) {
             const Grid grid{41, 41, 0, lat - 2, 0.1, 0.1};
             const InitialState initial = basinOf(grid, flat(1), flat(0)); // So shallow that the walls are never felt.
             const std::vector<float> current(grid.size(), 1e-3F);

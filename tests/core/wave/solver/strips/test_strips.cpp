@@ -52,7 +52,8 @@ Setup randomSea(Dice& dice) {
         world = {world.depth, world.surface, ripple(0.5, 0.3, 0.5), ripple(0.5, 0.6, 0.2)};
     const auto equations = [&] { return dice.chance(2) ? Equations::Linear : Equations::Nonlinear; };
     const Coordinates coordinates = periodic ? Coordinates::Cartesian : Coordinates::Spherical;
-    Setup setup = world.setup({dice.from(20, 70), dice.from(40, 110), 140, 35, cell, cell, coordinates}, equations(), boundary);
+    Setup setup =
+        world.setup({dice.from(20, 70), dice.from(40, 110), 140, 35, cell, cell, coordinates}, equations(), boundary);
     setup.numerics = dice.chance(4) ? Numerics::Comcot : Numerics::Usual;
     setup.spongeCells = dice.from(1, 30);
     if (!periodic && dice.chance(3))
@@ -82,7 +83,8 @@ Setup randomSea(Dice& dice) {
             layer.motions.push_back({window, dice.from(0, 20) * setup.stepSeconds, dice.from(0, 5) * setup.stepSeconds,
                                      std::vector(window.size(), dice.chance(2) ? 0.2F : -0.2F)});
         const CellWindow floored = dice.windowIn(grid.whole(), 200);
-        layer.arrivalFloor = std::make_shared<ArrivalFloor>(ArrivalFloor{floored, sampled({floored.nx, floored.ny, 0, 0, cell, cell}, ripple(0.4, 1, 1, 0.4))});
+        layer.arrivalFloor = std::make_shared<ArrivalFloor>(
+            ArrivalFloor{floored, sampled({floored.nx, floored.ny, 0, 0, cell, cell}, ripple(0.4, 1, 1, 0.4))});
         for (int gauge = 0; gauge < 4; ++gauge)
             setup.gauges.push_back(locateGauge(
                 setup, {grid.lon(dice.from(0, grid.nx - 2) + 0.4), grid.lat(dice.from(0, grid.ny - 2) + 0.4)}));
