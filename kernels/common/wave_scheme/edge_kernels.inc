@@ -126,6 +126,16 @@ LAMINA_CELL float radiatedFlux(LAMINA_MEMORY m, LAMINA_STAGE a, struct EdgeCell 
     return centre + smallness * (face - centre);
 }
 
+/// Leaves an absorbing cell nothing to absorb in this step. To take from a level that is held would feed it energy.
+LAMINA_CELL void holdAbsorbingCell(LAMINA_MEMORY m, LAMINA_STAGE a, struct EdgeCell edgeCell) {
+    const struct RowWeights row = *weightsOf(m, a, edgeCell.j);
+    if (a->split == 0 || row.absorbing.loss + m[a->columnLosses + edgeCell.i] <= 0)
+        return;
+    LAMINA_GLOBAL const float* north = m + a->north + edgeCell.cell;
+    const float part = row.absorbing.loss > 0 ? 0 : a->edge.level;
+    m[a->split + edgeCell.cell] = negMulAdd(row.mass.south, north[-a->pitch], mulAdd(row.mass.north, north[0], part));
+}
+
 /// Wave makers, and COMCOT's open edges of a nonlinear layer. A thread for each cell of the window's edge.
 LAMINA_CELL void driveEdge(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unused) {
     (void)unused;
@@ -136,11 +146,14 @@ LAMINA_CELL void driveEdge(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
         return;
     const float surface = m[a->surface + edgeCell.cell];
     const float weight = sideWeight(massRowOf(m, a, edgeCell.j), edgeCell.side);
-    float outflow = kind == EdgeImposed && isSea(m, a, edgeCell.cell)
+    const bool held = kind == EdgeImposed && isSea(m, a, edgeCell.cell);
+    float outflow = held
                         ? (surface - a->edge.level - innerLoss(m, a, edgeCell.i, edgeCell.j, -INFINITY)) / weight
                         : radiatedFlux(m, a, edgeCell, kind == EdgeIncoming ? a->edge.level : 0, weight);
     outflow = lesser(outflow, spareFlux(m, a, edgeCell));
     setInflow(m, a, edgeCell, -outflow, within(-outflow / greater(waterOf(surface, depth), WAVE_FILM), 1 / weight));
+    if (held)
+        holdAbsorbingCell(m, a, edgeCell);
     const int drain =
         edgeCell.side < 2 ? 2 * a->nx + edgeCell.side * a->ny + edgeCell.j : (edgeCell.side - 2) * a->nx + edgeCell.i;
     addToDrain(m, a, a->drained + drain, weight * outflow);

@@ -30,6 +30,7 @@ public:
     }
 
 private:
+    static constexpr int cachedColumns = 288;
     static constexpr int halo = std::max(lanes, deepestPass);
 
     [[nodiscard]] float* stored(long field, int j) const { return m + field + cellAt(&a, 0, storedRow(&a, j)); }
@@ -132,8 +133,9 @@ private:
     }
 
     /// The surface of row `j`, and the north faces of the row below; with COMCOT's numerics, its east faces too.
-    template <bool Open>
-    void stepColumns(const StepRows rows, int j, int first, int end, const float* const wanted) const {
+    /// With `Raises`, it raises the highest surface by this step's and the last one's. Returns the largest magnitude.
+    template <bool Open, bool Raises>
+    Real stepColumns(const StepRows rows, int j, int first, int end, const float* const wanted, Real largest) const {
         const MassRow mass = massRowOf(m, &a, j);
         const RowWeights weights = *weightsOf(m, &a, j - 1);
         for (int i = first; i < end; i += lanes) {
@@ -141,7 +143,8 @@ private:
             const Real east = load(rows.east + i);
             const Real west = load(rows.east + i - 1);
             const Real south = load(rows.northBelow + i);
-            Real surface = surfaceAfter(load(rows.surface + i), east, west, load(rows.north + i), south,
+            const Real old = load(rows.surface + i);
+            Real surface = surfaceAfter(old, east, west, load(rows.north + i), south,
                                         splat(mass.east), splat(mass.north), splat(mass.south));
             if constexpr (Open)
                 surface = openSurface(rows, i, j, surface);
@@ -165,10 +168,13 @@ private:
                                                            weights.coriolis.aspect));
                 north = Open ? splat(weights.absorbing.faceKeep) * north : north;
             }
-            store(rows.highest + i, greater(surface, load(rows.highest + i)));
+            if constexpr (Raises)
+                store(rows.highest + i, greater(greater(surface, old), load(rows.highest + i)));
+            largest = greater(magnitude(surface), largest);
             store(rows.newSurface + i, surface);
             store(rows.newNorthBelow + i, north);
         }
+        return largest;
     }
 
     /// Of the row below, once its north faces are done. `turns` holds those of the corners below it, and then its own.
@@ -199,19 +205,24 @@ private:
                             surface(step, j - 1), surface(step, j), east(step, j - 1), north(step, j - 1),
                             shared(Highest, j), shared(Splits, j)};
         const float* wanted = upcoming(step, j + step - 1);
-        forEachStretch(j, m_tile.i - halo, m_end + halo, [&](auto open, int first, int end) HWY_ATTR {
-            stepColumns<open()>(rows, j, first, end, wanted);
-        });
-        if constexpr (!Comcot)
-            forEachStretch(j, m_tile.i - halo, m_end + halo, [&](auto open, int first, int end) HWY_ATTR {
-                stepEastFaces<open()>(rows, turns(step), first, end);
+        Real largest = splat(0);
+        // The east faces follow a vector behind, while what they read is still in the first cache.
+        for (int west = m_tile.i - halo, last = m_end + halo; west < last; west += cachedColumns) {
+            const int east = std::min(west + cachedColumns, last);
+            forEachStretch(j, west, east, [&](auto open, int first, int end) HWY_ATTR {
+                largest = step % 2 == 0 ? stepColumns<open(), true>(rows, j, first, end, wanted, largest)
+                                        : stepColumns<open(), false>(rows, j, first, end, wanted, largest);
             });
+            if constexpr (!Comcot)
+                forEachStretch(j, std::max(west - lanes, m_tile.i - halo), east < last ? east - lanes : last,
+                               [&](auto open, int first, int end) HWY_ATTR { stepEastFaces<open()>(rows, turns(step), first, end); });
+        }
         if (records(j))
-            record(step, j, rows.newSurface);
+            record(step, j, rows.newSurface, anyOf(exceeds(largest, splat(0.99F * a.firstThreshold))));
     }
 
-    void record(int step, int j, const float* surface) const {
-        if ((m_tile.flags & TileWaits) != 0) {
+    void record(int step, int j, const float* surface, bool moves) const {
+        if (moves && (m_tile.flags & TileWaits) != 0) {
             WaveArguments now = a;
             now.nonlinear = 0;
             now.comcot = Comcot;
@@ -239,7 +250,7 @@ private:
         copy(east(m_steps, j), stored(a.nextEast, j));
         copy(north(m_steps, j), stored(a.nextNorth, j));
         copySplit(j, m_tile.i, m_end, shared(Splits, j), stored(a.nextSplit, j));
-        const float* highest = shared(Highest, j);
+        const float* highest = m_steps > 1 ? shared(Highest, j) : surface(1, j);
         float* maxHeight = stored(a.maxHeight, j);
         for (int i = m_tile.i, end = records(j) ? m_end : 0; i < end; i += lanes)
             raiseRecord(maxHeight + i, load(highest + i));

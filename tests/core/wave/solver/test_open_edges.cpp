@@ -122,6 +122,18 @@ private slots:
         }
     }
 
+    void aWaveMakerStaysStableBetweenOpenSides() {
+        const test::World world{[](double x, double y) { return 20 + 15 * std::sin(x / 31) * std::cos(y / 23); }};
+        for (int choice = 0; choice < 16; ++choice) {
+            Setup setup = world.setup(test::tank(24, 20, 10), choice < 8 ? Equations::Linear : Equations::Nonlinear, Boundary::Open);
+            setup.maker = {static_cast<Side>(choice % 4), choice % 8 < 4, {0, 10, 20, 1e5}, {0, 0.2F, 0, 0}};
+            Simulation simulation = test::start(setup);
+            test::advance(simulation, 8000);
+            VERIFY_BELOW(test::largest(simulation.read(0, WaveField::MaxHeight)), 0.5);
+            VERIFY_BELOW(test::largest(simulation.read(0, WaveField::Surface)), 0.01);
+        }
+    }
+
     void largeWavesOnRoughGroundDieAway() {
         std::mt19937 random(5);
         const test::World world{[&](double, double) { return std::array{-2.0, -0.3, 0.2, 2.0, 9.0}[random() % 5]; },
