@@ -94,8 +94,11 @@ struct HaloSpec {
     HaloExchange* exchange = nullptr;
 };
 
-/// By Side: the cells that the fastest wave on that edge crosses in a step. Absorbing cells are matched to it.
-using EdgeCourants = std::array<float, 4>;
+/// The cells that the fastest waves on a layer's edges cross in a step. Absorbing cells are matched to them.
+struct EdgeCourants {
+    std::array<float, 4> across{}; ///< By Side.
+    float diagonal = 0;            ///< Of all sides, and both directions together.
+};
 
 struct ReusedLayerMemory;
 

@@ -1,23 +1,40 @@
 // The cells beyond an open edge: a perfectly matched layer (Bérenger 1994). The surface there is in two parts, by the
 // faces through which it came. Only the part and the flux that cross the edge are absorbed, so that the layer reflects
 // nothing, at any angle. The Earth does not turn there.
+//
+// Left at that, it would feed waves that are trapped beside it, and over tens of thousands of steps they would grow.
+// So it also takes a little of what runs along the edge: `absorbingLead` of short waves, and `mixing` of slow currents.
 
 struct Absorbed {
     Real surface, split;
 };
 
+/// What a cell's fluxes add to its surface in a step, through its west and east faces and through the other two.
+struct Inflow {
+    Real alongRow, alongColumn;
+};
+
+LAMINA_CELL struct Inflow inflowOf(Real east, Real west, Real north, Real south, struct MassRow row) {
+    const struct Inflow inflow = {splat(row.east) * (west - east),
+                                  negMulAdd(splat(row.north), north, splat(row.south) * south)};
+    return inflow;
+}
+
 /// From the surface after the mass step. It changes nothing in other cells.
-LAMINA_CELL struct Absorbed absorbedAfter(Real surface, Real split, Real north, Real south, struct MassRow row,
-                                          Real columnLoss, struct AbsorbingRow edge) {
-    Real part = mulAdd(splat(row.south), south, negMulAdd(splat(row.north), north, split));
+LAMINA_CELL struct Absorbed absorbedAfter(LAMINA_STAGE a, Real surface, Real split, struct Inflow inflow, Real columnLoss,
+                                          struct AbsorbingRow edge) {
+    const Real lead = splat(a->absorbingLead);
+    Real part = split + inflow.alongColumn;
     part = choose(columnLoss > splat(0), negMulAdd(splat(edge.mixing), part, part), part);
-    if (edge.loss > 0)
+    if (edge.loss > 0) {
         part = mulAdd(splat(edge.mixing), surface - part, part);
-    const Real loss = splat(edge.loss);
-    const struct Absorbed after = {
-        choose(columnLoss + loss > splat(0), negMulAdd(loss, part, negMulAdd(columnLoss, surface - part, surface)),
-               surface),
-        choose(columnLoss + loss > splat(0), negMulAdd(loss, part, part), splat(0))};
+        const Real lost = splat(edge.loss) * choose(columnLoss > splat(0), part, negMulAdd(lead, inflow.alongRow, part));
+        const struct Absorbed after = {negMulAdd(columnLoss, surface - part, surface) - lost, part - lost};
+        return after;
+    }
+    const Real crossing = negMulAdd(lead, inflow.alongColumn, surface - part);
+    const struct Absorbed after = {choose(columnLoss > splat(0), negMulAdd(columnLoss, crossing, surface), surface),
+                                   choose(columnLoss > splat(0), part, splat(0))};
     return after;
 }
 

@@ -17,6 +17,11 @@ LAMINA_CELL void absorbFlow(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
               choose(depth > splat(0), splat(weightsOf(m, a, at.j)->absorbing.faceKeep), splat(1)));
 }
 
+/// Between zero and `limit`.
+LAMINA_CELL Real between(Real value, Real limit) {
+    return lesser(greater(value, lesser(limit, splat(0))), greater(limit, splat(0)));
+}
+
 /// Changes the surface by what the coming mass step is to lose. Ground that is dry at rest tends to be dry again.
 LAMINA_CELL void absorbLevels(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const struct Piece at = pieceCellAt(m, a, x, y);
@@ -44,11 +49,9 @@ LAMINA_CELL void absorbLevels(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const Real surface = surfaceAfter(old, east, west, north, south, splat(row.east), splat(row.north), splat(row.south));
     const Real calm = choose(waterOf(rest, depth) > splat(a->wetDepth), splat(0), rest);
     const Real wave = surface - calm;
-    const struct Absorbed after = absorbedAfter(wave, load(m + a->split + cell), north, south, row, columnLoss, edge);
-    // A cell gives no more than it holds, and once it is dry has nothing to absorb.
-    const Real water = waterOf(surface, depth);
-    const Real lost = choose(water > splat(WAVE_FILM), lesser(wave - after.surface, water), splat(0));
-    const Real unabsorbed = edge.loss > 0 ? splat(0) : choose(columnLoss > splat(0), wave - lost, splat(0));
-    store(m + a->surface + cell, old - lost);
-    store(m + a->split + cell, choose(water - lost > splat(WAVE_FILM), after.split, unabsorbed));
+    const struct Absorbed after = absorbedAfter(a, wave, load(m + a->split + cell), inflowOf(east, west, north, south, row), columnLoss, edge);
+    // Each part is only a share of the whole. Or else what a flood had left here could feed the layer for ever.
+    const Real kept = between(after.surface, wave);
+    store(m + a->surface + cell, old - (wave - kept));
+    store(m + a->split + cell, between(after.split, kept));
 }

@@ -275,11 +275,13 @@ struct WaveArguments {
     int openWest, openEast, openSouth, openNorth;
     int thresholdCount, probeCount;
     float firstThreshold, wetDepth, uniformDrag, stepOverDy, dyOverStep;
+    float absorbingLead; ///< In steps.
     float dampingRate;
     float dampedDepth; ///< As dampedDepths, for waves that run along columns.
     int step;          ///< The one being taken, from 1.
     int stepsPerSample;
     float divergenceLimit;
+    int unused;
 
     struct Window window; ///< Of the task below that a kernel takes.
     struct EdgeTask edge;

@@ -101,6 +101,10 @@ LAMINA_CELL int edgeKindOf(LAMINA_STAGE a, int side) {
     return a->edge.kinds >> 2 * side & 3;
 }
 
+LAMINA_CELL bool isAbsorbing(LAMINA_MEMORY m, LAMINA_STAGE a, struct EdgeCell edgeCell) {
+    return weightsOf(m, a, edgeCell.j)->absorbing.loss + m[a->columnLosses + edgeCell.i] > 0;
+}
+
 /// The flux that lets outgoing waves leave, and a wave of height `incoming` enter: from the Riemann invariants.
 LAMINA_CELL float radiatedFlux(LAMINA_MEMORY m, LAMINA_STAGE a, struct EdgeCell edgeCell, float incoming, float weight) {
     const float surface = m[a->surface + edgeCell.cell];
@@ -120,7 +124,8 @@ LAMINA_CELL float radiatedFlux(LAMINA_MEMORY m, LAMINA_STAGE a, struct EdgeCell 
     const int last = (edgeCell.side < 2 ? a->ny : a->nx) - 1;
     const int other = (edgeCell.side < 2 ? 2 : 0) + (position == 0 ? 0 : 1);
     const bool openCorner = (position == 0 || position == last) && edgeKindOf(a, other) != EdgeClosed;
-    const float sideways = openCorner ? 0 : innerLoss(m, a, edgeCell.i, edgeCell.j, -INFINITY) + weight * inner;
+    // What comes sideways into an absorbing cell does not stay there.
+    const float sideways = openCorner || isAbsorbing(m, a, edgeCell) ? 0 : innerLoss(m, a, edgeCell.i, edgeCell.j, -INFINITY) + weight * inner;
     const float leaving = speed * (openCorner ? weight + sideWeight(massRowOf(m, a, edgeCell.j), other) : weight);
     const float face = inner + (2 * (centre - inner) - speed * sideways) / (1 + leaving);
     return centre + smallness * (face - centre);
@@ -129,11 +134,12 @@ LAMINA_CELL float radiatedFlux(LAMINA_MEMORY m, LAMINA_STAGE a, struct EdgeCell 
 /// Leaves an absorbing cell nothing to absorb in this step. To take from a level that is held would feed it energy.
 LAMINA_CELL void holdAbsorbingCell(LAMINA_MEMORY m, LAMINA_STAGE a, struct EdgeCell edgeCell) {
     const struct RowWeights row = *weightsOf(m, a, edgeCell.j);
-    if (a->split == 0 || row.absorbing.loss + m[a->columnLosses + edgeCell.i] <= 0)
-        return;
     LAMINA_GLOBAL const float* north = m + a->north + edgeCell.cell;
-    const float part = row.absorbing.loss > 0 ? 0 : a->edge.level;
-    m[a->split + edgeCell.cell] = negMulAdd(row.mass.south, north[-a->pitch], mulAdd(row.mass.north, north[0], part));
+    LAMINA_GLOBAL const float* east = m + a->east + edgeCell.cell;
+    const struct Inflow inflow = inflowOf(east[0], east[-1], north[0], north[-a->pitch], row.mass);
+    const float part = row.absorbing.loss > 0 ? a->absorbingLead * inflow.alongRow
+                                              : negMulAdd(a->absorbingLead, inflow.alongColumn, a->edge.level);
+    m[a->split + edgeCell.cell] = part - inflow.alongColumn;
 }
 
 /// Wave makers, and COMCOT's open edges of a nonlinear layer. A thread for each cell of the window's edge.
@@ -152,7 +158,7 @@ LAMINA_CELL void driveEdge(LAMINA_MEMORY m, LAMINA_STAGE a, int index, int unuse
                         : radiatedFlux(m, a, edgeCell, kind == EdgeIncoming ? a->edge.level : 0, weight);
     outflow = lesser(outflow, spareFlux(m, a, edgeCell));
     setInflow(m, a, edgeCell, -outflow, within(-outflow / greater(waterOf(surface, depth), WAVE_FILM), 1 / weight));
-    if (held)
+    if (held && isAbsorbing(m, a, edgeCell))
         holdAbsorbingCell(m, a, edgeCell);
     const int drain =
         edgeCell.side < 2 ? 2 * a->nx + edgeCell.side * a->ny + edgeCell.j : (edgeCell.side - 2) * a->nx + edgeCell.i;

@@ -140,7 +140,7 @@ LAMINA_CELL Real stepSurface(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Linea
         return open;
     }
     LAMINA_LOCAL Real* split = ringAt(sweep, mode.steps, RingSplit, j);
-    const struct Absorbed absorbed = absorbedAfter(surface, *split, row.north, south, mass,
+    const struct Absorbed absorbed = absorbedAfter(a, surface, *split, inflowOf(row.east, west, row.north, south, mass),
                                                    load(m + a->columnLosses + lane->i), weightsAt(sweep, j)->absorbing);
     *split = absorbed.split;
     if (step == mode.steps - 1 && owns(lane, j))

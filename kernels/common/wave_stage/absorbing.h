@@ -10,6 +10,8 @@ class AbsorbingProfile {
 public:
     explicit AbsorbingProfile(const WaveStageSpec& spec);
 
+    /// As WaveArguments::absorbingLead.
+    [[nodiscard]] float lead() const;
     /// Rows and columns are the region's, so absorbing ones lie outside it.
     [[nodiscard]] AbsorbingRow row(int j) const;
     [[nodiscard]] float columnLoss(int i) const { return 1 - keep(Side::West, Side::East, i, m_spec.region.nx); }

@@ -50,7 +50,7 @@ EdgeKind edgeKind(const WaveStageSpec& spec, Side side) {
 }
 
 int absorbingCells(const WaveStageSpec& spec, Side side) {
-    constexpr int cells = 12;
+    constexpr int cells = 16;
     return spec.numerics == Numerics::Usual && isOpen(spec, side) && edgeKind(spec, side) == EdgeClosed ? cells : 0;
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/api/error.h"
 #include "kernels/api/wave/reused_memory.h"
+#include "kernels/common/wave_stage/absorbing.h"
 #include "kernels/common/wave_stage/damping.h"
 #include "kernels/common/wave_stage/forcing.h"
 #include "kernels/common/wave_stage/halos.h"
@@ -20,6 +21,7 @@ public:
           m_now(m_memory.arguments), m_readout(spec, m_memory, *m_executor, m_now), m_passes(m_memory, *m_executor),
           m_halos(spec, m_memory, *m_executor), m_tracksMore(tracksMore(spec)) {
         m_memory.load(spec, *m_executor);
+        m_now.absorbingLead = AbsorbingProfile(spec).lead();
         m_forcing.load(*m_executor);
         m_damping.load(spec, *m_executor, m_now);
         wrap();

@@ -124,7 +124,7 @@ private:
                 drain(i, j, closedSurfaceAfter(old, east, west, north, south, mass) - open);
             return open;
         }
-        const Absorbed absorbed = absorbedAfter(surface, load(rows.split + i), north, south, mass,
+        const Absorbed absorbed = absorbedAfter(&a, surface, load(rows.split + i), inflowOf(east, west, north, south, mass),
                                                 load(m + a.columnLosses + i), weightsOf(m, &a, j)->absorbing);
         store(rows.split + i, absorbed.split);
         if (drains)
