@@ -26,6 +26,7 @@ struct LinearSweep {
     struct Prefetch prefetch;
     LAMINA_LOCAL Real* beyond; ///< A ring of the depths east of the halo, which its last corners need.
     Real split; ///< Of the row that enters next.
+    Real columnLoss, faceKeep;
 };
 
 /// What a step remembers: the last row, with its surface new and its fluxes still old.
@@ -141,7 +142,7 @@ LAMINA_CELL Real stepSurface(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Linea
     }
     LAMINA_LOCAL Real* split = ringAt(sweep, mode.steps, RingSplit, j);
     const struct Absorbed absorbed = absorbedAfter(a, surface, *split, inflowOf(row.east, west, row.north, south, mass),
-                                                   load(m + a->columnLosses + lane->i), weightsAt(sweep, j)->absorbing);
+                                                   sweep->columnLoss, weightsAt(sweep, j)->absorbing);
     *split = absorbed.split;
     if (step == mode.steps - 1 && owns(lane, j))
         store(m + a->nextSplit + cellAt(a, lane->i, j), absorbed.split);
@@ -216,8 +217,8 @@ LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct Lin
     below.east = eastAfter(below.east, eastWeight, eastRise, held->turn, southTurn);
     if (mode.steps == 1)
         below.east = unlessWall(eastWeight, below.east);
-    if (mode.general && (lane->tile.flags & TileOpenColumn) != 0)
-        below.east = load(m + a->faceKeeps + lane->i) * below.east;
+    if (mode.general)
+        below.east = sweep->faceKeep * below.east;
     return below;
 }
 
@@ -267,6 +268,8 @@ LAMINA_CELL void sweepLinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep
     if (WAVE_FETCH_AHEAD)
         fetchLinear(m, a, &sweep, mode, first);
     fetchSplit(m, a, &sweep, mode, first);
+    sweep.columnLoss = load(m + a->columnLosses + sweep.lane.i);
+    sweep.faceKeep = load(m + a->faceKeeps + sweep.lane.i);
     LAMINA_ROLL
     for (int lead = first; lead < tile.j + tile.ny + mode.steps; ++lead)
         linearTurn(m, a, &sweep, mode, held, lead);

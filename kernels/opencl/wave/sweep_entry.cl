@@ -17,7 +17,7 @@ kernel __attribute__((reqd_work_group_size(WAVE_LANES, 1, 1))) void sweep(global
     local Real beyond[WAVE_BEYOND_ROWS];
     local struct RowWeights weights[WAVE_WEIGHT_ROWS];
     const struct LinearMode mode = {WAVE_STEPS, WAVE_COMCOT, true, (lane.tile.flags & TileWaits) != 0};
-    const struct LinearSweep sweep = {lane, rings, weights, prefetch, beyond, splat(0)};
+    const struct LinearSweep sweep = {lane, rings, weights, prefetch, beyond, splat(0), splat(0), splat(0)};
     sweepLinear(memory, &arguments, sweep, mode);
 #endif
 }
