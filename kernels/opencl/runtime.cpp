@@ -23,14 +23,17 @@ namespace {
 
 constexpr cl_uint nvidia = 0x10DE;
 
-/// NVIDIA's compiler leaves denormal numbers in the instructions whose rounding is spelt out. Its binaries are PTX
-/// text.
-cl::Program flushedThroughout(const cl::Program& built, const std::string& options) {
+/// NVIDIA's compiler leaves denormal numbers in the instructions whose rounding is spelt out, and lets a group of one
+/// warp take so many registers that few fit. Its binaries are PTX text.
+cl::Program amended(const cl::Program& built, const std::string& options) {
     const std::vector<unsigned char> binary = built.getInfo<CL_PROGRAM_BINARIES>().front();
     std::string text(binary.begin(), binary.end());
     for (const std::string_view kept : {"fma.rn.f32", "mul.rn.f32", "div.rn.f32", "rcp.rn.f32", "sqrt.rn.f32"})
         for (std::size_t at = 0; (at = text.find(kept, at)) != std::string::npos;)
             text.insert(at + kept.rfind('.'), ".ftz");
+    constexpr std::string_view oneWarp = ".reqntid 32, 1, 1";
+    for (std::size_t at = 0; (at = text.find(oneWarp, at)) != std::string::npos;)
+        text.insert(at += oneWarp.size(), "\n.minnctapersm 12");
     const cl::Program program(built.getInfo<CL_PROGRAM_CONTEXT>(), built.getInfo<CL_PROGRAM_DEVICES>(),
                               cl::Program::Binaries{{text.begin(), text.end()}});
     program.build(options.c_str());
@@ -86,7 +89,7 @@ cl::Program Runtime::fromSource(const std::string& source, const std::string& op
     const cl::Program program(context(), source);
     program.build(options.c_str());
     const bool flushes = options.find("-cl-denorms-are-zero") != std::string::npos;
-    return flushes && m_device.getInfo<CL_DEVICE_VENDOR_ID>() == nvidia ? flushedThroughout(program, options) : program;
+    return flushes && m_device.getInfo<CL_DEVICE_VENDOR_ID>() == nvidia ? amended(program, options) : program;
 } catch (const cl::BuildError& error) {
     const auto logs = error.getBuildLog();
     throw RunError(fmt::format("{} could not compile a kernel: {}.\n{}", m_id, toString(error),

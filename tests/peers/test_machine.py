@@ -124,7 +124,7 @@ def gpus(monkeypatch):
     def give(*free):
         monkeypatch.setenv("LAMINA_TEST_FREE_MIB", " ".join(map(str, free)))
         for number in range(len(free)):
-            write_speeds(Path(f"cache/lamina/timings/wave-speeds-3-cuda-{number}-Crowded.tsv"), 1e-9 * (number + 1), 0)
+            write_speeds(Path(f"cache/lamina/timings/wave-speeds-4-cuda-{number}-Crowded.tsv"), 1e-9 * (number + 1), 0)
 
     return give
 

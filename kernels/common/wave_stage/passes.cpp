@@ -19,9 +19,16 @@ constexpr int stashList = tileLists - 1;
 
 constexpr unsigned active = BlockWet | BlockAwake;
 constexpr std::size_t leastTimedCells = 1 << 18;
-constexpr std::size_t mostTimedCells = 1 << 24;
 /// Between surveys, once all that is left to learn is where the wave has arrived.
 constexpr int idleSurveySteps = 1024;
+
+/// Enough to fill the teams with the largest tiles several times. Fewer would favour small tiles and shallow passes.
+std::size_t mostTimedCells(std::span<const PassShape> shapes) {
+    std::size_t cells = 1 << 24;
+    for (const PassShape& shape : shapes)
+        cells = std::max(cells, std::size_t{2} * shape.teams * shape.columns * shape.rows);
+    return cells;
+}
 
 std::string nameOf(const PassShape& shape) {
     return fmt::format("[{}x{}x{}]", shape.steps, shape.columns, shape.rows);
@@ -67,7 +74,7 @@ void Passes::chooseShapes(std::vector<PassShape> offered, const WaveStageSpec& s
         return;
     }
     std::string problem = fmt::format("{}{} 2^{} ", m_memory.scheme.name, m_memory.arguments.comcot ? " as COMCOT" : "",
-                                      std::bit_width(std::min(cells, mostTimedCells)));
+                                      std::bit_width(std::min(cells, mostTimedCells(offered))));
     for (const PassShape& shape : offered)
         problem += nameOf(shape);
     Timings timings(TuningCache::open("wave passes 2 " + m_executor.name()), m_executor.ping());
@@ -96,7 +103,7 @@ void Passes::chooseShapes(std::vector<PassShape> offered, const WaveStageSpec& s
 /// For one step.
 std::vector<double> Passes::timeShapes(std::span<const PassShape> shapes) {
     BlockMap sample = m_blocks;
-    const std::size_t mostBlocks = mostTimedCells / WAVE_BLOCK / WAVE_BLOCK;
+    const std::size_t mostBlocks = mostTimedCells(shapes) / WAVE_BLOCK / WAVE_BLOCK;
     for (std::size_t wet = 0; std::uint8_t& block : sample.bits)
         block = (block & BlockWet) != 0 && wet++ < mostBlocks ? BlockWet : 0;
     WaveArguments a = m_memory.arguments;

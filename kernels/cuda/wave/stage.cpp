@@ -55,7 +55,7 @@ public:
     Ping ping() const override { return cuda::ping; }
 
     std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
-        return sweepShapes(spec, deepestPass, 2.75F, [&](int steps) {
+        return sweepShapes(spec, deepestPass, 3.5F, [&](int steps) {
             const SweepKernel kernel =
                 sweepKernel(spec.equations == Equations::Nonlinear, spec.numerics == Numerics::Comcot, steps);
             const auto* entry = reinterpret_cast<const void*>(kernel.entry);
