@@ -78,10 +78,13 @@ def test_a_polder_stays_dry_while_its_dike_holds(lamina, boundary):
 
 def test_no_sea_comes_in_through_a_polder_s_open_edge(lamina):
     write_grid("ground.tif", diked(-4), SIZE, 25)
-    for edge in ("open", "sponge"):
+    deepest = {}
+    for edge in ("wall", "open", "sponge"):
         run(lamina, wave(2.6, f'boundary = {{ south = "wall", north = "{edge}" }}\nsponge_cells = 4') + layer())
         x, _, depth = read_map("flow_depth")
-        assert 0 < np.nanmax(depth[x > 1400]) < 2  # The sea would stand 4 m deep.
+        deepest[edge] = np.nanmax(depth[x > 1400])
+    assert 0 < deepest["sponge"] < 2  # The sea would stand 4 m deep.
+    assert 0 < deepest["open"] < 1.02 * deepest["wall"] < 3
 
 
 def test_comcot_s_numerics_fill_all_that_is_below_the_tide(lamina):

@@ -193,9 +193,17 @@ struct SeamTask {
     int keepLevels; ///< Offers again, after a source has moved the ring.
 };
 
+struct Window {
+    int i;
+    int j;
+    int nx;
+    int ny;
+};
+
 struct MoveTask {
     long ground;
     long surface;
+    struct Window given; ///< Of those values. Absorbing cells take the nearest.
     float share;
     int unused;
 };
@@ -223,13 +231,6 @@ struct FillTask {
     long field;
     float value;
     int unused;
-};
-
-struct Window {
-    int i;
-    int j;
-    int nx;
-    int ny;
 };
 
 #define WAVE_RECORD_PLACE(name, place, shown, countsSteps, nonlinearOnly) long place;

@@ -81,7 +81,10 @@ LAMINA_CELL void startFlow(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
 
 LAMINA_CELL void moveFloor(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const long cell = cellAt(a, a->window.i + x, a->window.j + y);
-    const long source = (long)y * a->window.nx + x;
+    const struct Window given = a->move.given;
+    const int column = nearestWithin(a->window.i + x - given.i, 0, given.nx - 1);
+    const int row = nearestWithin(a->window.j + y - given.j, 0, given.ny - 1);
+    const long source = (long)row * given.nx + column;
     const float depth = m[a->depth + cell];
     if (depth <= wallDepth(a))
         return;
@@ -102,6 +105,8 @@ LAMINA_CELL void moveFloor(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     }
     m[a->surface + cell] = surface;
     m[a->rest + cell] += surface - old;
+    if (given.j + row != a->window.j + y)
+        m[a->split + cell] += surface - old;
 }
 
 /// What a sponge leaves in a step, `inside` cells from the edge. Over the band, a wave fades to e^-3 each way.

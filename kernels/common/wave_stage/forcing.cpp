@@ -28,7 +28,8 @@ Forcing::Forcing(const WaveStageSpec& spec, const WaveMemory& memory)
     // All layers keep to the top layer's steps, or the seams would see a step in the surface.
     const double topSeconds = spec.stepSeconds * spec.stepsPerTopStep;
     for (std::size_t index = 0; const FloorMotion& given : spec.motions) {
-        Motion motion{memory.placed(given.window), memory.motions[index++], given.startSeconds / topSeconds,
+        Motion motion{memory.placed(withAbsorbingCells(spec, given.window)), memory.placed(given.window),
+                      memory.motions[index++], given.startSeconds / topSeconds,
                       std::max(given.riseSeconds, 0.0) / topSeconds};
         const bool jumps = motion.length == 0;
         const std::int64_t first = stepAt(jumps ? std::ceil(motion.start - 1e-6) : std::floor(motion.start));
@@ -70,7 +71,7 @@ bool Forcing::move(WaveExecutor& executor, WaveArguments arguments, std::int64_t
         const std::int64_t topStep = step / m_stepsPerTopStep;
         const double share = jumps ? 1 : (doneBefore(topStep + 1) - doneBefore(topStep)) / m_stepsPerTopStep;
         arguments.window = motion.window;
-        arguments.move = {motion.values.ground, motion.values.surface, static_cast<float>(share)};
+        arguments.move = {motion.values.ground, motion.values.surface, motion.given, static_cast<float>(share)};
         executor.launch(WaveKernel::moveFloor, arguments, motion.window.nx, motion.window.ny);
         moved = true;
     }

@@ -27,7 +27,8 @@ public:
 
 private:
     struct Motion {
-        Window window;
+        Window window; ///< With absorbing cells.
+        Window given;
         WaveMemory::Motion values;
         double start = 0; ///< In top-layer steps.
         double length = 0;

@@ -22,13 +22,6 @@ template <class Value> void upload(WaveExecutor& executor, long start, const std
         executor.upload({start, values.size() * (sizeof(Value) / 4)}, values.data());
 }
 
-CellWindow withAbsorbingCells(const WaveStageSpec& spec) {
-    const int west = absorbingCells(spec, Side::West);
-    const int south = absorbingCells(spec, Side::South);
-    return {-west, -south, west + spec.region.nx + absorbingCells(spec, Side::East),
-            south + spec.region.ny + absorbingCells(spec, Side::North)};
-}
-
 /// None if its face is on the region's edge. A wall that leaves the layer goes on through the absorbing cells.
 CellWindow cellsWithCrest(const WaveMemory& memory, const Crest& crest) {
     const auto [i, j] = crest.cell;
@@ -76,7 +69,7 @@ void WaveMemory::describe(const WaveStageSpec& spec) {
 
 WaveMemory::WaveMemory(const WaveStageSpec& spec)
     : scheme(schemeOf(spec)), whole{0, 0, spec.region.nx, spec.region.ny}, owned(ownedCells(spec)),
-      stored(withAbsorbingCells(spec)) {
+      stored(withAbsorbingCells(spec, whole)) {
     describe(spec);
     WaveArguments& a = arguments;
     a.clock = take(1).start; // Also the room for a vector's load to the west of the first margin.

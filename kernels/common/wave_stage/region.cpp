@@ -54,6 +54,14 @@ int absorbingCells(const WaveStageSpec& spec, Side side) {
     return spec.numerics == Numerics::Usual && isOpen(spec, side) && edgeKind(spec, side) == EdgeClosed ? cells : 0;
 }
 
+CellWindow withAbsorbingCells(const WaveStageSpec& spec, CellWindow window) {
+    const int west = window.i == 0 ? absorbingCells(spec, Side::West) : 0;
+    const int south = window.j == 0 ? absorbingCells(spec, Side::South) : 0;
+    const int east = window.i + window.nx == spec.region.nx ? absorbingCells(spec, Side::East) : 0;
+    const int north = window.j + window.ny == spec.region.ny ? absorbingCells(spec, Side::North) : 0;
+    return {window.i - west, window.j - south, west + window.nx + east, south + window.ny + north};
+}
+
 bool radiates(const WaveStageSpec& spec, Side side) {
     return spec.numerics == Numerics::Comcot && isOpen(spec, side) && edgeKind(spec, side) == EdgeClosed;
 }

@@ -18,6 +18,9 @@ EdgeKind edgeKind(const WaveStageSpec& spec, Side side);
 /// The cells that a stage adds beyond a side of its region, to absorb what leaves there.
 int absorbingCells(const WaveStageSpec& spec, Side side);
 
+/// A window of the region, with the absorbing cells beyond those of its sides that lie on an open edge.
+CellWindow withAbsorbingCells(const WaveStageSpec& spec, CellWindow window);
+
 /// True if the side is COMCOT's open edge of a linear layer, where the step itself lets waves out.
 bool radiates(const WaveStageSpec& spec, Side side);
 

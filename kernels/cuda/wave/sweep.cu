@@ -39,8 +39,8 @@ template <class Store, class Sweep> LAMINA_CELL void onTile(const WaveLaunch& la
 template <int Steps, bool Comcot, int Warps, int Blocks>
 __global__ void __launch_bounds__(Warps* WAVE_LANES, Blocks) linearPass(const __grid_constant__ WaveLaunch launch) {
     onTile<LinearStore<Steps>>(launch, Steps, [&](Lane lane, bool general, LinearStore<Steps>& store) {
-        const LinearSweep sweep{lane,         store.rings, store.weights, {store.prefetch + lane.index},
-                                store.beyond, {}, {}, {}};
+        const LinearSweep sweep{lane, store.rings, store.weights, {store.prefetch + lane.index}, store.beyond, {},
+                                {},   {}};
         const bool waits = (lane.tile.flags & TileWaits) != 0;
         if (general)
             sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, true, waits});

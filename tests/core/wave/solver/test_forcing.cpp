@@ -193,15 +193,16 @@ private slots:
     }
 
     // A ring wave meets the edges at all angles. The truth is a sea so wide that nothing comes back in time.
-    void spongeReflectsLessThanAnOpenEdge_data() { addEquations(); }
-    void spongeReflectsLessThanAnOpenEdge() {
-        const auto ring = [&](int cells, Boundary boundary) {
+    void spongeReflectsLessThanComcotsOpenEdge_data() { addEquations(); }
+    void spongeReflectsLessThanComcotsOpenEdge() {
+        const auto ring = [&](int cells, Boundary boundary, Numerics numerics = Numerics::Comcot) {
             const double centre = cells * 50.0;
             const World world{level(100), [&](double x, double y) {
                                   const double r = std::hypot(x - centre, y - centre) / 500;
                                   return 0.01 * (1 - r * r) * std::exp(-r * r);
                               }};
             Setup setup = world.setup(tank(cells, cells, 100), fetchEquations(), boundary);
+            setup.numerics = numerics;
             setup.gauges = {locateGauge(setup, {centre + 2500, centre + 2000})};
             setup.stepSeconds = 2;
             Simulation simulation = start(setup);
@@ -214,6 +215,11 @@ private slots:
         VERIFY_BELOW(errorOverPeak(open, truth), 0.03);
         VERIFY_BELOW(errorOverPeak(damped, truth), errorOverPeak(open, truth) / 2);
         VERIFY_BELOW(std::max(openLoss, dampedLoss), 1e-5);
+        for (const Boundary boundary : {Boundary::Open, Boundary::Sponge}) {
+            const auto [record, loss] = ring(100, boundary, Numerics::Usual);
+            VERIFY_BELOW(errorOverPeak(record, truth), 0.01);
+            VERIFY_BELOW(loss, 1e-5);
+        }
     }
 
     void periodicSeaHasNoSeam_data() { addEquations(); }

@@ -422,8 +422,8 @@ private slots:
         const QJsonDocument report = QJsonDocument::fromJson(result.out);
         QCOMPARE(report["ny"].toInt(), 120);
         QCOMPARE(report["strips"][1]["first_row"].toInt(), 41);
-        // Two cuts, both ways: nine rows of five fields every four steps.
-        QCOMPARE(report["halo_bytes_per_step"].toInt(), 2 * 2 * 9 * 64 * 5 * 4 / 4);
+        // Two cuts, both ways: twelve rows of six fields, with their absorbing cells, every four steps.
+        QCOMPARE(report["halo_bytes_per_step"].toInt(), 2 * 2 * 12 * (64 + 32) * 6 * 4 / 4);
         QVERIFY(report["weak_scaling"]["efficiency"].toDouble() > 0);
     }
 };
