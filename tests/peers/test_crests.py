@@ -196,5 +196,5 @@ def test_devices_and_strips_agree(lamina):
             [read_map(name, folder)[2] for name in ("flow_depth", "speed") for folder in Path("out").glob("*/")]
         )
     for other in results[1:]:
-        assert all(np.array_equal(a, b, equal_nan=True) for a, b in zip(results[0], other))
+        assert all(np.array_equal(a, b, equal_nan=True) for a, b in zip(results[0], other, strict=True))
     assert check(lamina, text)["layers"][1]["crest_faces"] > 0
