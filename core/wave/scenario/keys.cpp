@@ -95,7 +95,8 @@ Keys rowsOf(Scenario& s, const Scenario&) {
         byHand("boundary", wordsFor(s.boundaries, words::boundaries)).alwaysWritten(),
         number("sponge_cells", s.spongeCells, 2, 10'000, "cells")
             .when(std::ranges::count(s.boundaries, Boundary::Sponge) > 0).shown("Sponge"),
-        choice("numerics", s.askedNumerics, words::numerics).unset("As the relief's sampling")
+        choice("numerics", s.askedNumerics, words::numerics)
+            .unset(s.numerics() == Numerics::Usual ? "Lamina's (auto)" : "As COMCOT (auto)")
             .shown("Numerics", "COMCOT's are for comparing with it").labelled("Lamina's|As COMCOT"),
         choice("gauge_sampling", s.gaugeSampling, words::samplings)
             .shown("Sampling").labelled("Wet cells only|As COMCOT"),

@@ -147,7 +147,7 @@ void paintFieldLegend(QPainter& painter, const QRectF& plate, const FieldScale& 
         const QString label = tick.label.c_str();
         painter.drawLine(QPointF(x, bar.bottom()), QPointF(x, bar.bottom() + 2));
         const double width = metrics.horizontalAdvance(label);
-        painter.drawText(QPointF(std::max(std::min(x - width / 2, plate.right() - 4 - width), plate.left() + 4),
+        painter.drawText(QPointF(std::max(std::min(x - width / 2, plate.right() - 8 - width), plate.left() + 8),
                                  bar.bottom() + 3 + metrics.ascent()),
                          label);
     }
