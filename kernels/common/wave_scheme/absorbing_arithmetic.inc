@@ -1,4 +1,4 @@
-// The cells beyond an open edge: a perfectly matched layer (Bérenger 1994). The surface there is in two parts, by the
+// The cells beyond an open edge: a perfectly matched layer. The surface there is in two parts, by the
 // faces through which it came. Only the part and the flux that cross the edge are absorbed, so that the layer reflects
 // nothing, at any angle. The Earth does not turn there.
 //

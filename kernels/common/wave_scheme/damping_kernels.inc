@@ -1,4 +1,4 @@
-// Damps the waves that shallow cells are too coarse for: Shapiro's filter of fourth order (1970), along rows and then
+// Damps the waves that shallow cells are too coarse for: a Shapiro filter of fourth order, along rows and then
 // along columns, as two kernels over pieces. It moves water between wet cells only, and so keeps the volume.
 //
 // It is found for the level half a step on, which is the time of the fluxes. Then it can only take energy away.

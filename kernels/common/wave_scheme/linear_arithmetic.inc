@@ -1,8 +1,8 @@
 // The linear step of one cell, or one vector of cells.
 //
-// The Coriolis force is found at the corners of cells, from the fluxes there over the corner's depth (Sadourny 1975),
-// so that what it gives one face it takes from another. North faces step first, and east faces take their new fluxes
-// (Sielecki 1968). The step then conserves energy exactly, on any relief.
+// The Coriolis force is found at the corners of cells, from the fluxes there over the corner's depth,
+// so that what it gives one face it takes from another. North faces step first, and east faces take their new fluxes.
+// The step then conserves energy exactly, on any relief.
 
 /// What a rise in the surface does to a linear face's flux; zero at a coast. It serves all the steps of a pass.
 LAMINA_CELL Real faceWeight(Real depth, Real nextDepth, float slopeWeight) {

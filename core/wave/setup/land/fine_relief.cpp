@@ -4,6 +4,7 @@
 #include "core/wave/setup/nesting.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lamina::wave {
 namespace {

@@ -5,6 +5,7 @@
 #include "core/wave/setup/land/sills.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lamina::wave {
 namespace {
