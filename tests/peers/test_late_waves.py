@@ -1,8 +1,10 @@
-"""What follows the first wave on real relief: against the buoys' records, and over days."""
+"""Waves on real relief, from their arrival on: against the buoys' records, and over days."""
 
 from pathlib import Path
 
 import numpy as np
+import pytest
+from osgeo import gdal_array
 
 SAMPLES = Path(__file__).resolve().parents[2] / "resources/samples/tsunami"
 
@@ -48,3 +50,19 @@ slip_m = 15
     assert report["layers"][0]["max_height_m"] < 20
     levels = np.abs(np.loadtxt("out/gauges.csv", delimiter=",", skiprows=1)[:, 1:])
     assert levels[-len(levels) // 6 :].max() < 0.05 * levels.max()
+
+
+@pytest.mark.parametrize("faults", ["ucsb_subfaults.txt", "yamazaki2018_subfaults.csv"])
+def test_every_cell_with_a_wave_has_an_arrival(lamina, data, faults):
+    Path("japan.toml").write_text(f"""
+duration_s = 7200
+snapshot_interval_s = 0
+[[layer]]
+bathymetry = "{data.parent}/wave/bathymetry/etopo1_japan_1min.tt3"
+[source]
+faults = "{data.parent}/wave/tohoku2011/{faults}"
+""")
+    lamina.report("wave", "run", "japan.toml", "--out", "out", "--place", "cpu", "--replay-frames", 0)
+    height, arrival = (gdal_array.LoadFile(f"out/ocean/{name}.tif") for name in ("max_height", "arrival_s"))
+    assert np.count_nonzero(height > 0.2) > height.size / 2
+    assert np.isfinite(arrival[height > 0.2]).all()

@@ -46,8 +46,10 @@ struct SourceScale {
     [[nodiscard]] bool isOwnArea(float shift, float depthHere) const {
         if (!(std::abs(shift) >= ownAreaShare * peak))
             return false;
-        return shift > 0 ||
-               -shift >= peak * std::min(ownAreaShare * std::pow(deeperBy(depthHere), 0.65F), sunkenShelfShare);
+        // A sunken slope fills at once, as the deep sea does.
+        const float deeper = deeperBy(depthHere);
+        const float calmer = std::clamp(std::pow(deeper / 8, 2.6F), 1.0F, std::max(std::pow(deeper, 0.65F), 1.0F));
+        return shift > 0 || -shift >= peak * std::min(ownAreaShare * calmer, sunkenShelfShare);
     }
     /// What the cell's own shift may come to before the wave.
     [[nodiscard]] float ownFloor(float shift, float depthHere) const {
