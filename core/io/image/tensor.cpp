@@ -40,20 +40,19 @@ Cut centred(double scaled, int count) {
     return {pixels, static_cast<int>(std::nearbyint((pixels - count) / 2.0)), count};
 }
 
-Image fitImage(const Image& image, int width, int height, const Preprocessing& preprocessing) {
+std::pair<Cut, Cut> cutsFor(const Image& image, int width, int height, const Preprocessing& preprocessing) {
     const auto zoom = [&](double across, double down) {
         return std::minmax({across / image.width, down / image.height});
     };
     if (preprocessing.fit == Fit::Stretch)
-        return resample(image, whole(width), whole(height), preprocessing.interpolation);
+        return {whole(width), whole(height)};
     if (preprocessing.fit == Fit::Pad) {
         const double inside = zoom(width, height).first;
-        return resample(image, whole(image.width * inside), whole(image.height * inside), preprocessing.interpolation);
+        return {whole(image.width * inside), whole(image.height * inside)};
     }
     const auto uncropped = [&](int extent) { return std::floor(extent / double{preprocessing.cropFraction} + 1e-3); };
     const double covering = zoom(uncropped(width), uncropped(height)).second;
-    return resample(image, centred(image.width * covering, width), centred(image.height * covering, height),
-                    preprocessing.interpolation);
+    return {centred(image.width * covering, width), centred(image.height * covering, height)};
 }
 
 /// With the weights of ITU-R 601, in Pillow's 65,536ths.
@@ -72,15 +71,13 @@ Image toGrey(const Image& image) {
     return grey;
 }
 
-/// Puts the image in the middle of the tensor, on black.
+/// Puts the image at `left` and `top` of the tensor, on black.
 template <class Pixel>
-Tensor normalise(const Image& image, const std::vector<Pixel>& pixels, const ImageLayout& layout,
+Tensor normalise(const Image& image, const std::vector<Pixel>& pixels, const ImageLayout& layout, int left, int top,
                  const Preprocessing& preprocessing) {
     Tensor tensor{layout.shape(1)};
     tensor.values.resize(elementCount(tensor.shape));
     const Channels channels(layout, preprocessing.bgr);
-    const int left = (layout.width - image.width) / 2;
-    const int top = (layout.height - image.height) / 2;
     for (int colour = 0; colour < layout.channels; ++colour) {
         const float gain = preprocessing.scale / preprocessing.std[colour];
         const float black = -preprocessing.mean[colour] / preprocessing.std[colour];
@@ -127,7 +124,7 @@ std::optional<ImageLayout> imageLayout(const Shape& shape, ChannelAxis channelAx
                        extent(last ? 1 : 2), extent(last ? 2 : 3)};
 }
 
-Tensor toTensor(const Image& image, ImageLayout layout, const Preprocessing& preprocessing) {
+FramedTensor toTensor(const Image& image, ImageLayout layout, const Preprocessing& preprocessing) {
     if (layout.channels < image.channels)
         return toTensor(toGrey(image), layout, preprocessing);
     // A recipe such as torchvision's takes its crop of every image, also of one that has the model's size.
@@ -138,13 +135,24 @@ Tensor toTensor(const Image& image, ImageLayout layout, const Preprocessing& pre
     // The tensor, and the image at its size.
     requireMemory(2.0 * layout.width * layout.height * layout.channels * sizeof(float),
                   "An input of " + toString(layout.shape(1)));
+    const bool asItIs = image.width == layout.width && image.height == layout.height && !cropped;
+    const auto [across, down] = asItIs ? std::pair(whole(image.width), whole(image.height))
+                                       : cutsFor(image, layout.width, layout.height, preprocessing);
+    const int left = (layout.width - across.count) / 2;
+    const int top = (layout.height - down.count) / 2;
+    const Framing framing{image.width,
+                          image.height,
+                          layout.width,
+                          layout.height,
+                          static_cast<double>(across.scaled) / image.width,
+                          static_cast<double>(down.scaled) / image.height,
+                          static_cast<double>(left - across.first),
+                          static_cast<double>(top - down.first)};
     const auto convert = [&](const Image& sized) {
-        return std::visit([&](const auto& pixels) { return normalise(sized, pixels, layout, preprocessing); },
+        return std::visit([&](const auto& pixels) { return normalise(sized, pixels, layout, left, top, preprocessing); },
                           sized.pixels);
     };
-    if (image.width == layout.width && image.height == layout.height && !cropped)
-        return convert(image);
-    return convert(fitImage(image, layout.width, layout.height, preprocessing));
+    return {asItIs ? convert(image) : convert(resample(image, across, down, preprocessing.interpolation)), framing};
 }
 
 Picture toPicture(const Tensor& tensor, const Preprocessing& preprocessing) {
@@ -169,7 +177,7 @@ Picture toPicture(const Image& image, int side) {
     const double zoom = std::min(1.0, static_cast<double>(side) / std::max(image.width, image.height));
     const ImageLayout layout{Order::ChannelsLast, 3, whole(image.height * zoom).count, whole(image.width * zoom).count};
     const Preprocessing plain{.fit = Fit::Stretch, .channelAxis = ChannelAxis::Last};
-    return toPicture(toTensor(image, layout, plain), plain);
+    return toPicture(toTensor(image, layout, plain).tensor, plain);
 }
 
 } // namespace lamina::io

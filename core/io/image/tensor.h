@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/io/image/framing.h"
 #include "core/io/image/image.h"
 #include "core/io/image/picture.h"
 #include "core/net/model/preprocessing.h"
@@ -22,8 +23,13 @@ struct ImageLayout {
 /// Nothing if an input of this shape is not a batch of grey or colour images.
 std::optional<ImageLayout> imageLayout(const Shape& shape, ChannelAxis channelAxis);
 
+struct FramedTensor {
+    Tensor tensor;
+    Framing framing;
+};
+
 /// A batch of one. An open extent takes the image's.
-Tensor toTensor(const Image& image, ImageLayout layout, const Preprocessing& preprocessing);
+FramedTensor toTensor(const Image& image, ImageLayout layout, const Preprocessing& preprocessing);
 
 /// The first image of a batch with the normalisation undone. Empty if the tensor is not an image.
 Picture toPicture(const Tensor& tensor, const Preprocessing& preprocessing);

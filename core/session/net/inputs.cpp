@@ -163,7 +163,7 @@ Picture thumbnail(const fs::path& file, int side) {
 Tensor inputTensor(const NetModel& model, const fs::path& file, const Preprocessing& preprocessing) {
     if (inputKind(file) == InputKind::Tensor)
         return readTensor(file);
-    return ImageInput(model, preprocessing).toTensor(firstImage(file));
+    return ImageInput(model, preprocessing).toTensor(firstImage(file)).tensor;
 }
 
 Picture previewInput(const NetModel& model, const fs::path& file, const Preprocessing& preprocessing) {

@@ -19,7 +19,7 @@ constexpr std::size_t mostWorkers = 16;
 /// Loading an item whose file is bad gives the item with its error.
 NetItem loaded(NetItem item, const auto& load) {
     try {
-        item.inputs = load();
+        load(item);
     } catch (const InputError& error) {
         item.result.error = error.what();
     }
@@ -53,11 +53,12 @@ public:
             item.result.error = error.what();
         }
         return Task([&input = *m_reader.m_imageInput, item = std::move(item), image = std::move(image)]() mutable {
-            return Loaded{loaded(std::move(item), [&] {
-                std::vector<Tensor> tensors;
-                if (image)
-                    tensors.push_back(input.toTensor(*std::exchange(image, std::nullopt)));
-                return tensors;
+            return Loaded{loaded(std::move(item), [&](NetItem& loading) {
+                if (!image)
+                    return;
+                auto [tensor, framing] = input.toTensor(*std::exchange(image, std::nullopt));
+                loading.inputs.push_back(std::move(tensor));
+                loading.result.framing = framing;
             })};
         });
     }
@@ -190,7 +191,7 @@ ItemReader::Task ItemReader::nextTask() {
                  .lap = m_lap,
                  .fraction = static_cast<double>(m_file) / static_cast<double>(m_files.size())};
     if (input.kind == InputKind::Tensor)
-        return Task([this, item] { return Loaded{loaded(item, [&] { return readTensors(item.fileIndex); })}; });
+        return Task([this, item] { return Loaded{loaded(item, [&](NetItem& loading) { loading.inputs = readTensors(item.fileIndex); })}; });
     if (input.kind == InputKind::Video) {
         m_video = std::make_unique<Frames>(*this, std::move(item));
         return m_video->next();

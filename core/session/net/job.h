@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/cluster/cluster.h"
+#include "core/io/image/framing.h"
 #include "core/io/image/picture.h"
 #include "core/plan/prediction.h"
 #include "core/run/job.h"
@@ -43,6 +44,7 @@ struct NetResult {
     std::size_t part = 0;        ///< Which frame of a video or row of a tensor, from 0.
     std::vector<ClassScore> top; ///< The best five, if the first output is a list of scores.
     std::string error;           ///< Why it could not be read; the run goes on without it.
+    Framing framing;             ///< Where the image lay in the model's input.
 };
 
 /// What the window shows of one item.

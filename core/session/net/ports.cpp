@@ -88,12 +88,12 @@ ImageInput::ImageInput(const NetModel& model, const Preprocessing& preprocessing
     m_wholeRange = {type->least, type->most};
 }
 
-Tensor ImageInput::toTensor(const io::Image& image) const {
-    Tensor tensor = io::toTensor(image, m_layout, m_preprocessing);
+io::FramedTensor ImageInput::toTensor(const io::Image& image) const {
+    io::FramedTensor framed = io::toTensor(image, m_layout, m_preprocessing);
     if (m_wholeRange)
-        for (float& value : tensor.values)
+        for (float& value : framed.tensor.values)
             value = std::clamp(std::nearbyint(value), m_wholeRange->first, m_wholeRange->second);
-    return tensor;
+    return framed;
 }
 
 } // namespace lamina

@@ -17,7 +17,7 @@ public:
     ImageInput(const NetModel& model, const Preprocessing& preprocessing);
 
     /// Any thread. For an input of an integer type, the values are rounded.
-    [[nodiscard]] Tensor toTensor(const io::Image& image) const;
+    [[nodiscard]] io::FramedTensor toTensor(const io::Image& image) const;
 
 private:
     io::ImageLayout m_layout;
