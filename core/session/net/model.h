@@ -4,6 +4,7 @@
 #include "core/net/model/preprocessing.h"
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -23,6 +24,9 @@ struct NetModel {
     std::string problem;             ///< Why it cannot run, with every missing operator; empty if it can.
     Preprocessing preprocessing;     ///< From the file's metadata, where it has any.
     std::vector<std::string> labels; ///< From its metadata, or else from a file beside it that fits.
+    /// What its metadata and `config.json` say of the task, by their keys: `architectures` (the first), `model_type`,
+    /// `problem_type`, and Ultralytics's `task`, `end2end` and `kpt_shape`. Only those that are stated.
+    std::map<std::string, std::string> notes;
     std::shared_ptr<const net::Model> source;
 
     /// A convolution's filters (output × input × window) or a fully connected layer's matrix.
