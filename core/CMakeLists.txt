@@ -50,6 +50,13 @@ target_include_directories(lamina_io SYSTEM PRIVATE ${AVFORMAT_INCLUDE_DIRS} ${S
 lamina_library(lamina_core map session)
 target_link_libraries(lamina_core PUBLIC lamina_io PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(lamina_core PUBLIC LAMINA_VERSION="${PROJECT_VERSION}")
+# The script that converts hub models is compiled in, so that it cannot be of another version.
+set(script ${CMAKE_CURRENT_SOURCE_DIR}/session/net_tools/export_model.py)
+set(literal ${CMAKE_CURRENT_BINARY_DIR}/embedded/export_model.py.inc)
+add_custom_command(OUTPUT ${literal} DEPENDS ${script} ${PROJECT_SOURCE_DIR}/cmake/EmbedSource.cmake
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${script} -DOUTPUT=${literal} -P ${PROJECT_SOURCE_DIR}/cmake/EmbedSource.cmake)
+target_sources(lamina_core PRIVATE ${literal})
+target_include_directories(lamina_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
 target_precompile_headers(lamina_runtime PRIVATE ${LAMINA_COMMON_HEADERS} <nlohmann/json.hpp>)
 foreach(target lamina_net lamina_wave lamina_io lamina_core)

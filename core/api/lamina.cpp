@@ -3,6 +3,7 @@
 #include "core/api/lamina.h"
 
 #include "core/device/devices.h"
+#include "core/io/net/preprocessing_text.h"
 #include "core/net/lowering/builder.h"
 #include "core/net/runtime/engine.h"
 #include "core/run/run.h"
@@ -140,7 +141,17 @@ void Network::setBatch(int batch) {
 }
 
 void Network::setPreset(const std::string& name) {
-    m_state->plan.settings.preprocessing = guarded([&] { return presetNamed(name); });
+    guarded([&] { applyPreset(m_state->plan.settings.preprocessing, presetNamed(name)); });
+}
+
+void Network::setSize(int width, int height) {
+    guarded([&] { io::setField(m_state->plan.settings.preprocessing, "size", io::sizeText({width, height})); });
+}
+
+void Network::setInput(const std::string& name, const fs::path& tensor) {
+    NetPlan& plan = m_state->plan;
+    guarded([&] { return readNamedInputs(*plan.model, {.namedInputs = {{name, tensor}}}); });
+    plan.settings.namedInputs[name] = tensor;
 }
 
 std::vector<std::vector<std::int64_t>> Network::inputShapes() const {

@@ -82,7 +82,8 @@ struct NetworkResult {
 /// An ONNX model and how to run it. One thread at a time.
 class Network {
 public:
-    /// An ONNX file, or a plan, which also sets precision, preprocessing, class names and kernels.
+    /// An ONNX file or a folder that has one; or a plan, which also sets precision, preprocessing, class names and
+    /// kernels.
     explicit Network(const std::filesystem::path& modelOrPlan);
     Network(Network&&) noexcept;
     Network& operator=(Network&&) noexcept;
@@ -94,6 +95,10 @@ public:
     void setBatch(int batch);
     /// How images are prepared, as `--preset` takes it: `imagenet`.
     void setPreset(const std::string& name);
+    /// The size that images are brought to, where the model leaves it open. An extent of 0 follows the image.
+    void setSize(int width, int height);
+    /// A `.npy` or `.pb` file for the model's input of this name, which `runFiles` gives it with every item.
+    void setInput(const std::string& name, const std::filesystem::path& tensor);
 
     /// Negative where the model leaves an extent open.
     [[nodiscard]] std::vector<std::vector<std::int64_t>> inputShapes() const;

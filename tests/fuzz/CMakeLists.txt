@@ -8,7 +8,7 @@ set(build ${root}/build)
 
 file(GLOB_RECURSE sources ${root}/core/io/*.cpp ${root}/core/net/lowering/*.cpp)
 # What only writes, or only calls another library's parser.
-set(others .*writer download files fortran_text gdal crs libraries warp image tensor inundation_files netcdf.*
+set(others .*writer download program files fortran_text gdal crs libraries warp image tensor inundation_files netcdf.*
            pending_file polygons projection resample svg_plot time_zone trace_file describe
            bmp decoders ffmpeg frame_colours jpeg.* opencv png video.* webp)
 list(JOIN others | others)

@@ -61,7 +61,9 @@ void parseModel(const Files& files) {
 }
 
 void parseHub(const Files& files) {
-    attempt([&] { io::parseHubConfig(textOf(files[0]), textOf(files[1])); });
+    attempt([&] { io::parseHubConfig(textOf(files[0])); });
+    attempt([&] { io::parseHubListing(textOf(files[0])); });
+    attempt([&] { io::transformersRecipe(textOf(files[1]), ""); });
     io::buildTimmResNet(io::parseSafetensors(textOf(files[2])));
 }
 

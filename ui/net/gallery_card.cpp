@@ -1,5 +1,6 @@
 #include "ui/net/gallery_card.h"
 
+#include "ui/widgets/dialogs.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 #include "ui/widgets/widgets.h"
@@ -50,8 +51,9 @@ QLayout* GalleryCard::createRow(const GalleryEntry& entry) {
     return hbox({{vbox({new ElidedLabel(QString::fromStdString(entry.title)), summary}, {}, 0), 1}, button});
 }
 
-void GalleryCard::fetch(const std::string& name) {
-    m_job = std::make_shared<FetchJob>(name);
+void GalleryCard::fetch(const std::string& name, bool convert) {
+    m_name = name;
+    m_job = std::make_shared<FetchJob>(name, convert);
     m_run.start(m_job);
     m_progress->setRange(0, 0);
     m_progressRow->show();
@@ -67,11 +69,26 @@ void GalleryCard::poll() {
         showFraction(*m_progress, progress.fraction);
         return m_status->setText(QString::fromStdString(progress.text));
     }
+    if (m_job->needsConversion)
+        return offerConversion();
     const bool fetched = run.state() == RunState::Finished;
     finish(QString::fromStdString(run.error()));
     // A user who has gone on to other work is not pulled away from it.
     if (fetched && isVisible())
         m_open({toQString(m_job->file.get())});
+}
+
+void GalleryCard::offerConversion() {
+    const QString name = QString::fromStdString(m_name);
+    finish(name + " has no ONNX file.");
+    if (isVisible() &&
+        confirm(this, "Convert the Model",
+                name +
+                    " has no ONNX file. Convert it with its makers' exporter?\n\nThe first time, that installs PyTorch "
+                    "in a Python environment of Lamina's own, which takes some minutes and up to 10 GB. None of the "
+                    "repository's code is run.",
+                "&Convert"))
+        fetch(name.toStdString(), true);
 }
 
 void GalleryCard::finish(const QString& text) {

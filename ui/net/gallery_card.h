@@ -19,7 +19,8 @@ public:
 
 private:
     [[nodiscard]] QLayout* createRow(const GalleryEntry& entry);
-    void fetch(const std::string& name);
+    void fetch(const std::string& name, bool convert = false);
+    void offerConversion();
     void poll();
     void finish(const QString& text);
 
@@ -28,6 +29,7 @@ private:
     QLabel* m_status;
     QWidget* m_progressRow = nullptr;
     QProgressBar* m_progress;
+    std::string m_name;
     std::shared_ptr<FetchJob> m_job;
     RunSlot m_run;
     Timer m_timer{Timer::Repeating, 60, [this] { poll(); }};

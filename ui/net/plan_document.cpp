@@ -15,6 +15,7 @@ PlanDocument::Content PlanDocument::content() const {
     Content content{m_workspace.setup(), m_workspace.placement(), m_workspace.pinned()};
     content.setup.inputs.reset(); // A plan names neither.
     content.setup.labelsFile.clear();
+    content.setup.preprocessingFromPlan = false;
     return content;
 }
 
@@ -90,6 +91,7 @@ void PlanDocument::restoreEdits(const QString& file) {
         throw InputError("They are for another model.");
     const NetSetup& now = m_workspace.setup();
     kept.setup.inputs = now.inputs;
+    kept.setup.preprocessingFromPlan = now.preprocessingFromPlan;
     if (!kept.setup.labelsFile.empty())
         kept.setup.labelsFile = kept.setup.labels == now.labels ? now.labelsFile : toPath(m_file);
     const QString text = "Restore the changes";

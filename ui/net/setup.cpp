@@ -1,9 +1,11 @@
 #include "ui/net/setup.h"
 
-#include "core/net/model/model.h"
+#include "core/io/net/model_folder.h"
 #include "core/session/net/plan.h"
+#include "core/session/net/presets.h"
 #include "core/session/net_tools/profile.h"
 #include "kernels/api/error.h"
+#include "ui/net/preprocessing_question.h"
 #include "ui/net/tuning/profiler.h"
 #include "ui/widgets/text.h"
 
@@ -29,13 +31,16 @@ std::shared_ptr<const InputList> withInputs(InputList list, const std::vector<st
     return std::make_shared<InputList>(std::move(list));
 }
 
-NetOpening openModelOrPlan(const QString& file) {
+NetOpening openModelOrPlan(const QString& file, const InputList& inputs) {
     const bool isPlan = roleOf(file) == NetFileRole::Plan;
     Document document({isPlan ? toPath(file) : std::filesystem::path()});
     io::FileVersions versions;
+    const std::filesystem::path path = io::modelFileOf(toPath(file));
     if (!isPlan)
-        versions.note(toPath(file));
-    const NetPlan plan = openPlan(toPath(file));
+        versions.note(path);
+    const NetPlan plan = openPlan(path, [&](NetSettings& settings) { settings.inputs = inputs.sources; });
+    for (const std::filesystem::path& beside : plan.model->settingsFiles)
+        versions.note(beside);
     versions.note(plan.model->file);
     for (const std::string& weights : plan.model->source->weightFiles)
         versions.note(weights);
@@ -48,10 +53,15 @@ NetOpening openModelOrPlan(const QString& file) {
                         .labels = settings.labels,
                         .budgets = settings.budgets,
                         .boards = settings.boards,
-                        .kernels = settings.kernels},
+                        .kernels = settings.kernels,
+                        .namedInputs = settings.namedInputs,
+                        .preprocessingFromPlan = plan.statesPreprocessing},
                        settings.placement,
                        settings.pinned,
                        isPlan ? file : QString()};
+    if (const std::string preset = answeredPreset(plan.model->file);
+        !preset.empty() && !plan.statesPreprocessing && plan.model->preprocessingOrigin.empty())
+        applyPreset(opening.setup.preprocessing, presetNamed(preset));
     opening.document = std::move(document);
     opening.versions = std::move(versions);
     opening.warnings = toQStrings(plan.warnings);
@@ -60,9 +70,14 @@ NetOpening openModelOrPlan(const QString& file) {
 
 } // namespace
 
-NetFileRole roleOf(const QString& file) {
+NetFileRole roleOf(const QString& file, const QStringList& others) {
     const QFileInfo info(file);
     const QString suffix = info.suffix().toLower();
+    const auto isModelFile = [](const QString& other) {
+        return !QFileInfo(other).isDir() && (roleOf(other) == NetFileRole::Model || roleOf(other) == NetFileRole::Plan);
+    };
+    if (info.isDir() && isModelFolder(toPath(file)) && std::ranges::none_of(others, isModelFile))
+        return NetFileRole::Model;
     if (info.isDir() || inputKind(toPath(file)))
         return NetFileRole::Input;
     if (suffix == "onnx")
@@ -82,7 +97,7 @@ NetOpening openNetFiles(const QStringList& files, NetOpening present) {
     std::filesystem::path labelsFile;
     QString profileFile;
     for (const QString& file : files) {
-        switch (roleOf(file)) {
+        switch (roleOf(file, files)) {
         case NetFileRole::Model:
         case NetFileRole::Plan: models << file; break;
         case NetFileRole::Profile: profileFile = file; break;
@@ -96,13 +111,12 @@ NetOpening openNetFiles(const QStringList& files, NetOpening present) {
     if (models.size() > 1)
         throw InputError("Open one model or plan at a time.");
     NetOpening opening = present;
-    if (!models.isEmpty()) {
-        opening = openModelOrPlan(models.front());
-        if (sources.empty())
-            opening.setup.inputs = present.setup.inputs;
-    }
+    std::shared_ptr<const InputList> inputs = present.setup.inputs;
     if (!sources.empty())
-        opening.setup.inputs = withInputs(*opening.setup.inputs, sources);
+        inputs = withInputs(models.isEmpty() ? *inputs : InputList(), sources);
+    if (!models.isEmpty())
+        opening = openModelOrPlan(models.front(), *inputs);
+    opening.setup.inputs = inputs;
     if (!labelsFile.empty()) {
         if (!opening.model)
             throw InputError("Open the model before its labels.");

@@ -28,6 +28,8 @@ struct NetSetup {
     std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
     std::vector<std::string> boards;              ///< Modelled FPGA boards, as `--board` takes them.
     std::map<std::size_t, std::string> kernels;   ///< By layer, the kernel that it must use.
+    std::map<std::string, std::filesystem::path> namedInputs;
+    bool preprocessingFromPlan = false;
 
     bool operator==(const NetSetup&) const = default;
 };
@@ -47,7 +49,8 @@ struct NetOpening {
 
 enum class NetFileRole { None, Model, Plan, Profile, Labels, Input };
 
-NetFileRole roleOf(const QString& file);
+/// A model's folder is one of inputs if it comes with `others` of which one is a model or a plan.
+NetFileRole roleOf(const QString& file, const QStringList& others = {});
 
 /// Adds `files` to what is open. A model or plan brings its own settings, and keeps the inputs unless others come
 /// with it. Slow; any thread. Throws InputError.

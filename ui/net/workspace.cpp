@@ -1,6 +1,7 @@
 #include "ui/net/workspace.h"
 
 #include "core/session/net/boards.h"
+#include "core/session/net/sample.h"
 #include "core/session/net_tools/profile.h"
 #include "kernels/api/error.h"
 #include "ui/net/commands.h"
@@ -9,11 +10,14 @@
 #include "ui/net/inspect/centre_view.h"
 #include "ui/net/inspect/film_strip.h"
 #include "ui/net/inspect/preprocessing_panel.h"
+#include "ui/net/preprocessing_question.h"
 #include "ui/net/tuning/cuts/panel.h"
 #include "ui/widgets/text.h"
+#include "ui/widgets/widgets.h"
 #include "ui/workspace/lanes.h"
 #include "ui/workspace/run_slot.h"
 
+#include <QBoxLayout>
 #include <QFileInfo>
 #include <QMenu>
 
@@ -65,7 +69,7 @@ NetWorkspace::NetWorkspace() : m_viewer(*this) {
 }
 
 WorkspaceViews NetWorkspace::createViews() {
-    WorkspaceViews views{new CentreView(*this),
+    WorkspaceViews views{widgetOf(vbox({new PreprocessingQuestion(*this), {new CentreView(*this), 1}}, {}, 0)),
                          {{"graph", "Graph", new GraphPanel(*this), Qt::LeftDockWidgetArea, 5},
                           {"inputs", "Inputs", new FilmStrip(*this), Qt::LeftDockWidgetArea, 3},
                           {"preprocessing", "Preprocessing", new PreprocessingPanel(*this), Qt::RightDockWidgetArea},
@@ -107,7 +111,7 @@ void NetWorkspace::open(const QStringList& files) {
 }
 
 void NetWorkspace::adopt(NetOpening opening) {
-    if (m_model && opening.model == m_model) {
+    if (m_model && opening.model && opening.model->source == m_model->source) {
         const bool moreInputs = opening.setup.inputs != m_setup.inputs;
         m_versions.include(opening.versions);
         const auto firstNew = static_cast<int>(m_setup.inputs->files.size());
@@ -128,6 +132,7 @@ void NetWorkspace::adopt(NetOpening opening) {
 void NetWorkspace::replaceModel(NetOpening opening, bool keepsPlan) {
     emit runObsolete();
     m_reloader.cancel();
+    m_describer.cancel();
     m_reloadFailure.clear();
     m_versions = std::move(opening.versions);
     undoStack().clear();
@@ -154,9 +159,31 @@ void NetWorkspace::replaceModel(NetOpening opening, bool keepsPlan) {
         emit message(Severity::Warning, QString::fromStdString(m_model->problem));
 }
 
+void NetWorkspace::describeAnew() {
+    if (!m_model)
+        return;
+    m_describer.start([model = m_model, now = settings()] { return describedFor(model, now); },
+                      [this](std::shared_ptr<const NetModel> model) {
+                          if (model == m_model)
+                              return;
+                          const LayerSet selected = selection();
+                          const std::size_t current = currentLayer();
+                          m_model = std::move(model);
+                          setLayers(placedLayersOf(*m_model), placement(), pinned());
+                          select(selected, current);
+                          m_profiler.reload();
+                          emit setupChanged();
+                          if (m_model->sizeIsWrong)
+                              emit message(Severity::Warning, QString::fromStdString(m_model->problem));
+                      },
+                      [this](const QString& reason) { emit message(Severity::Error, reason); });
+}
+
 void NetWorkspace::showTitle() {
     if (!m_plan.file().isEmpty())
         setTitle(QFileInfo(m_plan.file()).fileName(), m_plan.edited());
+    else if (m_model && !m_model->settingsFiles.empty() && m_model->file.stem() == "model")
+        setTitle(toQString(m_model->settingsFiles.front().parent_path().filename()));
     else
         setTitle(m_model ? toQString(m_model->file.filename()) : "No model");
 }
@@ -171,7 +198,7 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
     const NetSetup before = std::exchange(m_setup, setup);
     const bool otherInputs = setup.inputs != before.inputs;
     const bool otherResults = setup.preprocessing != before.preprocessing || setup.precision != before.precision ||
-                              setup.kernels != before.kernels;
+                              setup.kernels != before.kernels || setup.namedInputs != before.namedInputs;
     const bool otherWork = otherInputs || otherResults || setup.batch != before.batch;
     const bool obsolete = run() && otherWork;
     const bool restart = obsolete && m_job && run()->state() == RunState::Running;
@@ -185,6 +212,8 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
         m_inputs.clearResults();
         m_viewer.refresh();
     }
+    if (otherInputs || setup.preprocessing != before.preprocessing || setup.namedInputs != before.namedInputs)
+        describeAnew();
     if (otherWork) {
         outdateRuns();
         m_verifier.forget();
@@ -238,7 +267,8 @@ NetSettings NetWorkspace::settings() const {
             .pinned = pinned(),
             .budgets = m_setup.budgets,
             .boards = m_setup.boards,
-            .kernels = m_setup.kernels};
+            .kernels = m_setup.kernels,
+            .namedInputs = m_setup.namedInputs};
 }
 
 bool NetWorkspace::runnable() const {
@@ -282,8 +312,7 @@ std::shared_ptr<Job> NetWorkspace::makeJob() {
         throw InputError(m_reloadFailure.toStdString());
     if (!m_model)
         throw InputError("There is no model to run. Open an ONNX file, or drop one here.");
-    if (!std::ranges::all_of(m_model->layers, &LayerInfo::supported))
-        throw InputError(m_model->problem);
+    checkRunnable(*m_model, settings());
     if (m_setup.inputs->files.empty() && !measuring)
         throw InputError("There is no input to run. Add images, a folder, a video or tensors.");
     requireRealPlacement(settings());

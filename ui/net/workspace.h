@@ -81,6 +81,8 @@ private:
     /// Gives a model that was read again the present settings, as far as they still suit it.
     void carrySettings(NetOpening& opening) const;
     void applySetup(const NetSetup& setup);
+    /// Has the layers show the shapes of the present inputs and size.
+    void describeAnew();
     void showTitle();
     void takeMeasurement();
 
@@ -105,6 +107,7 @@ private:
     Verifier m_verifier{*this};
     Background m_loader;
     Background m_reloader;
+    Background m_describer;
 };
 
 WorkspaceKind netWorkspaceKind();

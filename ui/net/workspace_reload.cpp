@@ -45,6 +45,7 @@ bool NetWorkspace::reload(bool asked) {
                          if (!wholly)
                              carrySettings(opening);
                          replaceModel(std::move(opening), !wholly);
+                         describeAnew();
                          if (awaited)
                              emit runRequested();
                      },

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/io/file/file_versions.h"
-#include "ui/shell/banner.h"
 #include "ui/widgets/background.h"
 #include "ui/widgets/timer.h"
+#include "ui/workspace/banner.h"
 
 #include <QPointer>
 

@@ -129,6 +129,13 @@ void MainWindow::createMenus() {
     m_fileMenu = menuBar()->addMenu("&File");
     m_fileMenu->addAction(m_open);
     connect(m_open, &QAction::triggered, this, &MainWindow::chooseFiles);
+    QAction* openFolder = makeAction(this, "openFolder", "Open Fol&der…");
+    m_fileMenu->addAction(openFolder);
+    connect(openFolder, &QAction::triggered, this, [this] {
+        if (const QString folder = QFileDialog::getExistingDirectory(this, "Open a Folder", lastFolder());
+            !folder.isEmpty())
+            openChosen({folder});
+    });
     m_recentMenu = m_fileMenu->addMenu("Open &Recent");
     m_fileMenu->addSeparator();
     m_fileMenuEnd = m_fileMenu->addSeparator();

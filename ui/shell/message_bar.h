@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/shell/banner.h"
+#include "ui/workspace/banner.h"
 
 class QLabel;
 class QPlainTextEdit;

@@ -11,13 +11,13 @@ namespace {
 
 class BenchNet final : public Command {
     std::vector<Option> options() override {
-        return {m_options.model(),
-                m_options.sample(),
-                {"--runs", &m_runs, "How many batches to time; default: two seconds' worth"},
-                m_options.place(),
-                m_options.kernels(),
-                m_options.precision(),
-                m_options.batch()};
+        return m_options.withSizes({m_options.model(),
+                                    m_options.sample(),
+                                    {"--runs", &m_runs, "How many batches to time; default: two seconds' worth"},
+                                    m_options.place(),
+                                    m_options.kernels(),
+                                    m_options.precision(),
+                                    m_options.batch()});
     }
 
     int run(Report report) override {
@@ -27,7 +27,9 @@ class BenchNet final : public Command {
         const NetTiming timing = benchmarkModel(*plan.model, plan.settings, m_runs);
         const std::vector<double>& seconds = timing.seconds;
         const double median = (seconds[seconds.size() / 2] + seconds[(seconds.size() - 1) / 2]) / 2;
-        const Shape shape = timing.inputShapes.empty() ? Shape() : timing.inputShapes[0];
+        const auto largest =
+            std::ranges::max_element(timing.inputShapes, {}, [](const Shape& input) { return elementCount(input); });
+        const Shape shape = timing.inputShapes.empty() ? Shape() : *largest;
         const std::int64_t batch = shape.size() > 1 ? shape[0] : 1;
         const double rate = static_cast<double>(batch) / median;
         const std::string_view precision = toString(plan.settings.precision);
@@ -40,6 +42,7 @@ class BenchNet final : public Command {
                        {"max_ms", 1e3 * seconds.back()},
                        {"runs", seconds.size()},
                        {"batch", batch},
+                       {"input_shapes", timing.inputShapes},
                        {"items_per_s", rate},
                        {"precision", precision},
                        {"basis", timingCaveat},

@@ -10,12 +10,12 @@ namespace {
 
 class NetExport final : public Command {
     std::vector<Option> options() override {
-        return {m_options.model(),
-                m_options.sample(),
-                {"--out", &m_folder, "A folder for stage_N.onnx and stages.json", true},
-                m_options.place(),
-                m_options.kernels(),
-                m_options.precision()};
+        return m_options.withSizes({m_options.model(),
+                                    m_options.sample(),
+                                    {"--out", &m_folder, "A folder for stage_N.onnx and stages.json", true},
+                                    m_options.place(),
+                                    m_options.kernels(),
+                                    m_options.precision()});
     }
 
     int run(Report report) override {

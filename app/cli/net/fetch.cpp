@@ -21,14 +21,16 @@ void listGallery(Report report) {
         report.text += fmt::format("{:<24}{:>4} MB  {}{}\n", entry.name, entry.megabytes, entry.summary,
                                    file.empty() ? "" : ", fetched");
     }
-    report.text += "Any other repository with an ONNX classifier or a plain timm ResNet can be named too.\n";
+    report.text += "Any other vision model can be named too. One that has no ONNX file needs --convert.\n";
 }
 
 class NetFetch final : public Command {
     std::vector<Option> options() override {
-        return {{"NAME", &m_name, "A repository, as owner/model"},
-                {"--list", &m_list, "List suggested models, as with no NAME"},
-                {"--out", &m_copy, "Also save it as this ONNX file"}};
+        return {
+            {"NAME", &m_name, "A repository, as owner/model; or ./FOLDER, to convert it"},
+            {"--convert", &m_convert, "If it has no ONNX file, export one, in a Python environment of Lamina's own"},
+            {"--list", &m_list, "List suggested models, as with no NAME"},
+            {"--out", &m_copy, "Also save it as this ONNX file"}};
     }
 
     int run(Report report) override {
@@ -38,7 +40,7 @@ class NetFetch final : public Command {
             listGallery(report);
             return 0;
         }
-        const auto job = std::make_shared<FetchJob>(m_name);
+        const auto job = std::make_shared<FetchJob>(m_name, m_convert);
         runToEnd(job);
         const std::filesystem::path cached = job->file.get();
         if (std::filesystem::is_directory(m_copy)) {
@@ -47,7 +49,7 @@ class NetFetch final : public Command {
                                    [&](const auto& file) { return io::readFile(file) == io::readFile(cached); });
         }
         if (!m_copy.empty())
-            io::writeFile(m_copy, io::readFile(cached));
+            copyModel(cached, m_copy);
         const std::string file = m_copy.empty() ? cached : m_copy;
         report.json = {{"name", m_name}, {"file", file}};
         report.text = file + '\n';
@@ -56,11 +58,12 @@ class NetFetch final : public Command {
 
     std::string m_name;
     bool m_list = false;
+    bool m_convert = false;
     std::filesystem::path m_copy;
 };
 
 const Registration<NetFetch> netFetchCommand("net", "fetch",
-                                             "Get a classifier from the Hugging Face hub, and print its path",
+                                             "Get a model from the Hugging Face hub, and print its path",
                                              "timm/resnet50.a1_in1k");
 
 } // namespace

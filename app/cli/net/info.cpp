@@ -1,6 +1,8 @@
 #include "app/cli/net/options.h"
+#include "core/io/net/preprocessing_text.h"
+#include "core/session/net/inputs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace lamina::cli {
@@ -19,6 +21,21 @@ void listPorts(const std::vector<PortInfo>& ports, const char* title, nlohmann::
         json.push_back({{"name", port.name}, {"shape", port.shape}});
         text += fmt::format("{:<8}{}  {}\n", title, port.name, toString(port.shape));
     }
+}
+
+void listPreprocessing(const NetPlan& plan, Report report) {
+    const std::string origin = plan.statesPreprocessing ? "the plan" : plan.model->preprocessingOrigin;
+    const std::vector<io::PreprocessingField> plain = io::toFields({});
+    std::vector<std::string> changes;
+    for (std::size_t index = 0; const io::PreprocessingField& field : io::toFields(plan.settings.preprocessing)) {
+        report.json["preprocessing"][field.key] = field.text;
+        if (field.text != plain[index++].text)
+            changes.push_back(field.key + ' ' + field.text);
+    }
+    report.json["preprocessing_from"] = origin;
+    report.json["labels"] = plan.settings.labels;
+    if (!origin.empty() && !changes.empty())
+        report.text += fmt::format("Images  from {}: {}\n", origin, fmt::join(changes, "; "));
 }
 
 std::string layerTable(const std::vector<LayerInfo>& layers) {
@@ -45,12 +62,17 @@ std::string layerTable(const std::vector<LayerInfo>& layers) {
 }
 
 class NetInfo final : public Command {
-    std::vector<Option> options() override { return {m_options.model()}; }
+    std::vector<Option> options() override { return m_options.withSizes({m_options.model(), m_options.sample()}); }
 
     int run(Report report) override {
-        const std::shared_ptr<const NetModel> model = m_options.open().model;
+        const NetPlan plan = m_options.open();
+        const std::shared_ptr<const NetModel>& model = plan.model;
+        if (!plan.settings.inputs.empty())
+            std::ignore = listInputs(plan.settings.inputs); // A missing one is an error.
         listPorts(model->inputs, "Input", report.json["inputs"], report.text);
         listPorts(model->outputs, "Output", report.json["outputs"], report.text);
+        report.json["input_shapes"] = model->shapes;
+        listPreprocessing(plan, report);
         std::int64_t parameters = 0;
         std::int64_t macs = 0;
         auto& layers = report.json["layers"] = nlohmann::ordered_json::array();
@@ -70,8 +92,9 @@ class NetInfo final : public Command {
         report.json["problem"] = model->problem;
         report.text += fmt::format("\n{}\n{} layers, {} parameters, {} MACs", layerTable(model->layers),
                                    model->layers.size(), abbreviated(parameters), abbreviated(macs));
-        report.text +=
-            model->inputs.empty() ? ".\n" : fmt::format(" for an input of {}.\n", toString(model->inputShapes()[0]));
+        const auto largest =
+            std::ranges::max_element(model->shapes, {}, [](const Shape& shape) { return elementCount(shape); });
+        report.text += model->shapes.empty() ? ".\n" : fmt::format(" for an input of {}.\n", toString(*largest));
         if (!model->problem.empty())
             say("Warning", model->problem);
         return 0;

@@ -7,6 +7,7 @@
 #include "core/plan/kernel_pins.h"
 #include "core/session/net/boards.h"
 #include "core/session/net/inputs.h"
+#include "core/session/net/ports.h"
 #include "core/session/net/presets.h"
 #include "kernels/api/error.h"
 
@@ -27,10 +28,16 @@ bool holdsLabels(const std::filesystem::path& file, const NetPlan& plan) try {
     return false;
 }
 
+bool takesImages(const std::vector<std::filesystem::path>& inputs) try {
+    return listInputs(std::span(inputs).first(1)).front().kind != InputKind::Tensor;
+} catch (const InputError&) { // The run says so.
+    return false;
+}
+
 } // namespace
 
 Option NetOptions::model() {
-    return {"MODEL", &m_model, "An ONNX file or a saved plan", true};
+    return {"MODEL", &m_model, "An ONNX file, a folder that has one, or a saved plan", true};
 }
 
 Option NetOptions::sample() {
@@ -51,7 +58,16 @@ Option NetOptions::precision() {
     return {"--precision", &m_precision, "fp32 (the default), tf32, fp16 or int8"};
 }
 
+std::vector<Option> NetOptions::withSizes(std::vector<Option> options) {
+    options.insert(
+        options.end(),
+        {{"--size", &m_fields["size"], "WxH for images, where the model leaves that open; ?x48 sets one side"},
+         {"--input", &m_namedInputs, "NAME=FILE.npy gives that input one tensor for all items; may be repeated"}});
+    return options;
+}
+
 std::vector<Option> NetOptions::withImages(std::vector<Option> options) {
+    options = withSizes(std::move(options));
     const auto presets = preprocessingPresets() | std::views::transform(&PreprocessingPreset::name);
     options.insert(
         options.end(),
@@ -63,20 +79,44 @@ std::vector<Option> NetOptions::withImages(std::vector<Option> options) {
          {"--rgb", &m_rgb, "Give it red, green, blue, whatever the plan says"},
          {"--fit", &m_fields["fit"], "For an image of another size: crop (the default), stretch or pad"},
          {"--crop-fraction", &m_fields["crop_fraction"], "How much of the shorter side a crop keeps"},
-         {"--interpolation", &m_fields["interpolation"], "bilinear (the default) or bicubic"},
+         {"--interpolation", &m_fields["interpolation"], "bilinear (the default), bicubic, nearest, lanczos or opencv"},
+         {"--pad-value", &m_fields["pad_value"], "The grey of padding, 0 (the default) to 255, or mean"},
          {"--channels", &m_fields["channels"], "The input's channel axis: detect (the default), first or last"},
          {"--labels", &m_labels, "Class names, as text, CSV, JSON, YAML or a TensorFlow label map"}});
     return options;
 }
 
-NetPlan NetOptions::open() const {
+void NetOptions::adjustInputs(NetSettings& settings) const {
+    if (!m_preset.empty())
+        applyPreset(settings.preprocessing, presetNamed(m_preset));
+    for (const auto& [key, text] : m_fields)
+        if (!text.empty())
+            io::setField(settings.preprocessing, key, text);
+    if (m_bgr || m_rgb)
+        settings.preprocessing.bgr = m_bgr;
+    for (const std::string& text : m_namedInputs) {
+        const std::size_t equals = text.find('=');
+        if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
+            throw InputError(fmt::format("Write --input as NAME=FILE.npy, unlike \"{}\".", text));
+        settings.namedInputs[text.substr(0, equals)] = text.substr(equals + 1);
+    }
+}
+
+NetPlan NetOptions::open(const std::vector<std::filesystem::path>& inputs) const {
     if (m_bgr && m_rgb)
         throw InputError("Give --bgr or --rgb, not both.");
-    NetPlan plan = openPlan(m_model);
+    NetPlan plan = openPlan(m_model, [&](NetSettings& settings) {
+        settings.inputs = inputs.empty() ? m_sample : inputs;
+        adjustInputs(settings);
+    });
+    // Timings and shapes do not depend on the values.
+    if (!inputs.empty() && !plan.statesPreprocessing && !choosesPreprocessing() &&
+        needsPreprocessingStated(*plan.model) && takesImages(inputs))
+        plan.warnings.emplace_back("Nothing says how this model's images are prepared, so pixels go in as they are, 0 "
+                                   "to 255. Most models want another range: see --preset.");
     for (const std::string& warning : plan.warnings)
         say("Warning", warning);
     NetSettings& settings = plan.settings;
-    settings.inputs = m_sample;
     if (!m_rules.empty())
         settings.placement = parsePlacement(m_rules, plan.model->layers.size());
     for (const fpga::BoardModel& board : parseBoards(m_boards))
@@ -86,13 +126,6 @@ NetPlan NetOptions::open() const {
         settings.precision = parsePrecision(m_precision);
     if (m_batch != notGiven)
         settings.batch = m_batch;
-    if (!m_preset.empty())
-        settings.preprocessing = presetNamed(m_preset);
-    for (const auto& [key, text] : m_fields)
-        if (!text.empty())
-            io::setField(settings.preprocessing, key, text);
-    if (m_bgr || m_rgb)
-        settings.preprocessing.bgr = m_bgr;
     if (!m_labels.empty())
         settings.labels = openLabels(m_labels, *plan.model);
     return plan;
@@ -103,6 +136,9 @@ void NetOptions::requireNotInput(const std::filesystem::path& file, const NetPla
         return;
     std::vector<std::filesystem::path> inputs = io::onnxDataFiles(plan.model->file);
     inputs.insert(inputs.end(), {m_model, plan.model->file, m_labels});
+    inputs.insert(inputs.end(), plan.model->settingsFiles.begin(), plan.model->settingsFiles.end());
+    for (const auto& [name, tensor] : plan.settings.namedInputs)
+        inputs.push_back(tensor);
     if (!plan.settings.inputs.empty())
         for (const InputFile& input : listInputs(plan.settings.inputs))
             inputs.push_back(input.file);
@@ -112,8 +148,9 @@ void NetOptions::requireNotInput(const std::filesystem::path& file, const NetPla
 }
 
 bool NetOptions::choosesPreprocessing() const {
-    return !m_preset.empty() || m_rgb ||
-           std::ranges::any_of(m_fields, [](const auto& field) { return !field.second.empty(); });
+    return !m_preset.empty() || m_rgb || m_bgr || std::ranges::any_of(m_fields, [](const auto& field) {
+        return !field.second.empty() && (field.first == "scale" || field.first == "mean" || field.first == "std");
+    });
 }
 
 std::vector<std::string> splitList(const std::vector<std::string>& texts) {

@@ -21,23 +21,27 @@ public:
     [[nodiscard]] Option batch() { return {"--batch", &m_batch, "How many images go through at once; default 1"}; }
     /// `--board`.
     [[nodiscard]] Option boards();
-    /// Followed by those for the preprocessing, and `--labels`.
+    /// Followed by `--size` and `--input`.
+    [[nodiscard]] std::vector<Option> withSizes(std::vector<Option> options);
+    /// Followed by those, those for the preprocessing, and `--labels`.
     [[nodiscard]] std::vector<Option> withImages(std::vector<Option> options);
 
-    /// Prints the plan's warnings. Throws InputError.
-    [[nodiscard]] NetPlan open() const;
+    /// For these inputs, or else the sample. Prints the plan's warnings. Throws InputError.
+    [[nodiscard]] NetPlan open(const std::vector<std::filesystem::path>& inputs = {}) const;
 
     /// Throws InputError if a file that is to be written is one that the plan was read from, or is to run on.
     void requireNotInput(const std::filesystem::path& file, const NetPlan& plan) const;
 
-    /// True if a flag says how images are to be prepared.
-    [[nodiscard]] bool choosesPreprocessing() const;
     [[nodiscard]] const std::filesystem::path& modelOrPlan() const { return m_model; }
     [[nodiscard]] const std::vector<std::string>& boardTexts() const { return m_boards; }
     [[nodiscard]] bool choosesBatch() const { return m_batch != notGiven; }
 
 private:
     static constexpr int notGiven = INT_MIN;
+
+    void adjustInputs(NetSettings& settings) const;
+    /// True if a flag says what values the pixels are to have.
+    [[nodiscard]] bool choosesPreprocessing() const;
 
     std::filesystem::path m_model;
     std::vector<std::filesystem::path> m_sample;
@@ -46,6 +50,7 @@ private:
     std::vector<std::string> m_kernels;
     std::string m_precision;
     int m_batch = notGiven;
+    std::vector<std::string> m_namedInputs;
     std::string m_preset;
     std::map<std::string, std::string> m_fields;
     bool m_bgr = false;

@@ -17,8 +17,7 @@ class NetQuantize final : public Command {
     }
 
     int run(Report report) override {
-        NetPlan plan = m_options.open();
-        plan.settings.inputs = m_inputs;
+        const NetPlan plan = m_options.open(m_inputs);
         m_options.requireNotInput(m_file, plan);
         const auto job = std::make_shared<QuantiseJob>(plan.model, plan.settings, m_fixedPoint, m_file);
         runToEnd(job);

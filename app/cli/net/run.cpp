@@ -69,8 +69,7 @@ class NetRun final : public Command {
     bool spansRanks() const override { return true; }
 
     int run(Report report) override {
-        NetPlan plan = m_options.open();
-        plan.settings.inputs = m_inputs;
+        NetPlan plan = m_options.open(m_inputs);
         plan.settings.outputFolder = m_folder;
         if (!m_planFile.empty() && cluster().leads()) {
             io::requireOwnOrAbsent(m_planFile, isSavedPlan);
@@ -110,9 +109,6 @@ class NetRun final : public Command {
             report.text +=
                 withCaveat(fmt::format(", {:.1f} a second", summary.itemsPerSecond), summary.measured.timingCaveat);
         report.text += summary.failures > 0 ? fmt::format("; {} could not be read.\n", summary.failures) : ".\n";
-        if (plan.settings.preprocessing == Preprocessing() && !m_options.choosesPreprocessing() &&
-            inputKind(results.front().file) != InputKind::Tensor)
-            report.text += "Pixels went in as they are, 0 to 255. Most models want another range: see --preset.\n";
         if (!m_folder.empty())
             report.text += fmt::format("The results are in {}\n", m_folder.string());
         else if (plan.model->classCount() == 0)

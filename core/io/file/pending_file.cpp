@@ -59,7 +59,7 @@ void removeAbandoned(const fs::path& folder) {
     std::error_code ignored;
     for (const fs::path& file : fs::directory_iterator(folder, ignored))
         if (const int writer = writerOf(file); writer > 0 && kill(writer, 0) != 0 && errno == ESRCH)
-            fs::remove(file, ignored);
+            fs::remove_all(file, ignored);
 }
 
 PartialFile::~PartialFile() {

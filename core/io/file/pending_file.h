@@ -15,7 +15,7 @@ std::filesystem::path partialName(const std::filesystem::path& file);
 /// The file that such a name was for. Empty for any other name.
 std::filesystem::path wholeName(const std::filesystem::path& partial);
 
-/// Removes the files with such names whose writers were killed, from a folder that is Lamina's alone.
+/// Removes the files and folders with such names whose writers were killed, from a folder that is Lamina's alone.
 void removeAbandoned(const std::filesystem::path& folder);
 
 /// Such a name for a file that is being written. The file gets its own on `commit`, and without that it is removed.

@@ -13,7 +13,7 @@ struct Cut {
 };
 
 /// Scales as Pillow does, since that is what most networks were trained on: the filter widens as the image shrinks,
-/// and 8-bit images are rounded after each axis. OpenCV's filters do not widen, and so alias.
+/// and 8-bit images are rounded after each axis. OpenCV's filter does not widen, and so aliases.
 Image resample(const Image& image, Cut across, Cut down, Interpolation interpolation);
 
 } // namespace lamina::io

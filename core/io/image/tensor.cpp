@@ -1,6 +1,6 @@
 #include "core/io/image/tensor.h"
 
-#include "core/io/image/resample.h"
+#include "core/io/image/fitting.h"
 #include "kernels/host/free_memory.h"
 
 #include <algorithm>
@@ -29,32 +29,6 @@ struct Channels {
     bool reversed;
 };
 
-Cut whole(double extent) {
-    const int pixels = std::max(static_cast<int>(std::lround(extent)), 1);
-    return {pixels, 0, pixels};
-}
-
-/// Sizes are rounded as torchvision and timm round them: down, and the margin half to even.
-Cut centred(double scaled, int count) {
-    const int pixels = std::max(static_cast<int>(std::min(scaled + 1e-6, 1e9)), count);
-    return {pixels, static_cast<int>(std::nearbyint((pixels - count) / 2.0)), count};
-}
-
-std::pair<Cut, Cut> cutsFor(const Image& image, int width, int height, const Preprocessing& preprocessing) {
-    const auto zoom = [&](double across, double down) {
-        return std::minmax({across / image.width, down / image.height});
-    };
-    if (preprocessing.fit == Fit::Stretch)
-        return {whole(width), whole(height)};
-    if (preprocessing.fit == Fit::Pad) {
-        const double inside = zoom(width, height).first;
-        return {whole(image.width * inside), whole(image.height * inside)};
-    }
-    const auto uncropped = [&](int extent) { return std::floor(extent / double{preprocessing.cropFraction} + 1e-3); };
-    const double covering = zoom(uncropped(width), uncropped(height)).second;
-    return {centred(image.width * covering, width), centred(image.height * covering, height)};
-}
-
 /// With the weights of ITU-R 601, in Pillow's 65,536ths.
 Image toGrey(const Image& image) {
     Image grey{image.width, image.height, 1};
@@ -71,7 +45,7 @@ Image toGrey(const Image& image) {
     return grey;
 }
 
-/// Puts the image at `left` and `top` of the tensor, on black.
+/// Puts the image at `left` and `top` of the tensor, and pads the rest.
 template <class Pixel>
 Tensor normalise(const Image& image, const std::vector<Pixel>& pixels, const ImageLayout& layout, int left, int top,
                  const Preprocessing& preprocessing) {
@@ -81,13 +55,14 @@ Tensor normalise(const Image& image, const std::vector<Pixel>& pixels, const Ima
     for (int colour = 0; colour < layout.channels; ++colour) {
         const float gain = preprocessing.scale / preprocessing.std[colour];
         const float black = -preprocessing.mean[colour] / preprocessing.std[colour];
+        const float padding = preprocessing.padValue ? *preprocessing.padValue * gain + black : 0;
         const Pixel* source = pixels.data() + std::min(colour, image.channels - 1);
         float* target = tensor.values.data() + channels.offsetOf(colour);
         for (int y = -top; y < layout.height - top; ++y) {
             for (int x = -left; x < layout.width - left; ++x, target += channels.pixelStride) {
                 const bool inside = y >= 0 && y < image.height && x >= 0 && x < image.width;
                 *target =
-                    inside ? source[(std::size_t{1} * y * image.width + x) * image.channels] * gain + black : black;
+                    inside ? source[(std::size_t{1} * y * image.width + x) * image.channels] * gain + black : padding;
             }
         }
     }
@@ -124,35 +99,24 @@ std::optional<ImageLayout> imageLayout(const Shape& shape, ChannelAxis channelAx
                        extent(last ? 1 : 2), extent(last ? 2 : 3)};
 }
 
-FramedTensor toTensor(const Image& image, ImageLayout layout, const Preprocessing& preprocessing) {
+FramedTensor toTensor(const Image& image, const ImageLayout& layout, const Preprocessing& preprocessing) {
     if (layout.channels < image.channels)
         return toTensor(toGrey(image), layout, preprocessing);
-    // A recipe such as torchvision's takes its crop of every image, also of one that has the model's size.
-    const bool cropped =
-        layout.width > 0 && layout.height > 0 && preprocessing.fit == Fit::Crop && preprocessing.cropFraction < 1;
-    layout.width = layout.width < 0 ? image.width : layout.width;
-    layout.height = layout.height < 0 ? image.height : layout.height;
     // The tensor, and the image at its size.
     requireMemory(2.0 * layout.width * layout.height * layout.channels * sizeof(float),
                   "An input of " + toString(layout.shape(1)));
-    const bool asItIs = image.width == layout.width && image.height == layout.height && !cropped;
-    const auto [across, down] = asItIs ? std::pair(whole(image.width), whole(image.height))
-                                       : cutsFor(image, layout.width, layout.height, preprocessing);
-    const int left = (layout.width - across.count) / 2;
-    const int top = (layout.height - down.count) / 2;
-    const Framing framing{image.width,
-                          image.height,
-                          layout.width,
-                          layout.height,
-                          static_cast<double>(across.scaled) / image.width,
-                          static_cast<double>(down.scaled) / image.height,
-                          static_cast<double>(left - across.first),
-                          static_cast<double>(top - down.first)};
+    const Fitting fitted = fitting({image.width, image.height}, layout.size(), preprocessing);
     const auto convert = [&](const Image& sized) {
-        return std::visit([&](const auto& pixels) { return normalise(sized, pixels, layout, left, top, preprocessing); },
-                          sized.pixels);
+        return std::visit(
+            [&](const auto& pixels) {
+                return normalise(sized, pixels, layout, fitted.left, fitted.top, preprocessing);
+            },
+            sized.pixels);
     };
-    return {asItIs ? convert(image) : convert(resample(image, across, down, preprocessing.interpolation)), framing};
+    const auto keeps = [](Cut cut, int extent) { return cut.scaled == extent && cut.count == extent; };
+    if (keeps(fitted.across, image.width) && keeps(fitted.down, image.height))
+        return {convert(image), fitted.framing};
+    return {convert(resample(image, fitted.across, fitted.down, preprocessing.interpolation)), fitted.framing};
 }
 
 Picture toPicture(const Tensor& tensor, const Preprocessing& preprocessing) {
@@ -175,7 +139,8 @@ Picture toPicture(const Tensor& tensor, const Preprocessing& preprocessing) {
 
 Picture toPicture(const Image& image, int side) {
     const double zoom = std::min(1.0, static_cast<double>(side) / std::max(image.width, image.height));
-    const ImageLayout layout{Order::ChannelsLast, 3, whole(image.height * zoom).count, whole(image.width * zoom).count};
+    const auto shrunk = [&](int extent) { return std::max(static_cast<int>(std::lround(extent * zoom)), 1); };
+    const ImageLayout layout{Order::ChannelsLast, 3, shrunk(image.height), shrunk(image.width)};
     const Preprocessing plain{.fit = Fit::Stretch, .channelAxis = ChannelAxis::Last};
     return toPicture(toTensor(image, layout, plain).tensor, plain);
 }

@@ -6,6 +6,8 @@
 #include "core/net/model/preprocessing.h"
 #include "kernels/api/tensor.h"
 
+#include <algorithm>
+
 namespace lamina::io {
 
 /// How a model's input holds an image. Negative extents are open.
@@ -17,6 +19,8 @@ struct ImageLayout {
     int height = -1;
     int width = -1;
 
+    [[nodiscard]] ImageSize size() const { return {std::max(width, 0), std::max(height, 0)}; }
+    [[nodiscard]] ImageLayout sized(ImageSize size) const { return {order, channels, size.height, size.width}; }
     [[nodiscard]] Shape shape(std::int64_t batch) const;
 };
 
@@ -28,8 +32,8 @@ struct FramedTensor {
     Framing framing;
 };
 
-/// A batch of one. An open extent takes the image's.
-FramedTensor toTensor(const Image& image, ImageLayout layout, const Preprocessing& preprocessing);
+/// A batch of one. The layout must have no open extent.
+FramedTensor toTensor(const Image& image, const ImageLayout& layout, const Preprocessing& preprocessing);
 
 /// The first image of a batch with the normalisation undone. Empty if the tensor is not an image.
 Picture toPicture(const Tensor& tensor, const Preprocessing& preprocessing);

@@ -1,6 +1,7 @@
 #include "core/io/net/hub_files.h"
 
 #include "core/io/net/elements.h"
+#include "core/io/net/label_lines.h"
 #include "core/io/text/json_text.h"
 #include "kernels/api/error.h"
 
@@ -21,69 +22,60 @@ HubJson parseObject(std::string_view text) {
     return text.empty() ? HubJson::object() : HubJson::parse(text, dropNull);
 }
 
-void readTimm(const HubJson& settings, HubConfig& config) {
-    Preprocessing& preprocessing = config.notes.preprocessing;
-    config.height = settings.at("input_size").at(1);
-    config.width = settings.at("input_size").at(2);
-    preprocessing.scale = 1.0f / 255;
-    setField(preprocessing, "mean", settings.at("mean").dump());
-    setField(preprocessing, "std", settings.at("std").dump());
-    preprocessing.cropFraction = std::min(settings.value("crop_pct", 0.875f), 1.0f);
-    preprocessing.fit = settings.value("crop_mode", "center") == "squash" ? Fit::Stretch : Fit::Crop;
-    if (settings.value("interpolation", "bicubic") == "bicubic")
-        preprocessing.interpolation = Interpolation::Bicubic;
-}
+constexpr std::size_t mostHubClasses = 1'000'000;
 
-/// A size is a number, or has a `shortest_edge`, or a `height` and a `width`.
-int sideOf(const HubJson& size, const char* axis) {
-    return size.is_number() ? size.get<int>() : size.value(axis, size.value("shortest_edge", 0));
-}
-
-void readTransformers(const HubJson& settings, HubConfig& config) {
-    constexpr int pillowBicubic = 3;
-    constexpr int convNextStopsCropping = 384;
-    Preprocessing& preprocessing = config.notes.preprocessing;
-    if (settings.value("do_rescale", true))
-        preprocessing.scale = settings.value("rescale_factor", 1.0f / 255);
-    if (settings.value("do_normalize", true) && settings.contains("image_mean")) {
-        setField(preprocessing, "mean", settings.at("image_mean").dump());
-        setField(preprocessing, "std", settings.at("image_std").dump());
+/// A class that `id2label` passes over has no name.
+std::vector<std::string> labelsOf(const HubJson& settings) {
+    if (!settings.contains("id2label"))
+        return settings.value("label_names", std::vector<std::string>());
+    std::vector<std::string> labels;
+    for (const auto& [key, name] : settings["id2label"].items()) {
+        const std::optional<std::size_t> index = classNumber(key);
+        if (!index || *index >= mostHubClasses)
+            continue;
+        labels.resize(std::max(labels.size(), *index + 1));
+        labels[*index] = name.is_string() ? name.get<std::string>() : name.dump();
+        std::ranges::replace(labels[*index], '\n', ' ');
     }
-    preprocessing.bgr = settings.value("do_flip_channel_order", false);
-    if (settings.value("resample", 0) == pillowBicubic)
-        preprocessing.interpolation = Interpolation::Bicubic;
-    const HubJson size = settings.value("size", HubJson(0));
-    const bool cropped = settings.value("do_center_crop", false) && settings.contains("crop_size");
-    config.height = sideOf(cropped ? settings["crop_size"] : size, "height");
-    config.width = sideOf(cropped ? settings["crop_size"] : size, "width");
-    if (cropped)
-        preprocessing.cropFraction =
-            static_cast<float>(config.height) / std::max({sideOf(size, "height"), config.height, 1});
-    else if (settings.contains("crop_pct") && config.height < convNextStopsCropping)
-        preprocessing.cropFraction = settings["crop_pct"];
-    else
-        preprocessing.fit = Fit::Stretch;
+    return labels;
 }
 
 } // namespace
 
-HubConfig parseHubConfig(std::string_view configText, std::string_view preprocessorText) try {
-    const HubJson settings = parseObject(configText);
+HubConfig parseHubConfig(std::string_view text) try {
+    const HubJson settings = parseObject(text);
     HubConfig config;
+    if (!settings.is_object())
+        return config;
     config.classes = settings.value("num_classes", std::size_t{0});
-    if (settings.contains("pretrained_cfg")) {
+    config.channels = settings.value("num_channels", 0);
+    // timm's first repositories have these keys at the top.
+    const bool flat = settings.contains("architecture") && settings.contains("input_size") && settings.contains("mean");
+    if (flat || settings.contains("pretrained_cfg")) {
         config.timmArchitecture = settings.value("architecture", "");
-        readTimm(settings["pretrained_cfg"], config);
-    } else if (!preprocessorText.empty()) {
-        readTransformers(parseObject(preprocessorText), config);
+        config.recipe = timmRecipe(settings.value("pretrained_cfg", settings).dump());
     }
-    config.notes.labels = settings.value("label_names", std::vector<std::string>());
-    const HubJson names = settings.value("id2label", HubJson::object());
-    for (std::size_t index = config.notes.labels.size(); index < names.size(); ++index)
-        config.notes.labels.push_back(names.value(std::to_string(index), ""));
+    config.labels = labelsOf(settings);
+    for (const char* key : {"architectures", "model_type", "problem_type"}) {
+        const HubJson stated = settings.value(key, HubJson());
+        if (const HubJson& first = stated.is_array() && !stated.empty() ? stated[0] : stated; first.is_string())
+            config.task[key] = first;
+    }
     return config;
 } catch (const HubJson::exception& error) {
     throw InputError(fmt::format("Its configuration cannot be read ({}).", error.what()));
+}
+
+std::vector<std::string> parseHubListing(std::string_view text) try {
+    const HubJson listing = parseObject(text);
+    std::set<std::string> files;
+    for (const HubJson& entry : listing.value("siblings", HubJson::array()))
+        files.insert(entry.at("rfilename").get<std::string>());
+    for (const HubJson& file : listing.value("weight_map", HubJson::object()))
+        files.insert(file.get<std::string>());
+    return {files.begin(), files.end()};
+} catch (const HubJson::exception& error) {
+    throw InputError(fmt::format("Its list of files cannot be read ({}).", error.what()));
 }
 
 std::map<std::string, net::Constant> parseSafetensors(std::string_view content) try {

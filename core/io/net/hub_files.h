@@ -1,21 +1,25 @@
 #pragma once
 
-#include "core/io/net/preprocessing_text.h"
+#include "core/io/net/processors.h"
 #include "core/net/model/model.h"
 
 namespace lamina::io {
 
-/// What the configuration files of a Hugging Face repository say about its classifier.
+/// What the `config.json` of a Hugging Face repository says about its model.
 struct HubConfig {
     std::string timmArchitecture; ///< Empty unless the repository is timm's kind.
-    std::size_t classes = 0;      ///< Zero if not stated, like the sizes.
-    int height = 0;
-    int width = 0;
-    ModelNotes notes;
+    std::optional<Recipe> recipe; ///< Only timm keeps it here.
+    std::size_t classes = 0;      ///< Zero if not stated, like the channels.
+    int channels = 0;
+    std::vector<std::string> labels;
+    std::map<std::string, std::string> task; ///< `architectures` (the first), `model_type` and `problem_type`.
 };
 
-/// From the contents of `config.json` and `preprocessor_config.json`; either may be empty. Throws InputError.
-HubConfig parseHubConfig(std::string_view config, std::string_view preprocessor);
+/// The text may be empty. Throws InputError.
+HubConfig parseHubConfig(std::string_view text);
+
+/// The paths in the hub's description of a repository, or the files of an index of sharded weights. Throws InputError.
+std::vector<std::string> parseHubListing(std::string_view text);
 
 /// The tensors of a safetensors file, by name. Throws InputError.
 std::map<std::string, net::Constant> parseSafetensors(std::string_view content);

@@ -1,6 +1,7 @@
 #include "core/io/net/onnx_writer.h"
 
 #include "core/io/file/files.h"
+#include "core/io/file/write_error.h"
 #include "core/io/net/elements.h"
 #include "kernels/api/error.h"
 
@@ -8,6 +9,8 @@
 #include <onnx_schema.pb.h>
 
 #include <set>
+
+#include <fstream>
 
 namespace lamina::io {
 namespace {
@@ -79,17 +82,21 @@ void store(const net::ModelPort& port, onnx::ValueInfoProto& proto) {
     }
 }
 
+void storeMetadata(const std::map<std::string, std::string>& metadata, onnx::ModelProto& proto) {
+    for (const auto& [key, value] : metadata) {
+        auto& entry = *proto.add_metadata_props();
+        entry.set_key(key);
+        entry.set_value(value);
+    }
+}
+
 } // namespace
 
 std::string onnxBytes(const net::Model& model, const std::filesystem::path& file) {
     onnx::ModelProto proto;
     proto.set_ir_version(irVersionFor(model.opset));
     proto.set_producer_name(model.producer.empty() ? "Lamina" : model.producer);
-    for (const auto& [key, value] : model.metadata) {
-        auto& entry = *proto.add_metadata_props();
-        entry.set_key(key);
-        entry.set_value(value);
-    }
+    storeMetadata(model.metadata, proto);
     onnx::GraphProto& graph = *proto.mutable_graph();
     graph.set_name("main");
     for (const net::ModelPort& port : model.inputs)
@@ -119,6 +126,13 @@ std::string onnxBytes(const net::Model& model, const std::filesystem::path& file
 
 void writeOnnx(const net::Model& model, const std::filesystem::path& file) {
     writeFile(file, onnxBytes(model, file));
+}
+
+void appendOnnxMetadata(const std::filesystem::path& file, const std::map<std::string, std::string>& metadata) {
+    onnx::ModelProto proto; // Protobuf merges messages that follow each other.
+    storeMetadata(metadata, proto);
+    if (!(std::ofstream(file, std::ios::binary | std::ios::app) << proto.SerializeAsString()).flush())
+        throw cannotWrite(file, errno);
 }
 
 } // namespace lamina::io

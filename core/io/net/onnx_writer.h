@@ -12,4 +12,7 @@ void writeOnnx(const net::Model& model, const std::filesystem::path& file);
 /// What that would write.
 std::string onnxBytes(const net::Model& model, const std::filesystem::path& file);
 
+/// Adds to a file's metadata, and leaves all else as it is. It must not have these keys. Throws RunError.
+void appendOnnxMetadata(const std::filesystem::path& file, const std::map<std::string, std::string>& metadata);
+
 } // namespace lamina::io

@@ -56,6 +56,16 @@ void readPreprocessing(const Section& top, PlanFile& plan) {
     }
 }
 
+void readNamedInputs(const Section& top, PlanFile& plan) {
+    Names names;
+    if (const toml::table* table = top["inputs"].as_table())
+        for (const auto& [name, file] : *table)
+            names.push_back(name.str());
+    for (const Section& section : top.sections("inputs", "[inputs]", names))
+        for (const std::string_view name : names)
+            plan.namedInputs.emplace(name, section.path(name));
+}
+
 void writeList(Writer& out, std::string_view key, const std::vector<std::string>& texts) {
     std::string lines;
     for (const std::string& text : texts)
@@ -77,7 +87,7 @@ PlanFile readPlan(const std::filesystem::path& file) {
         throw InputError(fmt::format("{} is a tsunami scenario, not a network's plan.", file.string()));
     const Section top(file, table, "a plan",
                       {"format", "model", "model_crc32", "place", "pinned", "memory", "boards", "kernels", "precision",
-                       "batch", "labels", "preprocessing"});
+                       "batch", "labels", "preprocessing", "inputs"});
     top.require({"model"});
     static_cast<void>(top.number("format", 1, planFormat));
     if (top.has("batch") && !top["batch"].is_integer())
@@ -99,6 +109,7 @@ PlanFile readPlan(const std::filesystem::path& file) {
     else
         plan.labelsFile = top.path("labels");
     readPreprocessing(top, plan);
+    readNamedInputs(top, plan);
     return plan;
 }
 
@@ -127,6 +138,10 @@ void writePlan(const std::filesystem::path& file, const PlanFile& plan) {
         using enum PreprocessingField::Kind;
         out.line(key, kind == Word ? io::quoted(text) : kind == Colours ? '[' + text + ']' : text);
     }
+    if (!plan.namedInputs.empty())
+        out.heading("[inputs]");
+    for (const auto& [name, tensor] : plan.namedInputs)
+        out.path(io::quoted(name), tensor);
     saveDocument(file, withCommentsOf(plan.original, out.result()));
 }
 

@@ -23,7 +23,8 @@ struct PlanFile {
     std::optional<std::vector<std::string>> labels;
     std::string preset;
     std::vector<PreprocessingField> preprocessing; ///< Overrides the preset.
-    std::filesystem::path original;                ///< For writing: a plan whose comments it takes over.
+    std::map<std::string, std::filesystem::path> namedInputs;
+    std::filesystem::path original; ///< For writing: a plan whose comments it takes over.
 };
 
 /// False also for a file that cannot be read.

@@ -11,6 +11,7 @@ struct Description {
     std::vector<LayerInfo> layers;
     std::vector<PortInfo> outputs;
     std::string problem; ///< Why the model cannot run, with every missing operator; empty if it can.
+    bool fits = true;    ///< False if a node cannot take the shapes that it is given.
 };
 
 /// The model's layers for inputs of these shapes, one for each of its inputs. An unsupported model is described as

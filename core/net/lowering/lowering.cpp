@@ -71,6 +71,7 @@ public:
             m_result.types.push_back(m_builder.type(value));
         for (const Node& node : m_result.graph.nodes)
             m_result.description.layers[node.layer].macs += macsOf(m_result.graph, node);
+        m_result.description.fits = m_failure.empty();
         m_result.description.problem =
             m_missing.empty() ? m_failure
                               : fmt::format("The model uses what Lamina does not run: {}.", fmt::join(m_missing, ", "));

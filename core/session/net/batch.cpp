@@ -20,14 +20,22 @@ void NetBatch::add(NetItem item) {
     m_items.push_back(std::move(item));
 }
 
+void NetBatch::fail(std::string_view reason) {
+    for (NetItem& item : m_items)
+        if (!std::exchange(item.inputs, {}).empty())
+            item.result.error = item.result.file.string() + ": " + std::string(reason);
+    m_rows = m_size = 0;
+}
+
 bool NetBatch::stackable() const {
     return std::ranges::all_of(lastRead().inputs,
                                [](const Tensor& input) { return input.shape.size() > 1 && input.shape[0] == 1; });
 }
 
 std::size_t NetBatch::fullSize(const NetModel& model, int asked) const {
-    const bool fixed = asked == 1 && lastRead().fromImage && model.inputs[0].shape[0] > 1;
-    return !stackable() ? 1 : fixed ? model.inputs[0].shape[0] : asked;
+    const Shape& declared = model.inputs[lastRead().mainPort].shape;
+    const bool fixed = asked == 1 && lastRead().fromImage && declared[0] > 1;
+    return !stackable() ? 1 : fixed ? declared[0] : asked;
 }
 
 std::vector<Tensor> NetBatch::outline() const {

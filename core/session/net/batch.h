@@ -11,6 +11,8 @@ public:
     /// False if the item's tensors cannot be stacked with those here.
     [[nodiscard]] bool accepts(const NetItem& item) const;
     void add(NetItem item);
+    /// Makes every item that was read one that could not be, for this reason.
+    void fail(std::string_view reason);
 
     [[nodiscard]] const std::vector<NetItem>& items() const { return m_items; }
     /// How many of the items could be read.

@@ -1,7 +1,7 @@
 #include "core/session/net/inputs.h"
 
 #include "core/io/file/files.h"
-#include "core/session/net/items.h"
+#include "core/session/net/ports.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -156,6 +156,11 @@ std::vector<InputFile> listInputs(std::span<const fs::path> paths) {
     return files;
 }
 
+ImageSize imageSizeOf(const fs::path& file) {
+    const io::Image image = firstImage(file);
+    return {image.width, image.height};
+}
+
 Picture thumbnail(const fs::path& file, int side) {
     return inputKind(file) == InputKind::Tensor ? Picture() : io::toPicture(firstImage(file), side);
 }
@@ -163,7 +168,8 @@ Picture thumbnail(const fs::path& file, int side) {
 Tensor inputTensor(const NetModel& model, const fs::path& file, const Preprocessing& preprocessing) {
     if (inputKind(file) == InputKind::Tensor)
         return readTensor(file);
-    return ImageInput(model, preprocessing).toTensor(firstImage(file)).tensor;
+    const ImageInput input(model, {.preprocessing = preprocessing});
+    return std::move(input.make(firstImage(file)).tensors[input.port()]);
 }
 
 Picture previewInput(const NetModel& model, const fs::path& file, const Preprocessing& preprocessing) {

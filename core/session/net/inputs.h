@@ -26,11 +26,14 @@ std::optional<InputKind> inputKind(const std::filesystem::path& file);
 /// missing path or a folder with nothing to run.
 std::vector<InputFile> listInputs(std::span<const std::filesystem::path> paths);
 
+/// Of an image or a video's first sound frame. Throws InputError.
+ImageSize imageSizeOf(const std::filesystem::path& file);
+
 /// An image or a video's first sound frame, shrunk to fit a square of `side` pixels. Empty for a tensor.
 /// Any thread. Throws InputError if the file cannot be read.
 Picture thumbnail(const std::filesystem::path& file, int side);
 
-/// What the model's first input gets from a file (a video's first frame), as a run would make it.
+/// The tensor that a run would make of a file (a video's first frame).
 /// Any thread. Throws InputError.
 Tensor inputTensor(const NetModel& model, const std::filesystem::path& file, const Preprocessing& preprocessing);
 

@@ -1,8 +1,5 @@
 #include "core/session/net/items.h"
 
-#include "core/io/file/files.h"
-#include "core/io/net/npy.h"
-#include "core/io/net/onnx_reader.h"
 #include "kernels/api/error.h"
 #include "kernels/host/host.h"
 
@@ -28,10 +25,6 @@ NetItem loaded(NetItem item, const auto& load) {
 
 } // namespace
 
-Tensor readTensor(const std::filesystem::path& file) {
-    return io::extensionOf(file) == ".npy" ? io::readNpy(file) : io::readOnnxTensor(file);
-}
-
 /// The items of one image or video: one for each frame, damaged or not, or one that says why it has none.
 class ItemReader::Frames {
 public:
@@ -56,8 +49,8 @@ public:
             return Loaded{loaded(std::move(item), [&](NetItem& loading) {
                 if (!image)
                     return;
-                auto [tensor, framing] = input.toTensor(*std::exchange(image, std::nullopt));
-                loading.inputs.push_back(std::move(tensor));
+                auto [tensors, framing] = input.make(*std::exchange(image, std::nullopt));
+                loading.inputs = std::move(tensors);
                 loading.result.framing = framing;
             })};
         });
@@ -100,10 +93,21 @@ ItemReader::ItemReader(const NetModel& model, const NetSettings& settings, Claim
         throw InputError("The model has no inputs.");
     if (m_files.empty())
         throw InputError("There is nothing to run the model on. Add images, a folder, a video or tensors.");
-    if (std::ranges::any_of(m_files, [](const InputFile& input) { return input.kind != InputKind::Tensor; }))
-        m_imageInput.emplace(model, settings.preprocessing);
-    if (m_files.size() % model.inputs.size() != 0)
-        throw InputError(fmt::format("The model takes {} tensors at a time, not {}: {}.", model.inputs.size(),
+    const std::size_t tensors = std::ranges::count(m_files, InputKind::Tensor, &InputFile::kind);
+    if (tensors > 0) {
+        m_named = readNamedInputs(model, settings);
+        m_filesPerItem = filesPerItem(model, settings, true);
+        if (std::ranges::count(m_named, false, &std::optional<Tensor>::has_value) == 0)
+            throw InputError("Every input of the model is given by name, which leaves none for the other files.");
+    }
+    if (tensors > 0 && tensors < m_files.size() && m_filesPerItem > 1)
+        throw InputError(fmt::format("The model does not take one grey or colour image alone, but {}. Give the tensors "
+                                     "that go with the images as --input NAME=FILE.npy.",
+                                     model.describeInputs()));
+    if (tensors < m_files.size())
+        m_imageInput.emplace(model, settings).requireRunnable();
+    if (m_files.size() % m_filesPerItem != 0)
+        throw InputError(fmt::format("The model takes {} tensors at a time, not {}: {}.", m_filesPerItem,
                                      m_files.size(), model.describeInputs()));
     for (std::size_t count = std::clamp<std::size_t>(hostCores().size(), 1, mostWorkers); count > 0; --count)
         try {
@@ -183,15 +187,21 @@ ItemReader::Task ItemReader::nextTask() {
         m_file = 0;
         ++m_lap;
     }
-    const std::size_t index = std::exchange(m_file, m_file + m_model.inputs.size());
+    const std::size_t index = std::exchange(m_file, m_file + m_filesPerItem);
     const InputFile& input = m_files[index];
     NetItem item{.result = NetResult{.file = input.file, .name = input.name},
                  .fromImage = input.kind != InputKind::Tensor,
                  .fileIndex = index,
                  .lap = m_lap,
                  .fraction = static_cast<double>(m_file) / static_cast<double>(m_files.size())};
+    item.mainPort = item.fromImage
+                        ? m_imageInput->port()
+                        : std::ranges::find(m_named, false, &std::optional<Tensor>::has_value) - m_named.begin();
+    item.sizeVaries = item.fromImage && m_imageInput->sizeVaries();
     if (input.kind == InputKind::Tensor)
-        return Task([this, item] { return Loaded{loaded(item, [&](NetItem& loading) { loading.inputs = readTensors(item.fileIndex); })}; });
+        return Task([this, item] {
+            return Loaded{loaded(item, [&](NetItem& loading) { loading.inputs = readTensors(item.fileIndex); })};
+        });
     if (input.kind == InputKind::Video) {
         m_video = std::make_unique<Frames>(*this, std::move(item));
         return m_video->next();
@@ -207,7 +217,11 @@ ItemReader::Task ItemReader::nextTask() {
 std::vector<Tensor> ItemReader::readTensors(std::size_t first) const {
     std::vector<Tensor> tensors;
     for (std::size_t port = 0; port < m_model.inputs.size(); ++port) {
-        const std::filesystem::path& file = m_files[first + port].file;
+        if (m_named[port]) {
+            tensors.push_back(*m_named[port]);
+            continue;
+        }
+        const std::filesystem::path& file = m_files[first++].file;
         requireValuesFit(m_model, port, tensors.emplace_back(readTensor(file)), file.native());
     }
     return tensors;

@@ -19,10 +19,12 @@ struct NetItem {
     std::size_t fileIndex = 0;
     std::size_t lap = 0; ///< How often a repeating run has gone round.
     double fraction = 0; ///< Of the lap that is done with this item.
-};
+    std::size_t mainPort = 0;
+    bool sizeVaries = false; ///< Whether another image may give inputs of other shapes.
 
-/// `.npy` or `.pb`. Throws InputError.
-Tensor readTensor(const std::filesystem::path& file);
+    /// The image, or else the first input that the item's files give.
+    [[nodiscard]] const Tensor& main() const { return inputs[mainPort]; }
+};
 
 /// Decodes a run's inputs ahead of it on threads of its own, holding a bounded number, and hands them out in order.
 class ItemReader {
@@ -55,6 +57,8 @@ private:
     Claim m_claim;
     std::vector<InputFile> m_files;
     std::optional<ImageInput> m_imageInput;
+    std::vector<std::optional<Tensor>> m_named;
+    std::size_t m_filesPerItem = 1;
     std::shared_ptr<Frames> m_pages; ///< Of the image that `next` has reached.
 
     std::mutex m_cursorMutex; ///< Guards the next three. Held while a video frame is decoded, which is serial.

@@ -7,6 +7,7 @@
 #include "core/session/net/sample.h"
 #include "core/session/net/scores.h"
 #include "core/session/net/sharing.h"
+#include "core/session/net/spare_engines.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -109,18 +110,17 @@ private:
         if (batch.rows() > 0) {
             // A short batch is padded only where that saves compiling, or the model allows nothing else.
             const bool fitsEngine = m_engine && batch.rows() <= m_engineBatch && batch.stackable() &&
-                                    batch.lastRead().inputs[0].shape == m_engineItemShape;
-            const Shape& declared = m_model.inputs[0].shape;
+                                    batch.lastRead().main().shape == m_engineItemShape;
+            const Shape& declared = m_model.inputs[batch.lastRead().mainPort].shape;
             const bool fixedByModel = !declared.empty() && std::cmp_equal(declared[0], fullSize(batch));
             batch.padTo(fixedByModel ? fullSize(batch) : fitsEngine ? m_engineBatch : batch.rows());
             if (!m_engine || !m_engine->accepts(batch.outline()))
                 if (const std::vector<Tensor> inputs = batch.stack(); !m_engine || !m_engine->accepts(inputs))
                     compile(batch, inputs);
-            makeRoom();
-            m_engine->pipeline().submit([&](auto places) { batch.stackInto(places); });
-        } else {
-            makeRoom();
         }
+        makeRoom();
+        if (batch.rows() > 0)
+            m_engine->pipeline().submit([&](auto places) { batch.stackInto(places); });
         m_inFlight.push_back(std::move(batch));
     }
 
@@ -129,27 +129,44 @@ private:
             collect();
     }
 
-    void compile(const NetBatch& batch, const std::vector<Tensor>& inputs) {
+    /// An image whose own size is the trouble fails alone.
+    void compile(NetBatch& batch, const std::vector<Tensor>& inputs) {
         drain();
         const Stopwatch compiling;
-        const bool first = !m_engine;
         m_newest.reset();
         m_probedLayer.reset();
+        const net::EngineOptions options{m_settings.placement, m_settings.precision, &m_context, true,
+                                         m_settings.kernels};
         try {
-            m_engine.emplace(
-                m_model.source, inputs,
-                net::EngineOptions{m_settings.placement, m_settings.precision, &m_context, true, m_settings.kernels});
+            m_spares.provide(m_engine, inputs, options);
+            m_engineBatch = batch.size();
+            m_engineItemShape = batch.lastRead().main().shape;
+            m_summary.placement = m_engine->placement();
         } catch (const InputError& error) {
-            if (first)
+            const bool first = m_engineBatch == 0;
+            if (!batch.lastRead().sizeVaries && first)
                 throw;
-            // Earlier inputs ran, so the fault is this one's.
-            throw InputError(fmt::format("{}: {}", batch.lastRead().result.file.string(), error.what()));
+            if (!batch.lastRead().sizeVaries) // Earlier inputs ran, so the fault is this one's.
+                throw InputError(fmt::format("{}: {}", batch.lastRead().result.file.string(), error.what()));
+            if (first)
+                requireSoundSettings(inputs, options);
+            batch.fail(error.what());
+        } catch (const OutOfDeviceMemory& error) {
+            if (!batch.lastRead().sizeVaries)
+                throw;
+            batch.fail(error.what());
         }
-        m_engineBatch = batch.size();
-        m_engineItemShape = batch.lastRead().inputs[0].shape;
-        m_summary.placement = m_engine->placement();
         m_idleSeconds += compiling.seconds();
         report();
+    }
+
+    /// Throws what would stop inputs of any size.
+    void requireSoundSettings(const std::vector<Tensor>& inputs, const net::EngineOptions& options) const {
+        if (!m_model.trials->fit(shapesOf(inputs)))
+            return;
+        const net::Lowered lowered = net::lowerToRun(*m_model.source, inputs);
+        net::requireKernelChoices(options.kernels, lowered);
+        net::loadWhereItFits(options, lowered, [](const Placement&) {});
     }
 
     void drain() {
@@ -190,8 +207,7 @@ private:
     [[nodiscard]] std::vector<NetResult> resultsOf(const NetItem& item, std::span<const Tensor> outputs) const {
         const bool scored = !outputs.empty() && net::isFloat(m_model.source->outputs[0].type);
         const std::size_t classes = scored ? scoresPerRow(outputs[0].shape) : 0;
-        if (classes == 0 || outputs[0].shape[0] != elementCount(item.inputs[0].shape, 0, 1) ||
-            outputs[0].values.empty())
+        if (classes == 0 || outputs[0].shape[0] != elementCount(item.main().shape, 0, 1) || outputs[0].values.empty())
             return {item.result};
         const bool independent =
             !m_model.layers.empty() && m_model.layers.back().op == "Sigmoid" && outputs.size() == 1;
@@ -243,7 +259,7 @@ private:
             return;
         const Stopwatch showing;
         const NetBatch& batch = m_newest->batch;
-        const Tensor& input = batch.lastRead().inputs[0];
+        const Tensor& input = batch.lastRead().main();
         NetFrame frame{m_newest->result, io::toPicture(input, m_settings.preprocessing), layer, {}, m_newest->outputs};
         if (!m_model.layers.empty()) {
             net::Probe probe = m_engine->probe([&](auto places) { batch.stackInto(places); }, layer, shownRow(batch));
@@ -266,12 +282,12 @@ private:
     [[nodiscard]] static net::Row shownRow(const NetBatch& batch) {
         if (batch.size() > 1)
             return {std::int64_t(batch.rows()) - 1, std::int64_t(batch.size())};
-        const Shape& input = batch.lastRead().inputs[0].shape;
+        const Shape& input = batch.lastRead().main().shape;
         return {0, input.size() > 1 ? input[0] : 1};
     }
 
     [[nodiscard]] Tensor featuresOf(const NetBatch& batch, Tensor features) const {
-        const Shape& input = batch.lastRead().inputs[0].shape;
+        const Shape& input = batch.lastRead().main().shape;
         if (const auto [index, count] = shownRow(batch); count > 1 && elementCount(features.shape, 0, 1) == count)
             features = rowOf(features, index); // Where the device has not taken it: an input, or a list of numbers.
         const auto layout = io::imageLayout(input, m_settings.preprocessing.channelAxis);
@@ -292,7 +308,7 @@ private:
         m_summary.items = m_results ? m_results->items() : m_ranHere;
         m_summary.failures = m_results ? m_results->failures() : 0;
         m_summary.itemsPerSecond = static_cast<double>(m_summary.items) / seconds;
-        if (m_batches > 0)
+        if (m_batches > 0 && m_engine)
             m_summary.measured = measuredOver(seconds / double(m_batches));
         m_job.summary.set(m_summary);
         m_context.progress.set(
@@ -313,7 +329,8 @@ private:
     std::unique_ptr<NetSharing> m_sharing; ///< Among several ranks.
     ItemReader m_reader;
     std::optional<NetItem> m_waiting; ///< Read, but it did not fit the last batch.
-    std::optional<net::Engine> m_engine;
+    std::unique_ptr<net::Engine> m_engine;
+    SpareEngines m_spares{m_model};
     std::size_t m_engineBatch = 0;
     Shape m_engineItemShape;
     std::deque<NetBatch> m_inFlight;

@@ -28,6 +28,8 @@ struct NetSettings {
     std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
     std::vector<std::string> boards;              ///< Modelled FPGA boards, as `--board` takes them.
     std::map<std::size_t, std::string> kernels;   ///< By layer, the kernel that it must use.
+    /// Tensor files that go to the model's inputs of these names with every item.
+    std::map<std::string, std::filesystem::path> namedInputs;
 };
 
 struct ClassScore {

@@ -20,14 +20,34 @@ bool isToml(const fs::path& file) {
     return io::extensionOf(file) == ".toml";
 }
 
-NetPlan withOwnSettings(const fs::path& modelFile) {
-    const std::shared_ptr<const NetModel> model = openModel(modelFile);
-    return {model, {.preprocessing = model->preprocessing, .labels = model->labels}};
+using Adjustment = std::function<void(NetSettings&)>;
+
+NetPlan openWith(const fs::path& modelFile, const Adjustment& adjust) {
+    NetPlan plan;
+    plan.model = openModel(modelFile, [&](const NetModel& model) {
+        plan.settings.preprocessing = model.preprocessing;
+        if (adjust)
+            adjust(plan.settings);
+        return plan.settings;
+    });
+    plan.settings.labels = plan.model->labels;
+    plan.warnings = plan.model->warnings;
+    if (!plan.model->preprocessingDoubt.empty() && plan.settings.preprocessing == plan.model->preprocessing)
+        plan.warnings.push_back(plan.model->preprocessingDoubt);
+    return plan;
 }
 
-NetPlan apply(const io::PlanFile& stored) {
-    NetPlan plan = withOwnSettings(stored.model);
-    if (!stored.modelChecksum.empty() && stored.modelChecksum != checksum(io::readFile(stored.model)))
+NetPlan applyPlan(const io::PlanFile& stored, const Adjustment& adjust) {
+    NetPlan plan = openWith(stored.model, [&](NetSettings& settings) {
+        if (!stored.preset.empty())
+            applyPreset(settings.preprocessing, presetNamed(stored.preset));
+        io::setFields(settings.preprocessing, stored.preprocessing);
+        settings.namedInputs = stored.namedInputs;
+        if (adjust)
+            adjust(settings);
+    });
+    plan.statesPreprocessing = !stored.preset.empty() || !stored.preprocessing.empty();
+    if (!stored.modelChecksum.empty() && stored.modelChecksum != checksum(io::readFile(plan.model->file)))
         plan.warnings.push_back(fmt::format("{} has changed since the plan was saved. Check that the placement and "
                                             "preprocessing still suit it.",
                                             stored.model.filename().string()));
@@ -41,10 +61,6 @@ NetPlan apply(const io::PlanFile& stored) {
     settings.kernels = parseKernelPins(stored.kernels, plan.model->layers.size());
     settings.precision = stored.precision;
     settings.batch = stored.batch;
-    if (!stored.preset.empty())
-        settings.preprocessing = presetNamed(stored.preset);
-    for (const io::PreprocessingField& field : stored.preprocessing)
-        io::setField(settings.preprocessing, field.key, field.text);
     if (!stored.labelsFile.empty())
         settings.labels = openLabels(stored.labelsFile, *plan.model);
     if (stored.labels) {
@@ -63,12 +79,12 @@ bool isNetPlan(const fs::path& file) {
     return isToml(file) && io::namesModel(file);
 }
 
-NetPlan openPlan(const fs::path& file) {
+NetPlan openPlan(const fs::path& file, const Adjustment& adjust) {
     if (!isToml(file))
-        return withOwnSettings(file);
+        return openWith(file, adjust);
     const io::PlanFile stored = io::readPlan(file);
     try {
-        return apply(stored);
+        return applyPlan(stored, adjust);
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}: {}", file.string(), error.what()));
     }
@@ -84,7 +100,8 @@ io::PlanFile storedPlan(const NetModel& model, const NetSettings& settings) {
             .precision = settings.precision,
             .batch = settings.batch,
             .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),
-            .preprocessing = io::toFields(settings.preprocessing)};
+            .preprocessing = io::toFields(settings.preprocessing),
+            .namedInputs = settings.namedInputs};
 }
 
 void savePlan(const NetModel& model, const NetSettings& settings, const fs::path& file, const fs::path& original) {

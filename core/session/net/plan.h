@@ -13,13 +13,15 @@ struct NetPlan {
     std::shared_ptr<const NetModel> model;
     NetSettings settings; ///< Its placement, precision, batch, preprocessing and labels. A plan names no inputs.
     std::vector<std::string> warnings;
+    bool statesPreprocessing = false; ///< Whether a plan's file does, and not only the model.
 };
 
 /// True for a TOML file that names a model, as a scenario does not.
 bool isNetPlan(const std::filesystem::path& file);
 
-/// A saved plan, or an ONNX file with its own settings. Throws InputError.
-NetPlan openPlan(const std::filesystem::path& file);
+/// A saved plan, or an ONNX file or a model's folder with its own settings. `adjust` may set the inputs, named inputs
+/// and preprocessing, which the model is then described for. Throws InputError.
+NetPlan openPlan(const std::filesystem::path& file, const std::function<void(NetSettings&)>& adjust = {});
 
 /// Atomic, and with the comments of the plan `original`. The model's path is stored relative to the plan. Throws
 /// InputError unless the name ends in `.toml`, and RunError.

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include <ranges>
+#include <utility>
 
 namespace lamina {
 
@@ -31,6 +32,13 @@ Preprocessing presetNamed(std::string_view name) {
             return preset.preprocessing;
     const auto names = preprocessingPresets() | std::views::transform(&PreprocessingPreset::name);
     throw InputError(fmt::format("There is no preset \"{}\". Choose from {}.", name, fmt::join(names, ", ")));
+}
+
+void applyPreset(Preprocessing& preprocessing, const Preprocessing& preset) {
+    const Preprocessing before = std::exchange(preprocessing, preset);
+    preprocessing.size = before.size;
+    if (!before.size.complete())
+        preprocessing.resize = before.resize;
 }
 
 } // namespace lamina

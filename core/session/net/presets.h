@@ -19,4 +19,7 @@ const std::vector<PreprocessingPreset>& preprocessingPresets();
 /// Throws InputError, listing the names.
 Preprocessing presetNamed(std::string_view name);
 
+/// All but the size is the preset's, since that belongs to the model.
+void applyPreset(Preprocessing& preprocessing, const Preprocessing& preset);
+
 } // namespace lamina

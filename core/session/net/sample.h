@@ -7,6 +7,10 @@ namespace lamina {
 /// Throws InputError if the model cannot run whatever its inputs.
 void checkRunnable(const NetModel& model, const NetSettings& settings);
 
+/// The shapes of the settings' first input that the model can take, or usual ones if they have none. They are of one
+/// item. Throws InputError for a size or a named input that does not suit the model.
+std::vector<Shape> itemShapes(const NetModel& model, const NetSettings& settings);
+
 /// One batch as a run would have it: copies of the settings' first readable input, or seeded random values if they name
 /// no inputs. Throws InputError.
 std::vector<Tensor> sampleInputs(const NetModel& model, const NetSettings& settings);

@@ -1,6 +1,7 @@
 #include "core/session/net/sharing.h"
 
 #include "core/session/net/inputs.h"
+#include "core/session/net/ports.h"
 
 #include <fmt/core.h>
 
@@ -60,7 +61,7 @@ private:
 } // namespace
 
 NetSharing::NetSharing(Cluster& cluster, const NetModel& model, const NetSettings& settings, NetResults* results)
-    : m_cluster(cluster), m_client(cluster), m_chunk(model.inputs.size() * settings.batch) {
+    : m_cluster(cluster), m_client(cluster), m_chunk(filesPerItem(model, settings, true) * settings.batch) {
     std::vector<std::string> names;
     for (const InputFile& input : listInputs(settings.inputs))
         names.push_back(input.name);

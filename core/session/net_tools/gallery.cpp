@@ -2,16 +2,19 @@
 
 #include "core/io/file/download.h"
 #include "core/io/file/files.h"
+#include "core/io/file/output_file.h"
 #include "core/io/file/pending_file.h"
-#include "core/io/image/tensor.h"
 #include "core/io/net/hub_files.h"
+#include "core/io/net/model_folder.h"
 #include "core/io/net/onnx_reader.h"
 #include "core/io/net/onnx_writer.h"
 #include "core/io/net/timm_resnet.h"
+#include "core/session/checksum.h"
+#include "core/session/net_tools/converter.h"
 #include "kernels/api/error.h"
 #include "kernels/host/host.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -49,76 +52,233 @@ std::string repositoryOf(std::string_view typed) {
     return std::string(name);
 }
 
-fs::path cachePath(const std::string& repository) {
-    return cacheFolder() / "models" / (repository + ".onnx");
+/// A path is told from `owner/model` by how it starts.
+bool isLocalModel(std::string_view name) {
+    return (name.starts_with('/') || name.starts_with('.')) && io::holdsModelSettings(name);
 }
 
-/// Nothing if the hub has no such file, or keeps it from this user: it does not say which.
-std::optional<std::string> fetchFile(const std::string& repository, const std::string& file, RunContext& context) {
-    std::string hub = environment("HF_ENDPOINT", "https://huggingface.co");
-    hub.erase(hub.find_last_not_of('/') + 1);
-    const std::string url = fmt::format("{}/{}/resolve/main/{}", hub, repository, file);
-    io::Download answer = io::download(url, environment("HF_TOKEN", ""), [&](double done, double total) {
-        if (total > 1e6)
-            context.progress.set(
-                {fmt::format("{}: {:.0f} of {:.0f} MB", repository, done / 1e6, total / 1e6), done / total});
-        return !context.control.stopRequested();
+/// A folder's is another once its files change.
+std::string cacheName(std::string_view name) {
+    if (!isLocalModel(name))
+        return repositoryOf(name);
+    const fs::path folder = fs::canonical(name);
+    std::set<std::string> versions{folder};
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error))
+        if (entry.is_regular_file(error))
+            versions.insert(fmt::format("{} {} {}", entry.path().string(), entry.file_size(error),
+                                        entry.last_write_time(error).time_since_epoch().count()));
+    return fmt::format(".local/{}-{}", folder.filename().string(), checksum(fmt::to_string(fmt::join(versions, "\n"))));
+}
+
+fs::path cachePath(const std::string& name) {
+    return cacheFolder() / "models" / name / (fs::path(name).filename() += ".onnx");
+}
+
+/// The name must stay below the folder, since a repository chooses it.
+fs::path placeFor(const fs::path& folder, const fs::path& name) {
+    if (name.empty() || name.is_absolute() || std::ranges::count(name, "..") > 0)
+        throw InputError(fmt::format("It names a file outside its folder: {}.", name.string()));
+    io::makeFolder((folder / name).parent_path());
+    return folder / name;
+}
+
+void copyFile(const fs::path& from, const fs::path& to) {
+    io::writeAtomically(to, [&](const fs::path& partial) {
+        if (std::error_code error; !fs::copy_file(from, partial, fs::copy_options::overwrite_existing, error))
+            throw RunError(fmt::format("Cannot write {}: {}.", to.string(), error.message()));
+        fs::permissions(partial, fs::perms::owner_write, fs::perm_options::add);
     });
-    if (context.control.stopRequested())
-        throw Stopped();
-    if (answer.status == 401 || answer.status == 403 || answer.status == 404)
-        return std::nullopt;
-    if (answer.status != 200)
-        throw RunError(fmt::format("Cannot download {}: the server answered with status {}.", url, answer.status));
-    return std::move(answer.body);
 }
 
-net::Model fetchGraph(const std::string& repository, const io::HubConfig& config, bool configured,
-                      RunContext& context) {
-    const std::string ownName = fs::path(repository).filename();
-    for (const std::string& file : {std::string("onnx/model.onnx"), std::string("model.onnx"), ownName + ".onnx"})
-        if (const auto content = fetchFile(repository, file, context))
-            return io::parseOnnx(*content, file);
-    if (io::isPlainResNet(config.timmArchitecture))
-        if (const auto content = fetchFile(repository, "model.safetensors", context))
-            return io::buildTimmResNet(io::parseSafetensors(*content));
-    throw InputError(configured
-                         ? "It has no ONNX file, and is not a plain timm ResNet with safetensors weights."
-                         : "The hub has no such model, or it is not open to you. Check the name, or set HF_TOKEN.");
+/// The files of its external weights, by their paths from its folder.
+std::set<fs::path> weightsOf(const fs::path& model) {
+    std::set<fs::path> names;
+    for (const fs::path& file : io::onnxDataFiles(model))
+        names.insert(file.lexically_normal().lexically_relative(model.parent_path().lexically_normal()));
+    return names;
 }
 
-/// Exports often leave the image's size open, though the weights were trained for one.
-void fixImageSize(net::ModelPort& input, const io::HubConfig& config) {
-    std::optional<io::ImageLayout> layout = io::imageLayout(input.shape, ChannelAxis::Detect);
-    if (!layout || layout->height >= 0 || layout->width >= 0 || config.height <= 0 || config.width <= 0)
-        return;
-    layout->height = config.height;
-    layout->width = config.width;
-    input.shape = layout->shape(input.shape[0]);
-}
+/// Gathers a model in a folder that is removed unless it is committed.
+class Fetch {
+public:
+    Fetch(const std::string& name, const fs::path& target, RunContext& context)
+        : m_local(isLocalModel(name)), m_name(m_local ? fs::canonical(name).string() : repositoryOf(name)),
+          m_target(target), m_context(context), m_work(io::partialName(target.parent_path() += ".download")),
+          m_folder(m_work / "model"), m_model(m_folder / target.filename()) {
+        io::makeFolder(m_folder);
+    }
+    Fetch(const Fetch&) = delete;
 
-net::Model fetchModel(const std::string& repository, RunContext& context) try {
-    const std::optional<std::string> configText = fetchFile(repository, "config.json", context);
-    io::HubConfig config = io::parseHubConfig(configText.value_or(""),
-                                              fetchFile(repository, "preprocessor_config.json", context).value_or(""));
-    net::Model model = fetchGraph(repository, config, configText.has_value(), context);
-    if (config.notes.labels.empty() && config.classes == imageNetClasses)
-        config.notes.labels =
-            io::parseHubConfig(fetchFile(imageNetLabelsRepository, "config.json", context).value_or(""), "")
-                .notes.labels;
-    if (config.notes.labels.empty())
-        context.warnings.push(fmt::format("No class names were found for {}.", repository));
-    if (config.notes.preprocessing == Preprocessing())
-        context.warnings.push(fmt::format("{} does not say how to prepare its images. See its page.", repository));
-    if (model.inputs.size() == 1)
-        fixImageSize(model.inputs[0], config);
-    std::map<std::string, std::string> notes{{"lamina.source", repository}};
-    io::storeNotes(config.notes, notes);
-    model.metadata.merge(notes);
-    return model;
-} catch (const InputError& error) {
-    throw InputError(fmt::format("Cannot fetch {}. {}", repository, error.what()));
-}
+    ~Fetch() {
+        std::error_code ignored;
+        fs::remove_all(m_work, ignored);
+    }
+
+    void run(bool convert, std::atomic<bool>& needsConversion) try {
+        m_context.progress.set({"Looking for " + m_name});
+        const bool configured = get("config.json", m_folder);
+        const io::HubConfig config = io::parseHubConfig(configured ? io::readFile(m_folder / "config.json") : "");
+        if (!get("preprocessor_config.json", m_folder))
+            get("processor_config.json", m_folder);
+        if (!getOnnx() && !buildResNet(config)) {
+            if (!configured)
+                throw InputError(
+                    "The hub has no such model, or it is not open to you. Check the name, or set HF_TOKEN.");
+            needsConversion = !convert;
+            if (!convert)
+                throw InputError("It has no ONNX file. Add --convert to export one, with Python.");
+            exportOnnx();
+        }
+        m_context.progress.set({"Storing " + m_name});
+        addNotes(config);
+        commit();
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("Cannot fetch {}. {}", m_name, error.what()));
+    }
+
+private:
+    /// False if the hub has no such thing, or keeps it from this user: it does not say which.
+    bool download(const std::string& path, const fs::path& file) const {
+        std::string hub = environment("HF_ENDPOINT", "https://huggingface.co");
+        hub.erase(hub.find_last_not_of('/') + 1);
+        const std::string url = hub + '/' + io::urlPath(path);
+        const long status = io::download(url, environment("HF_TOKEN", ""), file, [&](double done, double total) {
+            if (total > 1e6)
+                m_context.progress.set(
+                    {fmt::format("{}: {:.0f} of {:.0f} MB", m_name, done / 1e6, total / 1e6), done / total});
+            return !m_context.control.stopRequested();
+        });
+        if (m_context.control.stopRequested())
+            throw Stopped();
+        if (status != 200 && status != 401 && status != 403 && status != 404)
+            throw RunError(fmt::format("Cannot download {}: the server answered with status {}.", url, status));
+        return status == 200;
+    }
+
+    bool getAs(const std::string& name, const fs::path& file) const {
+        if (!m_local)
+            return download(fmt::format("{}/resolve/main/{}", m_name, name), file);
+        if (std::error_code error; !fs::is_regular_file(fs::path(m_name) / name, error))
+            return false;
+        copyFile(fs::path(m_name) / name, file);
+        return true;
+    }
+
+    bool get(const std::string& name, const fs::path& folder) const { return getAs(name, placeFor(folder, name)); }
+
+    void require(const std::string& name, const fs::path& file) const {
+        if (!getAs(name, file))
+            throw InputError(fmt::format("Its file {} is missing.", name));
+    }
+
+    /// The usual names come first, since a mirror may have no lists.
+    bool getOnnx() const {
+        std::string found;
+        for (const std::string& name :
+             {std::string("onnx/model.onnx"), std::string("model.onnx"), m_model.filename().string()})
+            if (found.empty() && getAs(name, m_model))
+                found = name;
+        if (const fs::path list = m_work / "list.json";
+            found.empty() && (m_local || download("api/models/" + m_name, list))) {
+            found = io::chooseOnnx(m_local ? io::onnxFilesIn(m_name) : io::parseHubListing(io::readFile(list)),
+                                   fs::path(m_name).filename())
+                        .value_or("");
+            if (!found.empty())
+                require(found, m_model);
+        }
+        if (found.empty())
+            return false;
+        for (const fs::path& name : weightsOf(m_model))
+            require(fs::path(found).parent_path() / name, placeFor(m_folder, name));
+        return true;
+    }
+
+    bool buildResNet(const io::HubConfig& config) const {
+        if (!io::isPlainResNet(config.timmArchitecture) || !get("model.safetensors", m_work))
+            return false;
+        io::writeOnnx(io::buildTimmResNet(io::parseSafetensors(io::readFile(m_work / "model.safetensors"))), m_model);
+        return true;
+    }
+
+    /// Nothing else of the repository comes here, so none of its code can run.
+    void getWeights(const fs::path& folder) const {
+        for (const std::string name : {"model.safetensors", "pytorch_model.bin"}) {
+            if (get(name, folder))
+                return;
+            if (!get(name + ".index.json", folder))
+                continue;
+            for (const std::string& part : io::parseHubListing(io::readFile(folder / (name + ".index.json")))) {
+                if (io::extensionOf(part) != io::extensionOf(name))
+                    throw InputError(fmt::format("It lists {} among its weights.", part));
+                require(part, placeFor(folder, part));
+            }
+            return;
+        }
+        throw InputError("It has neither an ONNX file nor PyTorch's weights.");
+    }
+
+    void exportOnnx() const {
+        const fs::path source = m_work / "source";
+        const fs::path out = m_work / "exported";
+        fs::copy(m_folder, source);
+        getWeights(source);
+        io::makeFolder(out);
+        if (!convertModel(source, out, m_context))
+            throw Stopped();
+        const std::vector<std::string> files = io::onnxFilesIn(out);
+        const std::optional<std::string> made = io::chooseOnnx(files, "model");
+        if (!made)
+            throw InputError("The exporter made no ONNX file.");
+        if (files.size() > 1)
+            m_context.warnings.push(fmt::format("{} has several parts. Only {} is kept.", m_name, *made));
+        for (const fs::path& name : weightsOf(out / *made))
+            fs::rename(out / name, placeFor(m_folder, name));
+        fs::rename(out / *made, m_model);
+    }
+
+    /// In the file itself, so that a copy of it has them.
+    void addNotes(const io::HubConfig& config) const {
+        const net::Model model = io::readOnnx(m_model);
+        io::OwnSettings own = io::readOwnSettings(m_model, model);
+        std::vector<std::string>& labels = own.notes.labels = config.labels;
+        if (const fs::path file = m_work / "labels.json";
+            labels.empty() && config.classes == imageNetClasses && !m_local &&
+            download(fmt::format("{}/resolve/main/config.json", imageNetLabelsRepository), file))
+            labels = io::parseHubConfig(io::readFile(file)).labels;
+        if (labels.empty() && config.classes > 0)
+            m_context.warnings.push(fmt::format("No class names were found for {}.", m_name));
+        if (own.origin.empty())
+            own.warnings.push_back(fmt::format("{} does not say how to prepare its images. See its page.", m_name));
+        if (!own.notes.doubt.empty())
+            own.warnings.push_back(own.notes.doubt);
+        for (std::string& warning : own.warnings)
+            m_context.warnings.push(std::move(warning));
+        std::map<std::string, std::string> notes{{"lamina.source", m_name}};
+        io::storeNotes(own.notes, notes, !own.origin.empty());
+        std::erase_if(notes, [&](const auto& note) { return model.metadata.contains(note.first); });
+        io::appendOnnxMetadata(m_model, notes);
+    }
+
+    /// Another program may have fetched it meanwhile, or the user may have deleted just the ONNX file.
+    void commit() const {
+        const fs::path folder = m_target.parent_path();
+        std::error_code error;
+        if (!fs::exists(m_target, error))
+            fs::rename(folder, m_work / "old", error);
+        fs::rename(m_folder, folder, error);
+        if (std::error_code ignored; error && !fs::exists(m_target, ignored))
+            throw RunError(fmt::format("Cannot write {}: {}.", folder.string(), error.message()));
+    }
+
+    bool m_local;
+    std::string m_name;
+    fs::path m_target;
+    RunContext& m_context;
+    fs::path m_work;
+    fs::path m_folder;
+    fs::path m_model;
+};
 
 } // namespace
 
@@ -130,24 +290,37 @@ const std::vector<GalleryEntry>& galleryModels() {
 }
 
 std::optional<fs::path> cachedModel(std::string_view name) {
-    const fs::path file = cachePath(repositoryOf(name));
+    const fs::path file = cachePath(cacheName(name));
     std::error_code error;
-    return fs::exists(file, error) ? std::optional(file) : std::nullopt;
+    // Lamina used to keep a model as one file, and plans name it there.
+    for (const fs::path& place : {file, fs::path(file.parent_path() += ".onnx")})
+        if (fs::is_regular_file(place, error))
+            return place;
+    return std::nullopt;
+}
+
+void copyModel(const fs::path& cached, const fs::path& file) {
+    const fs::path folder = fs::absolute(file).parent_path();
+    const std::set<fs::path> weights = weightsOf(cached);
+    for (const fs::path& name : weights)
+        io::requireOwnOrAbsent(folder / name, [&](const fs::path& other) {
+            return io::readFile(other) == io::readFile(cached.parent_path() / name);
+        });
+    for (const fs::path& name : weights)
+        copyFile(cached.parent_path() / name, placeFor(folder, name));
+    copyFile(cached, file);
 }
 
 void FetchJob::run(RunContext& context) try {
-    const std::string repository = repositoryOf(m_name);
-    const fs::path target = cachePath(repository);
-    if (!cachedModel(repository)) {
-        io::makeFolder(target.parent_path());
-        io::requireWritable(target);
-        io::removeAbandoned(target.parent_path());
-        context.progress.set({"Looking for " + repository});
-        const net::Model model = fetchModel(repository, context);
-        context.progress.set({"Storing " + repository});
-        io::writeOnnx(model, target);
+    std::optional<fs::path> model = cachedModel(m_name);
+    if (!model) {
+        model = cachePath(cacheName(m_name));
+        const fs::path owner = model->parent_path().parent_path();
+        io::makeFolder(owner);
+        io::removeAbandoned(owner);
+        Fetch(m_name, *model, context).run(m_convert, needsConversion);
     }
-    file.set(target);
+    file.set(*model);
 } catch (const Stopped&) { // The control says so already.
 }
 

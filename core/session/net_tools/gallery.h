@@ -2,6 +2,7 @@
 
 #include "core/run/job.h"
 
+#include <atomic>
 #include <filesystem>
 #include <optional>
 
@@ -14,25 +15,33 @@ struct GalleryEntry {
     int megabytes = 0;
 };
 
-/// The models to suggest. Any other repository with an ONNX classifier or a timm ResNet can be fetched by name too.
+/// The models to suggest. Any other repository can be fetched by name too.
 const std::vector<GalleryEntry>& galleryModels();
 
 /// The model's ONNX file, if it has been fetched. Throws InputError for a name that no repository can have.
 std::optional<std::filesystem::path> cachedModel(std::string_view name);
 
-/// Downloads a classifier, unless it is in the cache, and stores it there as ONNX with its preprocessing and labels.
-/// The hub is `HF_ENDPOINT` if that is set, and `HF_TOKEN` opens private repositories. Stopping leaves nothing behind.
+/// Downloads a model, unless it is in the cache, and stores it there as ONNX, with its settings beside it and in its
+/// metadata. The hub is `HF_ENDPOINT` if that is set, and `HF_TOKEN` opens private repositories. Stopping leaves
+/// nothing behind.
 class FetchJob final : public Job {
 public:
-    /// `name` is `owner/model`, the address of its page, or a suggested model's short name, such as `resnet50`.
-    explicit FetchJob(std::string name) : m_name(std::move(name)) {}
+    /// `name` is `owner/model`, the address of its page, a suggested model's short name, such as `resnet50`, or the
+    /// path of a folder to convert. With `convert`, one that has no ONNX file is exported.
+    explicit FetchJob(std::string name, bool convert = false) : m_name(std::move(name)), m_convert(convert) {}
 
     void run(RunContext& context) override;
 
-    Latest<std::filesystem::path> file; ///< For `openModel`, once the run has finished.
+    Latest<std::filesystem::path> file;        ///< For `openModel`, once the run has finished.
+    std::atomic<bool> needsConversion = false; ///< Whether it failed only for want of `convert`.
 
 private:
     std::string m_name;
+    bool m_convert;
 };
+
+/// Saves a fetched model as `file`, with any external weights beside it. Throws InputError rather than replace other
+/// weights, and RunError.
+void copyModel(const std::filesystem::path& cached, const std::filesystem::path& file);
 
 } // namespace lamina

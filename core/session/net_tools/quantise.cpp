@@ -32,7 +32,7 @@ void QuantiseJob::run(RunContext& context) try {
     if (!quantiser)
         throw InputError("None of the inputs could be read.");
     net::Model model = quantiser->finish();
-    io::storeNotes({m_settings.preprocessing, m_settings.labels}, model.metadata);
+    io::storeNotes({m_settings.preprocessing, m_settings.labels, m_model->notes}, model.metadata);
     io::writeOnnx(model, m_file);
     layersQuantised = quantiser->layerCount();
 } catch (const net::Cancelled&) { // The control says so already.

@@ -1,6 +1,7 @@
 #include "ui/net/inspect/item_viewer.h"
 
 #include "core/session/net/boards.h"
+#include "core/session/net/ports.h"
 #include "ui/net/workspace.h"
 
 namespace lamina::ui {
@@ -104,7 +105,7 @@ NetSettings ItemViewer::itemSettings() const {
     if (m_row < 0)
         return settings;
     // A model with several inputs takes that many tensors in a row.
-    const std::size_t group = std::max<std::size_t>(m_workspace.model()->inputs.size(), 1);
+    const std::size_t group = filesPerItem(*m_workspace.model(), settings, files[m_row].kind == InputKind::Tensor);
     const std::size_t first = static_cast<std::size_t>(m_row) / group * group;
     for (std::size_t index = first; index < std::min(first + group, files.size()); ++index)
         settings.inputs.push_back(files[index].file);

@@ -5,7 +5,7 @@
 #include <QScrollArea>
 
 class QComboBox;
-
+class QFormLayout;
 class QLabel;
 class QLineEdit;
 
@@ -30,7 +30,13 @@ private:
     QLayout* addTriple(const QString& name, std::array<float, 3> Preprocessing::* member);
     template <class Value>
     QComboBox* addChoice(const QString& name, const QStringList& items, Value Preprocessing::* member);
+    /// For a key of a plan's preprocessing, in its spelling.
+    QLineEdit* addText(const QString& key, const QString& toolTip);
+    /// As a flag would. A text that cannot be used is a message.
+    void set(const QString& key, const QString& text);
     QLayout* createLabelsRow();
+    QLayout* createTensorRow(const std::string& input);
+    void listOtherInputs();
     void applyField(const Field& field);
     void applyPreset(int index);
     void refresh();
@@ -41,6 +47,9 @@ private:
     QLineEdit* m_crop = nullptr;
     QLabel* m_input;
     QLabel* m_labels;
+    std::vector<QLineEdit*> m_texts;
+    QFormLayout* m_otherInputs;
+    QStringList m_listedInputs; ///< What its rows say.
 };
 
 } // namespace lamina::ui

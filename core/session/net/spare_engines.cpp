@@ -1,0 +1,69 @@
+#include "core/session/net/spare_engines.h"
+
+#include "core/device/devices.h"
+#include "kernels/host/free_memory.h"
+
+#include <algorithm>
+
+namespace lamina {
+namespace {
+
+constexpr std::size_t mostSpares = 8;
+constexpr double mostSpareBytes = 2.0 * (1 << 30);
+/// About what the maps of a vision model take at once, as a multiple of its input.
+constexpr double mapsPerInput = 32;
+
+/// Little enough that no device is crowded.
+double spareRoom(const Placement& placement) {
+    double room = std::min(mostSpareBytes, static_cast<double>(hostMemoryRoom().freeBytes) / 4);
+    std::set<std::string> ids;
+    for (const Assignment& assignment : placement)
+        ids.insert(assignment.devices.begin(), assignment.devices.end());
+    for (const std::string& id : ids)
+        if (const std::uint64_t bytes = requireDevice(id).info().memoryBytes; bytes > 0)
+            room = std::min(room, static_cast<double>(bytes) / 8);
+    return room;
+}
+
+} // namespace
+
+SpareEngines::SpareEngines(const NetModel& model) : m_model(model.source) {
+    for (const LayerInfo& layer : model.layers)
+        m_weightBytes += 2.0 * sizeof(float) * static_cast<double>(layer.parameters); // Folded, and packed.
+}
+
+void SpareEngines::exchange(std::unique_ptr<net::Engine>& engine, std::span<const Tensor> inputs) {
+    Spare last{std::move(engine), std::exchange(m_bytesInUse, m_weightBytes)};
+    for (const Tensor& input : inputs)
+        m_bytesInUse += mapsPerInput * sizeof(float) * static_cast<double>(elementCount(input.shape));
+    const auto fitting =
+        std::ranges::find_if(m_spares, [&](const Spare& spare) { return spare.engine->accepts(inputs); });
+    engine = fitting == m_spares.end() ? nullptr : std::move(fitting->engine);
+    if (engine)
+        m_spares.erase(fitting);
+    if (!last.engine)
+        return;
+    double room = spareRoom(last.engine->placement());
+    m_spares.push_front(std::move(last));
+    std::size_t count = 0;
+    m_spares.remove_if([&](const Spare& spare) {
+        const bool kept = spare.bytes <= room && ++count <= mostSpares;
+        room -= kept ? spare.bytes : 0;
+        return !kept;
+    });
+}
+
+void SpareEngines::provide(std::unique_ptr<net::Engine>& engine, std::span<const Tensor> inputs,
+                           const net::EngineOptions& options) {
+    exchange(engine, inputs);
+    while (!engine) {
+        try {
+            engine = std::make_unique<net::Engine>(m_model, inputs, options);
+        } catch (const std::runtime_error&) { // They may have the memory that it lacks.
+            if (std::exchange(m_spares, {}).empty())
+                throw;
+        }
+    }
+}
+
+} // namespace lamina
