@@ -12,7 +12,7 @@ namespace lamina::io {
 /// - `crops_below`: it crops to the shortest edge if that is less than this, and else stretches to it.
 /// - `divisor_step`, `multiple`: how `size_divisor` is reached, and one that cannot be set.
 /// - `pads`: `corner` for the right and below, or `centre`.
-/// - `rounds`: a limited side is rounded to the nearest, as DETR's is.
+/// - `rounds`: margins and limited sides are rounded to the nearest, and not down.
 /// - `interpolation`: in place of `resample`.
 struct ProcessorClass {
     std::string_view names;      ///< Without `ImageProcessor`, with spaces between.
@@ -21,7 +21,7 @@ struct ProcessorClass {
     std::string_view defaults;
 };
 
-inline constexpr std::array<ProcessorClass, 29> processorClasses{{
+inline constexpr auto processorClasses = std::to_array<ProcessorClass>({
     {"ViT LayoutLMv3", "vit vit_mae vit_msn swin swinv2 swiftformer dinat nat ijepa clipseg mgp-str layoutlmv3", "",
      R"({"do_resize": true, "size": 224, "int_size": "square", "resample": 2, "do_rescale": true,
          "rescale_factor": 0.00392156862745098, "do_normalize": true, "image_mean": 0.5, "image_std": 0.5})"},
@@ -45,6 +45,7 @@ inline constexpr std::array<ProcessorClass, 29> processorClasses{{
      R"({"size": 224, "crop_size": 256, "do_flip_channel_order": true, "do_normalize": null})"},
     {"ConvNext", "convnext convnextv2 resnet regnet cvt van", "ViT",
      R"({"size": 384, "int_size": "shortest_edge", "crop_pct": 0.875, "quirks": {"crops_below": 384}})"},
+    {"ConvNextFast", "", "ConvNext", R"({"quirks": {"rounds": true}})"},
     {"TextNet", "textnet", "Pvt",
      R"({"size": 640, "int_size": "shortest_edge", "do_center_crop": false, "crop_size": 224, "size_divisor": 32,
          "quirks": {"divisor_step": "up"}})"},
@@ -77,6 +78,6 @@ inline constexpr std::array<ProcessorClass, 29> processorClasses{{
     {"Unknown", "", "ViT",
      R"({"size": 0, "image_mean": 0, "image_std": 1, "do_center_crop": false, "crop_size": 0,
          "do_flip_channel_order": false})"},
-}};
+});
 
 } // namespace lamina::io

@@ -205,10 +205,8 @@ Recipe transformersRecipe(std::string_view text, std::string_view modelType) try
     ProcessorJson stated = ProcessorJson::parse(text);
     if (stated.contains("image_processor") && stated["image_processor"].is_object()) // A `processor_config.json`.
         stated = ProcessorJson(stated["image_processor"]);
-    for (const auto& [old, present] :
-         {std::pair("feature_extractor_type", "image_processor_type"), std::pair("size_divisibility", "size_divisor")})
-        if (stated.contains(old) && stated[present].is_null())
-            stated[present] = stated[old];
+    if (stated["image_processor_type"].is_null())
+        stated["image_processor_type"] = stated.value("feature_extractor_type", ProcessorJson());
     const std::string name =
         stated["image_processor_type"].is_null() ? "" : stated["image_processor_type"].get<std::string>();
     const ProcessorClass* known = name.empty() ? classWith(&ProcessorClass::modelTypes, modelType) : classNamed(name);

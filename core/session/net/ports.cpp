@@ -175,6 +175,14 @@ void ImageInput::requireRunnable() const {
                                          "tensor with --input {}=FILE.npy, or give it .npy or .pb tensors for all.",
                                          m_model.describeInputs(), input.name));
     const Preprocessing& preprocessing = m_preprocessing;
+    if (const ImageSize size = statedExtents(m_port.layout, preprocessing);
+        size.complete() && !m_port.layout.size().complete() && !m_model.trials->fit(shapesAt(size))) {
+        const SizeSearch search(*m_model.trials, m_port.layout.size(), [this](ImageSize at) { return shapesAt(at); });
+        if (const ImageSize other = search.choose(size).size; other != size)
+            throw InputError(fmt::format("The model cannot take a size of {}, but it can take {}. {}",
+                                         io::sizeText(size), io::sizeText(other),
+                                         m_model.trials->describe(shapesAt(size)).problem));
+    }
     const std::optional<IntegerType> type = integerType(m_model, port());
     if (!type)
         return;

@@ -55,7 +55,8 @@ public:
     /// Throws InputError if the model takes no image, or not at the size that is set. The model must outlive it.
     ImageInput(const NetModel& model, const NetSettings& settings);
 
-    /// Throws InputError if an input has no tensor, or the preprocessing gives values that the model does not take.
+    /// Throws InputError if an input has no tensor, or the preprocessing gives a size or values that the model does not
+    /// take.
     void requireRunnable() const;
 
     [[nodiscard]] std::size_t port() const { return m_port.index; }

@@ -124,7 +124,7 @@ SizeSearch::Choice SizeSearch::choose(ImageSize wanted) const {
         if (std::max(size.width, size.height) > 8 * largestTriedSide)
             break;
     }
-    return {base};
+    return {wanted};
 }
 
 } // namespace lamina
