@@ -1,7 +1,5 @@
 #include "core/io/image/resample.h"
 
-#include "core/io/image/formats/samples.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -13,7 +11,29 @@ namespace {
 /// The source pixels that make one result pixel.
 struct Taps {
     std::size_t first = 0;
-    std::vector<float> weights;
+    std::vector<double> weights;
+};
+
+/// The same, to compute with. For bytes they are in Pillow's fixed point, so that every pixel is rounded as there.
+template <class Pixel> struct Weights {
+    static constexpr bool whole = std::is_integral_v<Pixel>;
+    static constexpr int bits = 22;
+    using Sum = std::conditional_t<whole, std::int32_t, float>;
+    static constexpr Sum start = whole ? 1 << (bits - 1) : 0;
+
+    explicit Weights(const Taps& taps) : first(taps.first) {
+        for (const double weight : taps.weights)
+            values.push_back(static_cast<Sum>(whole ? std::round(weight * (1 << bits)) : weight));
+    }
+
+    static Pixel toPixel(Sum sum) {
+        if constexpr (whole)
+            sum = std::clamp(sum >> bits, 0, 255);
+        return static_cast<Pixel>(sum);
+    }
+
+    std::size_t first;
+    std::vector<Sum> values;
 };
 
 /// A triangle, Lanczos's three lobes, or Keys's cubic with a = -1/2.
@@ -44,9 +64,8 @@ std::vector<Taps> openCvTaps(int extent, Cut cut) {
     std::vector<Taps> all;
     for (int pixel = cut.first; pixel < cut.first + cut.count; ++pixel) {
         const double centre = std::clamp((pixel + 0.5) * step - 0.5, 0.0, extent - 1.0);
-        const auto share = static_cast<float>(centre - std::floor(centre));
-        all.push_back(
-            {static_cast<std::size_t>(centre), share > 0 ? std::vector{1 - share, share} : std::vector{1.0f}});
+        const double share = static_cast<float>(centre - std::floor(centre));
+        all.push_back({static_cast<std::size_t>(centre), share > 0 ? std::vector{1 - share, share} : std::vector{1.0}});
     }
     return all;
 }
@@ -70,26 +89,27 @@ std::vector<Taps> tapsFor(int extent, Cut cut, Interpolation interpolation) {
         const long end = std::min<long>(std::lround(centre + reach), extent);
         Taps& taps = all.emplace_back(Taps{static_cast<std::size_t>(first)});
         for (long source = first; source < end; ++source)
-            taps.weights.push_back(static_cast<float>(filterAt((source + 0.5 - centre) / stretch, interpolation)));
-        const float sum = std::reduce(taps.weights.begin(), taps.weights.end());
-        for (float& weight : taps.weights)
+            taps.weights.push_back(filterAt((source + 0.5 - centre) / stretch, interpolation));
+        const double sum = std::accumulate(taps.weights.begin(), taps.weights.end(), 0.0);
+        for (double& weight : taps.weights)
             weight /= sum;
     }
     return all;
 }
 
 template <std::size_t Channels, class Pixel>
-void filterRow(const Pixel* source, const std::vector<Taps>& columns, Pixel* result) {
-    for (const Taps& taps : columns) {
-        std::array<float, Channels> sums{};
-        const Pixel* pixel = source + taps.first * Channels;
-        for (const float weight : taps.weights) {
+void filterRow(const Pixel* source, const std::vector<Weights<Pixel>>& columns, Pixel* result) {
+    for (const Weights<Pixel>& weights : columns) {
+        std::array<typename Weights<Pixel>::Sum, Channels> sums{};
+        sums.fill(weights.start);
+        const Pixel* pixel = source + weights.first * Channels;
+        for (const auto weight : weights.values) {
 #pragma GCC unroll 3
-            for (float& sum : sums)
+            for (auto& sum : sums)
                 sum += weight * *pixel++;
         }
-        for (const float sum : sums)
-            *result++ = toSample<Pixel>(sum);
+        for (const auto sum : sums)
+            *result++ = weights.toPixel(sum);
     }
 }
 
@@ -99,23 +119,25 @@ std::vector<Pixel> filter(const Image& image, const std::vector<Pixel>& pixels, 
     const std::size_t top = rows.front().first;
     const std::size_t bottom = rows.back().first + rows.back().weights.size();
     const std::size_t length = columns.size() * image.channels;
+    const std::vector<Weights<Pixel>> across(columns.begin(), columns.end());
     std::vector<Pixel> narrowed((bottom - top) * length);
     for (std::size_t y = top; y < bottom; ++y)
         (image.channels == 1 ? filterRow<1, Pixel> : filterRow<3, Pixel>)(&pixels[y * image.width * image.channels],
-                                                                          columns, &narrowed[(y - top) * length]);
+                                                                          across, &narrowed[(y - top) * length]);
     std::vector<Pixel> result(rows.size() * length);
-    std::vector<float> sums(length);
+    std::vector<typename Weights<Pixel>::Sum> sums(length);
     Pixel* target = result.data();
     for (const Taps& taps : rows) {
-        std::ranges::fill(sums, 0.0f);
+        const Weights<Pixel> down(taps);
+        std::ranges::fill(sums, down.start);
         const Pixel* source = &narrowed[(taps.first - top) * length];
-        for (const float weight : taps.weights) {
+        for (const auto weight : down.values) {
 #pragma omp simd
             for (std::size_t i = 0; i < length; ++i)
                 sums[i] += weight * source[i];
             source += length;
         }
-        target = std::ranges::transform(sums, target, [](float sum) { return toSample<Pixel>(sum); }).out;
+        target = std::ranges::transform(sums, target, [](auto sum) { return Weights<Pixel>::toPixel(sum); }).out;
     }
     return result;
 }

@@ -1,6 +1,7 @@
 // The shared library, through its public header.
 #include "core/api/lamina.h"
 #include "core/io/net/npy.h"
+#include "core/io/net/onnx_writer.h"
 #include "core/session/net/inputs.h"
 #include "core/session/samples.h"
 #include "tests/support/scratch.h"
@@ -82,6 +83,25 @@ private slots:
         network.setPreset("raw");
         network.runFiles({fashion("images/18-bag.png")}, path("raw"));
         QVERIFY(io::readNpy(path("raw/output_0.npy")).values != expected);
+    }
+
+    void setsTheSizeAndNamedInputs() {
+        io::makeFolder(path("folder"));
+        io::writeOnnx({.opset = 13,
+                       .inputs = {{.name = "x", .shape = {1, 1, -1, -1}}, {.name = "gain", .shape = {1}}},
+                       .outputs = {{.name = "y", .hasShape = false}},
+                       .nodes = {{"y", "Mul", {"x", "gain"}, {"y"}}}},
+                      path("folder/model.onnx"));
+        io::writeNpy(Tensor{{1}, {0}}, path("gain.npy"));
+        api::Network network(path("folder"));
+        VERIFY_CONTAINS(refusalOf([&] { network.setInput("other", path("gain.npy")); }), "no input");
+        VERIFY_CONTAINS(refusalOf([&] { network.setSize(-1, 2); }), "as size");
+        network.setInput("gain", path("gain.npy"));
+        network.setSize(3, 2);
+        network.runFiles({fashion("images/18-bag.png")}, path("sized"));
+        const Tensor output = io::readNpy(path("sized/output_0.npy"));
+        QCOMPARE(output.shape, (Shape{1, 1, 2, 3}));
+        QCOMPARE(output.values, std::vector<float>(6));
     }
 
     void refusesBadInputAndGoesOn() {

@@ -102,6 +102,18 @@ class TestNetWindow : public QObject {
         return m_folder.filePath(name);
     }
 
+    /// A folder with a convolution of any size.
+    QString writeOpenModel(const QString& name) {
+        QDir().mkpath(m_folder.filePath(name));
+        io::writeOnnx({13,
+                       {{"x", net::ElementType::Float32, {1, 3, -1, -1}}},
+                       {{"y", net::ElementType::Float32, {}, false}},
+                       {{"w", constant({1, 3, 1, 1}, {1, 1, 1})}},
+                       {{"conv", "Conv", {"x", "w"}, {"y"}}}},
+                      toPath(m_folder.filePath(name + "/model.onnx")));
+        return m_folder.filePath(name);
+    }
+
     /// 8×8: red 200 in the two left columns, green 100 in the rest.
     QString writeFlag() {
         QImage image(8, 8, QImage::Format_RGB32);
@@ -341,6 +353,44 @@ private slots:
         QCOMPARE(window.findChild<QLineEdit*>("mean of red")->text(), "0");
     }
 
+    void modelFolderShowsTheShapesOfItsInputs() {
+        const QString folder = writeOpenModel("folder");
+        write("folder/preprocessor_config.json", R"({"image_processor_type": "DetrImageProcessor", "size": 10})");
+        QImage wide(40, 20, QImage::Format_RGB32);
+        wide.fill(Qt::white);
+        QVERIFY(wide.save(folder + ".png"));
+        NetWindow window;
+        window.drop(folder);
+        QVERIFY(window.settle() && window.frame());
+        const auto shape = [&] { return window.settle() ? window.net().model()->layers.at(0).shape : Shape(); };
+        QCOMPARE(shape(), (Shape{1, 1, 10, 10}));
+        QVERIFY(window.openAndSettle({folder + ".png"}));
+        QCOMPARE(shape(), (Shape{1, 1, 10, 20}));
+        QVERIFY(!window.findChild<QWidget*>("preprocessingQuestion")->isVisible());
+        window.type("size", "6x4");
+        QCOMPARE(shape(), (Shape{1, 1, 4, 6}));
+        VERIFY_CONTAINS(window.net().layers().at(0).detail, "4×6");
+        QCOMPARE(window.shown().input.size(), QSize(6, 4));
+        window.type("size", "big");
+        VERIFY_CONTAINS(window.messages().text(), "640x480");
+        window.click("undo");
+        QCOMPARE(shape(), (Shape{1, 1, 10, 20}));
+    }
+
+    void asksOnceForPreprocessingThatNothingStates() {
+        const QStringList files{writeOpenModel("silent"), writeFlag()};
+        for (const bool asked : {true, false}) {
+            NetWindow window;
+            QVERIFY(window.start(files, {"ref"}, true));
+            const auto* question = window.findChild<QWidget*>("preprocessingQuestion");
+            QCOMPARE(question->isVisible(), asked);
+            if (asked)
+                QTest::mouseClick(window.findChild<QPushButton*>("usePreset"), Qt::LeftButton);
+            QVERIFY(window.settle() && !question->isVisible());
+            QCOMPARE(window.net().setup().preprocessing.mean[0], 0.485f);
+        }
+    }
+
     void labelsFileNamesTheClasses() {
         NetWindow window;
         QVERIFY(window.start(fashion, {}, true));
@@ -480,6 +530,15 @@ private slots:
         window.clickInput(2999);
         QTRY_VERIFY(!inputs.index(2999).data(Qt::DecorationRole).isNull());
         QTRY_COMPARE(window.shown().result.name, "2999.png");
+    }
+
+    void galleryAsksBeforeItConverts() {
+        const QString folder = QFileInfo(write("checkpoint/config.json", "{}")).path();
+        const NetWindow window;
+        const test::Answerer answerer("Cancel");
+        window.type("galleryName", folder);
+        QTRY_COMPARE(answerer.questions.size(), 1);
+        VERIFY_CONTAINS(answerer.questions.front(), "Convert it");
     }
 
     void galleryOpensACachedModelAndExplainsABadName() {
