@@ -270,13 +270,13 @@ def test_photos_of_many_sizes_keep_their_order_round_an_odd_one(lamina):
         Node("GlobalMaxPool", ["square"], ["y"]),
     ]
     save(nodes)
-    sizes = [(60000, 1), (8, 6), (6, 8), (8, 6), (60000, 1), (6, 8), (5, 5), (8, 6)]
+    sizes = [(60000, 1), (8, 6), (6, 8), (8, 6), (60000, 1), (6, 8), (5, 5), *[(8, 6)] * 40]
     Path("photos").mkdir()
     for index, size in enumerate(sizes):
         Image.new("RGB", size, (index, 0, 0)).save(f"photos/{index}.png")
     results = lamina.report("net", "run", "m", "photos", "--place", "cpu", "--out", "out")["results"]
     ran = [index for index, result in enumerate(results) if not result["error"]]
-    assert ran == [1, 2, 3, 5, 6, 7]
+    assert ran == [1, 2, 3, *range(5, len(sizes))]
     assert_array_equal(np.load("out/output_0.npy").ravel(), 2 * np.array(ran))
     misplaced = lamina.error("net", "run", "m", "photos/1.png", "photos/2.png", "--place", "cpu:99")
     assert "cpu:99" in misplaced and "Skipped" not in misplaced

@@ -113,6 +113,7 @@ Engine::Engine(const std::shared_ptr<const Model>& model, std::span<const Tensor
         m_placement = placement;
         const StageOptions stages{.precision = options.precision,
                                   .context = options.context,
+                                  .tune = options.tune,
                                   .overlap = options.overlap,
                                   .kernels = requireKernelChoices(options.kernels, m_lowered)};
         m_pipeline = std::make_unique<Pipeline>(m_lowered.graph, m_placement, stages);

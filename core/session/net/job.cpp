@@ -117,6 +117,8 @@ private:
             if (!m_engine || !m_engine->accepts(batch.outline()))
                 if (const std::vector<Tensor> inputs = batch.stack(); !m_engine || !m_engine->accepts(inputs))
                     compile(batch, inputs);
+            if (m_engine && m_spares.countBatch())
+                compile(batch, batch.stack());
         }
         makeRoom();
         if (batch.rows() > 0)

@@ -9,6 +9,7 @@ namespace lamina {
 namespace {
 
 constexpr std::size_t mostSpares = 8;
+constexpr std::size_t batchesWorthTuning = 32;
 constexpr double mostSpareBytes = 2.0 * (1 << 30);
 /// About what the maps of a vision model take at once, as a multiple of its input.
 constexpr double mapsPerInput = 32;
@@ -33,37 +34,50 @@ SpareEngines::SpareEngines(const NetModel& model) : m_model(model.source) {
 }
 
 void SpareEngines::exchange(std::unique_ptr<net::Engine>& engine, std::span<const Tensor> inputs) {
-    Spare last{std::move(engine), std::exchange(m_bytesInUse, m_weightBytes)};
+    Spare last{std::move(engine), std::exchange(m_use, {m_weightBytes})};
     for (const Tensor& input : inputs)
-        m_bytesInUse += mapsPerInput * sizeof(float) * static_cast<double>(elementCount(input.shape));
+        m_use.bytes += mapsPerInput * sizeof(float) * static_cast<double>(elementCount(input.shape));
     const auto fitting =
         std::ranges::find_if(m_spares, [&](const Spare& spare) { return spare.engine->accepts(inputs); });
-    engine = fitting == m_spares.end() ? nullptr : std::move(fitting->engine);
-    if (engine)
+    if (fitting != m_spares.end()) {
+        engine = std::move(fitting->engine);
+        m_use = fitting->use;
         m_spares.erase(fitting);
+    }
     if (!last.engine)
         return;
     double room = spareRoom(last.engine->placement());
     m_spares.push_front(std::move(last));
     std::size_t count = 0;
     m_spares.remove_if([&](const Spare& spare) {
-        const bool kept = spare.bytes <= room && ++count <= mostSpares;
-        room -= kept ? spare.bytes : 0;
+        const bool kept = spare.use.bytes <= room && ++count <= mostSpares;
+        room -= kept ? spare.use.bytes : 0;
         return !kept;
     });
 }
 
 void SpareEngines::provide(std::unique_ptr<net::Engine>& engine, std::span<const Tensor> inputs,
-                           const net::EngineOptions& options) {
-    exchange(engine, inputs);
+                           net::EngineOptions options) {
+    const bool again = engine && engine->accepts(inputs);
+    if (again)
+        engine.reset();
+    else
+        exchange(engine, inputs);
+    if (!engine)
+        options.tune = m_use.tuned = again || !m_hasCompiled;
     while (!engine) {
         try {
             engine = std::make_unique<net::Engine>(m_model, inputs, options);
+            m_hasCompiled = true;
         } catch (const std::runtime_error&) { // They may have the memory that it lacks.
             if (std::exchange(m_spares, {}).empty())
                 throw;
         }
     }
+}
+
+bool SpareEngines::countBatch() {
+    return ++m_use.batches > batchesWorthTuning && !m_use.tuned;
 }
 
 } // namespace lamina
