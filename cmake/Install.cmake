@@ -40,6 +40,8 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(LaminaConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/LaminaConfigVersion.cmake DESTINATION lib/cmake/Lamina)
 
+include(${CMAKE_CURRENT_LIST_DIR}/OnnxRuntime.cmake)
+
 if(TARGET lamina-cuda)
     add_dependencies(installed_files lamina-cuda)
     install(TARGETS lamina-cuda DESTINATION lib/lamina COMPONENT cuda)

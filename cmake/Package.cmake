@@ -1,4 +1,4 @@
-# Debian packages: lamina, and lamina-cuda if the module is built.
+# Debian packages: lamina, lamina-cuda if the module is built, and lamina-onnxruntime if that was fetched.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "Lamina maintainers" CACHE STRING "The packages' maintainer, as Name <address>")
 set(CPACK_STRIP_FILES ON)
@@ -18,7 +18,7 @@ and FPGAs, and shows results and timings as it runs. It has a window, a
 command line, a C++ library and samples.")
 # What is opened at run time, and so hidden from dpkg-shlibdeps: Qt's platforms, a font, and the hub's certificates.
 set(CPACK_DEBIAN_LAMINA_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-dejavu-core, ca-certificates, tzdata")
-set(CPACK_DEBIAN_LAMINA_PACKAGE_RECOMMENDS "qt6-wayland")
+set(CPACK_DEBIAN_LAMINA_PACKAGE_RECOMMENDS "qt6-wayland, lamina-onnxruntime")
 set(CPACK_DEBIAN_LAMINA_PACKAGE_SUGGESTS "lamina-cuda, opencl-icd, openmpi-bin")
 # FFmpeg is opened at run time too. Its packages are named for their major versions.
 string(REGEX REPLACE "\\.[0-9.]+" "" ffmpeg "libavformat${AVFORMAT_VERSION}, libswscale${SWSCALE_VERSION}")
@@ -30,5 +30,10 @@ Waves need only NVIDIA's driver. Networks also need cuBLAS and cuDNN.")
 set(CPACK_DEBIAN_CUDA_PACKAGE_DEPENDS "lamina (= ${PROJECT_VERSION})")
 # Only suggested, since these come from NVIDIA's repository or from no package at all.
 set(CPACK_DEBIAN_CUDA_PACKAGE_SUGGESTS "libcublas-13-0, libcudnn9-cuda-13")
+
+set(CPACK_DEBIAN_ONNXRUNTIME_PACKAGE_NAME lamina-onnxruntime)
+set(CPACK_DEBIAN_ONNXRUNTIME_DESCRIPTION "ONNX Runtime for Lamina
+Runs the layers of a network that no other device does.")
+set(CPACK_DEBIAN_ONNXRUNTIME_PACKAGE_DEPENDS "lamina (= ${PROJECT_VERSION})")
 
 include(CPack)

@@ -38,11 +38,15 @@ target_compile_options(lamina_cpu PRIVATE -O3)
 # Highway has each of these include itself, once for each instruction set.
 set_property(SOURCE cpu/net/vector/kernels.cpp cpu/wave/rows.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
+find_package(nlohmann_json REQUIRED)
+lamina_library(lamina_ort ort)
+target_link_libraries(lamina_ort PUBLIC lamina_kernel_api PRIVATE fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
 add_subdirectory(opencl)
 add_subdirectory(fpga)
 
 add_library(lamina_back_ends INTERFACE)
-target_link_libraries(lamina_back_ends INTERFACE lamina_reference lamina_cpu lamina_opencl lamina_fpga)
+target_link_libraries(lamina_back_ends INTERFACE lamina_reference lamina_cpu lamina_opencl lamina_fpga lamina_ort)
 
 if(LAMINA_CUDA AND CMAKE_CUDA_COMPILER)
     add_subdirectory(cuda)

@@ -41,7 +41,7 @@ FORBIDDEN = [
 
 # Outside these, code asks a device's Capabilities. A profile stores the back end's name, and the theme colours it.
 KNOW_BACK_ENDS = r"kernels/|core/device/|core/io/net/profile_file\.cpp|ui/widgets/theme\.cpp"
-DEVICE_NAME = r'"(ref|cpu|cuda|opencl|fpga)(:\d*)?"'
+DEVICE_NAME = r'"(ref|cpu|cuda|opencl|fpga|ort)(:\d*)?"'
 KIND_TEST = rf"([=!]= *|starts_?[wW]ith\(){DEVICE_NAME}|{DEVICE_NAME} *[=!]=|\.backEnd\b|capabilitiesOf\("
 
 

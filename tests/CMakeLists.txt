@@ -31,6 +31,8 @@ target_link_libraries(test_kernels PRIVATE lamina_opencl hwy::hwy OpenMP::OpenMP
 lamina_tests(test_core app core/cluster core/device core/io core/map core/net core/plan core/run core/session core/wave)
 target_link_libraries(test_core PRIVATE lamina_opencl)
 add_dependencies(test_core lamina-cli)
+set(LAMINA_ONNX_CASES "" CACHE PATH "The folder that tests/peers/write_onnx_cases.py has filled")
+set_property(SOURCE core/net/lowering/test_conformance.cpp PROPERTY COMPILE_DEFINITIONS LAMINA_ONNX_CASES="${LAMINA_ONNX_CASES}")
 lamina_tests(test_library core/api)
 target_link_libraries(test_library PRIVATE lamina_api)
 lamina_tests(test_ui ui)

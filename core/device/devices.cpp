@@ -6,6 +6,7 @@
 #include "kernels/fpga/fpga_device.h"
 #include "kernels/host/host.h"
 #include "kernels/opencl/opencl_device.h"
+#include "kernels/ort/ort_device.h"
 #include "kernels/reference/reference_device.h"
 #include "module_entry.h"
 
@@ -56,6 +57,7 @@ auto& backEnds() {
         BackEnd{discoverCuda, {"cuda:0", "NVIDIA GPU", cuda::capabilities}},
         BackEnd{opencl::discover, {"opencl:0", "OpenCL device", opencl::capabilities}},
         BackEnd{fpga::discover, {"fpga:0", "FPGA", fpga::capabilities}},
+        BackEnd{ort::discover, {"ort", "ONNX Runtime", ort::capabilities}},
     };
     return all;
 }
@@ -115,6 +117,11 @@ std::vector<const Device*> autoGpus() {
             for (const auto& device : started(backEnd).devices)
                 gpus.push_back(device.get());
     return gpus;
+}
+
+std::string onnxDeviceId() {
+    const auto takesOnnx = [](const BackEnd& backEnd) { return backEnd.whenAbsent.capabilities.takesOnnx; };
+    return std::ranges::find_if(backEnds(), takesOnnx)->whenAbsent.id;
 }
 
 void requireRoom(const DeviceInfo& device, std::uint64_t takenBytes, std::uint64_t bytes, const std::string& work,

@@ -16,6 +16,9 @@ std::span<const DeviceInfo> devicesLike(std::string_view id);
 /// The usable devices that `auto` prefers, in order.
 std::vector<const Device*> autoGpus();
 
+/// The device that takes ONNX as it is stored. It may be absent, and this starts no driver.
+std::string onnxDeviceId();
+
 /// Null if the device is absent or unusable.
 const Device* findDevice(std::string_view id);
 

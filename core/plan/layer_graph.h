@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace lamina {
@@ -12,6 +13,7 @@ struct LayerGraph {
         std::uint64_t weightBytes = 0; ///< In fp32, as are all sizes here.
         bool runs = true;              ///< False if no output needs it, or it is a constant.
         bool absorbed = false;         ///< In the uncut model, another layer's kernel does its work.
+        std::string onlyDevice;        ///< If one alone runs it. `auto` then chooses that.
     };
     struct Edge {
         std::uint64_t bytes = 0;

@@ -67,6 +67,10 @@ std::optional<std::size_t> PipelineModel::findTarget(const std::string& device,
     return {};
 }
 
+Assignment PipelineModel::inSingle(const std::string& device) const {
+    return {{device}, m_precision == Precision::Fp32 ? std::nullopt : std::optional(Precision::Fp32)};
+}
+
 bool PipelineModel::suffersFrom(std::size_t target, std::size_t other) const {
     const DeviceProfile& own = m_profile.devices[target];
     const DeviceInfo& rival = m_profile.devices[other].device;
@@ -191,6 +195,8 @@ Performance PipelineModel::predict(const Placement& placement) const {
         if (!m_graph.layers[layer].runs)
             continue;
         Assignment assignment = placement.empty() ? Assignment() : placement[layer];
+        if (const std::string& only = m_graph.layers[layer].onlyDevice; assignment.devices.empty() && !only.empty())
+            assignment = inSingle(only);
         if (assignment.devices.empty())
             assignment.devices = {m_autoDevice ? m_autoDevice() : "cpu"};
         if (current && assignment != *current)

@@ -31,6 +31,8 @@ public:
 
     [[nodiscard]] const LayerGraph& graph() const { return m_graph; }
     [[nodiscard]] const Profile& profile() const { return m_profile; }
+    /// The device in fp32, whatever the precision of the rest.
+    [[nodiscard]] Assignment inSingle(const std::string& device) const;
     [[nodiscard]] Precision precision() const { return m_precision; }
     [[nodiscard]] std::size_t layerCount() const { return m_graph.layers.size(); }
 

@@ -78,10 +78,12 @@ std::vector<StageChoice> choicesFor(const PipelineModel& model, const TuneReques
     const std::size_t offered = choices.size();
     std::vector<std::vector<std::size_t>> pins(model.layerCount());
     for (std::size_t layer = 0; layer < pins.size(); ++layer) {
-        if (isPinned(request, layer)) {
-            addChoice(choices, model, request.pinned[layer]);
-            pins[layer] = targetsOf(model, request.pinned[layer]);
-        }
+        const std::string& only = model.graph().layers[layer].onlyDevice;
+        if (!isPinned(request, layer) && only.empty())
+            continue;
+        const Assignment pin = isPinned(request, layer) ? request.pinned[layer] : model.inSingle(only);
+        addChoice(choices, model, pin);
+        pins[layer] = targetsOf(model, pin);
     }
     for (std::size_t layer = 0; layer < pins.size(); ++layer) {
         bool any = false;

@@ -13,7 +13,8 @@ namespace lamina {
 
 namespace net {
 struct Graph;
-}
+struct Value;
+} // namespace net
 struct FaultSum;
 class NetStage;
 struct NetStageSpec;
@@ -35,6 +36,7 @@ struct Capabilities {
     bool usesThreadTeam = false; ///< It computes on the OpenMP team of the thread that it has adopted.
     bool keepsSeams = false;     ///< A seam between two of its own layers never leaves it.
     bool fusesItself = false;    ///< It takes a network's nodes as they were lowered.
+    bool takesOnnx = false;      ///< It takes whole layers as the model stores them, and so has the most operators.
     bool fixedPoint = false;     ///< As an FPGA board: it runs only quantised layers, and holds them as bytes.
     bool onlyForChecks = false;  ///< Too slow to be timed unless it is asked for.
     AutoChoice autoChoice = AutoChoice::Never;
@@ -85,6 +87,10 @@ public:
 
     /// For each node of an uncut, unfused graph, why this device cannot run it. Empty if it runs all.
     [[nodiscard]] virtual std::vector<std::string> objections(const net::Graph& /*graph*/) const { return {}; }
+
+    /// For one that takes ONNX: the types and shapes of a serialised model's outputs. Throws InputError if it cannot
+    /// run the model.
+    [[nodiscard]] virtual std::vector<net::Value> describeOutputs(const std::string& model) const;
 
     /// Both throw InputError for work that the device cannot do, and RunError when its driver fails.
     [[nodiscard]] virtual std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const = 0;

@@ -1,6 +1,7 @@
 #include "kernels/api/tensor.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lamina {
 
@@ -23,6 +24,14 @@ std::string toString(const Shape& shape) {
     for (const std::int64_t extent : shape)
         text += (text.empty() ? "" : "×") + (extent < 0 ? "?" : std::to_string(extent));
     return shape.empty() ? "scalar" : text;
+}
+
+Tensor partOf(const Tensor& tensor, std::int64_t first, Shape shape) {
+    const std::int64_t end = first + elementCount(shape);
+    Tensor part{std::move(shape), {tensor.values.begin() + first, tensor.values.begin() + end}};
+    if (!tensor.integers.empty())
+        part.integers.assign(tensor.integers.begin() + first, tensor.integers.begin() + end);
+    return part;
 }
 
 } // namespace lamina

@@ -17,10 +17,17 @@ Shape denseStrides(const Shape& shape);
 /// `1×3×224×224`, with `?` for a negative extent.
 std::string toString(const Shape& shape);
 
-/// Row-major float32 on the host.
+/// Row-major, on the host.
 struct Tensor {
     Shape shape;
     std::vector<float> values;
+    /// For integers of 16 bits or more, which `values` may round, the exact elements as well.
+    std::vector<std::int64_t> integers;
+
+    bool operator==(const Tensor&) const = default;
 };
+
+/// The elements from `first` on, as a tensor of that shape.
+Tensor partOf(const Tensor& tensor, std::int64_t first, Shape shape);
 
 } // namespace lamina

@@ -151,6 +151,7 @@ public:
     Format operator()(const MatMul&) const { throw Objection{"the pipeline multiplies only by constant weights"}; }
     Format operator()(const Transpose&) const { throw Objection{"the pipeline does not transpose"}; }
     Format operator()(const Interpolate&) const { throw Objection{"the pipeline does not interpolate"}; }
+    Format operator()(const auto&) const { throw Objection{"the pipeline has no such operation"}; }
 
 private:
     static std::string notFixedPoint() { return fmt::format("it is not int8 with a power-of-two scale; {}", remedy); }
@@ -276,6 +277,10 @@ Survey survey(const Graph& graph) {
     for (const Node& node : graph.nodes) {
         std::string& objection = result.objections.emplace_back();
         try {
+            const auto wide = [&](ValueId value) { return isWide(graph.values[value].type); };
+            const auto* map = std::get_if<Elementwise>(&node.op);
+            require(!(map && map->onIntegers) && !wide(node.output) && std::ranges::none_of(node.inputs, wide),
+                    "the pipeline has no arithmetic of integer types");
             result.formats[node.output] = std::visit(Rules(graph, result.formats, node), node.op);
         } catch (const Objection& raised) {
             objection = raised.reason;

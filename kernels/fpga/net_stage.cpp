@@ -52,10 +52,10 @@ public:
         m_loaded = board.load(assembly);
     }
 
-    void upload(std::size_t /*slot*/, std::span<const float* const> inputs) override {
+    void upload(std::size_t /*slot*/, std::span<const void* const> inputs) override {
         std::map<ValueId, const float*> tensors;
         for (std::size_t i = 0; i < inputs.size(); ++i)
-            tensors[m_graph.inputs[i]] = inputs[i];
+            tensors[m_graph.inputs[i]] = static_cast<const float*>(inputs[i]);
         for (const std::size_t node : m_schedule.hostNodes)
             runOnHost(m_graph.nodes[node], tensors);
         guarded([&] {
@@ -68,13 +68,14 @@ public:
         guarded([&] { m_eventSeconds = m_board.run(m_loaded, 0, m_loaded.rows.size()); });
     }
 
-    void download(std::size_t /*slot*/, std::span<float* const> outputs) override {
+    void download(std::size_t /*slot*/, std::span<void* const> outputs) override {
         guarded([&] {
             for (std::size_t i = 0; i < outputs.size(); ++i) {
+                auto* place = static_cast<float*>(outputs[i]);
                 if (const Port* port = find(m_schedule.outputs, m_graph.outputs[i]))
-                    outputs[i] ? read(*port, outputs[i]) : send(*port);
+                    place ? read(*port, place) : send(*port);
                 else
-                    std::ranges::copy(m_hostResults.at(m_graph.outputs[i]), outputs[i]);
+                    std::ranges::copy(m_hostResults.at(m_graph.outputs[i]), place);
             }
         });
     }

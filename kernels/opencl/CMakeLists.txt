@@ -17,5 +17,6 @@ endfunction()
 lamina_library(lamina_opencl .)
 target_link_libraries(lamina_opencl PUBLIC lamina_kernel_api OpenCL::OpenCL PRIVATE fmt::fmt)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cl ../common/wave_scheme/*.inc)
-lamina_embed_opencl(lamina_opencl ${sources} net/steps.h ../api/net/math.h ../api/wave/faults.h ../common/net/items.h
+lamina_embed_opencl(lamina_opencl ${sources} net/steps.h ../api/net/math.h ../api/net/integer_math.h ../api/net/sampling.h
+                    ../common/net/indexed_items.h ../api/wave/faults.h ../common/net/items.h
                     ../api/wave/fields.h ../common/net/steps.h ../common/wave_scheme/arguments.h)

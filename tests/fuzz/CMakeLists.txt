@@ -15,7 +15,7 @@ list(JOIN others | others)
 list(FILTER sources EXCLUDE REGEX "/(${others})\\.cpp$")
 foreach(source plan/budgets plan/kernel_pins plan/placement session/wave/stored_run session/scenario/files
                session/ensemble/report ../kernels/api/tensor device/boards/board_model
-               ../kernels/reference/net/evaluate)
+               ../kernels/api/net/value ../kernels/reference/net/evaluate ../kernels/reference/net/reals)
     list(APPEND sources ${root}/core/${source}.cpp)
 endforeach()
 add_executable(fuzz parsers.cpp ${sources})

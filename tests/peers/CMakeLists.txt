@@ -8,6 +8,7 @@ add_test(NAME peer_videos COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_vid
 add_test(NAME peer_labels COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_labels.py)
 add_test(NAME peer_gallery COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_gallery.py)
 add_test(NAME peer_quantise COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_quantise.py)
+add_test(NAME peer_onnx_runtime COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_onnx_runtime.py)
 add_test(NAME peer_fpga COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_fpga.py)
 add_test(NAME peer_tuning COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_tuning.py)
 add_test(NAME test_command_line COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_command_line.py)

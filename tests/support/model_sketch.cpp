@@ -1,5 +1,6 @@
 #include "tests/support/model_sketch.h"
 
+#include "core/io/net/onnx_writer.h"
 #include "core/net/lowering/lowering.h"
 #include "kernels/reference/net/evaluate.h"
 
@@ -9,6 +10,7 @@ namespace lamina::test {
 
 ModelSketch::ModelSketch(unsigned seed, int opset) : m_random(seed) {
     model->opset = opset;
+    model->serialise = io::serialiseOnnx;
 }
 
 std::int64_t ModelSketch::pick(std::int64_t low, std::int64_t high) {
@@ -44,8 +46,8 @@ std::string ModelSketch::weights(const Shape& shape, float spread, float centre)
 }
 
 std::string ModelSketch::integers(const Shape& values) {
-    const Tensor tensor{{std::ssize(values)}, {values.begin(), values.end()}};
-    return add({net::ElementType::Int64, std::make_shared<Tensor>(tensor), values});
+    const Tensor tensor{{std::ssize(values)}, {values.begin(), values.end()}, values};
+    return add({net::ElementType::Int64, std::make_shared<Tensor>(tensor)});
 }
 
 std::string ModelSketch::node(const std::string& op, std::vector<std::string> operands, Attributes attributes) {
@@ -71,17 +73,12 @@ void ModelSketch::output(const std::string& name) {
 std::vector<Tensor> plainOutputs(const net::Model& model, const std::vector<Tensor>& inputs) {
     net::Graph graph = net::lowerToRun(model, inputs).graph;
     for (std::size_t i = 0; i < inputs.size(); ++i)
-        graph.values[graph.inputs[i]].constant = std::make_shared<std::vector<float>>(inputs[i].values);
-    for (const net::Node& node : graph.nodes) {
-        std::vector<reference::Operand<float>> operands;
-        for (const net::ValueId input : node.inputs)
-            operands.push_back({graph.values[input].shape, graph.values[input].constant->data()});
-        net::Value& output = graph.values[node.output];
-        output.constant = std::make_shared<std::vector<float>>(reference::evaluate(node.op, operands, output.shape));
-    }
+        graph.values[graph.inputs[i]] = graph.values[graph.inputs[i]].holding(inputs[i]);
+    for (const net::Node& node : graph.nodes)
+        graph.values[node.output] = reference::evaluate(node, graph.values);
     std::vector<Tensor> outputs;
     for (const net::ValueId output : graph.outputs)
-        outputs.push_back({graph.values[output].shape, *graph.values[output].constant});
+        outputs.push_back(graph.values[output].tensorAt(graph.values[output].data()));
     return outputs;
 }
 

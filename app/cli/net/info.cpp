@@ -38,6 +38,7 @@ std::string layerTable(const std::vector<LayerInfo>& layers) {
     for (std::size_t index = 0; const LayerInfo& layer : layers)
         table += line({std::to_string(++index), layer.name, layer.op,
                        !layer.supported      ? "not supported"
+                       : layer.varies        ? "varies"
                        : layer.shape.empty() ? ""
                                              : toString(layer.shape),
                        count(layer.parameters), count(layer.macs)});
@@ -53,6 +54,7 @@ class NetInfo final : public Command {
         listPorts(model->outputs, "Output", report.json["outputs"], report.text);
         std::int64_t parameters = 0;
         std::int64_t macs = 0;
+        std::vector<std::size_t> foreign;
         auto& layers = report.json["layers"] = nlohmann::ordered_json::array();
         for (const LayerInfo& layer : model->layers) {
             layers.push_back({{"index", layers.size() + 1},
@@ -61,7 +63,10 @@ class NetInfo final : public Command {
                               {"shape", layer.shape},
                               {"macs", layer.macs},
                               {"parameters", layer.parameters},
-                              {"supported", layer.supported}});
+                              {"supported", layer.supported},
+                              {"needs_ort", !layer.foreign.empty()}});
+            if (!layer.foreign.empty() && layer.supported)
+                foreign.push_back(layers.size() - 1);
             parameters += layer.parameters;
             macs += layer.macs;
         }
@@ -72,6 +77,9 @@ class NetInfo final : public Command {
                                    model->layers.size(), abbreviated(parameters), abbreviated(macs));
         report.text +=
             model->inputs.empty() ? ".\n" : fmt::format(" for an input of {}.\n", toString(model->inputShapes()[0]));
+        if (!foreign.empty())
+            report.text += fmt::format("Only ONNX Runtime runs layer{} {}.\n", foreign.size() > 1 ? "s" : "",
+                                       formatLayerRanges(foreign));
         if (!model->problem.empty())
             say("Warning", model->problem);
         return 0;

@@ -46,12 +46,24 @@ std::string describe(const Profile& profile, const NetModel& model) {
                                                 : "cannot run it";
                     });
     }
-    text += '\n' + row("All layers, ms", [](const DeviceProfile& device) {
-                double seconds = device.launchSeconds;
-                for (const LayerTime& layer : device.layers)
-                    seconds += layer.medianSeconds;
-                return fmt::format("{:.3f}", 1e3 * seconds);
-            });
+    const auto total = [](const DeviceProfile& device) {
+        double seconds = device.launchSeconds;
+        for (const LayerTime& layer : device.layers)
+            seconds += layer.medianSeconds;
+        return seconds;
+    };
+    text += '\n' + row("All layers, ms",
+                       [&](const DeviceProfile& device) { return fmt::format("{:.3f}", 1e3 * total(device)); });
+    for (const DeviceProfile& peer : profile.devices) {
+        if (!peer.device.capabilities.takesOnnx || !std::ranges::all_of(peer.layers, &LayerTime::supported))
+            continue;
+        text += row("Speed over ONNX Runtime's, in those layers", [&](const DeviceProfile& device) {
+            DeviceProfile same = peer;
+            for (std::size_t layer = 0; layer < same.layers.size(); ++layer)
+                same.layers[layer].medianSeconds *= device.layers[layer].supported;
+            return total(device) > 0 ? fmt::format("{:.2f}", total(same) / total(device)) : "-";
+        });
+    }
     text += milliseconds("Compiling and warm-up, ms", &DeviceProfile::warmUpSeconds);
     text += link("Copy to the device: µs + GB/s", &DeviceProfile::upload);
     text += link("Copy from the device: µs + GB/s", &DeviceProfile::download);

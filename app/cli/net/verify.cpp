@@ -16,6 +16,7 @@ class NetVerify final : public Command {
         return m_options.withImages(
             {m_options.model(),
              m_options.sample(),
+             {"--against", &m_against, "ref, or ort for ONNX Runtime; default: ref if it runs the model"},
              {"--tolerance", &m_tolerance, "The relative error allowed; default 1e-4 in fp32, else 2e-2"},
              {"--out", &m_folder, "A folder for difference.npy: the first departing layer less the reference"},
              m_options.place(),
@@ -26,15 +27,22 @@ class NetVerify final : public Command {
     int run(Report report) override {
         if (m_tolerance && !(*m_tolerance >= 0))
             throw InputError("--tolerance cannot be negative.");
+        static const std::map<std::string, Against> references{{"ref", Against::Reference},
+                                                               {"ort", Against::OnnxRuntime}};
+        if (!references.contains(m_against))
+            throw InputError(fmt::format("--against takes ref or ort, not \"{}\".", m_against));
         const NetPlan plan = m_options.open();
         std::optional<ResultFolder> results;
         if (!m_folder.empty())
             results.emplace(m_folder, layerDifference(), plan.settings.inputs).requireFree({differenceName});
-        const auto job = std::make_shared<VerifyJob>(plan.model, plan.settings, m_tolerance);
+        const auto job = std::make_shared<VerifyJob>(plan.model, plan.settings, m_tolerance, references.at(m_against));
         runToEnd(job);
         const Verification result = *job->result.get();
         const std::optional<std::size_t> first = result.firstDeparture;
-        report.json = {{"passed", !first}, {"first_departure", nullptr}, {"layers", nlohmann::json::array()}};
+        report.json = {{"passed", !first},
+                       {"first_departure", nullptr},
+                       {"layers", nlohmann::json::array()},
+                       {"against", result.against == Against::Reference ? "ref" : "ort"}};
         report.text = fmt::format("{:<51}{:>14}{:>11}{:>11}\n", "Layer", "Relative error", "Largest", "Allowed");
         for (std::size_t index = 0; index < std::min(result.layers.size(), plan.model->layers.size()); ++index) {
             const LayerCheck& check = result.layers[index];
@@ -54,13 +62,13 @@ class NetVerify final : public Command {
         if (!first) {
             if (results)
                 results->remove(differenceName);
-            report.text += fmt::format("\nEvery layer agrees with the reference{}.\n",
+            report.text += fmt::format("\nEvery layer agrees with {}{}.\n", toString(result.against),
                                        plan.settings.inputs.empty() ? ", on random input" : "");
             return 0;
         }
         report.json["first_departure"] = *first + 1;
-        report.text += fmt::format("\nLayer {} ({}) is the first to depart from the reference.\n", *first + 1,
-                                   plan.model->layers[*first].name);
+        report.text += fmt::format("\nLayer {} ({}) is the first to depart from {}.\n", *first + 1,
+                                   plan.model->layers[*first].name, toString(result.against));
         if (results) {
             results->add({differenceName});
             io::writeNpy(result.differences[*first], m_folder / differenceName);
@@ -70,11 +78,13 @@ class NetVerify final : public Command {
     }
 
     NetOptions m_options;
+    std::string m_against = "ref";
     std::optional<double> m_tolerance;
     std::filesystem::path m_folder;
 };
 
-const Registration<NetVerify> netVerifyCommand("net", "verify", "Compare each layer with the plain reference",
+const Registration<NetVerify> netVerifyCommand("net", "verify",
+                                               "Compare each layer with the plain reference or ONNX Runtime",
                                                "resnet50.onnx cat.jpg --preset imagenet --place cuda:0/fp16");
 
 } // namespace

@@ -42,7 +42,7 @@ void withStorageType(net::ElementType type, const auto& use) {
     }
 }
 
-template <class Stored> constexpr bool isWideInteger = std::is_integral_v<Stored> && sizeof(Stored) >= 4;
+template <class Stored> constexpr bool isWideInteger = std::is_integral_v<Stored> && sizeof(Stored) >= 2;
 
 } // namespace
 
@@ -72,11 +72,11 @@ net::Constant decodeElements(net::ElementType type, Shape shape, std::string_vie
     if (bytes.size() != count * elementBytes(type))
         throw InputError(fmt::format("it holds {} bytes, but its shape, {}, needs {}", bytes.size(), toString(shape),
                                      count * elementBytes(type)));
-    const bool exact = !net::isFloat(type) && elementBytes(type) >= 4;
+    const bool exact = net::isWide(type);
     net::checkRoom(static_cast<double>(count * (sizeof(float) + (exact ? sizeof(std::int64_t) : 0))));
-    net::Constant constant{type};
     std::vector<float> values(count);
-    constant.integers.reserve(exact ? count : 0);
+    std::vector<std::int64_t> integers;
+    integers.reserve(exact ? count : 0);
     withStorageType(type, [&]<class Stored>(Stored stored) {
         if (std::is_same_v<Stored, float> && count > 0) {
             std::memcpy(values.data(), bytes.data(), bytes.size());
@@ -86,21 +86,20 @@ net::Constant decodeElements(net::ElementType type, Shape shape, std::string_vie
             std::memcpy(&stored, bytes.data() + i * sizeof stored, sizeof stored);
             values[i] = static_cast<float>(stored);
             if constexpr (isWideInteger<Stored>)
-                constant.integers.push_back(static_cast<std::int64_t>(stored));
+                integers.push_back(static_cast<std::int64_t>(stored));
         }
     });
-    constant.tensor = std::make_shared<const Tensor>(Tensor{std::move(shape), std::move(values)});
-    return constant;
+    return {type, std::make_shared<const Tensor>(Tensor{std::move(shape), std::move(values), std::move(integers)})};
 }
 
 std::string encodeElements(const net::Constant& constant) {
     const std::vector<float>& values = constant.tensor->values;
+    const std::vector<std::int64_t>& integers = constant.tensor->integers;
     std::string bytes(values.size() * elementBytes(constant.type), '\0');
     withStorageType(constant.type, [&]<class Stored>(Stored stored) {
         for (std::size_t i = 0; i < values.size(); ++i) {
             if constexpr (isWideInteger<Stored>)
-                stored = static_cast<Stored>(constant.integers.empty() ? static_cast<std::int64_t>(values[i])
-                                                                       : constant.integers[i]);
+                stored = static_cast<Stored>(integers.empty() ? static_cast<std::int64_t>(values[i]) : integers[i]);
             else
                 stored = static_cast<Stored>(values[i]);
             std::memcpy(bytes.data() + i * sizeof stored, &stored, sizeof stored);

@@ -49,6 +49,8 @@ Tensor fromColumnMajor(const Tensor& stored) {
         for (std::size_t axis = 0; axis < strides.size(); rest /= stored.shape[axis++])
             target += rest % stored.shape[axis] * strides[axis];
         tensor.values[target] = stored.values[index];
+        if (!stored.integers.empty())
+            tensor.integers[target] = stored.integers[index];
     }
     return tensor;
 }

@@ -2,6 +2,7 @@
 
 #include "core/io/file/files.h"
 #include "core/io/net/elements.h"
+#include "core/io/net/onnx_writer.h"
 #include "core/net/lowering/builder.h"
 #include "kernels/api/error.h"
 #include "kernels/host/free_memory.h"
@@ -12,6 +13,7 @@
 
 #include <charconv>
 #include <fstream>
+#include <ranges>
 
 namespace lamina::io {
 namespace {
@@ -53,7 +55,9 @@ std::uint64_t parseByteCount(const onnx::StringStringEntryProto& entry) {
     return count;
 }
 
-std::string readExternalBytes(const onnx::TensorProto& proto, std::uint64_t length, const Origin& origin) {
+/// `stated` is the length of a tensor that gives none. Without either, it takes the rest of the file.
+std::string readExternalBytes(const onnx::TensorProto& proto, std::optional<std::uint64_t> stated,
+                              const Origin& origin) {
     if (!origin.onDisk)
         throw InputError("its data is in a file of its own");
     std::string location;
@@ -64,11 +68,12 @@ std::string readExternalBytes(const onnx::TensorProto& proto, std::uint64_t leng
         else if (entry.key() == "offset")
             offset = parseByteCount(entry);
         else if (entry.key() == "length")
-            length = parseByteCount(entry);
+            stated = parseByteCount(entry);
     }
     const fs::path file = locateWeights(location, origin.file);
     origin.weightFiles.insert(file);
     const std::uint64_t size = fs::file_size(file);
+    const std::uint64_t length = stated.value_or(size - std::min(offset, size));
     if (offset > size || length > size - offset)
         throw InputError(fmt::format("it needs {} bytes from offset {} of {}, which has only {}. The file is "
                                      "incomplete, or belongs to another model",
@@ -96,6 +101,50 @@ std::string packTypedData(const onnx::TensorProto& proto, std::size_t width) {
     return bytes;
 }
 
+/// ONNX Runtime is given models as bytes, and would look for a tensor's file from the working folder.
+void embedData(onnx::TensorProto& proto, const Origin& origin) try {
+    if (proto.data_location() != onnx::TensorProto::EXTERNAL)
+        return;
+    proto.set_raw_data(readExternalBytes(proto, {}, origin));
+    proto.clear_external_data();
+    proto.clear_data_location();
+} catch (const InputError& error) {
+    throw InputError(
+        fmt::format("Cannot read the tensor \"{}\" in {}: {}.", proto.name(), origin.file.string(), error.what()));
+}
+
+void embedData(onnx::SparseTensorProto& proto, const Origin& origin) {
+    embedData(*proto.mutable_values(), origin);
+    embedData(*proto.mutable_indices(), origin);
+}
+
+void embedData(onnx::AttributeProto& proto, const Origin& origin);
+
+void embedData(onnx::NodeProto& proto, const Origin& origin) {
+    for (onnx::AttributeProto& attribute : *proto.mutable_attribute())
+        embedData(attribute, origin);
+}
+
+void embedData(onnx::GraphProto& proto, const Origin& origin) {
+    const auto embed = [&](auto& part) { embedData(part, origin); };
+    std::ranges::for_each(*proto.mutable_initializer(), embed);
+    std::ranges::for_each(*proto.mutable_sparse_initializer(), embed);
+    std::ranges::for_each(*proto.mutable_node(), embed);
+}
+
+void embedData(onnx::AttributeProto& proto, const Origin& origin) {
+    const auto embed = [&](auto& part) { embedData(part, origin); };
+    if (proto.has_t())
+        embed(*proto.mutable_t());
+    if (proto.has_sparse_tensor())
+        embed(*proto.mutable_sparse_tensor());
+    if (proto.has_g())
+        embed(*proto.mutable_g());
+    std::ranges::for_each(*proto.mutable_tensors(), embed);
+    std::ranges::for_each(*proto.mutable_sparse_tensors(), embed);
+    std::ranges::for_each(*proto.mutable_graphs(), embed);
+}
+
 net::Constant toConstant(const onnx::TensorProto& proto, const Origin& origin) try {
     const auto type = static_cast<ElementType>(proto.data_type());
     const Shape shape(proto.dims().begin(), proto.dims().end());
@@ -110,7 +159,17 @@ net::Constant toConstant(const onnx::TensorProto& proto, const Origin& origin) t
         fmt::format("Cannot read the tensor \"{}\" in {}: {}.", proto.name(), origin.file.string(), error.what()));
 }
 
-net::Attribute toAttribute(const onnx::AttributeProto& proto, const Origin& origin) {
+net::Constant toInitialiser(onnx::TensorProto& proto, const Origin& origin) {
+    const auto type = static_cast<ElementType>(proto.data_type());
+    if (net::isNumber(type) || type == ElementType::Undefined)
+        return toConstant(proto, origin);
+    embedData(proto, origin);
+    return {type, {}, std::make_shared<const std::string>(proto.SerializeAsString())};
+}
+
+void readGraph(onnx::GraphProto& graph, net::Model& model, const Origin& origin);
+
+net::Attribute toAttribute(onnx::AttributeProto& proto, const Origin& origin) {
     using Integers = std::vector<std::int64_t>;
     switch (proto.type()) {
     case onnx::AttributeProto::INT: return Integers{proto.i()};
@@ -121,12 +180,36 @@ net::Attribute toAttribute(const onnx::AttributeProto& proto, const Origin& orig
     case onnx::AttributeProto::TENSOR:
         if (elementBytes(static_cast<ElementType>(proto.t().data_type())) > 0)
             return toConstant(proto.t(), origin);
-        return {};
-    default: return {};
+        break;
+    default: break;
     }
+    embedData(proto, origin);
+    net::Stored stored{proto.SerializeAsString()};
+    if (proto.has_g()) {
+        const auto graph = std::make_shared<net::Model>();
+        readGraph(*proto.mutable_g(), *graph, origin);
+        stored.graph = graph;
+    }
+    return stored;
 }
 
-net::ModelNode toNode(const onnx::NodeProto& proto, const Origin& origin) {
+/// The names that a subgraph uses and does not make.
+std::set<std::string> capturesOf(const net::Model& graph) {
+    std::set<std::string> names;
+    for (const net::ModelPort& port : graph.outputs)
+        names.insert(port.name);
+    for (const net::ModelNode& node : graph.nodes | std::views::reverse) {
+        for (const std::string& name : node.outputs)
+            names.erase(name);
+        std::ranges::copy(node.reads(), std::inserter(names, names.end()));
+    }
+    for (const net::ModelPort& port : graph.inputs)
+        names.erase(port.name);
+    std::erase_if(names, [&](const std::string& name) { return graph.initialisers.contains(name); });
+    return names;
+}
+
+net::ModelNode toNode(onnx::NodeProto& proto, const Origin& origin) {
     net::ModelNode node{.name = proto.name(),
                         .op =
                             isDefaultDomain(proto.domain()) ? proto.op_type() : proto.domain() + "." + proto.op_type(),
@@ -134,8 +217,13 @@ net::ModelNode toNode(const onnx::NodeProto& proto, const Origin& origin) {
                         .outputs = {proto.output().begin(), proto.output().end()}};
     if (node.name.empty())
         node.name = node.outputs.empty() || node.outputs[0].empty() ? node.op : node.outputs[0];
-    for (const onnx::AttributeProto& attribute : proto.attribute())
-        node.attributes[attribute.name()] = toAttribute(attribute, origin);
+    for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
+        const net::Attribute& value = node.attributes[attribute.name()] = toAttribute(attribute, origin);
+        if (attribute.type() == onnx::AttributeProto::INTS || attribute.type() == onnx::AttributeProto::FLOATS)
+            node.lists.insert(attribute.name());
+        if (const auto* stored = std::get_if<net::Stored>(&value); stored && stored->graph)
+            node.captures.merge(capturesOf(*stored->graph));
+    }
     return node;
 }
 
@@ -173,19 +261,11 @@ onnx::ModelProto parseModel(std::string_view content, const fs::path& file) {
     return proto;
 }
 
-net::Model toModel(onnx::ModelProto proto, const Origin& origin) {
-    onnx::GraphProto& graph = *proto.mutable_graph();
+void readGraph(onnx::GraphProto& graph, net::Model& model, const Origin& origin) {
     if (!graph.sparse_initializer().empty())
         throw InputError(fmt::format("{} has sparse weights, which are not supported.", origin.file.string()));
-
-    net::Model model{.opset = 1, .producer = proto.producer_name()};
-    for (const auto& opset : proto.opset_import())
-        if (isDefaultDomain(opset.domain()))
-            model.opset = static_cast<int>(opset.version());
-    for (const auto& entry : proto.metadata_props())
-        model.metadata[entry.key()] = entry.value();
     for (onnx::TensorProto& tensor : *graph.mutable_initializer()) {
-        model.initialisers[tensor.name()] = toConstant(tensor, origin);
+        model.initialisers[tensor.name()] = toInitialiser(tensor, origin);
         onnx::TensorProto().Swap(&tensor); // So that a large model is not held twice.
     }
     for (const auto& input : graph.input())
@@ -193,8 +273,23 @@ net::Model toModel(onnx::ModelProto proto, const Origin& origin) {
             model.inputs.push_back(toPort(input));
     for (const auto& output : graph.output())
         model.outputs.push_back(toPort(output));
-    for (const auto& node : graph.node())
+    for (auto& node : *graph.mutable_node())
         model.nodes.push_back(toNode(node, origin));
+}
+
+net::Model toModel(onnx::ModelProto proto, const Origin& origin) {
+    net::Model model{.opset = 1, .producer = proto.producer_name(), .serialise = serialiseOnnx};
+    for (const auto& opset : proto.opset_import())
+        (isDefaultDomain(opset.domain()) ? model.opset : model.otherOpsets[opset.domain()]) =
+            static_cast<int>(opset.version());
+    for (const auto& entry : proto.metadata_props())
+        model.metadata[entry.key()] = entry.value();
+    for (onnx::FunctionProto& function : *proto.mutable_functions()) {
+        for (onnx::NodeProto& node : *function.mutable_node())
+            embedData(node, origin);
+        model.functions.push_back(function.SerializeAsString());
+    }
+    readGraph(*proto.mutable_graph(), model, origin);
     model.weightFiles = origin.weightFiles;
     return model;
 }

@@ -19,7 +19,7 @@ std::vector<std::filesystem::path> onnxDataFiles(const std::filesystem::path& fi
 /// A model that is not in a file, and so can have no external weights. `name` is for messages.
 net::Model parseOnnx(std::string_view content, const std::string& name);
 
-/// A serialised TensorProto (`.pb`), widened to float32. Throws InputError.
+/// A serialised TensorProto (`.pb`). Throws InputError.
 Tensor readOnnxTensor(const std::filesystem::path& file);
 
 } // namespace lamina::io

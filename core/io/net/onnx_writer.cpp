@@ -12,7 +12,8 @@
 namespace lamina::io {
 namespace {
 
-/// A model holds a single number as a list of one, so the attribute's name has to say which it is.
+/// A model holds a single number as a list of one, so for a node that was not read from a file the attribute's name has
+/// to say which it is.
 bool isList(const std::string& name, std::size_t size) {
     static const std::set<std::string> lists{
         "axes", "dilations", "ends",  "kernel_shape", "output_padding", "output_shape", "paddings",     "pads",
@@ -22,23 +23,27 @@ bool isList(const std::string& name, std::size_t size) {
 
 /// The oldest file format that may carry the opset and keep weights out of the inputs, so that old readers accept it.
 int irVersionFor(int opset) {
-    return opset >= 21 ? 10 : opset >= 19 ? 9 : opset >= 15 ? 8 : 7;
+    return opset >= 23 ? 11 : opset >= 21 ? 10 : opset >= 19 ? 9 : opset >= 15 ? 8 : 7;
 }
 
 void store(const net::Constant& constant, onnx::TensorProto& proto) {
+    if (constant.stored) {
+        proto.ParseFromString(*constant.stored);
+        return;
+    }
     proto.set_data_type(static_cast<int>(constant.type));
     proto.mutable_dims()->Add(constant.tensor->shape.begin(), constant.tensor->shape.end());
     proto.set_raw_data(encodeElements(constant));
 }
 
-void store(const std::string& name, const net::Attribute& attribute, onnx::AttributeProto& proto) {
+void store(const std::string& name, const net::Attribute& attribute, bool wasList, onnx::AttributeProto& proto) {
     proto.set_name(name);
     if (const auto* integers = std::get_if<std::vector<std::int64_t>>(&attribute)) {
-        const bool list = isList(name, integers->size());
+        const bool list = wasList || isList(name, integers->size());
         proto.set_type(list ? onnx::AttributeProto::INTS : onnx::AttributeProto::INT);
         list ? proto.mutable_ints()->Add(integers->begin(), integers->end()) : proto.set_i(integers->front());
     } else if (const auto* floats = std::get_if<std::vector<float>>(&attribute)) {
-        const bool list = isList(name, floats->size());
+        const bool list = wasList || isList(name, floats->size());
         proto.set_type(list ? onnx::AttributeProto::FLOATS : onnx::AttributeProto::FLOAT);
         list ? proto.mutable_floats()->Add(floats->begin(), floats->end()) : proto.set_f(floats->front());
     } else if (const auto* text = std::get_if<std::string>(&attribute)) {
@@ -48,7 +53,7 @@ void store(const std::string& name, const net::Attribute& attribute, onnx::Attri
         proto.set_type(onnx::AttributeProto::TENSOR);
         store(*constant, *proto.mutable_t());
     } else {
-        throw InputError(fmt::format("The attribute \"{}\" is of a kind that Lamina cannot write.", name));
+        proto.ParseFromString(std::get<net::Stored>(attribute).bytes);
     }
 }
 
@@ -61,11 +66,13 @@ void store(const net::ModelNode& node, onnx::NodeProto& proto) {
     proto.mutable_input()->Add(node.inputs.begin(), node.inputs.end());
     proto.mutable_output()->Add(node.outputs.begin(), node.outputs.end());
     for (const auto& [name, attribute] : node.attributes)
-        store(name, attribute, *proto.add_attribute());
+        store(name, attribute, node.lists.contains(name), *proto.add_attribute());
 }
 
 void store(const net::ModelPort& port, onnx::ValueInfoProto& proto) {
     proto.set_name(port.name);
+    if (port.type == net::ElementType::Undefined)
+        return;
     auto& tensor = *proto.mutable_type()->mutable_tensor_type();
     tensor.set_elem_type(static_cast<int>(port.type));
     if (!port.hasShape)
@@ -83,7 +90,7 @@ void store(const net::ModelPort& port, onnx::ValueInfoProto& proto) {
 
 std::string onnxBytes(const net::Model& model, const std::filesystem::path& file) {
     onnx::ModelProto proto;
-    proto.set_ir_version(irVersionFor(model.opset));
+    proto.set_ir_version(std::max(irVersionFor(model.opset), model.functions.empty() ? 0 : 10));
     proto.set_producer_name(model.producer.empty() ? "Lamina" : model.producer);
     for (const auto& [key, value] : model.metadata) {
         auto& entry = *proto.add_metadata_props();
@@ -98,10 +105,13 @@ std::string onnxBytes(const net::Model& model, const std::filesystem::path& file
         store(port, *graph.add_output());
     for (const auto& [name, constant] : model.initialisers) {
         onnx::TensorProto& tensor = *graph.add_initializer();
-        tensor.set_name(name);
         store(constant, tensor);
+        tensor.set_name(name);
     }
-    std::map<std::string, int> opsets{{"", model.opset}};
+    for (const std::string& function : model.functions)
+        proto.add_functions()->ParseFromString(function);
+    std::map<std::string, int> opsets = model.otherOpsets;
+    opsets[""] = model.opset;
     for (const net::ModelNode& node : model.nodes) {
         onnx::NodeProto& stored = *graph.add_node();
         store(node, stored);
@@ -115,6 +125,10 @@ std::string onnxBytes(const net::Model& model, const std::filesystem::path& file
     if (proto.ByteSizeLong() > INT32_MAX)
         throw InputError(fmt::format("Cannot write {}: one ONNX file holds at most 2 GB.", file.string()));
     return proto.SerializeAsString();
+}
+
+std::string serialiseOnnx(const net::Model& model) {
+    return onnxBytes(model, "these layers for ONNX Runtime");
 }
 
 void writeOnnx(const net::Model& model, const std::filesystem::path& file) {

@@ -7,9 +7,11 @@
 namespace lamina::io {
 
 /// One self-contained file, written atomically. Constants keep their element types. Throws InputError for a model
-/// that cannot be stored whole (a subgraph, or over 2 GB), and RunError if the file cannot be written.
+/// of over 2 GB, and RunError if the file cannot be written.
 void writeOnnx(const net::Model& model, const std::filesystem::path& file);
 /// What that would write.
 std::string onnxBytes(const net::Model& model, const std::filesystem::path& file);
+/// As Model::serialise.
+std::string serialiseOnnx(const net::Model& model);
 
 } // namespace lamina::io

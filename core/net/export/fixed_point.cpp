@@ -124,7 +124,7 @@ void FixedPointWriter::foldLayer(std::size_t layer) {
 std::vector<std::string> FixedPointWriter::mapsReadBy(const ModelNode& node) const {
     const auto isMap = [this](const std::string& name) {
         return m_lowered.values.contains(name) && !m_lowered.valueOf(name).constant &&
-               m_lowered.valueOf(name).shape.size() > 1 && isFloat(m_lowered.types[m_lowered.values.at(name)]);
+               m_lowered.valueOf(name).shape.size() > 1 && isFloat(m_lowered.valueOf(name).type);
     };
     if (isOneOf(node.op, {"Add", "Sum", "Concat"})) {
         const bool alike = std::ranges::all_of(node.inputs, isMap) &&

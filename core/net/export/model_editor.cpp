@@ -27,17 +27,13 @@ std::string ModelEditor::freshName(const std::string& stem) {
 }
 
 std::string ModelEditor::constant(const std::string& stem, ElementType type, Shape shape, std::vector<float> values) {
-    Constant constant{type};
-    if (type == ElementType::Int32)
-        constant.integers.assign(values.begin(), values.end());
-    constant.tensor = std::make_shared<Tensor>(Tensor{std::move(shape), std::move(values)});
+    Constant constant{type, std::make_shared<Tensor>(Tensor{std::move(shape), std::move(values)})};
     return model.initialisers.emplace(freshName(stem), std::move(constant)).first->first;
 }
 
 std::string ModelEditor::integers(const std::string& stem, const Shape& values) {
-    const std::string name = constant(stem, ElementType::Int64, {std::ssize(values)}, {values.begin(), values.end()});
-    model.initialisers[name].integers = values;
-    return name;
+    const auto tensor = std::make_shared<Tensor>(Tensor{{std::ssize(values)}, {values.begin(), values.end()}, values});
+    return model.initialisers.emplace(freshName(stem), Constant{ElementType::Int64, tensor}).first->first;
 }
 
 std::string ModelEditor::node(const std::string& op, const std::string& stem, std::vector<std::string> inputs,
@@ -64,7 +60,7 @@ Model ModelEditor::finish() && {
         if (std::ranges::none_of(node->outputs,
                                  [&](const std::string& name) { return !name.empty() && needed.contains(name); }))
             continue;
-        needed.insert(node->inputs.begin(), node->inputs.end());
+        std::ranges::copy(node->reads(), std::inserter(needed, needed.end()));
         kept.push_back(std::move(*node));
     }
     model.nodes.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));

@@ -147,7 +147,8 @@ void Quantiser::observe(std::vector<Tensor> inputs) {
     if (!m_engine || !m_engine->accepts(inputs))
         m_engine.emplace(
             m_observed, inputs,
-            EngineOptions{Placement(m_lowered.layerNodes.size(), {{"cpu"}}), Precision::Fp32, m_context, false});
+            EngineOptions{resolveAuto(placeForeignLayers({}, m_lowered.description.layers, Precision::Fp32), {}),
+                          Precision::Fp32, m_context, false});
     const std::vector<Tensor> outputs = m_engine->run(inputs);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
         const std::string& name = m_observed->outputs[i].name;

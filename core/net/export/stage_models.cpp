@@ -36,12 +36,20 @@ public:
 
     std::vector<StageModel> run(const Placement& placement) && {
         std::vector<StageModel> stages;
-        for (const StagePlan& plan : partition(m_lowered.graph, placement))
+        for (const StagePlan& plan : partition(m_lowered.graph, placement)) {
+            for (const Node& node : plan.graph.nodes)
+                m_stages[m_lowered.layerNodes[node.layer]] = stages.size();
             stages.push_back({{}, plan.firstLayer, plan.lastLayer, plan.assignment});
+        }
         if (stages.empty())
             throw InputError("The model has no layer to export.");
-        for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage)
-            stage->model = extract(m_lowered.layerNodes[stage->firstLayer]);
+        std::size_t latest = 0; // A layer that runs nothing counts to the stage before it.
+        for (const std::size_t& node : m_lowered.layerNodes) {
+            const std::size_t own = m_stages.try_emplace(node, latest).first->second;
+            latest = m_lowered.description.layers[&node - m_lowered.layerNodes.data()].varies ? latest : own;
+        }
+        for (std::size_t stage = stages.size(); stage-- > 0;)
+            stages[stage].model = extract(stage);
         return stages;
     }
 
@@ -49,11 +57,14 @@ private:
     [[nodiscard]] ModelPort portFor(const std::string& name) const {
         if (const auto input = std::ranges::find(m_model.inputs, name, &ModelPort::name); input != m_model.inputs.end())
             return *input;
-        const ValueId value = m_lowered.values.at(name);
-        ModelPort port{name, m_lowered.types[value], m_lowered.graph.values[value].shape};
+        const Value& value = m_lowered.valueOf(name);
+        ModelPort port{name, value.type, value.shape};
         if (const auto output = std::ranges::find(m_model.outputs, name, &ModelPort::name);
-            output != m_model.outputs.end())
+            output != m_model.outputs.end()) {
+            if (value.varies)
+                return *output;
             port.type = output->type;
+        }
         const Shape other = m_larger ? m_larger->valueOf(name).shape : Shape();
         for (std::size_t axis = 0; axis < port.shape.size(); ++axis)
             if (other.size() != port.shape.size() || other[axis] != port.shape[axis])
@@ -61,20 +72,19 @@ private:
         return port;
     }
 
-    /// True for the model's inputs, and for what layers before a node make. Constants and shape arithmetic are
+    /// True for the model's inputs, and for what the layers of earlier stages make. Constants and shape arithmetic are
     /// repeated in each stage that needs them.
-    [[nodiscard]] bool comesFromBefore(const std::string& name, std::size_t firstNode) const {
+    [[nodiscard]] bool comesFromBefore(const std::string& name, std::size_t stage) const {
         const auto maker = m_makers.find(name);
-        return maker == m_makers.end() ||
-               (maker->second < firstNode && std::ranges::binary_search(m_lowered.layerNodes, maker->second));
+        return maker == m_makers.end() || (m_stages.contains(maker->second) && m_stages.at(maker->second) < stage);
     }
 
-    /// The stage that starts at a node and makes all that is still wanted and does not come from before it.
-    Model extract(std::size_t firstNode) {
-        Model stage{.opset = m_model.opset, .producer = m_model.producer};
+    /// The stage of that number, which makes all that is still wanted and does not come from before it.
+    Model extract(std::size_t number) {
+        Model stage = m_model.withoutGraph();
         std::vector<std::string> waiting;
         for (const std::string& name : m_wanted)
-            if (m_model.initialisers.contains(name) || !comesFromBefore(name, firstNode))
+            if (m_model.initialisers.contains(name) || !comesFromBefore(name, number))
                 waiting.push_back(name);
         std::ranges::stable_sort(waiting, {}, [&](const std::string& name) { return rankOf(name); });
         for (const std::string& name : waiting) {
@@ -86,14 +96,12 @@ private:
         while (!waiting.empty()) {
             const std::string name = std::move(waiting.back());
             waiting.pop_back();
-            if (name.empty())
-                continue;
             if (const auto constant = m_model.initialisers.find(name); constant != m_model.initialisers.end())
                 stage.initialisers.insert(*constant);
-            else if (comesFromBefore(name, firstNode))
+            else if (comesFromBefore(name, number))
                 inputs.insert(name);
             else if (const std::size_t node = m_makers.at(name); nodes.insert(node).second)
-                waiting.insert(waiting.end(), m_model.nodes[node].inputs.begin(), m_model.nodes[node].inputs.end());
+                std::ranges::copy(m_model.nodes[node].reads(), std::back_inserter(waiting));
         }
         for (const std::size_t node : nodes)
             stage.nodes.push_back(m_model.nodes[node]);
@@ -116,7 +124,8 @@ private:
     Lowered m_lowered;
     std::optional<Lowered> m_larger;
     std::map<std::string, std::size_t> m_makers;
-    std::set<std::string> m_wanted; ///< By the model's user or by the stages extracted so far.
+    std::map<std::size_t, std::size_t> m_stages; ///< By the node of each layer.
+    std::set<std::string> m_wanted;              ///< By the model's user or by the stages extracted so far.
 };
 
 } // namespace

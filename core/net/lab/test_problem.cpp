@@ -180,12 +180,10 @@ void TestProblem::runReference() {
                   m_problem.groups * m_problem.classifiers,
                   m_problem.activation};
     const Shape result{count, channels, 1};
-    m_expected = reference::evaluate<float>(op,
-                                            {{{count, m_inShape[1], taps}, patches.data()},
-                                             {{channels, m_weightShape[1], taps}, m_weights->data()},
-                                             {{channels}, m_bias->data()},
-                                             {result, residuals.data()}},
-                                            result);
+    const std::array operands{Value{{count, m_inShape[1], taps}}.holding(std::move(patches)),
+                              Value{{channels, m_weightShape[1], taps}, m_weights}, Value{{channels}, m_bias},
+                              Value{result}.holding(std::move(residuals)), Value{result}};
+    m_expected = *reference::evaluate({op, {0, 1, 2, 3}, 4}, operands).constant;
     if (m_problem.precision == Precision::Int8)
         for (float& value : m_expected)
             value = std::clamp(std::rint(value / outputStep), -128.f, 127.f) * outputStep;

@@ -54,7 +54,7 @@ void TimedStage::stopIfAsked() const {
 }
 
 void TimedStage::compute() {
-    std::vector<const float*> inputs;
+    std::vector<const void*> inputs;
     for (const auto& input : m_work.inputs)
         inputs.push_back(input->data());
     m_stage->upload(0, inputs);
@@ -63,7 +63,7 @@ void TimedStage::compute() {
 
 std::vector<Values> TimedStage::outputs() {
     std::vector<Values> values;
-    std::vector<float*> places;
+    std::vector<void*> places;
     for (const net::ValueId output : m_work.graph.outputs)
         places.push_back(values.emplace_back(elementCount(m_work.graph.values[output].shape), NAN).data());
     m_stage->download(0, places);

@@ -20,7 +20,7 @@ Description describe(const Model& model, const std::vector<Shape>& inputShapes);
 /// A convolution's filters or a fully connected layer's matrix, outputs first.
 std::optional<Tensor> layerWeights(const Model& model, const std::vector<Shape>& inputShapes, std::size_t layer);
 
-/// The ONNX operators that Lamina runs, sorted.
+/// The ONNX operators that Lamina's own devices run, sorted.
 std::vector<std::string> supportedOperators();
 
 } // namespace lamina::net

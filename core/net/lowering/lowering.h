@@ -14,10 +14,12 @@ struct Lowered {
     Graph graph;
     Description description;
     std::map<std::string, ValueId> values;            ///< By ONNX name.
-    std::vector<ElementType> types;                   ///< By value.
+    std::map<ValueId, std::string> names;             ///< The first of each that has any.
     std::vector<std::size_t> layerNodes;              ///< Each layer's place among the model's nodes.
     std::vector<std::optional<ValueId>> layerOutputs; ///< Absent where lowering failed.
     std::set<std::size_t> boundInputs;                ///< Inputs whose values were compiled in.
+    const Model* model = nullptr;                     ///< It must outlive this.
+    bool rebatched = false;                           ///< Its batch is not the one that it was exported for.
 
     [[nodiscard]] const Value& valueOf(const std::string& name) const { return graph.values[values.at(name)]; }
 };

@@ -69,8 +69,9 @@ Shape Call::integers(const std::string& attribute, std::size_t input, const Shap
 const Operators& operators() {
     static const Operators table = [] {
         Operators result;
-        for (const auto add : {addElementwiseOperators, addLinearOperators, addQuantisedOperators,
-                               addReductionOperators, addResizeOperators, addShapeOperators, addWindowOperators})
+        for (const auto add :
+             {addAttentionOperators, addElementwiseOperators, addIndexedOperators, addLinearOperators,
+              addQuantisedOperators, addReductionOperators, addResizeOperators, addShapeOperators, addWindowOperators})
             add(result);
         return result;
     }();

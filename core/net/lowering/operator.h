@@ -13,11 +13,6 @@ struct NeedsConstant : std::exception {
     std::size_t input;
 };
 
-/// A valid use of an operator that Lamina does not run. The message names the feature: `training mode`.
-struct Unsupported : InputError {
-    using InputError::InputError;
-};
-
 /// A run's batch against the one that the model was exported for.
 struct Batch {
     std::int64_t exported = 1;
@@ -28,15 +23,13 @@ struct Batch {
 /// One ONNX node, as its lowering rule sees it. Missing or mistyped parts throw InputError.
 class Call {
 public:
-    Call(Builder& builder, const ModelNode& node, std::vector<std::optional<ValueId>> inputs, int opset, Batch batch,
-         std::string_view producer)
-        : b(builder), node(node), opset(opset), batch(batch), producer(producer), m_inputs(std::move(inputs)) {}
+    Call(Builder& builder, const ModelNode& node, std::vector<std::optional<ValueId>> inputs, int opset, Batch batch)
+        : b(builder), node(node), opset(opset), batch(batch), m_inputs(std::move(inputs)) {}
 
     Builder& b;
     const ModelNode& node;
     const int opset;
     const Batch batch;
-    const std::string_view producer;
 
     [[nodiscard]] std::size_t inputCount() const { return m_inputs.size(); }
     [[nodiscard]] bool hasInput(std::size_t index) const { return index < m_inputs.size() && m_inputs[index]; }
@@ -79,7 +72,9 @@ using Operators = std::map<std::string, std::function<Outputs(Call&)>>;
 
 const Operators& operators();
 
+void addAttentionOperators(Operators& table);
 void addElementwiseOperators(Operators& table);
+void addIndexedOperators(Operators& table);
 void addLinearOperators(Operators& table);
 void addQuantisedOperators(Operators& table);
 void addReductionOperators(Operators& table);
@@ -90,5 +85,8 @@ void addWindowOperators(Operators& table);
 /// For operators that wrap another: the call gives the attributes.
 ValueId lowerConv(Call& call, ValueId x, ValueId weights, std::optional<ValueId> bias);
 ValueId lowerMatMul(Builder& b, ValueId left, ValueId right);
+Outputs lowerEinsum(Call& call);
+/// The indices of the `count` largest or smallest along the middle axis of three, in order.
+ValueId topIndices(Builder& b, ValueId x, std::int64_t count, bool largest);
 
 } // namespace lamina::net

@@ -62,11 +62,12 @@ DeviceProfile BoardProfiler::measure(const Lowered& lowered, std::span<const Ten
     DeviceProfile profile = blank(device.info());
     if (!m_costs.hasPasses())
         return profile;
-    Placement placement;
-    for (const std::string& objection : m_objections)
-        placement.push_back({{objection.empty() ? device.info().id : "cpu"}});
+    Placement placement = placeForeignLayers({}, lowered.description.layers, Precision::Fp32);
+    for (std::size_t layer = 0; layer < placement.size(); ++layer)
+        if (placement[layer].devices.empty())
+            placement[layer].devices = {m_objections[layer].empty() ? device.info().id : "cpu"};
     const Stopwatch warmUp;
-    Pipeline pipeline(lowered.graph, placement, {.context = &context, .overlap = false});
+    Pipeline pipeline(lowered.graph, placement, {.context = &context, .overlap = false, .source = &lowered});
     profile.warmUpSeconds = warmUp.seconds();
 
     context.progress.set({"Timing the layers on " + device.info().id, 0.3});

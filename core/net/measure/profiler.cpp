@@ -3,7 +3,7 @@
 #include "core/device/devices.h"
 #include "core/net/passes/fusion.h"
 #include "core/net/passes/integer_layers.h"
-#include "core/net/runtime/pipeline.h"
+#include "core/net/runtime/engine.h"
 
 #include <algorithm>
 #include <numeric>
@@ -18,7 +18,7 @@ const Shape smallShape{1, 64, 1024};
 constexpr int fewestRuns = 5;
 constexpr int mostRuns = 400;
 
-void keepInputs(std::span<float* const> /*places*/) {}
+void keepInputs(std::span<Pipeline::Place> /*places*/) {}
 
 void checkStop(RunContext& context) {
     if (context.control.await() == RunControl::Permit::Stop)
@@ -70,21 +70,28 @@ class Profiler {
 public:
     Profiler(const Lowered& lowered, std::span<const Tensor> inputs, const Device& device, Precision precision,
              RunContext& context)
-        : m_graph(lowered.graph), m_inputs(inputs), m_context(context),
-          m_placement(lowered.layerNodes.size(), {{device.info().id}}),
+        : m_lowered(lowered), m_graph(lowered.graph), m_inputs(inputs), m_context(context),
+          m_objections(objectionsTo(lowered, device)), m_placement(placedOn({{device.info().id}})),
           m_profile{device.info(), floatPrecision(precision), std::vector<LayerTime>(m_placement.size())},
-          m_options{precision, &context} {}
+          m_options{.precision = precision, .context = &context, .source = &lowered} {}
 
     DeviceProfile run() && {
-        if (subgraph(m_graph, m_graph.nodes, m_graph.outputs).nodes.empty())
+        for (std::size_t layer = 0; layer < m_objections.size(); ++layer)
+            m_profile.layers[layer] = {.supported = m_objections[layer].empty(), .objection = m_objections[layer]};
+        const std::vector<StagePlan> stages = partition(m_graph, m_placement);
+        for (std::size_t stage = 0; stage < stages.size(); ++stage)
+            if (stages[stage].assignment.devices[0] == m_profile.device.id)
+                m_ownStages.push_back(stage);
+        if (m_ownStages.empty())
             return m_profile;
         const StageTimes whole = timeFused();
-        m_options = {m_profile.precision};
+        m_options = {.precision = m_profile.precision, .source = &m_lowered};
         timeLinks();
         timeSwitch();
         timeContention(whole.uploadSeconds + whole.computeSeconds + whole.downloadSeconds);
         fitLayersTo(whole.computeSeconds - m_profile.launchSeconds);
-        timeUnfused();
+        if (!m_profile.device.capabilities.fusesItself)
+            timeUnfused();
         return m_profile;
     }
 
@@ -96,6 +103,23 @@ private:
         double computeSeconds = 0;
     };
 
+    /// What the device cannot run goes to ONNX Runtime, and is not counted.
+    [[nodiscard]] Placement placedOn(const Assignment& own) const {
+        Placement placement;
+        for (const std::string& objection : m_objections)
+            placement.push_back(objection.empty() ? own : Assignment{{onnxDeviceId()}, Precision::Fp32});
+        return placement;
+    }
+
+    [[nodiscard]] StageTimes ownTimes(const Pipeline& pipeline) const {
+        StageTimes sum;
+        for (const std::size_t stage : m_ownStages)
+            for (const auto part :
+                 {&StageTimes::uploadSeconds, &StageTimes::computeSeconds, &StageTimes::downloadSeconds})
+                sum.*part += pipeline.typicalTimes(stage).*part;
+        return sum;
+    }
+
     void say(const std::string& what, double fraction) const {
         m_context.progress.set({what + " on " + m_profile.device.id, fraction});
     }
@@ -104,7 +128,7 @@ private:
         const Probe probe = pipeline.probe(keepInputs, {});
         samples.resize(probe.costs.size());
         for (std::size_t layer = 0; layer < samples.size(); ++layer)
-            samples[layer].push_back(probe.costs[layer].seconds);
+            samples[layer].push_back(m_objections[layer].empty() ? probe.costs[layer].seconds : 0);
     }
 
     /// Returns the whole model's times, with no timing between its layers.
@@ -113,7 +137,7 @@ private:
         Pipeline pipeline(m_graph, m_placement, m_options);
         warmUp(pipeline, m_inputs, m_context);
         m_profile.warmUpSeconds = clock.seconds();
-        m_profile.overlapsFromBytes = pipeline.overlapsFromBytes(0);
+        m_profile.overlapsFromBytes = pipeline.overlapsFromBytes(m_ownStages[0]);
         say("Timing the layers", 0.3);
         static_cast<void>(pipeline.probe(keepInputs, {}));
         std::vector<std::vector<double>> samples;
@@ -122,8 +146,9 @@ private:
             timeOneBatch(pipeline);
         });
         for (std::size_t layer = 0; layer < samples.size(); ++layer)
-            m_profile.layers[layer] = {quantile(samples[layer], 0.5), quantile(samples[layer], 0.95)};
-        return pipeline.typicalTimes(0);
+            if (m_objections[layer].empty())
+                m_profile.layers[layer] = {quantile(samples[layer], 0.5), quantile(samples[layer], 0.95)};
+        return ownTimes(pipeline);
     }
 
     /// Events between a GPU's kernels cost about the same each, and so most for the smallest. What remains, such as
@@ -135,7 +160,8 @@ private:
         };
         const auto kernels =
             std::ranges::count_if(m_profile.layers, [](auto& layer) { return layer.medianSeconds > 0; });
-        const bool timedByEvents = !m_profile.device.capabilities.usesThreadTeam;
+        const bool timedByEvents =
+            !m_profile.device.capabilities.usesThreadTeam && !m_profile.device.capabilities.takesOnnx;
         m_eventSeconds = timedByEvents ? (total() - seconds) / double(std::max<std::ptrdiff_t>(kernels, 1)) : 0;
         for (LayerTime& layer : m_profile.layers) {
             layer.medianSeconds = withoutEvent(layer.medianSeconds);
@@ -155,8 +181,9 @@ private:
     /// A layer with a kernel of its own loses by a cut only if it was in 8 bits.
     void timeUnfused() {
         say("Timing the layers apart", 0.8);
-        Pipeline pipeline(m_graph, m_placement,
-                          {.precision = m_profile.precision, .tune = false, .fuse = false, .overlap = false});
+        Pipeline pipeline(
+            m_graph, m_placement,
+            {.precision = m_profile.precision, .tune = false, .fuse = false, .overlap = false, .source = &m_lowered});
         static_cast<void>(pipeline.probe(copyOf(m_inputs), {}));
         std::vector<std::vector<double>> samples;
         repeat(probeSeconds, m_context, [&] { addSample(pipeline, samples); });
@@ -166,15 +193,18 @@ private:
     }
 
     /// Stages that only swap a tensor's last two axes, as a stage does to its inputs and outputs; one on each device.
-    [[nodiscard]] Probed probe(Shape shape, const Placement& devices) const {
+    [[nodiscard]] Probed probe(const Shape& shape, const Placement& devices) const {
         const Tensor input{shape, std::vector<float>(elementCount(shape), 1)};
-        Graph graph{{{shape}}, {}, {0}, {devices.size()}};
+        Model model{.opset = 13,
+                    .inputs = {{"0", ElementType::Float32, shape}},
+                    .outputs = {{std::to_string(devices.size())}},
+                    .serialise = m_lowered.model->serialise};
         for (std::size_t stage = 0; stage < devices.size(); ++stage) {
-            std::swap(shape[1], shape[2]);
-            graph.values.push_back({shape});
-            graph.nodes.push_back({Transpose{{0, 2, 1}}, {stage}, stage + 1, stage});
+            const std::string name = std::to_string(stage + 1);
+            model.nodes.push_back({name, "Transpose", {std::to_string(stage)}, {name}, {{"perm", Shape{0, 2, 1}}}});
         }
-        Pipeline pipeline(graph, devices, m_options);
+        const Lowered lowered = lower(model, {&input, 1});
+        Pipeline pipeline(lowered.graph, devices, {.precision = m_options.precision, .source = &lowered});
         warmUp(pipeline, {&input, 1}, m_context);
         std::vector<double> latencies;
         repeat(probeSeconds, m_context, [&] {
@@ -202,7 +232,7 @@ private:
     void timeLinks() {
         say("Timing copies", 0.6);
         const Shape shape = typicalShape();
-        const Placement own{m_placement[0]};
+        const Placement own{{{m_profile.device.id}}};
         // A probe is so short that one hiccup of the machine can fill it.
         const auto better = [&](const Shape& probed) {
             return std::ranges::min({probe(probed, own), probe(probed, own)}, {}, &Probed::busySeconds);
@@ -250,22 +280,25 @@ private:
         if (neighbour == parts.end())
             return;
         say("Timing a shared processor", 0.7);
-        Pipeline pipeline(m_graph, Placement(m_placement.size(), {{m_profile.device.id, neighbour->id}}), m_options);
+        Pipeline pipeline(m_graph, placedOn({{m_profile.device.id, neighbour->id}}), m_options);
         warmUp(pipeline, m_inputs, m_context);
         std::vector<double> periods;
         repeat(layerSeconds, m_context, [&] { periods.push_back(runLap(pipeline)); });
         // The lower quartile, since any other program's work would otherwise count as the neighbour's.
-        const StageTimes own = pipeline.typicalTimes(0);
+        const StageTimes own = ownTimes(pipeline);
         const double shared = shareHardware(m_profile.device, *neighbour)
                                   ? own.uploadSeconds + own.computeSeconds + own.downloadSeconds
                                   : 2 * quantile(periods, 0.25);
         m_profile.contention = std::max(shared / aloneSeconds - 1, 0.0);
     }
 
+    const Lowered& m_lowered;
     const Graph& m_graph;
     std::span<const Tensor> m_inputs;
     RunContext& m_context;
+    std::vector<std::string> m_objections; ///< By layer.
     Placement m_placement;
+    std::vector<std::size_t> m_ownStages;
     DeviceProfile m_profile;
     StageOptions m_options;
     double m_eventSeconds = 0;
@@ -278,20 +311,21 @@ LayerGraph layerGraphOf(const Lowered& lowered) {
     LayerGraph result{std::vector(lowered.layerNodes.size(), LayerGraph::Layer{.runs = false, .absorbed = true})};
     std::map<ValueId, LayerGraph::Edge> edges;
     for (const ValueId input : graph.inputs)
-        edges[input] = {bytesOf(graph.values[input].shape)};
+        edges[input] = {graph.values[input].bytes()};
     const std::set<ValueId> outputs(graph.outputs.begin(), graph.outputs.end());
     const Graph live = subgraph(graph, graph.nodes, graph.outputs);
     for (const Node& node : live.nodes) {
         result.layers[node.layer].runs = true;
+        if (std::holds_alternative<Foreign>(node.op))
+            result.layers[node.layer].onlyDevice = onnxDeviceId();
         for (const ValueId input : node.inputs) {
             if (graph.values[input].constant)
-                result.layers[node.layer].weightBytes += bytesOf(graph.values[input].shape);
+                result.layers[node.layer].weightBytes += graph.values[input].bytes();
             else if (auto& edge = edges.at(input);
                      edge.maker != node.layer && !std::ranges::count(edge.readers, node.layer))
-                edge.readers.push_back(node.layer);
+                edge.readers.insert(std::ranges::upper_bound(edge.readers, node.layer), node.layer);
         }
-        edges[node.output] = {
-            bytesOf(graph.values[node.output].shape), node.layer, {}, outputs.contains(node.output), true};
+        edges[node.output] = {graph.values[node.output].bytes(), node.layer, {}, outputs.contains(node.output), true};
     }
     for (const Node& node : useIntegers(fuse(live)).nodes) {
         result.layers[node.layer].absorbed = false;

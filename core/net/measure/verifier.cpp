@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace lamina::net {
 namespace {
@@ -14,12 +15,13 @@ namespace {
 constexpr double singleTolerance = 1e-4;
 constexpr double coarseTolerance = 2e-2;
 
-using Values = std::map<ValueId, std::vector<float>>;
+using Values = std::map<ValueId, Tensor>;
 
-Values referenceValues(const Graph& live, const Graph& whole, std::span<const Tensor> inputs, RunContext* context) {
-    Values values;
+Values referenceValues(const Graph& live, const Graph& whole, std::span<const Tensor> inputs,
+                       const std::vector<ValueId>& wanted, RunContext* context) {
+    std::vector<Value> values = whole.values;
     for (std::size_t i = 0; i < inputs.size(); ++i)
-        values[whole.inputs[i]] = inputs[i].values;
+        values[whole.inputs[i]] = values[whole.inputs[i]].holding(inputs[i]);
     for (const Node& node : live.nodes) {
         if (context) {
             if (context->control.await() == RunControl::Permit::Stop)
@@ -27,14 +29,14 @@ Values referenceValues(const Graph& live, const Graph& whole, std::span<const Te
             context->progress.set(
                 {"Running the reference", double(&node - live.nodes.data()) / double(live.nodes.size())});
         }
-        std::vector<reference::Operand<float>> operands;
-        for (const ValueId input : node.inputs) {
-            const Value& value = live.values[input];
-            operands.push_back({value.shape, value.constant ? value.constant->data() : values.at(input).data()});
-        }
-        values[node.output] = reference::evaluate(node.op, operands, live.values[node.output].shape);
+        values[node.output] = reference::evaluate(node, values);
     }
-    return values;
+    Values found;
+    for (const ValueId id : wanted) {
+        found[id] = values[id].tensorAt(values[id].data());
+        values[id] = {};
+    }
+    return found;
 }
 
 /// Those that exist in a real run, so that keeping them changes no kernel.
@@ -64,14 +66,21 @@ void compare(Graph graph, const std::vector<ValueId>& taps, std::span<const Tens
     }
 }
 
-/// Leaves the difference in `actual`.
-LayerCheck subtract(std::vector<float>& actual, const std::vector<float>& expected) {
+/// Leaves the difference in `found`.
+LayerCheck subtract(Tensor& found, const Tensor& reference) {
+    if (found.shape != reference.shape)
+        return {true, INFINITY, INFINITY};
+    std::vector<float>& actual = found.values;
+    const std::vector<float>& expected = reference.values;
+    const std::vector<std::int64_t> integers = std::exchange(found.integers, {});
     LayerCheck check{.compared = true};
     double errorSquares = 0;
     double squares = 0;
     for (std::size_t i = 0; i < actual.size(); ++i) {
         const bool same = actual[i] == expected[i] || (std::isnan(actual[i]) && std::isnan(expected[i]));
         actual[i] = same ? 0 : actual[i] - expected[i];
+        if (!integers.empty())
+            actual[i] = float(static_cast<long double>(integers[i]) - reference.integers[i]);
         const double error = std::isnan(actual[i]) ? INFINITY : std::abs(actual[i]);
         check.largestError = std::max(check.largestError, error);
         errorSquares += error * error;
@@ -95,28 +104,41 @@ std::set<ValueId> coarseValues(const Graph& live, const Placement& placement, Pr
 }
 
 Verification verifyAsPlaced(const Lowered& lowered, std::span<const Tensor> inputs, const Placement& placement,
-                            const EngineOptions& options, std::optional<double> tolerance) {
+                            const EngineOptions& options, std::optional<double> tolerance, Against against) {
     const Graph& graph = lowered.graph;
     const std::set<ValueId> unfused = unfusedValues(graph, placement);
     const Graph live = subgraph(graph, graph.nodes, graph.outputs);
-    const Values expected = referenceValues(live, graph, inputs, options.context);
     const std::set<ValueId> coarse = coarseValues(live, placement, options.precision);
 
+    // What varies has no known type on its way, so only its ends are compared.
+    std::set<ValueId> comparable(live.inputs.begin(), live.inputs.end());
+    for (const Node& node : live.nodes)
+        if (!graph.values[node.output].varies || std::ranges::count(graph.outputs, node.output) > 0)
+            comparable.insert(node.output);
     std::multimap<ValueId, std::size_t> layersOf;
+    std::vector<ValueId> all;
     std::vector<ValueId> asRun;
     std::vector<ValueId> fusedAway;
     for (std::size_t layer = 0; layer < placement.size(); ++layer) {
         const ValueId value = lowered.layerOutputs[layer].value();
-        if (!expected.contains(value))
+        if (!comparable.contains(value))
             continue;
         if (!layersOf.contains(value))
-            (unfused.contains(value) ? asRun : fusedAway).push_back(value);
+            (unfused.contains(value) ? asRun : fusedAway).push_back(all.emplace_back(value));
         layersOf.emplace(value, layer);
     }
 
-    Verification result{std::vector<LayerCheck>(placement.size()), {}, std::vector<Tensor>(placement.size())};
+    Values expected;
+    if (against == Against::Reference)
+        expected = referenceValues(live, graph, inputs, all, options.context);
+    else
+        compare(graph, all, inputs, Placement(placement.size(), {{onnxDeviceId()}}),
+                {.context = options.context, .overlap = false, .source = &lowered},
+                [&](ValueId value, Tensor tensor) { expected[value] = std::move(tensor); });
+
+    Verification result{std::vector<LayerCheck>(placement.size()), {}, std::vector<Tensor>(placement.size()), against};
     const auto record = [&](ValueId value, Tensor actual) {
-        LayerCheck check = subtract(actual.values, expected.at(value));
+        LayerCheck check = subtract(actual, expected.at(value));
         check.tolerance = tolerance.value_or(coarse.contains(value) ? coarseTolerance : singleTolerance);
         for (auto [entry, end] = layersOf.equal_range(value); entry != end; ++entry) {
             if (check.relativeError >= result.layers[entry->second].relativeError) {
@@ -128,7 +150,8 @@ Verification verifyAsPlaced(const Lowered& lowered, std::span<const Tensor> inpu
     StageOptions stages{.precision = options.precision,
                         .context = options.context,
                         .overlap = false,
-                        .kernels = requireKernelChoices(options.kernels, lowered)};
+                        .kernels = requireKernelChoices(options.kernels, lowered),
+                        .source = &lowered};
     compare(graph, asRun, inputs, placement, stages, record);
     stages.tune = false;
     stages.kernels.clear(); // These runs fuse less, which a kernel may not take.
@@ -141,11 +164,13 @@ Verification verifyAsPlaced(const Lowered& lowered, std::span<const Tensor> inpu
 } // namespace
 
 Verification verify(const Model& model, std::span<const Tensor> inputs, const EngineOptions& options,
-                    std::optional<double> tolerance) {
+                    std::optional<double> tolerance, Against against) {
     const Lowered lowered = lowerToRun(model, inputs);
+    if (std::ranges::any_of(lowered.description.layers, [](const LayerInfo& layer) { return !layer.foreign.empty(); }))
+        against = Against::OnnxRuntime;
     Verification result;
     loadWhereItFits(options, lowered, [&](const Placement& placement) {
-        result = verifyAsPlaced(lowered, inputs, placement, options, tolerance);
+        result = verifyAsPlaced(lowered, inputs, placement, options, tolerance, against);
     });
     return result;
 }

@@ -8,12 +8,14 @@ namespace lamina {
 struct LayerInfo {
     std::string name;
     std::string op;
-    Shape shape; ///< Of its first output. Empty if an unsupported layer hides it.
+    Shape shape; ///< Of its first output. Empty if it varies, or an unsupported layer hides it.
     std::int64_t macs = 0;
     std::int64_t parameters = 0;
     std::vector<std::size_t> sources;     ///< The layers that it reads.
     std::vector<std::size_t> modelInputs; ///< The model's inputs that it reads.
     bool supported = true;
+    std::string foreign; ///< If only ONNX Runtime runs it, what Lamina's own devices lack: `LSTM`.
+    bool varies = false; ///< Only a run tells its shape.
 };
 
 /// An input or output of a model.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/api/element_type.h"
 #include "kernels/api/tensor.h"
 
 #include <map>
@@ -9,38 +10,22 @@
 
 namespace lamina::net {
 
-/// ONNX's element types, by their numbers. Whatever the type, Lamina computes with float32.
-enum class ElementType {
-    Undefined = 0,
-    Float32 = 1,
-    UInt8 = 2,
-    Int8 = 3,
-    UInt16 = 4,
-    Int16 = 5,
-    Int32 = 6,
-    Int64 = 7,
-    String = 8,
-    Bool = 9,
-    Float16 = 10,
-    Float64 = 11,
-    UInt32 = 12,
-    UInt64 = 13,
-    BFloat16 = 16,
-};
-
-constexpr bool isFloat(ElementType type) {
-    using enum ElementType;
-    return type == Float32 || type == Float16 || type == Float64 || type == BFloat16;
-}
-
 struct Constant {
     ElementType type = ElementType::Float32;
-    std::shared_ptr<const Tensor> tensor;
-    std::vector<std::int64_t> integers; ///< For 32- and 64-bit integers, the exact values as well.
+    std::shared_ptr<const Tensor> tensor;      ///< Null unless its type is a number.
+    std::shared_ptr<const std::string> stored; ///< Then it is kept as it was serialised.
 };
 
-/// Single numbers are lists of one. A subgraph or anything else that Lamina cannot hold is a monostate.
-using Attribute = std::variant<std::monostate, std::vector<std::int64_t>, std::vector<float>, std::string, Constant>;
+struct Model;
+
+/// An attribute that has no plain form, such as a subgraph, as it was serialised.
+struct Stored {
+    std::string bytes;
+    std::shared_ptr<const Model> graph; ///< If it is one.
+};
+
+/// Single numbers are lists of one.
+using Attribute = std::variant<Stored, std::vector<std::int64_t>, std::vector<float>, std::string, Constant>;
 
 struct ModelNode {
     std::string name;                ///< Never empty: the first output's name stands in.
@@ -48,11 +33,21 @@ struct ModelNode {
     std::vector<std::string> inputs; ///< An empty name is an optional input left out.
     std::vector<std::string> outputs;
     std::map<std::string, Attribute> attributes;
+    std::set<std::string> lists;    ///< The attributes that were stored as lists.
+    std::set<std::string> captures; ///< The names from outside that its subgraphs use.
+
+    /// Its inputs and captures.
+    [[nodiscard]] std::vector<std::string> reads() const {
+        std::vector<std::string> names = inputs;
+        std::erase(names, "");
+        names.insert(names.end(), captures.begin(), captures.end());
+        return names;
+    }
 };
 
 struct ModelPort {
     std::string name;
-    ElementType type = ElementType::Float32; ///< Undefined for a sequence, a map or an optional.
+    ElementType type = ElementType::Float32; ///< Undefined unless it is a tensor of numbers or text.
     Shape shape;                             ///< Negative where the model leaves an extent open.
     bool hasShape = true;                    ///< False if even the rank is open.
 };
@@ -65,8 +60,21 @@ struct Model {
     std::map<std::string, Constant> initialisers;
     std::vector<ModelNode> nodes; ///< In file order.
     std::map<std::string, std::string> metadata;
-    std::string producer;              ///< The program that wrote it.
-    std::set<std::string> weightFiles; ///< The paths of those beside it that held weights.
+    std::string producer;                   ///< The program that wrote it.
+    std::set<std::string> weightFiles;      ///< The paths of those beside it that held weights.
+    std::map<std::string, int> otherOpsets; ///< By domain.
+    std::vector<std::string> functions;     ///< Its own operators, as they were serialised.
+    /// Set by its reader, for the device that takes ONNX. Throws InputError.
+    std::string (*serialise)(const Model&) = nullptr;
+
+    /// What a part of it starts from.
+    [[nodiscard]] Model withoutGraph() const {
+        return {.opset = opset,
+                .producer = producer,
+                .otherOpsets = otherOpsets,
+                .functions = functions,
+                .serialise = serialise};
+    }
 };
 
 } // namespace lamina::net

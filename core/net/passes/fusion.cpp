@@ -1,6 +1,8 @@
 #include "core/net/passes/fusion.h"
 
+#include "core/net/passes/attention.h"
 #include "core/net/passes/graph_editor.h"
+#include "core/net/passes/layer_norm.h"
 
 #include <algorithm>
 #include <optional>
@@ -14,18 +16,13 @@ public:
     using GraphEditor::GraphEditor;
 
     Graph run() && {
-        for (const auto rule : {&Fuser::skipIdentities, &Fuser::recogniseGate, &Fuser::recogniseGelu,
-                                &Fuser::absorbPadding, &Fuser::joinProducer})
+        for (const auto rule : {&Fuser::skipRoundTrip, &Fuser::skipIdentities, &Fuser::recogniseGate,
+                                &Fuser::recogniseGelu, &Fuser::absorbPadding, &Fuser::joinProducer})
             rewrite([&](Node& node) { (this->*rule)(node); });
         return release();
     }
 
 private:
-    static const Elementwise* plain(const Node* node, Combine how) {
-        const auto* op = node ? std::get_if<Elementwise>(&node->op) : nullptr;
-        return op && op->combine == how && (how == TakeFirst || op->activation.function == FnIdentity) ? op : nullptr;
-    }
-
     /// The other operand, if `node` combines one with the scalar `expected`.
     [[nodiscard]] std::optional<ValueId> withScalar(const Node* node, Combine how, float expected) const {
         for (int side = how == CombineDiv ? 1 : 0; plain(node, how) && side < 2; ++side) {
@@ -35,6 +32,21 @@ private:
                 return node->inputs[1 - side];
         }
         return {};
+    }
+
+    /// An exact product that is made an integer, only to be made a real number again.
+    void skipRoundTrip(Node& node) {
+        const auto isCast = [](const Node* cast) {
+            const auto* op = cast ? std::get_if<Elementwise>(&cast->op) : nullptr;
+            return op && op->combine == TakeFirst && op->activation.function == FnIdentity && !op->onIntegers;
+        };
+        if (!isCast(&node) || holdsIntegers(node.output) || !isCast(maker(node.inputs[0])))
+            return;
+        const ValueId sums = maker(node.inputs[0])->inputs[0];
+        const Node* product = maker(sums);
+        if (product && isSingle(sums) && shape(sums) == shape(node.output) &&
+            (std::holds_alternative<Dense>(product->op) || std::holds_alternative<Conv>(product->op)))
+            node = {Reshape{}, {sums}, node.output, node.layer};
     }
 
     void skipIdentities(Node& node) {
@@ -105,15 +117,8 @@ private:
 
     /// A constant's value for each channel of a Conv's or Dense's output, if it varies along no other axis.
     [[nodiscard]] std::optional<std::vector<float>> perChannel(ValueId value, const Node& layer) const {
-        const auto constant = constantOf(value);
         const Shape output = shape(layer.output);
-        const std::size_t axis = std::holds_alternative<Conv>(layer.op) ? 1 : output.size() - 1;
-        if (constant && constant->size() == 1)
-            return std::vector(output[axis], constant->front());
-        if (constant && std::ssize(*constant) == output[axis] &&
-            broadcastStrides(shape(value), denseStrides(shape(value)), output.size())[axis] == 1)
-            return *constant;
-        return {};
+        return constantAlong(value, output, std::holds_alternative<Conv>(layer.op) ? 1 : output.size() - 1);
     }
 
     /// Folds `layer · scale + shift` into the layer's weights and bias.
@@ -164,7 +169,8 @@ private:
 
     void joinProducer(Node& node) {
         const auto* op = std::get_if<Elementwise>(&node.op);
-        if (!op)
+        if (!op || op->onIntegers || holdsIntegers(node.output) ||
+            std::ranges::any_of(node.inputs, [this](ValueId input) { return holdsIntegers(input); }))
             return;
         // The later maker first: the fused node runs here, and so stays nearest to where it was.
         std::vector<std::size_t> sides{0};
@@ -174,6 +180,8 @@ private:
             Node* maker = soleMaker(node.inputs[side]);
             const Activation* activation = maker ? activationOf(maker->op) : nullptr;
             if (!activation || activation->function != FnIdentity || shape(maker->output) != shape(node.output))
+                continue;
+            if (const auto* map = std::get_if<Elementwise>(&maker->op); map && map->onIntegers)
                 continue;
             Node fused = *maker;
             if (!absorbCombine(fused, node, op->combine, side))
@@ -189,7 +197,7 @@ private:
 } // namespace
 
 Graph fuse(Graph graph) {
-    return Fuser(std::move(graph)).run();
+    return Fuser(findAttention(findLayerNorms(std::move(graph)))).run();
 }
 
 } // namespace lamina::net

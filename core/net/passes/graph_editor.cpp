@@ -36,8 +36,31 @@ Graph GraphEditor::release() {
     index();
     for (ValueId value = 0; value < m_readers.size(); ++value)
         if (m_readers[value].empty())
-            m_graph.values[value].constant.reset();
+            m_graph.values[value].constant = {}, m_graph.values[value].integers = {};
     return std::move(m_graph);
+}
+
+std::optional<float> GraphEditor::scalarOf(ValueId value) const {
+    const auto constant = constantOf(value);
+    return constant && constant->size() == 1 ? std::optional(constant->front()) : std::nullopt;
+}
+
+std::optional<std::vector<float>> GraphEditor::constantAlong(ValueId value, const Shape& whole,
+                                                             std::size_t axis) const {
+    const auto constant = constantOf(value);
+    if (constant && constant->size() == 1)
+        return std::vector(whole[axis], constant->front());
+    if (constant && std::ssize(*constant) == whole[axis] &&
+        broadcastStrides(shape(value), denseStrides(shape(value)), whole.size())[axis] == 1)
+        return *constant;
+    return {};
+}
+
+const Elementwise* GraphEditor::plain(const Node* node, Combine how) const {
+    const auto* op = node ? std::get_if<Elementwise>(&node->op) : nullptr;
+    if (!op || op->onIntegers || holdsIntegers(node->output))
+        return nullptr;
+    return op->combine == how && (how == TakeFirst || op->activation.function == FnIdentity) ? op : nullptr;
 }
 
 ValueId GraphEditor::addConstant(Shape shape, std::vector<float> values) {

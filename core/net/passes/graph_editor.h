@@ -23,6 +23,14 @@ protected:
     [[nodiscard]] std::shared_ptr<const std::vector<float>> constantOf(ValueId value) const {
         return m_graph.values[value].constant;
     }
+    [[nodiscard]] bool holdsIntegers(ValueId value) const { return isWide(m_graph.values[value].type); }
+    [[nodiscard]] bool isSingle(ValueId value) const { return m_graph.values[value].single; }
+    [[nodiscard]] std::optional<float> scalarOf(ValueId value) const;
+    /// A constant's element for each index along one axis of `whole`, if it varies along no other.
+    [[nodiscard]] std::optional<std::vector<float>> constantAlong(ValueId value, const Shape& whole,
+                                                                  std::size_t axis) const;
+    /// The node's operation if it is that one, in floating point. Only TakeFirst may have an activation.
+    [[nodiscard]] const Elementwise* plain(const Node* node, Combine how) const;
     ValueId addConstant(Shape shape, std::vector<float> values);
 
     /// Null for an input or a constant.

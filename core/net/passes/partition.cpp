@@ -36,7 +36,7 @@ std::vector<StagePlan> partition(const Graph& graph, const Placement& placement)
             --begin;
         stages.push_back({subgraph(graph, {begin, end}, neededLater), assignment,
                           begin == live.begin() ? 0 : begin->layer,
-                          (end == live.end() ? placement.size() : end->layer) - 1});
+                          std::max((end == live.end() ? placement.size() : end->layer), end[-1].layer + 1) - 1});
         neededLater.insert(neededLater.end(), stages.back().graph.inputs.begin(), stages.back().graph.inputs.end());
         end = begin;
     }

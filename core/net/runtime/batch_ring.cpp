@@ -25,8 +25,9 @@ BatchRing::BatchRing(const Graph& graph, const std::vector<StagePlan>& plans, st
                      std::span<NetStage* const> stages) {
     std::map<ValueId, Lease> lives;
     const auto need = [&](ValueId value, std::size_t stage) {
-        const std::size_t bytes = elementCount(graph.values[value].shape) * sizeof(float);
-        lives.try_emplace(value, Lease{bytes, stage}).first->second.lastStep = stage;
+        while (graph.values[value].varies && m_varying[value].size() < depth)
+            m_varying[value].push_back(std::make_unique<Tensor>());
+        lives.try_emplace(value, Lease{graph.values[value].bytes(), stage}).first->second.lastStep = stage;
     };
     for (const ValueId input : graph.inputs)
         need(input, 0);
@@ -55,12 +56,15 @@ BatchRing::BatchRing(const Graph& graph, const std::vector<StagePlan>& plans, st
     }
 }
 
-float* BatchRing::at(std::size_t batch, ValueId value) const {
-    return static_cast<float*>(m_blocks[batch % m_blocks.size()].get()) + m_offsets.at(value) / sizeof(float);
+void* BatchRing::at(std::size_t batch, ValueId value) const {
+    const std::size_t block = batch % m_blocks.size();
+    if (const auto varying = m_varying.find(value); varying != m_varying.end())
+        return varying->second[block].get();
+    return static_cast<std::byte*>(m_blocks[block].get()) + m_offsets.at(value);
 }
 
-std::vector<float*> BatchRing::at(std::size_t batch, const std::vector<ValueId>& values) const {
-    std::vector<float*> addresses;
+std::vector<void*> BatchRing::at(std::size_t batch, const std::vector<ValueId>& values) const {
+    std::vector<void*> addresses;
     for (const ValueId value : values)
         addresses.push_back(at(batch, value));
     return addresses;

@@ -17,11 +17,12 @@ public:
     [[nodiscard]] bool holds(ValueId value) const { return m_offsets.contains(value); }
 
     /// Batches are numbered from 0 without end. The graph's inputs stay in a block until they are replaced.
-    [[nodiscard]] float* at(std::size_t batch, ValueId value) const;
-    [[nodiscard]] std::vector<float*> at(std::size_t batch, const std::vector<ValueId>& values) const;
+    [[nodiscard]] void* at(std::size_t batch, ValueId value) const;
+    [[nodiscard]] std::vector<void*> at(std::size_t batch, const std::vector<ValueId>& values) const;
 
 private:
     std::map<ValueId, std::size_t> m_offsets;
+    std::map<ValueId, std::vector<std::unique_ptr<Tensor>>> m_varying; ///< By block.
     std::vector<std::shared_ptr<void>> m_blocks;
     std::vector<std::shared_ptr<void>> m_pins;
 };

@@ -6,7 +6,7 @@
 #include "kernels/api/error.h"
 #include "kernels/api/kernel_pin.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cassert>
@@ -16,6 +16,10 @@ namespace {
 
 bool runsNetworks(const DeviceInfo& device) {
     return !device.precisions.empty();
+}
+
+Assignment onnxAssignment(Precision precision) {
+    return {{onnxDeviceId()}, precision == Precision::Fp32 ? std::nullopt : std::optional(Precision::Fp32)};
 }
 
 Placement forEachLayer(Placement placement, std::size_t layerCount) {
@@ -40,14 +44,34 @@ std::vector<std::string> layerObjections(const Lowered& lowered, const std::vect
     return byLayer;
 }
 
-Placement requireDevices(Placement placement, const Lowered& lowered) {
+std::vector<std::string> objectionsTo(const Lowered& lowered, const Device& device) {
+    std::vector<std::string> byNode = device.objections(lowered.graph);
+    for (const Node& node : lowered.graph.nodes) {
+        if (std::holds_alternative<Foreign>(node.op) && !device.info().capabilities.takesOnnx) {
+            byNode.resize(lowered.graph.nodes.size());
+            byNode[&node - lowered.graph.nodes.data()] =
+                "only ONNX Runtime runs " + lowered.description.layers[node.layer].foreign;
+        }
+    }
+    return byNode.empty() ? std::vector<std::string>(lowered.layerNodes.size()) : layerObjections(lowered, byNode);
+}
+
+Placement placeForeignLayers(Placement placement, std::span<const LayerInfo> layers, Precision precision) {
+    placement = forEachLayer(std::move(placement), layers.size());
+    for (std::size_t layer = 0; layer < layers.size(); ++layer)
+        if (!layers[layer].foreign.empty() && placement[layer].devices.empty())
+            placement[layer] = onnxAssignment(precision);
+    return placement;
+}
+
+Placement requireDevices(Placement placement, const Lowered& lowered, Precision precision) {
     std::map<std::string, std::vector<std::string>> objections;
     std::vector<std::size_t> refused;
     std::string message;
     for (std::size_t layer = 0; layer < placement.size(); ++layer) {
         for (const std::string& id : placement[layer].devices) {
             if (!objections.contains(id))
-                objections[id] = layerObjections(lowered, requireDevice(id).objections(lowered.graph));
+                objections[id] = objectionsTo(lowered, requireDevice(id));
             if (objections[id][layer].empty() || (!refused.empty() && refused.back() == layer))
                 continue;
             refused.push_back(layer);
@@ -58,7 +82,11 @@ Placement requireDevices(Placement placement, const Lowered& lowered) {
     }
     if (refused.empty())
         return placement;
-    if (isQuantised(lowered.graph))
+    const auto isForeign = [&](std::size_t layer) { return !lowered.description.layers[layer].foreign.empty(); };
+    if (std::ranges::all_of(refused, isForeign))
+        message += fmt::format(" Add the rule --place {}={}.", formatPlacement({onnxAssignment(precision)}).front(),
+                               formatLayerRanges(refused));
+    else if (isQuantised(lowered.graph))
         message += fmt::format(" Place layer{} {} on another device, such as cpu.", refused.size() > 1 ? "s" : "",
                                formatLayerRanges(refused));
     throw InputError(message);
@@ -78,43 +106,48 @@ KernelPins requireKernelChoices(KernelPins pins, const Lowered& lowered) {
 }
 
 std::string autoDevice() {
-    return completePlacement({}, 1)[0].devices[0];
+    for (const Device* gpu : autoGpus())
+        if (runsNetworks(gpu->info()))
+            return resolveAuto(Placement(1), {&gpu->info(), 1})[0].devices[0];
+    return resolveAuto(Placement(1), {})[0].devices[0];
 }
 
-Placement completePlacement(Placement placement, std::size_t layerCount) {
-    placement = forEachLayer(std::move(placement), layerCount);
-    for (const Device* gpu : hasAuto(placement) ? autoGpus() : std::vector<const Device*>())
-        if (runsNetworks(gpu->info()))
-            return resolveAuto(std::move(placement), {&gpu->info(), 1});
-    return resolveAuto(std::move(placement), {});
+Placement completePlacement(Placement placement, std::span<const LayerInfo> layers, Precision precision) {
+    placement = placeForeignLayers(std::move(placement), layers, precision);
+    const std::string device = hasAuto(placement) ? autoDevice() : "";
+    for (Assignment& assignment : placement)
+        if (assignment.devices.empty())
+            assignment.devices = {device};
+    return placement;
 }
 
 void loadWhereItFits(const EngineOptions& options, const Lowered& lowered,
                      const std::function<void(const Placement&)>& load) {
-    const Placement asked = forEachLayer(options.placement, lowered.layerNodes.size());
+    const Placement asked = placeForeignLayers(options.placement, lowered.description.layers, options.precision);
     for (const Device* gpu : hasAuto(asked) ? autoGpus() : std::vector<const Device*>()) {
         if (!runsNetworks(gpu->info()))
             continue;
         try {
             if (roomOn(*gpu) > 0)
-                return load(requireDevices(resolveAuto(asked, {&gpu->info(), 1}), lowered));
+                return load(requireDevices(resolveAuto(asked, {&gpu->info(), 1}), lowered, options.precision));
         } catch (const OutOfDeviceMemory&) {
             // If a layer that is placed by name is the cause, the last try fails too.
         }
         if (options.context)
             options.context->warnings.push(describeLackOfRoom(*gpu));
     }
-    load(requireDevices(resolveAuto(asked, {}), lowered));
+    load(requireDevices(resolveAuto(asked, {}), lowered, options.precision));
 }
 
 Engine::Engine(const std::shared_ptr<const Model>& model, std::span<const Tensor> inputs, const EngineOptions& options)
-    : m_lowered(lowerToRun(*model, inputs)) {
+    : m_model(model), m_lowered(lowerToRun(*model, inputs)) {
     loadWhereItFits(options, m_lowered, [&](const Placement& placement) {
         m_placement = placement;
         const StageOptions stages{.precision = options.precision,
                                   .context = options.context,
                                   .overlap = options.overlap,
-                                  .kernels = requireKernelChoices(options.kernels, m_lowered)};
+                                  .kernels = requireKernelChoices(options.kernels, m_lowered),
+                                  .source = &m_lowered};
         m_pipeline = std::make_unique<Pipeline>(m_lowered.graph, m_placement, stages);
     });
     for (std::size_t i = 0; i < inputs.size(); ++i)
@@ -123,7 +156,7 @@ Engine::Engine(const std::shared_ptr<const Model>& model, std::span<const Tensor
 
 bool Engine::accepts(std::span<const Tensor> inputs) const {
     return std::ranges::equal(inputs, m_signature, [](const Tensor& input, const Tensor& compiled) {
-        return input.shape == compiled.shape && (compiled.values.empty() || input.values == compiled.values);
+        return input.shape == compiled.shape && (compiled.values.empty() || input == compiled);
     });
 }
 

@@ -33,6 +33,7 @@ public:
     [[nodiscard]] Probe probe(const Pipeline::Fill& fill, std::size_t layer, Row row = {});
 
 private:
+    std::shared_ptr<const Model> m_model;
     Lowered m_lowered;
     Placement m_placement;
     std::vector<Tensor> m_signature; ///< The inputs' shapes, and the values of those that are bound.
@@ -42,9 +43,15 @@ private:
 /// From Device::objections, for each layer. A node that no output needs raises none.
 std::vector<std::string> layerObjections(const Lowered& lowered, const std::vector<std::string>& byNode);
 
+/// For each layer, why the device cannot run it; empty if it can.
+std::vector<std::string> objectionsTo(const Lowered& lowered, const Device& device);
+
+/// Gives the device that takes ONNX each `auto` layer that no other runs.
+Placement placeForeignLayers(Placement placement, std::span<const LayerInfo> layers, Precision precision);
+
 /// Returns a complete placement as it is. Throws InputError if a device is absent, even one whose layers need no
 /// kernel, or cannot run a layer that it is given.
-Placement requireDevices(Placement placement, const Lowered& lowered);
+Placement requireDevices(Placement placement, const Lowered& lowered, Precision precision);
 
 /// Returns the pins as they are. Throws InputError for one on a layer that has no kernels to choose from.
 KernelPins requireKernelChoices(KernelPins pins, const Lowered& lowered);
@@ -53,7 +60,7 @@ KernelPins requireKernelChoices(KernelPins pins, const Lowered& lowered);
 std::string autoDevice();
 
 /// With a device for every layer; they need not exist. Throws InputError if it is for another number of layers.
-Placement completePlacement(Placement placement, std::size_t layerCount);
+Placement completePlacement(Placement placement, std::span<const LayerInfo> layers, Precision precision);
 
 /// Calls `load` with a complete placement that passes requireDevices. Only loading tells what memory the libraries
 /// take, so if the GPU that `auto` chose runs out, it warns and tries again on the next, and at last on the processor.

@@ -38,7 +38,7 @@ std::uint64_t bytesCrossing(const Graph& graph, const std::vector<StagePlan>& pl
     std::uint64_t bytes = 0;
     for (const StagePlan& earlier : std::span(plans).first(stage))
         for (const ValueId value : earlier.graph.outputs)
-            bytes += read.count(value) * elementCount(graph.values[value].shape) * sizeof(float);
+            bytes += read.count(value) * graph.values[value].bytes();
     return bytes;
 }
 
@@ -62,9 +62,9 @@ double quantile(std::vector<double> values, double fraction) {
 }
 
 Pipeline::Fill copyOf(std::span<const Tensor> inputs) {
-    return [inputs](std::span<float* const> places) {
+    return [inputs](std::span<Pipeline::Place> places) {
         for (std::size_t i = 0; i < inputs.size(); ++i)
-            std::ranges::copy(inputs[i].values, places[i]);
+            places[i].append(inputs[i]);
     };
 }
 
@@ -136,9 +136,16 @@ void Pipeline::advance(const std::shared_ptr<Batch>& batch) {
                                                               next);
 }
 
+void Pipeline::write(std::size_t batch, const Fill& fill) const {
+    std::vector<Place> places;
+    for (const ValueId input : m_graph.inputs)
+        places.push_back({m_ring->at(batch, input), m_graph.values[input].type});
+    fill(places);
+}
+
 void Pipeline::submit(const Fill& fill) {
     assert(m_inFlight.size() < m_depth);
-    fill(m_ring->at(m_submitted, m_graph.inputs));
+    write(m_submitted, fill);
     const auto batch = std::make_shared<Batch>(Batch{m_submitted++});
     m_inFlight.emplace_back(batch, batch->done.get_future());
     advance(batch);
@@ -160,8 +167,9 @@ void Pipeline::skip() {
 
 Tensor Pipeline::read(std::size_t batch, ValueId id) const {
     const Value& value = m_graph.values[id];
-    const float* first = value.constant ? value.constant->data() : m_ring->at(batch, id);
-    return {value.shape, {first, first + elementCount(value.shape)}};
+    if (value.varies)
+        return std::move(*static_cast<Tensor*>(m_ring->at(batch, id)));
+    return value.tensorAt(value.constant ? value.data() : m_ring->at(batch, id));
 }
 
 std::vector<Tensor> Pipeline::collect() {
@@ -178,7 +186,7 @@ Probe Pipeline::probe(const Fill& fill, std::optional<ValueId> tap, Row row) {
     Probe result;
     for (const Assignment& assignment : m_placement)
         result.costs.push_back({assignment.devices.front()});
-    fill(m_ring->at(0, m_graph.inputs));
+    write(0, fill);
     if (tap && (m_graph.values[*tap].constant || std::ranges::count(m_graph.inputs, *tap) > 0))
         result.features = read(0, *tap);
     for (const Stage& stage : m_stages) {
@@ -196,7 +204,7 @@ std::vector<double> Pipeline::benchmark(const Fill& fill, int runs) {
     std::vector<double> seconds;
     for (int pass = -warmUps; pass < (single ? 0 : runs); ++pass) {
         const Stopwatch clock;
-        submit(pass < 0 ? fill : [](std::span<float* const>) {});
+        submit(pass < 0 ? fill : [](std::span<Place>) {});
         skip();
         if (pass >= 0)
             seconds.push_back(clock.seconds());

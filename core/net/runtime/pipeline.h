@@ -16,8 +16,15 @@ struct Probe {
 /// A graph cut into stages that work on different batches at once. One thread drives it, and gets what a stage threw.
 class Pipeline {
 public:
-    /// Writes a batch, given a place for each of the graph's inputs. A place holds what was last written there.
-    using Fill = std::function<void(std::span<float* const>)>;
+    /// The host memory of one of the graph's inputs. It holds what was last written there.
+    struct Place {
+        void* next;
+        ElementType type;
+
+        void append(const Tensor& tensor) { next = storeTensor(tensor, type, next); }
+    };
+    /// Writes a batch, given a place for each input.
+    using Fill = std::function<void(std::span<Place>)>;
 
     /// Every layer must have a device. The graph must outlive it.
     Pipeline(const Graph& graph, const Placement& placement, const StageOptions& options);
@@ -65,6 +72,7 @@ private:
     void addStage(const StagePlan& plan, StageOptions options);
     void connectStages(const std::vector<StagePlan>& plans);
     void advance(const std::shared_ptr<Batch>& batch);
+    void write(std::size_t batch, const Fill& fill) const;
     [[nodiscard]] Tensor read(std::size_t batch, ValueId id) const;
 
     const Graph& m_graph;

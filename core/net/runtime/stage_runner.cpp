@@ -1,6 +1,7 @@
 #include "core/net/runtime/stage_runner.h"
 
 #include "core/net/lowering/builder.h"
+#include "core/net/lowering/onnx_parts.h"
 #include "core/net/passes/fusion.h"
 #include "core/net/passes/integer_layers.h"
 #include "core/plan/pipeline_balance.h"
@@ -29,7 +30,7 @@ Graph graphForRow(const Graph& whole, ValueId value, Row row) {
     for (const std::int64_t extent : shape)
         gather.indices.push_back(indexRange(gather.indices.empty() ? row.index : 0, extent));
     graph.outputs = {graph.values.size()};
-    graph.values.push_back({shape});
+    graph.values.push_back({shape, {}, whole.values[value].type});
     graph.nodes.push_back({std::move(gather), {value}, graph.outputs[0], graph.nodes.back().layer});
     return graph;
 }
@@ -62,6 +63,8 @@ StageRunner::Compiled StageRunner::build(const Graph& graph, bool isMain) const 
                       isMain && m_options.overlap,
                       m_options.whole,
                       isMain ? m_options.kernels : KernelPins()};
+    if (const Lowered* source = m_options.source; source && device().capabilities.takesOnnx)
+        spec.onnx = std::make_shared<OnnxStage>(OnnxParts(*source, graph.values).stage(graph));
     if (RunContext* context = m_options.context; context && isMain) {
         spec.progress = [=, this](double fraction) {
             if (context->control.stopRequested())
@@ -95,9 +98,9 @@ void StageRunner::connect(ValueId value, StageRunner& next) {
     next.m_cabled.insert(value);
 }
 
-std::vector<float*> StageRunner::hostPlaces(const BatchRing& ring, std::size_t batch,
-                                            const std::vector<ValueId>& values) const {
-    std::vector<float*> places;
+std::vector<void*> StageRunner::hostPlaces(const BatchRing& ring, std::size_t batch,
+                                           const std::vector<ValueId>& values) const {
+    std::vector<void*> places;
     for (const ValueId value : values)
         places.push_back(m_cabled.contains(value) ? nullptr : ring.at(batch, value));
     return places;
@@ -164,9 +167,12 @@ void StageRunner::timeLayers(const BatchRing& ring, std::size_t batch, std::vect
 std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch, ValueId value, Row row) {
     if (std::ranges::count(m_graph.nodes, value, &Node::output) == 0)
         return {};
-    const Shape shape = shapeOfRow(m_graph.values[value].shape, row);
-    const Row onDevice = device().capabilities.fixedPoint ? Row() : row; // A board cannot slice.
-    Tensor tensor{shape, std::vector<float>(elementCount(shapeOfRow(m_graph.values[value].shape, onDevice)))};
+    const Capabilities& can = device().capabilities;
+    const Row onDevice = can.fixedPoint || can.takesOnnx ? Row() : row; // Those cannot slice.
+    Value taken = m_graph.values[value];
+    taken.shape = shapeOfRow(taken.shape, onDevice);
+    std::vector<std::int64_t> room(taken.bytes() / sizeof(std::int64_t) + 1);
+    Tensor tensor;
     const auto work = [&] {
         if (!m_side.stage || m_tapped != std::pair(value, onDevice)) {
             m_side = {}; // Free the old one first.
@@ -175,12 +181,19 @@ std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch,
         }
         m_side.stage->upload(0, ring.at(batch, m_side.inputs));
         m_side.stage->compute(0);
-        m_side.stage->download(0, std::array{tensor.values.data()});
+        m_side.stage->download(0, std::array{taken.varies ? static_cast<void*>(&tensor) : room.data()});
     };
-    m_threads[0]->post(work).get();
-    if (const std::int64_t count = elementCount(shape); count < std::ssize(tensor.values))
-        tensor.values = {tensor.values.begin() + row.index * count, tensor.values.begin() + (row.index + 1) * count};
-    return tensor;
+    try {
+        m_threads[0]->post(work).get();
+    } catch (const InputError&) {
+        if (!taken.varies)
+            throw;
+        return Tensor(); // A sequence, or text.
+    }
+    if (!taken.varies)
+        tensor = taken.tensorAt(room.data());
+    const Shape shape = onDevice == row ? tensor.shape : shapeOfRow(tensor.shape, row);
+    return shape == tensor.shape ? tensor : partOf(tensor, row.index * elementCount(shape), shape);
 }
 
 std::vector<double> StageRunner::timeCompute(int runs) {

@@ -9,6 +9,8 @@
 
 namespace lamina::net {
 
+struct Lowered;
+
 /// Thrown out of compiling when the context's control says stop.
 struct Cancelled : std::exception {};
 
@@ -20,6 +22,7 @@ struct StageOptions {
     bool overlap = true;          ///< False for one batch at a time, in the least memory.
     const Graph* whole = nullptr; ///< As in NetStageSpec. The pipeline sets it.
     KernelPins kernels;
+    const Lowered* source = nullptr; ///< What the graph is from, for a device that takes ONNX.
 };
 
 /// One batch through one stage.
@@ -78,8 +81,8 @@ private:
 
     [[nodiscard]] Compiled build(const Graph& graph, bool isMain) const;
     [[nodiscard]] StageTimes runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot);
-    [[nodiscard]] std::vector<float*> hostPlaces(const BatchRing& ring, std::size_t batch,
-                                                 const std::vector<ValueId>& values) const;
+    [[nodiscard]] std::vector<void*> hostPlaces(const BatchRing& ring, std::size_t batch,
+                                                const std::vector<ValueId>& values) const;
     void addBytes(std::vector<LayerCost>& costs) const;
 
     Graph m_graph;

@@ -27,7 +27,9 @@ bool NetBatch::stackable() const {
 
 std::size_t NetBatch::fullSize(const NetModel& model, int asked) const {
     const bool fixed = asked == 1 && lastRead().fromImage && model.inputs[0].shape[0] > 1;
-    return !stackable() ? 1 : fixed ? model.inputs[0].shape[0] : asked;
+    // What varies cannot be told apart by item.
+    const bool varies = std::ranges::any_of(model.layers, &LayerInfo::varies);
+    return !stackable() ? 1 : fixed ? model.inputs[0].shape[0] : varies ? 1 : asked;
 }
 
 std::vector<Tensor> NetBatch::outline() const {
@@ -40,27 +42,35 @@ std::vector<Tensor> NetBatch::outline() const {
     return tensors;
 }
 
-void NetBatch::stackInto(std::span<float* const> places) const {
-    for (std::size_t port = 0; port < places.size(); ++port) {
-        float* place = places[port];
-        for (const NetItem& item : m_items)
-            if (!item.inputs.empty())
-                place = std::ranges::copy(item.inputs[port].values, place).out;
-        for (std::size_t row = m_rows; row < size(); ++row)
-            place = std::ranges::copy(lastRead().inputs[port].values, place).out;
-    }
+std::vector<const Tensor*> NetBatch::rowsOf(std::size_t port) const {
+    std::vector<const Tensor*> rows;
+    for (const NetItem& item : m_items)
+        if (!item.inputs.empty())
+            rows.push_back(&item.inputs[port]);
+    rows.resize(size(), &lastRead().inputs[port]);
+    return rows;
+}
+
+void NetBatch::stackInto(std::span<net::Pipeline::Place> places) const {
+    for (std::size_t port = 0; port < places.size(); ++port)
+        for (const Tensor* row : rowsOf(port))
+            places[port].append(*row);
 }
 
 std::vector<Tensor> NetBatch::stack() const {
     std::vector<Tensor> stacked = outline();
-    std::vector<float*> places;
-    for (Tensor& tensor : stacked) {
+    for (std::size_t port = 0; port < stacked.size(); ++port) {
+        Tensor& tensor = stacked[port];
         requireMemory(double(elementCount(tensor.shape, 0, 1)) * double(elementCount(tensor.shape, 1)) * sizeof(float),
                       "A batch of " + toString(tensor.shape));
-        tensor.values.resize(elementCount(tensor.shape));
-        places.push_back(tensor.values.data());
+        tensor.values.reserve(elementCount(tensor.shape));
+        for (const Tensor* row : rowsOf(port)) {
+            tensor.values.insert(tensor.values.end(), row->values.begin(), row->values.end());
+            tensor.integers.insert(tensor.integers.end(), row->integers.begin(), row->integers.end());
+        }
+        if (tensor.integers.size() != tensor.values.size()) // Some rows came as floats.
+            tensor.integers.clear();
     }
-    stackInto(places);
     return stacked;
 }
 
@@ -73,11 +83,9 @@ Tensor NetBatch::share(const Tensor& result, std::size_t row) const {
 }
 
 Tensor rowOf(const Tensor& tensor, std::size_t row) {
-    const std::int64_t length = elementCount(tensor.shape, 1);
-    const auto first = tensor.values.begin() + static_cast<std::int64_t>(row) * length;
-    Tensor part{tensor.shape, {first, first + length}};
-    part.shape[0] = 1;
-    return part;
+    Shape shape = tensor.shape;
+    shape[0] = 1;
+    return partOf(tensor, static_cast<std::int64_t>(row) * elementCount(shape), shape);
 }
 
 } // namespace lamina

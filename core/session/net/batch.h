@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/net/runtime/pipeline.h"
 #include "core/session/net/items.h"
 
 namespace lamina {
@@ -28,7 +29,7 @@ public:
     /// The stacked tensors' shapes, without their values.
     [[nodiscard]] std::vector<Tensor> outline() const;
     /// Writes their values, given a place for each.
-    void stackInto(std::span<float* const> places) const;
+    void stackInto(std::span<net::Pipeline::Place> places) const;
     [[nodiscard]] std::vector<Tensor> stack() const;
 
     /// True if the tensor has one row for each of the batch's.
@@ -37,6 +38,8 @@ public:
     [[nodiscard]] Tensor share(const Tensor& result, std::size_t row) const;
 
 private:
+    [[nodiscard]] std::vector<const Tensor*> rowsOf(std::size_t port) const;
+
     std::vector<NetItem> m_items;
     std::size_t m_rows = 0;
     std::size_t m_size = 0;

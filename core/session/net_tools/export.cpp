@@ -50,8 +50,9 @@ std::string indexText(const NetModel& model, const NetSettings& settings, const 
 std::vector<ExportedStage> exportStages(const NetModel& model, const NetSettings& settings, const fs::path& folder) {
     NetSettings asStored = settings;
     asStored.batch = 1;
-    std::vector<net::StageModel> stages = net::splitModel(
-        *model.source, sampleInputs(model, asStored), net::completePlacement(settings.placement, model.layers.size()));
+    std::vector<net::StageModel> stages =
+        net::splitModel(*model.source, sampleInputs(model, asStored),
+                        net::completePlacement(settings.placement, model.layers, settings.precision));
     FileNames names;
     for (std::size_t index = 0; index < stages.size(); ++index)
         names.emplace_back(fmt::format("stage_{}.onnx", index + 1));

@@ -81,6 +81,23 @@ void addModelled(Profile& profile, const net::Lowered& lowered, const std::vecto
     }
 }
 
+bool needsOnnxRuntime(const NetModel& model) {
+    return std::ranges::any_of(model.layers, [](const LayerInfo& layer) { return !layer.foreign.empty(); });
+}
+
+/// ONNX Runtime is in a profile as a peer, so a model that it refuses costs the other devices nothing.
+DeviceProfile measure(const net::Lowered& lowered, std::span<const Tensor> inputs, const Device& device,
+                      Precision precision, RunContext& context) try {
+    return device.info().capabilities.fixedPoint ? net::BoardProfiler(lowered).measure(lowered, inputs, device, context)
+                                                 : net::profileDevice(lowered, inputs, device, precision, context);
+} catch (const InputError& error) {
+    if (!device.info().capabilities.takesOnnx)
+        throw;
+    context.warnings.push(fmt::format("{} cannot run this model. {}", device.info().id, error.what()));
+    const LayerTime refused{.supported = false, .objection = "it refuses the model"};
+    return {device.info(), precision, std::vector(lowered.layerNodes.size(), refused)};
+}
+
 } // namespace
 
 std::vector<std::string> profilableDevices() {
@@ -123,6 +140,9 @@ void ProfileJob::run(RunContext& context) try {
     context.progress.set({"Reading the inputs"});
     const std::vector<Tensor> inputs = sampleInputs(*m_model, m_settings);
     const net::Lowered lowered = lowerForLayers(*m_model, inputs);
+    const auto takesOnnx = [](const auto& target) { return target.first->info().capabilities.takesOnnx; };
+    if (needsOnnxRuntime(*m_model) && std::ranges::none_of(targets, takesOnnx))
+        targets.emplace_back(&requireDevice(onnxDeviceId()), Precision::Fp32);
     Profile result = emptyProfile(*m_model, inputs);
     addModelled(result, lowered, boards);
     profile.set(result);
@@ -133,9 +153,7 @@ void ProfileJob::run(RunContext& context) try {
         bool busy = timings.wasBusy();
         if (!costs) {
             LoadMeter meter(device->ping());
-            costs = device->info().capabilities.fixedPoint
-                        ? net::BoardProfiler(lowered).measure(lowered, inputs, *device, context)
-                        : net::profileDevice(lowered, inputs, *device, precision, context);
+            costs = measure(lowered, inputs, *device, precision, context);
             const double load = meter.lap();
             busy = load >= busyLoad;
             // Uneven times tell of other work that the meter cannot see, such as that of another virtual machine.

@@ -15,7 +15,8 @@ std::vector<std::string> profilableDevices();
 TuneRequest tuneRequest(const NetSettings& settings, std::vector<std::string> devices, Objective objective);
 
 /// Times every layer and link of some devices. What is in the cache is not measured again, unless `fresh`.
-/// The settings' modelled boards come first in its profile, whether they are named or not.
+/// The settings' modelled boards come first in its profile, whether they are named or not. A model that needs
+/// ONNX Runtime is always timed on that too.
 class ProfileJob final : public Job {
 public:
     /// `devices` are as in TuneRequest.

@@ -13,7 +13,7 @@ void VerifyJob::run(RunContext& context) try {
     context.progress.set({"Reading the input"});
     result.set(std::make_shared<Verification>(net::verify(*m_model->source, sampleInputs(*m_model, one),
                                                           {one.placement, one.precision, &context, false, one.kernels},
-                                                          m_tolerance)));
+                                                          m_tolerance, m_against)));
 } catch (const net::Cancelled&) { // The control says so already.
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/api/net/math.h"
-#include "kernels/api/tensor.h"
+#include "kernels/api/net/sampling.h"
+#include "kernels/api/net/value.h"
 
 #include <array>
 #include <memory>
@@ -18,6 +18,9 @@ inline constexpr std::size_t maxRank = 8;
 struct Elementwise {
     Combine combine = TakeFirst;
     Activation activation{};
+    /// It computes exactly, with no activation, and wraps round to the output's type. Otherwise it computes in floating
+    /// point, and cuts off the fraction for an output of a wide type.
+    bool onIntegers = false;
 };
 
 /// Makes a Conv or Dense an 8-bit one, for devices that list Precision::Int8. Its x then holds integers from 0 to 255
@@ -61,14 +64,15 @@ struct Pool {
     bool countPadding = false;
 };
 
-/// Folds the axes from `first` up to `last` to extent 1.
+/// Folds the axes from `first` up to `last` to extent 1. Wide integers have no mean and no index of their maximum.
 struct Reduce {
     Fold fold = FoldSum;
     std::size_t first = 0;
     std::size_t last = 0;
 };
 
-/// Softmax, or zero mean and unit variance, over the axes from `first` up to `last`.
+/// Softmax, or zero mean and unit variance, over the axes from `first` up to `last`. Layer normalisation has two more
+/// inputs, which are constant lists of a scale and a shift for each element of a run. It spans one axis.
 struct Normalise {
     Norm norm = NormSoftmax;
     std::size_t first = 0;
@@ -110,16 +114,57 @@ struct Interpolate {
     std::vector<float> weights;
 };
 
-using Op = std::variant<Elementwise, Conv, Dense, MatMul, Pool, Reduce, Normalise, Lrn, Concat, Reshape, Transpose,
-                        Gather, Interpolate>;
+/// x is outer × length × inner, and the indices broadcast to the output's outer × count × inner. They are wide, and
+/// count from the end if negative. One that lies outside gives NaN, or a wide zero.
+struct Take {};
 
-using ValueId = std::size_t;
-
-struct Value {
-    Shape shape;
-    std::shared_ptr<const std::vector<float>> constant; ///< Null for a value that is computed.
+/// x, with combine(update, old) where the indices say. Inputs: x and indices, as for Take; updates (outer × count ×
+/// inner). An index that lies outside changes nothing.
+struct Scatter {
+    Combine combine = TakeFirst;
 };
 
+/// The indices of the `count` largest or smallest along the middle axis of outer × length × inner, in order. Equal ones
+/// keep their order, and NaN is the largest. With several parts, the axis is cut into so many, of which the last takes
+/// the remainder, and each gives `count`.
+struct Rank {
+    int count = 1;
+    bool largest = true;
+    int parts = 1;
+};
+
+/// Running sums or products along an axis.
+struct Scan {
+    Combine combine = CombineAdd;
+    std::size_t axis = 0;
+    bool exclusive = false;
+    bool reverse = false;
+};
+
+/// Maps (N × C × …) at the places of a grid (N × … × a place from -1 to 1 for each axis, the last axis first).
+struct Sample {
+    Sampling sampling{};
+};
+
+/// softmax(scale · q k + bias) v, for each matrix of a stack. The last two axes of q are queries × depth, of k depth ×
+/// keys, and of v keys × value depth; their other axes hold as many matrices, in any shape. The optional bias is a
+/// stack of matrices with one row or with one for each query.
+struct Attention {
+    static constexpr int mostDepth = 128;
+
+    float scale = 1;
+    std::vector<int> biasOfMatrix;
+    bool transposed = false;   ///< The last two axes of v, and of the output, are the other way round.
+    bool zeroIfMasked = false; ///< A query that may see no key gives zeros, and not NaN.
+};
+
+/// One output of a layer that runs as the ONNX node that it is, on a device that takes those.
+struct Foreign {};
+
+using Op = std::variant<Elementwise, Conv, Dense, MatMul, Pool, Reduce, Normalise, Lrn, Concat, Reshape, Transpose,
+                        Gather, Interpolate, Take, Scatter, Rank, Scan, Sample, Attention, Foreign>;
+
+/// A layer with several outputs is several nodes.
 struct Node {
     Op op;
     std::vector<ValueId> inputs;

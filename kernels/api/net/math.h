@@ -22,6 +22,7 @@ enum Function {
     FnIdentity, FnRelu, FnLeakyRelu, FnClip, FnLinear, FnSigmoid, FnTanh, FnHardSigmoid, FnHardSwish, FnSilu, FnGelu,
     FnGeluTanh, FnElu, FnSelu, FnCelu, FnSoftplus, FnSoftsign, FnMish, FnThreshold, FnShrink, FnExp, FnLog, FnSqrt,
     FnSquare, FnReciprocal, FnAbs, FnErf, FnFloor, FnCeil, FnRound, FnTrunc, FnSign, FnIsZero, FnSin, FnCos, FnAtan,
+    FnLog1p, FnExpm1,
 };
 
 enum Combine {
@@ -32,7 +33,7 @@ enum Combine {
 
 enum Fold { FoldSum, FoldMean, FoldProduct, FoldMax, FoldMin, FoldArgMax, FoldArgMaxLast };
 
-enum Norm { NormSoftmax, NormLogSoftmax, NormStandard };
+enum Norm { NormSoftmax, NormLogSoftmax, NormStandard, NormRootMeanSquare };
 // clang-format on
 
 /// A function of one value. All zeros is the identity.
@@ -40,6 +41,11 @@ struct Activation {
     enum Function function;
     float alpha;
     float beta;
+};
+
+struct IntegerType {
+    int bits;
+    int isSigned;
 };
 
 NET_GENERIC NET_FUNCTION Real clampTo(Real x, Real low, Real high) {
@@ -93,6 +99,8 @@ NET_GENERIC NET_FUNCTION Real activate(struct Activation activation, Real x) {
     case FnSin: return sin(x);
     case FnCos: return cos(x);
     case FnAtan: return atan(x);
+    case FnLog1p: return log1p(x);
+    case FnExpm1: return expm1(x);
     }
     return x;
 }
@@ -102,6 +110,12 @@ NET_GENERIC NET_FUNCTION Real addWrapping(Real sum, Real bias) {
     const Real zero = 0;
     const Real wrapped = sum + bias - 256 * floor((sum + bias + 128) / 256);
     return sum > 127 ? zero + 127 : sum < -128 ? zero - 128 : wrapped;
+}
+
+/// It has the sign of `b`.
+NET_GENERIC NET_FUNCTION Real floorRemainder(Real a, Real b) {
+    const Real rest = fmod(a, b);
+    return rest == 0 ? copysign(rest, b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 NET_GENERIC NET_FUNCTION Real combine(enum Combine how, Real a, Real b, Real c) {
@@ -118,7 +132,7 @@ NET_GENERIC NET_FUNCTION Real combine(enum Combine how, Real a, Real b, Real c) 
     case CombineMax: return b > a ? b : a;
     case CombinePRelu: return a < 0 ? a * b : a;
     case CombineFmod: return fmod(a, b);
-    case CombineMod: return fmod(fmod(a, b) + b, b);
+    case CombineMod: return floorRemainder(a, b);
     case CombineEqual: return a == b ? one : zero;
     case CombineUnequal: return a != b ? one : zero;
     case CombineLess: return a < b ? one : zero;

@@ -9,6 +9,14 @@
 
 namespace lamina {
 
+/// A stage for a device that takes ONNX. Its ports are those of the stage's graph, as float32 or int64.
+struct OnnxStage {
+    std::string model; ///< Serialised.
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
+    std::map<std::string, std::size_t> nodes; ///< The graph's node for a name of a node or tensor.
+};
+
 struct NetStageSpec {
     net::Graph graph;
     Precision precision = Precision::Fp32;
@@ -22,6 +30,7 @@ struct NetStageSpec {
     std::map<std::size_t, std::string> pins;
     /// Called now and then while compiling, with the fraction done. It throws to cancel.
     std::function<void(double)> progress = [](double) {};
+    std::shared_ptr<const OnnxStage> onnx;
 };
 
 /// The kernels that compete for a Conv or Dense. Plans store their names. "plain" is a thread, or a loop, per output.
@@ -34,7 +43,8 @@ struct KernelChoice {
 };
 
 /// A subgraph compiled for one device. Each call returns when its work is done.
-/// Host tensors are row-major float32, in the order of the graph's inputs and outputs.
+/// Host tensors are row-major, in the order of the graph's inputs and outputs: int64 for a wide type, and else float32.
+/// The place of an output that varies is a Tensor.
 ///
 /// A slot holds one batch's inputs and outputs on the device. Each slot may have a thread of its own, so that one
 /// copies while another computes; but only one may compute at a time.
@@ -46,10 +56,10 @@ public:
     /// The bytes of inputs and outputs from which this device gives a stage its second slot; absent if it never does.
     [[nodiscard]] virtual std::optional<std::uint64_t> overlapsFromBytes() const { return {}; }
 
-    virtual void upload(std::size_t slot, std::span<const float* const> inputs) = 0;
+    virtual void upload(std::size_t slot, std::span<const void* const> inputs) = 0;
     /// May be repeated: it leaves the uploaded inputs as they are.
     virtual void compute(std::size_t slot) = 0;
-    virtual void download(std::size_t slot, std::span<float* const> outputs) = 0;
+    virtual void download(std::size_t slot, std::span<void* const> outputs) = 0;
 
     /// How long the latest `compute` took by the device's own events, if it keeps them.
     [[nodiscard]] virtual std::optional<double> eventSeconds() const { return {}; }

@@ -17,23 +17,33 @@
 namespace lamina::net {
 #endif
 
-NET_ITEM void mapItem(NET_STEP(MapStep) s, Operands io, int item) {
-    int a = 0;
-    int b = 0;
-    int c = 0;
-    int to = s.outOffset;
+/// Where the operands of one element lie.
+struct MapPlace {
+    int a;
+    int b;
+    int c;
+    int out;
+};
+
+NET_FUNCTION struct MapPlace locateInMap(NET_STEP(MapStep) s, int item) {
+    struct MapPlace place = {0, 0, 0, s.outOffset};
     for (int axis = s.rank - 1; axis >= 0; --axis) {
         const int at = axis == 0 ? item : (int)((unsigned)item % (unsigned)s.extent[axis]);
         item = axis == 0 ? 0 : (int)((unsigned)item / (unsigned)s.extent[axis]);
-        a += at * s.inStride[0][axis];
-        b += at * s.inStride[1][axis];
-        c += at * s.inStride[2][axis];
-        to += at * s.outStride[axis];
+        place.a += at * s.inStride[0][axis];
+        place.b += at * s.inStride[1][axis];
+        place.c += at * s.inStride[2][axis];
+        place.out += at * s.outStride[axis];
     }
-    const float first = io.in[0][a];
-    const float second = s.inputCount > 1 ? io.in[1][b] : 0.f;
-    const float third = s.inputCount > 2 ? io.in[2][c] : 0.f;
-    io.out[to] = activate(s.activation, combine(s.combine, first, second, third));
+    return place;
+}
+
+NET_ITEM void mapItem(NET_STEP(MapStep) s, Operands io, int item) {
+    const struct MapPlace at = locateInMap(s, item);
+    const float first = io.in[0][at.a];
+    const float second = s.inputCount > 1 ? io.in[1][at.b] : 0.f;
+    const float third = s.inputCount > 2 ? io.in[2][at.c] : 0.f;
+    io.out[at.out] = activate(s.activation, combine(s.combine, first, second, third));
 }
 
 NET_ITEM void gatherItem(NET_STEP(GatherStep) s, Operands io, int item) {
@@ -96,14 +106,18 @@ NET_ITEM void reduceItem(NET_STEP(ReduceStep) s, Operands io, int item) {
 
 NET_ITEM void normaliseItem(NET_STEP(NormaliseStep) s, Operands io, int item) {
     const int start = item / s.inner * s.length * s.inner + item % s.inner;
-    const bool standard = s.norm == NormStandard;
+    const bool standard = s.norm == NormStandard || s.norm == NormRootMeanSquare;
     const float count = standard ? (float)s.length : 1.f;
-    const float centre = foldRun(io, start, s.length, s.inner, standard ? FoldSum : FoldMax, FnIdentity, 0.f) / count;
+    const float centre =
+        s.norm == NormRootMeanSquare
+            ? 0.f
+            : foldRun(io, start, s.length, s.inner, standard ? FoldSum : FoldMax, FnIdentity, 0.f) / count;
     const float spread = foldRun(io, start, s.length, s.inner, FoldSum, standard ? FnSquare : FnExp, centre) / count;
     const float by = standard ? 1 / sqrt(spread + s.epsilon) : s.norm == NormSoftmax ? 1 / spread : log(spread);
     for (int i = io.lane; i < s.length; i += io.lanes) {
         const float x = io.in[0][start + i * s.inner] - centre;
-        io.out[start + i * s.inner] = standard ? x * by : s.norm == NormSoftmax ? exp(x) * by : x - by;
+        const float y = standard ? x * by : s.norm == NormSoftmax ? exp(x) * by : x - by;
+        io.out[start + i * s.inner] = s.hasScale ? y * io.in[1][i] + io.in[2][i] : y;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/common/net/program.h"
 
-#include "kernels/common/net/view.h"
+#include "kernels/api/error.h"
+#include "kernels/common/net/indexed_steps.h"
 
 #include <algorithm>
 #include <map>
@@ -23,109 +24,52 @@ std::vector<float> arrangeFilters(const Value& filters, std::int64_t channels, b
     return result;
 }
 
-class Planner {
+class Planner : ProgramBuilder {
 public:
-    Planner(const Graph& graph, const LayoutOptions& options) : m_graph(graph), m_options(options) {}
+    using ProgramBuilder::ProgramBuilder;
 
     Program run() && {
         for (const ValueId input : m_graph.inputs) {
-            m_views[input] = {allocate(shape(input), rowMajor(shape(input).size()), Storage::Float32)};
+            m_views[input] = {allocate(shape(input), rowMajor(shape(input).size()), hostStorage(input))};
             m_program.inputs.push_back(m_views[input][0].buffer);
         }
         for (; m_node < m_graph.nodes.size(); ++m_node) {
             const ValueId output = node().output;
             m_views[output] = {std::visit([this](const auto& op) { return plan(op); }, node().op)};
+            if (holdsIntegers(output)) // Some steps give whole numbers in floating point.
+                m_views[output] = {arranged(output, view(output).order, Storage::Int64)};
             if (isOutput(output))
-                static_cast<void>(plainFloats(output));
+                static_cast<void>(asOnHost(output));
         }
         for (const ValueId output : m_graph.outputs)
-            m_program.outputs.push_back(plainFloats(output).buffer);
+            m_program.outputs.push_back(asOnHost(output).buffer);
         return std::move(m_program);
     }
 
 private:
-    [[nodiscard]] const Node& node() const { return m_graph.nodes[m_node]; }
-    [[nodiscard]] const Shape& shape(ValueId value) const { return m_graph.values[value].shape; }
-    [[nodiscard]] const Shape& outputShape() const { return shape(node().output); }
-    [[nodiscard]] bool isOutput(ValueId value) const { return std::ranges::count(m_graph.outputs, value) > 0; }
-    [[nodiscard]] Storage storageOf(const View& view) const { return m_program.buffers[view.buffer].storage; }
-
-    View allocate(const Shape& shape, Order order, Storage storage) {
-        m_program.buffers.push_back({elementCount(shape), storage});
-        return {m_program.buffers.size() - 1, shape, std::move(order)};
+    [[nodiscard]] Storage hostStorage(ValueId value) const {
+        return holdsIntegers(value) ? Storage::Int64 : Storage::Float32;
     }
 
-    View allocateOutput(Order order) {
-        return allocate(outputShape(), std::move(order),
-                        isOutput(node().output) ? Storage::Float32 : m_options.storage);
-    }
+    View asOnHost(ValueId value) { return arranged(value, rowMajor(shape(value).size()), hostStorage(value)); }
 
-    BufferId constantBuffer(std::shared_ptr<const std::vector<float>> values, Storage storage) {
-        m_program.buffers.push_back({std::ssize(*values), storage, std::move(values)});
-        return m_program.buffers.size() - 1;
-    }
+    [[nodiscard]] bool isExact() const { return m_graph.values[node().output].single; }
+    [[nodiscard]] Storage productStorage() const { return isExact() ? Storage::Float32 : m_options.storage; }
 
     BufferId weights(std::size_t input) {
-        return constantBuffer(m_graph.values[node().inputs[input]].constant, m_options.storage);
+        return constantBuffer(m_graph.values[node().inputs[input]].constant, productStorage());
     }
-
-    View view(ValueId value) {
-        if (!m_views.contains(value))
-            m_views[value] = {{constantBuffer(m_graph.values[value].constant, Storage::Float32), shape(value),
-                               rowMajor(shape(value).size())}};
-        return m_views[value].front();
-    }
-
-    View emit(StepKind kind, std::vector<BufferId> inputs, const View& output, int items, std::vector<int> table = {}) {
-        m_program.steps.push_back({kind, std::move(inputs), output.buffer, items, std::move(table), m_node});
-        return output;
-    }
-
-    /// The value in a given order and storage, copied at most once for each.
-    View arranged(ValueId value, const Order& order, std::optional<Storage> storage = {}) {
-        const View original = view(value);
-        for (const View& known : m_views[value])
-            if (known.liesIn(order) && storage.value_or(storageOf(known)) == storageOf(known))
-                return {known.buffer, known.shape, order};
-        const View copy = allocate(original.shape, order, storage.value_or(storageOf(original)));
-        m_views[value].push_back(copy);
-        return emit(mapOnto(copy, copy.shape, {original}), {original.buffer}, copy, copy.count());
-    }
-
-    /// The value as it lies, unless that is in bytes.
-    View numbers(ValueId value) {
-        const View original = view(value);
-        return storageOf(original) == Storage::UInt8 ? arranged(value, original.order, m_options.storage) : original;
-    }
-
-    View numbers(ValueId value, const Order& order) { return arranged(value, order, storageOf(numbers(value))); }
-
-    View plainFloats(ValueId value) { return arranged(value, rowMajor(shape(value).size()), Storage::Float32); }
 
     BufferId matrix(std::size_t input) {
         const ValueId value = node().inputs[input];
-        return arranged(value, rowMajor(shape(value).size()), m_options.storage).buffer;
+        return arranged(value, rowMajor(shape(value).size()), productStorage()).buffer;
     }
 
-    struct Runs {
-        View x;
-        int length;
-        int inner;
-    };
-
-    /// The first input as outer × length × inner, where `length` spans the axes from `first` up to `last`.
-    Runs runsAlong(std::size_t first, std::size_t last) {
-        View x = numbers(node().inputs[0]);
-        const auto along = [&](std::size_t axis) { return axis >= first && axis < last; };
-        const Order axes = x.significant(x.order);
-        const auto begin = std::ranges::find_if(axes, along);
-        if (std::any_of(std::find_if_not(begin, axes.end(), along), axes.end(), along))
-            x = numbers(node().inputs[0], rowMajor(x.shape.size()));
-        const Shape strides = x.strides();
-        std::int64_t inner = first < last ? strides[first] : 1;
-        for (const std::size_t axis : x.significant(x.order))
-            inner = along(axis) ? strides[axis] : inner;
-        return {x, static_cast<int>(elementCount(x.shape, first, last)), static_cast<int>(inner)};
+    View emitProduct(const StepKind& kind, std::vector<BufferId> inputs, Order order) {
+        View output = allocate(outputShape(), std::move(order), productStorage());
+        emit(kind, std::move(inputs), output, output.count());
+        m_program.steps.back().exact = isExact();
+        return output;
     }
 
     [[nodiscard]] Geometry geometry(const View& x, const Window& window, bool last) const {
@@ -167,21 +111,26 @@ private:
     }
 
     View plan(const Elementwise& op) {
+        const auto wide = [this](ValueId value) { return holdsIntegers(value); };
+        const bool hasIntegers = op.onIntegers || wide(node().output) || std::ranges::any_of(node().inputs, wide);
         std::vector<View> sources;
         std::vector<BufferId> buffers;
         std::optional<Order> order;
         for (const ValueId input : node().inputs) {
-            buffers.push_back(sources.emplace_back(view(input)).buffer);
+            buffers.push_back(sources.emplace_back(hasIntegers ? elements(input) : view(input)).buffer);
             if (!order && shape(input) == outputShape() && !m_graph.values[input].constant)
                 order = sources.back().order;
         }
-        const View output = allocateOutput(order.value_or(rowMajor(outputShape().size())));
-        if (m_options.bytes && quantisesToBytes(op))
+        const View output = allocateTyped(order.value_or(rowMajor(outputShape().size())));
+        if (m_options.bytes && quantisesToBytes(op) && !hasIntegers)
             m_program.buffers[output.buffer].storage = Storage::UInt8;
         MapStep step = mapOnto(output, output.shape, sources);
         step.combine = op.combine;
         step.activation = op.activation;
-        return emit(step, buffers, output, output.count());
+        if (!hasIntegers)
+            return emit(step, buffers, output, output.count());
+        const IntegerType result = integerTypeOf(m_graph.values[node().output].type);
+        return emit(IntegerMapStep{step, op.onIntegers, readsUnsigned(), result}, buffers, output, output.count());
     }
 
     /// A copy of `x` with the geometry's padding written out, which the geometry then loses.
@@ -254,7 +203,8 @@ private:
         const auto reads = [&](const Node& other) { return std::ranges::count(other.inputs, node().output); };
         const auto reader = std::ranges::find_if(m_graph.nodes, reads);
         const auto* concat = reader == m_graph.nodes.end() ? nullptr : std::get_if<Concat>(&reader->op);
-        if (!concat || concat->axis != 1 || reads(*reader) > 1 || std::any_of(reader + 1, m_graph.nodes.end(), reads))
+        if (!concat || concat->axis != 1 || m_graph.values[reader->output].single || reads(*reader) > 1 ||
+            std::any_of(reader + 1, m_graph.nodes.end(), reads))
             return {};
         Share share{reader->output, 0};
         for (auto input = reader->inputs.begin(); *input != node().output; ++input)
@@ -271,24 +221,24 @@ private:
             return integerProduct(*op.integers, op.activation,
                                   geometry(view(inputs[0]), op.window, m_options.channelsLast), order);
         const std::int64_t given = shape(inputs[0])[1];
-        const std::int64_t multiple = !m_options.alignChannels || op.groups > 1 ? 1 : given <= 4 ? 4 : 8;
+        const std::int64_t multiple = !m_options.alignChannels || op.groups > 1 || isExact() ? 1 : given <= 4 ? 4 : 8;
         const std::int64_t channels = (given + multiple - 1) / multiple * multiple;
-        const View x = channels == given ? arranged(inputs[0], order, m_options.storage)
+        const View x = channels == given ? arranged(inputs[0], order, productStorage())
                                          : withZeroChannels(numbers(inputs[0]), channels, order);
         const Value& stored = m_graph.values[inputs[1]];
         auto filters = stored.constant;
         if (channels != given || m_options.filtersChannelsLast)
             filters = std::make_shared<std::vector<float>>(
                 arrangeFilters(stored, channels / op.groups, m_options.filtersChannelsLast));
-        std::vector buffers{x.buffer, constantBuffer(filters, m_options.storage), weights(2)};
+        std::vector buffers{x.buffer, constantBuffer(filters, productStorage()), weights(2)};
         if (inputs.size() > 3)
-            buffers.push_back(arranged(inputs[3], order, m_options.storage).buffer);
+            buffers.push_back(arranged(inputs[3], order, productStorage()).buffer);
         ConvStep step{geometry(x, op.window, m_options.channelsLast), op.groups, m_options.filtersChannelsLast,
                       inputs.size() > 3, op.activation};
         const int items = static_cast<int>(elementCount(outputShape()));
-        const std::optional<Share> share = step.hasResidual ? std::nullopt : shareOfConcat();
+        const std::optional<Share> share = step.hasResidual || isExact() ? std::nullopt : shareOfConcat();
         if (!share)
-            return emit(step, buffers, allocate(outputShape(), order, m_options.storage), items);
+            return emitProduct(step, buffers, order);
         if (!m_views.contains(share->whole))
             m_views[share->whole] = {allocate(shape(share->whole), order, m_options.storage)};
         step.outPitch = static_cast<int>(shape(share->whole)[1]);
@@ -308,17 +258,13 @@ private:
             return integerProduct(*op.integers, op.activation,
                                   {1, depth, units, {1, 1, rows}, {1, 1, rows}, true, point}, order);
         }
-        const std::vector buffers{matrix(0), weights(1), weights(2)};
-        const View output = allocate(outputShape(), order, m_options.storage);
-        return emit(DenseStep{rows, depth, units, op.activation}, buffers, output, output.count());
+        return emitProduct(DenseStep{rows, depth, units, op.activation}, {matrix(0), weights(1), weights(2)}, order);
     }
 
     View plan(const MatMul&) {
-        const std::vector buffers{matrix(0), matrix(1)};
-        const View output = allocate(outputShape(), rowMajor(3), m_options.storage);
         const Shape& left = shape(node().inputs[0]);
-        return emit(MatMulStep{int(left[0]), int(left[1]), int(left[2]), int(output.shape[2])}, buffers, output,
-                    output.count());
+        return emitProduct(MatMulStep{int(left[0]), int(left[1]), int(left[2]), int(outputShape()[2])},
+                           {matrix(0), matrix(1)}, rowMajor(3));
     }
 
     View plan(const Pool& op) {
@@ -336,6 +282,8 @@ private:
     }
 
     View plan(const Reduce& op) {
+        if (holdsIntegers(node().inputs[0]))
+            return reduceIntegers(*this, op);
         const auto [x, length, inner] = runsAlong(op.first, op.last);
         const bool index = op.fold == FoldArgMax || op.fold == FoldArgMaxLast;
         const View output = index ? allocate(outputShape(), x.order, Storage::Float32) : allocateOutput(x.order);
@@ -344,8 +292,11 @@ private:
 
     View plan(const Normalise& op) {
         const auto [x, length, inner] = runsAlong(op.first, op.last);
-        return emit(NormaliseStep{length, inner, op.norm, op.epsilon}, {x.buffer}, allocateOutput(x.order),
-                    x.count() / length);
+        std::vector buffers{x.buffer};
+        for (std::size_t input = 1; input < node().inputs.size(); ++input)
+            buffers.push_back(view(node().inputs[input]).buffer);
+        const NormaliseStep step{length, inner, op.norm, op.epsilon, buffers.size() > 1};
+        return emit(step, buffers, allocateOutput(x.order), x.count() / length);
     }
 
     View plan(const Lrn& op) {
@@ -364,13 +315,13 @@ private:
 
     View plan(const Concat& op) {
         const View output =
-            m_views.contains(node().output) ? view(node().output) : allocateOutput(view(node().inputs.back()).order);
+            m_views.contains(node().output) ? view(node().output) : allocateTyped(view(node().inputs.back()).order);
         std::int64_t start = 0;
         for (const ValueId input : node().inputs) {
             if (const View part = view(input); part.buffer != output.buffer) {
                 MapStep step = mapOnto(output, part.shape, {part});
                 step.outOffset = static_cast<int>(start * output.strides()[op.axis]);
-                emit(step, {part.buffer}, output, part.count());
+                emitCopy(step, part, output);
                 m_program.steps.back().writesPart = true;
             }
             start += shape(input)[op.axis];
@@ -393,15 +344,14 @@ private:
     }
 
     View plan(const Gather& op) {
+        if (holdsIntegers(node().output))
+            return gatherIntegers(*this, op);
         const View x = numbers(node().inputs[0]);
         return gather(x, op, allocateOutput(x.order));
     }
 
-    const Graph& m_graph;
-    LayoutOptions m_options;
-    Program m_program;
-    std::map<ValueId, std::vector<View>> m_views; ///< As it was made, then its copies.
-    std::size_t m_node = 0;
+    View plan(const Foreign&) { throw InputError("A layer that only ONNX Runtime runs was given to another device."); }
+    View plan(const auto& op) { return planStep(*this, op); }
 };
 
 } // namespace

@@ -6,22 +6,26 @@
 
 namespace lamina::net {
 
-enum class Storage { Float32, Float16, UInt8, Int8 };
+enum class Storage { Float32, Float16, UInt8, Int8, Int64 };
+
+constexpr int bytesOf(Storage storage) {
+    return storage == Storage::Int64 ? 8 : storage == Storage::Float32 ? 4 : storage == Storage::Float16 ? 2 : 1;
+}
 
 using BufferId = std::size_t;
 
 struct Buffer {
     std::int64_t count = 0;
     Storage storage = Storage::Float32;
-    std::shared_ptr<const std::vector<float>> constant; ///< To be converted to `storage` and uploaded once.
+    std::shared_ptr<const std::vector<float>> constant;        ///< To be converted to `storage` and uploaded once.
+    std::shared_ptr<const std::vector<std::int64_t>> integers; ///< To be uploaded instead, for Int64.
 
-    [[nodiscard]] std::size_t bytes() const {
-        return count * (storage == Storage::Float32 ? 4 : storage == Storage::Float16 ? 2 : 1);
-    }
+    [[nodiscard]] std::size_t bytes() const { return count * bytesOf(storage); }
 };
 
 using StepKind = std::variant<MapStep, GatherStep, InterpolateStep, ReduceStep, NormaliseStep, LrnStep, ConvStep,
-                              PoolStep, DenseStep, MatMulStep>;
+                              PoolStep, DenseStep, MatMulStep, IntegerMapStep, IndexStep, ScatterStep, RankStep,
+                              ScanStep, SampleStep, AttentionStep>;
 
 /// One kernel launch. Its output is none of its inputs.
 struct Step {
@@ -33,9 +37,10 @@ struct Step {
     std::size_t node = 0;    ///< The graph's node that it serves.
     bool writesPart = false; ///< Other such steps fill the rest of its output, in any order.
     int outOffset = 0;       ///< Where the output of a ConvStep with a pitch starts in its buffer.
+    bool exact = false;      ///< A product of whole numbers in Float32, which no kernel may transform or narrow.
 };
 
-/// A graph as launches over flat buffers. Its inputs and outputs are row-major float32.
+/// A graph as launches over flat buffers. Its inputs and outputs are row-major, in Float32 or Int64.
 struct Program {
     std::vector<Buffer> buffers;
     std::vector<Step> steps;
@@ -46,7 +51,7 @@ struct Program {
 struct LayoutOptions {
     bool channelsLast = false; ///< For convolutions; other steps follow the layout that they are given.
     bool filtersChannelsLast = false;
-    /// Of computed tensors. All operands of a ConvStep, DenseStep or MatMulStep have it; other steps may mix.
+    /// Of computed tensors. All operands of a product have it, unless that is exact; other steps may mix.
     Storage storage = Storage::Float32;
     bool alignChannels = false; ///< Pads a convolution's input channels with zeros to what tensor cores take.
     bool bytes = false;         ///< Keeps quantised tensors as UInt8, for maps, maximum pools and integer convolutions.

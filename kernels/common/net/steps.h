@@ -3,7 +3,7 @@
 #define LAMINA_NET_STEPS_H
 
 #ifndef __OPENCL_VERSION__
-#include "kernels/api/net/math.h"
+#include "kernels/api/net/sampling.h"
 namespace lamina::net {
 #endif
 
@@ -42,12 +42,13 @@ struct ReduceStep {
     enum Fold fold;
 };
 
-/// On outer × length × inner. Item: a run along `length`.
+/// On outer × length × inner. Inputs 1 and 2 may be a scale and a shift along `length`. Item: a run along it.
 struct NormaliseStep {
     int length;
     int inner;
     enum Norm norm;
     float epsilon;
+    int hasScale;
 };
 
 /// On outer × channels × inner. Item: an element.
@@ -113,6 +114,91 @@ struct MatMulStep {
     int rows;
     int depth;
     int columns;
+};
+
+/// A map with operands of 64 bits, or one that computes in integers. Item: an element.
+struct IntegerMapStep {
+    struct MapStep map;
+    int onIntegers;
+    int isUnsigned; ///< Its inputs of 64 bits are.
+    struct IntegerType result;
+};
+
+/// Takes `count` of the `length` in outer × length × inner. Inputs: x, indices. Item: an output element.
+struct IndexStep {
+    int length;
+    int count;
+    int inner;
+    int indexStride[3];
+};
+
+/// Inputs: updates, indices. The output holds x already. Item: an update if it replaces, and else all along `count`.
+struct ScatterStep {
+    struct IndexStep index;
+    enum Combine combine;
+    int isUnsigned;
+};
+
+/// As net::Rank. Item: an input element.
+struct RankStep {
+    int length;
+    int inner;
+    int count;
+    int parts;
+    int largest;
+    int isUnsigned;
+};
+
+/// On outer × length × inner. Item: a run along `length`.
+struct ScanStep {
+    int length;
+    int inner;
+    enum Combine combine;
+    int exclusive;
+    int reverse;
+    int onlyTotal; ///< For integers: it reduces the run.
+    int isUnsigned;
+};
+
+enum { SampledChannels = 8 };
+
+/// Inputs: the maps, with any strides, and the grid. Item: SampledChannels of an output cell; channels come first.
+struct SampleStep {
+    int axes;
+    int channels;
+    int cells; ///< Of an output map.
+    int extent[3];
+    int stride[3];
+    int channelStride;
+    int imageStride;
+    struct Sampling sampling;
+};
+
+/// Where each operand of one matrix of an AttentionStep starts. The table is a list of these.
+struct AttentionPlaces {
+    int query;
+    int key;
+    int value;
+    int bias;
+    int out;
+};
+
+/// Inputs: q, k, v, and the bias, in Float32, if there is one. All but the bias have a row for each query or key, with
+/// the depth along it. There is no item: each back end has its own kernels.
+struct AttentionStep {
+    int batch;
+    int queries;
+    int keys;
+    int depth;
+    int valueDepth;
+    int queryPitch;
+    int keyPitch;
+    int valuePitch;
+    int biasPitch;
+    int outPitch;
+    int hasBias;
+    int zeroIfMasked;
+    float scale;
 };
 
 #ifndef __OPENCL_VERSION__

@@ -1,8 +1,11 @@
 #include "kernels/cpu/net/host_steps.h"
 
-#include "kernels/common/net/items.h"
+#include "kernels/common/net/indexed_items.h"
+#include "kernels/cpu/net/attention.h"
+#include "kernels/cpu/net/vector/kernels.h"
 
 #include <algorithm>
+#include <numeric>
 
 // Clones are chosen as the program loads, before ThreadSanitizer is ready to be called.
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
@@ -15,6 +18,18 @@ namespace lamina::cpu {
 
 static float acrossTeam(const HostOperands&, net::Fold, float value) {
     return value;
+}
+
+static bool holdsIntegers(const HostOperands& io, int operand) {
+    return io.storage[operand] == net::Storage::Int64;
+}
+
+static const net::Integer* integersIn(const HostOperands& io, int input) {
+    return reinterpret_cast<const net::Integer*>(io.in[input]);
+}
+
+static net::Integer* integersOut(const HostOperands& io) {
+    return reinterpret_cast<net::Integer*>(io.out);
 }
 
 namespace {
@@ -103,17 +118,17 @@ VECTOR_CLONES void interleaveRun(const char* planes, int stride, char* out, int 
 bool interleavesColours(const MapStep& s, const HostOperands& io, int items) {
     const int cells = s.rank > 1 ? s.extent[s.rank - 2] : 0;
     const int* from = s.inStride[0];
-    if (s.combine != TakeFirst || s.activation.function != FnIdentity || io.inBytes[0] != io.outBytes || cells == 0 ||
+    if (s.combine != TakeFirst || s.activation.function != FnIdentity || io.inBytes(0) != io.outBytes() || cells == 0 ||
         s.rank > 3 || s.extent[s.rank - 1] != 3 || s.outStride[s.rank - 1] != 1 || s.outStride[s.rank - 2] != 3 ||
         from[s.rank - 2] != 1)
         return false;
-    const std::ptrdiff_t size = io.outBytes ? 1 : sizeof(float);
+    const std::ptrdiff_t size = io.outBytes() ? 1 : sizeof(float);
 #pragma omp parallel for collapse(2) if (items > worthSharing)
     for (int image = 0; image < items / 3 / cells; ++image)
         for (int first = 0; first < cells; first += chunk)
             interleaveRun(reinterpret_cast<const char*>(io.in[0]) + (image * from[0] + first) * size, from[s.rank - 1],
                           reinterpret_cast<char*>(io.out) + (s.outOffset + image * s.outStride[0] + 3 * first) * size,
-                          std::min(chunk, cells - first), io.outBytes);
+                          std::min(chunk, cells - first), io.outBytes());
     return true;
 }
 
@@ -143,15 +158,15 @@ void run(const MapStep& s, const HostOperands& io, int items) {
             const int stride = s.inStride[k][along];
             if (k >= s.inputCount)
                 in[k] = in[0];
-            else if (io.inBytes[k])
+            else if (io.inBytes(k))
                 in[k] = copyRun(reinterpret_cast<const std::uint8_t*>(io.in[k]) + from[k], stride, staged[k], 1, count);
             else
                 in[k] = stride == 1 ? io.in[k] + from[k] : copyRun(io.in[k] + from[k], stride, staged[k], 1, count);
         }
         const int stride = s.outStride[along];
-        const bool direct = stride == 1 && !io.outBytes;
+        const bool direct = stride == 1 && !io.outBytes();
         mapRun(s, in, direct ? io.out + to : staged[3], count);
-        if (io.outBytes)
+        if (io.outBytes())
             copyRun(staged[3], 1, reinterpret_cast<std::uint8_t*>(io.out) + to, stride, count);
         else if (!direct)
             copyRun(staged[3], 1, io.out + to, stride, count);
@@ -237,7 +252,7 @@ VECTOR_CLONES void keepLarger(std::uint8_t* largest, const std::uint8_t* x, int 
 }
 
 void run(const PoolStep& s, const HostOperands& io, int items) {
-    if (!io.outBytes)
+    if (!io.outBytes())
         return runItems(s, io, items);
     const Geometry& g = s.geometry;
     const int* size = g.window.size;
@@ -252,6 +267,57 @@ void run(const PoolStep& s, const HostOperands& io, int items) {
                 for (int w = 0; w < size[2]; ++w)
                     if (const int cell = cellUnder(g, place, d, h, w); cell >= 0)
                         keepLarger(out, image + std::ptrdiff_t(cell) * g.inChannels, g.inChannels);
+    }
+}
+
+void run(const NormaliseStep& s, const HostOperands& io, int items) {
+    const VectorKernels kernels = vectorKernels();
+    if (s.inner != 1 || s.norm == NormLogSoftmax || s.length < kernels.lanes)
+        return runItems(s, io, items);
+#pragma omp parallel for if (std::int64_t(items) * s.length > worthSharing)
+    for (std::ptrdiff_t row = 0; row < items; ++row) {
+        if (s.norm == NormSoftmax)
+            kernels.softmaxRow(io.in[0] + row * s.length, 1, nullptr, s.length, io.out + row * s.length);
+        else
+            kernels.standardiseRow(s, io.in[0] + row * s.length, io.in[1], io.in[2], io.out + row * s.length);
+    }
+}
+
+void run(const AttentionStep& s, const HostOperands& io, int /*items*/) {
+    runAttention(s, io);
+}
+
+void run(const IntegerMapStep& s, const HostOperands& io, int items) {
+#pragma omp parallel for if (items > worthSharing / 8)
+    for (int item = 0; item < items; ++item)
+        integerMapItem(s, io, item);
+}
+
+/// In order, so that the last of several updates of one element stays.
+void run(const ScatterStep& s, const HostOperands& io, int items) {
+    for (int item = 0; item < items; ++item)
+        scatterItem(s, io, item);
+}
+
+void run(const RankStep& s, const HostOperands& io, int items) {
+    const int runs = items / s.length;
+    const int share = s.length / s.parts;
+    std::vector<int> orders(items);
+#pragma omp parallel for if (items > worthSharing / 8)
+    for (int task = 0; task < runs * s.parts; ++task) {
+        const int row = task / s.parts;
+        const int part = task % s.parts;
+        const int start = row / s.inner * s.length * s.inner + row % s.inner;
+        const auto first = orders.begin() + (row * s.length + part * share);
+        const auto last = first + (part + 1 < s.parts ? share : s.length - part * share);
+        std::iota(first, last, part * share);
+        std::partial_sort(first, first + s.count, last, [&](int a, int b) {
+            const int order = compareElements(io, start + a * s.inner, start + b * s.inner, s.isUnsigned);
+            return order == 0 ? a < b : (order > 0) == bool(s.largest);
+        });
+        for (int rank = 0; rank < s.count; ++rank)
+            integersOut(io)[((row / s.inner * s.parts + part) * s.count + rank) * s.inner + row % s.inner] =
+                first[rank];
     }
 }
 

@@ -8,13 +8,15 @@ struct HostOperands {
     const float* in[4] = {};
     float* out = nullptr;
     const int* table = nullptr;
-    bool inBytes[4] = {}; ///< For a map: the pointer is really to UInt8.
-    bool outBytes = false;
+    net::Storage storage[5] = {}; ///< What each input, and then the output, really points to.
     static constexpr int lane = 0;
     static constexpr int lanes = 1;
+
+    [[nodiscard]] bool inBytes(int input) const { return storage[input] == net::Storage::UInt8; }
+    [[nodiscard]] bool outBytes() const { return inBytes(4); }
 };
 
-/// Any step on float32 buffers, over the calling thread's OpenMP team. Maps, gathers and means run along rows in
+/// Any step, over the calling thread's OpenMP team. Maps, gathers, means and normalisations run along rows in
 /// vector code; the rest item by item.
 void runOnHost(const net::StepKind& kind, const HostOperands& io, int items);
 

@@ -76,7 +76,7 @@ std::vector<Method> methodsFor(const Program& program, const Step& step) {
             methods.push_back({Method::Dense});
         if ((dense && dense->rows > 1) || (conv && conv->groups == 1 && isFlat(conv->geometry)))
             methods.push_back({Method::Direct});
-        if (conv && WinogradConvolution::suits(*conv) && !isQuantised(program))
+        if (conv && WinogradConvolution::suits(*conv) && !step.exact && !isQuantised(program))
             addWinograd(methods, conv->geometry);
         if (conv && RowWindow::suits(*conv))
             methods.push_back({Method::Depthwise});

@@ -12,9 +12,7 @@ Sequence::Sequence(const net::Program& program)
     : m_program(program), m_bufferLeases(leasesOf(program)), m_forms(program.buffers.size()) {}
 
 Sequence::BlockId Sequence::newBlock(std::size_t bytes, net::BufferId buffer) {
-    m_blocks.push_back({{bytes, m_actions.size(), m_actions.size()},
-                        nullptr,
-                        m_program.buffers[buffer].storage == net::Storage::UInt8});
+    m_blocks.push_back({{bytes, m_actions.size(), m_actions.size()}, nullptr, m_program.buffers[buffer].storage});
     return m_blocks.size() - 1;
 }
 
@@ -44,10 +42,11 @@ void Sequence::add(const net::StepKind& kind, const std::vector<BlockId>& inputs
     std::vector<BlockId> blocks = inputs;
     blocks.push_back(output);
     add(blocks, [=, this, table = std::move(table)] {
-        HostOperands io{.out = address(output), .table = table.data(), .outBytes = m_blocks[output].holdsBytes};
+        HostOperands io{.out = address(output), .table = table.data()};
+        io.storage[4] = m_blocks[output].storage;
         for (std::size_t k = 0; k < inputs.size(); ++k) {
             io.in[k] = address(inputs[k]);
-            io.inBytes[k] = m_blocks[inputs[k]].holdsBytes;
+            io.storage[k] = m_blocks[inputs[k]].storage;
         }
         runOnHost(kind, io, items);
     });
@@ -70,6 +69,12 @@ Sequence::BlockId Sequence::readPlain(net::BufferId buffer) {
     Forms& forms = m_forms[buffer];
     if (forms.plain)
         return *forms.plain;
+    if (const auto& integers = m_program.buffers[buffer].integers) {
+        m_storage.push_back(integers);
+        m_blocks.push_back(
+            {{}, reinterpret_cast<float*>(const_cast<std::int64_t*>(integers->data())), net::Storage::Int64});
+        return *(forms.plain = m_blocks.size() - 1);
+    }
     if (const auto& constant = m_program.buffers[buffer].constant) {
         m_storage.push_back(constant);
         m_blocks.push_back({{}, const_cast<float*>(constant->data())});

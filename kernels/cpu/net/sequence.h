@@ -90,7 +90,7 @@ private:
     struct Block {
         Lease lease;
         float* address = nullptr; ///< Known from the start for a constant.
-        bool holdsBytes = false;
+        net::Storage storage = net::Storage::Float32;
     };
     /// The forms in which a buffer exists.
     struct Forms {

@@ -12,11 +12,12 @@ namespace lamina::cpu {
 namespace {
 
 /// One core alone copies at a fraction of the memory's speed.
-void copyTogether(const float* from, std::int64_t count, float* to) {
-    constexpr std::int64_t piece = 8192;
-#pragma omp parallel for schedule(static) if (count > 4 * piece)
-    for (std::int64_t first = 0; first < count; first += piece)
-        std::copy_n(from + first, std::min(piece, count - first), to + first);
+void copyTogether(const void* from, std::size_t bytes, void* to) {
+    constexpr std::size_t piece = 32768;
+#pragma omp parallel for schedule(static) if (bytes > 4 * piece)
+    for (std::size_t first = 0; first < bytes; first += piece)
+        std::copy_n(static_cast<const char*>(from) + first, std::min(piece, bytes - first),
+                    static_cast<char*>(to) + first);
 }
 
 bool isProduct(const net::Step& step) {
@@ -39,7 +40,7 @@ public:
     CpuStage(const NetStageSpec& spec, const net::Program& program)
         : m_sequence(program), m_choices(spec.graph.nodes.size()) {
         for (const net::BufferId input : program.inputs) {
-            m_inputs.push_back({m_sequence.writePlain(input), program.buffers[input].count});
+            m_inputs.push_back({m_sequence.writePlain(input), program.buffers[input].bytes()});
             m_sequence.keep(m_inputs.back().block, true);
         }
         for (const net::Step& step : program.steps)
@@ -55,7 +56,7 @@ public:
         }
         timings.keep();
         for (const net::BufferId output : program.outputs) {
-            m_outputs.push_back({m_sequence.readPlain(output), program.buffers[output].count});
+            m_outputs.push_back({m_sequence.readPlain(output), program.buffers[output].bytes()});
             m_sequence.keep(m_outputs.back().block, false);
         }
         m_sequence.allocate();
@@ -63,14 +64,14 @@ public:
 
     void compute(std::size_t /*slot*/) override { m_sequence.run(); }
 
-    void upload(std::size_t /*slot*/, std::span<const float* const> inputs) override {
+    void upload(std::size_t /*slot*/, std::span<const void* const> inputs) override {
         for (std::size_t i = 0; i < inputs.size(); ++i)
-            copyTogether(inputs[i], m_inputs[i].count, m_sequence.address(m_inputs[i].block));
+            copyTogether(inputs[i], m_inputs[i].bytes, m_sequence.address(m_inputs[i].block));
     }
 
-    void download(std::size_t /*slot*/, std::span<float* const> outputs) override {
+    void download(std::size_t /*slot*/, std::span<void* const> outputs) override {
         for (std::size_t i = 0; i < outputs.size(); ++i)
-            copyTogether(m_sequence.address(m_outputs[i].block), m_outputs[i].count, outputs[i]);
+            copyTogether(m_sequence.address(m_outputs[i].block), m_outputs[i].bytes, outputs[i]);
     }
 
     std::vector<double> timeNodes() override { return nodeSeconds(true); }
@@ -87,7 +88,7 @@ public:
 private:
     struct Port {
         Sequence::BlockId block;
-        std::int64_t count;
+        std::size_t bytes;
     };
     struct StepRecord {
         std::size_t node;

@@ -1,4 +1,4 @@
-#include "kernels/common/net/items.h"
+#include "kernels/common/net/indexed_items.h"
 #include "kernels/cuda/net/epilogue.cuh"
 #include "kernels/cuda/net/own_kernels.h"
 
@@ -26,6 +26,7 @@ struct Sink {
     struct Target {
         DeviceBuffer buffer;
         int index;
+        __device__ explicit operator float() const { return Source{buffer}[index]; }
         __device__ void operator=(float value) const {
             if (buffer.storage == Storage::Float16)
                 static_cast<__half*>(buffer.data)[index] = __float2half(value);
@@ -53,32 +54,46 @@ __device__ float acrossTeam(const DeviceOperands& io, Fold fold, float value) {
     return value;
 }
 
-template <class Kind, int StreamSet> __global__ void itemKernel(const __grid_constant__ Kind step, Binding io) {
-    releaseNext();
-    awaitInputs();
-    const unsigned item = blockIdx.x * (blockThreads / StreamSet) + threadIdx.x / StreamSet;
-    if (item < unsigned(io.items))
-        runItem(step,
-                DeviceOperands{{{io.in[0]}, {io.in[1]}, {io.in[2]}, {io.in[3]}},
-                               {io.out},
-                               io.table,
-                               int(threadIdx.x % StreamSet),
-                               StreamSet},
-                int(item));
+__device__ bool holdsIntegers(const DeviceOperands& io, int operand) {
+    return (operand < 4 ? io.in[operand].buffer : io.out.buffer).storage == Storage::Int64;
 }
 
-template <int StreamSet, class Kind> void launchTeams(const Lane& lane, const Kind& step, const Binding& io) {
-    launch(lane, itemKernel<Kind, StreamSet>, {dim3(divideUp(io.items, blockThreads / StreamSet)), blockThreads}, step,
-           io);
+__device__ const Integer* integersIn(const DeviceOperands& io, int input) {
+    return static_cast<const Integer*>(io.in[input].buffer.data);
+}
+
+__device__ Integer* integersOut(const DeviceOperands& io) {
+    return static_cast<Integer*>(io.out.buffer.data);
+}
+
+template <class Kind, int Lanes> __global__ void itemKernel(const __grid_constant__ Kind step, Binding io) {
+    releaseNext();
+    awaitInputs();
+    const unsigned item = blockIdx.x * (blockThreads / Lanes) + threadIdx.x / Lanes;
+    if (item < unsigned(io.items))
+        runItem(
+            step,
+            DeviceOperands{
+                {{io.in[0]}, {io.in[1]}, {io.in[2]}, {io.in[3]}}, {io.out}, io.table, int(threadIdx.x % Lanes), Lanes},
+            int(item));
+}
+
+template <int Lanes, class Kind> void launchTeams(const Lane& lane, const Kind& step, const Binding& io) {
+    launch(lane, itemKernel<Kind, Lanes>, {dim3(divideUp(io.items, blockThreads / Lanes)), blockThreads}, step, io);
 }
 
 template <class Kind> void launchKind(const Lane& lane, const Kind& step, const Binding& io) {
     if constexpr (std::is_same_v<Kind, ReduceStep> || std::is_same_v<Kind, NormaliseStep>) {
+        if constexpr (std::is_same_v<Kind, NormaliseStep>)
+            if (launchIfLayerNorm(lane, step, io))
+                return;
         // A warp for each run where that makes its reads contiguous, or where runs are too few to fill the GPU.
         if (step.length >= 32 && (step.inner == 1 || io.items < 16 * 1024))
             launchTeams<32>(lane, step, io);
         else
             launchTeams<1>(lane, step, io);
+    } else if constexpr (std::is_same_v<Kind, AttentionStep>) {
+        launchAttention(lane, step, io);
     } else if constexpr (std::is_same_v<Kind, ConvStep> || std::is_same_v<Kind, DenseStep>) {
         throw std::logic_error("A layer runs through one of its candidates.");
     } else {

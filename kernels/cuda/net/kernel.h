@@ -15,10 +15,6 @@ struct DeviceBuffer {
     net::Storage storage = net::Storage::Float32;
 };
 
-constexpr int bytesOf(net::Storage storage) {
-    return storage == net::Storage::Float32 ? 4 : storage == net::Storage::Float16 ? 2 : 1;
-}
-
 constexpr int divideUp(int count, int share) {
     return (count - 1) / share + 1;
 }

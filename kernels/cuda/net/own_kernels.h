@@ -4,7 +4,7 @@
 
 namespace lamina::cuda {
 
-/// Any step but a ConvStep or DenseStep, with any mix of storage: a thread, or a warp, for each item of net_items.h.
+/// Any step but a ConvStep or DenseStep, with any mix of storage: a thread, or a warp, for each item of items.h.
 void launchItems(const Lane& lane, const net::StepKind& kind, const Binding& io);
 
 /// As `launchItems`, but with 16-byte accesses where the step's layout allows.
@@ -12,6 +12,11 @@ void launchStep(const Lane& lane, const net::StepKind& kind, const Binding& io);
 
 /// False, with nothing launched, unless the step only copies and swaps two long axes.
 bool launchIfTranspose(const Lane& lane, const net::MapStep& step, const Binding& io);
+
+/// False, with nothing launched, unless it standardises contiguous rows that a warp can hold.
+bool launchIfLayerNorm(const Lane& lane, const net::NormaliseStep& step, const Binding& io);
+
+void launchAttention(const Lane& lane, const net::AttentionStep& step, const Binding& io);
 
 /// What a product still lacks. Either addend may be null; both have the storage of the output.
 struct Epilogue {

@@ -56,7 +56,7 @@ public:
     KernelChoice kernels(std::size_t node) const override { return m_choices[node]; }
     bool hasConcurrentStreams() const override { return true; }
 
-    void upload(std::size_t index, std::span<const float* const> inputs) override {
+    void upload(std::size_t index, std::span<const void* const> inputs) override {
         const Slot& slot = m_slots[index];
         for (std::size_t i = 0; i < inputs.size(); ++i)
             copy(slot.stream, slot.inputs[i].data, inputs[i], slot.inputs[i].bytes);
@@ -69,7 +69,7 @@ public:
         wait(slot.stream);
     }
 
-    void download(std::size_t index, std::span<float* const> outputs) override {
+    void download(std::size_t index, std::span<void* const> outputs) override {
         const Slot& slot = m_slots[index];
         for (std::size_t i = 0; i < outputs.size(); ++i)
             copy(slot.stream, outputs[i], slot.outputs[i].data, slot.outputs[i].bytes);

@@ -80,6 +80,12 @@ void StageMemory::uploadConstants(const Program& program, cudaStream_t stream) {
         const Buffer& buffer = program.buffers[id];
         if (!buffer.constant)
             continue;
+        if (buffer.integers) {
+            check(cudaMemcpyAsync(m_slots[0][id].data, buffer.integers->data(), buffer.bytes(), cudaMemcpyDefault,
+                                  stream),
+                  "uploading the weights");
+            continue;
+        }
         const int count = static_cast<int>(buffer.count);
         check(cudaMemcpyAsync(staging.get(), buffer.constant->data(), count * sizeof(float), cudaMemcpyDefault, stream),
               "uploading the weights");

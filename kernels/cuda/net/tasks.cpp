@@ -93,6 +93,7 @@ TaskMaker::TaskMaker(const NetStageSpec& spec, const Program& program, const Sta
 
 Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
     Candidates candidates;
+    const Precision precision = step.exact ? Precision::Fp32 : m_spec.precision;
     const auto add = [&](Candidates more) { std::ranges::move(more, std::back_inserter(candidates)); };
     if (const std::optional<ConvStep> conv = asConvolution(step.kind)) {
         const Layer layer{*conv, io, m_gpu, m_program.buffers[step.inputs[1]].constant};
@@ -100,9 +101,9 @@ Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
         if (layer.rows() <= 4)
             add(denseCandidates(layer));
         add(hopperCandidates(layer));
-        add(cublasCandidates(m_libraries, layer, m_spec.precision));
-        if (std::holds_alternative<ConvStep>(step.kind))
-            add(cudnnCandidates(m_libraries, layer, m_spec.precision));
+        add(cublasCandidates(m_libraries, layer, precision));
+        if (std::holds_alternative<ConvStep>(step.kind) && !step.exact)
+            add(cudnnCandidates(m_libraries, layer, precision));
         add(tensorCandidates(layer));
         if (layer.rows() > 4)
             add(denseCandidates(layer));
@@ -113,7 +114,7 @@ Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
     Candidate own{"plain", "",
                   [kind = step.kind, io] { return Kernel{[=](const Lane& lane) { launchStep(lane, kind, io); }}; }};
     if (const auto* product = std::get_if<MatMulStep>(&step.kind)) {
-        add(cublasCandidates(m_libraries, *product, io, m_spec.precision));
+        add(cublasCandidates(m_libraries, *product, io, precision));
         own.isLastResort = isSlowItemByItem(io.items, product->depth);
     }
     add({own});
@@ -123,7 +124,7 @@ Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
 Task TaskMaker::describe(std::size_t slot, std::size_t step) const {
     const Step& planned = m_program.steps[step];
     Task task{planned.node, planned.inputs, planned.output, planned.writesPart};
-    task.alternatives = {problemOf(planned.kind, m_spec.precision),
+    task.alternatives = {problemOf(planned.kind, m_spec.precision) + (planned.exact ? " exact" : ""),
                          candidatesFor(planned, m_memory.bind(m_program, slot, step))};
     if (asConvolution(planned.kind))
         addOffers(task.offers, task.alternatives.candidates);

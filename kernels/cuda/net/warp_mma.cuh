@@ -55,4 +55,12 @@ __device__ __forceinline__ void loadMatrices(unsigned (&words)[4], unsigned addr
                  : "memory");
 }
 
+/// The same, with each matrix of 16-bit numbers transposed.
+__device__ __forceinline__ void loadTransposedMatrices(unsigned (&words)[4], unsigned address) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(address)
+                 : "memory");
+}
+
 } // namespace lamina::cuda

@@ -24,6 +24,7 @@ Launch bind(cl::Kernel kernel, StepBytes step, const Operands& io, int items, co
         offsets.s[argument - 1] = region.offset / sizeof(float);
         kernel.setArg(argument++, region.buffer);
     }
+    offsets.s[6] = io.wide;
     kernel.setArg(argument++, offsets);
     kernel.setArg(argument, items);
     return {kernel, cl::NDRange(std::size_t(groups[0]) * groupSize, groups[1], groups[2]), cl::NDRange(groupSize, 1, 1),
@@ -58,6 +59,15 @@ Launch Launcher::stream(const std::string& name, StepBytes step, const Operands&
     const cl::Program program =
         vectorProgram(sources::streams, fmt::format("-DBUILD_{} -DGROUP={}", name, m_groupSize));
     return bind({program, name.c_str()}, step, io, items, {divideUp(items, m_groupSize), 1, 1}, m_groupSize);
+}
+
+Launch Launcher::attention(const net::AttentionStep& step, const Operands& io) const {
+    const int groupSize = std::min(m_family.gpu ? 32 : 8, m_groupSize);
+    const bool aligned = step.depth % width() == 0 && step.valueDepth % width() == 0;
+    const cl::Program program =
+        vectorProgram(sources::attention, fmt::format("-DDEPTH={} -DVALUE_DEPTH={} -DALIGNED={:d} -DGROUP={}",
+                                                      step.depth, step.valueDepth, aligned, groupSize));
+    return bind({program, "attention"}, step, io, 0, {divideUp(step.queries, groupSize), step.batch, 1}, groupSize);
 }
 
 Launch Launcher::product(const Tile& tile, const net::ProductStep& step, const Operands& io) const {

@@ -16,6 +16,7 @@ struct Operands {
     std::array<Region, 4> in;
     Region out;
     Region table;
+    unsigned wide = 0; ///< A bit for each input, and then the output, that is in Int64.
 };
 
 /// A kernel with its arguments set.
@@ -52,6 +53,8 @@ public:
     /// A kernel of streams.cl over `count` outputs that lie in runs of `runLength`.
     [[nodiscard]] Launch stream(const std::string& name, StepBytes step, const Operands& io, int count,
                                 int runLength) const;
+
+    [[nodiscard]] Launch attention(const net::AttentionStep& step, const Operands& io) const;
 
     [[nodiscard]] Launch product(const Tile& tile, const net::ProductStep& step, const Operands& io) const;
 

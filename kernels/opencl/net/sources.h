@@ -7,16 +7,20 @@ namespace lamina::opencl::sources {
 // clang-format off
 inline constexpr const char* items =
 #include "embedded/api/net/math.h.inc"
+#include "embedded/api/net/sampling.h.inc"
 #include "embedded/common/net/steps.h.inc"
 #include "embedded/opencl/net/operands.cl.inc"
 #include "embedded/opencl/net/team.cl.inc"
+#include "embedded/api/net/integer_math.h.inc"
 #include "embedded/common/net/items.h.inc"
+#include "embedded/common/net/indexed_items.h.inc"
 #include "embedded/opencl/net/items.cl.inc"
     ;
 
 /// Goes before each of those below.
 inline constexpr const char* vectorPrelude =
 #include "embedded/api/net/math.h.inc"
+#include "embedded/api/net/sampling.h.inc"
 #include "embedded/common/net/steps.h.inc"
 #include "embedded/opencl/net/steps.h.inc"
 #include "embedded/opencl/net/operands.cl.inc"
@@ -25,6 +29,10 @@ inline constexpr const char* vectorPrelude =
 
 inline constexpr const char* streams =
 #include "embedded/opencl/net/streams.cl.inc"
+    ;
+
+inline constexpr const char* attention =
+#include "embedded/opencl/net/attention.cl.inc"
     ;
 
 inline constexpr const char* productLocal =

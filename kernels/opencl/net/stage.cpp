@@ -61,6 +61,32 @@ struct PlainKernel {
         return launcher.items("matMulItem", "MatMulStep", product, io, step.items);
     }
 
+    Launch operator()(const IntegerMapStep& kind) const {
+        return launcher.items("integerMapItem", "IntegerMapStep", kind, io, step.items);
+    }
+
+    Launch operator()(const IndexStep& kind) const {
+        return launcher.items("takeItem", "IndexStep", kind, io, step.items);
+    }
+
+    Launch operator()(const ScatterStep& kind) const {
+        return launcher.items("scatterItem", "ScatterStep", kind, io, step.items);
+    }
+
+    Launch operator()(const RankStep& kind) const {
+        return launcher.items("rankItem", "RankStep", kind, io, step.items);
+    }
+
+    Launch operator()(const ScanStep& kind) const {
+        return launcher.items("scanItem", "ScanStep", kind, io, step.items);
+    }
+
+    Launch operator()(const SampleStep& kind) const {
+        return launcher.items("sampleItem", "SampleStep", kind, io, step.items);
+    }
+
+    Launch operator()(const AttentionStep& attention) const { return launcher.attention(attention, io); }
+
     /// A work-group for each run where that makes its reads contiguous, or where runs are too few to fill a GPU.
     [[nodiscard]] bool sharesRuns(const auto& runs) const {
         return launcher.family().gpu && runs.length >= 64 && (runs.inner == 1 || step.items < 16 * 1024);
@@ -96,9 +122,11 @@ public:
         }
         timings.keep();
         for (const BufferId input : program.inputs)
-            m_ports.inputs.push_back({regionOf(program, input), program.buffers[input].bytes()});
+            m_ports.inputs.push_back(
+                {regionOf(program, input), program.buffers[input].bytes(), program.buffers[input].storage});
         for (const BufferId output : program.outputs)
-            m_ports.outputs.push_back({regionOf(program, output), program.buffers[output].bytes()});
+            m_ports.outputs.push_back(
+                {regionOf(program, output), program.buffers[output].bytes(), program.buffers[output].storage});
         m_ports.queue = m_launcher.queue();
         std::uint64_t bytes = 0;
         for (const auto* ports : {&m_ports.inputs, &m_ports.outputs})
@@ -114,11 +142,11 @@ public:
         return m_launcher.family().gpu ? std::optional(m_launcher.family().overlapsFromBytes) : std::nullopt;
     }
 
-    void upload(std::size_t index, std::span<const float* const> inputs) override {
+    void upload(std::size_t index, std::span<const void* const> inputs) override {
         const Slot& slot = m_slots[index];
         m_launcher.runtime().guarded([&] {
             for (std::size_t i = 0; i < inputs.size(); ++i)
-                if (const auto& [to, bytes] = slot.inputs[i]; bytes > 0)
+                if (const auto& [to, bytes, storage] = slot.inputs[i]; bytes > 0)
                     slot.queue.enqueueWriteBuffer(to.buffer, CL_FALSE, to.offset, bytes, inputs[i]);
             slot.queue.finish();
         });
@@ -132,11 +160,11 @@ public:
         });
     }
 
-    void download(std::size_t index, std::span<float* const> outputs) override {
+    void download(std::size_t index, std::span<void* const> outputs) override {
         const Slot& slot = m_slots[index];
         m_launcher.runtime().guarded([&] {
             for (std::size_t i = 0; i < outputs.size(); ++i)
-                if (const auto& [from, bytes] = slot.outputs[i]; bytes > 0)
+                if (const auto& [from, bytes, storage] = slot.outputs[i]; bytes > 0)
                     slot.queue.enqueueReadBuffer(from.buffer, CL_TRUE, from.offset, bytes, outputs[i]);
         });
     }
@@ -176,6 +204,7 @@ private:
     struct Port {
         Region region;
         std::size_t bytes;
+        Storage storage;
     };
     struct Slot {
         cl::CommandQueue queue;
@@ -191,19 +220,22 @@ private:
         slot.queue = cl::CommandQueue(m_launcher.runtime().context(), m_launcher.runtime().device());
         for (Port& port : slot.inputs) {
             const Region inner = std::exchange(port.region, m_launcher.memory().allocate(port.bytes));
-            slot.copiesIn.push_back(copying(port.region, inner, port.bytes));
+            slot.copiesIn.push_back(copying(port.region, inner, port));
         }
         for (Port& port : slot.outputs) {
             const Region inner = std::exchange(port.region, m_launcher.memory().allocate(port.bytes));
-            slot.copiesOut.push_back(copying(inner, port.region, port.bytes));
+            slot.copiesOut.push_back(copying(inner, port.region, port));
         }
         return slot;
     }
 
     /// A kernel, because a driver's own copy would hold up the other slot's transfers.
-    [[nodiscard]] Launch copying(const Region& from, const Region& to, std::size_t bytes) const {
-        const int count = static_cast<int>(bytes / sizeof(float));
-        return m_launcher.stream("map", flatMap(count, {}), {{from}, to}, count, count);
+    [[nodiscard]] Launch copying(const Region& from, const Region& to, const Port& port) const {
+        const int count = static_cast<int>(port.bytes / bytesOf(port.storage));
+        if (port.storage != Storage::Int64)
+            return m_launcher.stream("map", flatMap(count, {}), {{from}, to}, count, count);
+        const IntegerMapStep step{flatMap(count, {}), true, false, {64, true}};
+        return m_launcher.items("integerMapItem", "IntegerMapStep", step, {{from}, to, {}, 0b10001}, count);
     }
 
     /// A pinned layer gets whatever room its kernel needs.
@@ -235,8 +267,9 @@ private:
 
     /// Uploads a constant when it is first asked for.
     Region regionOf(const Program& program, BufferId id) {
-        if (program.buffers[id].constant && !m_regions[id].buffer())
-            m_regions[id] = m_launcher.memory().upload(*program.buffers[id].constant);
+        if (const Buffer& buffer = program.buffers[id]; buffer.constant && !m_regions[id].buffer())
+            m_regions[id] = buffer.integers ? m_launcher.memory().upload(*buffer.integers)
+                                            : m_launcher.memory().upload(*buffer.constant);
         return m_regions[id];
     }
 
@@ -269,9 +302,13 @@ private:
         const Step& step = program.steps[index];
         const Memory& memory = m_launcher.memory();
         Operands io{.out = m_regions[step.output], .table = memory.upload(step.table)};
-        for (std::size_t i = 0; i < step.inputs.size(); ++i)
+        const auto isInt64 = [&](BufferId id) { return unsigned(program.buffers[id].storage == Storage::Int64); };
+        io.wide = isInt64(step.output) << 4;
+        for (std::size_t i = 0; i < step.inputs.size(); ++i) {
+            io.wide |= isInt64(step.inputs[i]) << i;
             if (i != 1 || !product)
                 io.in[i] = regionOf(program, step.inputs[i]);
+        }
         if (!product) {
             m_launches.push_back(std::visit(PlainKernel{m_launcher, step, io}, step.kind));
             return {};

@@ -1,4 +1,4 @@
-// What net_items.h needs to share a run among the TEAM work-items of a group.
+// What items.h needs to share a run among the TEAM work-items of a group.
 
 static inline float foldPair(enum Fold fold, float a, float b);
 

@@ -6,13 +6,7 @@
 
 namespace lamina::reference {
 
-template <class Real> struct Operand {
-    Shape shape;
-    const Real* values = nullptr;
-};
-
-/// One primitive on row-major tensors, with sums in double. Real is float, or double for exact integers.
-template <class Real>
-std::vector<Real> evaluate(const net::Op& op, const std::vector<Operand<Real>>& inputs, const Shape& outputShape);
+/// One primitive on constants, with sums in double. Gives the node's output, as a constant.
+net::Value evaluate(const net::Node& node, std::span<const net::Value> values);
 
 } // namespace lamina::reference

@@ -4,7 +4,7 @@
 #include "kernels/reference/net/evaluate.h"
 #include "kernels/reference/reference_device.h"
 
-#include <algorithm>
+#include <cstring>
 
 namespace lamina::reference {
 namespace {
@@ -12,8 +12,7 @@ namespace {
 class ReferenceStage final : public HostNetStage {
 public:
     explicit ReferenceStage(const net::Graph& graph)
-        : HostNetStage(graph.nodes.size()), m_graph(graph), m_values(graph.values.size()),
-          m_lastReader(graph.values.size()) {
+        : HostNetStage(graph.nodes.size()), m_graph(graph), m_values(graph.values), m_lastReader(graph.values.size()) {
         for (std::size_t node = 0; node < graph.nodes.size(); ++node)
             for (const net::ValueId input : graph.nodes[node].inputs)
                 m_lastReader[input] = node;
@@ -22,16 +21,14 @@ public:
                 m_lastReader[value] = graph.nodes.size();
     }
 
-    void upload(std::size_t /*slot*/, std::span<const float* const> inputs) override {
-        for (std::size_t i = 0; i < inputs.size(); ++i) {
-            const net::ValueId input = m_graph.inputs[i];
-            m_values[input].assign(inputs[i], inputs[i] + elementCount(m_graph.values[input].shape));
-        }
+    void upload(std::size_t /*slot*/, std::span<const void* const> inputs) override {
+        for (std::size_t i = 0; i < inputs.size(); ++i)
+            m_values[m_graph.inputs[i]] = m_graph.values[m_graph.inputs[i]].holdingCopyOf(inputs[i]);
     }
 
-    void download(std::size_t /*slot*/, std::span<float* const> outputs) override {
+    void download(std::size_t /*slot*/, std::span<void* const> outputs) override {
         for (std::size_t i = 0; i < outputs.size(); ++i)
-            std::ranges::copy(m_values[m_graph.outputs[i]], outputs[i]);
+            std::memcpy(outputs[i], m_values[m_graph.outputs[i]].data(), m_values[m_graph.outputs[i]].bytes());
     }
 
     [[nodiscard]] KernelChoice kernels(std::size_t node) const override {
@@ -41,20 +38,15 @@ public:
 private:
     void runNode(std::size_t index) override {
         const net::Node& node = m_graph.nodes[index];
-        std::vector<Operand<float>> operands;
-        for (const net::ValueId input : node.inputs) {
-            const net::Value& value = m_graph.values[input];
-            operands.push_back({value.shape, value.constant ? value.constant->data() : m_values[input].data()});
-        }
-        requireMemoryToRun(double(elementCount(m_graph.values[node.output].shape)) * sizeof(float), "The network");
-        m_values[node.output] = evaluate(node.op, operands, m_graph.values[node.output].shape);
+        requireMemoryToRun(double(m_graph.values[node.output].bytes()), "The network");
+        m_values[node.output] = evaluate(node, m_values);
         for (const net::ValueId input : node.inputs)
             if (m_lastReader[input] == index)
-                m_values[input] = std::vector<float>();
+                m_values[input] = m_graph.values[input];
     }
 
     net::Graph m_graph;
-    std::vector<std::vector<float>> m_values;
+    std::vector<net::Value> m_values;
     std::vector<std::size_t> m_lastReader;
 };
 

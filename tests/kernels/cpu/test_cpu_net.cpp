@@ -26,11 +26,11 @@ struct Compiled {
 
     /// Computes twice, since the second time must find the inputs as they were.
     [[nodiscard]] std::vector<Tensor> run(const ModelSketch& m) const {
-        std::vector<const float*> inputs;
+        std::vector<const void*> inputs;
         for (const Tensor& input : m.inputs)
             inputs.push_back(input.values.data());
         std::vector<Tensor> results;
-        std::vector<float*> outputs;
+        std::vector<void*> outputs;
         for (const net::ValueId output : spec.graph.outputs) {
             const Shape& shape = spec.graph.values[output].shape;
             results.push_back({shape, std::vector<float>(elementCount(shape))});

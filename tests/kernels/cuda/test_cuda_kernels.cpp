@@ -30,14 +30,14 @@ Outcome run(const char* device, const GraphSketch& sketch, NetStageSpec spec) {
     spec.graph.outputs = {spec.graph.nodes.back().output};
     Outcome outcome{std::vector<float>(elementCount(sketch.shape(spec.graph.outputs[0])))};
     outcome.stage = requireDevice(device).compile(spec);
-    std::vector<const float*> inputs;
+    std::vector<const void*> inputs;
     for (const std::vector<float>& input : sketch.inputs)
         inputs.push_back(input.data());
     const std::size_t slot = outcome.stage->slotCount() - 1;
     outcome.stage->upload(slot, inputs);
     outcome.stage->compute(slot);
     outcome.stage->compute(slot);
-    outcome.stage->download(slot, std::vector{outcome.values.data()});
+    outcome.stage->download(slot, std::vector<void*>{outcome.values.data()});
     return outcome;
 }
 

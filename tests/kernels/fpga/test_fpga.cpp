@@ -335,9 +335,9 @@ private slots:
         const std::vector<Tensor> expected = test::plainOutputs(*m.model, m.inputs);
         std::vector<float> sums(expected[0].values.size());
         std::vector<float> bytes(sums.size());
-        stage->upload(0, std::array{m.inputs[0].values.data()});
+        stage->upload(0, std::array<const void*, 1>{m.inputs[0].values.data()});
         stage->compute(0);
-        stage->download(0, std::array{sums.data(), bytes.data()});
+        stage->download(0, std::array<void*, 2>{sums.data(), bytes.data()});
         QVERIFY(sums == expected[0].values && bytes == expected[1].values);
         QVERIFY(stage->eventSeconds() > 0);
 

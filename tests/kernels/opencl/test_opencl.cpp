@@ -67,11 +67,11 @@ double errorOf(Runtime& runtime, const ModelSketch& m, KernelFamily family) {
         runtime, {.graph = net::fuse(net::lowerToRun(*m.model, m.inputs).graph), .tune = false, .doubleBuffered = true},
         family);
     const std::vector<Tensor> expected = test::plainOutputs(*m.model, m.inputs);
-    std::vector<const float*> inputs;
+    std::vector<const void*> inputs;
     for (const Tensor& input : m.inputs)
         inputs.push_back(input.values.data());
     std::vector<std::vector<float>> actual(expected.size());
-    std::vector<float*> outputs;
+    std::vector<void*> outputs;
     for (std::size_t i = 0; i < expected.size(); ++i) {
         actual[i].resize(expected[i].values.size());
         outputs.push_back(actual[i].data());

@@ -6,8 +6,9 @@
 
 namespace lamina::ui {
 
-void Verifier::start(std::optional<double> tolerance) {
-    const auto job = std::make_shared<VerifyJob>(m_workspace.model(), m_workspace.viewer().itemSettings(), tolerance);
+void Verifier::start(std::optional<double> tolerance, Against against) {
+    const auto job =
+        std::make_shared<VerifyJob>(m_workspace.model(), m_workspace.viewer().itemSettings(), tolerance, against);
     m_workspace.sideTask().start(job, SideTask::Kind::Untimed, [=, this](RunState) { adopt(job->result.get()); });
 }
 
@@ -31,11 +32,11 @@ void Verifier::adopt(std::shared_ptr<const Verification> result) {
     m_workspace.pick(layer);
     emit changed();
     const bool departs = m_result->firstDeparture.has_value();
-    const QString verdict = departs ? "Layer %1 is the first to depart from the reference: %2."
-                                    : "Every layer agrees with the reference. The furthest is %1: %2.";
+    const QString verdict = departs ? "Layer %1 is the first to depart from %3: %2."
+                                    : "Every layer agrees with %3. The furthest is %1: %2.";
     const QString which = QString("%1 (%2)").arg(layer + 1).arg(m_workspace.layers()[layer].name);
     emit m_workspace.message(departs ? Severity::Warning : Severity::Note,
-                             verdict.arg(which, describeCheck(checks[layer])));
+                             verdict.arg(which, describeCheck(checks[layer]), toString(m_result->against)));
 }
 
 QString describeCheck(const LayerCheck& check) {

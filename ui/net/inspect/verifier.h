@@ -19,7 +19,7 @@ public:
     explicit Verifier(NetWorkspace& workspace) : m_workspace(workspace) {}
 
     /// Without a tolerance, each precision has its own.
-    void start(std::optional<double> tolerance = {});
+    void start(std::optional<double> tolerance = {}, Against against = Against::Reference);
     /// After a change of what was verified.
     void forget();
 

@@ -23,11 +23,13 @@ const UnaryRule unaryRules[] = {
     {"Elu", {FnElu, 1}, "alpha"},
     {"Erf", {FnErf}},
     {"Exp", {FnExp}},
+    {"Expm1", {FnExpm1}},
     {"Floor", {FnFloor}},
     {"HardSigmoid", {FnHardSigmoid, 0.2f, 0.5f}, "alpha", "beta"},
     {"HardSwish", {FnHardSwish}},
     {"LeakyRelu", {FnLeakyRelu, 0.01f}, "alpha"},
     {"Log", {FnLog}},
+    {"Log1p", {FnLog1p}},
     {"Mish", {FnMish}},
     {"Neg", {FnLinear, -1}},
     {"Not", {FnIsZero}},
@@ -57,8 +59,12 @@ ValueId secondOperand(Call& call) {
 }
 
 ValueId arithmetic(Call& call, Combine how) {
-    const bool truncates = !isFloat(call.b.type(call.input(0))) && (how == CombineDiv || how == CombinePow);
-    return call.b.combine(how, {call.input(0), secondOperand(call)}, {truncates ? FnTrunc : FnIdentity});
+    Builder& b = call.b;
+    const ValueId x = call.input(0);
+    const ValueId y = secondOperand(call);
+    if (!isFloat(b.type(x)) && isFloat(b.type(y))) // A power.
+        return b.cast(b.combine(how, {x, y}, {}, ElementType::Int64), b.type(x));
+    return b.combine(how, {x, y});
 }
 
 ValueId accumulate(Call& call, Combine how) {
@@ -77,9 +83,47 @@ Outputs power(Call& call) {
 }
 
 Outputs clip(Call& call) {
-    return {
-        call.b.apply({FnClip, call.scalar(1, call.real("min", -largest)), call.scalar(2, call.real("max", largest))},
-                     call.input(0))};
+    Builder& b = call.b;
+    ValueId x = call.input(0);
+    const auto isKnown = [&](std::size_t bound) { return !call.hasInput(bound) || b.isConstant(call.input(bound)); };
+    if (!isWide(b.type(x)) && isKnown(1) && isKnown(2))
+        return {
+            b.combine(TakeFirst, {x},
+                      {FnClip, call.scalar(1, call.real("min", -largest)), call.scalar(2, call.real("max", largest))})};
+    if (call.has("min") || call.has("max"))
+        throw Unsupported("of integers by its attributes");
+    for (const std::size_t bound : {1, 2})
+        if (call.hasInput(bound))
+            x = b.combine(bound == 1 ? CombineMax : CombineMin, {x, b.reshape(call.input(bound), {})});
+    return {x};
+}
+
+Outputs isInfinite(Call& call) {
+    Builder& b = call.b;
+    const auto is = [&](const char* attribute, float infinity) {
+        const ValueId sought = b.scalar(call.integer(attribute, 1) ? infinity : NAN);
+        return b.combine(CombineEqual, {call.input(0), sought}, {}, ElementType::Bool);
+    };
+    return {b.combine(CombineMax, {is("detect_positive", INFINITY), is("detect_negative", -INFINITY)})};
+}
+
+Outputs swish(Call& call, float alpha) {
+    if (alpha == 1)
+        return {call.b.apply({FnSilu}, call.input(0))};
+    const ValueId gate = call.b.combine(CombineMul, {call.input(0), call.b.scalar(alpha)}, {FnSigmoid});
+    return {call.b.combine(CombineMul, {call.input(0), gate})};
+}
+
+/// What ONNX Runtime's optimiser writes for transformers.
+void addFusedActivations(Operators& table) {
+    for (const auto& [op, function] : {std::pair{"Gelu", FnGelu}, {"BiasGelu", FnGelu}, {"FastGelu", FnGeluTanh}})
+        table[std::string("com.microsoft.") + op] = [function = function](Call& call) {
+            const ValueId x =
+                call.hasInput(1) ? call.b.combine(CombineAdd, {call.input(0), call.input(1)}) : call.input(0);
+            return Outputs{call.b.apply({function}, x)};
+        };
+    table["com.microsoft.QuickGelu"] = [](Call& call) { return swish(call, call.real("alpha", 1.702f)); };
+    table["com.microsoft.BiasAdd"] = [](Call& call) { return Outputs{accumulate(call, CombineAdd)}; };
 }
 
 Outputs prelu(Call& call) {
@@ -89,15 +133,9 @@ Outputs prelu(Call& call) {
     return {call.b.combine(CombinePRelu, {call.input(0), slope})};
 }
 
-/// Tensors are float32 whatever their type, so only a cast to an integer or to bool changes values.
+/// A cast that changes nothing is still a layer with an output of its own.
 Outputs cast(Builder& b, ValueId x, ElementType to) {
-    if (to == ElementType::String || to == ElementType::Undefined || to > ElementType::BFloat16)
-        throw Unsupported("to a type that is not a plain number");
-    if (to == ElementType::Bool)
-        return {b.combine(CombineUnequal, {x, b.scalar(0)}, {}, to)};
-    if (isFloat(b.type(x)) && !isFloat(to))
-        return {b.apply({FnTrunc}, x, to)};
-    return {b.emit(Reshape{}, {x}, b.shape(x), to)};
+    return {b.type(x) == to ? b.reshape(x, b.shape(x)) : b.cast(x, to)};
 }
 
 Outputs dropout(Call& call) {
@@ -150,6 +188,9 @@ void addElementwiseOperators(Operators& table) {
     for (const UnaryRule& rule : unaryRules) {
         table[rule.op] = [&rule](Call& call) {
             const auto [function, alpha, beta] = rule.defaults;
+            // These two are there for the very digits that single precision would drop.
+            if ((function == FnLog1p || function == FnExpm1) && call.b.type(call.input(0)) == ElementType::Float64)
+                throw Unsupported("in double precision");
             return Outputs{call.b.apply({function, call.real(rule.alphaName, alpha), call.real(rule.betaName, beta)},
                                         call.input(0))};
         };
@@ -157,13 +198,11 @@ void addElementwiseOperators(Operators& table) {
     table["Gelu"] = [](Call& call) {
         return Outputs{call.b.apply({call.text("approximate", "none") == "tanh" ? FnGeluTanh : FnGelu}, call.input(0))};
     };
-    table["Swish"] = [](Call& call) {
-        const float alpha = call.real("alpha", 1);
-        if (alpha == 1)
-            return Outputs{call.b.apply({FnSilu}, call.input(0))};
-        const ValueId gate = call.b.combine(CombineMul, {call.input(0), call.b.scalar(alpha)}, {FnSigmoid});
-        return Outputs{call.b.combine(CombineMul, {call.input(0), gate})};
+    table["Swish"] = [](Call& call) { return swish(call, call.real("alpha", 1)); };
+    table["IsNaN"] = [](Call& call) {
+        return Outputs{call.b.combine(CombineUnequal, {call.input(0), call.input(0)}, {}, ElementType::Bool)};
     };
+    table["IsInf"] = isInfinite;
     table["Clip"] = clip;
     table["Cast"] = [](Call& call) { return cast(call.b, call.input(0), ElementType(call.integer("to", 0))); };
     table["CastLike"] = [](Call& call) { return cast(call.b, call.input(0), call.b.type(call.input(1))); };
@@ -171,6 +210,7 @@ void addElementwiseOperators(Operators& table) {
     table["Identity"] = [](Call& call) { return Outputs{call.input(0)}; };
     addArithmetic(table);
     addLogic(table);
+    addFusedActivations(table);
 }
 
 } // namespace lamina::net

@@ -1,5 +1,8 @@
 #include "core/net/lowering/operator.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace lamina::net {
 namespace {
 
@@ -18,8 +21,6 @@ ValueId parameter(Call& call, std::size_t index, float fallback, ValueId x, std:
     Builder& b = call.b;
     if (!call.hasInput(index))
         return b.scalar(fallback);
-    if (call.integer("block_size", 0) != 0)
-        throw Unsupported("in blocks");
     if (elementCount(call.shape(index)) == 1)
         return b.reshape(call.input(index), {});
     return b.alongAxis(call.input(index), resolveAxis(axis, b.rank(x)), b.rank(x));
@@ -39,15 +40,65 @@ ValueId quantise(Call& call, ValueId x, std::size_t scale, std::int64_t axis = 1
 /// Input `index`, with its scale and zero point in the two after it.
 ValueId dequantise(Call& call, std::size_t index, std::int64_t axis = 1) {
     const ValueId x = call.input(index);
-    return call.b.combine(CombineDequantise,
-                          {x, parameter(call, index + 1, 1, x, axis), parameter(call, index + 2, 0, x, axis)}, {},
-                          ElementType::Float32);
+    const ValueId scale = parameter(call, index + 1, 1, x, axis);
+    const auto declared = ElementType(call.integer("output_dtype", 0));
+    return call.b.combine(CombineDequantise, {x, scale, parameter(call, index + 2, 0, x, axis)}, {},
+                          isFloat(declared) ? declared : call.b.type(scale));
 }
 
 /// Input `index` less its zero point, which is two inputs on.
 ValueId centred(Call& call, std::size_t index, std::int64_t axis) {
     const ValueId x = call.input(index);
-    return call.b.combine(CombineSub, {x, parameter(call, index + 2, 0, x, axis)}, {}, ElementType::Int32);
+    return call.b.combine(CombineSub, {x, parameter(call, index + 2, 0, x, axis)}, {}, ElementType::Float32);
+}
+
+/// The largest sum of magnitudes that one output of a product reads of `weights`.
+double heaviestOutput(Builder& b, ValueId weights, std::size_t depthFirst, std::size_t depthLast) {
+    if (!b.isConstant(weights) || elementCount(b.shape(weights)) == 0)
+        return 255.0 * double(elementCount(b.shape(weights), depthFirst, depthLast));
+    return std::ranges::max(b.floatsOf(b.reduce(FoldSum, b.apply({FnAbs}, weights), depthFirst, depthLast)));
+}
+
+/// The int32 product of bytes. It is computed in fp32, in as many parts of its depth as keep every sum exact.
+/// `product` gets its factors, which are cut along `xAxis` and the first of the weights' axes of depth.
+ValueId exactProduct(Builder& b, ValueId x, std::size_t xAxis, ValueId weights, std::size_t depthFirst,
+                     std::size_t depthLast, const std::function<ValueId(ValueId, ValueId)>& product) {
+    const std::int64_t depth = b.shape(weights)[depthFirst];
+    if (255 * heaviestOutput(b, weights, depthFirst, depthLast) <= 1 << 24) {
+        const std::size_t first = b.nodeCount();
+        const ValueId sums = product(x, weights);
+        b.keepSingleFrom(first);
+        return b.cast(sums, ElementType::Int32);
+    }
+    if (depth < 2 || b.shape(x)[xAxis] != depth)
+        throw Unsupported("with sums that single precision would round");
+    const auto part = [&](std::int64_t start, std::int64_t count) {
+        const std::vector<int> terms = indexRange(start, count);
+        const ValueId some = b.gather(x, {{xAxis, terms}});
+        return exactProduct(b, some, xAxis, b.gather(weights, {{depthFirst, terms}}), depthFirst, depthLast, product);
+    };
+    return b.combine(CombineAdd, {part(0, depth / 2), part(depth / 2, depth - depth / 2)});
+}
+
+Outputs integerConv(Call& call) {
+    Builder& b = call.b;
+    const ValueId x = centred(call, 0, 1);
+    const ValueId filters = centred(call, 1, 0);
+    if (!b.isConstant(filters))
+        throw NeedsConstant(b.isConstant(call.input(1)) ? 3 : 1);
+    require(b.rank(x) > 2 && b.rank(filters) > 2, "its input or its filters have too few axes");
+    return {exactProduct(b, x, 1, filters, 1, b.rank(filters),
+                         [&](ValueId some, ValueId own) { return lowerConv(call, some, own, {}); })};
+}
+
+Outputs integerMatMul(Call& call) {
+    Builder& b = call.b;
+    const ValueId left = centred(call, 0, -2);
+    const ValueId right = centred(call, 1, -1);
+    require(b.rank(left) > 0 && b.rank(right) > 0, "it cannot multiply scalars");
+    const std::size_t depth = std::max<std::size_t>(b.rank(right), 2) - 2;
+    return {exactProduct(b, left, b.rank(left) - 1, right, depth, depth + 1,
+                         [&](ValueId some, ValueId own) { return lowerMatMul(b, some, own); })};
 }
 
 void requireConstants(const Call& call, std::initializer_list<std::size_t> inputs) {
@@ -100,13 +151,10 @@ Outputs dynamicQuantise(Call& call) {
 
 /// Runs a float operator's rule on dequantised operands, with the same attributes.
 ValueId asFloat(Call& call, const std::string& op, const std::vector<std::size_t>& operands) {
-    if (call.integer("channels_last", 0))
-        throw Unsupported("with channels last");
     std::vector<std::optional<ValueId>> inputs;
     for (const std::size_t operand : operands)
         inputs.emplace_back(dequantise(call, operand));
-    Call inner(call.b, call.node, inputs, static_cast<int>(call.integer("opset", call.opset)), call.batch,
-               call.producer);
+    Call inner(call.b, call.node, inputs, static_cast<int>(call.integer("opset", call.opset)), call.batch);
     return operators().at(op)(inner).at(0);
 }
 
@@ -138,13 +186,8 @@ void addQuantisedOperators(Operators& table) {
     table["QLinearMatMul"] = [](Call& call) {
         return Outputs{quantise(call, lowerMatMul(call.b, dequantise(call, 0, -2), dequantise(call, 3, -1)), 6)};
     };
-    table["ConvInteger"] = [](Call& call) {
-        requireConstants(call, {1, 3});
-        return Outputs{lowerConv(call, centred(call, 0, 1), centred(call, 1, 0), {})};
-    };
-    table["MatMulInteger"] = [](Call& call) {
-        return Outputs{lowerMatMul(call.b, centred(call, 0, -2), centred(call, 1, -1))};
-    };
+    table["ConvInteger"] = integerConv;
+    table["MatMulInteger"] = integerMatMul;
     table["lamina.QuantizeWrapping"] = [](Call& call) { // x, the scale, and an int8 bias for each channel.
         const ValueId x = call.input(0);
         return Outputs{call.b.combine(CombineQuantiseWrapping,

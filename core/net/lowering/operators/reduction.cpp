@@ -1,6 +1,7 @@
 #include "core/net/lowering/operator.h"
 
 #include <set>
+#include <utility>
 
 namespace lamina::net {
 namespace {
@@ -44,26 +45,49 @@ ValueId dropAxes(Call& call, ValueId x, const Axes& axes) {
 Outputs reduce(Call& call, Function before, Fold fold, Function after) {
     Builder& b = call.b;
     const Axes axes = readAxes(call);
-    if (fold == FoldMean && !isFloat(b.type(call.input(0))))
-        after = FnTrunc;
+    const ElementType type = b.type(call.input(0));
     const auto apply = [&](Function function, ValueId x) {
         return function == FnIdentity ? x : b.apply({function}, x);
     };
-    return {dropAxes(call, apply(after, foldAxes(b, fold, apply(before, call.input(0)), axes)), axes)};
+    if (fold == FoldMax || fold == FoldMin || isFloat(type))
+        return {dropAxes(call, apply(after, foldAxes(b, fold, apply(before, call.input(0)), axes)), axes)};
+    // Integers are divided, and wrapped round, only at the end.
+    ValueId total = foldAxes(b, fold == FoldMean ? FoldSum : fold, apply(before, b.widened(call.input(0))), axes);
+    if (const std::int64_t results = elementCount(b.shape(total)); fold == FoldMean && results > 0)
+        total = b.combine(CombineDiv, {total, b.integers({}, {elementCount(call.shape(0)) / results})});
+    return {dropAxes(call, b.cast(apply(after, total), type), axes)};
 }
 
 Outputs logSumExp(Call& call) {
     Builder& b = call.b;
     const Axes axes = readAxes(call);
-    const ValueId peak = foldAxes(b, FoldMax, call.input(0), axes);
+    if (!isFloat(b.type(call.input(0))))
+        throw Unsupported("of integers");
+    const ValueId highest = foldAxes(b, FoldMax, call.input(0), axes);
+    const ValueId endless =
+        b.combine(CombineEqual, {b.apply({FnAbs}, highest), b.scalar(INFINITY)}, {}, ElementType::Bool);
+    const ValueId peak = b.combine(CombineSelect, {endless, b.scalar(0), highest}, {}, b.type(highest));
     const ValueId sum = foldAxes(b, FoldSum, b.combine(CombineSub, {call.input(0), peak}, {FnExp}), axes);
     return {dropAxes(call, b.combine(CombineAdd, {b.apply({FnLog}, sum), peak}), axes)};
 }
 
-Outputs argMax(Call& call, ValueId x) {
-    const std::size_t axis = resolveAxis(call.integer("axis", 0), call.b.rank(x));
-    const Fold fold = call.integer("select_last_index", 0) ? FoldArgMaxLast : FoldArgMax;
-    return {dropAxes(call, call.b.reduce(fold, x, axis, axis + 1), {axis})};
+Outputs extremeIndex(Call& call, bool largest) {
+    Builder& b = call.b;
+    const ValueId x = call.input(0);
+    Shape shape = b.shape(x);
+    const std::size_t axis = resolveAxis(call.integer("axis", 0), shape.size());
+    const std::int64_t length = std::exchange(shape[axis], 1);
+    const bool last = call.integer("select_last_index", 0) != 0;
+    require(length > 0, "its axis is empty");
+    if (!isWide(b.type(x)) && length <= (1 << 24)) { // That kernel counts in floating point.
+        const ValueId signedX = largest ? x : b.apply({FnLinear, -1}, x, ElementType::Float32);
+        return {dropAxes(call, b.reduce(last ? FoldArgMaxLast : FoldArgMax, signedX, axis, axis + 1), {axis})};
+    }
+    const ValueId runs = b.reshape(x, {elementCount(shape, 0, axis), length, elementCount(shape, axis + 1)});
+    ValueId index = topIndices(b, last ? b.gather(runs, {{1, indexRange(length - 1, length, -1)}}) : runs, 1, largest);
+    if (last)
+        index = b.combine(CombineSub, {b.integers({}, {length - 1}), index});
+    return {dropAxes(call, b.reshape(index, shape), {axis})};
 }
 
 /// Before opset 13, it takes all axes from `axis` on as one.
@@ -119,18 +143,35 @@ Outputs groupNorm(Call& call) {
     return {scaleChannels(b, b.reshape(grouped, shape), call.input(1), call.input(2))};
 }
 
-Outputs layerNorm(Call& call) {
+Outputs layerNorm(Call& call, ValueId x, std::size_t scale, float epsilon) {
     Builder& b = call.b;
-    const ValueId x = call.input(0);
     const std::size_t axis = resolveAxis(call.integer("axis", -1), b.rank(x));
-    const ValueId shift = call.hasInput(2) ? call.input(2) : b.scalar(0);
-    const ValueId result = b.combine(CombineMulAdd, {standardise(call, x, axis), call.input(1), shift});
+    const ValueId shift = call.hasInput(scale + 1) ? call.input(scale + 1) : b.scalar(0);
+    const ValueId standard = b.emit(Normalise{NormStandard, axis, b.rank(x), epsilon}, {x}, b.shape(x));
+    const ValueId result = b.combine(CombineMulAdd, {standard, call.input(scale), shift});
     if (call.node.outputs.size() == 1)
         return {result};
     const ValueId mean = b.reduce(FoldMean, x, axis, b.rank(x));
     const ValueId variance = b.reduce(FoldMean, b.combine(CombineSub, {x, mean}, {FnSquare}), axis, b.rank(x));
-    const ValueId deviation = b.combine(CombineAdd, {variance, b.scalar(call.real("epsilon", 1e-5f))}, {FnSqrt});
+    const ValueId deviation = b.combine(CombineAdd, {variance, b.scalar(epsilon)}, {FnSqrt});
     return {result, mean, b.apply({FnReciprocal}, deviation)};
+}
+
+Outputs skipLayerNorm(Call& call) {
+    Builder& b = call.b;
+    const ValueId branch = call.hasInput(4) ? b.combine(CombineAdd, {call.input(0), call.input(4)}) : call.input(0);
+    const ValueId sum = b.combine(CombineAdd, {branch, call.input(1)});
+    Outputs outputs = layerNorm(call, sum, 2, call.real("epsilon", 1e-12f));
+    outputs.push_back(sum);
+    return outputs;
+}
+
+Outputs rootMeanSquareNorm(Call& call) {
+    Builder& b = call.b;
+    const Shape shape = call.shape(0);
+    const Normalise op{NormRootMeanSquare, resolveAxis(call.integer("axis", -1), shape.size()), shape.size(),
+                       call.real("epsilon", 1e-5f)};
+    return {b.combine(CombineMul, {b.emit(op, {call.input(0)}, shape), call.input(1)})};
 }
 
 Outputs lpNorm(Call& call) {
@@ -170,8 +211,8 @@ void addReductionOperators(Operators& table) {
     table["ReduceSumSquare"] = reduction(FoldSum, FnSquare);
     table["ReduceLogSum"] = reduction(FoldSum, FnIdentity, FnLog);
     table["ReduceLogSumExp"] = logSumExp;
-    table["ArgMax"] = [](Call& call) { return argMax(call, call.input(0)); };
-    table["ArgMin"] = [](Call& call) { return argMax(call, call.b.apply({FnLinear, -1}, call.input(0))); };
+    table["ArgMax"] = [](Call& call) { return extremeIndex(call, true); };
+    table["ArgMin"] = [](Call& call) { return extremeIndex(call, false); };
     table["GlobalAveragePool"] = [](Call& call) { return globalPool(call, FoldMean); };
     table["GlobalMaxPool"] = [](Call& call) { return globalPool(call, FoldMax); };
     table["Softmax"] = [](Call& call) { return softmax(call, NormSoftmax); };
@@ -181,7 +222,11 @@ void addReductionOperators(Operators& table) {
         return Outputs{scaleChannels(call.b, standardise(call, call.input(0), 2), call.input(1), call.input(2))};
     };
     table["GroupNormalization"] = groupNorm;
-    table["LayerNormalization"] = layerNorm;
+    table["LayerNormalization"] = [](Call& call) {
+        return layerNorm(call, call.input(0), 1, call.real("epsilon", 1e-5f));
+    };
+    table["com.microsoft.SkipLayerNormalization"] = skipLayerNorm;
+    table["RMSNormalization"] = table["SimplifiedLayerNormalization"] = rootMeanSquareNorm;
     table["LpNormalization"] = lpNorm;
     table["LRN"] = lrn;
 }

@@ -71,8 +71,6 @@ std::vector<double> sourcePositions(const Call& call, const Stretch& s) {
     const std::string mode = call.text("coordinate_transformation_mode", call.opset < 11 ? "asymmetric" : "half_pixel");
     const double last = double(s.from - 1);
     const double exactLength = s.scale * double(s.from);
-    // Where a scale gives a fractional length, ONNX aligns the corner with that; PyTorch means the whole length.
-    const double cornerSpan = (call.producer == "pytorch" ? double(s.to) : exactLength) - 1;
     const auto position = [&](double i) {
         const double fraction = s.to > 1 ? i / double(s.to - 1) : 0;
         if (mode == "half_pixel")
@@ -82,7 +80,7 @@ std::vector<double> sourcePositions(const Call& call, const Stretch& s) {
         if (mode == "pytorch_half_pixel")
             return s.to > 1 ? (i + 0.5) / s.scale - 0.5 : 0;
         if (mode == "align_corners")
-            return s.to > 1 ? i * last / cornerSpan : 0;
+            return s.to > 1 ? i * last / double(s.to - 1) : 0;
         if (mode == "tf_half_pixel_for_nn")
             return (i + 0.5) / s.scale;
         if (mode == "tf_crop_and_resize")
@@ -148,7 +146,11 @@ Outputs resize(Call& call) {
     Builder& b = call.b;
     const std::string mode = call.text("mode", "nearest");
     const bool crops = call.text("coordinate_transformation_mode", "") == "tf_crop_and_resize";
-    ValueId x = call.input(0);
+    const ElementType type = b.type(call.input(0));
+    const bool rounds = mode != "nearest" && !isFloat(type);
+    if (!isFloat(type) && call.real("extrapolation_value", 0) != 0)
+        throw Unsupported("of integers with a value for what lies outside");
+    ValueId x = rounds ? b.cast(call.input(0), ElementType::Float32) : call.input(0);
     std::map<std::size_t, std::vector<int>> picks;
     for (const Stretch& s : readStretches(call)) {
         if (s.from == s.to && s.scale == 1 && s.roiStart == 0 && s.roiEnd == 1)
@@ -165,6 +167,11 @@ Outputs resize(Call& call) {
         for (std::size_t i = 0; crops && i < positions.size(); ++i)
             if (positions[i] < 0 || positions[i] > double(s.from - 1))
                 picks[s.axis][i] = -1;
+    }
+    if (rounds) {
+        const auto [bits, isSigned] = integerTypeOf(type);
+        const float range = std::ldexp(1.f, bits - isSigned);
+        x = b.cast(b.apply({FnClip, isSigned ? -range : 0, range - 1}, b.apply({FnRound}, x)), type);
     }
     return {b.gather(x, picks, call.real("extrapolation_value", 0))};
 }

@@ -42,7 +42,11 @@ Outputs constantOfShape(Call& call) {
 
 Outputs range(Call& call) {
     Builder& b = call.b;
-    const double steps = std::ceil((double(call.scalar(1, 0)) - call.scalar(0, 0)) / call.scalar(2, 1));
+    const auto number = [&](std::size_t input) {
+        const float rounded = call.scalar(input, 0);
+        return isWide(b.type(call.input(input))) ? double(b.integersOf(call.input(input))[0]) : rounded;
+    };
+    const double steps = std::ceil((number(1) - number(0)) / number(2));
     require(std::isfinite(steps), "its step is zero");
     const auto count = static_cast<std::int64_t>(std::clamp(steps, 0.0, 1e15));
     checkShape({count});
@@ -122,23 +126,10 @@ Outputs transpose(Call& call) {
 }
 
 Outputs concat(Call& call) {
-    Shape shape = call.shape(0);
-    const std::size_t axis = resolveAxis(call.integer("axis", 1), shape.size());
-    shape[axis] = 0;
-    std::vector<ValueId> parts;
-    for (std::size_t i = 0; i < call.inputCount(); ++i) {
-        const Shape part = call.shape(i);
-        Shape expected = shape;
-        expected[axis] = part.size() == shape.size() ? part[axis] : 0;
-        require(part == expected,
-                fmt::format("{} and {} cannot be joined along axis {}", toString(call.shape(0)), toString(part), axis));
-        shape[axis] += part[axis];
-        if (part[axis] > 0)
-            parts.push_back(call.input(i));
-    }
-    if (parts.size() < 2)
-        return {parts.empty() ? call.input(0) : parts[0]};
-    return {call.b.emit(Concat{axis}, parts, shape)};
+    std::vector parts{call.input(0)};
+    for (std::size_t i = 1; i < call.inputCount(); ++i)
+        parts.push_back(call.input(i));
+    return {call.b.concat(parts, resolveAxis(call.integer("axis", 1), call.shape(0).size()))};
 }
 
 Outputs split(Call& call) {
@@ -183,37 +174,6 @@ Outputs slice(Call& call) {
     return {call.b.gather(call.input(0), indices)};
 }
 
-/// Indices that are known only during the run become a product with one-hot rows.
-ValueId lookUp(Builder& b, ValueId x, std::size_t axis, ValueId indices) {
-    const Shape shape = b.shape(x);
-    const auto [outer, length, inner] =
-        std::array{elementCount(shape, 0, axis), shape[axis], elementCount(shape, axis + 1)};
-    const std::int64_t count = elementCount(b.shape(indices));
-    const ValueId wrapped = b.combine(CombineMod, {b.reshape(indices, {count, 1}), b.scalar(float(length))});
-    const ValueId oneHot = b.combine(CombineEqual, {wrapped, b.integers({length}, allAxes(length))}, {}, b.type(x));
-    const ValueId rows =
-        b.reshape(b.transpose(b.reshape(x, {outer, length, inner}), {1, 0, 2}), {length, outer * inner});
-    return b.transpose(b.reshape(lowerMatMul(b, oneHot, rows), {count, outer, inner}), {1, 0, 2});
-}
-
-Outputs gather(Call& call) {
-    Builder& b = call.b;
-    const Shape shape = call.shape(0);
-    const std::size_t axis = resolveAxis(call.integer("axis", 0), shape.size());
-    const Shape inserted = call.shape(1);
-    Shape result = shape;
-    result.insert(result.erase(result.begin() + static_cast<std::ptrdiff_t>(axis)), inserted.begin(), inserted.end());
-    if (!b.isConstant(call.input(1)))
-        return {b.reshape(lookUp(b, call.input(0), axis, call.input(1)), result)};
-    std::vector<int> picks;
-    for (const std::int64_t index : b.integersOf(call.input(1))) {
-        require(index >= -shape[axis] && index < shape[axis],
-                fmt::format("index {} is outside {}", index, toString(shape)));
-        picks.push_back(static_cast<int>(index < 0 ? index + shape[axis] : index));
-    }
-    return {b.reshape(b.gather(call.input(0), {{axis, picks}}), result)};
-}
-
 Outputs tile(Call& call) {
     const Shape shape = call.shape(0);
     const Shape repeats = call.integers("repeats", 1);
@@ -251,10 +211,21 @@ Outputs pad(Call& call) {
     Indices indices;
     for (std::size_t i = 0; i < axes.size(); ++i) {
         const std::size_t axis = resolveAxis(axes[i], shape.size());
-        for (int& index : indices[axis] = indexRange(-pads[i], shape[axis] + pads[i] + pads[i + axes.size()]))
-            index = paddedIndex(index, static_cast<int>(shape[axis]), mode);
+        // What negative pads leave is what the others repeat.
+        const int first = int(std::max<std::int64_t>(-pads[i], 0));
+        const int kept =
+            int(std::max<std::int64_t>(shape[axis] - first + std::min<std::int64_t>(pads[i + axes.size()], 0), 0));
+        for (int& index : indices[axis] = indexRange(-pads[i] - first, shape[axis] + pads[i] + pads[i + axes.size()])) {
+            index = paddedIndex(index, kept, mode);
+            index += index < 0 ? 0 : first;
+        }
     }
-    return {call.b.gather(call.input(0), indices, call.scalar(2, call.real("value", 0)))};
+    Builder& b = call.b;
+    const ValueId x = call.input(0);
+    if (!isWide(b.type(x)) || !call.hasInput(2))
+        return {b.gather(x, indices, isWide(b.type(x)) ? 0 : call.scalar(2, call.real("value", 0)))};
+    const ValueId inside = b.gather(b.expand(b.scalar(1, ElementType::Bool), shape), indices);
+    return {b.combine(CombineSelect, {inside, b.gather(x, indices), b.reshape(call.input(2), {})}, {}, b.type(x))};
 }
 
 Outputs moveBlocks(Call& call, bool toSpace) {
@@ -265,10 +236,14 @@ Outputs moveBlocks(Call& call, bool toSpace) {
     const auto shuffle = [&](const Shape& split, const std::vector<std::size_t>& order, const Shape& result) {
         return Outputs{call.b.reshape(call.b.transpose(call.b.reshape(call.input(0), split), order), result)};
     };
+    const bool depthFirst = call.text("mode", "DCR") == "CRD";
     if (!toSpace)
-        return shuffle({n, c, h / s, s, w / s, s}, {0, 3, 5, 1, 2, 4}, {n, c * s * s, h / s, w / s});
+        return shuffle({n, c, h / s, s, w / s, s},
+                       depthFirst ? std::vector<std::size_t>{0, 1, 3, 5, 2, 4}
+                                  : std::vector<std::size_t>{0, 3, 5, 1, 2, 4},
+                       {n, c * s * s, h / s, w / s});
     const std::int64_t depth = c / (s * s);
-    if (call.text("mode", "DCR") == "CRD")
+    if (depthFirst)
         return shuffle({n, depth, s, s, h, w}, {0, 1, 4, 2, 5, 3}, {n, depth, h * s, w * s});
     return shuffle({n, s, s, depth, h, w}, {0, 3, 4, 1, 5, 2}, {n, depth, h * s, w * s});
 }
@@ -289,7 +264,6 @@ void addShapeOperators(Operators& table) {
     table["Concat"] = concat;
     table["Split"] = split;
     table["Slice"] = slice;
-    table["Gather"] = gather;
     table["Expand"] = [](Call& call) { return Outputs{call.b.expand(call.input(0), call.integers("shape", 1))}; };
     table["Tile"] = tile;
     table["Pad"] = pad;

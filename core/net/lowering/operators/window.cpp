@@ -173,8 +173,6 @@ ValueId maximumIndices(Call& call, const Window& window, ValueId maxima) {
     Builder& b = call.b;
     const Shape input = call.shape(0);
     const Shape output = b.shape(maxima);
-    if (elementCount(input) > (1 << 24))
-        throw Unsupported("with indices into more than 16 million elements");
     std::map<std::size_t, std::vector<int>> picks;
     Shape windows{input[0], input[1]};
     Shape single = windows;
@@ -196,17 +194,19 @@ ValueId maximumIndices(Call& call, const Window& window, ValueId maxima) {
         std::reverse(stored.begin() + 2, stored.end());
         std::reverse(order.begin() + 2, order.end());
     }
-    const ValueId numbers = b.transpose(b.floats(stored, {count.begin(), count.end()}), order);
+    const ValueId numbers = b.transpose(b.integers(stored, {count.begin(), count.end()}), order);
     const auto unrolled = [&](ValueId x, float fill) { return b.reshape(b.gather(x, picks, fill), windows); };
     const ValueId hits = b.combine(CombineEqual, {unrolled(call.input(0), -INFINITY), b.reshape(maxima, single)});
     ValueId first =
-        b.combine(CombineSelect, {hits, unrolled(numbers, INFINITY), b.scalar(INFINITY)}, {}, ElementType::Int64);
+        b.combine(CombineSelect, {hits, unrolled(numbers, 0), b.integers({}, {INT64_MAX})}, {}, ElementType::Int64);
     for (std::size_t axis = 3; axis < windows.size(); axis += 2)
         first = b.reduce(FoldMin, first, axis, axis + 1);
     return b.reshape(first, output);
 }
 
 Outputs pool(Call& call, bool average) {
+    if (const ElementType type = call.b.type(call.input(0)); isWide(type) || (average && !isFloat(type)))
+        throw Unsupported("of integers");
     const auto [window, shape] = slide(call, call.shape(0), call.integers("kernel_shape"));
     const ValueId result =
         call.b.emit(Pool{window, average, call.integer("count_include_pad", 0) != 0}, {call.input(0)}, shape);

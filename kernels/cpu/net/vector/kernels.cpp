@@ -10,6 +10,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/net/vector/kernels.cpp"
 #include <hwy/foreach_target.h> // Compiles this file once for each instruction set.
 
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #define UNROLLED _Pragma("GCC unroll 8")
@@ -51,14 +52,15 @@ HWY_INLINE Floats clamp(Floats x, Floats low, Floats high) {
 }
 
 #include "kernels/cpu/net/vector/products.inc"
+#include "kernels/cpu/net/vector/rows.inc"
 #include "kernels/cpu/net/vector/windows.inc"
 #include "kernels/cpu/net/vector/winograd.inc"
 
 } // namespace
 
 VectorKernels netKernelsForTarget() {
-    return {lanes,          widestPanel,     multiply,     dotRows,   gatherWindows,
-            transformInput, transformOutput, depthwiseRow, maximumRow};
+    return {lanes,           widestPanel,  multiply,   dotRows,    gatherWindows, transformInput,
+            transformOutput, depthwiseRow, maximumRow, softmaxRow, standardiseRow};
 }
 
 } // namespace lamina::cpu::HWY_NAMESPACE

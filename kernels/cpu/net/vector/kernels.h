@@ -77,6 +77,11 @@ struct VectorKernels {
     /// One output row from the input rows under its window. The filters are 3 × 3 × channels, padded to whole vectors.
     void (*depthwiseRow)(const net::Geometry&, const float* const* rows, const float* filters, const Destination&);
     void (*maximumRow)(const net::Geometry&, const float* const* rows, int rowCount, const Destination&);
+
+    /// softmax(scale · x + bias), where the bias may be null and `out` may be `x`. Returns the largest term.
+    float (*softmaxRow)(const float* x, float scale, const float* bias, int length, float* out);
+    void (*standardiseRow)(const net::NormaliseStep&, const float* x, const float* scale, const float* shift,
+                           float* out);
 };
 
 /// For the widest instructions that this processor has.

@@ -19,6 +19,9 @@ std::optional<std::vector<std::size_t>> pathTo(const Graph& graph, ValueId value
         if (maker == graph.nodes.end() ||
             !(std::holds_alternative<Elementwise>(maker->op) || std::holds_alternative<Transpose>(maker->op)))
             return {};
+        const auto* map = std::get_if<Elementwise>(&maker->op);
+        if ((map && map->onIntegers) || isWide(graph.values[maker->inputs[0]].type))
+            return {};
         path.insert(path.begin(), maker - graph.nodes.begin());
         value = maker->inputs[0];
     }
@@ -141,7 +144,7 @@ std::optional<FirstLayer> findFirstLayer(const Graph& graph, const Program& prog
     if (!conv || !suits(*conv, made, graph.values[made.inputs[1]].shape))
         return {};
     const auto step = std::ranges::find_if(program.steps, [&](const Step& candidate) {
-        return candidate.node == node && std::holds_alternative<ConvStep>(candidate.kind);
+        return candidate.node == node && !candidate.exact && std::holds_alternative<ConvStep>(candidate.kind);
     });
     const auto& planned = std::get<ConvStep>(step->kind);
     FirstLayer layer{.node = node,

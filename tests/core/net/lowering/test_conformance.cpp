@@ -1,10 +1,13 @@
-// ONNX's own test cases, from Debian's libonnx-testdata, on every device.
+// ONNX's own test cases on every device: today's, and for older opsets those of Debian's libonnx-testdata.
+#include "core/device/devices.h"
 #include "core/io/file/files.h"
 #include "core/io/net/onnx_reader.h"
 #include "core/net/lowering/lowering.h"
 #include "core/net/runtime/engine.h"
 #include "tests/support/model_sketch.h"
 #include "tests/support/support.h"
+
+#include <QRegularExpression>
 
 #include <algorithm>
 #include <cmath>
@@ -19,6 +22,7 @@ struct Case {
     std::shared_ptr<const net::Model> model;
     std::vector<Tensor> inputs;
     std::vector<Tensor> outputs;
+    bool foreign = false; ///< Some node needs ONNX Runtime.
 };
 
 std::vector<Tensor> readTensors(const fs::path& folder, const std::string& stem, std::size_t count) {
@@ -28,55 +32,77 @@ std::vector<Tensor> readTensors(const fs::path& folder, const std::string& stem,
     return tensors;
 }
 
-/// Lamina claims a case if it has all its operators and its tensors hold numbers. bfloat16 is claimed for weights
-/// only: these cases store it as integers.
-bool claims(const net::Model& model) {
-    const auto holdsNumbers = [](const net::ModelPort& port) {
-        using enum net::ElementType;
-        return port.type != Undefined && port.type != String && port.type != BFloat16;
-    };
-    const std::vector<std::string> known = net::supportedOperators();
-    return std::ranges::all_of(model.inputs, holdsNumbers) && std::ranges::all_of(model.outputs, holdsNumbers) &&
-           std::ranges::all_of(model.nodes, [&](const auto& node) { return std::ranges::count(known, node.op) > 0; });
+/// Nothing if its inputs and outputs are not all tensors of ordinary numbers.
+std::optional<Case> readCase(const fs::path& folder) {
+    const auto model = std::make_shared<net::Model>(io::readOnnx(folder / "model.onnx"));
+    if (!std::ranges::all_of(model->inputs, net::isNumber, &net::ModelPort::type) ||
+        !std::ranges::all_of(model->outputs, net::isNumber, &net::ModelPort::type))
+        return {};
+    Case test{folder.filename().c_str(), model, readTensors(folder, "input_", model->inputs.size()),
+              readTensors(folder, "output_", model->outputs.size())};
+    net::Model alone = *model;
+    alone.serialise = [](const net::Model&) -> std::string { throw InputError("Not here."); };
+    test.foreign = !net::lower(alone, test.inputs).description.problem.empty();
+    return test;
 }
 
-/// Dropout in training mode is refused by name: these cases expect NumPy's random numbers.
-const QStringList refused{
-    "test_training_dropout",
-    "test_training_dropout_default",
-    "test_training_dropout_default_mask",
-    "test_training_dropout_mask",
-};
+/// These expect NumPy's random numbers.
+constexpr const char* randomCases = "bernoulli|training_dropout(?!_zero_ratio)";
+/// It counts the cells by which ceil_mode overhangs the padding. ONNX Runtime and PyTorch do not, so models are not
+/// trained that way.
+constexpr const char* disputedCase = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True";
+/// Among Debian's, those that ONNX has since corrected.
+constexpr const char* correctedCases = "BFLOAT16|resize_downsample_scales_.*_align_corners";
 
-/// ONNX's own tolerance, with a floor for results that cancel to nearly zero in single precision.
-QString firstDifference(const Tensor& actual, const Tensor& expected) {
+/// Integers must be exact. Other numbers have ONNX's own tolerance, with a floor for results that cancel to nearly
+/// zero.
+QString firstDifference(const Tensor& actual, const Tensor& expected, net::ElementType type, bool foreign) {
     if (actual.shape != expected.shape)
         return QString::fromStdString("shape " + toString(actual.shape) + ", not " + toString(expected.shape));
+    if (const auto [a, e] = std::ranges::mismatch(actual.integers, expected.integers); e != expected.integers.end())
+        return a == actual.integers.end() ? "it is not exact" : QString("an element is %1, not %2").arg(*a).arg(*e);
+    const float relative = type == net::ElementType::BFloat16 ? 0x1p-6f : net::isFloat(type) ? 1e-3f : 0;
+    float floor = net::isFloat(type) ? 2e-6f : 0;
+    for (const float e : expected.values) // ONNX Runtime's Fourier transforms cancel large terms.
+        floor = std::max(floor, foreign && floor > 0 && std::isfinite(e) ? 1e-6f * std::abs(e) : 0);
     for (std::size_t i = 0; i < expected.values.size(); ++i) {
-        const float a = actual.values[i];
+        const float a = type == net::ElementType::Float16 ? float(_Float16(actual.values[i])) : actual.values[i];
         const float e = expected.values[i];
-        if (!(a == e || std::abs(a - e) <= 2e-6f + 1e-3f * std::abs(e) || (std::isnan(a) && std::isnan(e))))
+        const bool near = std::isfinite(e) && std::abs(a - e) <= floor + relative * std::abs(e);
+        if (!(a == e || near || (std::isnan(a) && std::isnan(e))))
             return QString("element %1 is %2, not %3").arg(i).arg(a).arg(e);
     }
     return {};
 }
 
-QString failureOf(const Case& test, const std::string& device) try {
-    const std::size_t layers = net::lower(*test.model, test.inputs).layerNodes.size();
-    net::Engine engine(test.model, test.inputs, {.placement = Placement(layers, {{device}})});
+struct Outcome {
+    bool refused = false;
+    QString failure;
+};
+
+Outcome outcomeOf(const Case& test, const std::string& device, Precision precision = Precision::Fp32) try {
+    Placement placement;
+    for (const LayerInfo& layer : net::lower(*test.model, test.inputs).description.layers)
+        placement.push_back(layer.foreign.empty() ? Assignment{{device}} : Assignment());
+    net::Engine engine(test.model, test.inputs, {.placement = placement, .precision = precision});
     const std::vector<Tensor> outputs = engine.run(test.inputs);
     for (std::size_t i = 0; i < outputs.size(); ++i)
-        if (const QString difference = firstDifference(outputs[i], test.outputs[i]); !difference.isEmpty())
-            return difference;
+        if (const QString difference =
+                firstDifference(outputs[i], test.outputs[i], test.model->outputs[i].type, test.foreign);
+            !difference.isEmpty())
+            return {false, difference};
     return {};
+} catch (const InputError& error) {
+    return {true, error.what()};
 } catch (const std::exception& error) {
-    return error.what();
+    return {false, error.what()};
 }
 
 /// Changes one attribute, operand or input shape, to what may be nonsense or another valid case.
 Case mutated(Case test, std::mt19937& random) {
     const auto model = std::make_shared<net::Model>(*test.model);
     test.model = model;
+    model->serialise = [](const net::Model&) -> std::string { throw InputError("Only our own rules are tried."); };
     const auto any = [&](auto& items) -> auto& { return *std::next(items.begin(), random() % items.size()); };
     const std::int64_t number = std::int64_t(random() % 9) - 3;
     net::ModelNode& node = any(model->nodes);
@@ -100,6 +126,7 @@ Case mutated(Case test, std::mt19937& random) {
         else
             any(input.shape) = number;
         input.values.resize(elementCount(input.shape), 1);
+        input.integers.clear();
     }
     return test;
 }
@@ -108,25 +135,48 @@ Case mutated(Case test, std::mt19937& random) {
 
 class TestConformance : public QObject {
     Q_OBJECT
-    std::vector<Case> m_cases;
+    std::vector<Case> m_cases; ///< That Lamina's own devices run.
+    std::vector<Case> m_foreign;
+    std::optional<Case> m_disputed;
+
+    /// Gives how many of them need no other device, and how many others there are.
+    std::pair<int, int> add(const fs::path& root, const QString& leftOut) {
+        std::pair<int, int> counts;
+        for (const fs::path& folder : std::set<fs::path>(fs::directory_iterator(root), {})) {
+            const QString name = folder.filename().c_str();
+            std::optional<Case> test = name.contains(QRegularExpression(leftOut)) ? std::nullopt : readCase(folder);
+            if (!test)
+                continue;
+            ++(test->foreign ? counts.second : counts.first);
+            (test->foreign ? m_foreign : m_cases).push_back(std::move(*test));
+        }
+        return counts;
+    }
+
+    static int failuresAmong(const std::vector<Case>& cases, const QString& device,
+                             Precision precision = Precision::Fp32) {
+        int failures = 0;
+        for (const Case& test : cases) {
+            if (const QString failure = outcomeOf(test, device.toStdString(), precision).failure; !failure.isEmpty()) {
+                qWarning("%s: %s", qPrintable(test.name), qPrintable(failure));
+                ++failures;
+            }
+        }
+        return failures;
+    }
 
 private slots:
     void initTestCase() {
-        const fs::path root =
+        const fs::path current = qEnvironmentVariable("LAMINA_ONNX_CASES", LAMINA_ONNX_CASES).toStdString();
+        const fs::path older =
             qEnvironmentVariable("LAMINA_ONNX_TEST_DATA", "/usr/share/libonnx-testdata/data").toStdString();
-        QVERIFY2(fs::exists(root), "install libonnx-testdata, as scripts/test does");
-        for (const char* suite : {"node", "pytorch-converted"}) {
-            for (const fs::path& folder : fs::directory_iterator(root / suite)) {
-                const auto model = std::make_shared<net::Model>(io::readOnnx(folder / "model.onnx"));
-                if (claims(*model))
-                    m_cases.push_back({folder.filename().c_str(), model,
-                                       readTensors(folder, "input_", model->inputs.size()),
-                                       readTensors(folder, "output_", model->outputs.size())});
-            }
-        }
-        std::ranges::sort(m_cases, {}, &Case::name);
-        qInfo() << m_cases.size() - refused.size() << "cases are claimed";
-        QVERIFY(m_cases.size() >= 600);
+        QVERIFY2(fs::exists(current) && fs::exists(older), "scripts/test fetches ONNX's cases");
+        m_disputed = readCase(current / disputedCase);
+        const auto [own, foreign] = add(current, QString("%1|%2").arg(randomCases, disputedCase));
+        const QString outdated = QString("%1|%2").arg(randomCases, correctedCases);
+        const int olderOwn = add(older / "node", outdated).first + add(older / "pytorch-converted", outdated).first;
+        m_foreign.resize(foreign);
+        qInfo() << own << foreign << olderOwn;
     }
 
     void theManualListsEveryOperator() {
@@ -147,15 +197,41 @@ private slots:
     void everyClaimedCasePasses() {
         QFETCH(QString, device);
         REQUIRE_DEVICE(device);
-        int failures = 0;
-        for (const Case& test : m_cases) {
-            const QString failure = failureOf(test, device.toStdString());
-            if (refused.contains(test.name) ? failure.contains("does not run") : failure.isEmpty())
-                continue;
-            qWarning("%s: %s", qPrintable(test.name), qPrintable(failure));
-            ++failures;
+        QCOMPARE(failuresAmong(m_cases, device), 0);
+    }
+
+    void integersAreExactInHalfPrecision() {
+        REQUIRE_DEVICE(QString("cuda:0"));
+        std::vector<Case> whole;
+        std::ranges::copy_if(m_cases, std::back_inserter(whole), [](const Case& test) {
+            return std::ranges::none_of(test.model->inputs, net::isFloat, &net::ModelPort::type) &&
+                   std::ranges::none_of(test.model->outputs, net::isFloat, &net::ModelPort::type);
+        });
+        QVERIFY(whole.size() > 200);
+        QCOMPARE(failuresAmong(whole, "cuda:0", Precision::Fp16), 0);
+    }
+
+    void theRestAreRightWithOnnxRuntimeOrRefused() {
+        REQUIRE_DEVICE(QString("ort"));
+        int right = 0;
+        int wrong = 0;
+        for (const Case& test : m_foreign) {
+            const auto [refused, failure] = outcomeOf(test, "cpu");
+            right += failure.isEmpty();
+            if (!failure.isEmpty() && !refused) {
+                qWarning("%s: %s", qPrintable(test.name), qPrintable(failure));
+                ++wrong;
+            }
         }
-        QCOMPARE(failures, 0);
+        qInfo() << right;
+        QCOMPARE(wrong, 0);
+    }
+
+    void theDisputedCaseIsAsOnnxRuntimeHasIt() {
+        REQUIRE_DEVICE(QString("ort"));
+        Case test = m_disputed.value();
+        test.outputs = net::Engine(test.model, test.inputs, {.placement = {{{"ort"}}}}).run(test.inputs);
+        QCOMPARE(outcomeOf(test, "cpu").failure, QString());
     }
 
     void aMutatedCaseIsRefusedOrAgreesWithTheReference() {
@@ -172,7 +248,7 @@ private slots:
             if (!std::ranges::all_of(test.outputs, finite)) // ONNX does not say how NaN goes through a maximum.
                 continue;
             ++ran;
-            if (const QString failure = failureOf(test, "cpu"); !failure.isEmpty()) {
+            if (const QString failure = outcomeOf(test, "cpu").failure; !failure.isEmpty()) {
                 qWarning("trial %d, from %s: %s", trial, qPrintable(test.name), qPrintable(failure));
                 ++failures;
             }

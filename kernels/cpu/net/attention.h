@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/cpu/net/host_steps.h"
+
+namespace lamina::cpu {
+
+/// Attention over the calling thread's OpenMP team. The scores of a few queries at a time stay in a core's cache.
+void runAttention(const net::AttentionStep& step, const HostOperands& io);
+
+} // namespace lamina::cpu
