@@ -55,6 +55,7 @@ std::string layerTable(const std::vector<LayerInfo>& layers) {
     for (std::size_t index = 0; const LayerInfo& layer : layers)
         table += line({std::to_string(++index), layer.name, layer.op,
                        !layer.supported      ? "not supported"
+                       : layer.varies        ? "varies"
                        : layer.shape.empty() ? ""
                                              : toString(layer.shape),
                        count(layer.parameters), count(layer.macs)});
@@ -75,6 +76,7 @@ class NetInfo final : public Command {
         listPreprocessing(plan, report);
         std::int64_t parameters = 0;
         std::int64_t macs = 0;
+        std::vector<std::size_t> foreign;
         auto& layers = report.json["layers"] = nlohmann::ordered_json::array();
         for (const LayerInfo& layer : model->layers) {
             layers.push_back({{"index", layers.size() + 1},
@@ -83,7 +85,10 @@ class NetInfo final : public Command {
                               {"shape", layer.shape},
                               {"macs", layer.macs},
                               {"parameters", layer.parameters},
-                              {"supported", layer.supported}});
+                              {"supported", layer.supported},
+                              {"needs_ort", !layer.foreign.empty()}});
+            if (!layer.foreign.empty() && layer.supported)
+                foreign.push_back(layers.size() - 1);
             parameters += layer.parameters;
             macs += layer.macs;
         }
@@ -95,6 +100,9 @@ class NetInfo final : public Command {
         const auto largest =
             std::ranges::max_element(model->shapes, {}, [](const Shape& shape) { return elementCount(shape); });
         report.text += model->shapes.empty() ? ".\n" : fmt::format(" for an input of {}.\n", toString(*largest));
+        if (!foreign.empty())
+            report.text += fmt::format("Only ONNX Runtime runs layer{} {}.\n", foreign.size() > 1 ? "s" : "",
+                                       formatLayerRanges(foreign));
         if (!model->problem.empty())
             say("Warning", model->problem);
         return 0;
