@@ -176,7 +176,10 @@ private slots:
         const QString outdated = QString("%1|%2").arg(randomCases, correctedCases);
         const int olderOwn = add(older / "node", outdated).first + add(older / "pytorch-converted", outdated).first;
         m_foreign.resize(foreign);
-        qInfo() << own << foreign << olderOwn;
+        // The README gives these. Without them, an operator could vanish unnoticed.
+        QCOMPARE(own, 1452);
+        QCOMPARE(foreign, 546);
+        QCOMPARE(olderOwn, 768);
     }
 
     void theManualListsEveryOperator() {
@@ -223,8 +226,8 @@ private slots:
                 ++wrong;
             }
         }
-        qInfo() << right;
         QCOMPARE(wrong, 0);
+        QCOMPARE(right, 366);
     }
 
     void theDisputedCaseIsAsOnnxRuntimeHasIt() {
