@@ -31,14 +31,17 @@ std::string answeredPreset(const std::filesystem::path& model) {
 PreprocessingQuestion::PreprocessingQuestion(NetWorkspace& workspace)
     : m_workspace(workspace), m_presets(narrowComboBox("askedPreset")) {
     setObjectName("preprocessingQuestion");
-    QLabel* text = plainLabel("This model does not say how its images are prepared. Which pixels does it expect?");
+    QLabel* text = plainLabel("This model does not say which pixels it expects. Which are they?");
     text->setWordWrap(true);
     for (const PreprocessingPreset& preset : preprocessingPresets())
         m_presets->addItem(QString::fromStdString(preset.title), QString::fromStdString(preset.name));
+    m_presets->setFocusPolicy(Qt::ClickFocus); // Or arrow keys would go to it. The panel has the presets too.
     m_presets->setAccessibleName("The pixels that the model expects");
     m_presets->setCurrentIndex(m_presets->findData("imagenet"));
-    m_presets->setMinimumWidth(fontMetrics().height() * 11);
-    setLayout(hbox({{text, 1}, m_presets, makeButton("usePreset", "Use", [this] { answer(); })}, {38, 5, 8, 6}));
+    m_presets->setMinimumWidth(fontMetrics().height() * 14);
+    QPushButton* use = makeButton("usePreset", "Use", [this] { answer(); });
+    use->setFocusPolicy(Qt::ClickFocus);
+    setLayout(hbox({{text, 1}, m_presets, use}, {38, 5, 8, 6}));
     connect(&workspace, &NetWorkspace::setupChanged, this, &PreprocessingQuestion::refresh);
     hide();
 }

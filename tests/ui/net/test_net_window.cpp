@@ -40,6 +40,8 @@ const QStringList fashion{sample("lenet.onnx"), sample("images")};
 
 /// The window with a network open, and its item models under the tester.
 struct NetWindow : test::WindowDriver {
+    using WindowDriver::WindowDriver;
+
     [[nodiscard]] bool start(const QStringList& files, const QStringList& placeRules = {}, bool run = false) {
         if (!openAndSettle(files, placeRules, run) || !frame())
             return false;
@@ -359,7 +361,7 @@ private slots:
         QImage wide(40, 20, QImage::Format_RGB32);
         wide.fill(Qt::white);
         QVERIFY(wide.save(folder + ".png"));
-        NetWindow window;
+        NetWindow window(test::kindsWithoutSamples());
         window.drop(folder);
         QVERIFY(window.settle() && window.frame());
         const auto shape = [&] { return window.settle() ? window.net().model()->layers.at(0).shape : Shape(); };
@@ -380,7 +382,7 @@ private slots:
     void asksOnceForPreprocessingThatNothingStates() {
         const QStringList files{writeOpenModel("silent"), writeFlag()};
         for (const bool asked : {true, false}) {
-            NetWindow window;
+            NetWindow window(test::kindsWithoutSamples());
             QVERIFY(window.start(files, {"ref"}, true));
             const auto* question = window.findChild<QWidget*>("preprocessingQuestion");
             QCOMPARE(question->isVisible(), asked);
@@ -534,7 +536,7 @@ private slots:
 
     void galleryAsksBeforeItConverts() {
         const QString folder = QFileInfo(write("checkpoint/config.json", "{}")).path();
-        const NetWindow window;
+        const NetWindow window(test::kindsWithoutSamples());
         const test::Answerer answerer("Cancel");
         window.type("galleryName", folder);
         QTRY_COMPARE(answerer.questions.size(), 1);
