@@ -90,9 +90,9 @@ def test_a_named_device_is_an_error_that_gives_the_rule(lamina):
     run_and_compare(lamina, "m.onnx", "--place", "cpu", "--place", "ort=2")
 
 
-@pytest.mark.parametrize("rule", ["ort", "ort=1-2", "ort=2,4", "ort+cpu=3-4"])
-def test_it_takes_any_layer(lamina, rule):
-    run_and_compare(lamina, recurrent(), "--place", rule)
+@pytest.mark.parametrize("rules", ["ort", "ort=1-2", "ort=2,4", "ort=3-4 cpu=3-4"])
+def test_it_takes_any_layer(lamina, rules):
+    run_and_compare(lamina, recurrent(), *(f"--place={rule}" for rule in rules.split()))
 
 
 @pytest.mark.parametrize("shift", [0, -100])
@@ -220,7 +220,7 @@ def test_it_is_profiled_and_tuned_with_the_rest(lamina):
         [True, False, True, True],
         [True] * 4,
     ]
-    assert devices[1]["layers"][1]["median_s"] > 0
+    assert devices[1]["layers"][1]["median_ms"] > 0
     lamina.report("net", "tune", "m.onnx", "--devices", "cpu", "--out", "plan.toml")
     assert layers_on_ort(lamina.report("net", "run", "plan.toml", "x.npy")["placement"]) == ["ort=2"]
 

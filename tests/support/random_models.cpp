@@ -85,7 +85,10 @@ ModelSketch slidingLayer(unsigned seed) {
         window.insert({{"kernel_shape", Shape(filters.begin() + 2, filters.end())},
                        {"ceil_mode", Shape{m.pick(0, 1)}},
                        {"count_include_pad", Shape{m.pick(0, 1)}}});
-        m.output(m.node(m.pick(0, 1) ? "MaxPool" : "AveragePool", {m.node("Tanh", {x})}, window));
+        const bool maximum = m.pick(0, 1);
+        if (maximum)
+            window.erase("count_include_pad");
+        m.output(m.node(maximum ? "MaxPool" : "AveragePool", {m.node("Tanh", {x})}, window));
         return m;
     }
     window["group"] = Shape{groups};

@@ -62,12 +62,12 @@ Launch Launcher::stream(const std::string& name, StepBytes step, const Operands&
 }
 
 Launch Launcher::attention(const net::AttentionStep& step, const Operands& io) const {
-    const int groupSize = std::min(m_family.gpu ? 32 : 8, m_groupSize);
-    const bool aligned = step.depth % width() == 0 && step.valueDepth % width() == 0;
+    const int groupSize = m_family.gpu ? 128 : 8;
     const cl::Program program =
-        vectorProgram(sources::attention, fmt::format("-DDEPTH={} -DVALUE_DEPTH={} -DALIGNED={:d} -DGROUP={}",
-                                                      step.depth, step.valueDepth, aligned, groupSize));
-    return bind({program, "attention"}, step, io, 0, {divideUp(step.queries, groupSize), step.batch, 1}, groupSize);
+        vectorProgram(m_family.gpu ? sources::attentionLocal : sources::attentionRegisters,
+                      fmt::format("-DDEPTH={} -DVALUE_DEPTH={} -DGROUP={}", step.depth, step.valueDepth, groupSize));
+    return bind({program, "attention"}, step, io, 0,
+                {divideUp(step.queries, m_family.gpu ? 32 : groupSize), step.batch, 1}, groupSize);
 }
 
 Launch Launcher::product(const Tile& tile, const net::ProductStep& step, const Operands& io) const {

@@ -31,8 +31,12 @@ inline constexpr const char* streams =
 #include "embedded/opencl/net/streams.cl.inc"
     ;
 
-inline constexpr const char* attention =
-#include "embedded/opencl/net/attention.cl.inc"
+inline constexpr const char* attentionLocal =
+#include "embedded/opencl/net/attention_local.cl.inc"
+    ;
+
+inline constexpr const char* attentionRegisters =
+#include "embedded/opencl/net/attention_registers.cl.inc"
     ;
 
 inline constexpr const char* productLocal =

@@ -164,6 +164,17 @@ private slots:
         QVERIFY(errorOf(*m_runtime, streamsAndRuns(), processorFamily(m_runtime->device())) < tolerance);
     }
 
+    void attentionMatchesTheReferenceInBothStyles() {
+        for (const auto& [depth, valueDepth] : {std::pair{64, 64}, {15, 33}, {128, 20}}) {
+            ModelSketch m(3);
+            const std::string scores = m.node("MatMul", {m.input({3, 37, depth}), m.input({3, depth, 101})});
+            const std::string shares = m.node("Softmax", {m.node("Add", {scores, m.weights({37, 101})})});
+            m.output(m.node("MatMul", {shares, m.input({3, 101, valueDepth})}));
+            QVERIFY(errorOf(*m_runtime, m, gpuFamily(m_runtime->device())) < tolerance);
+            QVERIFY(errorOf(*m_runtime, m, processorFamily(m_runtime->device())) < tolerance);
+        }
+    }
+
     void aCachedProgramIsUsedAgainUntilItsOptionsChange() {
         const QTemporaryDir temporary;
         const fs::path folder = temporary.path().toStdString();

@@ -138,7 +138,9 @@ Outputs dynamicQuantise(Call& call) {
     Builder& b = call.b;
     const ValueId x = call.input(0);
     const auto extreme = [&](Fold fold, Combine withZero) {
-        return b.combine(withZero, {b.reshape(b.reduce(fold, x, 0, b.rank(x)), {}), b.scalar(0)});
+        // Rows first, since one run for the whole tensor would keep only one core busy.
+        const ValueId rows = b.rank(x) > 1 ? b.reduce(fold, x, b.rank(x) - 1, b.rank(x)) : x;
+        return b.combine(withZero, {b.reshape(b.reduce(fold, rows, 0, b.rank(x)), {}), b.scalar(0)});
     };
     const ValueId low = extreme(FoldMin, CombineMin);
     const ValueId span = b.combine(CombineSub, {extreme(FoldMax, CombineMax), low});

@@ -1,24 +1,20 @@
-// Attention with a work-item for each query, which keeps its query and its sums in vectors. DEPTH and VALUE_DEPTH are
-// those of the step. The softmax is taken as the keys come, so no score is stored.
+// Attention for processors. A work-item keeps one query and its sums in vectors of sixteen, and takes the softmax as
+// the keys come. DEPTH and VALUE_DEPTH are those of the step.
 
 #define QUERY_VECTORS ((DEPTH + WIDTH - 1) / WIDTH)
 #define VALUE_VECTORS ((VALUE_DEPTH + WIDTH - 1) / WIDTH)
 #define KEYS_TOGETHER 4
 
 static inline float sumOfLanes(Real x) {
-#if WIDTH == 16
     const float8 eight = x.lo + x.hi;
     const float4 four = eight.lo + eight.hi;
-#else
-    const float4 four = x;
-#endif
     return (four.x + four.y) + (four.z + four.w);
 }
 
-/// Vector `v` of a row, with zeros past its end. ALIGNED says that every row starts on a whole vector.
+/// Vector `v` of a row, with zeros past its end.
 static inline Real loadOfRow(global const float* row, int v, int length) {
     if ((v + 1) * WIDTH <= length)
-        return ALIGNED ? ((global const Real*)row)[v] : loadVector(v, row);
+        return loadVector(v, row);
     float lanes[WIDTH];
     for (int lane = 0; lane < WIDTH; ++lane)
         lanes[lane] = v * WIDTH + lane < length ? row[v * WIDTH + lane] : 0;
