@@ -15,10 +15,13 @@
 namespace lamina::ort {
 namespace {
 
-Handle<Options> optionsFor(std::size_t threads) {
+/// Its optimiser moves quantisation past other nodes, so a tensor is only what the model says without that.
+Handle<Options> optionsFor(std::size_t threads, bool optimised) {
     auto options = make<Options>(createOptions);
     setThreads(options.get(), int(threads));
     setEntry(options.get(), "session.force_spinning_stop", "1"); // Other stages need the cores between its runs.
+    if (!optimised)
+        setOptimisationLevel(options.get(), 0);
     return options;
 }
 
@@ -44,7 +47,7 @@ class OrtStage final : public NetStage {
 public:
     explicit OrtStage(const NetStageSpec& spec)
         : m_onnx(spec.onnx), m_nodeCount(spec.graph.nodes.size()),
-          m_session(open(m_onnx->model, optionsFor(m_nodeCount > 0 ? hostProcessors().size() : 1))),
+          m_session(open(m_onnx->model, optionsFor(m_nodeCount > 0 ? hostProcessors().size() : 1, spec.tune))),
           m_inputNames(pointersTo(m_onnx->inputs)), m_outputNames(pointersTo(m_onnx->outputs)) {
         const auto memory = make<MemoryInfo>(createHostMemoryInfo, 0, 0);
         for (const net::ValueId id : spec.graph.inputs) {
@@ -115,7 +118,7 @@ private:
             std::error_code ignored;
             std::filesystem::remove_all(folder, ignored);
         });
-        const Handle<Options> options = optionsFor(hostProcessors().size());
+        const Handle<Options> options = optionsFor(hostProcessors().size(), true);
         enableProfiling(options.get(), (folder + "/trace").c_str());
         const Handle<Session> session = open(m_onnx->model, options);
         for (int pass = 0; pass < runs; ++pass)
@@ -174,9 +177,7 @@ std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec) {
 }
 
 std::vector<net::Value> describeOutputs(const std::string& model) {
-    const Handle<Options> options = optionsFor(1);
-    setOptimisationLevel(options.get(), 0);
-    const Handle<Session> session = open(model, options);
+    const Handle<Session> session = open(model, optionsFor(1, false));
     std::vector<net::Value> outputs(resultOf<std::size_t>(outputCount, session.get()));
     for (std::size_t i = 0; i < outputs.size(); ++i) {
         const auto type = make<TypeInfo>(outputType, session.get(), i);

@@ -203,8 +203,12 @@ void KernelBenchmark::run(RunContext& context) try {
 } catch (const net::Cancelled&) { // The control says so already.
 }
 
+bool hasKernels(const DeviceInfo& device) {
+    return device.usable && !device.precisions.empty() && !device.capabilities.takesOnnx;
+}
+
 bool isUsualDevice(const DeviceInfo& device) {
-    return device.usable && !device.precisions.empty() && !device.capabilities.onlyForChecks && !device.isPart;
+    return hasKernels(device) && !device.capabilities.onlyForChecks && !device.isPart;
 }
 
 } // namespace lamina::lab

@@ -30,5 +30,7 @@ private:
 
 /// Whether the lab takes a device unasked: any that runs networks, but for the reference and the processor's halves.
 bool isUsualDevice(const DeviceInfo& device);
+/// Whether it has kernels of Lamina's choosing, which the lab can time.
+bool hasKernels(const DeviceInfo& device);
 
 } // namespace lamina::lab

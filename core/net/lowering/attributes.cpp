@@ -23,7 +23,7 @@ const std::pair<const char*, const char*> attributeRows[] = {
     {"AveragePool Conv ConvInteger ConvTranspose MaxPool QLinearConv com.microsoft.QLinearAveragePool",
      slidingAttributes},
     {"AveragePool com.microsoft.QLinearAveragePool", "ceil_mode count_include_pad"},
-    {"BatchNormalization", "epsilon is_test momentum spatial=1 training_mode"},
+    {"BatchNormalization", "epsilon is_test momentum spatial training_mode"},
     {"Cast CastLike", "round_mode saturate to"}, // The first two are for 8-bit floats.
     {"Celu Elu LeakyRelu Swish ThresholdedRelu com.microsoft.QLinearLeakyRelu com.microsoft.QuickGelu", "alpha"},
     {"Clip", "max min"},
@@ -58,7 +58,7 @@ const std::pair<const char*, const char*> attributeRows[] = {
      "ReduceSumSquare",
      "axes keepdims noop_with_empty_axes"},
     {"Reshape", "allowzero shape"},
-    {"Resize", "antialias axes cubic_coeff_a exclude_outside extrapolation_value mode=nearest|linear|cubic "
+    {"Resize", "antialias axes cubic_coeff_a exclude_outside extrapolation_value mode=nearest|linear|bilinear|cubic "
                "keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
                "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil "
                "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|pytorch_half_pixel|align_corners|"

@@ -25,9 +25,10 @@ std::int64_t parametersOf(const Constant& constant) {
                : std::ssize(constant.tensor->values);
 }
 
-/// Such a node gives something new in each run, even from constants.
-bool isRandom(const ModelNode& node) {
-    return node.op.starts_with("Random") || node.op == "Bernoulli" || node.op == "Multinomial";
+/// Even on constants. Random numbers must be new in each run, and a loop that never ends must not keep a file from
+/// opening.
+bool isAlwaysALayer(const ModelNode& node) {
+    return node.op.starts_with("Random") || node.op == "Bernoulli" || node.op == "Multinomial" || node.op == "Loop";
 }
 
 } // namespace
@@ -135,7 +136,7 @@ void Walk::visit(std::size_t index) {
     const ModelNode& node = m_model.nodes[index];
     LayerInfo layer{.name = node.name, .op = node.op};
     Symbol made;
-    if (isRandom(node) && !m_inputs.empty())
+    if (isAlwaysALayer(node) && !m_inputs.empty())
         made.inputs = {0};
     for (const std::string& name : node.reads()) {
         const Symbol& symbol = use(name);

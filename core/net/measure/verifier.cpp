@@ -133,7 +133,7 @@ Verification verifyAsPlaced(const Lowered& lowered, std::span<const Tensor> inpu
         expected = referenceValues(live, graph, inputs, all, options.context);
     else
         compare(graph, all, inputs, Placement(placement.size(), {{onnxDeviceId()}}),
-                {.context = options.context, .overlap = false, .source = &lowered},
+                {.context = options.context, .tune = false, .overlap = false, .source = &lowered},
                 [&](ValueId value, Tensor tensor) { expected[value] = std::move(tensor); });
 
     Verification result{std::vector<LayerCheck>(placement.size()), {}, std::vector<Tensor>(placement.size()), against};

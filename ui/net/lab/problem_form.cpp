@@ -102,7 +102,7 @@ void ProblemForm::addSizes(const QString& caption, std::initializer_list<Size> s
 void ProblemForm::setDevices(const std::vector<DeviceInfo>& devices) {
     qDeleteAll(std::exchange(m_devices, {}));
     for (const DeviceInfo& device : devices) {
-        if (!device.usable || device.precisions.empty())
+        if (!lab::hasKernels(device))
             continue;
         auto* box = new QCheckBox(QString::fromStdString(device.id));
         box->setObjectName("lab " + box->text());
