@@ -7,6 +7,11 @@ set(folder ${PROJECT_BINARY_DIR}/onnx_schema)
 file(READ ${ONNX_SCHEMA} schema)
 string(REGEX REPLACE "\noption optimize_for[^\n]*" "" schema "${schema}")
 string(REPLACE "package onnx;" "package lamina.onnx;\noption optimize_for = LITE_RUNTIME;" schema "${schema}")
+# Nodes have had metadata since ONNX 1.16, and PyTorch names their modules there.
+if(NOT schema MATCHES "message NodeProto {[^}]*metadata_props")
+    string(REPLACE "message NodeProto {" "message NodeProto {\n  repeated StringStringEntryProto metadata_props = 9;"
+           schema "${schema}")
+endif()
 file(GENERATE OUTPUT ${folder}/onnx_schema.proto CONTENT "${schema}")
 
 add_custom_command(OUTPUT ${folder}/onnx_schema.pb.cc ${folder}/onnx_schema.pb.h

@@ -6,6 +6,7 @@
 #include "core/net/lowering/builder.h"
 #include "core/net/runtime/engine.h"
 #include "core/run/run.h"
+#include "core/session/net/blocks.h"
 #include "core/session/net/boards.h"
 #include "core/session/net/plan.h"
 #include "core/session/net/ports.h"
@@ -129,7 +130,7 @@ Network::~Network() = default;
 
 void Network::place(const std::vector<std::string>& rules) {
     NetPlan& plan = m_state->plan;
-    plan.settings.placement = guarded([&] { return parsePlacement(rules, plan.model->layers.size()); });
+    plan.settings.placement = guarded([&] { return parsePlacement(rules, *plan.model); });
     m_state->engine.reset();
 }
 

@@ -1,5 +1,6 @@
 #include "core/plan/placement.h"
 
+#include "core/plan/blocks.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
@@ -27,10 +28,14 @@ std::size_t parseLayerNumber(std::string_view text, std::size_t layerCount) {
     return number - 1;
 }
 
-std::vector<std::size_t> parseLayers(const std::string& text, std::size_t layerCount) {
+std::vector<std::size_t> parseLayers(const std::string& text, std::size_t layerCount, const LayerNames& names = {}) {
     std::vector<std::size_t> layers;
     std::istringstream list(text);
     for (std::string range; std::getline(list, range, ',');) {
+        if (names && range.find_first_of("-0123456789") > 0 && !range.empty()) {
+            std::ranges::copy(names(range), std::back_inserter(layers));
+            continue;
+        }
         const std::size_t dash = range.find('-');
         const std::size_t first = parseLayerNumber(range.substr(0, dash), layerCount);
         std::size_t last = first;
@@ -46,16 +51,15 @@ std::vector<std::size_t> parseLayers(const std::string& text, std::size_t layerC
     return layers;
 }
 
-Rule parseRule(const std::string& typed, std::size_t layerCount) try {
-    std::string text;
-    for (const unsigned char letter : typed)
-        if (!std::isspace(letter))
-            text += static_cast<char>(std::tolower(letter));
+Rule parseRule(const std::string& typed, std::size_t layerCount, const LayerNames& names) try {
+    std::string text = typed;
+    std::erase_if(text, [](unsigned char letter) { return std::isspace(letter); });
     Rule rule;
     if (const std::size_t equals = text.find('='); equals != std::string::npos) {
-        rule.layers = parseLayers(text.substr(equals + 1), layerCount);
+        rule.layers = parseLayers(text.substr(equals + 1), layerCount, names);
         text.resize(equals);
     }
+    std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
     if (const std::size_t slash = text.find('/'); slash != std::string::npos) {
         rule.precision = parsePrecision(text.substr(slash + 1));
         text.resize(slash);
@@ -80,11 +84,15 @@ void assign(const Rule& rule, std::size_t layer, Assignment& assignment) {
 } // namespace
 
 Placement parsePlacement(std::span<const std::string> rules, std::size_t layerCount) {
+    return parsePlacement(rules, layerCount, {});
+}
+
+Placement parsePlacement(std::span<const std::string> rules, std::size_t layerCount, const LayerNames& names) {
     Placement placement(layerCount);
     std::vector<bool> named(layerCount);
     std::vector<Rule> forTheRest;
     for (const std::string& text : rules) {
-        const Rule rule = parseRule(text, layerCount);
+        const Rule rule = parseRule(text, layerCount, names);
         if (!rule.layers) {
             forTheRest.push_back(rule);
             continue;

@@ -5,6 +5,7 @@
 #include "ui/net/workspace.h"
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/widgets.h"
+#include "ui/workspace/blocks.h"
 
 #include <QAction>
 #include <QComboBox>
@@ -64,6 +65,21 @@ QList<QAction*> outputActions(NetWorkspace& workspace, QWidget* parent) {
     for (QAction* action : actions)
         QObject::connect(&workspace, &NetWorkspace::setupChanged, action,
                          [&workspace, action] { action->setEnabled(workspace.model() != nullptr); });
+    return actions;
+}
+
+QList<QAction*> foldingActions(NetWorkspace& workspace, QWidget* parent) {
+    QList<QAction*> actions;
+    const auto add = [&](const char* id, const char* text, QKeyCombination keys, void (*command)(Workspace&)) {
+        QAction* action = actions.emplace_back(makeAction(parent, id, text, {}, keys));
+        QObject::connect(action, &QAction::triggered, &workspace, [&workspace, command] { command(workspace); });
+        QObject::connect(&workspace, &Workspace::layersChanged, action,
+                         [&workspace, action] { action->setEnabled(workspace.outline().hasBlocks()); });
+    };
+    add("unfoldBlock", "&Unfold Block", Qt::ALT | Qt::Key_Right, unfoldSelection);
+    add("foldBlock", "Fold &Block", Qt::ALT | Qt::Key_Left, foldSelection);
+    add("unfoldAll", "Unfold &All", Qt::ALT | Qt::SHIFT | Qt::Key_Right, [](Workspace& all) { setAllOpen(all, true); });
+    add("foldAll", "F&old All", Qt::ALT | Qt::SHIFT | Qt::Key_Left, [](Workspace& all) { setAllOpen(all, false); });
     return actions;
 }
 
@@ -138,6 +154,7 @@ void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views) {
         });
         views.viewMenu << action;
     }
+    views.viewMenu << foldingActions(workspace, parent);
 }
 
 } // namespace lamina::ui

@@ -1,5 +1,6 @@
 #include "ui/net/workspace.h"
 
+#include "core/session/net/blocks.h"
 #include "core/session/net/boards.h"
 #include "core/session/net_tools/profile.h"
 #include "kernels/api/error.h"
@@ -33,7 +34,8 @@ std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
         if (layer.macs > 0)
             detail += "\nMACs: " + formatCount(static_cast<double>(layer.macs));
         const QString kind = op.section('.', -1).replace("Normalization", "Norm").replace("Average", "Avg");
-        layers.push_back({QString::fromStdString(layer.name), kind, detail});
+        layers.push_back({QString::fromStdString(layer.name), kind, detail, static_cast<double>(layer.macs),
+ static_cast<double>(layer.parameters)});
     }
     return layers;
 }
@@ -139,7 +141,8 @@ void NetWorkspace::replaceModel(NetOpening opening, bool keepsPlan) {
 
     m_inputs.setInputs(m_setup.inputs);
     m_inputs.setLabels(m_setup.labels);
-    setLayers(m_model ? placedLayersOf(*m_model) : std::vector<PlacedLayer>(), std::move(opening.placement),
+    setLayers(m_model ? placedLayersOf(*m_model) : std::vector<PlacedLayer>(),
+ m_model ? blocksOf(*m_model) : flatTree(0), std::move(opening.placement),
               std::move(opening.pinned));
     if (!keepsPlan) {
         m_plan.reset(opening.planFile);

@@ -17,10 +17,11 @@ LaneBoard::LaneBoard(Workspace& workspace) : m_workspace(workspace) {
     setAccessibleName("Placement lanes");
     verticalScrollBar()->setSingleStep(20);
     for (const auto changed : {&Workspace::layersChanged, &Workspace::placementChanged, &Workspace::costsChanged,
-                               &Workspace::devicesChanged})
+                               &Workspace::devicesChanged, &Workspace::foldingChanged})
         connect(&workspace, changed, this, &LaneBoard::refresh);
     connect(&workspace, &Workspace::placementMenuRequested, this, &LaneBoard::showMenu);
-    for (const auto changed : {&Workspace::layersChanged, &Workspace::placementChanged})
+    connect(&workspace, &Workspace::selectionDragged, this, &LaneBoard::followDrag);
+    for (const auto changed : {&Workspace::layersChanged, &Workspace::placementChanged, &Workspace::foldingChanged})
         connect(&workspace, changed, this, &LaneBoard::cancelDrag);
     for (const auto changed : {&Workspace::selectionChanged, &Workspace::pinsChanged, &Workspace::predictorChanged,
                                &Workspace::previewChanged, &Workspace::runsChanged, &Workspace::suspectChanged})
@@ -28,63 +29,6 @@ LaneBoard::LaneBoard(Workspace& workspace) : m_workspace(workspace) {
     viewport()->setMouseTracking(true);
     setToolTips(*viewport(), [this](QPoint position) { return toolTipAt(position); });
     refresh();
-}
-
-void LaneBoard::refresh() {
-    m_lanes = lanesOf(m_workspace);
-    int height = 0;
-    for (const Detail detail : {Detail::Name, Detail::Kind, Detail::Number, Detail::SmallNumber, Detail::Cell})
-        if (height = arrange(detail); height <= viewport()->height())
-            break;
-    m_grips = gripsOf(m_workspace.placement());
-    verticalScrollBar()->setRange(0, height - viewport()->height());
-    verticalScrollBar()->setPageStep(viewport()->height());
-    viewport()->update();
-}
-
-int LaneBoard::arrange(Detail detail) {
-    const int line = fontMetrics().height();
-    const QSize least[] = {{line * 8, line + 8},
-                           {line * 4, line + 5},
-                           {line * 2 - 4, line + 3},
-                           {line * 4 / 3, line - 2},
-                           {line - 4, line - 4}};
-    const QSize chip = least[static_cast<int>(detail)];
-    const int inner = viewport()->width() - 4 * margin;
-    m_detail = detail;
-    m_columns = std::max(1, (inner + gap) / (chip.width() + gap));
-    m_laneRects.clear();
-    m_chips.clear();
-    int top = margin;
-    for (std::size_t lane = 0; lane < m_lanes.size(); ++lane) {
-        const LayerSet& layers = m_lanes[lane].layers;
-        const int chipsTop = top + (layers.empty() ? line + 12 : 2 * line + 15);
-        int bottom = chipsTop;
-        for (int slot = 0; slot < std::ssize(layers); ++slot) {
-            const int left = slot % m_columns * (inner + gap) / m_columns;
-            const int right = (slot % m_columns + 1) * (inner + gap) / m_columns - gap;
-            const QRect area(2 * margin + left, chipsTop + slot / m_columns * (chip.height() + gap), right - left,
-                             chip.height());
-            m_chips.push_back({layers[static_cast<std::size_t>(slot)], lane, area});
-            bottom = area.bottom() + 1 + margin;
-        }
-        m_laneRects.emplace_back(margin, top, inner + 2 * margin, bottom - top);
-        top = bottom + 4;
-    }
-    return top;
-}
-
-std::vector<LaneBoard::Grip> LaneBoard::gripsOf(const Placement& placement) const {
-    std::vector<Grip> grips;
-    if (!m_workspace.isPipeline())
-        return grips;
-    for (const auto& [layer, lane, chip] : m_chips) {
-        if (layer + 1 < placement.size() && placement[layer] != placement[layer + 1])
-            grips.push_back({layer + 1, QRect(chip.right() - 1, chip.top() - 1, 6, chip.height() + 2)});
-        if (layer > 0 && placement[layer] != placement[layer - 1])
-            grips.push_back({layer, QRect(chip.left() - 4, chip.top() - 1, 6, chip.height() + 2)});
-    }
-    return grips;
 }
 
 QPoint LaneBoard::scrollOffset() const {
@@ -96,9 +40,16 @@ QRect LaneBoard::laneRect(const QString& id) const {
     return lane == m_lanes.end() ? QRect() : m_laneRects[lane - m_lanes.begin()].translated(-scrollOffset());
 }
 
+const LaneBoard::Chip* LaneBoard::chipOf(std::size_t layer) const {
+    for (const Chip& chip : m_chips)
+        if (!chip.row.open && std::ranges::binary_search(chip.layers, layer))
+            return &chip;
+    return nullptr;
+}
+
 QRect LaneBoard::chipRect(std::size_t layer) const {
-    const auto chip = std::ranges::find(m_chips, layer, &Chip::layer);
-    return chip == m_chips.end() ? QRect() : chip->rect.translated(-scrollOffset());
+    const Chip* chip = chipOf(layer);
+    return chip ? chip->rect.translated(-scrollOffset()) : QRect();
 }
 
 QRect LaneBoard::gripRect(std::size_t layer) const {
@@ -121,12 +72,12 @@ std::size_t LaneBoard::cutPositionAt(const Cut& cut, QPoint position) const {
     const QPoint point = position + scrollOffset();
     const auto distance = [&](const Chip& chip) {
         const QRect& area = chip.rect;
-        return std::tuple(chip.layer < cut.reach.first || chip.layer >= cut.reach.end,
+        return std::tuple(chip.row.open || chip.layers.back() < cut.reach.first || chip.layers.front() >= cut.reach.end,
                           std::abs(point.y() - std::clamp(point.y(), area.top(), area.bottom())),
                           std::abs(point.x() - area.center().x()));
     };
     const Chip& chip = *std::ranges::min_element(m_chips, {}, distance);
-    return chip.layer + (point.x() >= chip.rect.center().x() ? 1 : 0);
+    return std::clamp(point.x() >= chip.rect.center().x() ? chip.layers.back() + 1 : chip.layers.front(), cut.reach.first, cut.reach.end);
 }
 
 const LaneBoard::Chip* LaneBoard::chipAt(QPoint position) const {
@@ -151,7 +102,8 @@ QString LaneBoard::toolTipAt(QPoint position) const {
     if (const Grip* grip = gripAt(position))
         return QString("Drag to move the cut after layer %1").arg(grip->position);
     if (const Chip* chip = chipAt(position))
-        return m_workspace.describeLayer(chip->layer);
+        return describeRow(m_workspace, chip->rowNumber) +
+ (chip->part.isEmpty() ? "" : "\nIn this lane: " + describeLayers(chip->layers));
     const Lane* lane = laneAt(position);
     if (!lane)
         return {};
@@ -179,10 +131,12 @@ void LaneBoard::mousePressEvent(QMouseEvent* event) {
     }
     if (const Chip* chip = chipAt(event->pos())) {
         // A press inside the selection may start a drag of all of it, so the release decides.
-        if (!std::ranges::binary_search(m_workspace.selection(), chip->layer))
-            m_workspace.pick(chip->layer, event->modifiers());
+        if (left && chip->row.member.isBlock && event->pos().x() < chip->rect.left() + markWidth)
+            m_foldOnRelease = chip->rowNumber;
+        if (!std::ranges::includes(m_workspace.selection(), chip->layers))
+            m_workspace.pickAll(chip->layers, event->modifiers());
         else if (left)
-            m_pickOnRelease = chip->layer;
+            m_pickOnRelease = chip->layers;
     } else if (const Lane* lane = laneAt(event->pos()); left && lane && !lane->layers.empty()) {
         m_workspace.select(lane->layers, m_workspace.currentLayer());
     } else {
@@ -209,16 +163,28 @@ void LaneBoard::previewDrag(Qt::KeyboardModifiers modifiers) {
         m_drag->cutPosition = cutPositionAt(*m_drag->cut, m_drag->position);
         m_workspace.preview(withCut(m_workspace, *m_drag->cut, m_drag->cutPosition));
     } else if (const Lane* lane = laneAt(m_drag->position); lane && lane->objection.isEmpty()) {
-        m_workspace.preview(
-            movedTo(m_workspace.placement(), m_workspace.selection(), *lane, modifiers & Qt::ControlModifier));
+        m_workspace.preview(movedTo(m_workspace.placement(), runnableOn(m_workspace, m_workspace.selection(), *lane), *lane, modifiers & Qt::ControlModifier));
     } else {
         m_workspace.preview({});
     }
     viewport()->update();
 }
 
+void LaneBoard::followDrag(DragStep step, QPoint globalPosition, Qt::KeyboardModifiers modifiers) {
+    const QPoint position = viewport()->mapFromGlobal(globalPosition);
+    const bool over = viewport()->visibleRegion().contains(position);
+    if (step == DragStep::Move && over) {
+        m_drag = Drag{.start = position, .position = position, .moving = true};
+        return previewDrag(modifiers);
+    }
+    cancelDrag();
+    if (const Lane* lane = laneAt(position); step == DragStep::Drop && over && lane)
+        moveSelection(m_workspace, *lane, modifiers & Qt::ControlModifier);
+}
+
 void LaneBoard::cancelDrag() {
-    m_pickOnRelease.reset();
+    m_pickOnRelease.clear();
+    m_foldOnRelease.reset();
     if (std::exchange(m_drag, std::nullopt))
         m_workspace.preview({});
     viewport()->update();
@@ -226,56 +192,70 @@ void LaneBoard::cancelDrag() {
 
 void LaneBoard::mouseReleaseEvent(QMouseEvent* event) {
     const auto drag = m_drag;
-    const auto pressed = m_pickOnRelease;
+    const LayerSet pressed = m_pickOnRelease;
+    const auto marked = m_foldOnRelease;
     cancelDrag();
+    m_clickFolded = drag && !drag->moving && marked;
     if (!drag)
         return;
     if (drag->moving && drag->cut)
         moveCut(m_workspace, *drag->cut, cutPositionAt(*drag->cut, event->pos()));
     else if (const Lane* lane = laneAt(event->pos()); drag->moving && lane)
         moveSelection(m_workspace, *lane, event->modifiers() & Qt::ControlModifier);
-    else if (!drag->moving && pressed)
-        m_workspace.pick(*pressed, event->modifiers());
+    else if (!drag->moving && marked)
+        toggleBlock(m_workspace, *marked);
+    else if (!drag->moving && !pressed.empty())
+        m_workspace.pickAll(pressed, event->modifiers());
 }
 
 void LaneBoard::mouseDoubleClickEvent(QMouseEvent* event) {
-    if (const Chip* chip = chipAt(event->pos())) {
-        m_workspace.select(stageAround(m_workspace.placement(), chip->layer).layers(), chip->layer);
-        m_drag = Drag{event->pos(), event->pos()};
-    }
+    const Chip* chip = chipAt(event->pos());
+    if (!chip || m_clickFolded)
+        return;
+    if (chip->row.member.isBlock)
+        return toggleBlock(m_workspace, chip->rowNumber);
+    m_workspace.select(stageAround(m_workspace.placement(), chip->layers.front()).layers(), chip->layers.front());
+    m_drag = Drag{event->pos(), event->pos()};
 }
 
 void LaneBoard::moveSelectionBy(int direction) {
     if (m_workspace.selection().empty())
         return;
-    const auto chip = std::ranges::find(m_chips, m_workspace.selection().front(), &Chip::layer);
+    const Chip* chip = chipOf(m_workspace.selection().front());
     for (auto lane = static_cast<int>(chip->lane) + direction; lane >= 0 && lane < std::ssize(m_lanes);
          lane += direction)
-        if (m_lanes[lane].objection.isEmpty())
+        if (takesSelection(m_workspace, m_lanes[lane]))
             return moveSelection(m_workspace, m_lanes[lane], false);
+}
+
+/// By layers' numbers or, where blocks are folded, by what is in sight.
+void LaneBoard::stepSelection(int steps, Qt::KeyboardModifiers modifiers) {
+    const Outline& outline = m_workspace.outline();
+    const std::vector<std::size_t>& leaves = outline.leaves();
+    const std::size_t current = m_workspace.currentLayer();
+    const auto from = outline.hidesLayers() ? std::ranges::lower_bound(leaves, outline.rowOf(current)) - leaves.begin()
+                                            : static_cast<std::ptrdiff_t>(current);
+    const auto to = static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(from + steps, 0, std::ssize(leaves) - 1));
+    m_workspace.pickAll(outline.layersAt(outline.hidesLayers() ? leaves[to] : outline.rowOf(to)), modifiers);
 }
 
 void LaneBoard::keyPressEvent(QKeyEvent* event) {
     const auto count = static_cast<int>(m_workspace.layers().size());
     if (count == 0)
         return;
-    const auto goTo = [&](int layer) {
-        m_workspace.pick(static_cast<std::size_t>(std::clamp(layer, 0, count - 1)),
-                         event->modifiers() & Qt::ShiftModifier);
-    };
-    const auto current = static_cast<int>(m_workspace.currentLayer());
+    const auto step = [&](int steps) { stepSelection(steps, event->modifiers() & Qt::ShiftModifier); };
     const bool moves = event->modifiers() & Qt::ControlModifier;
     if (event->matches(QKeySequence::SelectAll))
         return m_workspace.select(Stage{0, m_workspace.layers().size()}.layers(), m_workspace.currentLayer());
     if (event->key() == Qt::Key_P && m_workspace.isPipeline())
         return togglePins(m_workspace);
     switch (event->key()) {
-    case Qt::Key_Left: return goTo(current - 1);
-    case Qt::Key_Right: return goTo(current + 1);
-    case Qt::Key_Up: return moves ? moveSelectionBy(-1) : goTo(current - m_columns);
-    case Qt::Key_Down: return moves ? moveSelectionBy(1) : goTo(current + m_columns);
-    case Qt::Key_Home: return goTo(0);
-    case Qt::Key_End: return goTo(count - 1);
+    case Qt::Key_Left: return step(-1);
+    case Qt::Key_Right: return step(1);
+    case Qt::Key_Up: return moves ? moveSelectionBy(-1) : step(-m_columns);
+    case Qt::Key_Down: return moves ? moveSelectionBy(1) : step(m_columns);
+    case Qt::Key_Home: return step(-count);
+    case Qt::Key_End: return step(count);
     case Qt::Key_Escape: return cancelDrag();
     case Qt::Key_Control: return previewDrag(Qt::ControlModifier);
     default: QAbstractScrollArea::keyPressEvent(event);

@@ -1,4 +1,5 @@
 #include "ui/placement/lane_board.h"
+#include "ui/placement/menu.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
 #include "ui/widgets/widgets.h"
@@ -16,11 +17,29 @@ void LaneBoard::paintEvent(QPaintEvent*) {
     painter.translate(-scrollOffset());
     for (std::size_t lane = 0; lane < m_lanes.size(); ++lane)
         paintLane(painter, lane);
+    // Until there are times, blocks are weighed by their MACs.
     const std::vector<double> seconds = m_workspace.shownSeconds();
-    const double longest = std::ranges::max(seconds);
-    painter.setFont(m_detail == Detail::SmallNumber ? scaledFont(0.72) : smallFont());
-    for (const Chip& chip : m_chips)
-        paintChip(painter, chip, longest > 0 ? seconds[chip.layer] / longest : 0.1);
+    const bool byMacs = m_workspace.outline().hidesLayers() && std::ranges::max(seconds) <= 0;
+    std::vector<double> costs;
+    double largest = 0;
+    for (const Chip& chip : m_chips) {
+        double& cost = costs.emplace_back();
+        for (const std::size_t layer : chip.layers)
+            cost += byMacs ? m_workspace.layers()[layer].macs : seconds[layer];
+        largest = chip.row.open ? largest : std::max(largest, cost);
+    }
+    painter.setFont(m_detail >= Detail::SmallNumber ? scaledFont(0.72) : smallFont());
+    const QRect visible = viewport()->rect().translated(scrollOffset());
+    for (std::size_t index = 0; index < m_chips.size(); ++index) {
+        const Chip& chip = m_chips[index];
+        if (!chip.rect.intersects(visible))
+            continue;
+        QString cost;
+        if (chip.row.member.isBlock && costs[index] > 0)
+            cost = byMacs ? formatCount(costs[index]) + (m_detail == Detail::Name || chip.row.open ? " MACs" : "")
+                          : (m_workspace.showsPredictedSeconds() ? "≈ " : "") + totalsOf(m_workspace, chip.layers, seconds).time();
+        paintChip(painter, chip, largest > 0 ? costs[index] / largest * (byMacs ? 0.5 : 1) : 0.1, cost);
+    }
     painter.setPen(QPen(theme().panel, 1));
     painter.setBrush(theme().accent);
     for (const Grip& grip : gripsOf(m_workspace.shownPlacement()))
@@ -34,7 +53,8 @@ void LaneBoard::paintLane(QPainter& painter, std::size_t index) const {
     const Lane& lane = m_lanes[index];
     const bool usable = lane.objection.isEmpty();
     const bool target = m_drag && m_drag->moving && !m_drag->cut && laneAt(m_drag->position) == &lane;
-    const QColor color = usable ? deviceColor(lane.id) : lane.layers.empty() && !target ? theme().muted : theme().error;
+    const bool refuses = target ? !takesSelection(m_workspace, lane) : !usable && !lane.layers.empty();
+    const QColor color = refuses ? theme().error : usable ? deviceColor(lane.id) : theme().muted;
     const QRectF area = QRectF(m_laneRects[index]).adjusted(0.5, 0.5, -0.5, -0.5);
     painter.setPen(QPen(target ? color : theme().line, 1, usable ? Qt::SolidLine : Qt::DashLine));
     painter.setBrush(blend(theme().panel, color, target ? 0.22 : lane.layers.empty() ? 0 : 0.06));
@@ -60,7 +80,10 @@ void LaneBoard::paintLane(QPainter& painter, std::size_t index) const {
     if (lane.layers.empty())
         return;
     const QRectF second = title.translated(0, line + 8);
-    paintText(painter, second, load.figures.isEmpty() ? countOf(lane.layers.size(), "layer") : load.figures,
+    const auto mustStay = [&](std::size_t layer) { return m_workspace.layers()[layer].onlyDevice == lane.id; };
+    const QString count = countOf(lane.layers.size(), "layer") +
+                          (std::ranges::all_of(lane.layers, mustStay) ? " that no other device runs" : "");
+    paintText(painter, second, load.figures.isEmpty() ? count : load.figures,
               load.figures.isEmpty() ? theme().muted : figures);
     const QRectF free = second.adjusted(painter.fontMetrics().horizontalAdvance(load.figures) + 8, 0, 0, 0);
     if (load.measured)
@@ -80,50 +103,79 @@ void LaneBoard::paintLoad(QPainter& painter, const Lane& lane, const LaneLoad& l
 }
 
 /// The longer a layer takes, the stronger its colour.
-void LaneBoard::paintChip(QPainter& painter, const Chip& chip, double heat) const {
+void LaneBoard::paintChip(QPainter& painter, const Chip& chip, double heat, const QString& cost) const {
+    for (int level = 0; chip.startsLine && level < chip.row.depth; ++level)
+        painter.fillRect(2 * margin + level * indent + 2, chip.rect.top() - gap, 1, chip.rect.height() + gap,
+                         blend(theme().panel, theme().muted, 0.5));
+    const std::size_t selected = countIn(m_workspace.selection(), chip.layers);
+    if (chip.row.open)
+        return paintBlockText(painter, chip, selected == chip.layers.size() ? theme().text : theme().muted, cost);
+
     const Lane& lane = m_lanes[chip.lane];
-    const bool selected = std::ranges::binary_search(m_workspace.selection(), chip.layer);
-    const std::vector<std::string>& devices = m_workspace.shownPlacement()[chip.layer].devices;
+    const std::vector<std::string>& devices = m_workspace.shownPlacement()[chip.layers.front()].devices;
     const bool stays = std::ranges::count(devices, lane.id.toStdString()) > 0;
-    const QColor device = deviceColor(stays ? lane.id : m_workspace.deviceOf(chip.layer));
+    const QColor device = deviceColor(stays ? lane.id : m_workspace.deviceOf(chip.layers.front()));
     const QColor fill = blend(theme().panel, device, 0.26 + 0.68 * heat);
+    const auto holds = [&](std::optional<std::size_t> layer) {
+        return layer && std::ranges::binary_search(chip.layers, *layer);
+    };
     painter.setBrush(fill);
-    if (chip.layer == m_workspace.suspect())
+    if (holds(m_workspace.suspect()))
         painter.setPen(QPen(theme().error, 2.4));
+    else if (selected > 0)
+        painter.setPen(QPen(theme().text, holds(m_workspace.currentLayer()) ? 1.8 : 1,
+                            selected == chip.layers.size() ? Qt::SolidLine : Qt::DotLine));
     else
-        painter.setPen(selected ? QPen(theme().text, chip.layer == m_workspace.currentLayer() ? 1.8 : 1) : Qt::NoPen);
+        painter.setPen(Qt::NoPen);
     painter.drawRoundedRect(QRectF(chip.rect).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3);
     paintMarks(painter, chip, fill);
-    if (m_detail == Detail::Cell)
-        return;
+    if (chip.row.member.isBlock)
+        paintBlockText(painter, chip, textColorOn(fill), cost);
+    else if (m_detail != Detail::Cell)
+        paintLayerText(painter, chip, textColorOn(fill));
+}
 
-    const PlacedLayer& layer = m_workspace.layers()[chip.layer];
-    const QString number = QString::number(chip.layer + 1);
+void LaneBoard::paintLayerText(QPainter& painter, const Chip& chip, const QColor& color) const {
+    const PlacedLayer& layer = m_workspace.layers()[chip.layers.front()];
+    const QString number = QString::number(chip.layers.front() + 1);
     if (m_detail == Detail::Number || m_detail == Detail::SmallNumber)
-        return paintText(painter, chip.rect, number, textColorOn(fill), Qt::AlignHCenter);
+        return paintText(painter, chip.rect, number, color, Qt::AlignHCenter);
     const QRect inside = chip.rect.adjusted(4, 0, -2, 0);
     // Exporters' names are paths, which differ at the end.
     const int room = inside.width() - painter.fontMetrics().horizontalAdvance(number + "  ");
     const QString kind = layer.kind.endsWith("Pool") ? "Pool" : layer.kind; // Shortened, it would lose that part.
     QString text =
         number + ' ' +
-        (m_detail == Detail::Name ? painter.fontMetrics().elidedText(layer.name, Qt::ElideLeft, room) : kind);
+        (m_detail == Detail::Name && !m_workspace.outline().hidesLayers() ? painter.fontMetrics().elidedText(layer.name, Qt::ElideLeft, room) : kind);
     // In so little room, an ellipsis would cost two letters.
     while (m_detail == Detail::Kind && !text.isEmpty() &&
            painter.fontMetrics().horizontalAdvance(text) >= inside.width())
         text.chop(1);
-    paintText(painter, inside, text, textColorOn(fill));
+    paintText(painter, inside, text, color);
+}
+
+/// That it is only a part always shows, and its cost where there is room.
+void LaneBoard::paintBlockText(QPainter& painter, const Chip& chip, const QColor& color, const QString& cost) const {
+    const QFontMetrics metrics = painter.fontMetrics();
+    const QRect inside = chip.rect.adjusted(markWidth, 0, -4, 0);
+    const QString both = chip.part.isEmpty() || cost.isEmpty() ? chip.part + cost : chip.part + " · " + cost;
+    const QString figures = metrics.horizontalAdvance(chip.label + ' ' + both) < inside.width() ? both : chip.part;
+    const int room = inside.width() - (figures.isEmpty() ? 0 : metrics.horizontalAdvance(figures + ' '));
+    paintFoldMark(painter, QPointF(chip.rect.left() + 6.5, QRectF(chip.rect).center().y()), chip.row.open, faded(color, 0.7F));
+    paintText(painter, inside, metrics.elidedText(chip.label, Qt::ElideMiddle, room + 1), color);
+    paintText(painter, inside, figures, faded(color, 0.8F), Qt::AlignRight);
 }
 
 /// A corner for a precision of its own, and a pin's head for a pin.
 void LaneBoard::paintMarks(QPainter& painter, const Chip& chip, const QColor& fill) const {
-    if (m_workspace.shownPlacement()[chip.layer].precision) {
+    const auto hasPrecision = [this](std::size_t layer) { return m_workspace.shownPlacement()[layer].precision.has_value(); };
+    if (std::ranges::any_of(chip.layers, hasPrecision)) {
         const QPointF corner = QRectF(chip.rect).bottomRight() - QPointF(1, 1);
         painter.setPen(Qt::NoPen);
         painter.setBrush(theme().warning);
         painter.drawPolygon(QPolygonF({corner, corner - QPointF(6, 0), corner - QPointF(0, 6)}));
     }
-    if (std::ranges::binary_search(m_workspace.pinned(), chip.layer)) {
+    if (countIn(m_workspace.pinned(), chip.layers) > 0) {
         painter.setPen(fill);
         painter.setBrush(theme().text);
         painter.drawEllipse(QRectF(chip.rect).topRight() + QPointF(-3, 2), 3, 3);
@@ -131,7 +183,9 @@ void LaneBoard::paintMarks(QPainter& painter, const Chip& chip, const QColor& fi
 }
 
 void LaneBoard::paintDrag(QPainter& painter, const Drag& drag) const {
-    QString text = drag.cut ? describeCut(*drag.cut, drag.cutPosition) : describeLayers(m_workspace.selection());
+    QString text = drag.cut ? describeCut(*drag.cut, drag.cutPosition) : describeSelection(m_workspace);
+    if (const Lane* lane = laneAt(drag.position); !drag.cut && lane && runnableOn(m_workspace, m_workspace.selection(), *lane).empty())
+        text = lane->id + " cannot run " + text;
     if (const auto bytes = bytesBefore(m_workspace.shownPrediction(), drag.cutPosition))
         text += ": " + formatBytes(*bytes);
     paintTag(painter, drag.position + QPoint(10, 12), text, viewport()->rect());

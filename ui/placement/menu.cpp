@@ -3,6 +3,7 @@
 #include <QMenu>
 
 #include "ui/widgets/text.h"
+#include "ui/workspace/blocks.h"
 
 namespace lamina::ui {
 namespace {
@@ -23,7 +24,7 @@ void editSelection(Workspace& workspace, const QString& text, const std::functio
     Placement placement = workspace.placement();
     for (const std::size_t layer : workspace.selection())
         change(placement[layer]);
-    workspace.editPlacement(text.arg(describeLayers(workspace.selection())), std::move(placement));
+    workspace.editPlacement(text.arg(describeSelection(workspace)), std::move(placement));
 }
 
 void addReplicas(QMenu& menu, Workspace& workspace, const std::vector<Lane>& lanes) {
@@ -31,7 +32,7 @@ void addReplicas(QMenu& menu, Workspace& workspace, const std::vector<Lane>& lan
         if (lane.id == autoLane)
             continue;
         const bool there = std::ranges::includes(lane.layers, workspace.selection());
-        addCheck(menu, plainMenuText(lane.id), there, there || lane.objection.isEmpty(), workspace,
+        addCheck(menu, plainMenuText(lane.id), there, there || takesSelection(workspace, lane), workspace,
                  [&workspace, lane, there] {
                      if (!there)
                          return moveSelection(workspace, lane, true);
@@ -59,6 +60,16 @@ void addPrecisions(QMenu& menu, Workspace& workspace, const std::vector<Lane>& l
         add(QString::fromUtf8(toString(precision)), precision);
 }
 
+void addFolding(QMenu& menu, Workspace& workspace) {
+    const Outline& outline = workspace.outline();
+    const auto isHidden = [&](std::size_t layer) { return outline.blockAt(outline.rowOf(layer)) != nullptr; };
+    menu.addSeparator();
+    menu.addAction("Unfold Block\tAlt+Right", &workspace, [&workspace] { unfoldSelection(workspace); })
+        ->setEnabled(std::ranges::any_of(workspace.selection(), isHidden));
+    menu.addAction("Fold Block\tAlt+Left", &workspace, [&workspace] { foldSelection(workspace); })
+        ->setEnabled(outline.rows()[outline.rowOf(workspace.currentLayer())].parent.has_value());
+}
+
 } // namespace
 
 void fillPlacementMenu(QMenu& menu, Workspace& workspace) {
@@ -68,7 +79,7 @@ void fillPlacementMenu(QMenu& menu, Workspace& workspace) {
     for (const Lane& lane : lanes)
         menu.addAction("Move to " + plainMenuText(lane.id), &workspace,
                        [&workspace, lane] { moveSelection(workspace, lane, false); })
-            ->setEnabled(lane.objection.isEmpty());
+            ->setEnabled(takesSelection(workspace, lane));
     menu.addSeparator();
     addReplicas(*menu.addMenu(workspace.isPipeline() ? "Replicate On" : "Split Over"), workspace, lanes);
     if (workspace.hasPrecisions())
@@ -76,15 +87,29 @@ void fillPlacementMenu(QMenu& menu, Workspace& workspace) {
     if (workspace.isPipeline())
         addCheck(menu, "Pin\tP", selectionIsPinned(workspace), true, workspace,
                  [&workspace] { togglePins(workspace); });
+    if (workspace.outline().hasBlocks())
+        addFolding(menu, workspace);
     workspace.addLayerCommands(menu);
+}
+
+bool takesSelection(const Workspace& workspace, const Lane& lane) {
+    return lane.objection.isEmpty() && !runnableOn(workspace, workspace.selection(), lane).empty();
 }
 
 void moveSelection(Workspace& workspace, const Lane& lane, bool keepOthers) {
     if (!lane.objection.isEmpty())
-        emit workspace.message(Severity::Warning, lane.id + " cannot be used. " + lane.objection);
-    else
-        workspace.editPlacement(QString("Move %1 to %2").arg(describeLayers(workspace.selection()), lane.id),
-                                movedTo(workspace.placement(), workspace.selection(), lane, keepOthers));
+        return emit workspace.message(Severity::Warning, lane.id + " cannot be used. " + lane.objection);
+    const LayerSet moved = runnableOn(workspace, workspace.selection(), lane);
+    LayerSet left;
+    std::ranges::set_difference(workspace.selection(), moved, std::back_inserter(left));
+    const QString id = lane.id; // The edit makes the lanes anew.
+    workspace.editPlacement(QString("Move %1 to %2").arg(describeSelection(workspace), id),
+                            movedTo(workspace.placement(), moved, lane, keepOthers));
+    if (!left.empty())
+        emit workspace.message(moved.empty() ? Severity::Warning : Severity::Note,
+                               QString("%1 cannot run %2%3. %4")
+                                   .arg(id, describeLayers(left), moved.empty() ? "" : ", so only the rest moved",
+                                        workspace.layers()[left.front()].whyOnly));
 }
 
 void togglePins(Workspace& workspace) {
@@ -97,7 +122,7 @@ void togglePins(Workspace& workspace) {
         std::ranges::set_difference(workspace.pinned(), selection, std::back_inserter(pinned));
     else
         std::ranges::set_union(workspace.pinned(), selection, std::back_inserter(pinned));
-    workspace.editPinned((frees ? "Unpin " : "Pin ") + describeLayers(selection), std::move(pinned));
+    workspace.editPinned((frees ? "Unpin " : "Pin ") + describeSelection(workspace), std::move(pinned));
 }
 
 } // namespace lamina::ui

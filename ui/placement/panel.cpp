@@ -4,12 +4,36 @@
 #include "ui/placement/performance_view.h"
 #include "ui/widgets/theme.h"
 #include "ui/widgets/widgets.h"
+#include "ui/workspace/blocks.h"
 
 #include <QBoxLayout>
 #include <QLineEdit>
 #include <QRegularExpression>
 
 namespace lamina::ui {
+namespace {
+
+/// A rule starts with a device's name, so spaces among the numbers do not end one; nor does a comma before a block.
+QStringList splitRules(const QString& text, const QStringList& devices) {
+    static const QRegularExpression separator(R"([\s,;]*--place[\s=]+|[\s,;]+(?=[A-Za-z]))");
+    static const QRegularExpression firstWord("^[^\\s,]*");
+    QStringList rules;
+    qsizetype end = 0;
+    for (const QString& piece : text.split(separator, Qt::SkipEmptyParts)) {
+        const qsizetype start = text.indexOf(piece, end);
+        const QString word = firstWord.match(piece).captured();
+        const bool isDevice = piece.contains('=') || word.contains(':') || word.contains('/') ||
+                              devices.contains(word, Qt::CaseInsensitive);
+        if (!isDevice && !rules.isEmpty() && rules.back().contains('=') && text.sliced(end, start - end).trimmed() == ",")
+            rules.back() += ',' + piece;
+        else
+            rules << piece;
+        end = start + piece.size();
+    }
+    return rules;
+}
+
+} // namespace
 
 PlacementPanel::PlacementPanel(Workspace& workspace, QWidget* tools)
     : m_workspace(workspace), m_board(new LaneBoard(workspace)), m_selection(new ElidedLabel({}, true)),
@@ -34,6 +58,7 @@ PlacementPanel::PlacementPanel(Workspace& workspace, QWidget* tools)
     connect(&workspace, &Workspace::layersChanged, this, &PlacementPanel::showRules);
     connect(&workspace, &Workspace::placementChanged, this, &PlacementPanel::showRules);
     connect(&workspace, &Workspace::selectionChanged, this, &PlacementPanel::showSelection);
+    connect(&workspace, &Workspace::foldingChanged, this, &PlacementPanel::showSelection);
     showRules();
     showSelection();
 }
@@ -48,9 +73,10 @@ void PlacementPanel::showRules() {
 }
 
 void PlacementPanel::applyRules() try {
-    // A rule starts with a device's name, so spaces among the numbers do not end one.
-    static const QRegularExpression separator(R"([\s,;]*--place[\s=]+|[\s,;]+(?=[A-Za-z]))");
-    const QStringList rules = m_rules->text().trimmed().split(separator, Qt::SkipEmptyParts);
+    QStringList devices;
+    for (const Lane& lane : lanesOf(m_workspace))
+        devices << lane.id;
+    const QStringList rules = splitRules(m_rules->text().trimmed(), devices);
     m_workspace.editPlacement("Type a placement", parseRules(m_workspace, rules));
     showRules();
 } catch (const InputError& error) {
@@ -61,6 +87,11 @@ void PlacementPanel::showSelection() {
     const LayerSet& selection = m_workspace.selection();
     if (selection.empty())
         return m_selection->clear();
+    const Outline& outline = m_workspace.outline();
+    if (const std::optional<std::size_t> row = outline.rowOfBlock(selection))
+        return m_selection->setText(QString("Drag %1, or double-click to %2")
+                                        .arg(QString::fromStdString(outline.blockAt(*row)->label),
+                                             outline.rows()[*row].open ? "fold" : "unfold"));
     const char* hint = !m_workspace.isPipeline()                                  ? "; Ctrl splits over several"
                        : selection.size() == 1 && m_workspace.layers().size() > 1 ? "; Shift takes a range"
                                                                                   : "";

@@ -1,6 +1,7 @@
 #include "ui/workspace/cuts.h"
 
 #include "ui/widgets/text.h"
+#include "ui/workspace/outline.h"
 
 #include <algorithm>
 #include <numeric>
@@ -38,7 +39,7 @@ Cut cutBefore(const Placement& placement, std::size_t layer) {
 Placement withCut(const Workspace& workspace, const Cut& cut, std::size_t position) {
     Placement placement = workspace.placement();
     for (std::size_t layer = cut.reach.first; layer < cut.reach.end; ++layer)
-        if (!std::ranges::binary_search(workspace.pinned(), layer))
+        if (!std::ranges::binary_search(workspace.pinned(), layer) && workspace.layers()[layer].onlyDevice.isEmpty())
             placement[layer] = layer < position ? cut.before : cut.after;
     return placement;
 }
@@ -72,7 +73,10 @@ Placement parseRules(const Workspace& workspace, const QStringList& rules) {
     std::vector<std::string> texts;
     for (const QString& rule : rules)
         texts.push_back(rule.toStdString());
-    return parsePlacement(texts, workspace.layers().size());
+    if (!workspace.isPipeline())
+        return parsePlacement(texts, workspace.layers().size());
+    return parsePlacement(texts, workspace.layers().size(),
+                          [&](std::string_view name) { return layersNamed(workspace.outline().tree(), name); });
 }
 
 } // namespace lamina::ui

@@ -29,7 +29,7 @@ struct Cut {
 /// `layer` must begin a stage, and not be the first.
 Cut cutBefore(const Placement& placement, std::size_t layer);
 
-/// The workspace's placement with the cut at `position`. Pinned layers stay where they are.
+/// The workspace's placement with the cut at `position`. Layers that are pinned, or that only one device runs, stay.
 Placement withCut(const Workspace& workspace, const Cut& cut, std::size_t position);
 
 /// With undo.

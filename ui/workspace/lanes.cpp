@@ -51,7 +51,9 @@ std::vector<Lane> lanesOf(const Workspace& workspace) {
     for (std::size_t layer = 0; layer < workspace.layers().size(); ++layer) {
         const LayerCost cost = workspace.costOf(layer);
         std::vector<std::string> ids = workspace.placement()[layer].devices;
-        if (ids.empty()) {
+        if (const QString& only = workspace.layers()[layer].onlyDevice; ids.empty() && !only.isEmpty()) {
+            ids = {only.toStdString()};
+        } else if (ids.empty()) {
             ids = {autoLane.toStdString()};
             if (!cost.device.empty())
                 chosen << QString::fromStdString(cost.device);
@@ -101,6 +103,14 @@ QString caveatOf(const Workspace& workspace, const QString& device) {
 
 QString labelled(const QString& figure, const QString& timingCaveat) {
     return timingCaveat.isEmpty() || figure.isEmpty() ? figure : figure + " (" + timingCaveat + ')';
+}
+
+LayerSet runnableOn(const Workspace& workspace, LayerSet layers, const Lane& lane) {
+    std::erase_if(layers, [&](std::size_t layer) {
+        const QString& only = workspace.layers()[layer].onlyDevice;
+        return !only.isEmpty() && lane.id != only && lane.id != autoLane;
+    });
+    return layers;
 }
 
 Placement movedTo(Placement placement, const LayerSet& layers, const Lane& lane, bool keepOthers) {

@@ -16,7 +16,8 @@ struct Lane {
 
 inline const QString autoLane = "auto";
 
-/// `auto`, then each device, then any device that the placement names and this machine lacks.
+/// `auto`, then each device, then any device that the placement names and this machine lacks. A layer that `auto` can
+/// give to only one device is in that lane.
 std::vector<Lane> lanesOf(const Workspace& workspace);
 
 /// What the shown placement asks of a lane. A load is the share of the time that it is busy.
@@ -35,6 +36,9 @@ QString caveatOf(const Workspace& workspace, const QString& device);
 
 /// "4 ms (modelled)"; just the figure if there is no basis to name.
 QString labelled(const QString& figure, const QString& timingCaveat);
+
+/// Those of `layers` that the lane can run.
+LayerSet runnableOn(const Workspace& workspace, LayerSet layers, const Lane& lane);
 
 /// With `layers` on `lane` alone, or with `keepOthers`, on it as well as where they were.
 Placement movedTo(Placement placement, const LayerSet& layers, const Lane& lane, bool keepOthers);

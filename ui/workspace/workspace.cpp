@@ -2,10 +2,10 @@
 
 #include "ui/widgets/text.h"
 #include "ui/workspace/lanes.h"
+#include "ui/workspace/outline.h"
 
 #include <algorithm>
 #include <cassert>
-#include <numeric>
 
 namespace lamina::ui {
 namespace {
@@ -24,6 +24,8 @@ private:
 
 } // namespace
 
+Workspace::Workspace() : m_outline(std::make_shared<Outline>(flatTree(0))) {}
+
 void Workspace::pushEdit(const QString& text, std::function<void()> undo, std::function<void()> redo) {
     m_undoStack.push(new Edit(text, std::move(undo), std::move(redo)));
 }
@@ -40,11 +42,19 @@ void Workspace::setTitle(const QString& title, bool edited) {
 }
 
 void Workspace::setLayers(std::vector<PlacedLayer> layers, Placement placement, LayerSet pinned) {
+    BlockTree blocks = flatTree(layers.size());
+    setLayers(std::move(layers), std::move(blocks), std::move(placement), std::move(pinned));
+}
+
+void Workspace::setLayers(std::vector<PlacedLayer> layers, BlockTree blocks, Placement placement, LayerSet pinned) {
     m_layers = std::move(layers);
+    if (blocks != m_outline->tree())
+        m_outline = std::make_shared<Outline>(std::move(blocks));
     m_placement = std::move(placement);
     m_placement.resize(m_layers.size());
     m_costs.clear();
-    m_selection = m_layers.empty() ? LayerSet{} : LayerSet{0};
+    const auto first = m_layers.empty() ? std::span<const std::size_t>() : m_outline->layersAt(m_outline->rowOf(0));
+    m_selection.assign(first.begin(), first.end());
     m_currentLayer = m_anchorLayer = 0;
     m_pinned = std::move(pinned);
     m_predictor.reset();
@@ -213,7 +223,8 @@ std::vector<double> Workspace::shownSeconds() const {
 }
 
 QString Workspace::describeLayer(std::size_t layer) const {
-    QStringList lines{QString::number(layer + 1) + "  " + m_layers[layer].name, m_layers[layer].detail};
+    QStringList lines{QString::number(layer + 1) + "  " + m_layers[layer].name, m_layers[layer].detail,
+ m_layers[layer].whyOnly};
     if (const auto& precision = m_placement[layer].precision)
         lines << "Precision: " + QString::fromUtf8(toString(*precision));
     const LayerCost cost = costOf(layer);
@@ -232,6 +243,8 @@ QString Workspace::describeLayer(std::size_t layer) const {
 
 QString Workspace::deviceOf(std::size_t layer) const {
     const std::vector<std::string>& placed = shownPlacement()[layer].devices;
+    if (placed.empty() && !m_layers[layer].onlyDevice.isEmpty())
+        return m_layers[layer].onlyDevice;
     return QString::fromStdString(placed.empty() ? costOf(layer).device : placed.front());
 }
 
@@ -246,18 +259,43 @@ void Workspace::select(LayerSet layers, std::size_t current) {
 }
 
 void Workspace::pick(std::size_t layer, Qt::KeyboardModifiers modifiers) {
-    LayerSet layers{layer};
+    std::vector<bool> open = m_outline->openBlocks();
+    const std::vector<Block>& blocks = m_outline->tree().blocks;
+    for (std::size_t block = 1; block < blocks.size(); ++block)
+        if (std::ranges::binary_search(blocks[block].layers, layer))
+            open[block] = true;
+    setOpenBlocks(std::move(open));
+    pickAll({&layer, 1}, modifiers);
+}
+
+void Workspace::pickAll(std::span<const std::size_t> picked, Qt::KeyboardModifiers modifiers) {
+    LayerSet layers;
     if (modifiers & Qt::ShiftModifier) {
-        const auto [first, last] = std::minmax(layer, m_anchorLayer);
-        layers.resize(last - first + 1);
-        std::iota(layers.begin(), layers.end(), first);
-    } else if (modifiers & Qt::ControlModifier) {
-        layers = m_selection;
-        if (std::erase(layers, layer) == 0)
-            layers.insert(std::ranges::lower_bound(layers, layer), layer);
-        m_anchorLayer = layer;
+        // Where blocks are folded, a range is what lies between in the views, and never a piece of a block.
+        const auto placeOf = [this](std::size_t layer) {
+            return m_outline->hidesLayers() ? m_outline->rowOf(layer) : layer;
+        };
+        const auto [first, last] = std::minmax({placeOf(m_anchorLayer), placeOf(picked.front()), placeOf(picked.back())});
+        for (std::size_t layer = 0; layer < m_layers.size(); ++layer)
+            if (placeOf(layer) >= first && placeOf(layer) <= last)
+                layers.push_back(layer);
+    } else {
+        if (!(modifiers & Qt::ControlModifier))
+            layers.assign(picked.begin(), picked.end());
+        else if (std::ranges::includes(m_selection, picked))
+            std::ranges::set_difference(m_selection, picked, std::back_inserter(layers));
+        else
+            std::ranges::set_union(m_selection, picked, std::back_inserter(layers));
+        m_anchorLayer = picked.front();
     }
-    select(std::move(layers), layer);
+    select(std::move(layers), picked.back());
+}
+
+void Workspace::setOpenBlocks(std::vector<bool> open) {
+    if (open == m_outline->openBlocks())
+        return;
+    m_outline = std::make_shared<Outline>(m_outline->with(std::move(open)));
+    emit foldingChanged();
 }
 
 } // namespace lamina::ui

@@ -12,8 +12,13 @@ class QAction;
 class QMenu;
 class QWidget;
 
+namespace lamina {
+struct BlockTree;
+}
+
 namespace lamina::ui {
 
+class Outline;
 class UnsavedResults;
 
 enum class Severity { Note, Warning, Error };
@@ -23,7 +28,13 @@ struct PlacedLayer {
     QString name;
     QString kind;   ///< One short word, shown where the name does not fit: "Conv".
     QString detail; ///< For its tool tip.
+    double macs = 0;
+    double parameters = 0;
+    QString onlyDevice; ///< If no other can run it. `auto` then gives it that one.
+    QString whyOnly;    ///< Why the others cannot, as a sentence.
 };
+
+enum class DragStep { Move, Drop, Cancel };
 
 /// Layer numbers from 0, ascending.
 using LayerSet = std::vector<std::size_t>;
@@ -63,6 +74,8 @@ class Workspace : public QObject {
     Q_OBJECT
 
 public:
+    Workspace();
+
     /// Called once, before `open`.
     [[nodiscard]] virtual WorkspaceViews createViews() = 0;
 
@@ -205,15 +218,21 @@ public:
     [[nodiscard]] bool showsPredictedSeconds() const;
     /// A few lines of plain text, for a tool tip.
     [[nodiscard]] QString describeLayer(std::size_t layer) const;
-    /// Where a layer is placed or, if that is left to `auto`, where it last ran; empty if neither is known.
+    /// Where a layer is placed or, if that is left to `auto`, where it must run or last ran; else empty.
     [[nodiscard]] QString deviceOf(std::size_t layer) const;
 
     /// Every view of the layers shares one selection and one current layer.
     [[nodiscard]] const LayerSet& selection() const { return m_selection; }
     [[nodiscard]] std::size_t currentLayer() const { return m_currentLayer; }
     void select(LayerSet layers, std::size_t current);
-    /// As a click on the layer does: Shift takes a range, and Ctrl adds or removes one.
+    /// As a click on the layer does: Shift takes a range, and Ctrl adds or removes one. Its blocks unfold.
     void pick(std::size_t layer, Qt::KeyboardModifiers modifiers = {});
+    /// The same for a block, which stays as it is folded. Its last layer becomes the current one.
+    void pickAll(std::span<const std::size_t> layers, Qt::KeyboardModifiers modifiers = {});
+
+    /// Every view also shares which blocks are folded. The reference lasts until that changes.
+    [[nodiscard]] const Outline& outline() const { return *m_outline; }
+    void setOpenBlocks(std::vector<bool> open);
 
     /// The live run, to nudge it; null when there is none.
     [[nodiscard]] Run* run() const { return m_run; }
@@ -242,6 +261,8 @@ signals:
     void openRequested(const QStringList& files);
     /// Asks for the menu that places the selected layers.
     void placementMenuRequested(QPoint globalPosition);
+    /// Another view drags the selected layers, for the lanes to take.
+    void selectionDragged(lamina::ui::DragStep step, QPoint globalPosition, Qt::KeyboardModifiers modifiers);
     /// Puts a file that the workspace has written on the list of recent files.
     void saved(const QString& file);
 
@@ -249,7 +270,9 @@ signals:
     void titleChanged();
     /// Of those in `unsavedWork()`.
     void resultsChanged();
+    /// Also of the outline.
     void layersChanged();
+    void foldingChanged();
     void placementChanged();
     void costsChanged();
     void pinsChanged();
@@ -267,6 +290,8 @@ protected:
     /// Forgets the costs and the predictor, and selects the first layer. An empty `placement` leaves every layer to
     /// `auto`.
     void setLayers(std::vector<PlacedLayer> layers, Placement placement = {}, LayerSet pinned = {});
+    /// The same blocks as before stay folded as they were.
+    void setLayers(std::vector<PlacedLayer> layers, BlockTree blocks, Placement placement, LayerSet pinned);
     /// When they are no longer comparable, as for another model.
     void forgetRuns();
 
@@ -280,6 +305,7 @@ private:
     Document m_document;
     QUndoStack m_undoStack;
     std::vector<PlacedLayer> m_layers;
+    std::shared_ptr<const Outline> m_outline;
     Placement m_placement;
     std::vector<LayerCost> m_costs;
     LayerSet m_pinned;

@@ -1,3 +1,4 @@
+#include "app/cli/net/block_list.h"
 #include "app/cli/net/options.h"
 
 #include <fmt/core.h>
@@ -5,13 +6,6 @@
 
 namespace lamina::cli {
 namespace {
-
-std::string abbreviated(std::int64_t count) {
-    for (const auto& [unit, suffix] : {std::pair(1e9, "G"), std::pair(1e6, "M"), std::pair(1e3, "k")})
-        if (static_cast<double>(count) >= unit)
-            return fmt::format("{:.2f} {}", static_cast<double>(count) / unit, suffix);
-    return std::to_string(count);
-}
 
 void listPorts(const std::vector<PortInfo>& ports, const char* title, nlohmann::ordered_json& json, std::string& text) {
     json = nlohmann::ordered_json::array();
@@ -45,7 +39,9 @@ std::string layerTable(const std::vector<LayerInfo>& layers) {
 }
 
 class NetInfo final : public Command {
-    std::vector<Option> options() override { return {m_options.model()}; }
+    std::vector<Option> options() override {
+        return {m_options.model(), {"--blocks", &m_blocks, "List its blocks, which --place takes by name"}};
+    }
 
     int run(Report report) override {
         const std::shared_ptr<const NetModel> model = m_options.open().model;
@@ -68,7 +64,8 @@ class NetInfo final : public Command {
         report.json["parameters"] = parameters;
         report.json["macs"] = macs;
         report.json["problem"] = model->problem;
-        report.text += fmt::format("\n{}\n{} layers, {} parameters, {} MACs", layerTable(model->layers),
+        report.text += fmt::format("\n{}\n{} layers, {} parameters, {} MACs",
+ m_blocks ? listBlocks(*model, report.json) : layerTable(model->layers),
                                    model->layers.size(), abbreviated(parameters), abbreviated(macs));
         report.text +=
             model->inputs.empty() ? ".\n" : fmt::format(" for an input of {}.\n", toString(model->inputShapes()[0]));
@@ -78,6 +75,7 @@ class NetInfo final : public Command {
     }
 
     NetOptions m_options;
+    bool m_blocks = false;
 };
 
 const Registration<NetInfo> netInfoCommand("net", "info", "List a model's layers, with their shapes and costs",

@@ -5,6 +5,7 @@
 #include "core/io/net/onnx_reader.h"
 #include "core/io/net/preprocessing_text.h"
 #include "core/plan/kernel_pins.h"
+#include "core/session/net/blocks.h"
 #include "core/session/net/boards.h"
 #include "core/session/net/inputs.h"
 #include "core/session/net/presets.h"
@@ -78,7 +79,7 @@ NetPlan NetOptions::open() const {
     NetSettings& settings = plan.settings;
     settings.inputs = m_sample;
     if (!m_rules.empty())
-        settings.placement = parsePlacement(m_rules, plan.model->layers.size());
+        settings.placement = parsePlacement(m_rules, *plan.model);
     for (const fpga::BoardModel& board : parseBoards(m_boards))
         setBoard(settings.boards, board.text());
     settings.kernels = parseKernelPins(m_kernels, plan.model->layers.size(), settings.kernels);

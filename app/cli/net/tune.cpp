@@ -3,6 +3,7 @@
 #include "core/io/file/files.h"
 #include "core/io/file/output_file.h"
 #include "core/io/file/pending_file.h"
+#include "core/session/net/blocks.h"
 #include "core/session/net/boards.h"
 #include "core/session/net_tools/profile.h"
 #include "kernels/api/error.h"
@@ -50,7 +51,7 @@ class NetTune final : public Command {
             settings.budgets[device] = bytes;
         if (m_pins.empty())
             return;
-        settings.placement = parsePlacement(m_pins, plan.model->layers.size());
+        settings.placement = parsePlacement(m_pins, *plan.model);
         settings.pinned.clear();
         for (std::size_t layer = 0; layer < settings.placement.size(); ++layer)
             if (!settings.placement[layer].devices.empty())

@@ -126,12 +126,28 @@ net::Attribute toAttribute(const onnx::AttributeProto& proto, const Origin& orig
     }
 }
 
+/// PyTorch's `namespace` gives each module with its class: `: Net/blocks: Sequential/blocks.3: Block/add: aten.add`.
+std::string scopeOf(const onnx::NodeProto& proto) {
+    std::string scope;
+    for (const auto& entry : proto.metadata_props()) {
+        if (entry.key() != "namespace")
+            continue;
+        for (bool inClass = false; const char letter : entry.value()) {
+            inClass = letter == ':' || (inClass && letter != '/');
+            if (!inClass)
+                scope += letter;
+        }
+    }
+    return scope.empty() || scope.starts_with('/') ? scope : '/' + scope;
+}
+
 net::ModelNode toNode(const onnx::NodeProto& proto, const Origin& origin) {
     net::ModelNode node{.name = proto.name(),
                         .op =
                             isDefaultDomain(proto.domain()) ? proto.op_type() : proto.domain() + "." + proto.op_type(),
                         .inputs = {proto.input().begin(), proto.input().end()},
-                        .outputs = {proto.output().begin(), proto.output().end()}};
+                        .outputs = {proto.output().begin(), proto.output().end()},
+                        .scope = scopeOf(proto)};
     if (node.name.empty())
         node.name = node.outputs.empty() || node.outputs[0].empty() ? node.op : node.outputs[0];
     for (const onnx::AttributeProto& attribute : proto.attribute())

@@ -105,6 +105,11 @@ std::string onnxBytes(const net::Model& model, const std::filesystem::path& file
     for (const net::ModelNode& node : model.nodes) {
         onnx::NodeProto& stored = *graph.add_node();
         store(node, stored);
+        if (!node.scope.empty()) {
+            auto& entry = *stored.add_metadata_props();
+            entry.set_key("namespace");
+            entry.set_value(node.scope);
+        }
         opsets.try_emplace(stored.domain(), 1);
     }
     for (const auto& [domain, version] : opsets) {

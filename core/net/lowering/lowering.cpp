@@ -107,7 +107,7 @@ private:
 
     void visit(std::size_t index) {
         const ModelNode& node = m_model.nodes[index];
-        LayerInfo layer{.name = node.name, .op = node.op};
+        LayerInfo layer{.name = node.name, .op = node.op, .node = index};
         Symbol made;
         std::vector<std::optional<ValueId>> operands;
         bool known = true;

@@ -14,6 +14,7 @@ struct LayerInfo {
     std::vector<std::size_t> sources;     ///< The layers that it reads.
     std::vector<std::size_t> modelInputs; ///< The model's inputs that it reads.
     bool supported = true;
+    std::size_t node = 0; ///< Its place among the model's nodes.
 };
 
 /// An input or output of a model.

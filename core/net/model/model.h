@@ -48,6 +48,7 @@ struct ModelNode {
     std::vector<std::string> inputs; ///< An empty name is an optional input left out.
     std::vector<std::string> outputs;
     std::map<std::string, Attribute> attributes;
+    std::string scope; ///< Its modules and then itself, if its metadata has them: `/blocks/blocks.3/add`.
 };
 
 struct ModelPort {

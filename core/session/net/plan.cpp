@@ -5,6 +5,7 @@
 #include "core/plan/budgets.h"
 #include "core/plan/kernel_pins.h"
 #include "core/session/checksum.h"
+#include "core/session/net/blocks.h"
 #include "core/session/net/boards.h"
 #include "core/session/net/presets.h"
 #include "kernels/api/error.h"
@@ -32,7 +33,7 @@ NetPlan apply(const io::PlanFile& stored) {
                                             "preprocessing still suit it.",
                                             stored.model.filename().string()));
     NetSettings& settings = plan.settings;
-    settings.placement = parsePlacement(stored.placeRules, plan.model->layers.size());
+    settings.placement = parsePlacement(stored.placeRules, *plan.model);
     if (!stored.pinnedLayers.empty())
         settings.pinned = parseLayerRanges(stored.pinnedLayers, plan.model->layers.size());
     settings.budgets = parseBudgets(stored.budgets);

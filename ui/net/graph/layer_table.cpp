@@ -1,143 +1,58 @@
 #include "ui/net/graph/layer_table.h"
 
-#include "core/plan/kernel_pins.h"
+#include "ui/net/graph/layer_rows.h"
 #include "ui/net/workspace.h"
-#include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
-#include "ui/workspace/lanes.h"
 
 #include <QContextMenuEvent>
 #include <QHeaderView>
 #include <QScopedValueRollback>
+#include <QStyledItemDelegate>
 
 namespace lamina::ui {
 namespace {
 
-constexpr int layerRole = Table::barRole + 1;
+constexpr int levelWidth = 12;
 
-class LayerModel final : public TableModel {
+std::size_t outlineRowOf(const QModelIndex& index) {
+    return index.data(LayerRows::outlineRole).toULongLong();
+}
+
+/// Where a row's name starts in its cell. A block's mark is just before that.
+int indentOf(const LayerRows& rows, const QModelIndex& index) {
+    if (!rows.outline().hasBlocks())
+        return 0;
+    return levelWidth * (rows.isRanking() ? 1 : 1 + rows.outline().rows()[outlineRowOf(index)].depth);
+}
+
+class NameDelegate final : public QStyledItemDelegate {
 public:
-    LayerModel(NetWorkspace& workspace, QObject* parent)
-        : TableModel(
-              {{"#", 2.8, Qt::AlignRight},
-               {"Name", 10},
-               {"Operator", 6.5},
-               {"Output", 7.6},
-               {"Parameters", 6.9, Qt::AlignRight},
-               {"MACs", 4.6, Qt::AlignRight},
-               {"Device", 4.8},
-               {"Kernel", 6},
-               {"Time", 5, Qt::AlignRight, "For one batch. Layers that were fused have their time on the main one."},
-               {"Predicted", 6, Qt::AlignRight},
-               {"Error", 4.6, Qt::AlignRight, "Relative to the reference, in the L2 norm"}},
-              parent),
-          m_workspace(workspace) {
-        connect(&workspace, &Workspace::layersChanged, this, [this] {
-            beginResetModel();
-            m_model = m_workspace.model();
-            m_rows = m_model ? static_cast<int>(m_model->layers.size()) : 0;
-            endResetModel();
-        });
-        for (const auto changed : {&Workspace::placementChanged, &Workspace::costsChanged, &Workspace::predictorChanged,
-                                   &Workspace::suspectChanged})
-            connect(&workspace, changed, this, [this] {
-                m_longestSeconds = m_workspace.longestSeconds();
-                announceColumns(LayerTable::Device, LayerTable::Error);
-            });
-        connect(&workspace, &NetWorkspace::setupChanged, this,
-                [this] { announceColumns(LayerTable::Kernel, LayerTable::Kernel); });
-    }
+    NameDelegate(const LayerRows& rows, QObject* parent) : QStyledItemDelegate(parent), m_rows(rows) {}
 
-    [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override {
-        const auto layer = static_cast<std::size_t>(index.row());
-        if (!index.isValid() || layer >= m_workspace.layers().size()) // Between a new model and the reset.
-            return {};
-        const int column = index.column();
-        switch (role) {
-        case Qt::DisplayRole: return text(layer, column);
-        case Qt::TextAlignmentRole: return alignmentOf(column);
-        case Qt::DecorationRole:
-            return column == LayerTable::Kernel && m_workspace.setup().kernels.contains(layer) ? icon("pin")
-                                                                                               : QVariant();
-        case Qt::ToolTipRole:
-            if (column == LayerTable::Kernel && !kernelOf(layer).empty())
-                return plainToolTip(QString::fromStdString(kernelOf(layer)));
-            return plainToolTip(m_workspace.layers()[layer].name + '\n' + m_workspace.layers()[layer].detail);
-        case Qt::ForegroundRole: {
-            const bool departs =
-                column == LayerTable::Error ? checkOf(layer).departs() : layer == m_workspace.suspect();
-            return m_model->layers[layer].supported && !departs ? QVariant() : QBrush(theme().error);
-        }
-        case Qt::UserRole:
-            return isNumeric(column) || column == LayerTable::Output ? QVariant(number(layer, column))
-                                                                     : text(layer, column);
-        case layerRole: return index.row();
-        case Table::barRole:
-            return column == LayerTable::Time && m_longestSeconds > 0 ? number(layer, column) / m_longestSeconds : 0.0;
-        default: return {};
-        }
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        QStyleOptionViewItem blank = option;
+        blank.rect.setWidth(std::min(indentOf(m_rows, index), option.rect.width()));
+        option.widget->style()->drawControl(QStyle::CE_ItemViewItem, &blank, painter, option.widget);
+        QStyleOptionViewItem name = option;
+        name.rect.setLeft(blank.rect.right() + 1);
+        if (m_rows.outline().hasBlocks()) // Exporters' names are paths, which differ at the end.
+            name.textElideMode = Qt::ElideLeft;
+        QStyledItemDelegate::paint(painter, name, index);
+        if (const Outline::Row& row = m_rows.outline().rows()[outlineRowOf(index)]; row.member.isBlock)
+            paintFoldMark(*painter, QPointF(name.rect.left() - 4, QRectF(name.rect).center().y()), row.open, theme().muted);
     }
 
 private:
-    [[nodiscard]] LayerCheck checkOf(std::size_t layer) const {
-        const auto& verified = m_workspace.verifier().result();
-        return verified ? verified->layers[layer] : LayerCheck();
-    }
-
-    /// The pin, or else what the latest run chose.
-    [[nodiscard]] std::string kernelOf(std::size_t layer) const {
-        const KernelPins& pins = m_workspace.setup().kernels;
-        return pins.contains(layer) ? pins.at(layer) : m_workspace.costOf(layer).kernel;
-    }
-
-    [[nodiscard]] double number(std::size_t layer, int column) const {
-        const LayerInfo& info = m_model->layers[layer];
-        switch (column) {
-        case LayerTable::Output: return static_cast<double>(elementCount(info.shape));
-        case LayerTable::Parameters: return static_cast<double>(info.parameters);
-        case LayerTable::Macs: return static_cast<double>(info.macs);
-        case LayerTable::Time: return m_workspace.costOf(layer).seconds;
-        case LayerTable::Predicted: {
-            const std::vector<double>& seconds = m_workspace.predicted().layerSeconds;
-            return layer < seconds.size() ? seconds[layer] : 0;
-        }
-        case LayerTable::Error: return checkOf(layer).relativeError;
-        default: return static_cast<double>(layer + 1);
-        }
-    }
-
-    [[nodiscard]] QString text(std::size_t layer, int column) const {
-        const LayerInfo& info = m_model->layers[layer];
-        const double value = number(layer, column);
-        switch (column) {
-        case LayerTable::Number: return QString::number(layer + 1);
-        case LayerTable::Name: return QString::fromStdString(info.name);
-        case LayerTable::Operator: return QString::fromStdString(info.op);
-        case LayerTable::Output: return describeShape(*m_model, info);
-        case LayerTable::Device: return m_workspace.deviceOf(layer).isEmpty() ? "auto" : m_workspace.deviceOf(layer);
-        case LayerTable::Kernel: return QString::fromStdString(kernelName(kernelOf(layer)));
-        case LayerTable::Error: return checkOf(layer).compared ? formatNumber(value, 2) : QString();
-        case LayerTable::Predicted:
-        case LayerTable::Time: {
-            const bool ran = column == LayerTable::Time && value > 0;
-            const QString device =
-                ran ? QString::fromStdString(m_workspace.costs()[layer].device) : m_workspace.deviceOf(layer);
-            return value > 0 ? labelled(formatSeconds(value), caveatOf(m_workspace, device)) : QString();
-        }
-        default: return value > 0 ? formatCount(value) : QString();
-        }
-    }
-
-    NetWorkspace& m_workspace;
-    std::shared_ptr<const NetModel> m_model;
-    double m_longestSeconds = 0;
+    const LayerRows& m_rows;
 };
 
 } // namespace
 
 LayerTable::LayerTable(NetWorkspace& workspace)
-    : Table("Layers", "Open a model to list its layers."), m_workspace(workspace) {
-    setRows(new LayerModel(workspace, this));
+    : Table("Layers", "Open a model to list its layers."), m_workspace(workspace), m_rows(new LayerRows(workspace, this)) {
+    setRows(m_rows);
+    setItemDelegateForColumn(Name, new NameDelegate(*m_rows, this));
+    setDragEnabled(true);
     showBars(Time, Device);
     sortByColumn(Number, Qt::AscendingOrder);
     // The names take what room is left, but the table scrolls sooner than it crushes them.
@@ -150,14 +65,15 @@ LayerTable::LayerTable(NetWorkspace& workspace)
     connect(horizontalHeader(), &QHeaderView::geometriesChanged, this, fitNames, Qt::QueuedConnection);
     connect(horizontalHeader(), &QHeaderView::sectionResized, this, fitNames, Qt::QueuedConnection);
 
-    const auto makeRoomForBasis = [this] {
-        for (std::size_t layer = 0; layer < m_workspace.layers().size(); ++layer)
-            if (!caveatOf(m_workspace, m_workspace.deviceOf(layer)).isEmpty())
-                for (const auto& [column, lines] : {std::pair{Device, 5.5}, {Time, 9.5}, {Predicted, 9.5}})
-                    setColumnWidth(column, std::max(columnWidth(column), qRound(lines * fontMetrics().height())));
-    };
-    for (const auto changed : {&Workspace::placementChanged, &Workspace::devicesChanged, &Workspace::predictorChanged})
-        connect(&workspace, changed, this, makeRoomForBasis);
+    for (const auto changed : {&Workspace::layersChanged, &Workspace::foldingChanged})
+        connect(&workspace, changed, this, &LayerTable::listRows);
+    connect(horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, [this](int column, Qt::SortOrder order) {
+        if (m_rows->isRanking() != (column != Number || order != Qt::AscendingOrder))
+            listRows();
+    });
+    for (const auto changed : {&Workspace::layersChanged, &Workspace::placementChanged, &Workspace::devicesChanged,
+                               &Workspace::predictorChanged})
+        connect(&workspace, changed, this, &LayerTable::widenColumns);
     const auto hideEmptyColumns = [this] {
         setColumnHidden(Predicted, !m_workspace.predictor());
         setColumnHidden(Error, !m_workspace.verifier().result());
@@ -169,31 +85,128 @@ LayerTable::LayerTable(NetWorkspace& workspace)
     connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, &LayerTable::takeSelection);
 }
 
-void LayerTable::showSelection() {
-    if (m_syncing)
-        return;
-    const QScopedValueRollback syncing(m_syncing, true);
-    QItemSelection rows;
-    for (int row = 0; row < model()->rowCount(); ++row) {
-        const QModelIndex index = model()->index(row, 0);
-        const std::size_t layer = index.data(layerRole).toUInt();
-        if (std::ranges::binary_search(m_workspace.selection(), layer))
-            rows.select(index, index.siblingAtColumn(ColumnCount - 1));
-        if (layer == m_workspace.currentLayer())
-            selectionModel()->setCurrentIndex(index, QItemSelectionModel::NoUpdate);
-    }
-    selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect);
+void LayerTable::listRows() {
+    m_rows->reset(horizontalHeader()->sortIndicatorSection() != Number ||
+                  horizontalHeader()->sortIndicatorOrder() != Qt::AscendingOrder);
+    setAutoScroll(false); // The block that was folded stays under the mouse.
+    showSelection();
+    setAutoScroll(true);
 }
 
+void LayerTable::widenColumns() {
+    const auto widen = [this](int column, double lines) {
+        if (!isColumnHidden(column))
+            setColumnWidth(column, std::max(columnWidth(column), qRound(lines * fontMetrics().height())));
+    };
+    const LayerTotals whole = totalsOf(m_workspace, m_workspace.outline().tree().blocks.front().layers, {});
+    if (!whole.caveat.isEmpty())
+        for (const auto& [column, lines] : {std::pair{Device, 5.5}, {Time, 9.5}, {Predicted, 9.5}})
+            widen(column, lines);
+    if (m_workspace.outline().hasBlocks()) {
+        widen(Number, 1.6 + 1.05 * static_cast<double>(QString::number(m_workspace.layers().size()).size()));
+        widen(Device, whole.shares.size() > 1 ? 7.5 : 0);
+    }
+}
+
+void LayerTable::showSelection() {
+    if (m_syncing || m_workspace.layers().empty())
+        return;
+    const QScopedValueRollback syncing(m_syncing, true);
+    const Outline& outline = m_rows->outline();
+    const std::optional<std::size_t> block = outline.rowOfBlock(m_workspace.selection());
+    const std::size_t current = block && !m_rows->isRanking() ? *block : outline.rowOf(m_workspace.currentLayer());
+    QItemSelection ranges;
+    for (int place = 0; place < model()->rowCount(); ++place) {
+        const QModelIndex index = model()->index(place, 0);
+        const std::size_t row = outlineRowOf(index);
+        if (row == current)
+            selectionModel()->setCurrentIndex(index, QItemSelectionModel::NoUpdate);
+        const LayerSpan layers = outline.layersAt(row);
+        if (countIn(m_workspace.selection(), layers) < (outline.rows()[row].open ? layers.size() : 1))
+            continue;
+        const QModelIndex first = !ranges.isEmpty() && ranges.back().bottom() == place - 1
+                                      ? QModelIndex(ranges.takeLast().topLeft())
+                                      : index;
+        ranges.select(first, index.siblingAtColumn(ColumnCount - 1));
+    }
+    selectionModel()->select(ranges, QItemSelectionModel::ClearAndSelect);
+}
+
+/// An open block counts only as the row that was chosen, and not as one that a range passes.
 void LayerTable::takeSelection() {
     if (m_syncing || !currentIndex().isValid())
         return;
-    const QScopedValueRollback syncing(m_syncing, true);
+    const Outline& outline = m_rows->outline();
+    const std::size_t current = outlineRowOf(currentIndex());
     LayerSet layers;
-    for (const QModelIndex& index : selectionModel()->selectedRows())
-        layers.push_back(index.data(layerRole).toUInt());
+    for (const QItemSelectionRange& range : selectionModel()->selection())
+        for (int place = range.top(); place <= range.bottom(); ++place)
+            if (const std::size_t row = outlineRowOf(model()->index(place, 0)); row == current || !outline.rows()[row].open)
+                std::ranges::copy(outline.layersAt(row), std::back_inserter(layers));
     std::ranges::sort(layers);
-    m_workspace.select(std::move(layers), currentIndex().data(layerRole).toUInt());
+    layers.erase(std::ranges::unique(layers).begin(), layers.end());
+    const QScopedValueRollback syncing(m_syncing, true);
+    m_workspace.select(std::move(layers), outline.layersAt(current).back());
+}
+
+bool LayerTable::isOnFoldMark(QPoint position) const {
+    const QModelIndex index = indexAt(position);
+    return index.column() == Name && m_rows->outline().blockAt(outlineRowOf(index)) &&
+           position.x() < visualRect(index).left() + indentOf(*m_rows, index) + 3;
+}
+
+void LayerTable::mousePressEvent(QMouseEvent* event) {
+    if (m_dragging)
+        return endDrag(DragStep::Cancel);
+    m_ignoresMouse = event->button() == Qt::LeftButton && isOnFoldMark(event->pos());
+    if (m_ignoresMouse)
+        toggleBlock(m_workspace, outlineRowOf(indexAt(event->pos())));
+    else
+        Table::mousePressEvent(event);
+}
+
+void LayerTable::mouseDoubleClickEvent(QMouseEvent* event) {
+    const QModelIndex index = indexAt(event->pos());
+    m_ignoresMouse = event->button() == Qt::LeftButton && index.isValid() && m_rows->outline().blockAt(outlineRowOf(index));
+    if (!m_ignoresMouse)
+        Table::mouseDoubleClickEvent(event);
+    else if (!isOnFoldMark(event->pos())) // There, the first click has done it.
+        toggleBlock(m_workspace, outlineRowOf(index));
+}
+
+/// Qt's own drag carries data to other programs. This one only tells the lanes where the mouse is.
+void LayerTable::startDrag(Qt::DropActions /*actions*/) {
+    takeSelection();
+    m_dragging = true;
+    viewport()->setCursor(Qt::DragMoveCursor);
+}
+
+void LayerTable::endDrag(DragStep step, QPoint globalPosition, Qt::KeyboardModifiers modifiers) {
+    m_dragging = false;
+    m_ignoresMouse = true;
+    viewport()->unsetCursor();
+    emit m_workspace.selectionDragged(step, globalPosition, modifiers);
+}
+
+void LayerTable::mouseMoveEvent(QMouseEvent* event) {
+    if (m_dragging)
+        emit m_workspace.selectionDragged(DragStep::Move, event->globalPosition().toPoint(), event->modifiers());
+    else if (!m_ignoresMouse)
+        Table::mouseMoveEvent(event);
+}
+
+void LayerTable::mouseReleaseEvent(QMouseEvent* event) {
+    if (m_dragging)
+        endDrag(DragStep::Drop, event->globalPosition().toPoint(), event->modifiers());
+    if (!std::exchange(m_ignoresMouse, false))
+        Table::mouseReleaseEvent(event);
+}
+
+void LayerTable::keyPressEvent(QKeyEvent* event) {
+    if (m_dragging && event->key() == Qt::Key_Escape)
+        endDrag(DragStep::Cancel);
+    else
+        Table::keyPressEvent(event);
 }
 
 void LayerTable::contextMenuEvent(QContextMenuEvent* event) {

@@ -22,7 +22,7 @@ GraphPanel::GraphPanel(NetWorkspace& workspace)
     m_search->setObjectName("graphSearch");
     m_search->setAccessibleName("Find a layer");
     m_search->setPlaceholderText("Find a layer");
-    m_search->setToolTip("By name, operator or number (Ctrl+F). Enter goes to the next.");
+    m_search->setToolTip("By name, block, operator or number (Ctrl+F). Enter goes to the next.");
     m_search->setClearButtonEnabled(true);
     m_search->findChild<QToolButton*>()->setAccessibleName("Clear");
     m_coloring->addItems({"Device", "Time"});
@@ -43,9 +43,10 @@ GraphPanel::GraphPanel(NetWorkspace& workspace)
     connect(m_search, &QLineEdit::returnPressed, this, [this] { search(1); });
     connect(m_coloring, &QComboBox::currentIndexChanged, this, &GraphPanel::showFooter);
     for (const auto changed : {&Workspace::costsChanged, &Workspace::placementChanged, &Workspace::predictorChanged,
-                               &Workspace::previewChanged})
+                               &Workspace::previewChanged, &Workspace::foldingChanged})
         connect(&workspace, changed, this, &GraphPanel::showFooter);
     connect(&workspace, &Workspace::layersChanged, this, [this] {
+        m_unfolded.clear();
         m_search->clear();
         showFooter();
     });
@@ -62,15 +63,35 @@ LayerSet GraphPanel::matches() const {
     const std::size_t number = text.toUInt();
     if (number >= 1 && number <= m_workspace.layers().size())
         return {number - 1};
+    const BlockTree& tree = m_workspace.outline().tree();
     LayerSet found;
+    for (const Block& block : tree.blocks) // The names of parts are in no layer's scope.
+        if (!block.name.empty() && QString::fromStdString(block.name).compare(text, Qt::CaseInsensitive) == 0)
+            return block.layers;
     for (std::size_t index = 0; index < m_workspace.layers().size(); ++index) {
         const PlacedLayer& layer = m_workspace.layers()[index];
         const QString op = QString::fromStdString(m_workspace.model()->layers[index].op);
+        const QString scope = QString::fromStdString(tree.scopes[index]);
         if (layer.name.contains(text, Qt::CaseInsensitive) || layer.kind.contains(text, Qt::CaseInsensitive) ||
-            op.contains(text, Qt::CaseInsensitive))
+            op.contains(text, Qt::CaseInsensitive) || scope.contains(text, Qt::CaseInsensitive))
             found.push_back(index);
     }
     return found;
+}
+
+/// What was unfolded for the last match folds again, or each letter typed would leave some blocks open.
+void GraphPanel::goTo(std::size_t layer) {
+    std::vector<bool> open = m_workspace.outline().openBlocks();
+    for (const std::size_t block : std::exchange(m_unfolded, {}))
+        open[block] = false;
+    const std::vector<Block>& blocks = m_workspace.outline().tree().blocks;
+    for (std::size_t block = 1; block < blocks.size(); ++block)
+        if (!open[block] && std::ranges::binary_search(blocks[block].layers, layer)) {
+            open[block] = true;
+            m_unfolded.push_back(block);
+        }
+    m_workspace.setOpenBlocks(std::move(open));
+    m_workspace.pick(layer);
 }
 
 void GraphPanel::search(std::size_t skip) {
@@ -79,15 +100,17 @@ void GraphPanel::search(std::size_t skip) {
     m_view->setMatches(searching ? std::optional(found) : std::nullopt);
     if (!found.empty()) {
         const auto next = std::ranges::lower_bound(found, m_workspace.currentLayer() + skip);
-        m_workspace.pick(next == found.end() ? found.front() : *next);
+        goTo(next == found.end() ? found.front() : *next);
     }
+    if (!searching)
+        m_unfolded.clear();
     showFooter();
 }
 
 void GraphPanel::showFooter() {
     const bool byTime = m_coloring->currentIndex() == 1;
     const std::vector<double> seconds = m_workspace.shownSeconds();
-    const double longest = seconds.empty() ? 0 : std::ranges::max(seconds);
+    const double longest = longestInSight(m_workspace.outline(), seconds);
     m_view->setColorByTime(byTime);
     m_legend->setVisible(byTime);
     if (longest > 0)

@@ -28,6 +28,7 @@ private:
     [[nodiscard]] LayerSet matches() const;
     /// Goes to the first match that is at least `skip` layers past the current one, wrapping round.
     void search(std::size_t skip);
+    void goTo(std::size_t layer);
     void showFooter();
 
     NetWorkspace& m_workspace;
@@ -36,6 +37,7 @@ private:
     QComboBox* m_coloring;
     QLabel* m_totals;
     LegendView* m_legend;
+    std::vector<std::size_t> m_unfolded; ///< The blocks that the search has unfolded.
 };
 
 } // namespace lamina::ui
