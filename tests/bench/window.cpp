@@ -2,6 +2,7 @@
 // one update in mid-drag.
 
 #include "core/io/net/onnx_writer.h"
+#include "core/session/net/blocks.h"
 #include "core/session/net_tools/profile.h"
 #include "kernels/api/error.h"
 #include "tests/support/model_sketch.h"
@@ -134,6 +135,7 @@ void benchmarkDragging() {
     if (!net.predicted().problem.empty())
         throw RunError(net.predicted().problem);
     emit net.panelRequested("cuts");
+    setAllOpen(net, true);
     idle(0.1);
     std::printf("Dragging at %zu layers:\n", net.layers().size());
     auto& strip = window.find<StageStrip>();
@@ -156,6 +158,34 @@ void benchmarkDragging() {
     timeDrag("40 layers, over lanes", window, board.viewport(), board.chipRect(30).center(), path);
 }
 
+void benchmarkFolding() {
+    test::ModelSketch sketch(1);
+    std::string x = sketch.input({1, 8, 16, 16});
+    for (int block = 0; block < 1000; ++block)
+        x = sketch.node("Relu", {sketch.node("Add", {x, sketch.conv(x, {8, 8, 1, 1})})});
+    sketch.output(x);
+    const QTemporaryDir folder;
+    io::writeOnnx(*sketch.model, toPath(folder.filePath("big.onnx")));
+    WindowDriver window(test::kindsWithoutSamples());
+    NetWorkspace& net = open(window, {folder.filePath("big.onnx")}, {});
+    emit net.panelRequested("layers");
+    idle(0.1);
+    std::printf("Folding at %zu layers:\n", net.layers().size());
+    const auto time = [](const char* what, const std::function<void()>& action) {
+        const Stopwatch clock;
+        action();
+        QCoreApplication::sendPostedEvents();
+        std::printf("%-22s %.1f ms\n", what, clock.seconds() * 1e3);
+    };
+    time("finding the blocks", [&] { blocksOf(*net.model()); });
+    for (const bool open : {false, true}) {
+        time(open ? "unfolding all" : "folding all", [&] { setAllOpen(net, open); });
+        time("going to a layer", [&] { net.pick(open ? 1000 : 2000); });
+        time("selecting all", [&] { net.select(Stage{0, net.layers().size()}.layers(), 0); });
+        time("moving all", [&] { net.editPlacement("Move", parseRules(net, {open ? "cpu" : "ref"})); });
+    }
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -163,7 +193,7 @@ int main(int argc, char** argv) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     QCommandLineParser options;
-    options.setApplicationDescription("With files, times a run watched and unwatched. Without, times dragging.");
+    options.setApplicationDescription("With files, times a run watched and unwatched. Without, times dragging and folding.");
     options.addPositionalArgument("FILE", "A model or plan, and its inputs.", "[FILE...]");
     options.addOptions({{"place", "As for lamina. May be repeated.", "P"},
                         {"precision", "fp32, tf32, fp16 or int8.", "NAME"},
@@ -176,7 +206,12 @@ int main(int argc, char** argv) {
     test::prepareWindowTests();
     int status = 0;
     try {
-        options.positionalArguments().isEmpty() ? benchmarkDragging() : benchmarkWatching(options);
+        if (options.positionalArguments().isEmpty()) {
+            benchmarkDragging();
+            benchmarkFolding();
+        } else {
+            benchmarkWatching(options);
+        }
     } catch (const std::exception& error) {
         std::fprintf(stderr, "Error: %s\n", error.what());
         status = 1;

@@ -11,6 +11,7 @@ add_test(NAME peer_quantise COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_q
 add_test(NAME peer_fpga COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_fpga.py)
 add_test(NAME peer_tuning COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_tuning.py)
 add_test(NAME test_command_line COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_command_line.py)
+add_test(NAME test_blocks COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_blocks.py)
 add_test(NAME test_format_1 COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_format_1.py)
 add_test(NAME peer_kills_and_limits COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_kills_and_limits.py)
 add_test(NAME test_machine COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_machine.py)

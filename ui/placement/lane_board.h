@@ -63,7 +63,7 @@ private:
     void addChips(std::size_t lane);
     int arrange(Detail detail, bool pairsEmptyLanes);
     /// Returns their bottom.
-    int arrangeChips(std::span<Chip> chips, int top, int height);
+    int arrangeChips(std::span<Chip> chips, int top, QSize least);
     [[nodiscard]] std::vector<Grip> gripsOf(const Placement& placement) const;
 
     void showMenu(QPoint globalPosition);

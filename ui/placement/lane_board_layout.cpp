@@ -53,7 +53,7 @@ void LaneBoard::addChips(std::size_t lane) {
 
 int LaneBoard::arrange(Detail detail, bool pairsEmptyLanes) {
     const int line = fontMetrics().height();
-    const QSize least[] = {{line * 8, line + 8},     {line * 6, line + 5},     {line * 4, line + 5},
+    const QSize least[] = {{line * 8, line + (m_workspace.outline().hidesLayers() ? 5 : 8)},     {line * 6, line + 5},     {line * 4, line + 5},
                            {line * 2 - 4, line + 3}, {line * 4 / 3, line - 2}, {line - 4, line - 4}};
     const QSize chip = least[static_cast<int>(detail)];
     const int width = viewport()->width() - 2 * margin;
@@ -70,37 +70,39 @@ int LaneBoard::arrange(Detail detail, bool pairsEmptyLanes) {
             continue;
         }
         const int bottom =
-            chips.empty() ? top + line + 12 : arrangeChips(chips, top + 2 * line + 15, chip.height()) + margin;
+            chips.empty() ? top + line + 12 : arrangeChips(chips, top + 2 * line + 15, chip) + margin;
         m_laneRects.emplace_back(margin, top, width, bottom - top);
         top = bottom + 4;
     }
     return top;
 }
 
-int LaneBoard::arrangeChips(std::span<Chip> chips, int top, int height) {
+int LaneBoard::arrangeChips(std::span<Chip> chips, int top, QSize least) {
     const int line = fontMetrics().height();
     const QFontMetrics metrics(m_detail >= Detail::SmallNumber ? scaledFont(0.72) : smallFont());
     int bottom = top - gap;
-    int column = m_columns;
-    int depth = 0;
+    int column = 0;
+    int depth = -1;
     for (Chip& chip : chips) {
         const int width = viewport()->width() - 4 * margin - chip.row.depth * indent + gap;
-        int columns = chip.row.open ? m_columns : 1;
+        // Names are shortened as they are indented, which numbers cannot be.
+        const int inLine = m_detail < Detail::Number ? m_columns : std::max(1, width / (least.width() + gap));
+        int columns = chip.row.open ? inLine : 1;
         if (!chip.row.open && chip.row.member.isBlock) {
             const int text = std::min(metrics.horizontalAdvance(chip.label), line * 4 + 8) +
                              (chip.part.isEmpty() ? 0 : metrics.horizontalAdvance(chip.part + ' '));
-            columns = std::clamp(((markWidth + text + 4 + gap) * m_columns + width - 1) / std::max(width, 1), 1, m_columns);
+            columns = std::clamp(((markWidth + text + 4 + gap) * inLine + width - 1) / std::max(width, 1), 1, inLine);
         }
-        chip.startsLine = column + columns > m_columns || chip.row.depth != depth;
+        chip.startsLine = column + columns > inLine || chip.row.depth != depth;
         if (chip.startsLine) {
             top = bottom + gap;
             column = 0;
         }
-        const int left = column * width / m_columns;
+        const int left = column * width / inLine;
         column += columns;
         depth = chip.row.depth;
-        chip.rect = QRect(2 * margin + depth * indent + left, top, column * width / m_columns - gap - left,
-                          chip.row.open ? std::min(height, line) : height);
+        chip.rect = QRect(2 * margin + depth * indent + left, top, column * width / inLine - gap - left,
+                          chip.row.open ? std::min(least.height(), line) : least.height());
         bottom = chip.rect.bottom() + 1;
     }
     return bottom;

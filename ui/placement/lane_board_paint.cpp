@@ -76,13 +76,18 @@ void LaneBoard::paintLane(QPainter& painter, std::size_t index) const {
     if (lane.layers.empty() && load.predicted) // It takes `auto`'s layers, or is about to take some.
         return paintText(painter, rest, (caveatOf(m_workspace, lane.id) + ' ' + load.figures).trimmed(), figures,
                          Qt::AlignRight);
+    if (m_laneRects[index].width() < viewport()->width() - 2 * margin) // Of a pair: its tool tip has the rest.
+        return;
     paintText(painter, rest, usable ? lane.description : lane.objection, theme().muted);
     if (lane.layers.empty())
         return;
     const QRectF second = title.translated(0, line + 8);
     const auto mustStay = [&](std::size_t layer) { return m_workspace.layers()[layer].onlyDevice == lane.id; };
-    const QString count = countOf(lane.layers.size(), "layer") +
-                          (std::ranges::all_of(lane.layers, mustStay) ? " that no other device runs" : "");
+    QString count = countOf(lane.layers.size(), "layer");
+    if (std::ranges::all_of(lane.layers, mustStay))
+        count += " that no other device runs";
+    else if (m_workspace.outline().hidesLayers())
+        count += " · " + formatCount(totalsOf(m_workspace, lane.layers, {}).macs) + " MACs";
     paintText(painter, second, load.figures.isEmpty() ? count : load.figures,
               load.figures.isEmpty() ? theme().muted : figures);
     const QRectF free = second.adjusted(painter.fontMetrics().horizontalAdvance(load.figures) + 8, 0, 0, 0);
@@ -156,14 +161,20 @@ void LaneBoard::paintLayerText(QPainter& painter, const Chip& chip, const QColor
 
 /// That it is only a part always shows, and its cost where there is room.
 void LaneBoard::paintBlockText(QPainter& painter, const Chip& chip, const QColor& color, const QString& cost) const {
-    const QFontMetrics metrics = painter.fontMetrics();
-    const QRect inside = chip.rect.adjusted(markWidth, 0, -4, 0);
+    const QFont font = painter.font();
+    const QFont figureFont = m_detail == Detail::Name || m_detail >= Detail::SmallNumber ? font : scaledFont(0.76);
+    const QFontMetrics metrics(font);
+    const auto roomBeside = [&, width = chip.rect.width() - markWidth - 3](const QString& figures) {
+        return width - (figures.isEmpty() ? 0 : QFontMetrics(figureFont).horizontalAdvance(figures) + 2);
+    };
     const QString both = chip.part.isEmpty() || cost.isEmpty() ? chip.part + cost : chip.part + " · " + cost;
-    const QString figures = metrics.horizontalAdvance(chip.label + ' ' + both) < inside.width() ? both : chip.part;
-    const int room = inside.width() - (figures.isEmpty() ? 0 : metrics.horizontalAdvance(figures + ' '));
+    const QString figures = metrics.horizontalAdvance(chip.label) <= roomBeside(both) ? both : chip.part;
+    const QRect inside = chip.rect.adjusted(markWidth, 0, -3, 0);
     paintFoldMark(painter, QPointF(chip.rect.left() + 6.5, QRectF(chip.rect).center().y()), chip.row.open, faded(color, 0.7F));
-    paintText(painter, inside, metrics.elidedText(chip.label, Qt::ElideMiddle, room + 1), color);
+    paintText(painter, inside, metrics.elidedText(chip.label, Qt::ElideMiddle, roomBeside(figures) + 1), color);
+    painter.setFont(figureFont);
     paintText(painter, inside, figures, faded(color, 0.8F), Qt::AlignRight);
+    painter.setFont(font);
 }
 
 /// A corner for a precision of its own, and a pin's head for a pin.

@@ -13,7 +13,8 @@ namespace lamina::net {
 namespace {
 
 constexpr std::size_t mostUngroupedLayers = 80; ///< A model of no more is given no parts.
-constexpr std::size_t mostMembers = 32;
+constexpr std::size_t mostAtTop = 32;
+constexpr std::size_t mostInBlock = 48;
 constexpr std::size_t shortestPart = 12; ///< Of layers that lie between a model's own blocks.
 
 /// A block while it is being found, or one layer.
@@ -149,7 +150,7 @@ public:
 
 private:
     [[nodiscard]] bool multiplies(std::span<const std::size_t> layers) const {
-        return std::ranges::any_of(layers, [this](std::size_t layer) { return m_layers[layer].macs > 0; });
+        return std::ranges::any_of(layers, [this](std::size_t layer) { return m_layers[layer].macs > 0 || m_layers[layer].op == "MatMul"; });
     }
 
     /// Of layers whose scopes agree for `depth` levels.
@@ -177,19 +178,24 @@ private:
         return members;
     }
 
-    /// For each place before a member, how many of the earlier members are read after it.
+    /// For each place before a member, how many of the earlier members and the model's inputs are read after it.
     [[nodiscard]] std::vector<std::size_t> crossings(std::span<const Group> members) const {
         std::unordered_map<std::size_t, std::size_t> memberOf;
         std::vector<std::size_t> lastReader(members.size());
+        std::map<std::size_t, std::size_t> lastOfInput;
         for (std::size_t member = 0; member < members.size(); ++member)
             for (const std::size_t layer : members[member].layers) {
                 memberOf[layer] = member;
+                for (const std::size_t input : m_layers[layer].modelInputs)
+                    lastOfInput[input] = member;
                 for (const std::size_t source : m_layers[layer].sources)
                     if (const auto maker = memberOf.find(source); maker != memberOf.end())
                         lastReader[maker->second] = member;
             }
         std::vector<std::size_t> counts;
         std::multiset<std::size_t> live;
+        for (const auto& [input, reader] : lastOfInput)
+            live.insert(reader);
         for (std::size_t member = 0; member < members.size(); ++member) {
             counts.push_back(live.size());
             live.erase(member);
@@ -246,7 +252,7 @@ private:
     }
 
     static Groups cutEvenly(std::span<Group> members) {
-        const auto count = std::min<std::size_t>(std::lround(std::sqrt(members.size())), mostMembers / 2);
+        const auto count = std::min<std::size_t>(std::lround(std::sqrt(members.size())), mostAtTop / 2);
         Groups parts;
         for (std::size_t part = 0; part < count; ++part) {
             const std::size_t first = part * members.size() / count;
@@ -257,6 +263,7 @@ private:
 
     void addParts(Group& group, bool isWhole) const {
         Groups& members = group.members;
+        const std::size_t mostMembers = isWhole ? mostAtTop : mostInBlock;
         if (isWhole || members.size() > mostMembers)
             members = wrapRuns(std::move(members), shortestPart);
         if (members.size() > mostMembers)

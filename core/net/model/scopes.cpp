@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 namespace lamina::net {
 namespace {
@@ -202,14 +203,21 @@ void fillFromNeighbours(Paths& paths, std::span<const LayerInfo> layers) {
         for (const std::size_t source : layers[layer].sources)
             if (const Scope* named = paths[layer].empty() ? next[layer] : &paths[layer])
                 next[source] = named;
+    std::vector<bool> isLoneLayer(layers.size()); // So far: its module is probably only that layer.
+    const Scope* previous = &common;
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-        if (!paths[layer].empty())
+        if (!paths[layer].empty()) {
+            isLoneLayer[layer] = sharedLevels(*std::exchange(previous, &paths[layer]), paths[layer]) + 1 < paths[layer].size();
             continue;
+        }
         Scope path = common;
         if (!layers[layer].sources.empty()) {
-            path = paths[std::ranges::max(layers[layer].sources)];
+            const std::size_t source = std::ranges::max(layers[layer].sources);
+            path = paths[source];
             path.pop_back();
             const std::size_t least = std::max(common.size(), next[layer] ? sharedLevels(path, *next[layer]) : 0);
+            if (path.size() > least && isLoneLayer[source])
+                path.pop_back();
             while (path.size() > least && (standsAlone(layers[layer]) || !isNumbered(path.back())))
                 path.pop_back();
         }

@@ -443,7 +443,7 @@ private slots:
         }
         NetWindow window;
         QVERIFY(window.start({writeModel("deep.onnx", nodes)}));
-        const GraphLayout layout = layOutGraph(window.net().model()->layers, 1, {100, 30});
+        const GraphLayout layout = layOutGraph(window.net().model()->layers, 1, Outline(flatTree(300)), {{100, 30}});
         QCOMPARE(layout.edges.size(), 75U * 6);
         QVERIFY(layout.bounds.width() < 300);
         for (const QRectF& node : layout.nodes) {
@@ -461,7 +461,7 @@ private slots:
         QCOMPARE(window.workspace().currentLayer(), 241U);
         QVERIFY(QRectF(graph.rect()).contains(graph.nodeRect(241)));
         QTest::keyClick(&graph, Qt::Key_Down);
-        QCOMPARE(window.find<LayerTable>().currentIndex().row(), 243);
+        QCOMPARE(window.find<LayerTable>().currentIndex().siblingAtColumn(LayerTable::Number).data(), "244");
         QTest::mouseClick(&graph, Qt::LeftButton, {}, graph.nodeRect(241).center().toPoint());
         QCOMPARE(window.workspace().selection(), LayerSet{241});
         QTest::keyClick(&graph, Qt::Key_F);

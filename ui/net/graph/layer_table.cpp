@@ -55,15 +55,10 @@ LayerTable::LayerTable(NetWorkspace& workspace)
     setDragEnabled(true);
     showBars(Time, Device);
     sortByColumn(Number, Qt::AscendingOrder);
-    // The names take what room is left, but the table scrolls sooner than it crushes them.
-    const auto fitNames = [this] {
-        const int left = viewport()->width() - horizontalHeader()->length() + columnWidth(Name);
-        setColumnWidth(Name, std::max(left, 7 * fontMetrics().height()));
-    };
     horizontalHeader()->setSectionResizeMode(Name, QHeaderView::Fixed);
     setHorizontalScrollMode(ScrollPerPixel);
-    connect(horizontalHeader(), &QHeaderView::geometriesChanged, this, fitNames, Qt::QueuedConnection);
-    connect(horizontalHeader(), &QHeaderView::sectionResized, this, fitNames, Qt::QueuedConnection);
+    connect(horizontalHeader(), &QHeaderView::geometriesChanged, this, &LayerTable::fitNames, Qt::QueuedConnection);
+    connect(horizontalHeader(), &QHeaderView::sectionResized, this, &LayerTable::fitNames, Qt::QueuedConnection);
 
     for (const auto changed : {&Workspace::layersChanged, &Workspace::foldingChanged})
         connect(&workspace, changed, this, &LayerTable::listRows);
@@ -91,6 +86,16 @@ void LayerTable::listRows() {
     setAutoScroll(false); // The block that was folded stays under the mouse.
     showSelection();
     setAutoScroll(true);
+    fitNames();
+}
+
+/// The names take what room is left, but the table scrolls sooner than it crushes them.
+void LayerTable::fitNames() {
+    int depth = 0;
+    for (const Outline::Row& row : m_rows->outline().rows())
+        depth = std::max(depth, row.depth);
+    const int left = viewport()->width() - horizontalHeader()->length() + columnWidth(Name);
+    setColumnWidth(Name, std::max(left, 7 * fontMetrics().height() + depth * levelWidth));
 }
 
 void LayerTable::widenColumns() {

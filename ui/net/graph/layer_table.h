@@ -39,6 +39,7 @@ protected:
 
 private:
     void listRows();
+    void fitNames();
     void widenColumns();
     [[nodiscard]] bool isOnFoldMark(QPoint position) const;
     void endDrag(DragStep step, QPoint globalPosition = {}, Qt::KeyboardModifiers modifiers = {});

@@ -36,6 +36,7 @@ void spread(std::vector<Slot>& row) {
 /// A node, or an open block with all that is in it.
 struct Drawing {
     QRectF bounds;
+    bool isBlock = false;
     std::vector<std::pair<std::size_t, QRectF>> nodes;
     std::vector<GraphLayout::Edge> edges;
     std::vector<GraphLayout::Edge> entering;  ///< From nodes outside. Each route starts at the top.
@@ -102,8 +103,11 @@ private:
                 bottom = std::max(bottom, top + m_members[slot.node].bounds.height());
         }
         spread(row);
-        if (row.size() == 1) // It returns to the middle.
-            row.front().x = 0;
+        // A row of one returns to the middle. So does a block that edges pass, since many may pass a long way.
+        if (const auto member = std::ranges::find(row, false, &Slot::passing);
+            row.size() == 1 || (std::ranges::count(row, false, &Slot::passing) == 1 && m_members[member->node].isBlock))
+            for (const double shift = member->x; Slot& slot : row)
+                slot.x -= shift;
         for (const Slot& slot : row)
             if (!slot.passing)
                 add(m_members[slot.node], QPointF(slot.x - slot.width / 2, top), bottom);
@@ -169,7 +173,7 @@ public:
 
 private:
     [[nodiscard]] Drawing box(std::size_t node, QSizeF size) const {
-        Drawing drawing{QRectF(QPointF(-size.width() / 2, 0), size)};
+        Drawing drawing{QRectF(QPointF(-size.width() / 2, 0), size), node < m_rows.size() && m_rows[node].member.isBlock};
         drawing.nodes.emplace_back(node, drawing.bounds);
         for (const std::size_t source : m_sources[node])
             drawing.entering.push_back({source, node, QPolygonF({QPointF(0, 0)})});
@@ -181,6 +185,7 @@ private:
         Drawing drawing = arranged({}, row + 1, m_rows[row].end);
         const double side = std::max(4.0, (m_sizes.block.width() - drawing.bounds.width()) / 2);
         drawing.bounds.adjust(-side, -m_sizes.title - gap, side, gap * 0.75);
+        drawing.isBlock = true;
         drawing.nodes.emplace_back(row, drawing.bounds);
         for (GraphLayout::Edge& edge : drawing.entering)
             edge.route.prepend({edge.route.front().x(), drawing.bounds.top()});

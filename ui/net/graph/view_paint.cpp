@@ -174,7 +174,7 @@ void GraphView::paintNode(QPainter& painter, std::size_t node) const {
               Qt::AlignHCenter);
 }
 
-/// Its name and time; its work and weights; its layers and devices, which a bar shows too if they are several.
+/// Its name and layers; its work and time; its weights and devices, which a bar shows too if they are several.
 void GraphView::paintBlock(QPainter& painter, std::size_t row) const {
     const QColor fill = paintBox(painter, row);
     const QRectF box = m_layout.nodes[row];
@@ -194,14 +194,16 @@ void GraphView::paintBlock(QPainter& painter, std::size_t row) const {
     const QRectF line(box.left() + 6, box.top() + 2, box.width() - 12, (box.height() - 6) / 3);
     paintFoldMark(painter, {line.left() + 3, line.center().y()}, false, muted);
     painter.setFont(scaledFont(0.95, QFont::DemiBold));
-    const QString time = totals.seconds > 0 && m_workspace.showsPredictedSeconds() ? "≈ " + totals.time() : totals.time();
-    paintWithFigure(painter, line.adjusted(10, 0, 0, 0), QString::fromStdString(block.label), text, time, text);
-    const auto counted = [](double count, const char* unit) { return count > 0 ? formatCount(count) + unit : QString(); };
-    paintWithFigure(painter, line.translated(0, line.height()), counted(totals.macs, " MACs"), muted,
-                    counted(totals.parameters, " par."), muted);
-    const QString count = m_matches && !dimmed(row) ? QString("%1 found").arg(countIn(*m_matches, block.layers))
-                                                    : countOf(block.layers.size(), "layer");
-    paintWithFigure(painter, line.translated(0, 2 * line.height()), count, muted,
+    const QString label = QString::fromStdString(block.label);
+    const bool found = m_matches && !dimmed(row);
+    const QString count = found ? QString("%1 found").arg(countIn(*m_matches, block.layers))
+                                : countOf(block.layers.size(), "layer");
+    const bool roomy = painter.fontMetrics().horizontalAdvance(label) + QFontMetrics(smallFont()).horizontalAdvance(count) < line.width() - 15;
+    paintWithFigure(painter, line.adjusted(10, 0, 0, 0), label, text, roomy || found ? count : QString(), muted);
+    const auto counted = [](double value, const char* unit) { return value > 0 ? formatCount(value) + unit : QString(); };
+    const QString about = totals.seconds > 0 && m_workspace.showsPredictedSeconds() ? "≈ " : "";
+    paintWithFigure(painter, line.translated(0, line.height()), counted(totals.macs, " MACs"), muted, about + totals.time(), text);
+    paintWithFigure(painter, line.translated(0, 2 * line.height()), counted(totals.parameters, " weights"), muted,
                     holdsSuspect(row) ? "departs" : m_looks[row].supported ? totals.devices() : "not supported", muted);
 }
 
