@@ -130,7 +130,7 @@ void benchmarkDragging() {
                                      std::vector<std::string>{"cpu:0", "cpu:1"}))
         .wait();
 
-    WindowDriver window;
+    WindowDriver window(test::kindsWithoutSamples());
     NetWorkspace& net = open(window, {file}, {"cpu:0=1-150", "cpu:1"});
     if (!net.predicted().problem.empty())
         throw RunError(net.predicted().problem);
@@ -193,7 +193,8 @@ int main(int argc, char** argv) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     QCommandLineParser options;
-    options.setApplicationDescription("With files, times a run watched and unwatched. Without, times dragging and folding.");
+    options.setApplicationDescription(
+        "With files, times a run watched and unwatched. Without, times dragging and folding.");
     options.addPositionalArgument("FILE", "A model or plan, and its inputs.", "[FILE...]");
     options.addOptions({{"place", "As for lamina. May be repeated.", "P"},
                         {"precision", "fp32, tf32, fp16 or int8.", "NAME"},

@@ -35,7 +35,7 @@ std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
             detail += "\nMACs: " + formatCount(static_cast<double>(layer.macs));
         const QString kind = op.section('.', -1).replace("Normalization", "Norm").replace("Average", "Avg");
         layers.push_back({QString::fromStdString(layer.name), kind, detail, static_cast<double>(layer.macs),
- static_cast<double>(layer.parameters)});
+                          static_cast<double>(layer.parameters)});
     }
     return layers;
 }
@@ -142,8 +142,7 @@ void NetWorkspace::replaceModel(NetOpening opening, bool keepsPlan) {
     m_inputs.setInputs(m_setup.inputs);
     m_inputs.setLabels(m_setup.labels);
     setLayers(m_model ? placedLayersOf(*m_model) : std::vector<PlacedLayer>(),
- m_model ? blocksOf(*m_model) : flatTree(0), std::move(opening.placement),
-              std::move(opening.pinned));
+              m_model ? blocksOf(*m_model) : flatTree(0), std::move(opening.placement), std::move(opening.pinned));
     if (!keepsPlan) {
         m_plan.reset(opening.planFile);
         setDocument(std::move(opening.document));

@@ -77,7 +77,8 @@ std::size_t LaneBoard::cutPositionAt(const Cut& cut, QPoint position) const {
                           std::abs(point.x() - area.center().x()));
     };
     const Chip& chip = *std::ranges::min_element(m_chips, {}, distance);
-    return std::clamp(point.x() >= chip.rect.center().x() ? chip.layers.back() + 1 : chip.layers.front(), cut.reach.first, cut.reach.end);
+    return std::clamp(point.x() >= chip.rect.center().x() ? chip.layers.back() + 1 : chip.layers.front(),
+                      cut.reach.first, cut.reach.end);
 }
 
 const LaneBoard::Chip* LaneBoard::chipAt(QPoint position) const {
@@ -103,7 +104,7 @@ QString LaneBoard::toolTipAt(QPoint position) const {
         return QString("Drag to move the cut after layer %1").arg(grip->position);
     if (const Chip* chip = chipAt(position))
         return describeRow(m_workspace, chip->rowNumber) +
- (chip->part.isEmpty() ? "" : "\nIn this lane: " + describeLayers(chip->layers));
+               (chip->part.isEmpty() ? "" : "\nIn this lane: " + describeLayers(chip->layers));
     const Lane* lane = laneAt(position);
     if (!lane)
         return {};
@@ -163,7 +164,8 @@ void LaneBoard::previewDrag(Qt::KeyboardModifiers modifiers) {
         m_drag->cutPosition = cutPositionAt(*m_drag->cut, m_drag->position);
         m_workspace.preview(withCut(m_workspace, *m_drag->cut, m_drag->cutPosition));
     } else if (const Lane* lane = laneAt(m_drag->position); lane && lane->objection.isEmpty()) {
-        m_workspace.preview(movedTo(m_workspace.placement(), runnableOn(m_workspace, m_workspace.selection(), *lane), *lane, modifiers & Qt::ControlModifier));
+        m_workspace.preview(movedTo(m_workspace.placement(), runnableOn(m_workspace, m_workspace.selection(), *lane),
+                                    *lane, modifiers & Qt::ControlModifier));
     } else {
         m_workspace.preview({});
     }

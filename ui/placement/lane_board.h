@@ -81,6 +81,7 @@ private:
     void moveSelectionBy(int direction);
 
     // In lane_board_paint.cpp.
+    [[nodiscard]] QString describeCost(const Chip& chip, double cost, bool isMacs) const;
     void paintLane(QPainter& painter, std::size_t index) const;
     void paintLoad(QPainter& painter, const Lane& lane, const LaneLoad& load, QRectF title) const;
     void paintChip(QPainter& painter, const Chip& chip, double heat, const QString& cost) const;

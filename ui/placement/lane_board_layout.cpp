@@ -53,8 +53,12 @@ void LaneBoard::addChips(std::size_t lane) {
 
 int LaneBoard::arrange(Detail detail, bool pairsEmptyLanes) {
     const int line = fontMetrics().height();
-    const QSize least[] = {{line * 8, line + (m_workspace.outline().hidesLayers() ? 5 : 8)},     {line * 6, line + 5},     {line * 4, line + 5},
-                           {line * 2 - 4, line + 3}, {line * 4 / 3, line - 2}, {line - 4, line - 4}};
+    const QSize least[] = {{line * 8, line + (m_workspace.outline().hidesLayers() ? 5 : 8)},
+                           {line * 6, line + 5},
+                           {line * 4, line + 5},
+                           {line * 2 - 4, line + 3},
+                           {line * 4 / 3, line - 2},
+                           {line - 4, line - 4}};
     const QSize chip = least[static_cast<int>(detail)];
     const int width = viewport()->width() - 2 * margin;
     m_detail = detail;
@@ -69,8 +73,7 @@ int LaneBoard::arrange(Detail detail, bool pairsEmptyLanes) {
             m_laneRects.push_back(m_laneRects.back().translated(width - m_laneRects.back().width(), 0));
             continue;
         }
-        const int bottom =
-            chips.empty() ? top + line + 12 : arrangeChips(chips, top + 2 * line + 15, chip) + margin;
+        const int bottom = chips.empty() ? top + line + 12 : arrangeChips(chips, top + 2 * line + 15, chip) + margin;
         m_laneRects.emplace_back(margin, top, width, bottom - top);
         top = bottom + 4;
     }

@@ -36,8 +36,7 @@ void LaneBoard::paintEvent(QPaintEvent*) {
             continue;
         QString cost;
         if (chip.row.member.isBlock && costs[index] > 0)
-            cost = byMacs ? formatCount(costs[index]) + (m_detail == Detail::Name || chip.row.open ? " MACs" : "")
-                          : (m_workspace.showsPredictedSeconds() ? "≈ " : "") + totalsOf(m_workspace, chip.layers, seconds).time();
+            cost = describeCost(chip, costs[index], byMacs);
         paintChip(painter, chip, largest > 0 ? costs[index] / largest * (byMacs ? 0.5 : 1) : 0.1, cost);
     }
     painter.setPen(QPen(theme().panel, 1));
@@ -47,6 +46,16 @@ void LaneBoard::paintEvent(QPaintEvent*) {
     painter.translate(scrollOffset());
     if (m_drag && m_drag->moving)
         paintDrag(painter, *m_drag);
+}
+
+/// In a short chip, to two figures.
+QString LaneBoard::describeCost(const Chip& chip, double cost, bool isMacs) const {
+    const bool roomy = m_detail == Detail::Name || chip.row.open;
+    const double shown = roomy ? cost : QString::number(cost, 'g', 2).toDouble();
+    if (isMacs)
+        return formatCount(shown) + (roomy ? " MACs" : "");
+    return (m_workspace.showsPredictedSeconds() ? "≈" : "") +
+           labelled(formatSeconds(shown), totalsOf(m_workspace, chip.layers, {}).caveat);
 }
 
 void LaneBoard::paintLane(QPainter& painter, std::size_t index) const {
@@ -149,9 +158,10 @@ void LaneBoard::paintLayerText(QPainter& painter, const Chip& chip, const QColor
     // Exporters' names are paths, which differ at the end.
     const int room = inside.width() - painter.fontMetrics().horizontalAdvance(number + "  ");
     const QString kind = layer.kind.endsWith("Pool") ? "Pool" : layer.kind; // Shortened, it would lose that part.
-    QString text =
-        number + ' ' +
-        (m_detail == Detail::Name && !m_workspace.outline().hidesLayers() ? painter.fontMetrics().elidedText(layer.name, Qt::ElideLeft, room) : kind);
+    QString text = number + ' ' +
+                   (m_detail == Detail::Name && !m_workspace.outline().hidesLayers()
+                        ? painter.fontMetrics().elidedText(layer.name, Qt::ElideLeft, room)
+                        : kind);
     // In so little room, an ellipsis would cost two letters.
     while (m_detail == Detail::Kind && !text.isEmpty() &&
            painter.fontMetrics().horizontalAdvance(text) >= inside.width())
@@ -165,12 +175,13 @@ void LaneBoard::paintBlockText(QPainter& painter, const Chip& chip, const QColor
     const QFont figureFont = m_detail == Detail::Name || m_detail >= Detail::SmallNumber ? font : scaledFont(0.76);
     const QFontMetrics metrics(font);
     const auto roomBeside = [&, width = chip.rect.width() - markWidth - 3](const QString& figures) {
-        return width - (figures.isEmpty() ? 0 : QFontMetrics(figureFont).horizontalAdvance(figures) + 2);
+        return width - (figures.isEmpty() ? 0 : QFontMetrics(figureFont).horizontalAdvance(figures) + 5);
     };
     const QString both = chip.part.isEmpty() || cost.isEmpty() ? chip.part + cost : chip.part + " · " + cost;
     const QString figures = metrics.horizontalAdvance(chip.label) <= roomBeside(both) ? both : chip.part;
     const QRect inside = chip.rect.adjusted(markWidth, 0, -3, 0);
-    paintFoldMark(painter, QPointF(chip.rect.left() + 6.5, QRectF(chip.rect).center().y()), chip.row.open, faded(color, 0.7F));
+    paintFoldMark(painter, QPointF(chip.rect.left() + 6.5, QRectF(chip.rect).center().y()), chip.row.open,
+                  faded(color, 0.7F));
     paintText(painter, inside, metrics.elidedText(chip.label, Qt::ElideMiddle, roomBeside(figures) + 1), color);
     painter.setFont(figureFont);
     paintText(painter, inside, figures, faded(color, 0.8F), Qt::AlignRight);
@@ -179,7 +190,9 @@ void LaneBoard::paintBlockText(QPainter& painter, const Chip& chip, const QColor
 
 /// A corner for a precision of its own, and a pin's head for a pin.
 void LaneBoard::paintMarks(QPainter& painter, const Chip& chip, const QColor& fill) const {
-    const auto hasPrecision = [this](std::size_t layer) { return m_workspace.shownPlacement()[layer].precision.has_value(); };
+    const auto hasPrecision = [this](std::size_t layer) {
+        return m_workspace.shownPlacement()[layer].precision.has_value();
+    };
     if (std::ranges::any_of(chip.layers, hasPrecision)) {
         const QPointF corner = QRectF(chip.rect).bottomRight() - QPointF(1, 1);
         painter.setPen(Qt::NoPen);
@@ -195,7 +208,8 @@ void LaneBoard::paintMarks(QPainter& painter, const Chip& chip, const QColor& fi
 
 void LaneBoard::paintDrag(QPainter& painter, const Drag& drag) const {
     QString text = drag.cut ? describeCut(*drag.cut, drag.cutPosition) : describeSelection(m_workspace);
-    if (const Lane* lane = laneAt(drag.position); !drag.cut && lane && runnableOn(m_workspace, m_workspace.selection(), *lane).empty())
+    if (const Lane* lane = laneAt(drag.position);
+        !drag.cut && lane && runnableOn(m_workspace, m_workspace.selection(), *lane).empty())
         text = lane->id + " cannot run " + text;
     if (const auto bytes = bytesBefore(m_workspace.shownPrediction(), drag.cutPosition))
         text += ": " + formatBytes(*bytes);

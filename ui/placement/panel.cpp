@@ -24,7 +24,8 @@ QStringList splitRules(const QString& text, const QStringList& devices) {
         const QString word = firstWord.match(piece).captured();
         const bool isDevice = piece.contains('=') || word.contains(':') || word.contains('/') ||
                               devices.contains(word, Qt::CaseInsensitive);
-        if (!isDevice && !rules.isEmpty() && rules.back().contains('=') && text.sliced(end, start - end).trimmed() == ",")
+        if (!isDevice && !rules.isEmpty() && rules.back().contains('=') &&
+            text.sliced(end, start - end).trimmed() == ",")
             rules.back() += ',' + piece;
         else
             rules << piece;
@@ -89,9 +90,9 @@ void PlacementPanel::showSelection() {
         return m_selection->clear();
     const Outline& outline = m_workspace.outline();
     if (const std::optional<std::size_t> row = outline.rowOfBlock(selection))
-        return m_selection->setText(QString("Drag %1, or double-click to %2")
+        return m_selection->setText(QString("Drag %1; double-click %2")
                                         .arg(QString::fromStdString(outline.blockAt(*row)->label),
-                                             outline.rows()[*row].open ? "fold" : "unfold"));
+                                             outline.rows()[*row].open ? "folds" : "unfolds"));
     const char* hint = !m_workspace.isPipeline()                                  ? "; Ctrl splits over several"
                        : selection.size() == 1 && m_workspace.layers().size() > 1 ? "; Shift takes a range"
                                                                                   : "";

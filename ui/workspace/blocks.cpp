@@ -95,7 +95,8 @@ QString describeRow(const Workspace& workspace, std::size_t row) {
 
 QString describeSelection(const Workspace& workspace) {
     const std::optional<std::size_t> row = workspace.outline().rowOfBlock(workspace.selection());
-    return row ? QString::fromStdString(workspace.outline().blockAt(*row)->name) : describeLayers(workspace.selection());
+    return row ? QString::fromStdString(workspace.outline().blockAt(*row)->name)
+               : describeLayers(workspace.selection());
 }
 
 std::size_t countIn(const LayerSet& set, LayerSpan layers) {

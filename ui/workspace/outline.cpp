@@ -51,7 +51,8 @@ void Outline::list() {
 void Outline::listMembers(std::size_t block, std::optional<std::size_t> parent) {
     for (const Block::Member& member : m_tree->blocks[block].members) {
         const std::size_t row = m_rows.size();
-        m_rows.push_back({member, member.isBlock && m_open[member.index], parent ? m_rows[*parent].depth + 1 : 0, parent});
+        m_rows.push_back(
+            {member, member.isBlock && m_open[member.index], parent ? m_rows[*parent].depth + 1 : 0, parent});
         if (m_rows[row].open) {
             listMembers(member.index, row);
         } else {

@@ -224,7 +224,7 @@ std::vector<double> Workspace::shownSeconds() const {
 
 QString Workspace::describeLayer(std::size_t layer) const {
     QStringList lines{QString::number(layer + 1) + "  " + m_layers[layer].name, m_layers[layer].detail,
- m_layers[layer].whyOnly};
+                      m_layers[layer].whyOnly};
     if (const auto& precision = m_placement[layer].precision)
         lines << "Precision: " + QString::fromUtf8(toString(*precision));
     const LayerCost cost = costOf(layer);
@@ -275,7 +275,8 @@ void Workspace::pickAll(std::span<const std::size_t> picked, Qt::KeyboardModifie
         const auto placeOf = [this](std::size_t layer) {
             return m_outline->hidesLayers() ? m_outline->rowOf(layer) : layer;
         };
-        const auto [first, last] = std::minmax({placeOf(m_anchorLayer), placeOf(picked.front()), placeOf(picked.back())});
+        const auto [first, last] =
+            std::minmax({placeOf(m_anchorLayer), placeOf(picked.front()), placeOf(picked.back())});
         for (std::size_t layer = 0; layer < m_layers.size(); ++layer)
             if (placeOf(layer) >= first && placeOf(layer) <= last)
                 layers.push_back(layer);

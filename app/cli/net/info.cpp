@@ -65,7 +65,7 @@ class NetInfo final : public Command {
         report.json["macs"] = macs;
         report.json["problem"] = model->problem;
         report.text += fmt::format("\n{}\n{} layers, {} parameters, {} MACs",
- m_blocks ? listBlocks(*model, report.json) : layerTable(model->layers),
+                                   m_blocks ? listBlocks(*model, report.json) : layerTable(model->layers),
                                    model->layers.size(), abbreviated(parameters), abbreviated(macs));
         report.text +=
             model->inputs.empty() ? ".\n" : fmt::format(" for an input of {}.\n", toString(model->inputShapes()[0]));

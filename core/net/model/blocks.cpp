@@ -93,7 +93,8 @@ public:
 
 private:
     [[nodiscard]] bool leadsTo(std::size_t from, const std::set<std::size_t>& targets) const {
-        if (std::ranges::all_of(targets, [&](std::size_t to) { return to == from || m_all[to].readers.contains(from); }))
+        if (std::ranges::all_of(targets,
+                                [&](std::size_t to) { return to == from || m_all[to].readers.contains(from); }))
             return false;
         std::set<std::size_t> seen;
         for (std::vector<std::size_t> open{from}; !open.empty();) {
@@ -150,11 +151,13 @@ public:
 
 private:
     [[nodiscard]] bool multiplies(std::span<const std::size_t> layers) const {
-        return std::ranges::any_of(layers, [this](std::size_t layer) { return m_layers[layer].macs > 0 || m_layers[layer].op == "MatMul"; });
+        return std::ranges::any_of(
+            layers, [this](std::size_t layer) { return m_layers[layer].macs > 0 || m_layers[layer].op == "MatMul"; });
     }
 
     /// Of layers whose scopes agree for `depth` levels.
-    [[nodiscard]] Groups membersOf(std::span<const std::size_t> layers, std::size_t depth, const std::string& name) const {
+    [[nodiscard]] Groups membersOf(std::span<const std::size_t> layers, std::size_t depth,
+                                   const std::string& name) const {
         Siblings siblings;
         for (const std::size_t layer : layers)
             siblings.add(layer, depth < m_scopes[layer].size() ? m_scopes[layer][depth] : std::string_view(),
@@ -267,7 +270,8 @@ private:
         if (isWhole || members.size() > mostMembers)
             members = wrapRuns(std::move(members), shortestPart);
         if (members.size() > mostMembers)
-            members = group.layers.size() <= 4 * members.size() ? cutByStructure(members) : wrapRuns(std::move(members), 2);
+            members =
+                group.layers.size() <= 4 * members.size() ? cutByStructure(members) : wrapRuns(std::move(members), 2);
         if (members.size() > mostMembers)
             members = cutEvenly(members);
         for (Group& member : members)
@@ -286,7 +290,8 @@ private:
             while (std::ranges::any_of(group.members, isTaken));
             const std::string& first = part.members.front().label;
             const std::string& last = part.members.back().label;
-            part.label = first.empty() || last.empty() ? part.name.substr(part.name.rfind("part")) : first + " – " + last;
+            part.label =
+                first.empty() || last.empty() ? part.name.substr(part.name.rfind("part")) : first + " – " + last;
             nameParts(part, true);
         }
     }

@@ -70,7 +70,8 @@ Scope joinIndices(const Words& words) {
     }
     for (std::string& level : levels)
         for (char& letter : level)
-            if (static_cast<unsigned char>(letter) <= ' ' || std::string_view(",;=-@").find(letter) != std::string::npos)
+            if (static_cast<unsigned char>(letter) <= ' ' ||
+                std::string_view(",;=-@").find(letter) != std::string::npos)
                 letter = '_';
     return levels;
 }
@@ -207,7 +208,8 @@ void fillFromNeighbours(Paths& paths, std::span<const LayerInfo> layers) {
     const Scope* previous = &common;
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
         if (!paths[layer].empty()) {
-            isLoneLayer[layer] = sharedLevels(*std::exchange(previous, &paths[layer]), paths[layer]) + 1 < paths[layer].size();
+            isLoneLayer[layer] =
+                sharedLevels(*std::exchange(previous, &paths[layer]), paths[layer]) + 1 < paths[layer].size();
             continue;
         }
         Scope path = common;

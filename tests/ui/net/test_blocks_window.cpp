@@ -51,9 +51,15 @@ struct BlocksWindow : test::WindowDriver {
 
     [[nodiscard]] GraphView& graph() const { return find<GraphView>(); }
     [[nodiscard]] LayerTable& table() const { return find<LayerTable>(); }
-    [[nodiscard]] QString cell(int row, int column) const { return table().model()->index(row, column).data().toString(); }
-    [[nodiscard]] QRect cellRect(int row, int column) const { return table().visualRect(table().model()->index(row, column)); }
-    [[nodiscard]] QString selected() const { return QString::fromStdString(formatLayerRanges(workspace().selection())); }
+    [[nodiscard]] QString cell(int row, int column) const {
+        return table().model()->index(row, column).data().toString();
+    }
+    [[nodiscard]] QRect cellRect(int row, int column) const {
+        return table().visualRect(table().model()->index(row, column));
+    }
+    [[nodiscard]] QString selected() const {
+        return QString::fromStdString(formatLayerRanges(workspace().selection()));
+    }
 
     /// Whether the graph, the lanes and the table each show two layers as one thing. They must agree.
     [[nodiscard]] bool showsAsOne(std::size_t a, std::size_t b) const {
@@ -163,7 +169,8 @@ private slots:
         const QString head = "ref=13,26,39,52,65,78,91,104-105";
         QCOMPARE(window.rules(), head);
         QCOMPARE(window.workspace().undoStack().undoText(), "Move head to ref");
-        window.dragFrom(*window.table().viewport(), window.cellRect(window.table().rowAt(5), LayerTable::Output).center(), "cpu", true);
+        window.dragFrom(*window.table().viewport(),
+                        window.cellRect(window.table().rowAt(5), LayerTable::Output).center(), "cpu", true);
         QCOMPARE(window.rules(), head);
         window.clickLayer(0);
         window.dragFrom(window.graph(), window.graph().nodeRect(13).center().toPoint(), "cpu");

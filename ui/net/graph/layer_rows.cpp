@@ -18,18 +18,19 @@ LayerCheck checkOf(NetWorkspace& workspace, std::size_t layer) {
 } // namespace
 
 LayerRows::LayerRows(NetWorkspace& workspace, QObject* parent)
-    : TableModel({{"#", 2.8, Qt::AlignRight},
-                  {"Name", 10},
-                  {"Operator", 6.5},
-                  {"Output", 7.6},
-                  {"Parameters", 6.9, Qt::AlignRight},
-                  {"MACs", 4.6, Qt::AlignRight},
-                  {"Device", 4.8},
-                  {"Kernel", 6},
-                  {"Time", 5, Qt::AlignRight, "For one batch. Layers that were fused have their time on the main one."},
-                  {"Predicted", 6, Qt::AlignRight},
-                  {"Error", 4.6, Qt::AlignRight, "Relative to the reference, in the L2 norm. A block has its largest."}},
-                 parent),
+    : TableModel(
+          {{"#", 2.8, Qt::AlignRight},
+           {"Name", 10},
+           {"Operator", 6.5},
+           {"Output", 7.6},
+           {"Parameters", 6.9, Qt::AlignRight},
+           {"MACs", 4.6, Qt::AlignRight},
+           {"Device", 4.8},
+           {"Kernel", 6},
+           {"Time", 5, Qt::AlignRight, "For one batch. Layers that were fused have their time on the main one."},
+           {"Predicted", 6, Qt::AlignRight},
+           {"Error", 4.6, Qt::AlignRight, "Relative to the reference, in the L2 norm. A block has its largest."}},
+          parent),
       m_workspace(workspace), m_outline(workspace.outline()) {
     for (const auto changed : {&Workspace::placementChanged, &Workspace::costsChanged, &Workspace::predictorChanged,
                                &Workspace::suspectChanged})

@@ -39,7 +39,8 @@ public:
             name.textElideMode = Qt::ElideLeft;
         QStyledItemDelegate::paint(painter, name, index);
         if (const Outline::Row& row = m_rows.outline().rows()[outlineRowOf(index)]; row.member.isBlock)
-            paintFoldMark(*painter, QPointF(name.rect.left() - 4, QRectF(name.rect).center().y()), row.open, theme().muted);
+            paintFoldMark(*painter, QPointF(name.rect.left() - 4, QRectF(name.rect).center().y()), row.open,
+                          theme().muted);
     }
 
 private:
@@ -49,7 +50,8 @@ private:
 } // namespace
 
 LayerTable::LayerTable(NetWorkspace& workspace)
-    : Table("Layers", "Open a model to list its layers."), m_workspace(workspace), m_rows(new LayerRows(workspace, this)) {
+    : Table("Layers", "Open a model to list its layers."), m_workspace(workspace),
+      m_rows(new LayerRows(workspace, this)) {
     setRows(m_rows);
     setItemDelegateForColumn(Name, new NameDelegate(*m_rows, this));
     setDragEnabled(true);
@@ -70,10 +72,16 @@ LayerTable::LayerTable(NetWorkspace& workspace)
                                &Workspace::predictorChanged})
         connect(&workspace, changed, this, &LayerTable::widenColumns);
     const auto hideEmptyColumns = [this] {
+        bool noKernels = m_workspace.outline().hidesLayers(); // Blocks have none, and their names need the room.
+        for (int row = 0; noKernels && row < m_rows->rowCount(); ++row)
+            noKernels = m_rows->index(row, Kernel).data().toString().isEmpty();
+        setColumnHidden(Kernel, noKernels);
         setColumnHidden(Predicted, !m_workspace.predictor());
         setColumnHidden(Error, !m_workspace.verifier().result());
     };
-    connect(&workspace, &Workspace::predictorChanged, this, hideEmptyColumns);
+    for (const auto changed : {&Workspace::predictorChanged, &Workspace::foldingChanged, &Workspace::costsChanged})
+        connect(&workspace, changed, this, hideEmptyColumns);
+    connect(&workspace, &NetWorkspace::setupChanged, this, hideEmptyColumns);
     connect(&workspace.verifier(), &Verifier::changed, this, hideEmptyColumns);
     connect(&workspace, &Workspace::selectionChanged, this, &LayerTable::showSelection);
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &LayerTable::takeSelection);
@@ -129,9 +137,8 @@ void LayerTable::showSelection() {
         const LayerSpan layers = outline.layersAt(row);
         if (countIn(m_workspace.selection(), layers) < (outline.rows()[row].open ? layers.size() : 1))
             continue;
-        const QModelIndex first = !ranges.isEmpty() && ranges.back().bottom() == place - 1
-                                      ? QModelIndex(ranges.takeLast().topLeft())
-                                      : index;
+        const QModelIndex first =
+            !ranges.isEmpty() && ranges.back().bottom() == place - 1 ? QModelIndex(ranges.takeLast().topLeft()) : index;
         ranges.select(first, index.siblingAtColumn(ColumnCount - 1));
     }
     selectionModel()->select(ranges, QItemSelectionModel::ClearAndSelect);
@@ -146,7 +153,8 @@ void LayerTable::takeSelection() {
     LayerSet layers;
     for (const QItemSelectionRange& range : selectionModel()->selection())
         for (int place = range.top(); place <= range.bottom(); ++place)
-            if (const std::size_t row = outlineRowOf(model()->index(place, 0)); row == current || !outline.rows()[row].open)
+            if (const std::size_t row = outlineRowOf(model()->index(place, 0));
+                row == current || !outline.rows()[row].open)
                 std::ranges::copy(outline.layersAt(row), std::back_inserter(layers));
     std::ranges::sort(layers);
     layers.erase(std::ranges::unique(layers).begin(), layers.end());
@@ -172,7 +180,8 @@ void LayerTable::mousePressEvent(QMouseEvent* event) {
 
 void LayerTable::mouseDoubleClickEvent(QMouseEvent* event) {
     const QModelIndex index = indexAt(event->pos());
-    m_ignoresMouse = event->button() == Qt::LeftButton && index.isValid() && m_rows->outline().blockAt(outlineRowOf(index));
+    m_ignoresMouse =
+        event->button() == Qt::LeftButton && index.isValid() && m_rows->outline().blockAt(outlineRowOf(index));
     if (!m_ignoresMouse)
         Table::mouseDoubleClickEvent(event);
     else if (!isOnFoldMark(event->pos())) // There, the first click has done it.

@@ -106,7 +106,7 @@ private:
         // A row of one returns to the middle. So does a block that edges pass, since many may pass a long way.
         if (const auto member = std::ranges::find(row, false, &Slot::passing);
             row.size() == 1 || (std::ranges::count(row, false, &Slot::passing) == 1 && m_members[member->node].isBlock))
-            for (const double shift = member->x; Slot& slot : row)
+            for (const double shift = member->x; Slot & slot : row)
                 slot.x -= shift;
         for (const Slot& slot : row)
             if (!slot.passing)
@@ -146,7 +146,8 @@ class OutlineLayout {
 public:
     OutlineLayout(const std::vector<LayerInfo>& layers, std::size_t inputCount, const Outline& outline,
                   const NodeSizes& sizes)
-        : m_rows(outline.rows()), m_sizes(sizes), m_sources(m_rows.size() + inputCount), m_lastReader(m_sources.size()) {
+        : m_rows(outline.rows()), m_sizes(sizes), m_sources(m_rows.size() + inputCount),
+          m_lastReader(m_sources.size()) {
         for (std::size_t layer = 0; layer < layers.size(); ++layer) {
             const std::size_t row = outline.rowOf(layer);
             for (const std::size_t source : layers[layer].sources)
@@ -173,7 +174,8 @@ public:
 
 private:
     [[nodiscard]] Drawing box(std::size_t node, QSizeF size) const {
-        Drawing drawing{QRectF(QPointF(-size.width() / 2, 0), size), node < m_rows.size() && m_rows[node].member.isBlock};
+        Drawing drawing{QRectF(QPointF(-size.width() / 2, 0), size),
+                        node < m_rows.size() && m_rows[node].member.isBlock};
         drawing.nodes.emplace_back(node, drawing.bounds);
         for (const std::size_t source : m_sources[node])
             drawing.entering.push_back({source, node, QPolygonF({QPointF(0, 0)})});

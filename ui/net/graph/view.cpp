@@ -175,7 +175,8 @@ std::size_t GraphView::neighbour(int key) const {
         if (key == Qt::Key_Up ? edge.to == current && edge.from < current : key == Qt::Key_Down && edge.from == current)
             candidates.push_back(key == Qt::Key_Up ? edge.from : edge.to);
     for (const std::size_t row : m_outline.leaves())
-        if (const QPointF step = stepTo(row); std::abs(step.y()) < m_layout.nodes[current].height() &&
+        if (const QPointF step = stepTo(row);
+            std::abs(step.y()) < m_layout.nodes[current].height() &&
             (key == Qt::Key_Left ? step.x() < 0 : key == Qt::Key_Right && step.x() > 0))
             candidates.push_back(row);
     const auto distance = [&](std::size_t row) {
@@ -236,7 +237,8 @@ void GraphView::mousePressEvent(QMouseEvent* event) {
 void GraphView::mouseMoveEvent(QMouseEvent* event) {
     if (m_gesture == Gesture::Press &&
         (event->position() - m_pressed).manhattanLength() >= QApplication::startDragDistance()) {
-        if (const auto row = rowAt(m_pressed); row && !std::ranges::includes(m_workspace.selection(), m_outline.layersAt(*row)))
+        if (const auto row = rowAt(m_pressed);
+            row && !std::ranges::includes(m_workspace.selection(), m_outline.layersAt(*row)))
             m_workspace.pickAll(m_outline.layersAt(*row));
         m_gesture = Gesture::Drag;
         setCursor(Qt::DragMoveCursor);
@@ -283,7 +285,8 @@ void GraphView::mouseDoubleClickEvent(QMouseEvent* event) {
 
 void GraphView::contextMenuEvent(QContextMenuEvent* event) {
     m_gesture = Gesture::None; // The menu takes the release.
-    const std::optional<std::size_t> row = event->reason() == QContextMenuEvent::Mouse ? rowAt(event->pos()) : std::nullopt;
+    const std::optional<std::size_t> row =
+        event->reason() == QContextMenuEvent::Mouse ? rowAt(event->pos()) : std::nullopt;
     if (row && !std::ranges::includes(m_workspace.selection(), m_outline.layersAt(*row)))
         m_workspace.pickAll(m_outline.layersAt(*row));
     emit m_workspace.placementMenuRequested(event->globalPos());

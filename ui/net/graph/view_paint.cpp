@@ -36,8 +36,9 @@ void GraphView::takeLooks() {
     const std::vector<LayerInfo>& layers = m_workspace.model()->layers;
     m_longestSeconds = longestInSight(m_outline, seconds);
     for (std::size_t row = 0; row < m_outline.rows().size(); ++row)
-        m_looks.push_back({totalsOf(m_workspace, m_outline.layersAt(row), seconds),
-                           std::ranges::all_of(m_outline.layersAt(row), [&](std::size_t layer) { return layers[layer].supported; })});
+        m_looks.push_back(
+            {totalsOf(m_workspace, m_outline.layersAt(row), seconds),
+             std::ranges::all_of(m_outline.layersAt(row), [&](std::size_t layer) { return layers[layer].supported; })});
     m_cutEdges.clear();
     std::vector<QString> devices;
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
@@ -196,15 +197,23 @@ void GraphView::paintBlock(QPainter& painter, std::size_t row) const {
     painter.setFont(scaledFont(0.95, QFont::DemiBold));
     const QString label = QString::fromStdString(block.label);
     const bool found = m_matches && !dimmed(row);
-    const QString count = found ? QString("%1 found").arg(countIn(*m_matches, block.layers))
-                                : countOf(block.layers.size(), "layer");
-    const bool roomy = painter.fontMetrics().horizontalAdvance(label) + QFontMetrics(smallFont()).horizontalAdvance(count) < line.width() - 15;
+    const QString count =
+        found ? QString("%1 found").arg(countIn(*m_matches, block.layers)) : countOf(block.layers.size(), "layer");
+    const bool roomy =
+        painter.fontMetrics().horizontalAdvance(label) + QFontMetrics(smallFont()).horizontalAdvance(count) <
+        line.width() - 15;
     paintWithFigure(painter, line.adjusted(10, 0, 0, 0), label, text, roomy || found ? count : QString(), muted);
-    const auto counted = [](double value, const char* unit) { return value > 0 ? formatCount(value) + unit : QString(); };
+    const auto counted = [](double value, const char* unit) {
+        return value > 0 ? formatCount(value) + unit : QString();
+    };
     const QString about = totals.seconds > 0 && m_workspace.showsPredictedSeconds() ? "≈ " : "";
-    paintWithFigure(painter, line.translated(0, line.height()), counted(totals.macs, " MACs"), muted, about + totals.time(), text);
+    paintWithFigure(painter, line.translated(0, line.height()), counted(totals.macs, " MACs"), muted,
+                    about + totals.time(), text);
     paintWithFigure(painter, line.translated(0, 2 * line.height()), counted(totals.parameters, " weights"), muted,
-                    holdsSuspect(row) ? "departs" : m_looks[row].supported ? totals.devices() : "not supported", muted);
+                    holdsSuspect(row)        ? "departs"
+                    : m_looks[row].supported ? totals.devices()
+                                             : "not supported",
+                    muted);
 }
 
 /// Over the edges that enter the block.
