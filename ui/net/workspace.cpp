@@ -1,5 +1,6 @@
 #include "ui/net/workspace.h"
 
+#include "core/device/devices.h"
 #include "core/session/net/blocks.h"
 #include "core/session/net/boards.h"
 #include "core/session/net_tools/profile.h"
@@ -36,6 +37,10 @@ std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
         const QString kind = op.section('.', -1).replace("Normalization", "Norm").replace("Average", "Avg");
         layers.push_back({QString::fromStdString(layer.name), kind, detail, static_cast<double>(layer.macs),
                           static_cast<double>(layer.parameters)});
+        if (layer.supported && !layer.foreign.empty()) {
+            layers.back().onlyDevice = QString::fromStdString(onnxDeviceId());
+            layers.back().whyOnly = "Only ONNX Runtime runs " + QString::fromStdString(layer.foreign) + '.';
+        }
     }
     return layers;
 }

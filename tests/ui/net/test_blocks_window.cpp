@@ -203,6 +203,25 @@ private slots:
         VERIFY_CONTAINS(window.rules(), "ref=14-38");
     }
 
+    void layersThatOnlyOnnxRuntimeRunsStayInItsLane() {
+        REQUIRE_DEVICE("ort");
+        test::ModelSketch sketch = stagedModel();
+        sketch.model->nodes[1].op = "MeanVarianceNormalization";
+        BlocksWindow window;
+        QVERIFY(window.start(write("foreign.onnx", sketch)));
+        QVERIFY(window.board().laneRect("ort").contains(window.board().chipRect(1)));
+        QVERIFY(window.board().laneRect("auto").contains(window.board().chipRect(0)));
+        QCOMPARE(window.cell(0, LayerTable::Device), "auto, 1 on ort");
+
+        window.clickLayer(13);
+        window.dragLayer(1, "cpu");
+        VERIFY_CONTAINS(window.messages().text(), "cpu cannot run layer 2. Only ONNX Runtime runs MeanVarianceNormalization.");
+        QCOMPARE(window.workspace().undoStack().count(), 0);
+        window.dragFrom(window.graph(), window.graph().nodeRect(0).center().toPoint(), "cpu");
+        QCOMPARE(window.rules(), "cpu=1,3-12");
+        VERIFY_CONTAINS(window.messages().text(), "only the rest moved");
+    }
+
     void searchOpensOnlyTheBlocksOfItsMatch() {
         BlocksWindow window;
         QVERIFY(window.start(m_staged));
