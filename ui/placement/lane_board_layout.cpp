@@ -53,7 +53,9 @@ void LaneBoard::addChips(std::size_t lane) {
 
 int LaneBoard::arrange(Detail detail, bool pairsEmptyLanes) {
     const int line = fontMetrics().height();
-    const QSize least[] = {{line * 8, line + (m_workspace.outline().hidesLayers() ? 5 : 8)},
+    // A block's name shares its chip with its cost.
+    const QSize named = m_workspace.outline().hidesLayers() ? QSize(line * 12, line + 5) : QSize(line * 8, line + 8);
+    const QSize least[] = {named,
                            {line * 6, line + 5},
                            {line * 4, line + 5},
                            {line * 2 - 4, line + 3},

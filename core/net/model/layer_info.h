@@ -14,8 +14,8 @@ struct LayerInfo {
     std::vector<std::size_t> sources;     ///< The layers that it reads.
     std::vector<std::size_t> modelInputs; ///< The model's inputs that it reads.
     bool supported = true;
-    std::string foreign; ///< If only ONNX Runtime runs it, what Lamina's own devices lack: `LSTM`.
-    bool varies = false; ///< Only a run tells its shape.
+    std::string foreign;  ///< If only ONNX Runtime runs it, what Lamina's own devices lack: `LSTM`.
+    bool varies = false;  ///< Only a run tells its shape.
     std::size_t node = 0; ///< Its place among the model's nodes.
 };
 

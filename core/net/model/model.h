@@ -35,7 +35,7 @@ struct ModelNode {
     std::map<std::string, Attribute> attributes;
     std::set<std::string> lists;    ///< The attributes that were stored as lists.
     std::set<std::string> captures; ///< The names from outside that its subgraphs use.
-    std::string scope; ///< Its modules and then itself, if its metadata has them: `/blocks/blocks.3/add`.
+    std::string scope;              ///< Its modules and then itself, if its metadata has them: `/blocks/blocks.3/add`.
 
     /// Its inputs and captures.
     [[nodiscard]] std::vector<std::string> reads() const {

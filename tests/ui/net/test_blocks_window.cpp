@@ -215,7 +215,8 @@ private slots:
 
         window.clickLayer(13);
         window.dragLayer(1, "cpu");
-        VERIFY_CONTAINS(window.messages().text(), "cpu cannot run layer 2. Only ONNX Runtime runs MeanVarianceNormalization.");
+        VERIFY_CONTAINS(window.messages().text(),
+                        "cpu cannot run layer 2. Only ONNX Runtime runs MeanVarianceNormalization.");
         QCOMPARE(window.workspace().undoStack().count(), 0);
         window.dragFrom(window.graph(), window.graph().nodeRect(0).center().toPoint(), "cpu");
         QCOMPARE(window.rules(), "cpu=1,3-12");
