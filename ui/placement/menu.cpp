@@ -105,11 +105,13 @@ void moveSelection(Workspace& workspace, const Lane& lane, bool keepOthers) {
     const QString id = lane.id; // The edit makes the lanes anew.
     workspace.editPlacement(QString("Move %1 to %2").arg(describeSelection(workspace), id),
                             movedTo(workspace.placement(), moved, lane, keepOthers));
-    if (!left.empty())
-        emit workspace.message(moved.empty() ? Severity::Warning : Severity::Note,
-                               QString("%1 cannot run %2%3. %4")
-                                   .arg(id, describeLayers(left), moved.empty() ? "" : ", so only the rest moved",
-                                        workspace.layers()[left.front()].whyOnly));
+    if (left.empty())
+        return;
+    emit workspace.messagesObsolete();
+    emit workspace.message(moved.empty() ? Severity::Warning : Severity::Note,
+                           QString("%1 cannot run %2%3. %4")
+                               .arg(id, describeLayers(left), moved.empty() ? "" : ", so only the rest moved",
+                                    workspace.layers()[left.front()].whyOnly));
 }
 
 void togglePins(Workspace& workspace) {

@@ -206,7 +206,7 @@ private slots:
     void layersThatOnlyOnnxRuntimeRunsStayInItsLane() {
         REQUIRE_DEVICE("ort");
         test::ModelSketch sketch = stagedModel();
-        sketch.model->nodes[1].op = "MeanVarianceNormalization";
+        sketch.model->nodes[1].op = "Hardmax";
         BlocksWindow window;
         QVERIFY(window.start(write("foreign.onnx", sketch)));
         QVERIFY(window.board().laneRect("ort").contains(window.board().chipRect(1)));
@@ -215,8 +215,7 @@ private slots:
 
         window.clickLayer(13);
         window.dragLayer(1, "cpu");
-        VERIFY_CONTAINS(window.messages().text(),
-                        "cpu cannot run layer 2. Only ONNX Runtime runs MeanVarianceNormalization.");
+        VERIFY_CONTAINS(window.messages().text(), "cpu cannot run layer 2. Only ONNX Runtime runs Hardmax.");
         QCOMPARE(window.workspace().undoStack().count(), 0);
         window.dragFrom(window.graph(), window.graph().nodeRect(0).center().toPoint(), "cpu");
         QCOMPARE(window.rules(), "cpu=1,3-12");

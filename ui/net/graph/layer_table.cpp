@@ -69,8 +69,8 @@ LayerTable::LayerTable(NetWorkspace& workspace)
             listRows();
     });
     for (const auto changed : {&Workspace::layersChanged, &Workspace::placementChanged, &Workspace::devicesChanged,
-                               &Workspace::predictorChanged})
-        connect(&workspace, changed, this, &LayerTable::widenColumns);
+                               &Workspace::foldingChanged, &Workspace::predictorChanged})
+        connect(&workspace, changed, this, &LayerTable::arrangeColumns);
     const auto hideEmptyColumns = [this] {
         bool noKernels = m_workspace.outline().hidesLayers(); // Blocks have none, and their names need the room.
         for (int row = 0; noKernels && row < m_rows->rowCount(); ++row)
@@ -106,7 +106,7 @@ void LayerTable::fitNames() {
     setColumnWidth(Name, std::max(left, 7 * fontMetrics().height() + depth * levelWidth));
 }
 
-void LayerTable::widenColumns() {
+void LayerTable::arrangeColumns() {
     const auto widen = [this](int column, double lines) {
         if (!isColumnHidden(column))
             setColumnWidth(column, std::max(columnWidth(column), qRound(lines * fontMetrics().height())));
@@ -115,6 +115,9 @@ void LayerTable::widenColumns() {
     if (!whole.caveat.isEmpty())
         for (const auto& [column, lines] : {std::pair{Device, 5.5}, {Time, 9.5}, {Predicted, 9.5}})
             widen(column, lines);
+    // Blocks' times matter more than the kernels of the few layers between them.
+    horizontalHeader()->moveSection(horizontalHeader()->visualIndex(Kernel),
+                                    m_workspace.outline().hidesLayers() ? Error : Kernel);
     if (m_workspace.outline().hasBlocks()) {
         widen(Number, 1.6 + 1.05 * static_cast<double>(QString::number(m_workspace.layers().size()).size()));
         widen(Device, whole.shares.size() > 1 ? 7.5 : 0);

@@ -40,7 +40,7 @@ protected:
 private:
     void listRows();
     void fitNames();
-    void widenColumns();
+    void arrangeColumns();
     [[nodiscard]] bool isOnFoldMark(QPoint position) const;
     void endDrag(DragStep step, QPoint globalPosition = {}, Qt::KeyboardModifiers modifiers = {});
     void showSelection();

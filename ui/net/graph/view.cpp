@@ -103,8 +103,11 @@ QRectF GraphView::nodeRect(std::size_t layer) const {
     return screenRect(m_outline.rowOf(layer));
 }
 
+/// Of a frame that is wider than the view, the part in sight.
 QRectF GraphView::titleOf(const QRectF& box) const {
-    return {box.topLeft(), QSizeF(box.width(), fontMetrics().height() + 2)};
+    const double left = std::max(box.left(), -m_origin.x() / m_zoom);
+    const double right = std::min(box.right(), (canvas().width() - m_origin.x()) / m_zoom);
+    return {left, box.top(), right - left, fontMetrics().height() + 2.0};
 }
 
 std::size_t GraphView::currentRow() const {
@@ -265,7 +268,7 @@ void GraphView::mouseReleaseEvent(QMouseEvent* event) {
         return endDrag(DragStep::Drop, event->globalPosition().toPoint(), event->modifiers());
     const std::optional<std::size_t> row = m_gesture == Gesture::Press ? rowAt(m_pressed) : std::nullopt;
     if (row) {
-        const QPointF inBox = (m_pressed - screenRect(*row).topLeft()) / m_zoom;
+        const QPointF inBox = (m_pressed - m_origin) / m_zoom - titleOf(m_layout.nodes[*row]).topLeft();
         m_clickFolded = m_outline.blockAt(*row) && std::max(inBox.x(), inBox.y()) < fontMetrics().height() + 4;
         if (m_clickFolded)
             toggleBlock(m_workspace, *row);
