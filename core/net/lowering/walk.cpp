@@ -134,7 +134,7 @@ bool Walk::varies(const Symbol& symbol) const {
 
 void Walk::visit(std::size_t index) {
     const ModelNode& node = m_model.nodes[index];
-    LayerInfo layer{.name = node.name, .op = node.op};
+    LayerInfo layer{.name = node.name, .op = node.op, .node = index};
     Symbol made;
     if (isAlwaysALayer(node) && !m_inputs.empty())
         made.inputs = {0};
