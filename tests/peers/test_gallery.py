@@ -180,7 +180,8 @@ if step == "venv":
     os.makedirs(sys.argv[4] + "/bin")
     shutil.copy(sys.argv[0], sys.argv[4] + "/bin/python")
 if step == "export":
-    assert os.environ["HF_HUB_OFFLINE"] == "1" and sorted(os.listdir(sys.argv[4])) == ["config.json", "model.safetensors"]
+    assert os.environ["HF_HUB_OFFLINE"] == "1"
+    assert sorted(os.listdir(sys.argv[4])) == ["config.json", "model.safetensors"]
     shutil.copy("model.onnx", sys.argv[5])
 """
 

@@ -193,6 +193,21 @@ net::Attribute toAttribute(onnx::AttributeProto& proto, const Origin& origin) {
     return stored;
 }
 
+/// PyTorch's `namespace` gives each module with its class: `: Net/blocks: Sequential/blocks.3: Block/add: aten.add`.
+std::string scopeOf(const onnx::NodeProto& proto) {
+    std::string scope;
+    for (const auto& entry : proto.metadata_props()) {
+        if (entry.key() != "namespace")
+            continue;
+        for (bool inClass = false; const char letter : entry.value()) {
+            inClass = letter == ':' || (inClass && letter != '/');
+            if (!inClass)
+                scope += letter;
+        }
+    }
+    return scope.empty() || scope.starts_with('/') ? scope : '/' + scope;
+}
+
 /// The names that a subgraph uses and does not make.
 std::set<std::string> capturesOf(const net::Model& graph) {
     std::set<std::string> names;
@@ -214,7 +229,8 @@ net::ModelNode toNode(onnx::NodeProto& proto, const Origin& origin) {
                         .op =
                             isDefaultDomain(proto.domain()) ? proto.op_type() : proto.domain() + "." + proto.op_type(),
                         .inputs = {proto.input().begin(), proto.input().end()},
-                        .outputs = {proto.output().begin(), proto.output().end()}};
+                        .outputs = {proto.output().begin(), proto.output().end()},
+                        .scope = scopeOf(proto)};
     if (node.name.empty())
         node.name = node.outputs.empty() || node.outputs[0].empty() ? node.op : node.outputs[0];
     for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
