@@ -176,7 +176,7 @@ void NetWorkspace::describeAnew() {
                           const LayerSet selected = selection();
                           const std::size_t current = currentLayer();
                           m_model = std::move(model);
-                          setLayers(placedLayersOf(*m_model), placement(), pinned());
+                          setLayers(placedLayersOf(*m_model), blocksOf(*m_model), placement(), pinned());
                           select(selected, current);
                           m_profiler.reload();
                           emit setupChanged();
