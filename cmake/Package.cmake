@@ -23,6 +23,8 @@ set(CPACK_DEBIAN_LAMINA_PACKAGE_SUGGESTS "lamina-cuda, opencl-icd, openmpi-bin")
 # FFmpeg is opened at run time too. Its packages are named for their major versions.
 string(REGEX REPLACE "\\.[0-9.]+" "" ffmpeg "libavformat${AVFORMAT_VERSION}, libswscale${SWSCALE_VERSION}")
 string(APPEND CPACK_DEBIAN_LAMINA_PACKAGE_DEPENDS ", ${ffmpeg}")
+string(REGEX REPLACE "\\.[0-9.]+" "" cameras "libavdevice${AVDEVICE_VERSION}")
+string(APPEND CPACK_DEBIAN_LAMINA_PACKAGE_RECOMMENDS ", ${cameras}")
 
 set(CPACK_DEBIAN_CUDA_PACKAGE_NAME lamina-cuda)
 set(CPACK_DEBIAN_CUDA_DESCRIPTION "NVIDIA GPUs for Lamina

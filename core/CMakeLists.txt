@@ -39,15 +39,17 @@ target_link_libraries(lamina_io PRIVATE lamina_onnx_schema CURL::libcurl ZLIB::Z
 
 
 find_package(GIF REQUIRED)
-pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libjpeg libpng libtiff-4>=4.5 libwebp libwebpdemux libopenjp2)
+pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libjpeg libpng libtiff-4>=4.5 libwebp libwebpdemux libopenjp2
+                  freetype2 fontconfig)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
 target_link_libraries(lamina_io PRIVATE GIF::GIF PkgConfig::IMAGES PkgConfig::YAML ${CMAKE_DL_LIBS})
 # FFmpeg is loaded at run time, so only its headers are needed here.
 pkg_check_modules(AVFORMAT REQUIRED libavformat)
+pkg_check_modules(AVDEVICE REQUIRED libavdevice)
 pkg_check_modules(SWSCALE REQUIRED libswscale)
 target_include_directories(lamina_io SYSTEM PRIVATE ${AVFORMAT_INCLUDE_DIRS} ${SWSCALE_INCLUDE_DIRS})
 
-lamina_library(lamina_core map session)
+lamina_library(lamina_core map vision session)
 target_link_libraries(lamina_core PUBLIC lamina_io PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(lamina_core PUBLIC LAMINA_VERSION="${PROJECT_VERSION}")
 

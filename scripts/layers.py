@@ -19,7 +19,7 @@ ORDER = [
         ("core/net", "model lowering passes runtime export measure lab"),
         ("core/wave", "geo scenario source setup analysis solver ensemble"),
         ("core/io", "file text table image net grid faults records gauges scenario comcot results"),
-        ("core", "map"),
+        ("core", "map vision"),
         ("core/session", ". net net_tools scenario wave ensemble validation"),
         ("core", "api"),
         ("ui", "widgets workspace placement net wave ensemble shell"),

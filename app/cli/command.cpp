@@ -27,7 +27,7 @@ void onInterrupt(int signal) {
 void drawProgress(const Progress& progress) {
     constexpr int width = 24;
     if (progress.fraction < 0) {
-        fmt::print(stderr, "{}", progress.text);
+        fmt::print(stderr, "\033[?7l{}\033[?7h", printable(progress.text)); // Cut off, not wrapped.
         return;
     }
     const std::string bar(static_cast<std::size_t>(progress.fraction * width), '#');
@@ -71,7 +71,8 @@ bool stopIsComing() {
     return continued.exchange(false);
 }
 
-void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll, const std::filesystem::path& traceFile) {
+void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll, const std::filesystem::path& traceFile,
+              bool endless) {
     const bool tracing = !traceFile.empty() && cluster().leads();
     if (tracing)
         io::requireOwnOrAbsent(traceFile, io::isTraceFile);
@@ -101,7 +102,7 @@ void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll, const
         io::requireOwnOrAbsent(traceFile, io::isTraceFile); // A result may have taken its name since.
         io::writeTrace(run.context().timeline.spansSince(start), traceFile);
     }
-    if (run.state() == RunState::Stopped)
+    if (run.state() == RunState::Stopped && !endless)
         throw RunError("Interrupted.");
 }
 

@@ -30,6 +30,7 @@ struct Option {
 struct Report {
     nlohmann::ordered_json& json;
     std::string& text;
+    bool printsJson = false;
 };
 
 /// Each command has a file that defines and registers it.
@@ -75,9 +76,9 @@ Option traceOption(std::filesystem::path& file);
 bool stopIsComing();
 
 /// Runs a job to its end, with progress and warnings on standard error, calling `poll` now and then and at the end.
-/// Ctrl-C stops the job in good order, and throws RunError. With a `traceFile`, it writes the timeline there, over
-/// nothing but a trace. Of several ranks, only the leader prints and writes.
+/// Ctrl-C stops the job in good order, and throws RunError unless the job is `endless`. With a `traceFile`, it writes
+/// the timeline there, over nothing but a trace. Of several ranks, only the leader prints and writes.
 void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll = {},
-              const std::filesystem::path& traceFile = {});
+              const std::filesystem::path& traceFile = {}, bool endless = false);
 
 } // namespace lamina::cli

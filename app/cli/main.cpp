@@ -90,7 +90,7 @@ int statusOf(const std::exception& error) {
 int execute(Command& command, bool asJson) {
     nlohmann::ordered_json json;
     std::string text;
-    const int status = command.run({json, text});
+    const int status = command.run({json, text, asJson});
     cluster().barrier();
     if (!cluster().leads())
         return 0;

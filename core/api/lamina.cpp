@@ -7,6 +7,7 @@
 #include "core/net/runtime/engine.h"
 #include "core/run/run.h"
 #include "core/session/net/boards.h"
+#include "core/session/net/interpreter.h"
 #include "core/session/net/plan.h"
 #include "core/session/net/ports.h"
 #include "core/session/net/presets.h"
@@ -73,8 +74,48 @@ lamina::Tensor checked(const Tensor& tensor) {
 Item itemOf(const NetResult& result, const std::vector<std::string>& labels) {
     Item item{result.file, result.name, {}, result.error};
     for (const lamina::ClassScore& score : result.top)
-        item.top.push_back({score.index, score.index < labels.size() ? labels[score.index] : "", score.probability});
+        item.top.push_back({score.index, labelOf(labels, score.index), score.probability});
     return item;
+}
+
+Box boxOf(const vision::Box& found) {
+    const auto& [x, y, width, height] = found.rect;
+    Box box{found.index, found.label, found.score, x, y, width, height, {}, {}, found.mask.counts};
+    for (const vision::Keypoint& corner : found.corners)
+        box.corners.insert(box.corners.end(), {corner.x, corner.y});
+    for (const vision::Keypoint& point : found.keypoints)
+        box.keypoints.insert(box.keypoints.end(), {point.x, point.y, point.score});
+    return box;
+}
+
+Findings findingsOf(const NetResult& result, const std::vector<std::string>& labels) {
+    const vision::Findings& found = result.findings;
+    Findings findings{itemOf(result, labels), result.framing.imageWidth, result.framing.imageHeight};
+    std::ranges::transform(found.boxes, std::back_inserter(findings.boxes), boxOf);
+    for (const vision::ClassShare& share : found.shares)
+        findings.shares.push_back({share.index, share.label, share.fraction});
+    if (found.task == Task::Depth)
+        findings.depth = {found.depth.low, found.depth.high, found.depth.scale == vision::DepthScale::Metres};
+    findings.embedding = found.embedding;
+    return findings;
+}
+
+Analysis analyse(const NetPlan& plan, const std::vector<fs::path>& inputs, const fs::path& folder, bool outlines,
+                 const Watcher& watcher) {
+    NetSettings settings = plan.settings;
+    settings.inputs = inputs;
+    settings.outputFolder = folder;
+    settings.outlines = outlines;
+    const auto job = std::make_shared<NetJob>(plan.model, std::move(settings));
+    Analysis analysis{.warnings = runWatched(job, watcher)};
+    analysis.warnings.insert(analysis.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
+    analysis.finished = !job->summary.get().byRank.empty(); // Counted only at the end, after the files are written.
+    for (const NetResult& result : job->results.drain()) {
+        analysis.items.push_back(findingsOf(result, plan.settings.labels));
+        if (analysis.task.empty() && result.error.empty())
+            analysis.task = nameOf(result.findings.task);
+    }
+    return analysis;
 }
 
 /// From the report, since a run that finished earlier has left nothing else.
@@ -143,6 +184,17 @@ void Network::setPreset(const std::string& name) {
     m_state->plan.settings.preprocessing = guarded([&] { return presetNamed(name); });
 }
 
+void Network::setTask(const std::string& name) {
+    m_state->plan.settings.results.task =
+        guarded([&] { return name.empty() ? std::nullopt : std::optional(parseTask(name)); });
+}
+
+void Network::setThresholds(std::optional<double> minScore, std::optional<double> maxOverlap) {
+    guarded([&] { checkResultSettings({.minScore = minScore, .maxOverlap = maxOverlap}); });
+    m_state->plan.settings.results.minScore = minScore;
+    m_state->plan.settings.results.maxOverlap = maxOverlap;
+}
+
 std::vector<std::vector<std::int64_t>> Network::inputShapes() const {
     std::vector<Shape> shapes;
     for (const PortInfo& input : m_state->plan.model->inputs)
@@ -180,18 +232,16 @@ std::vector<Tensor> Network::run(const std::vector<Tensor>& inputs) try {
 
 NetworkResult Network::runFiles(const std::vector<fs::path>& inputs, const fs::path& folder, const Watcher& watcher) {
     return guarded([&] {
-        const NetPlan& plan = m_state->plan;
-        NetSettings settings = plan.settings;
-        settings.inputs = inputs;
-        settings.outputFolder = folder;
-        const auto job = std::make_shared<NetJob>(plan.model, std::move(settings));
-        NetworkResult result{.warnings = runWatched(job, watcher)};
-        result.warnings.insert(result.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
-        result.finished = !job->summary.get().byRank.empty(); // Counted only at the end, after the files are written.
-        for (const NetResult& item : job->results.drain())
-            result.items.push_back(itemOf(item, plan.settings.labels));
+        Analysis analysis = analyse(m_state->plan, inputs, folder, false, watcher);
+        NetworkResult result{analysis.finished, {}, std::move(analysis.warnings)};
+        for (Findings& findings : analysis.items)
+            result.items.push_back(std::move(findings.item));
         return result;
     });
+}
+
+Analysis Network::analyseFiles(const std::vector<fs::path>& inputs, const fs::path& folder, const Watcher& watcher) {
+    return guarded([&] { return analyse(m_state->plan, inputs, folder, true, watcher); });
 }
 
 struct [[gnu::visibility("hidden")]] Scenario::State {

@@ -79,6 +79,50 @@ struct NetworkResult {
     std::vector<std::string> warnings;
 };
 
+/// In pixels of the original image.
+struct Box {
+    std::size_t index = 0; ///< Of its class.
+    std::string label;
+    float score = 0;
+    float x = 0; ///< Of the left edge.
+    float y = 0; ///< Of the top edge.
+    float width = 0;
+    float height = 0;
+    std::vector<float> corners;   ///< Of an oriented box: x and y for each of four.
+    std::vector<float> keypoints; ///< x, y and score for each.
+    std::string mask;             ///< COCO's compressed run lengths, if the task is masks.
+};
+
+struct ClassShare {
+    std::size_t index = 0;
+    std::string label;
+    double fraction = 0; ///< Of the image.
+};
+
+struct DepthRange {
+    float low = 0;
+    float high = 0;
+    bool inMetres = false; ///< Otherwise it is relative.
+};
+
+/// An item, with what its task gives.
+struct Findings {
+    Item item;
+    int width = 0; ///< Of the image.
+    int height = 0;
+    std::vector<Box> boxes;         ///< The best first.
+    std::vector<ClassShare> shares; ///< Of a class for each pixel, the largest first.
+    std::optional<DepthRange> depth;
+    std::vector<float> embedding;
+};
+
+struct Analysis {
+    bool finished = false; ///< False if it was cancelled.
+    std::string task;      ///< As `--task` names it.
+    std::vector<Findings> items;
+    std::vector<std::string> warnings;
+};
+
 /// An ONNX model and how to run it. One thread at a time.
 class Network {
 public:
@@ -94,6 +138,10 @@ public:
     void setBatch(int batch);
     /// How images are prepared, as `--preset` takes it: `imagenet`.
     void setPreset(const std::string& name);
+    /// As `--task` takes it: `boxes`. With an empty name, it is inferred.
+    void setTask(const std::string& name);
+    /// As `--min-score` and `--max-overlap`. One that is absent is the default of the model's makers.
+    void setThresholds(std::optional<double> minScore, std::optional<double> maxOverlap = std::nullopt);
 
     /// Negative where the model leaves an extent open.
     [[nodiscard]] std::vector<std::vector<std::int64_t>> inputShapes() const;
@@ -106,6 +154,9 @@ public:
     /// the run is cancelled.
     NetworkResult runFiles(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& folder = {},
                            const Watcher& watcher = {});
+    /// The same, for a model of any task.
+    Analysis analyseFiles(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& folder = {},
+                          const Watcher& watcher = {});
 
 private:
     struct State;

@@ -48,7 +48,7 @@ bool hasContent(const fs::path& file) {
 /// Of the size and both ends: results may be gigabytes, and a copy keeps no times. Of a report, only its first words,
 /// since the rest has timings, and the same run should leave the same list.
 std::string fingerprint(const fs::path& file) {
-    const bool report = file.extension() == ".json";
+    const bool report = file.extension() == ".json" && !file.filename().native().starts_with("coco");
     std::ifstream stream(file, std::ios::binary | std::ios::ate);
     const std::streamoff size = std::max<std::streamoff>(stream.tellg(), 0);
     const std::streamoff end = std::min<std::streamoff>(size, report ? 16 : 1 << 18);
@@ -278,8 +278,9 @@ void ResultFolder::finish() try {
 } catch (const RunError&) { // The results are whole, and the list on the disk has them all.
 }
 
-void ResultFolder::removeAbandoned() const {
-    std::set<fs::path> folders{fs::path()};
+void ResultFolder::removeAbandoned(const FileNames& subfolders) const {
+    std::set<fs::path> folders(subfolders.begin(), subfolders.end());
+    folders.emplace();
     for (const auto& [name, print] : m_fingerprints)
         folders.insert(name.parent_path());
     std::error_code ignored;

@@ -65,8 +65,8 @@ public:
     /// Notes how the new files are, so that a later change is noticed. They must be whole.
     void finish();
 
-    /// Removes what killed writers left half-written.
-    void removeAbandoned() const;
+    /// Removes what killed writers left half-written, also in subfolders that hold no result yet.
+    void removeAbandoned(const FileNames& subfolders = {}) const;
     /// Waits until the results are on the disk.
     void synchronise() const;
 

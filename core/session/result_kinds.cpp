@@ -174,10 +174,25 @@ ResultKind validationPlots() {
 }
 
 ResultKind netResults() {
-    return flatKind("net", {netTableName, "output_[0-9]*.npy"}, [](const fs::path& file) {
+    // Only these two are known without a list, since the first release wrote no others.
+    ResultKind kind = flatKind("net", {netTableName, "output_[0-9]*.npy"}, [](const fs::path& file) {
         return startsWith(file.parent_path() / netTableName, "input,row,class_1,label_1,score_1,probability_1,") &&
                (file.filename() == netTableName || io::isOwnNpy(file));
     });
+    kind.couldBe = [first = kind.couldBe](const fs::path& folder, const fs::path& name) {
+        return first(folder, name) || matches(name, {cocoName, cocoResultsName, embeddingsName, nearestName}) ||
+               (name.parent_path() == annotatedFolderName && matches(name.filename(), {"*.jpg", "*.mp4"})) ||
+               (name.parent_path() == mapsFolderName && matches(name.filename(), {"*.png", "*.tif"}));
+    };
+    return kind;
+}
+
+bool holdsNetPictures(const fs::path& folder) try {
+    const std::string name = folder.filename();
+    return (name == annotatedFolderName || name == mapsFolderName) &&
+           io::readFile(folder.parent_path() / ".lamina-net").find(' ' + name + '/') != std::string::npos;
+} catch (const InputError&) {
+    return false;
 }
 
 ResultKind exportedStages() {

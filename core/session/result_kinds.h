@@ -28,6 +28,12 @@ inline constexpr const char* ensembleCheckpointName = "statistics.checkpoint";
 inline constexpr const char* ensembleRecordsName = "members.checkpoint";
 
 inline constexpr const char* netTableName = "results.csv";
+inline constexpr const char* cocoName = "coco.json";
+inline constexpr const char* cocoResultsName = "coco_results.json";
+inline constexpr const char* embeddingsName = "output_embeddings.npy";
+inline constexpr const char* nearestName = "nearest.csv";
+inline constexpr const char* annotatedFolderName = "annotated";
+inline constexpr const char* mapsFolderName = "maps";
 inline constexpr const char* stageIndexName = "stages.json";
 inline constexpr const char* differenceName = "difference.npy";
 
@@ -37,6 +43,8 @@ ResultKind waveResults(FileNames layerFiles = {});
 ResultKind memberScenarios();
 ResultKind validationPlots();
 ResultKind netResults();
+/// Whether a network's run has written pictures into it, which are not to be taken for inputs.
+bool holdsNetPictures(const std::filesystem::path& folder);
 ResultKind exportedStages();
 ResultKind layerDifference();
 

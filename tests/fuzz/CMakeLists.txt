@@ -10,7 +10,7 @@ file(GLOB_RECURSE sources ${root}/core/io/*.cpp ${root}/core/net/lowering/*.cpp)
 # What only writes, or only calls another library's parser.
 set(others .*writer download files fortran_text gdal crs libraries warp image tensor inundation_files netcdf.*
            pending_file polygons projection resample svg_plot time_zone trace_file describe
-           bmp decoders ffmpeg frame_colours jpeg.* opencv png video.* webp)
+           bmp camera decoders lettering ffmpeg frame_colours jpeg.* opencv png video.* webp)
 list(JOIN others | others)
 list(FILTER sources EXCLUDE REGEX "/(${others})\\.cpp$")
 foreach(source plan/budgets plan/kernel_pins plan/placement session/wave/stored_run session/scenario/files
@@ -30,6 +30,6 @@ target_include_directories(fuzz PRIVATE ${root} ${build}/onnx_schema)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
                   fmt gdal hdf5 hwloc libhwy libzstd netcdf OpenCL opencv4 protobuf-lite tomlplusplus udunits zlib
-                  libgif libjpeg libopenjp2 libpng libtiff-4 libwebp libwebpdemux yaml-cpp)
+                  libgif libjpeg libopenjp2 libpng libtiff-4 libwebp libwebpdemux yaml-cpp freetype2 fontconfig)
 file(GLOB_RECURSE libraries ${build}/core/liblamina_*.a ${build}/kernels/liblamina_*.a)
 target_link_libraries(fuzz PRIVATE "$<LINK_GROUP:RESCAN,${libraries}>" PkgConfig::PACKAGES date-tz dnnl -l:libgomp.so.1)

@@ -1,14 +1,17 @@
 #include "ui/net/commands.h"
 
+#include "core/io/image/camera.h"
 #include "ui/net/export_commands.h"
 #include "ui/net/tuning/tuning_tools.h"
 #include "ui/net/workspace.h"
 #include "ui/widgets/dialogs.h"
+#include "ui/widgets/text.h"
 #include "ui/widgets/widgets.h"
 
 #include <QAction>
 #include <QComboBox>
 #include <QFileDialog>
+#include <QMenu>
 #include <QSpinBox>
 #include <QToolButton>
 
@@ -60,7 +63,14 @@ QList<QAction*> outputActions(NetWorkspace& workspace, QWidget* parent) {
             !folder.isEmpty())
             workspace.exportResults(folder);
     });
-    const QList<QAction*> actions{save, saveAs, results};
+    QAction* pictures = makeAction(parent, "exportPictures", "Export Results as Pic&tures…");
+    QObject::connect(pictures, &QAction::triggered, &workspace, [&workspace, parent] {
+        if (const QString folder =
+                chooseOutputFolder(parent, "Export Results as Pictures", {"results.csv", "output_*.npy"});
+            !folder.isEmpty())
+            workspace.exportResults(folder, {.tensors = false, .annotated = true, .maps = true});
+    });
+    const QList<QAction*> actions{save, saveAs, results, pictures};
     for (QAction* action : actions)
         QObject::connect(&workspace, &NetWorkspace::setupChanged, action,
                          [&workspace, action] { action->setEnabled(workspace.model() != nullptr); });
@@ -101,6 +111,22 @@ QAction* addFolderAction(NetWorkspace& workspace, QWidget* parent) {
     return action;
 }
 
+QAction* addCameraAction(NetWorkspace& workspace, QWidget* parent) {
+    QAction* action = makeAction(parent, "useCamera", "Use a Ca&mera", "video");
+    auto* menu = new QMenu(parent);
+    action->setMenu(menu);
+    QObject::connect(menu, &QMenu::aboutToShow, &workspace, [&workspace, menu] {
+        menu->clear();
+        for (const io::CameraInfo& camera : io::listCameras())
+            menu->addAction(plainMenuText(QString::fromStdString(camera.name + " (" + camera.file.string() + ')')),
+                            &workspace,
+                            [&workspace, file = toQString(camera.file)] { emit workspace.openRequested({file}); });
+        if (menu->isEmpty())
+            menu->addAction("No camera was found")->setEnabled(false);
+    });
+    return action;
+}
+
 void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views) {
     QWidget* parent = views.centre;
     QAction* repeat = makeAction(parent, "repeat", "Repeat", "repeat");
@@ -114,11 +140,12 @@ void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views) {
 
     const QList<QAction*> outputs = outputActions(workspace, parent);
     views.toolBar << toolButton(outputs.front(), Qt::ToolButtonTextBesideIcon)
-                  << toolButton(outputs.back(), Qt::ToolButtonTextBesideIcon);
+                  << toolButton(outputs[2], Qt::ToolButtonTextBesideIcon);
     const QList<QAction*> exports = exportCommands(workspace, parent);
-    views.fileMenu << addFilesAction(workspace, parent) << addFolderAction(workspace, parent) << makeSeparator(parent)
-                   << outputs.first(2) << makeSeparator(parent) << exports.first(2) << makeSeparator(parent)
-                   << outputs.back() << exports.last(2) << quantiseCommand(workspace, parent);
+    views.fileMenu << addFilesAction(workspace, parent) << addFolderAction(workspace, parent)
+                   << addCameraAction(workspace, parent) << makeSeparator(parent) << outputs.first(2)
+                   << makeSeparator(parent) << exports.first(2) << makeSeparator(parent) << outputs.last(2)
+                   << exports.last(2) << quantiseCommand(workspace, parent);
     views.fileMenu.front()->setShortcut(Qt::CTRL | Qt::Key_I);
 
     auto* tools = new TuningTools(workspace);

@@ -12,6 +12,8 @@ class NetWorkspace;
 void addNetCommands(NetWorkspace& workspace, WorkspaceViews& views);
 
 QAction* addFilesAction(NetWorkspace& workspace, QWidget* parent);
+/// Its menu lists the cameras that are there when it opens.
+QAction* addCameraAction(NetWorkspace& workspace, QWidget* parent);
 QAction* addFolderAction(NetWorkspace& workspace, QWidget* parent);
 
 /// For the Open dialog.

@@ -31,7 +31,7 @@ QImage drawSample(const std::filesystem::path& modelFile, const std::filesystem:
         NetFrame frame;
         if (!job.frames.take(frame))
             continue;
-        const Inspection seen = inspect(std::move(frame), *model, false, false);
+        const Inspection seen = inspect(std::move(frame), *model);
 
         for (int column = 0; column < std::min(columns, seen.features->tiles + 1); ++column)
             painter.drawImage(

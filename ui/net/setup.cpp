@@ -15,6 +15,10 @@ namespace lamina::ui {
 namespace {
 
 std::shared_ptr<const InputList> withInputs(InputList list, const std::vector<std::filesystem::path>& sources) {
+    if (hasCamera(sources)) // It takes the place of other inputs, and they take its.
+        return std::make_shared<InputList>(InputList{sources, listInputs(sources)});
+    if (!list.files.empty() && list.files[0].kind == InputKind::Camera)
+        list = {};
     std::set<std::filesystem::path> known;
     for (const InputFile& input : list.files)
         known.insert(input.file);
@@ -48,7 +52,8 @@ NetOpening openModelOrPlan(const QString& file) {
                         .labels = settings.labels,
                         .budgets = settings.budgets,
                         .boards = settings.boards,
-                        .kernels = settings.kernels},
+                        .kernels = settings.kernels,
+                        .results = settings.results},
                        settings.placement,
                        settings.pinned,
                        isPlan ? file : QString()};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/net/model/task.h"
 #include "core/plan/placement.h"
 #include "core/session/net/inputs.h"
 #include "ui/widgets/document.h"
@@ -28,6 +29,7 @@ struct NetSetup {
     std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
     std::vector<std::string> boards;              ///< Modelled FPGA boards, as `--board` takes them.
     std::map<std::size_t, std::string> kernels;   ///< By layer, the kernel that it must use.
+    ResultSettings results;
 
     bool operator==(const NetSetup&) const = default;
 };

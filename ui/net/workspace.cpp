@@ -173,8 +173,12 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
     const bool otherResults = setup.preprocessing != before.preprocessing || setup.precision != before.precision ||
                               setup.kernels != before.kernels;
     const bool otherWork = otherInputs || otherResults || setup.batch != before.batch;
-    const bool obsolete = run() && otherWork;
-    const bool restart = obsolete && m_job && run()->state() == RunState::Running;
+    const bool otherReading = setup.results != before.results;
+    // An export keeps the task and limits that it began with. One from a camera is kept, and not begun again.
+    const bool exporting = !m_exportFolder.isEmpty();
+    const bool obsolete = run() && (otherWork || (otherReading && m_job && !exporting));
+    const bool restart =
+        obsolete && m_job && run()->state() == RunState::Running && !(exporting && hasCamera(before.inputs->sources));
     if (obsolete)
         emit runObsolete();
     m_inputs.setLabels(setup.labels);
@@ -184,6 +188,10 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
     } else if (otherResults) {
         m_inputs.clearResults();
         m_viewer.refresh();
+    } else if (otherReading || setup.labels != before.labels) {
+        if (otherReading)
+            m_inputs.clearResults();
+        m_viewer.reread();
     }
     if (otherWork) {
         outdateRuns();
@@ -196,7 +204,7 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
     }
     emit setupChanged();
     if (restart && !setup.inputs->files.empty())
-        exportResults(m_exportFolder); // With no folder, a plain run.
+        exportResults(m_exportFolder, m_exported); // With no folder, a plain run.
 }
 
 void NetWorkspace::setRepeat(bool repeat) {
@@ -238,7 +246,12 @@ NetSettings NetWorkspace::settings() const {
             .pinned = pinned(),
             .budgets = m_setup.budgets,
             .boards = m_setup.boards,
-            .kernels = m_setup.kernels};
+            .kernels = m_setup.kernels,
+            .results = m_setup.results};
+}
+
+bool NetWorkspace::usesCamera() const {
+    return !m_setup.inputs->files.empty() && m_setup.inputs->files[0].kind == InputKind::Camera;
 }
 
 bool NetWorkspace::runnable() const {
@@ -261,7 +274,8 @@ void NetWorkspace::measure() {
     emit runRequested();
 }
 
-void NetWorkspace::exportResults(const QString& folder) {
+void NetWorkspace::exportResults(const QString& folder, SavedFiles saved) {
+    m_exported = saved;
     m_exportRequest = folder;
     emit runRequested();
 }
@@ -295,6 +309,7 @@ std::shared_ptr<Job> NetWorkspace::makeJob() {
         return m_measureJob;
     NetSettings chosen = settings();
     chosen.outputFolder = toPath(folder);
+    chosen.saved = folder.isEmpty() ? SavedFiles() : m_exported;
     chosen.repeat = m_repeat && folder.isEmpty();
     m_exportFolder = folder;
     m_job = std::make_shared<NetJob>(m_model, std::move(chosen));
@@ -341,9 +356,8 @@ void NetWorkspace::runEnded(RunState outcome) {
     if (outcome != RunState::Failed && summary.failures > 0)
         emit message(Severity::Warning, countOf(summary.failures, "input") +
                                             " could not be read. The Inputs panel marks each, and says why.");
-    if (outcome == RunState::Finished && !m_exportFolder.isEmpty())
-        emit message(Severity::Note, QString("Wrote %1 to %2, as results.csv and .npy files.")
-                                         .arg(countOf(summary.items, "result"), m_exportFolder));
+    if (outcome != RunState::Failed && !summary.byRank.empty() && !m_exportFolder.isEmpty())
+        emit message(Severity::Note, QString("Wrote %1 to %2.").arg(countOf(summary.items, "result"), m_exportFolder));
     m_job.reset();
 }
 

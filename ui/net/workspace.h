@@ -48,6 +48,7 @@ public:
     /// Whether there is a model, and every layer of it is supported.
     [[nodiscard]] bool runnable() const;
     [[nodiscard]] const NetSetup& setup() const { return m_setup; }
+    [[nodiscard]] bool usesCamera() const;
     [[nodiscard]] InputModel& inputs() { return m_inputs; }
     [[nodiscard]] ItemViewer& viewer() { return m_viewer; }
     [[nodiscard]] PlanDocument& plan() { return m_plan; }
@@ -65,8 +66,8 @@ public:
     /// With undo. An empty `kernel` leaves the choice to the device again.
     void pinKernel(const LayerSet& layers, const std::string& kernel);
 
-    /// Runs every input once, and writes `results.csv` and `output_N.npy` into the folder.
-    void exportResults(const QString& folder);
+    /// Runs every input once, and writes the results into the folder.
+    void exportResults(const QString& folder, SavedFiles saved = {});
 
     /// Runs one batch over and over, with nothing read or shown, for figures that the prediction can be held to.
     void measure();
@@ -94,6 +95,7 @@ private:
     bool m_repeat = false;
     QString m_exportRequest; ///< The folder for the next job.
     QString m_exportFolder;  ///< That of the latest job.
+    SavedFiles m_exported;
     bool m_measureRequest = false;
     std::shared_ptr<NetJob> m_job; ///< The latest job is this or the next.
     std::shared_ptr<MeasureJob> m_measureJob;

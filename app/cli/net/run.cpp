@@ -1,8 +1,11 @@
 #include "app/cli/net/options.h"
 #include "app/cli/net/performance_report.h"
+#include "app/cli/net/result_report.h"
 #include "core/io/file/output_file.h"
 #include "core/plan/pipeline_balance.h"
 #include "core/session/net/inputs.h"
+#include "core/session/net/interpreter.h"
+#include "kernels/api/error.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -10,68 +13,91 @@
 namespace lamina::cli {
 namespace {
 
-/// Up to this many results are printed with all their top classes, and more with one line each.
-constexpr std::size_t mostDetailed = 10;
-
-std::string labelOf(const ClassScore& entry, const std::vector<std::string>& labels) {
-    return entry.index < labels.size() ? labels[entry.index] : "";
-}
-
-std::string describe(const ClassScore& entry, const std::vector<std::string>& labels) {
-    const std::string label = labelOf(entry, labels);
-    return fmt::format("{:6.2f}%  {}\n", 100 * entry.probability,
-                       label.empty() ? fmt::format("class {}", entry.index)
-                                     : fmt::format("{} ({})", label, entry.index));
-}
-
-std::string describe(const std::vector<NetResult>& results, const std::vector<std::string>& labels) {
-    std::size_t width = 0;
-    for (const NetResult& result : results)
-        width = std::max(width, result.name.size());
-    std::string text;
-    for (const NetResult& result : results) {
-        if (result.top.empty())
-            continue;
-        if (results.size() > mostDetailed) {
-            text += fmt::format("{:<{}}  {}", result.name, width, describe(result.top[0], labels));
-            continue;
-        }
-        text += result.name + '\n';
-        for (const ClassScore& entry : result.top)
-            text += "  " + describe(entry, labels);
+SavedFiles parseSaved(const std::vector<std::string>& texts) {
+    SavedFiles saved{.tensors = texts.empty()};
+    for (const std::string& word : splitList(texts)) {
+        if (word != "tensors" && word != "annotated" && word != "maps" && word != "all")
+            throw InputError(fmt::format("--save takes tensors, annotated, maps or all, not \"{}\".", word));
+        saved.tensors |= word == "tensors" || word == "all";
+        saved.annotated |= word == "annotated" || word == "all";
+        saved.maps |= word == "maps" || word == "all";
     }
-    return text;
+    return saved;
 }
 
-nlohmann::ordered_json resultJson(const NetResult& result, const std::vector<std::string>& labels) {
-    auto top = nlohmann::ordered_json::array();
-    for (const ClassScore& entry : result.top)
-        top.push_back({{"class", entry.index},
-                       {"label", labelOf(entry, labels)},
-                       {"score", entry.score},
-                       {"probability", entry.probability}});
-    return {{"input", result.name}, {"file", result.file.string()}, {"top", top}, {"error", result.error}};
+/// Nothing if the flag was not given.
+std::optional<int> countGiven(const char* flag, std::optional<double> value) {
+    if (value && !(*value >= 1 && *value <= INT_MAX && *value == std::floor(*value)))
+        throw InputError(fmt::format("{} takes a whole number from 1 on, not {}.", flag, *value));
+    return value ? std::optional(static_cast<int>(*value)) : std::nullopt;
 }
 
 class NetRun final : public Command {
     std::vector<Option> options() override {
-        return m_options.withImages({m_options.model(),
-                                     {"INPUT", &m_inputs, "Images, folders, videos, or .npy or .pb tensors", true},
-                                     {"--out", &m_folder, "A folder for output_N.npy and results.csv"},
-                                     {"--save-plan", &m_planFile, "Save the model's path and these settings as a plan"},
-                                     traceOption(m_traceFile),
-                                     m_options.place(),
-                                     m_options.kernels(),
-                                     m_options.precision(),
-                                     m_options.batch()});
+        return m_options.withImages(
+            {m_options.model(),
+             {"INPUT", &m_inputs, "Images, folders, videos, .npy or .pb tensors, or a camera such as /dev/video0",
+              true},
+             {"--out", &m_folder, "A folder for results.csv, output_N.npy and the task's own files"},
+             {"--save", &m_saved, "What else goes there: tensors (the default), annotated, maps or all"},
+             {"--task", &m_task, "classes, boxes, masks, depth, embedding or raw; default: inferred"},
+             {"--min-score", &m_minScore, "What a box must score, from 0 to 1; default: the model's makers'"},
+             {"--max-overlap", &m_maxOverlap, "The intersection over union above which the weaker box is dropped"},
+             {"--max-boxes", &m_maxBoxes, "The most boxes for one image"},
+             {"--frames", &m_frames, "The most frames to take from each video or camera"},
+             {"--save-plan", &m_planFile, "Save the model's path and these settings as a plan"},
+             traceOption(m_traceFile),
+             m_options.place(),
+             m_options.kernels(),
+             m_options.precision(),
+             m_options.batch()});
     }
 
     bool spansRanks() const override { return true; }
 
+    void applyFlags(NetSettings& settings) const {
+        if (!m_saved.empty() && m_folder.empty())
+            throw InputError("--save needs a folder: add --out DIR.");
+        settings.inputs = m_inputs;
+        settings.outputFolder = m_folder;
+        settings.saved = parseSaved(m_saved);
+        settings.mostFrames = countGiven("--frames", m_frames);
+        ResultSettings& results = settings.results;
+        results.task = m_task.empty() ? results.task : parseTask(m_task);
+        results.minScore = m_minScore ? m_minScore : results.minScore;
+        results.maxOverlap = m_maxOverlap ? m_maxOverlap : results.maxOverlap;
+        results.maxBoxes = m_maxBoxes ? countGiven("--max-boxes", m_maxBoxes) : results.maxBoxes;
+        checkResultSettings(results);
+    }
+
+    void reportLimits(const ResultSettings& applied, nlohmann::ordered_json& json) const {
+        for (const auto& [flag, key, given, used] :
+             {std::tuple("--min-score", "min_score", m_minScore, applied.minScore),
+              std::tuple("--max-overlap", "max_overlap", m_maxOverlap, applied.maxOverlap),
+              std::tuple("--max-boxes", "max_boxes", m_maxBoxes, std::optional<double>(applied.maxBoxes))}) {
+            if (used)
+                json[key] = *used;
+            else if (given)
+                say("Warning", fmt::format("{} has no effect on this model's outputs.", flag));
+        }
+    }
+
+    [[nodiscard]] std::string adviceOnFiles(Task task) const {
+        if (!m_folder.empty())
+            return fmt::format("The results are in {}\n", m_folder.string());
+        if (task == Task::Raw || task == Task::Embedding)
+            return "Add --out DIR to keep the outputs.\n";
+        return task == Task::Classes ? "" : "Add --out DIR --save all to keep the results, with pictures of them.\n";
+    }
+
     int run(Report report) override {
         NetPlan plan = m_options.open();
-        plan.settings.inputs = m_inputs;
-        plan.settings.outputFolder = m_folder;
+        applyFlags(plan.settings);
+        const bool live = hasCamera(m_inputs);
+        plan.settings.outlines = report.printsJson;
+        plan.settings.compares = true;
+        if (live && !m_frames)
+            say("Note", "The camera runs until Ctrl-C, which keeps the results.");
         if (!m_planFile.empty() && cluster().leads()) {
             io::requireOwnOrAbsent(m_planFile, isSavedPlan);
             io::requireNotInput(m_planFile, {&m_options.modelOrPlan(), 1});
@@ -88,20 +114,27 @@ class NetRun final : public Command {
                     results.push_back(std::move(result));
                 }
             },
-            m_traceFile);
+            m_traceFile, live);
         if (!cluster().leads())
             return 0;
 
         const NetSummary summary = job->summary.get();
-        report.json = {{"items", summary.items},
+        if (summary.items == 0)
+            throw RunError("Interrupted.");
+        const Task task = std::ranges::find(results, "", &NetResult::error)->findings.task;
+        report.json = {{"task", nameOf(task)},
+                       {"items", summary.items},
                        {"failed", summary.failures},
                        {"items_per_s", summary.itemsPerSecond},
                        {"items_by_rank", summary.byRank},
                        {"placement", formatPlacement(summary.placement)},
                        {"measured", toJson(summary.measured)}};
-        for (const NetResult& result : results)
-            report.json["results"].push_back(resultJson(result, plan.settings.labels));
-        report.text = describe(results, plan.settings.labels);
+        reportLimits(summary.applied, report.json);
+        const std::vector<std::vector<vision::Neighbour>> nearest = job->nearest.get();
+        const ResultReport found{results, nearest, plan.settings.labels};
+        for (const NetResult& result : report.printsJson ? found.results : found.results.first(0))
+            report.json["results"].push_back(found.json(result));
+        report.text = found.text();
         report.text += fmt::format("Ran {} input{} on {}", summary.items, summary.items == 1 ? "" : "s",
                                    describePlacement(summary.placement));
         if (cluster().size() > 1)
@@ -113,16 +146,19 @@ class NetRun final : public Command {
         if (plan.settings.preprocessing == Preprocessing() && !m_options.choosesPreprocessing() &&
             inputKind(results.front().file) != InputKind::Tensor)
             report.text += "Pixels went in as they are, 0 to 255. Most models want another range: see --preset.\n";
-        if (!m_folder.empty())
-            report.text += fmt::format("The results are in {}\n", m_folder.string());
-        else if (plan.model->classCount() == 0)
-            report.text += "Add --out DIR to keep the outputs.\n";
+        report.text += adviceOnFiles(task);
         return 0;
     }
 
     NetOptions m_options;
     std::vector<std::filesystem::path> m_inputs;
     std::filesystem::path m_folder;
+    std::vector<std::string> m_saved;
+    std::string m_task;
+    std::optional<double> m_minScore;
+    std::optional<double> m_maxOverlap;
+    std::optional<double> m_maxBoxes;
+    std::optional<double> m_frames;
     std::filesystem::path m_planFile;
     std::filesystem::path m_traceFile;
 };

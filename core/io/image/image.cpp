@@ -1,6 +1,7 @@
 #include "core/io/image/image.h"
 
 #include "core/io/file/files.h"
+#include "core/io/image/camera.h"
 #include "core/io/image/formats/decoders.h"
 #include "kernels/api/error.h"
 
@@ -105,20 +106,48 @@ std::span<const std::string_view> videoExtensions() {
     return extensions;
 }
 
-FrameReader::FrameReader(const fs::path& file) : m_file(file) {
-    const bool namedVideo = std::ranges::count(videoExtensions(), extensionOf(file)) > 0;
+Picture wholePicture(Image image) {
+    Picture picture{image.width, image.height};
+    if (auto* bytes = std::get_if<std::vector<std::uint8_t>>(&image.pixels); bytes && image.channels == 3) {
+        picture.rgb = std::move(*bytes);
+        return picture;
+    }
+    picture.rgb.resize(std::size_t{3} * image.width * image.height);
+    std::visit(
+        [&](const auto& pixels) {
+            for (std::size_t at = 0; at < picture.rgb.size(); ++at) {
+                const float value = pixels[image.channels == 3 ? at : at / 3];
+                picture.rgb[at] = value > 0 ? static_cast<std::uint8_t>(std::min(value + 0.5f, 255.0f)) : 0;
+            }
+        },
+        image.pixels);
+    return picture;
+}
+
+FrameReader::FrameReader(const fs::path& file)
+    : m_file(file), m_namedVideo(std::ranges::count(videoExtensions(), extensionOf(file)) > 0) {
     try {
-        m_decoder = openDecoder(file, readStart(file), namedVideo);
+        m_decoder = isCamera(file) ? openCamera(file) : openDecoder(file, readStart(file), m_namedVideo);
     } catch (const Refusal& refusal) {
         throw InputError(file.string() + refusal.what());
     }
-    m_sequence = namedVideo || statedFrames() > 1;
+    m_sequence = m_namedVideo || statedFrames() > 1;
 }
 
 FrameReader::~FrameReader() = default;
 
 std::size_t FrameReader::statedFrames() const {
     return std::max<std::size_t>(m_decoder->statedFrames(), 1);
+}
+
+double FrameReader::framesPerSecond() const {
+    constexpr double usualForGif = 10;
+    const double stated = m_decoder->framesPerSecond();
+    return stated > 0 ? std::clamp(stated, 0.01, 1000.0) : m_namedVideo ? usualForGif : 0;
+}
+
+std::size_t FrameReader::index() const {
+    return m_reached - 1 + m_decoder->dropped();
 }
 
 bool FrameReader::advance() try {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/io/image/picture.h"
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -19,14 +21,17 @@ struct Image {
     std::variant<std::vector<std::uint8_t>, std::vector<float>> pixels;
 };
 
+/// At its own size.
+Picture wholePicture(Image image);
+
 /// In lower case, with the dot.
 std::span<const std::string_view> imageExtensions();
 std::span<const std::string_view> videoExtensions();
 
 class Decoder;
 
-/// The frames of a video or an animation, the pages of a TIFF, or the one frame of any other image. It follows the
-/// file's rotation, converts CMYK and drops alpha.
+/// The frames of a video, a camera or an animation, the pages of a TIFF, or the one frame of any other image. It
+/// follows the file's rotation, converts CMYK and drops alpha.
 class FrameReader {
 public:
     /// Throws InputError, naming the file and the cause.
@@ -37,10 +42,12 @@ public:
     [[nodiscard]] std::size_t statedFrames() const;
     /// False for an image with one frame.
     [[nodiscard]] bool isSequence() const { return m_sequence; }
-    /// Goes to the next frame, damaged or not. False after the last.
+    /// Of a video or a camera; zero for pages and still images.
+    [[nodiscard]] double framesPerSecond() const;
+    /// Goes to the next frame, damaged or not, or to a camera's newest. False after the last.
     [[nodiscard]] bool advance();
-    /// Of the frame that `advance` has reached, from 0.
-    [[nodiscard]] std::size_t index() const { return m_reached - 1; }
+    /// Of the frame that `advance` has reached, from 0. A camera's dropped frames count too.
+    [[nodiscard]] std::size_t index() const;
     /// Its pixels, once. Throws InputError if it is damaged, which leaves later frames to be read.
     [[nodiscard]] Image decode();
 
@@ -48,6 +55,7 @@ private:
     std::filesystem::path m_file;
     std::unique_ptr<Decoder> m_decoder;
     bool m_sequence = false;
+    bool m_namedVideo = false;
     std::size_t m_reached = 0;
 };
 

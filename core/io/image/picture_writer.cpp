@@ -12,11 +12,16 @@
 
 namespace lamina::io {
 
-std::string pictureAsDataUrl(std::span<const std::uint32_t> pixels, int width, int height) {
+std::string pictureAsJpeg(std::span<const std::uint32_t> pixels, int width, int height) {
     assert(std::ssize(pixels) == 1L * width * height);
     const std::vector<std::uint8_t> bytes = encodeJpeg(pixels, width, height, 90);
-    const std::unique_ptr<char, decltype(&VSIFree)> text(CPLBase64Encode(static_cast<int>(bytes.size()), bytes.data()),
-                                                         VSIFree);
+    return {bytes.begin(), bytes.end()};
+}
+
+std::string pictureAsDataUrl(std::span<const std::uint32_t> pixels, int width, int height) {
+    const std::string bytes = pictureAsJpeg(pixels, width, height);
+    const std::unique_ptr<char, decltype(&VSIFree)> text(
+        CPLBase64Encode(static_cast<int>(bytes.size()), reinterpret_cast<const GByte*>(bytes.data())), VSIFree);
     return std::string("data:image/jpeg;base64,") + text.get();
 }
 
@@ -56,7 +61,7 @@ struct VideoWriter::State {
     }
 };
 
-VideoWriter::VideoWriter(const std::filesystem::path& file, int width, int height, double framesPerSecond)
+VideoWriter::VideoWriter(const std::filesystem::path& file, int width, int height, double framesPerSecond, Pace pace)
     : m_state(std::make_unique<State>(file)) {
     State& state = *m_state;
     const Ffmpeg& av = state.av;
@@ -73,7 +78,12 @@ VideoWriter::VideoWriter(const std::filesystem::path& file, int width, int heigh
     codec.time_base = {1000, static_cast<int>(std::lround(1000 * framesPerSecond))};
     codec.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     codec.thread_count = 0;
-    state.check(av.avcodec_open2(&codec, encoder, nullptr));
+    AVDictionary* options = nullptr;
+    if (pace == Pace::Live)
+        av.av_dict_set(&options, "preset", "veryfast", 0);
+    const int opened = av.avcodec_open2(&codec, encoder, &options);
+    av.av_dict_free(&options);
+    state.check(opened);
     state.frame = makeFrame(width, height, codec.pix_fmt);
     state.frame->pts = 0;
     state.scaler.reset(av.sws_getContext(width, height, AV_PIX_FMT_RGB32, width, height, codec.pix_fmt, SWS_BICUBIC,
@@ -89,7 +99,7 @@ VideoWriter::VideoWriter(const std::filesystem::path& file, int width, int heigh
 
 VideoWriter::~VideoWriter() = default;
 
-void VideoWriter::add(std::span<const std::uint32_t> pixels) {
+void VideoWriter::add(std::span<const std::uint32_t> pixels, std::size_t number) {
     const State& state = *m_state;
     const FfmpegLog quiet;
     AVFrame& frame = *state.frame;
@@ -98,17 +108,27 @@ void VideoWriter::add(std::span<const std::uint32_t> pixels) {
     const std::uint8_t* const planes[4]{reinterpret_cast<const std::uint8_t*>(pixels.data())};
     const int strides[4]{4 * frame.width};
     state.av.sws_scale(state.scaler.get(), planes, strides, 0, frame.height, frame.data, frame.linesize);
+    frame.pts = std::max(frame.pts, static_cast<std::int64_t>(number));
     state.encode(&frame);
     ++frame.pts;
 }
 
-void VideoWriter::finish() {
-    const State& state = *m_state;
+void VideoWriter::close() {
+    State& state = *m_state;
+    if (!state.codec)
+        return;
     const FfmpegLog quiet;
     state.encode(nullptr);
     state.check(state.av.av_write_trailer(state.format));
     state.check(state.av.avio_closep(&state.format->pb));
-    state.file.commit();
+    state.codec.reset();
+    state.frame.reset();
+    state.scaler.reset();
+}
+
+void VideoWriter::finish() {
+    close();
+    m_state->file.commit();
 }
 
 } // namespace lamina::io

@@ -149,8 +149,9 @@ FramedTensor toTensor(const Image& image, ImageLayout layout, const Preprocessin
                           static_cast<double>(left - across.first),
                           static_cast<double>(top - down.first)};
     const auto convert = [&](const Image& sized) {
-        return std::visit([&](const auto& pixels) { return normalise(sized, pixels, layout, left, top, preprocessing); },
-                          sized.pixels);
+        return std::visit(
+            [&](const auto& pixels) { return normalise(sized, pixels, layout, left, top, preprocessing); },
+            sized.pixels);
     };
     return {asItIs ? convert(image) : convert(resample(image, across, down, preprocessing.interpolation)), framing};
 }

@@ -56,6 +56,24 @@ void readPreprocessing(const Section& top, PlanFile& plan) {
     }
 }
 
+void readResults(const Section& top, ResultSettings& results) {
+    for (const Section& section :
+         top.sections("results", "[results]", {"task", "min_score", "max_overlap", "max_boxes"}))
+        results = {section.choice<Task>("task", Names(taskNames.begin(), taskNames.end())),
+                   section.number("min_score", 0, 1), section.number("max_overlap", 0, 1),
+                   section.whole("max_boxes", 1, INT_MAX)};
+}
+
+void writeResults(Writer& out, const ResultSettings& results) {
+    if (results == ResultSettings())
+        return;
+    out.heading("[results]");
+    out.choice("task", results.task, Names(taskNames.begin(), taskNames.end()));
+    out.number("min_score", results.minScore);
+    out.number("max_overlap", results.maxOverlap);
+    out.number("max_boxes", results.maxBoxes);
+}
+
 void writeList(Writer& out, std::string_view key, const std::vector<std::string>& texts) {
     std::string lines;
     for (const std::string& text : texts)
@@ -77,7 +95,7 @@ PlanFile readPlan(const std::filesystem::path& file) {
         throw InputError(fmt::format("{} is a tsunami scenario, not a network's plan.", file.string()));
     const Section top(file, table, "a plan",
                       {"format", "model", "model_crc32", "place", "pinned", "memory", "boards", "kernels", "precision",
-                       "batch", "labels", "preprocessing"});
+                       "batch", "labels", "preprocessing", "results"});
     top.require({"model"});
     static_cast<void>(top.number("format", 1, planFormat));
     if (top.has("batch") && !top["batch"].is_integer())
@@ -99,6 +117,7 @@ PlanFile readPlan(const std::filesystem::path& file) {
     else
         plan.labelsFile = top.path("labels");
     readPreprocessing(top, plan);
+    readResults(top, plan.results);
     return plan;
 }
 
@@ -127,6 +146,7 @@ void writePlan(const std::filesystem::path& file, const PlanFile& plan) {
         using enum PreprocessingField::Kind;
         out.line(key, kind == Word ? io::quoted(text) : kind == Colours ? '[' + text + ']' : text);
     }
+    writeResults(out, plan.results);
     saveDocument(file, withCommentsOf(plan.original, out.result()));
 }
 

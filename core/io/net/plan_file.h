@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/net/preprocessing_text.h"
+#include "core/net/model/task.h"
 #include "kernels/api/precision.h"
 
 #include <filesystem>
@@ -23,7 +24,8 @@ struct PlanFile {
     std::optional<std::vector<std::string>> labels;
     std::string preset;
     std::vector<PreprocessingField> preprocessing; ///< Overrides the preset.
-    std::filesystem::path original;                ///< For writing: a plan whose comments it takes over.
+    ResultSettings results;
+    std::filesystem::path original; ///< For writing: a plan whose comments it takes over.
 };
 
 /// False also for a file that cannot be read.

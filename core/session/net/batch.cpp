@@ -20,6 +20,11 @@ void NetBatch::add(NetItem item) {
     m_items.push_back(std::move(item));
 }
 
+void NetBatch::dropPictures() {
+    if (m_rows > 0)
+        m_items[m_lastRead].picture = {};
+}
+
 bool NetBatch::stackable() const {
     return std::ranges::all_of(lastRead().inputs,
                                [](const Tensor& input) { return input.shape.size() > 1 && input.shape[0] == 1; });

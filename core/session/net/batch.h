@@ -11,6 +11,8 @@ public:
     /// False if the item's tensors cannot be stacked with those here.
     [[nodiscard]] bool accepts(const NetItem& item) const;
     void add(NetItem item);
+    /// Frees the pictures of the items so far, if that is done before each is added.
+    void dropPictures();
 
     [[nodiscard]] const std::vector<NetItem>& items() const { return m_items; }
     /// How many of the items could be read.

@@ -1,7 +1,9 @@
 #include "core/session/net/inputs.h"
 
 #include "core/io/file/files.h"
+#include "core/io/image/camera.h"
 #include "core/session/net/items.h"
+#include "core/session/result_kinds.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -76,6 +78,8 @@ private:
         const fs::path& path = entry.path();
         const std::optional<InputKind> kind = inputKind(path);
         std::error_code error;
+        if (kind == InputKind::Camera || holdsNetPictures(path))
+            return;
         if (entry.is_directory(error) && entry.is_symlink(error))
             m_links[naturalKey(path)] = path;
         else if (entry.is_directory(error))
@@ -138,7 +142,11 @@ std::optional<InputKind> inputKind(const fs::path& file) {
     for (const InputKind kind : {InputKind::Image, InputKind::Video, InputKind::Tensor})
         if (std::ranges::count(extensionsOf(kind), extension) > 0)
             return kind;
-    return std::nullopt;
+    return io::isCamera(file) ? std::optional(InputKind::Camera) : std::nullopt;
+}
+
+bool hasCamera(std::span<const fs::path> paths) {
+    return std::ranges::any_of(paths, [](const fs::path& path) { return inputKind(path) == InputKind::Camera; });
 }
 
 std::vector<InputFile> listInputs(std::span<const fs::path> paths) {
@@ -153,7 +161,13 @@ std::vector<InputFile> listInputs(std::span<const fs::path> paths) {
         else
             files.push_back({path, path.filename(), inputKind(path).value_or(InputKind::Image)});
     }
+    if (files.size() > 1 && std::ranges::count(files, InputKind::Camera, &InputFile::kind) > 0)
+        throw InputError("A camera has no end, so it must be the only input.");
     return files;
+}
+
+Picture originalPicture(const fs::path& file) {
+    return io::wholePicture(firstImage(file));
 }
 
 Picture thumbnail(const fs::path& file, int side) {

@@ -7,7 +7,7 @@
 
 namespace lamina {
 
-enum class InputKind { Image, Video, Tensor };
+enum class InputKind { Image, Video, Tensor, Camera };
 
 struct InputFile {
     std::filesystem::path file;
@@ -18,13 +18,19 @@ struct InputFile {
 /// In lower case, with the dot.
 std::span<const std::string_view> extensionsOf(InputKind kind);
 
-/// By the file's extension; nothing for one that is not a network's input.
+/// By the file's extension, or its being a camera; nothing for one that is not a network's input.
 std::optional<InputKind> inputKind(const std::filesystem::path& file);
 
 /// The files in the order in which a run takes them. A folder gives its images and videos, those of its subfolders
 /// and linked folders too, in natural order (2 before 10); or its tensors if it has none. Throws InputError for a
 /// missing path or a folder with nothing to run.
 std::vector<InputFile> listInputs(std::span<const std::filesystem::path> paths);
+
+/// A camera is always a run's only input.
+bool hasCamera(std::span<const std::filesystem::path> paths);
+
+/// An image or a video's first sound frame, whole. Any thread. Throws InputError.
+Picture originalPicture(const std::filesystem::path& file);
 
 /// An image or a video's first sound frame, shrunk to fit a square of `side` pixels. Empty for a tensor.
 /// Any thread. Throws InputError if the file cannot be read.

@@ -41,26 +41,32 @@ public:
     Task next() {
         if (m_ended)
             return {};
+        const NetSettings& settings = m_reader.m_settings;
         NetItem item = m_first;
         std::optional<io::Image> image;
         try {
             if (!advance())
                 return {};
             describe(item);
-            m_ended = m_reader.m_settings.onlyFrame || !m_frames->isSequence();
+            m_ended = settings.onlyFrame || !m_frames->isSequence() || ++m_taken == settings.mostFrames;
             image = m_frames->decode();
         } catch (const InputError& error) {
             item.result.error = error.what();
         }
-        return Task([&input = *m_reader.m_imageInput, item = std::move(item), image = std::move(image)]() mutable {
-            return Loaded{loaded(std::move(item), [&](NetItem& loading) {
-                if (!image)
-                    return;
-                auto [tensor, framing] = input.toTensor(*std::exchange(image, std::nullopt));
-                loading.inputs.push_back(std::move(tensor));
-                loading.result.framing = framing;
-            })};
-        });
+        const bool keeps = settings.saved.annotated || (settings.watched && image && m_frames->isSequence());
+        return Task(
+            [&input = *m_reader.m_imageInput, keeps, item = std::move(item), image = std::move(image)]() mutable {
+                return Loaded{loaded(std::move(item), [&](NetItem& loading) {
+                    if (!image)
+                        return;
+                    auto [tensor, framing] = input.toTensor(*image);
+                    loading.inputs.push_back(std::move(tensor));
+                    loading.result.framing = framing;
+                    if (keeps)
+                        loading.picture = io::wholePicture(std::move(*image));
+                    image.reset();
+                })};
+            });
     }
 
     [[nodiscard]] bool ended() const { return m_ended; }
@@ -71,7 +77,8 @@ private:
         if (m_frames)
             return m_frames->advance();
         m_frames.emplace(m_first.result.file);
-        const std::size_t first = m_frames->isSequence() ? m_reader.m_settings.onlyFrame.value_or(0) : 0;
+        const std::size_t first =
+            m_frames->isSequence() && !m_reader.live() ? m_reader.m_settings.onlyFrame.value_or(0) : 0;
         // Seeking lands on the wrong frame in many containers.
         for (std::size_t frame = 0; frame <= first; ++frame)
             if (!m_frames->advance())
@@ -83,6 +90,7 @@ private:
         if (!m_frames->isSequence())
             return;
         item.result.part = m_frames->index();
+        item.result.framesPerSecond = m_frames->framesPerSecond();
         item.result.name += fmt::format(" [{}]", item.result.part);
         const double within = static_cast<double>(item.result.part + 1) / static_cast<double>(m_frames->statedFrames());
         item.fraction -= std::max(1 - within, 0.0) / static_cast<double>(m_reader.m_files.size());
@@ -91,6 +99,7 @@ private:
     const ItemReader& m_reader;
     NetItem m_first;
     std::optional<io::FrameReader> m_frames;
+    std::size_t m_taken = 0;
     bool m_ended = false;
 };
 
@@ -136,7 +145,7 @@ std::optional<NetItem> ItemReader::next() {
     auto [item, rest] = pending.get();
     m_pages = std::move(rest);
 
-    std::size_t bytes = 1;
+    std::size_t bytes = 1 + item.picture.rgb.size();
     for (const Tensor& input : item.inputs)
         bytes += input.values.size() * sizeof(float);
     lock.lock();
@@ -178,7 +187,7 @@ ItemReader::Task ItemReader::nextTask() {
     m_video.reset();
     m_file = m_claim(m_file);
     if (m_file == m_files.size()) {
-        if (!m_settings.repeat)
+        if (!m_settings.repeat || live())
             return {};
         m_file = 0;
         ++m_lap;
@@ -191,7 +200,9 @@ ItemReader::Task ItemReader::nextTask() {
                  .lap = m_lap,
                  .fraction = static_cast<double>(m_file) / static_cast<double>(m_files.size())};
     if (input.kind == InputKind::Tensor)
-        return Task([this, item] { return Loaded{loaded(item, [&](NetItem& loading) { loading.inputs = readTensors(item.fileIndex); })}; });
+        return Task([this, item] {
+            return Loaded{loaded(item, [&](NetItem& loading) { loading.inputs = readTensors(item.fileIndex); })};
+        });
     if (input.kind == InputKind::Video) {
         m_video = std::make_unique<Frames>(*this, std::move(item));
         return m_video->next();

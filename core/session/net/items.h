@@ -15,6 +15,7 @@ namespace lamina {
 struct NetItem {
     NetResult result;           ///< Its name, and why it could not be read if so.
     std::vector<Tensor> inputs; ///< One for each of the model's.
+    Picture picture;            ///< The image as it was read, if it is to be drawn on.
     bool fromImage = false;
     std::size_t fileIndex = 0;
     std::size_t lap = 0; ///< How often a repeating run has gone round.
@@ -36,6 +37,8 @@ public:
 
     /// One thread. Nothing after the last item.
     [[nodiscard]] std::optional<NetItem> next();
+    /// Whether the input is a camera, whose frames are taken only as they are asked for.
+    [[nodiscard]] bool live() const { return m_files.front().kind == InputKind::Camera; }
 
 private:
     class Frames;

@@ -4,8 +4,8 @@
 #include "core/net/runtime/engine.h"
 #include "core/session/net/batch.h"
 #include "core/session/net/boards.h"
+#include "core/session/net/interpreter.h"
 #include "core/session/net/sample.h"
-#include "core/session/net/scores.h"
 #include "core/session/net/sharing.h"
 #include "kernels/api/error.h"
 
@@ -38,7 +38,7 @@ public:
     Runner(NetJob& job, const NetModel& model, const NetSettings& settings, const std::atomic<std::size_t>& layer,
            RunContext& context, Cluster& cluster)
         : m_job(job), m_model(model), m_settings(settings), m_watchedLayer(layer), m_context(context),
-          m_cluster(cluster),
+          m_cluster(cluster), m_interpreter(model, settings),
           m_results(cluster.leads() ? std::make_unique<NetResults>(model, settings, job.results, context.warnings)
                                     : nullptr),
           m_sharing(cluster.size() > 1 ? std::make_unique<NetSharing>(cluster, model, settings, m_results.get())
@@ -55,12 +55,18 @@ public:
                 break;
             }
             launch(std::move(batch));
+            if (m_reader.live()) // A frame that waited in the pipeline would be late.
+                drain();
             if (permit == RunControl::Permit::Step || frameIsDue()) {
                 drain();
                 show();
             }
             if (m_sinceReport.seconds() > frameSeconds)
                 report();
+        }
+        if (m_reader.live() && !m_finished && m_ranHere > 0) {
+            finish();
+            show();
         }
         report();
     }
@@ -98,6 +104,8 @@ private:
         while (m_waiting || (m_waiting = m_reader.next())) {
             if (!batch.accepts(*m_waiting))
                 break;
+            if (!m_settings.saved.annotated && !m_waiting->inputs.empty()) // Only the last is shown.
+                batch.dropPictures();
             batch.add(*std::exchange(m_waiting, std::nullopt));
             if (batch.rows() == 0 || batch.rows() >= fullSize(batch) || m_context.control.stopRequested())
                 break;
@@ -186,43 +194,43 @@ private:
         }
     }
 
-    /// A classifier's tensor that holds a batch has a result for each row.
-    [[nodiscard]] std::vector<NetResult> resultsOf(const NetItem& item, std::span<const Tensor> outputs) const {
-        const bool scored = !outputs.empty() && net::isFloat(m_model.source->outputs[0].type);
-        const std::size_t classes = scored ? scoresPerRow(outputs[0].shape) : 0;
-        if (classes == 0 || outputs[0].shape[0] != elementCount(item.inputs[0].shape, 0, 1) ||
-            outputs[0].values.empty())
-            return {item.result};
-        const bool independent =
-            !m_model.layers.empty() && m_model.layers.back().op == "Sigmoid" && outputs.size() == 1;
-        std::vector<NetResult> results(outputs[0].shape[0], item.result);
-        for (std::size_t row = 0; row < results.size(); ++row) {
-            results[row].top = topClasses(std::span(outputs[0].values).subspan(row * classes, classes), independent);
-            if (results.size() > 1) {
-                results[row].part = row;
-                results[row].name += fmt::format(" [{}]", row);
-            }
-        }
-        return results;
+    /// A tensor that holds images is its own original.
+    [[nodiscard]] Framing framingOf(const NetItem& item) const {
+        const bool mayHoldImages = !item.fromImage && !item.inputs.empty() && item.inputs[0].shape.size() == 4;
+        const auto layout =
+            mayHoldImages ? io::imageLayout(item.inputs[0].shape, m_settings.preprocessing.channelAxis) : std::nullopt;
+        return layout ? Framing{layout->width, layout->height, layout->width, layout->height, 1, 1}
+                      : item.result.framing;
     }
 
     /// Returns the item's first result.
     NetResult record(const NetItem& item, std::span<const Tensor> outputs) {
-        std::vector<NetResult> results = resultsOf(item, outputs);
+        NetResult bare = item.result;
+        bare.framing = framingOf(item);
+        std::vector<NetResult> results = m_interpreter.read(
+            std::move(bare), outputs, item.inputs.empty() ? 1 : elementCount(item.inputs[0].shape, 0, 1));
+        const Picture none;
+        const Picture& picture = m_settings.saved.annotated ? item.picture : none;
         if (m_sharing)
-            m_sharing->send(item.fileIndex, results, outputs);
+            m_sharing->send(item.fileIndex, results, outputs, picture);
         else
-            m_results->add(results, outputs, item.lap);
+            m_results->add(results, outputs, picture, item.lap);
+        if (m_reader.live() && !m_settings.watched) {
+            const std::string line =
+                results[0].top.empty() ? summarise(results[0].findings) : m_interpreter.captionsOf(results[0]).front();
+            m_latestFindings = line.empty() ? "" : ": " + line;
+        }
         m_fraction = item.fraction;
         m_ranHere += item.result.error.empty() ? results.size() : 0;
         return results.front();
     }
 
     void finish() {
+        m_finished = true;
         if (m_sharing)
             m_sharing->finish();
         if (m_results)
-            m_results->commit();
+            m_job.nearest.set(m_results->commit());
         for (Bytes& count : m_cluster.gather(pack(m_ranHere)))
             m_summary.byRank.push_back(Unpacker(std::move(count)).next<std::size_t>());
     }
@@ -244,7 +252,13 @@ private:
         const Stopwatch showing;
         const NetBatch& batch = m_newest->batch;
         const Tensor& input = batch.lastRead().inputs[0];
-        NetFrame frame{m_newest->result, io::toPicture(input, m_settings.preprocessing), layer, {}, m_newest->outputs};
+        NetFrame frame{m_newest->result,
+                       io::toPicture(input, m_settings.preprocessing),
+                       layer,
+                       {},
+                       m_newest->outputs,
+                       batch.lastRead().picture,
+                       elementCount(input.shape, 0, 1)};
         if (!m_model.layers.empty()) {
             net::Probe probe = m_engine->probe([&](auto places) { batch.stackInto(places); }, layer, shownRow(batch));
             m_context.costs.set(std::move(probe.costs));
@@ -294,11 +308,13 @@ private:
         m_summary.itemsPerSecond = static_cast<double>(m_summary.items) / seconds;
         if (m_batches > 0)
             m_summary.measured = measuredOver(seconds / double(m_batches));
+        m_summary.applied = m_interpreter.applied();
         m_job.summary.set(m_summary);
         m_context.progress.set(
             {withCaveat(fmt::format("{} done, {:.1f} a second", m_summary.items, m_summary.itemsPerSecond),
-                        m_summary.measured.timingCaveat),
-             m_settings.repeat ? -1 : m_fraction});
+                        m_summary.measured.timingCaveat) +
+                 m_latestFindings,
+             m_settings.repeat || m_reader.live() ? -1 : m_fraction});
         m_sinceReport.restart();
     }
 
@@ -309,6 +325,7 @@ private:
     RunContext& m_context;
     Cluster& m_cluster;
 
+    Interpreter m_interpreter;
     std::unique_ptr<NetResults> m_results; ///< The leader's.
     std::unique_ptr<NetSharing> m_sharing; ///< Among several ranks.
     ItemReader m_reader;
@@ -327,6 +344,8 @@ private:
     NetSummary m_summary;
     std::size_t m_batches = 0;
     std::size_t m_ranHere = 0;
+    bool m_finished = false;
+    std::string m_latestFindings; ///< A camera's, in a line.
     double m_fraction = 0;
     double m_idleSeconds = 0;
     Stopwatch m_clock;

@@ -7,11 +7,19 @@
 #include "core/run/job.h"
 #include "core/run/mailbox.h"
 #include "core/session/net/model.h"
+#include "core/vision/findings.h"
 
 #include <atomic>
 #include <map>
 
 namespace lamina {
+
+/// What a run's folder gets, beside the files that list its results.
+struct SavedFiles {
+    bool tensors = true;    ///< `output_N.npy`.
+    bool annotated = false; ///< Each image or video, with its results drawn on it.
+    bool maps = false;      ///< Masks and depth, as images.
+};
 
 struct NetSettings {
     std::vector<std::filesystem::path> inputs; ///< Images, folders, videos or tensors.
@@ -19,8 +27,8 @@ struct NetSettings {
     Precision precision = Precision::Fp32;
     int batch = 1;
     Preprocessing preprocessing;
-    std::filesystem::path outputFolder;   ///< Gets `output_N.npy` and `results.csv`; empty for none.
-    std::vector<std::string> labels;      ///< For `results.csv`.
+    std::filesystem::path outputFolder;   ///< Empty for none.
+    std::vector<std::string> labels;      ///< Of the classes.
     bool watched = false;                 ///< Makes frames and per-layer times, from a sampled side run.
     bool repeat = false;                  ///< Goes round the inputs until stopped.
     std::optional<std::size_t> onlyFrame; ///< Runs just this frame or page: a result's `part`.
@@ -28,7 +36,17 @@ struct NetSettings {
     std::map<std::string, std::uint64_t> budgets; ///< The bytes that the tuner may use on a device.
     std::vector<std::string> boards;              ///< Modelled FPGA boards, as `--board` takes them.
     std::map<std::size_t, std::string> kernels;   ///< By layer, the kernel that it must use.
+    ResultSettings results;
+    SavedFiles saved;
+    bool outlines = false;                 ///< Gives boxes their masks, as a run with a folder does anyway.
+    bool compares = false;                 ///< Finds each embedding's nearest, likewise.
+    std::optional<std::size_t> mostFrames; ///< Of each video, camera or file of pages.
 };
+
+/// Empty if that class has no name.
+inline std::string labelOf(const std::vector<std::string>& labels, std::size_t index) {
+    return index < labels.size() ? labels[index] : "";
+}
 
 struct ClassScore {
     std::size_t index = 0;
@@ -42,9 +60,11 @@ struct NetResult {
     std::filesystem::path file;
     std::string name;
     std::size_t part = 0;        ///< Which frame of a video or row of a tensor, from 0.
-    std::vector<ClassScore> top; ///< The best five, if the first output is a list of scores.
+    std::vector<ClassScore> top; ///< The best five, if the task is classes.
     std::string error;           ///< Why it could not be read; the run goes on without it.
     Framing framing;             ///< Where the image lay in the model's input.
+    double framesPerSecond = 0;  ///< Of the video or camera that it is from.
+    vision::Findings findings;
 };
 
 /// What the window shows of one item.
@@ -54,6 +74,8 @@ struct NetFrame {
     std::size_t layer = 0;
     Tensor features; ///< The watched layer's output, without the batch axis; channels first.
     std::vector<Tensor> outputs;
+    Picture original;      ///< Of a frame or page. Empty for a still image, which is quickly read again.
+    std::int64_t rows = 1; ///< Of a tensor that is a batch itself. The result is the first's.
 };
 
 struct NetSummary {
@@ -65,9 +87,11 @@ struct NetSummary {
     /// Its latency leaves out time spent in queues. Its period includes reading the inputs, which the bottleneck then
     /// names. It has no stages until a batch has been through.
     Performance measured;
+    ResultSettings applied; ///< With the model's defaults, and without the limits that it has no use for.
 };
 
-/// Runs a model over its inputs. Every member but `run` is for the viewer's thread.
+/// Runs a model over its inputs. A camera has no end, so stopping finishes its run. Every member but `run` is for the
+/// viewer's thread.
 class NetJob final : public Job {
 public:
     /// Several ranks share the inputs of a run that does not repeat, and the leader has all the results.
@@ -83,6 +107,7 @@ public:
     Mailbox<NetFrame> frames; ///< The last item always gets one.
     Feed<NetResult> results;  ///< Each item once, in order, even when the run repeats.
     Latest<NetSummary> summary;
+    Latest<std::vector<std::vector<vision::Neighbour>>> nearest; ///< By item, at the end of a run that compares.
 
 private:
     std::shared_ptr<const NetModel> m_model;

@@ -6,7 +6,7 @@
 #include "core/io/net/onnx_reader.h"
 #include "core/io/net/preprocessing_text.h"
 #include "core/net/lowering/describe.h"
-#include "core/session/net/scores.h"
+#include "core/vision/format.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
@@ -81,7 +81,7 @@ std::string NetModel::describeInputs() const {
 }
 
 std::size_t NetModel::classCount() const {
-    return net::isFloat(source->outputs.front().type) ? scoresPerRow(outputs.front().shape) : 0;
+    return net::isFloat(source->outputs.front().type) ? vision::scoresPerRow(outputs.front().shape) : 0;
 }
 
 std::shared_ptr<const NetModel> openModel(const fs::path& file) {

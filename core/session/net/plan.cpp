@@ -41,6 +41,7 @@ NetPlan apply(const io::PlanFile& stored) {
     settings.kernels = parseKernelPins(stored.kernels, plan.model->layers.size());
     settings.precision = stored.precision;
     settings.batch = stored.batch;
+    settings.results = stored.results;
     if (!stored.preset.empty())
         settings.preprocessing = presetNamed(stored.preset);
     for (const io::PreprocessingField& field : stored.preprocessing)
@@ -84,7 +85,8 @@ io::PlanFile storedPlan(const NetModel& model, const NetSettings& settings) {
             .precision = settings.precision,
             .batch = settings.batch,
             .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),
-            .preprocessing = io::toFields(settings.preprocessing)};
+            .preprocessing = io::toFields(settings.preprocessing),
+            .results = settings.results};
 }
 
 void savePlan(const NetModel& model, const NetSettings& settings, const fs::path& file, const fs::path& original) {

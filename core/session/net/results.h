@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/session/net/output.h"
+#include "core/session/net/saving/output.h"
+#include "core/vision/embeddings.h"
 
 namespace lamina {
 
@@ -12,9 +13,11 @@ public:
                Feed<std::string>& warnings);
 
     /// One item's outputs and results, which get their numbers. `lap` counts the rounds of a repeating run.
-    void add(std::span<NetResult> results, std::span<const Tensor> outputs, std::size_t lap = 0);
-    /// Keeps the files. Throws InputError if no input could be read.
-    void commit();
+    void add(std::span<NetResult> results, std::span<const Tensor> outputs, const Picture& picture,
+             std::size_t lap = 0);
+    /// Keeps the files, and gives each item's nearest if the run compares. Throws InputError if no input could be
+    /// read.
+    std::vector<std::vector<vision::Neighbour>> commit();
 
     /// Any thread.
     [[nodiscard]] std::size_t items() const { return m_items; }
@@ -22,7 +25,9 @@ public:
 
 private:
     Feed<NetResult>& m_viewer;
+    Feed<std::string>& m_warnings;
     std::optional<NetOutput> m_output;
+    std::optional<vision::EmbeddingIndex> m_embeddings;
     std::atomic<std::size_t> m_items = 0;
     std::atomic<std::size_t> m_failures = 0;
     std::string m_firstError;

@@ -11,7 +11,8 @@ namespace {
 
 void deliver(Unpacker& item, NetResults& sink) {
     auto results = item.next<std::vector<NetResult>>();
-    sink.add(results, item.next<std::vector<Tensor>>());
+    const auto outputs = item.next<std::vector<Tensor>>();
+    sink.add(results, outputs, item.next<Picture>());
 }
 
 /// Holds the items that come before their turn.
@@ -64,6 +65,8 @@ NetSharing::NetSharing(Cluster& cluster, const NetModel& model, const NetSetting
     std::vector<std::string> names;
     for (const InputFile& input : listInputs(settings.inputs))
         names.push_back(input.name);
+    if (hasCamera(settings.inputs))
+        throw InputError("A camera cannot be shared among ranks. Run it without mpirun.");
     m_files = names.size();
     if (const Bytes mine = pack(names); cluster.broadcast(cluster.leads() ? mine : Bytes()) != mine)
         throw InputError(fmt::format("Rank {} sees other input files than rank 0. Put them where all machines see the "
@@ -81,8 +84,9 @@ std::size_t NetSharing::claim(std::size_t following) {
     return std::min(chunk * m_chunk, m_files);
 }
 
-void NetSharing::send(std::size_t file, std::span<const NetResult> results, std::span<const Tensor> outputs) {
-    m_client.deliver(file / m_chunk, results, outputs);
+void NetSharing::send(std::size_t file, std::span<const NetResult> results, std::span<const Tensor> outputs,
+                      const Picture& picture) {
+    m_client.deliver(file / m_chunk, results, outputs, picture);
 }
 
 void NetSharing::finish() {

@@ -18,7 +18,8 @@ public:
     /// the last file there is none left.
     std::size_t claim(std::size_t following);
     /// In the order of the claims.
-    void send(std::size_t file, std::span<const NetResult> results, std::span<const Tensor> outputs);
+    void send(std::size_t file, std::span<const NetResult> results, std::span<const Tensor> outputs,
+              const Picture& picture);
     /// After the last. The leader waits for all the others' results.
     void finish();
 

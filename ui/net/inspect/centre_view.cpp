@@ -2,13 +2,14 @@
 
 #include "ui/net/inspect/charts.h"
 #include "ui/net/inspect/mosaic_view.h"
+#include "ui/net/inspect/nearest_strip.h"
+#include "ui/net/inspect/result_controls.h"
 #include "ui/net/inspect/summary_row.h"
 #include "ui/net/workspace.h"
 #include "ui/widgets/widgets.h"
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QCheckBox>
 #include <QComboBox>
 #include <QShortcut>
 #include <QStackedWidget>
@@ -19,34 +20,41 @@ namespace lamina::ui {
 
 CentreView::CentreView(NetWorkspace& workspace)
     : QSplitter(Qt::Vertical), m_workspace(workspace), m_summary(new SummaryRow), m_title(new ElidedLabel),
-      m_modes(new QTabBar), m_scaleMode(new QComboBox), m_asClasses(new QCheckBox("As classes")),
-      m_pages(new QStackedWidget), m_mosaic(new MosaicView), m_enlarged(new PictureView(8)), m_readout(new ElidedLabel),
-      m_legend(new LegendView) {
+      m_modes(new QTabBar), m_scaleMode(new QComboBox), m_resultControls(new ResultControls(workspace)),
+      m_pages(new QStackedWidget), m_mosaic(new MosaicView), m_enlarged(new PictureView(8)),
+      m_nearest(new NearestStrip(workspace)), m_readout(new ElidedLabel), m_legend(new LegendView) {
     setHandleWidth(1);
     addWidget(m_summary);
     addWidget(createLayerArea());
     setCollapsible(1, false);
     setSizes({2700, 7300});
 
-    connect(&workspace.viewer(), &ItemViewer::inspectionChanged, this, &CentreView::refresh);
+    connect(&workspace.viewer(), &ItemViewer::inspectionChanged, this, &CentreView::followResults);
     connect(&workspace, &NetWorkspace::setupChanged, this, [this] {
         m_filtersLayer.reset();
         refresh();
     });
     connect(&workspace, &Workspace::selectionChanged, this, [this] {
-        if (m_workspace.currentLayer() != m_workspace.viewer().inspection().layer)
+        if (m_workspace.currentLayer() != m_workspace.viewer().inspection().layer) {
             m_chosenChannel.reset();
+            if (mode() == Output) // The results are no layer's.
+                m_modes->setCurrentIndex(Maps);
+        }
         refresh();
     });
     connect(&workspace.verifier(), &Verifier::changed, this, &CentreView::followVerifier);
     connect(m_modes, &QTabBar::currentChanged, this, [this] {
         m_hovered.clear();
+        m_workspace.viewer().setResultEnlarged(mode() == Output);
         refresh();
         if (!m_modes->hasFocus())
             m_pages->currentWidget()->setFocus();
     });
     connect(m_scaleMode, &QComboBox::currentIndexChanged, this, &CentreView::refresh);
-    connect(m_asClasses, &QCheckBox::toggled, &workspace.viewer(), &ItemViewer::setThreeAreClasses);
+    connect(m_enlarged, &PictureView::clicked, this, [this](std::optional<QPointF> place) {
+        if (mode() == Channel)
+            m_workspace.viewer().setQuery(place);
+    });
     connect(m_mosaic, &MosaicView::tileChosen, this, [this](int tile) {
         m_chosenChannel = tile;
         refresh();
@@ -72,7 +80,6 @@ QWidget* CentreView::createLayerArea() {
     m_scaleMode->setAccessibleName("Colour scale");
     m_scaleMode->setToolTip(
         "One colour scale without the outermost 0.5% at each end, one for all values, or one for each map");
-    m_asClasses->setToolTip("Read an output's three channels as class scores, not as red, green and blue");
     m_title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_readout->setObjectName("readout");
     m_readout->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -94,9 +101,9 @@ QWidget* CentreView::createLayerArea() {
     m_fit = makeAction(this, "fitMosaic", "Fit (F)", "fit");
     connect(m_fit, &QAction::triggered, m_mosaic, &MosaicView::fit);
 
-    QLayout* header = hbox({m_modes, {m_title, 1}, m_asClasses, m_scaleMode, toolButton(m_fit)}, {2, 2, 6, 2}, 8);
+    QLayout* header = hbox({m_modes, {m_title, 1}, m_resultControls, m_scaleMode, toolButton(m_fit)}, {2, 2, 6, 2}, 8);
     QLayout* footer = hbox({{m_readout, 1}, m_legend}, {10, 4, 12, 0});
-    QWidget* area = widgetOf(vbox({header, {m_pages, 1}, footer}, {}, 0));
+    QWidget* area = widgetOf(vbox({header, {hbox({{m_pages, 1}, m_nearest}, {}, 0), 1}, footer}, {}, 0));
     area->setBackgroundRole(QPalette::Base);
     area->setAutoFillBackground(true);
     return area;
@@ -119,7 +126,7 @@ QString CentreView::hint() const {
         return "Working…";
     if (!m_workspace.viewer().inspection().result.error.empty())
         return "This input did not go through the network.";
-    return "Press Run (F5) to see this layer's feature maps.";
+    return mode() == Output ? "Press Run (F5) to see the results." : "Press Run (F5) to see this layer's feature maps.";
 }
 
 int CentreView::channel() const {
@@ -195,12 +202,13 @@ void CentreView::loadDifference() {
 void CentreView::refresh() {
     const Inspection& inspection = m_workspace.viewer().inspection();
     const std::vector<std::string>& labels = m_workspace.setup().labels;
-    showTab(Output, inspection.picture || mode() == Output);
+    showTab(Output, inspection.outputs || m_workspace.setup().results.task || mode() == Output);
     const bool mosaic = mode() != Channel && mode() != Output;
     m_pages->setCurrentIndex(mosaic ? 0 : 1);
     m_scaleMode->setVisible(mosaic);
     m_fit->setEnabled(mosaic);
-    m_asClasses->setVisible(mode() == Output && inspection.picture && inspection.picture->channels == 3);
+    m_resultControls->setVisible(mode() == Output);
+    m_nearest->setVisible(mode() == Output && inspection.result.findings.task == Task::Embedding);
     m_legend->setScale({}, {});
     if (mode() == Maps) {
         showMosaic(inspection.features, hint());
@@ -213,21 +221,50 @@ void CentreView::refresh() {
     } else if (mode() == Difference) {
         loadDifference();
         showMosaic(m_difference, m_differenceLoader.pending() ? "Working…" : "No output needs this layer.");
+    } else if (mode() == Output) {
+        showOutput();
     } else {
-        PictureView::Content content =
-            mode() == Channel ? channelOverInput(inspection, channel()) : outputOverInput(inspection, labels);
+        PictureView::Content content = channelOverInput(inspection, channel());
         if (!inspection.features)
             content.hint = hint();
-        else if (mode() == Output)
-            content.hint = "No output of this model is an image or a mask.";
         else if (!content.overlay.isNull())
-            m_legend->setScale(inspection.features->scaleOf(channel()), QString("Channel %1").arg(channel()));
+            m_legend->setScale(inspection.features->scaleOf(channel()), nameOfTile(inspection, channel()));
         m_enlarged->setContent(std::move(content));
     }
-    m_summary->showItem(inspection, labels, channel());
+    m_summary->showItem(inspection, labels, channel(), mode() == Output);
     m_summary->showHistogram(mode() == Filters ? m_filters : inspection.features);
     showTitle();
     showReadout(m_hovered);
+}
+
+void CentreView::showOutput() {
+    const ItemViewer& viewer = m_workspace.viewer();
+    const Inspection& inspection = viewer.inspection();
+    const vision::Findings& found = inspection.result.findings;
+    const ResultPicture& picture = inspection.picture;
+    m_enlarged->setContent({picture.image,
+                            {},
+                            picture.readout,
+                            !inspection.outputs || viewer.waiting() ? hint()
+                            : !picture.problem.isEmpty()            ? picture.problem
+                            : found.task == Task::Raw
+                                ? "These outputs are no classes, boxes, masks, depth or embedding, "
+                                  "as far as Lamina can tell. Export Results saves them as they are."
+                                : "There is no picture to draw the results on."});
+    m_nearest->setNearest(m_workspace.inputs().nearestTo(viewer.row(), found.embedding));
+}
+
+/// A model's first result comes to the front, unless the summary says it all or the user has chosen a view.
+void CentreView::followResults() {
+    const Inspection& inspection = m_workspace.viewer().inspection();
+    const Task task = inspection.result.findings.task;
+    if (inspection.outputs && std::exchange(m_greeted, m_workspace.model()).lock() != m_workspace.model()) {
+        showTab(Output, true);
+        const bool pictured = task != Task::Classes && task != Task::Raw && !inspection.input.isNull();
+        if (pictured && mode() == Maps && m_workspace.currentLayer() == 0)
+            m_modes->setCurrentIndex(Output);
+    }
+    refresh();
 }
 
 void CentreView::showMosaic(const std::shared_ptr<const TileSheet>& sheet, const QString& hint) {
@@ -263,6 +300,7 @@ void CentreView::showTitle() {
     QStringList parts{QString::number(index + 1) + "  " + QString::fromStdString(layer.op),
                       sheet ? QString::fromStdString(toString(sheet->tensor.shape))
                             : describeShape(*m_workspace.model(), layer, false),
+                      sheet && mode() != Filters ? inspection.featureNote : QString(),
                       QString::fromStdString(layer.name)};
     parts.removeAll(QString());
     m_title->setText(parts.join("  ·  "));
@@ -273,6 +311,9 @@ void CentreView::showReadout(const QString& text) {
     QString help;
     if (m_pages->currentWidget() == m_mosaic && m_mosaic->sheet())
         help = "Scroll to zoom; point at a cell for its value";
+    else if (const auto& attention = m_workspace.viewer().inspection().attention; mode() == Channel && attention)
+        help = attention->grids.queries ? "Click a patch for its attention, or beside the picture to go back"
+                                        : "Left and Right go through the heads";
     else if (mode() == Channel && !m_enlarged->content().overlay.isNull())
         help = "Left and Right go through the channels";
     m_readout->setProperty("muted", text.isEmpty());

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "core/session/net/model.h"
 #include "ui/net/inspect/tile_sheet.h"
 #include "ui/widgets/background.h"
 
 #include <QSplitter>
 
-class QCheckBox;
 class QComboBox;
 class QLabel;
 class QStackedWidget;
@@ -15,11 +15,13 @@ namespace lamina::ui {
 
 class LegendView;
 class MosaicView;
+class NearestStrip;
 class NetWorkspace;
 class PictureView;
+class ResultControls;
 class SummaryRow;
 
-/// The summary of the item in view, over the chosen layer's maps, one channel of them, its filters, the output, or
+/// The summary of the item in view, over the chosen layer's maps, one channel of them, its filters, the results, or
 /// how its maps differ from the reference.
 class CentreView final : public QSplitter {
 public:
@@ -38,6 +40,8 @@ private:
     void followVerifier();
     void showReadout(const QString& text);
     void refresh();
+    void showOutput();
+    void followResults();
     void showTitle();
     void showMosaic(const std::shared_ptr<const TileSheet>& sheet, const QString& hint);
 
@@ -46,15 +50,17 @@ private:
     QLabel* m_title;
     QTabBar* m_modes;
     QComboBox* m_scaleMode;
-    QCheckBox* m_asClasses;
+    ResultControls* m_resultControls;
     QAction* m_fit = nullptr;
     QStackedWidget* m_pages;
     MosaicView* m_mosaic;
     PictureView* m_enlarged;
+    NearestStrip* m_nearest;
     QLabel* m_readout;
     LegendView* m_legend;
     QString m_hovered;
-    std::optional<int> m_chosenChannel; ///< Otherwise the strongest shows.
+    std::weak_ptr<const NetModel> m_greeted; ///< The model whose first result has been seen.
+    std::optional<int> m_chosenChannel;      ///< Otherwise the strongest shows.
     std::optional<std::size_t> m_filtersLayer;
     std::shared_ptr<const TileSheet> m_filters;
     Background m_filtersLoader;

@@ -120,9 +120,12 @@ FilmStrip::FilmStrip(NetWorkspace& workspace)
     m_list->setContextMenuPolicy(Qt::ActionsContextMenu);
 
     QBoxLayout* header = hbox({{m_count, 1}}, {9, 0, 4, 0}, 0);
-    for (QAction* action :
-         {m_nextFailure, m_follow, addFilesAction(workspace, this), addFolderAction(workspace, this), remove})
-        header->addWidget(toolButton(action));
+    for (QAction* action : {m_nextFailure, m_follow, addFilesAction(workspace, this), addFolderAction(workspace, this),
+                            addCameraAction(workspace, this), remove}) {
+        QToolButton* button = toolButton(action);
+        button->setPopupMode(QToolButton::InstantPopup);
+        header->addWidget(button);
+    }
     setLayout(vbox({header, {m_list, 1}, m_frames}, {0, 2, 0, 0}, 2));
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
@@ -167,7 +170,8 @@ void FilmStrip::showCounts() {
 
     const int row = m_workspace.viewer().row();
     const bool video = row >= 0 && row < inputs.rowCount() && inputs.partCount(row) > 1 &&
-                       m_workspace.setup().inputs->files[static_cast<std::size_t>(row)].kind != InputKind::Tensor;
+                       m_workspace.setup().inputs->files[static_cast<std::size_t>(row)].kind != InputKind::Tensor &&
+                       !m_workspace.usesCamera();
     m_frames->setVisible(video);
     if (video && !m_frames->isSliderDown()) {
         m_frames->setMaximum(static_cast<int>(inputs.partCount(row)) - 1);

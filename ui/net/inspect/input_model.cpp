@@ -19,6 +19,14 @@ Thumbnail makeThumbnail(int row, const std::filesystem::path& file) try {
     return {row, {}, error.what()};
 }
 
+QString inFewWords(const vision::Findings& found) {
+    if (found.hasBoxes)
+        return countOf(found.boxes.size(), "object");
+    return found.shares.empty()
+               ? QString()
+               : QString::fromStdString(vision::nameOfClass(found.shares[0].label, found.shares[0].index));
+}
+
 } // namespace
 
 void InputModel::setInputs(std::shared_ptr<const InputList> inputs) {
@@ -26,6 +34,7 @@ void InputModel::setInputs(std::shared_ptr<const InputList> inputs) {
     m_loader.cancel();
     m_inputs = std::move(inputs);
     m_outcomes.assign(m_inputs->files.size(), {});
+    m_embeddings = {};
     m_thumbnails.clear();
     m_wanted.clear();
     m_rows.clear();
@@ -45,6 +54,9 @@ void InputModel::addResults(const std::vector<NetResult>& results) {
         for (auto entry = first; entry != last; ++entry) {
             Outcome& outcome = m_outcomes[static_cast<std::size_t>(entry->second)];
             outcome.best = result.top.empty() ? std::nullopt : std::optional(result.top.front());
+            outcome.found = inFewWords(result.findings);
+            if (!result.findings.embedding.empty() && result.part == 0 && !std::exchange(outcome.embedded, true))
+                m_embeddings.add(entry->second, result.findings.embedding);
             if (result.error.empty())
                 outcome.errors.erase(result.part);
             else
@@ -58,7 +70,8 @@ void InputModel::addResults(const std::vector<NetResult>& results) {
 
 void InputModel::clearResults() {
     for (Outcome& outcome : m_outcomes)
-        outcome.best.reset();
+        outcome = {.errors = std::move(outcome.errors), .parts = outcome.parts};
+    m_embeddings = {};
     announceAll();
 }
 
@@ -94,11 +107,13 @@ int InputModel::rowCount(const QModelIndex& parent) const {
 QString InputModel::resultText(int row) const {
     const Outcome& outcome = m_outcomes[static_cast<std::size_t>(row)];
     const InputKind kind = m_inputs->files[static_cast<std::size_t>(row)].kind;
+    if (kind == InputKind::Camera)
+        return {};
     if (outcome.parts > 1 && !outcome.errors.empty())
         return QString("%1 of %2 bad").arg(outcome.errors.size()).arg(outcome.parts);
     if (outcome.parts > 1)
         return countOf(outcome.parts, kind == InputKind::Tensor ? "row" : "frame");
-    return outcome.best ? className(m_labels, outcome.best->index) : QString();
+    return outcome.best ? className(m_labels, outcome.best->index) : outcome.found;
 }
 
 QVariant InputModel::data(const QModelIndex& index, int role) const {

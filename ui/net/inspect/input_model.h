@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/session/net/job.h"
+#include "core/vision/embeddings.h"
 #include "ui/net/setup.h"
 #include "ui/widgets/background.h"
 #include "ui/widgets/timer.h"
@@ -30,6 +31,11 @@ public:
     [[nodiscard]] std::size_t partCount(int row) const { return m_outcomes[static_cast<std::size_t>(row)].parts; }
     [[nodiscard]] std::size_t failureCount() const;
 
+    /// The other rows whose embeddings are nearest to this one, the nearest first. A video counts by its first frame.
+    [[nodiscard]] std::vector<vision::Neighbour> nearestTo(int row, std::span<const float> embedding) const {
+        return m_embeddings.nearest(row, embedding);
+    }
+
     /// The next row and frame that could not be read, wrapping round; the same if there is no other.
     [[nodiscard]] std::pair<int, std::size_t> nextFailure(int row, std::size_t part) const;
 
@@ -39,6 +45,8 @@ public:
 private:
     struct Outcome {
         std::optional<ClassScore> best;
+        QString found;                         ///< In a few words, for a task other than classes.
+        bool embedded = false;                 ///< It is in the index.
         std::map<std::size_t, QString> errors; ///< By frame.
         std::size_t parts = 0;
     };
@@ -50,6 +58,7 @@ private:
     std::shared_ptr<const InputList> m_inputs = std::make_shared<InputList>();
     std::vector<std::string> m_labels;
     std::vector<Outcome> m_outcomes;
+    vision::EmbeddingIndex m_embeddings;
     std::unordered_multimap<std::string, int> m_rows;
     QCache<int, QImage> m_thumbnails{600};
     mutable QList<int> m_wanted; ///< The latest last.

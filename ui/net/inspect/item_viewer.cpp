@@ -41,9 +41,23 @@ void ItemViewer::setFollowing(bool following) {
     emit itemChanged();
 }
 
-void ItemViewer::setThreeAreClasses(bool classes) {
-    m_threeAreClasses = classes;
-    refresh();
+void ItemViewer::setResultEnlarged(bool enlarged) {
+    if (!std::exchange(m_resultEnlarged, enlarged) && enlarged &&
+        (m_inspection.picture.image.isNull() || m_analysis.pending()))
+        reread();
+}
+
+void ItemViewer::setQuery(std::optional<QPointF> place) {
+    if (!m_inspection.attention)
+        return;
+    attendFrom(m_inspection, m_query = place);
+    emit inspectionChanged();
+}
+
+void ItemViewer::reread() {
+    m_rereadWanted = m_analysis.pending();
+    if (!m_rereadWanted && m_inspection.outputs)
+        analyse([inspection = m_inspection] { return inspection; });
 }
 
 void ItemViewer::forgetRuns() {
@@ -59,6 +73,7 @@ void ItemViewer::reset() {
     m_part = 0;
     m_layer = m_workspace.currentLayer();
     m_inspection = {};
+    m_query.reset();
     refresh();
     emit itemChanged();
 }
@@ -117,6 +132,7 @@ void ItemViewer::startSideRun() {
     NetSettings settings = itemSettings();
     if (placedBoard(settings)) // It runs nothing, but its maps would be the same anywhere.
         settings.placement.clear();
+    settings.results = {}; // The outputs are read again here, where a task that does not fit can be changed.
     m_sideJob = std::make_shared<NetJob>(m_workspace.model(), settings);
     m_sideJob->watch(m_layer);
     m_sideRun.start(m_sideJob, Run::Start::OneStep);
@@ -168,8 +184,6 @@ void ItemViewer::pollSideRun() {
     NetFrame frame;
     if (m_sideJob->frames.take(frame)) {
         m_awaitingSideRun = frame.layer != m_layer;
-        if (!m_workspace.run())
-            m_workspace.inputs().addResults({frame.result});
         return analyse(std::move(frame));
     }
     const std::string error = run.error();
@@ -204,15 +218,35 @@ void ItemViewer::preview(const std::string& error) {
 }
 
 void ItemViewer::analyse(NetFrame frame) {
-    m_analysis.start([frame = std::make_shared<NetFrame>(std::move(frame)), model = m_workspace.model(),
-                      bgr = m_workspace.setup().preprocessing.bgr,
-                      classes = m_threeAreClasses] { return inspect(std::move(*frame), *model, bgr, classes); },
-                     [this](Inspection inspection) { publish(std::move(inspection)); },
-                     [this](const QString& reason) { emit m_workspace.message(Severity::Error, reason); });
+    analyse([frame = std::make_shared<NetFrame>(std::move(frame)), model = m_workspace.model()] {
+        return inspect(std::move(*frame), *model);
+    });
+}
+
+void ItemViewer::analyse(std::function<Inspection()> source) {
+    const NetSetup& setup = m_workspace.setup();
+    m_analysis.start(
+        [source = std::move(source), model = m_workspace.model(), enlarged = m_resultEnlarged,
+         settings =
+             NetSettings{.preprocessing = setup.preprocessing, .labels = setup.labels, .results = setup.results}] {
+            Inspection inspection = source();
+            readResults(inspection, *model, settings, enlarged);
+            return inspection;
+        },
+        [this](Inspection inspection) {
+            if (!m_workspace.run() && !m_rereadWanted && !m_awaitingSideRun)
+                m_workspace.inputs().addResults({inspection.result});
+            if (inspection.attention && m_query)
+                attendFrom(inspection, m_query);
+            publish(std::move(inspection));
+        },
+        [this](const QString& reason) { emit m_workspace.message(Severity::Error, reason); });
 }
 
 void ItemViewer::publish(Inspection inspection) {
     m_inspection = std::move(inspection);
+    if (m_rereadWanted)
+        reread();
     emit inspectionChanged();
 }
 

@@ -34,11 +34,16 @@ public:
     /// Shows an item of the user's choice, and stops following the run.
     void choose(int row, std::size_t part = 0);
     void setFollowing(bool following);
-    void setThreeAreClasses(bool classes);
+    /// Whether the result's picture fills the view. Until then, classes and embeddings are spared the making of one.
+    void setResultEnlarged(bool enlarged);
+    /// For a layer of attention: see ui::attendFrom.
+    void setQuery(std::optional<QPointF> place);
 
     void follow(std::shared_ptr<NetJob> job);
     /// After a change of settings, gets the item in view anew.
     void refresh();
+    /// After a change of the task, its limits or the labels, which needs no run.
+    void reread();
     /// After a change of model or inputs.
     void reset();
     /// Goes back to previews, until the next run.
@@ -58,6 +63,7 @@ private:
     void startSideRun();
     void preview(const std::string& error = {});
     void analyse(NetFrame frame);
+    void analyse(std::function<Inspection()> source);
     void publish(Inspection inspection);
 
     NetWorkspace& m_workspace;
@@ -68,7 +74,9 @@ private:
     std::size_t m_lastItemOfRun = 0; ///< A paused run that moves on from it has been stepped, and is followed again.
     bool m_following = true;
     bool m_hasRun = false;
-    bool m_threeAreClasses = false;
+    bool m_resultEnlarged = false;
+    bool m_rereadWanted = false; ///< As soon as the pending analysis is done.
+    std::optional<QPointF> m_query;
     bool m_awaitingSideRun = false;
     std::shared_ptr<NetJob> m_job;
     std::shared_ptr<NetJob> m_sideJob;

@@ -39,21 +39,26 @@ void PictureView::paintEvent(QPaintEvent*) {
         // Enlarged, the pixels stay square, as the network has them.
         const QSize pixels = area.size() * devicePixelRatioF();
         painter.setRenderHint(QPainter::SmoothPixmapTransform, pixels.width() < 3 * image.width());
-        painter.drawImage(area, pixels.width() < image.width() / 2
+        painter.drawImage(area, pixels.width() < image.width()
                                     ? image.scaled(pixels, Qt::IgnoreAspectRatio, Qt::SmoothTransformation)
                                     : image);
-        painter.setOpacity(m_content.opacity);
     }
 }
 
+std::optional<QPointF> PictureView::placeOf(QPointF position) const {
+    const QRectF area = pictureRect();
+    const QPointF place((position.x() - area.left()) / area.width(), (position.y() - area.top()) / area.height());
+    const bool inside = !area.isEmpty() && std::min(place.x(), place.y()) >= 0 && std::max(place.x(), place.y()) < 1;
+    return inside ? std::optional(place) : std::nullopt;
+}
+
 void PictureView::reportHover() {
-    QString text;
-    if (const QRectF area = pictureRect(); m_cursor && m_content.readout && !area.isEmpty()) {
-        const QPointF place((m_cursor->x() - area.left()) / area.width(), (m_cursor->y() - area.top()) / area.height());
-        if (std::min(place.x(), place.y()) >= 0 && std::max(place.x(), place.y()) < 1)
-            text = m_content.readout(place);
-    }
-    emit hovered(text);
+    const std::optional<QPointF> place = m_cursor ? placeOf(*m_cursor) : std::nullopt;
+    emit hovered(place && m_content.readout ? m_content.readout(*place) : QString());
+}
+
+void PictureView::mousePressEvent(QMouseEvent* event) {
+    emit clicked(placeOf(event->position()));
 }
 
 void PictureView::mouseMoveEvent(QMouseEvent* event) {

@@ -15,7 +15,6 @@ public:
     struct Content {
         QImage base;
         QImage overlay;
-        double opacity = 1;                      ///< Of the overlay, if there is a base.
         std::function<QString(QPointF)> readout; ///< Of a place, as fractions of the width and height.
         QString hint;                            ///< Shows if there is neither picture.
     };
@@ -28,15 +27,19 @@ public:
 signals:
     void hovered(const QString& text);
     void activated();
+    /// The place is as for a readout, and absent beside the picture.
+    void clicked(std::optional<QPointF> place);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
     void leaveEvent(QEvent* event) override;
 
 private:
     [[nodiscard]] QRectF pictureRect() const;
+    [[nodiscard]] std::optional<QPointF> placeOf(QPointF position) const;
     void reportHover();
 
     Content m_content;

@@ -1,5 +1,6 @@
 #include "ui/net/inspect/summary_row.h"
 
+#include "core/vision/drawing.h"
 #include "ui/net/inspect/charts.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/theme.h"
@@ -10,38 +11,45 @@
 namespace lamina::ui {
 namespace {
 
-QPoint cellAt(QPointF place, QSize size) {
-    return {static_cast<int>(place.x() * size.width()), static_cast<int>(place.y() * size.height())};
-}
-
-std::function<QString(QPointF)> pixelReadout(const QImage& image) {
-    return [image](QPointF place) {
-        const QPoint at = cellAt(place, image.size());
-        const QColor color = image.pixelColor(at);
-        return QString("y %1, x %2:  R %3  G %4  B %5")
-            .arg(at.y())
-            .arg(at.x())
-            .arg(color.red())
-            .arg(color.green())
-            .arg(color.blue());
-    };
-}
-
 std::vector<BarList::Bar> barsOf(const Inspection& inspection, const std::vector<std::string>& labels) {
+    const vision::Findings& found = inspection.result.findings;
     std::vector<BarList::Bar> bars;
     for (const ClassScore& score : inspection.result.top)
         bars.push_back({className(labels, score.index),
                         score.probability,
                         {},
                         QString("Class %1, score %2").arg(score.index).arg(formatNumber(score.score, 6))});
-    if (bars.empty() && inspection.picture)
-        for (const auto& [index, fraction] : inspection.picture->shares)
-            bars.push_back({className(labels, static_cast<std::size_t>(index)), fraction, classColor(index),
-                            "Its share of the pixels"});
-    if (bars.empty())
-        for (const QString& line : inspection.outputs)
+    for (const vision::Box& box : found.boxes)
+        bars.push_back({QString::fromStdString(vision::nameOfClass(box.label, box.index)), box.score,
+                        QColor(vision::classColor(box.index)),
+                        QString::asprintf("At x %.0f, y %.0f; %.0f × %.0f", box.rect.x, box.rect.y, box.rect.width,
+                                          box.rect.height)});
+    for (const vision::ClassShare& share : found.shares)
+        bars.push_back({QString::fromStdString(vision::nameOfClass(share.label, share.index)), share.fraction,
+                        QColor(classColor(share)), "Its share of the pixels"});
+    if (found.task == Task::Depth)
+        bars = {{formatNumber(found.depth.low, 4) + " to " + formatNumber(found.depth.high, 4)},
+                {found.depth.scale == vision::DepthScale::Metres
+                     ? "In metres"
+                     : capitalised(QString::fromUtf8(describe(found.depth.scale)))}};
+    if (found.task == Task::Embedding)
+        bars.push_back({countOf(found.embedding.size(), "value")});
+    if (found.task == Task::Raw || found.task == Task::Embedding)
+        for (const QString& line : inspection.outputLines)
             bars.push_back({line});
     return bars;
+}
+
+QString captionOf(const vision::Findings& found) {
+    if (found.hasBoxes)
+        return countOf(found.boxes.size(), "object");
+    switch (found.task) {
+    case Task::Classes: return "Top classes";
+    case Task::Masks: return "Classes by area";
+    case Task::Depth: return "Depth";
+    case Task::Embedding: return "Embedding";
+    default: return "Result";
+    }
 }
 
 } // namespace
@@ -50,25 +58,18 @@ PictureView::Content channelOverInput(const Inspection& inspection, int channel)
     const std::shared_ptr<const TileSheet> sheet = inspection.features;
     if (!sheet || sheet->tiles == 0 || sheet->tile == QSize(1, 1))
         return {.hint = sheet ? "This layer has no spatial maps" : "One channel, over the input"};
-    const bool aligned = sheet->tensor.shape.size() == 3 && !inspection.input.isNull();
+    // A head's queries, tokens by channels, have three axes too.
+    const auto aspectOf = [](QSize size) { return std::log(static_cast<double>(size.width()) / size.height()); };
+    const bool aligned = sheet->tensor.shape.size() == 3 && !inspection.input.isNull() &&
+                         std::abs(aspectOf(sheet->tile) - aspectOf(inspection.input.size())) < 0.4;
     return {aligned ? inspection.input.convertToFormat(QImage::Format_Grayscale8) : QImage(),
-            sheet->image(channel, aligned), 1,
+            sheet->image(channel, aligned),
             [sheet, channel](QPointF place) { return sheet->describe(channel, cellAt(place, sheet->tile)); }};
 }
 
-PictureView::Content outputOverInput(const Inspection& inspection, const std::vector<std::string>& labels) {
-    if (!inspection.picture)
-        return {};
-    const QImage& image = inspection.picture->image;
-    if (inspection.picture->kind == OutputPicture::Kind::Image)
-        return {image, {}, 1, pixelReadout(image)};
-    return {inspection.input, image, 0.6,
-            [size = image.size(), classes = inspection.picture->classes, labels](QPointF place) {
-                const QPoint at = cellAt(place, size);
-                const int index = classes[static_cast<std::size_t>(at.y()) * size.width() + at.x()];
-                return QString("y %1, x %2:  ").arg(at.y()).arg(at.x()) +
-                       className(labels, static_cast<std::size_t>(index));
-            }};
+QString nameOfTile(const Inspection& inspection, int channel) {
+    return inspection.features ? QString("%1 %2").arg(capitalised(inspection.features->tileName)).arg(channel)
+                               : "Channel";
 }
 
 SummaryRow::SummaryRow()
@@ -101,7 +102,8 @@ void SummaryRow::addColumn(QLabel* caption, QWidget* content, int stretch) {
     static_cast<QBoxLayout*>(layout())->addWidget(widgetOf(vbox({caption, {content, 1}}, {}, 4)), stretch);
 }
 
-void SummaryRow::showItem(const Inspection& inspection, const std::vector<std::string>& labels, int channel) {
+void SummaryRow::showItem(const Inspection& inspection, const std::vector<std::string>& labels, int channel,
+                          bool outputEnlarged) {
     const QString name = QString::fromStdString(inspection.result.name);
     const QString error = QString::fromStdString(inspection.result.error);
     m_inputCaption->setText(name.isEmpty() ? "Input" : name);
@@ -112,18 +114,20 @@ void SummaryRow::showItem(const Inspection& inspection, const std::vector<std::s
                                                     QString::number(inspection.input.height()))));
     m_input->setContent({inspection.input,
                          {},
-                         1,
                          pixelReadout(inspection.input),
                          name.isEmpty()    ? "The input, as the network sees it"
                          : error.isEmpty() ? "A tensor, not an image"
                                            : "No picture"});
-    const bool mask = inspection.picture && inspection.picture->kind == OutputPicture::Kind::Mask;
-    m_resultCaption->setText(!inspection.result.top.empty() ? "Top classes" : mask ? "Classes by area" : "Result");
-    m_result->setBars(barsOf(inspection, labels), error.isEmpty() ? "What the network makes of the input" : error);
-    m_output->setContent(outputOverInput(inspection, labels));
-    m_channelCaption->setText(inspection.features ? QString("Channel %1").arg(channel) : "Channel");
+    const vision::Findings& found = inspection.result.findings;
+    m_resultCaption->setText(captionOf(found));
+    m_result->setBars(barsOf(inspection, labels), !error.isEmpty() ? error
+                                                  : found.hasBoxes ? "Nothing scores enough"
+                                                                   : "What the network makes of the input");
+    m_channelCaption->setText(nameOfTile(inspection, channel));
     m_channel->setContent(channelOverInput(inspection, channel));
-    m_hasPicture = inspection.picture.has_value();
+    m_hasPicture = !outputEnlarged && !inspection.picture.image.isNull() && found.task != Task::Classes &&
+                   found.task != Task::Embedding;
+    m_output->setContent({inspection.picture.image, {}, inspection.picture.readout});
     fitColumns();
 }
 

@@ -17,7 +17,8 @@ class SummaryRow final : public QWidget {
 public:
     SummaryRow();
 
-    void showItem(const Inspection& inspection, const std::vector<std::string>& labels, int channel);
+    void showItem(const Inspection& inspection, const std::vector<std::string>& labels, int channel,
+                  bool outputEnlarged);
     void showHistogram(std::shared_ptr<const TileSheet> sheet);
 
 signals:
@@ -45,6 +46,7 @@ private:
 };
 
 PictureView::Content channelOverInput(const Inspection& inspection, int channel);
-PictureView::Content outputOverInput(const Inspection& inspection, const std::vector<std::string>& labels);
+/// `Channel 3`, or `Head 3`.
+QString nameOfTile(const Inspection& inspection, int channel);
 
 } // namespace lamina::ui

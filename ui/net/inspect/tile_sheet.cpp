@@ -29,7 +29,7 @@ QString TileSheet::describe(int tileIndex, QPoint cell) const {
     const std::int64_t area = std::int64_t{plane.width()} * plane.height();
     QStringList place;
     if (tilesAreChannels())
-        place << (filters ? "filter " : "channel ") + QString::number(tileIndex);
+        place << QString("%1 %2").arg(filters ? "filter" : tileName).arg(tileIndex);
     if (planes > 1 && !color)
         place << (filters ? "input " : "slice ") + QString::number(index / area % planes);
     if (area > 1 || place.isEmpty())

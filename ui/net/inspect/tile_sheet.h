@@ -23,7 +23,8 @@ struct TileSheet {
     int planeColumns = 1;
     bool color = false; ///< Filters over three inputs show as one colour picture.
     bool bgr = false;
-    QSize tile{1, 1}; ///< In cells.
+    const char* tileName = "channel"; ///< Unless they are filters.
+    QSize tile{1, 1};                 ///< In cells.
 
     /// Whether a tile is one index of the first axis, and so has an entry in `stats.channels`.
     [[nodiscard]] bool tilesAreChannels() const { return tensor.shape.size() != 2; }

@@ -39,6 +39,9 @@ public:
     virtual ~Decoder() = default;
 
     [[nodiscard]] virtual std::size_t statedFrames() const = 0;
+    [[nodiscard]] virtual double framesPerSecond() const { return 0; }
+    /// How many frames `advance` has passed over, to keep up with a camera.
+    [[nodiscard]] virtual std::size_t dropped() const { return 0; }
     virtual bool advance() { return m_reached++ < statedFrames(); }
     virtual Image decode() = 0;
 
@@ -63,5 +66,6 @@ std::unique_ptr<Decoder> openGif(std::string content);
 std::unique_ptr<Decoder> openNetpbm(std::string content);
 /// `frames` is how many it should have, where the caller knows.
 std::unique_ptr<Decoder> openVideo(const std::filesystem::path& file, std::size_t frames = 0);
+std::unique_ptr<Decoder> openCamera(const std::filesystem::path& device);
 
 } // namespace lamina::io

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <libavdevice/version.h>
 
 #include <utility>
 
@@ -39,6 +40,17 @@ Ffmpeg load() {
 const Ffmpeg& ffmpeg() {
     static const Ffmpeg functions = load();
     return functions;
+}
+
+const AVInputFormat* cameraFormat() {
+    static const AVInputFormat* const format = [] {
+        void* const devices = found(dlopen("libavdevice.so." AV_STRINGIFY(LIBAVDEVICE_VERSION_MAJOR), RTLD_LAZY));
+        reinterpret_cast<void (*)()>(found(dlsym(devices, "avdevice_register_all")))();
+        return ffmpeg().av_find_input_format("v4l2");
+    }();
+    if (!format)
+        throw RunError("This computer's FFmpeg was built without cameras.");
+    return format;
 }
 
 FfmpegOwned<AVCodecContext> quietCodec(const AVCodec* codec) {

@@ -26,7 +26,7 @@ namespace lamina::io {
     F(avformat_free_context) F(avformat_index_get_entries_count) F(avformat_index_get_entry) \
     F(avformat_new_stream) F(avformat_open_input) F(avformat_write_header) F(avio_closep) F(avio_open) \
     F(avio_seek) F(avio_size) F(sws_freeContext) F(sws_getCoefficients) F(sws_getContext) F(sws_scale) \
-    F(sws_setColorspaceDetails)
+    F(sws_setColorspaceDetails) F(av_find_input_format) F(avformat_alloc_context)
 // clang-format on
 
 struct Ffmpeg {
@@ -37,6 +37,9 @@ struct Ffmpeg {
 
 /// FFmpeg brings a hundred other libraries, so it is loaded only when it is first needed. Throws RunError.
 const Ffmpeg& ffmpeg();
+
+/// FFmpeg's reader for Video4Linux, which is in a library of its own. Throws RunError.
+const AVInputFormat* cameraFormat();
 
 struct FfmpegRelease {
     void operator()(AVCodecContext* codec) const { ffmpeg().avcodec_free_context(&codec); }

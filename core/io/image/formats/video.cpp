@@ -89,6 +89,12 @@ public:
         return m_knownFrames > 0 ? m_knownFrames : m_packets->statedFrames();
     }
 
+    [[nodiscard]] double framesPerSecond() const override {
+        const AVStream& stream = m_packets->stream();
+        const AVRational rate = stream.avg_frame_rate.num > 0 ? stream.avg_frame_rate : stream.r_frame_rate;
+        return rate.num > 0 && rate.den > 0 ? av_q2d(rate) : 0;
+    }
+
     bool advance() override {
         const FfmpegLog quiet;
         if (!m_ready.empty())
