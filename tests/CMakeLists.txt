@@ -65,6 +65,11 @@ add_library(crowded_gpus MODULE modules/crowded_gpus.cpp)
 set_target_properties(crowded_gpus PROPERTIES PREFIX "")
 target_link_libraries(crowded_gpus PRIVATE lamina_reference lamina_module_entry)
 
+add_library(mock_camera MODULE modules/mock_camera.cpp)
+set_target_properties(mock_camera PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+target_link_libraries(mock_camera PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(test_ui mock_camera)
+
 add_subdirectory(peers)
 
 add_executable(bench_prediction bench/prediction.cpp)

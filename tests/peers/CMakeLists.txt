@@ -6,6 +6,8 @@ add_test(NAME peer_inputs COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_inp
 add_test(NAME peer_images COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_images.py)
 add_test(NAME peer_videos COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_videos.py)
 add_test(NAME peer_labels COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_labels.py)
+add_test(NAME peer_results COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_results.py)
+add_test(NAME peer_result_files COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_result_files.py)
 add_test(NAME peer_gallery COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_gallery.py)
 add_test(NAME peer_quantise COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_quantise.py)
 add_test(NAME peer_fpga COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_fpga.py)
