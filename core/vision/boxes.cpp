@@ -256,6 +256,24 @@ std::vector<Keypoint> keypointsOf(const OutputFormat& format, Outputs outputs, s
     return points;
 }
 
+/// With the pixels that the model's boxes are in as the input.
+Framing framingOfBoxes(const OutputFormat& format, const Framing& at) {
+    const auto* detr = format.as<DetrFormat>();
+    const auto* lists = format.as<ListFormat>();
+    const int width = at.imageWidth;
+    const int height = at.imageHeight;
+    if (width == 0)
+        return at;
+    if ((detr && detr->ignoresPadding && at.offsetX >= 0 && at.offsetY >= 0) ||
+        (lists && lists->pixels == ListFormat::Pixels::OfImage))
+        return {width, height, width, height, 1, 1};
+    if (!lists || lists->pixels == ListFormat::Pixels::OfInput)
+        return at;
+    const double x = static_cast<double>(width) / at.inputWidth;
+    const double y = static_cast<double>(height) / at.inputHeight;
+    return {width, height, width, height, at.scaleX * x, at.scaleY * y, at.offsetX * x, at.offsetY * y};
+}
+
 } // namespace
 
 ResultSettings withDefaults(ResultSettings settings, const OutputFormat& format) {
@@ -281,8 +299,9 @@ ResultSettings withDefaults(ResultSettings settings, const OutputFormat& format)
             chosen(settings.maxBoxes, usual.maxBoxes)};
 }
 
-std::vector<Box> decodeBoxes(const OutputFormat& format, Outputs outputs, const Framing& framing,
+std::vector<Box> decodeBoxes(const OutputFormat& format, Outputs outputs, const Framing& ofInput,
                              const ResultSettings& settings, std::span<const std::string> labels) {
+    const Framing framing = framingOfBoxes(format, ofInput);
     const ResultSettings limits = withDefaults(settings, format);
     const auto minScore = static_cast<float>(limits.minScore.value_or(0));
     const auto most = static_cast<std::size_t>(limits.maxBoxes.value_or(0));

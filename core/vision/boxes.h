@@ -26,7 +26,7 @@ struct Candidates {
 ResultSettings withDefaults(ResultSettings settings, const OutputFormat& format);
 
 /// As the makers' own code gives them, the best first. They have no masks.
-std::vector<Box> decodeBoxes(const OutputFormat& format, Outputs outputs, const Framing& framing,
+std::vector<Box> decodeBoxes(const OutputFormat& format, Outputs outputs, const Framing& ofInput,
                              const ResultSettings& settings, std::span<const std::string> labels);
 
 /// Whether it is a usual name for the class of nothing.

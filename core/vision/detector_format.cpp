@@ -146,7 +146,8 @@ std::optional<DetrFormat> detrFormat(const ModelHints& hints, Outputs outputs) {
                                  : std::cmp_equal(shape[2] - 1, hints.classes) ? false
                                                                                : shape[1] >= 300;
             const bool hundred = isOneOf(type, {"deformable_detr", "conditional_detr", "dab-detr", "deta"});
-            return DetrFormat{logits, boxes, sigmoid, hundred ? 100 : static_cast<int>(shape[1])};
+            return DetrFormat{logits, boxes, sigmoid, hundred ? 100 : static_cast<int>(shape[1]),
+                              std::ranges::count(hints.inputs, "pixel_mask") > 0};
         }
     }
     return std::nullopt;
@@ -196,6 +197,11 @@ std::optional<ListFormat> listsAround(std::size_t boxes, const ModelHints& hints
     if (lists.size() == 2)
         format.scores = lists.back();
     format.countsFromOne = hints.outputs[format.classes].name.starts_with("detection_classes");
+    for (const std::string& input : hints.inputs)
+        if (input == "orig_target_sizes")
+            format.pixels = ListFormat::Pixels::OfInputAtImageSize;
+        else if (isOneOf(input, {"image_shape", "scale_factor", "im_info"}))
+            format.pixels = ListFormat::Pixels::OfImage;
     return format;
 }
 

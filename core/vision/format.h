@@ -23,6 +23,7 @@ struct OutputHint {
 
 /// What a model says of its outputs, apart from their shapes.
 struct ModelHints {
+    std::vector<std::string> inputs;
     std::vector<OutputHint> outputs;
     std::map<std::string, std::string> notes; ///< From its metadata and `config.json`.
     std::size_t classes = 0;                  ///< How many are named.
@@ -62,10 +63,14 @@ struct DetrFormat {
     std::size_t boxes = 0;
     bool sigmoid = false; ///< Otherwise a softmax, whose last class is "no object".
     int mostBoxes = 0;
+    bool ignoresPadding = false; ///< It is told where the image lies, and its fractions are of that.
 };
 
 /// An output for the boxes, one for their scores, and so on.
 struct ListFormat {
+    /// A model that is told the image's size, or its scale, converts its boxes itself.
+    enum class Pixels { OfInput, OfInputAtImageSize, OfImage };
+
     std::size_t boxes = 0;
     std::size_t classes = 0;
     std::optional<std::size_t> scores; ///< Or else the boxes' fifth value.
@@ -74,6 +79,7 @@ struct ListFormat {
     std::optional<std::size_t> keypoints;
     bool yFirst = false;
     bool countsFromOne = false;
+    Pixels pixels = Pixels::OfInput;
 };
 
 /// The first output is laid out like the input.

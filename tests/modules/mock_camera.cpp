@@ -33,9 +33,10 @@ int realStat(const char* file, struct stat* status) {
 
 bool isMock(const struct stat& status) {
     const char* const file = std::getenv("LAMINA_MOCK_CAMERA");
-    struct stat mock {};
+    struct stat mock{};
     const int before = errno;
-    const bool same = file && realStat(file, &mock) == 0 && mock.st_ino == status.st_ino && mock.st_dev == status.st_dev;
+    const bool same =
+        file && realStat(file, &mock) == 0 && mock.st_ino == status.st_ino && mock.st_dev == status.st_dev;
     errno = before;
     return same;
 }
@@ -45,7 +46,7 @@ public:
     /// An error's number, or 0; negative if the request is not for a camera.
     int answer(int device, unsigned request, void* argument) {
         const std::scoped_lock lock(m_mutex);
-        struct stat status {};
+        struct stat status{};
         if (fstat(device, &status) != 0 || !isMock(status))
             return device == m_streaming ? ENODEV : -1;
         auto& buffer = *static_cast<v4l2_buffer*>(argument);

@@ -8,7 +8,10 @@ from PIL import Image
 
 def replay(outputs, shape=(1, 3, 64, 64), last=None, file="model.onnx", **metadata):
     """`outputs` are arrays by name. The operator `last` ends the first, and changes its values."""
-    nodes = [helper.make_node("ReduceMax", ["x"], ["top"], keepdims=0), helper.make_node("Sub", ["top", "top"], ["zero"])]
+    nodes = [
+        helper.make_node("ReduceMax", ["x"], ["top"], keepdims=0),
+        helper.make_node("Sub", ["top", "top"], ["zero"]),
+    ]
     constants, ports = [], []
     for name, values in outputs.items():
         whole = values.dtype.kind == "i"

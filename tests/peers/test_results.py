@@ -62,7 +62,7 @@ def test_yolo_v8_is_suppressed_within_each_class(run):
     limits = ["--min-score", 0.6, "--max-overlap", 0.3, "--max-boxes", 4]
     expected = suppressed(table, table[:, 4:], 0.6, 0.3)[1][:4]
     assert_boxes(run(model, *PADDED, *limits, "--task", "boxes", "--save-plan", "plan.toml"), expected)
-    assert "[results]\ntask = \"boxes\"\nmin_score = 0.6\n" in Path("plan.toml").read_text()
+    assert '[results]\ntask = "boxes"\nmin_score = 0.6\n' in Path("plan.toml").read_text()
     assert_boxes(run("plan.toml"), expected)
 
 
@@ -103,7 +103,7 @@ def test_detr_family(run, model_type, queries, sigmoid):
     corners = box_convert(torch.tensor(boxes[0, rows]), "cxcywh", "xyxy").numpy() * [128, 64, 128, 64]
     expected = np.column_stack([corners, scores[rows, classes], classes])
     report = run(replay({"logits": logits, "pred_boxes": boxes}), "--fit", "stretch")
-    assert_boxes(report, expected[np.argsort(-expected[:, 4])][:100 if model_type else queries])
+    assert_boxes(report, expected[np.argsort(-expected[:, 4])][: 100 if model_type else queries])
 
 
 def test_torchvision_lists_are_known_by_their_types(run):
@@ -121,6 +121,18 @@ def test_tensorflow_lists_have_y_first_and_a_count(run, named):
     report = run(model, "--fit", "stretch", "--labels", "map.pbtxt")
     assert_boxes(report, [[64, 16, 128, 48, 0.9, 2]])
     assert report["results"][0]["boxes"][0]["label"] == ("dog" if named else "")
+
+
+@pytest.mark.parametrize(
+    ("side", "expected"),
+    [("orig_target_sizes", [32, 0, 64, 48]), ("scale_factor", [32, 16, 64, 40])],
+)
+def test_a_model_that_is_told_the_size_converts_its_boxes(run, side, expected):
+    lists = {"labels": np.array([[2]]), "boxes": np.array([[[32, 16, 64, 40]]], "f"), "scores": np.ones((1, 1), "f")}
+    model = onnx.load(replay(lists))
+    model.graph.input.append(helper.make_tensor_value_info(side, 1, [1, 2]))
+    onnx.save(model, "model.onnx")
+    assert_boxes(run("model.onnx", *PADDED), [[*expected, 1, 2]])
 
 
 def joined(table, extents):
@@ -185,7 +197,11 @@ def test_mask_rcnn(run, whole):
     report = run(replay(lists | {"masks": mask if whole else mask[..., 20:30, 8:24]}), image=grey(64, 64))
     assert report["task"] == "masks"
     # From pycocotools.mask.encode.
-    assert report["results"][0]["boxes"][0]["mask"] == {"size": [64, 64], "counts": "d`0:f10000000000000\\o2", "area": 80}
+    assert report["results"][0]["boxes"][0]["mask"] == {
+        "size": [64, 64],
+        "counts": "d`0:f10000000000000\\o2",
+        "area": 80,
+    }
 
 
 @pytest.mark.parametrize("channels_last", [False, True])
@@ -198,7 +214,9 @@ def test_scores_are_enlarged_before_the_best_is_chosen(run, channels_last):
     shares = {share["class"]: share["fraction"] for share in report["results"][0]["shares"]}
     assert shares == dict(enumerate(np.bincount(scores.argmax(0)[4:12].ravel()) / 128))
     regions = json.loads(Path("out/coco_results.json").read_text())
-    assert np.array_equal(sum(region["category_id"] * pixels_of(region["segmentation"]) for region in regions), expected)
+    assert np.array_equal(
+        sum(region["category_id"] * pixels_of(region["segmentation"]) for region in regions), expected
+    )
 
 
 @pytest.mark.parametrize(("highest", "unseen"), [(7, 255), (300, 65535)])
@@ -207,7 +225,9 @@ def test_class_indices_beyond_a_crop_are_unseen(run, highest, unseen):
     classes[:, :16] = highest
     report = run(replay({"y": classes}), "--fit", "crop", "--out", "out", "--save", "maps")
     assert [list(share.values()) for share in report["results"][0]["shares"]] == [[0, "", 0.75], [highest, "", 0.25]]
-    assert np.array_equal(Image.open("out/maps/image.png"), np.pad(classes[0], [(0, 0), (32, 32)], constant_values=unseen))
+    assert np.array_equal(
+        Image.open("out/maps/image.png"), np.pad(classes[0], [(0, 0), (32, 32)], constant_values=unseen)
+    )
 
 
 def test_one_plane_is_held_to_the_least_score(run):
@@ -268,8 +288,12 @@ def test_nearest_images_skip_those_that_failed(lamina):
     for result, cosines in zip(results, units @ units.T - 2 * np.eye(300), strict=True):
         similarities = [other["similarity"] for other in result["nearest"]]
         np.testing.assert_allclose(similarities, np.sort(cosines)[:-6:-1], atol=1e-5)
-        np.testing.assert_allclose(similarities, cosines[[other["index"] - 1 for other in result["nearest"]]], atol=1e-5)
-    assert Path("out/nearest.csv").read_text().splitlines()[1].startswith(f"1.png,1,{results[0]['nearest'][0]['input']},")
+        np.testing.assert_allclose(
+            similarities, cosines[[other["index"] - 1 for other in result["nearest"]]], atol=1e-5
+        )
+    assert (
+        Path("out/nearest.csv").read_text().splitlines()[1].startswith(f"1.png,1,{results[0]['nearest'][0]['input']},")
+    )
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,6 @@ class NetRun final : public Command {
     void applyFlags(NetSettings& settings) const {
         if (!m_saved.empty() && m_folder.empty())
             throw InputError("--save needs a folder: add --out DIR.");
-        settings.inputs = m_inputs;
         settings.outputFolder = m_folder;
         settings.saved = parseSaved(m_saved);
         settings.mostFrames = countGiven("--frames", m_frames);
@@ -91,7 +90,7 @@ class NetRun final : public Command {
     }
 
     int run(Report report) override {
-        NetPlan plan = m_options.open();
+        NetPlan plan = m_options.open(m_inputs);
         applyFlags(plan.settings);
         const bool live = hasCamera(m_inputs);
         plan.settings.outlines = report.printsJson;
@@ -143,9 +142,6 @@ class NetRun final : public Command {
             report.text +=
                 withCaveat(fmt::format(", {:.1f} a second", summary.itemsPerSecond), summary.measured.timingCaveat);
         report.text += summary.failures > 0 ? fmt::format("; {} could not be read.\n", summary.failures) : ".\n";
-        if (plan.settings.preprocessing == Preprocessing() && !m_options.choosesPreprocessing() &&
-            inputKind(results.front().file) != InputKind::Tensor)
-            report.text += "Pixels went in as they are, 0 to 255. Most models want another range: see --preset.\n";
         report.text += adviceOnFiles(task);
         return 0;
     }

@@ -25,6 +25,7 @@ struct PlanFile {
     std::string preset;
     std::vector<PreprocessingField> preprocessing; ///< Overrides the preset.
     ResultSettings results;
+    std::map<std::string, std::filesystem::path> namedInputs;
     std::filesystem::path original; ///< For writing: a plan whose comments it takes over.
 };
 

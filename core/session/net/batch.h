@@ -13,6 +13,8 @@ public:
     void add(NetItem item);
     /// Frees the pictures of the items so far, if that is done before each is added.
     void dropPictures();
+    /// Makes every item that was read one that could not be, for this reason.
+    void fail(std::string_view reason);
 
     [[nodiscard]] const std::vector<NetItem>& items() const { return m_items; }
     /// How many of the items could be read.

@@ -2,7 +2,7 @@
 
 #include "core/io/file/files.h"
 #include "core/io/image/camera.h"
-#include "core/session/net/items.h"
+#include "core/session/net/ports.h"
 #include "core/session/result_kinds.h"
 #include "kernels/api/error.h"
 
@@ -170,6 +170,11 @@ Picture originalPicture(const fs::path& file) {
     return io::wholePicture(firstImage(file));
 }
 
+ImageSize imageSizeOf(const fs::path& file) {
+    const io::Image image = firstImage(file);
+    return {image.width, image.height};
+}
+
 Picture thumbnail(const fs::path& file, int side) {
     return inputKind(file) == InputKind::Tensor ? Picture() : io::toPicture(firstImage(file), side);
 }
@@ -177,7 +182,8 @@ Picture thumbnail(const fs::path& file, int side) {
 Tensor inputTensor(const NetModel& model, const fs::path& file, const Preprocessing& preprocessing) {
     if (inputKind(file) == InputKind::Tensor)
         return readTensor(file);
-    return ImageInput(model, preprocessing).toTensor(firstImage(file)).tensor;
+    const ImageInput input(model, {.preprocessing = preprocessing});
+    return std::move(input.make(firstImage(file)).tensors[input.port()]);
 }
 
 Picture previewInput(const NetModel& model, const fs::path& file, const Preprocessing& preprocessing) {

@@ -32,11 +32,14 @@ bool hasCamera(std::span<const std::filesystem::path> paths);
 /// An image or a video's first sound frame, whole. Any thread. Throws InputError.
 Picture originalPicture(const std::filesystem::path& file);
 
+/// Of an image or a video's first sound frame. Throws InputError.
+ImageSize imageSizeOf(const std::filesystem::path& file);
+
 /// An image or a video's first sound frame, shrunk to fit a square of `side` pixels. Empty for a tensor.
 /// Any thread. Throws InputError if the file cannot be read.
 Picture thumbnail(const std::filesystem::path& file, int side);
 
-/// What the model's first input gets from a file (a video's first frame), as a run would make it.
+/// The tensor that a run would make of a file (a video's first frame).
 /// Any thread. Throws InputError.
 Tensor inputTensor(const NetModel& model, const std::filesystem::path& file, const Preprocessing& preprocessing);
 

@@ -63,12 +63,11 @@ Shape piecesOf(const NetModel& model, const net::ModelNode& concat) {
 
 vision::ModelHints hintsOf(const NetModel& model, const NetSettings& settings) {
     vision::ModelHints hints{.notes = model.notes, .classes = settings.labels.size()};
-    for (const char* key : {"task", "kpt_shape", "head", "description"})
-        if (const auto found = model.source->metadata.find(key); found != model.source->metadata.end())
-            hints.notes.insert(*found);
-    if (!model.inputs.empty())
-        if (const auto layout = io::imageLayout(model.inputs[0].shape, settings.preprocessing.channelAxis))
-            hints.channelsLast = layout->order == io::ImageLayout::Order::ChannelsLast;
+    for (const PortInfo& input : model.inputs) {
+        hints.inputs.push_back(input.name);
+        if (const auto layout = io::imageLayout(input.shape, settings.preprocessing.channelAxis))
+            hints.channelsLast |= layout->order == io::ImageLayout::Order::ChannelsLast;
+    }
     const Producers producers(*model.source);
     for (const net::ModelPort& port : model.source->outputs) {
         const net::ModelNode* const node = producers.of(port.name);

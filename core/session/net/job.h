@@ -41,6 +41,8 @@ struct NetSettings {
     bool outlines = false;                 ///< Gives boxes their masks, as a run with a folder does anyway.
     bool compares = false;                 ///< Finds each embedding's nearest, likewise.
     std::optional<std::size_t> mostFrames; ///< Of each video, camera or file of pages.
+    /// Tensor files that go to the model's inputs of these names with every item.
+    std::map<std::string, std::filesystem::path> namedInputs;
 };
 
 /// Empty if that class has no name.

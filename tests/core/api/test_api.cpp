@@ -1,8 +1,10 @@
 // The shared library, through its public header.
 #include "core/api/lamina.h"
 #include "core/io/net/npy.h"
+#include "core/io/net/onnx_writer.h"
 #include "core/session/net/inputs.h"
 #include "core/session/samples.h"
+#include "tests/support/model_sketch.h"
 #include "tests/support/scratch.h"
 #include "tests/support/support.h"
 
@@ -82,6 +84,31 @@ private slots:
         network.setPreset("raw");
         network.runFiles({fashion("images/18-bag.png")}, path("raw"));
         QVERIFY(io::readNpy(path("raw/output_0.npy")).values != expected);
+    }
+
+    void analysisGivesWhatTheTaskHas() {
+        test::ModelSketch sketch(1);
+        const std::string top = sketch.node("ReduceMax", {sketch.input({1, 1, 14, 14})}, {{"keepdims", Shape{0}}});
+        sketch.output(sketch.node("Add", {sketch.floats({1, 2, 6}, {1, 2, 4, 8, 0.75, 3, 0, 0, 5, 5, 0.125, 1}),
+                                          sketch.node("Sub", {top, top})}));
+        io::writeOnnx(*sketch.model, path("detector.onnx"));
+        api::Network detector(path("detector.onnx"));
+        const std::vector images{fashion("images/18-bag.png")};
+        const api::Analysis analysis = detector.analyseFiles(images);
+        QCOMPARE(analysis.task, "boxes");
+        QCOMPARE(analysis.items.at(0).boxes.size(), 1U);
+        const api::Box& box = analysis.items[0].boxes[0];
+        QCOMPARE((std::vector{float(box.index), box.score, box.x, box.y, box.width, box.height}),
+                 (std::vector<float>{3, 0.75, 2, 4, 6, 12}));
+        detector.setThresholds(0.1);
+        QCOMPARE(detector.analyseFiles(images).items.at(0).boxes.size(), 2U);
+        VERIFY_CONTAINS(refusalOf([&] { detector.setThresholds(2); }), "between 0 and 1");
+        detector.setTask("depth");
+        VERIFY_CONTAINS(refusalOf([&] { detector.analyseFiles(images); }), "does not fit");
+
+        api::Network classifier(fashion("lenet.onnx"));
+        classifier.setTask("embedding");
+        QCOMPARE(classifier.analyseFiles(images).items.at(0).embedding.size(), 10U);
     }
 
     void refusesBadInputAndGoesOn() {

@@ -301,6 +301,7 @@ private slots:
         QTest::keyClick(window.focusWidget(), Qt::Key_Left);
         QCOMPARE(enlarged.readout({0.1, 0.1}), "channel 0, y 0, x 0:  200");
         window.clickMode(CentreView::Output);
+        QVERIFY(window.settle());
         QCOMPARE(enlarged.readout({0.1, 0.1}), "y 0, x 0:  class 0");
         QCOMPARE(window.bestClass(), "class 1");
         QCOMPARE(window.find<BarList>().bars().at(0).fraction, 0.75);

@@ -258,7 +258,8 @@ void CentreView::showOutput() {
 void CentreView::followResults() {
     const Inspection& inspection = m_workspace.viewer().inspection();
     const Task task = inspection.result.findings.task;
-    if (inspection.outputs && std::exchange(m_greeted, m_workspace.model()).lock() != m_workspace.model()) {
+    const auto& model = m_workspace.model();
+    if (inspection.outputs && std::exchange(m_greeted, model->source).lock() != model->source) {
         showTab(Output, true);
         const bool pictured = task != Task::Classes && task != Task::Raw && !inspection.input.isNull();
         if (pictured && mode() == Maps && m_workspace.currentLayer() == 0)

@@ -59,8 +59,8 @@ private:
     QLabel* m_readout;
     LegendView* m_legend;
     QString m_hovered;
-    std::weak_ptr<const NetModel> m_greeted; ///< The model whose first result has been seen.
-    std::optional<int> m_chosenChannel;      ///< Otherwise the strongest shows.
+    std::weak_ptr<const net::Model> m_greeted; ///< The model whose first result has been seen.
+    std::optional<int> m_chosenChannel;        ///< Otherwise the strongest shows.
     std::optional<std::size_t> m_filtersLayer;
     std::shared_ptr<const TileSheet> m_filters;
     Background m_filtersLoader;
