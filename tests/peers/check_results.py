@@ -1,4 +1,4 @@
-"""Holds each decoder to its makers' own code, on the same raw outputs. Usage: check_results.py PHOTO
+"""Holds each decoder to its makers' own code, on the same raw outputs.
 
 It needs torch, torchvision, transformers, ultralytics and pycocotools, which the tests do without, and lamina-cli on
 PATH. The networks have random weights.
@@ -7,7 +7,6 @@ PATH. The networks have random weights.
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,13 +21,14 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-from replayed import replay, rows_of
+from replayed import grey, replay, rows_of
 from ultralytics import YOLO
 from ultralytics.models.rtdetr.predict import RTDETRPredictor
 from ultralytics.utils import nms, ops
 
-PHOTO = Path(sys.argv[1]).resolve()
-WIDTH, HEIGHT = Image.open(PHOTO).size
+PHOTO = Path("image.png")
+# Its padding is a whole number of a prototype's cells. Otherwise Ultralytics interpolates a mask twice.
+WIDTH, HEIGHT = 600, 450
 SIDE = 320
 SQUARE = (1, 3, SIDE, SIDE)
 
@@ -46,10 +46,10 @@ def compare(name, found, expected):
     assert error < 2e-3
 
 
-def compare_pixels(name, ours, theirs, most=1e-4):
+def compare_pixels(name, ours, theirs):
     wrong = np.count_nonzero(ours != theirs) / np.count_nonzero(theirs)
     print(f"{name}: {wrong:.1e} of the pixels differ")
-    assert wrong < most
+    assert wrong < 1e-4
 
 
 def masks_of(found):
@@ -90,7 +90,7 @@ def check_yolo(design, end2end=False):
     if task == "obb":
         corners = ops.xywhr2xyxyxyxy(torch.cat([kept[:, :4], kept[:, -1:]], 1))
         ours = [[[corner["x"], corner["y"]] for corner in box["corners"]] for box in found["boxes"]]
-        np.testing.assert_allclose(ours, corners, atol=0.3)  # Theirs scales a turned box's sides as if it were upright.
+        np.testing.assert_allclose(ours, corners, atol=2e-3)
         return print(f"{design}: {len(ours)} oriented boxes, within {np.abs(ours - corners.numpy()).max():.1e}")
     compare(design, found, kept[:, :6])
     if task == "pose":
@@ -99,7 +99,8 @@ def check_yolo(design, end2end=False):
         np.testing.assert_allclose(ours, points, atol=2e-3)
     if task == "segment":
         masks = ops.process_mask_native(prototypes[0][0], kept[:, 6:], kept[:, :4], (HEIGHT, WIDTH))
-        compare_pixels(design, masks_of(found), masks.numpy(), 0.05)  # Theirs may interpolate twice.
+        # Theirs cuts off the padding first, and so has no neighbours for the outer half of the first and last cells.
+        compare_pixels(design, masks_of(found)[:, 4:-4], masks.numpy()[:, 4:-4])
         check_coco("segm")
     return None
 
@@ -158,6 +159,7 @@ def check_maps():
 
 with tempfile.TemporaryDirectory() as folder, torch.no_grad():
     os.chdir(folder)
+    grey(WIDTH, HEIGHT)
     torch.manual_seed(0)
     for name in ["yolov8n", "yolo11n-seg", "yolo11n-pose", "yolo11n-obb"]:
         check_yolo(name)

@@ -103,7 +103,7 @@ def test_detr_family(run, model_type, queries, sigmoid):
     corners = box_convert(torch.tensor(boxes[0, rows]), "cxcywh", "xyxy").numpy() * [128, 64, 128, 64]
     expected = np.column_stack([corners, scores[rows, classes], classes])
     report = run(replay({"logits": logits, "pred_boxes": boxes}), "--fit", "stretch")
-    assert_boxes(report, expected[np.argsort(-expected[:, 4])][: 100 if model_type else queries])
+    assert_boxes(report, expected[np.argsort(-expected[:, 4])][: 100 if model_type == "conditional_detr" else queries])
 
 
 def test_torchvision_lists_are_known_by_their_types(run):
