@@ -213,12 +213,26 @@ void drawTag(const Painter& painter, const Canvas& canvas, const Box& box, std::
     }
 }
 
+/// Nothing can be found in what a crop has cut off.
+void shadeUnseen(const Painter& painter, const Framing& at) {
+    const auto edge = [](double place, int pixels) { return int(std::clamp(std::round(place), 0.0, double(pixels))); };
+    const int left = edge(-at.offsetX / at.scaleX, at.imageWidth);
+    const int top = edge(-at.offsetY / at.scaleY, at.imageHeight);
+    const int right = edge((at.inputWidth - at.offsetX) / at.scaleX, at.imageWidth);
+    const int bottom = edge((at.inputHeight - at.offsetY) / at.scaleY, at.imageHeight);
+    painter.fill(0, 0, at.imageWidth, top, inkColor, 150);
+    painter.fill(0, top, left, bottom - top, inkColor, 150);
+    painter.fill(right, top, at.imageWidth - right, bottom - top, inkColor, 150);
+    painter.fill(0, bottom, at.imageWidth, at.imageHeight - bottom, inkColor, 150);
+}
+
 void drawBoxes(const Canvas& canvas, const Scene& scene, const Framing& framing) {
     const Painter painter(canvas);
     std::vector<Box> boxes;
     for (const Box& box : scene.findings.boxes)
         boxes.push_back(atSize(box, float(canvas.width) / float(scene.framing.imageWidth),
                                float(canvas.height) / float(scene.framing.imageHeight)));
+    shadeUnseen(painter, framing);
     if (scene.format.task == Task::Masks) {
         std::vector<bool> covered(canvas.pixels.size());
         for (const Box& box : boxes) {
@@ -246,9 +260,10 @@ Argb classColor(std::size_t index) {
     // The golden angle keeps neighbouring classes apart. All are light enough for dark letters.
     const double hue = static_cast<double>((index * 137 + 160) % 360) / 60;
     const double saturation = 0.52 + 0.08 * static_cast<double>(index % 3);
+    const double brightness = std::array{250, 185, 218}[index / 8 % 3]; // Every eighth hue is much alike.
     const auto level = [&](double shift) {
         const double angle = std::fmod(shift + hue, 6);
-        return static_cast<Argb>(250 * (1 - saturation * std::clamp(std::min(angle, 4 - angle), 0.0, 1.0)));
+        return static_cast<Argb>(brightness * (1 - saturation * std::clamp(std::min(angle, 4 - angle), 0.0, 1.0)));
     };
     return 0xff000000 | level(5) << 16 | level(3) << 8 | level(1);
 }
@@ -264,7 +279,8 @@ void drawScene(const Canvas& canvas, const Scene& scene) {
     const Framing framing = resized(scene.framing, canvas.width, canvas.height);
     if (const auto* map = scene.format.as<MapFormat>())
         (scene.format.task == Task::Depth ? drawDepth : drawClasses)(canvas, scene, *map, framing);
-    drawBoxes(canvas, scene, framing);
+    if (scene.findings.hasBoxes)
+        drawBoxes(canvas, scene, framing);
     std::vector<LegendLine> lines;
     for (const std::string& caption : scene.captions)
         lines.push_back({caption});

@@ -23,14 +23,14 @@ bool liesLikeInput(std::int64_t width, std::int64_t height, const Framing& frami
                                          std::max(framing.inputWidth, framing.inputHeight);
 }
 
-std::optional<TokenMaps> tokensAsMaps(const Tensor& features, const Framing& framing) {
+std::optional<TokenMaps> tokensAsMaps(const Tensor& features, const Framing& framing, bool flattened) {
     Shape shape = features.shape;
     if (shape.size() == 3 && shape[1] == 1) // PyTorch's attention puts the batch second.
         shape.erase(shape.begin() + 1);
     const auto gridOf = [&](std::int64_t tokens) { return tokenGrid(tokens, framing.inputWidth, framing.inputHeight); };
     std::optional<TokenGrid> grid;
     if (shape.size() == 2)
-        grid = gridOf(shape[0]);
+        grid = flattened && gridOf(shape[1]) ? std::nullopt : gridOf(shape[0]);
     else if (shape.size() == 3 && shape[0] <= framing.inputHeight && std::min(shape[0], shape[1]) > 1 &&
              liesLikeInput(shape[1], shape[0], framing) && !liesLikeInput(shape[2], shape[1], framing))
         grid = TokenGrid{shape[1], shape[0]};

@@ -28,7 +28,8 @@ struct TokenMaps {
 };
 
 /// Of a layer's output, without its batch axis, that holds tokens or a map with its channels last. Else nothing.
-std::optional<TokenMaps> tokensAsMaps(const Tensor& features, const Framing& framing);
+/// Where either axis could count the tokens, the first does, unless they are `flattened` maps.
+std::optional<TokenMaps> tokensAsMaps(const Tensor& features, const Framing& framing, bool flattened);
 
 /// A softmax's heads × queries × keys, whose keys lie over the input.
 struct AttentionGrids {

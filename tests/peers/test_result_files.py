@@ -46,6 +46,12 @@ def test_boxes_are_drawn_on_the_original_only_if_asked(lamina):
     assert changed.shape == (320, 640)
     assert changed[122:278, [159, 479]].all() and changed[[119, 279], 162:478].all()
     assert not changed[130:270, 170:470].any() and not changed[:90].any()
+    lamina.report("net", "run", "model.onnx", "image.png", "--fit", "crop", "--out", "out", "--save", "annotated")
+    assert [round(level / 50) for level in np.array(Image.open("out/annotated/image.jpg"))[20, [80, 320, 560], 0]] == [
+        1,
+        2,
+        1,
+    ]
     lamina.report(*run_on("image.png"))
     assert "annotated" not in written()
 

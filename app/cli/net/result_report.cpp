@@ -49,8 +49,8 @@ std::vector<std::string> ResultReport::linesOf(const NetResult& result) const {
     if (results.size() <= mostDetailed) {
         for (const vision::Box& box : found.boxes)
             lines.push_back(fmt::format("{}  at {:.0f}, {:.0f}; {:.0f} × {:.0f}",
-                                        shareOfClass(box.score, box.label, box.index), box.rect.x + 0.0f,
-                                        box.rect.y + 0.0f, box.rect.width, box.rect.height));
+                                        shareOfClass(box.score, box.label, box.index), std::round(box.rect.x) + 0.0f,
+                                        std::round(box.rect.y) + 0.0f, box.rect.width, box.rect.height));
         for (const vision::ClassShare& share : found.shares)
             lines.push_back(shareOfClass(share.fraction, share.label, share.index));
     }

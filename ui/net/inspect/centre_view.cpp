@@ -38,7 +38,7 @@ CentreView::CentreView(NetWorkspace& workspace)
         if (m_workspace.currentLayer() != m_workspace.viewer().inspection().layer) {
             m_chosenChannel.reset();
             if (mode() == Output) // The results are no layer's.
-                m_modes->setCurrentIndex(Maps);
+                turnTo(Maps);
         }
         refresh();
     });
@@ -165,6 +165,13 @@ void CentreView::showTab(Mode tab, bool visible) {
     m_modes->updateGeometry(); // Which Qt leaves out.
 }
 
+void CentreView::turnTo(Mode tab) {
+    QWidget* const focused = window()->focusWidget();
+    m_modes->setCurrentIndex(tab);
+    if (focused && focused->isVisible())
+        focused->setFocus();
+}
+
 void CentreView::followVerifier() {
     const bool verified = m_workspace.verifier().result() != nullptr;
     m_differenceLoader.cancel();
@@ -263,7 +270,7 @@ void CentreView::followResults() {
         showTab(Output, true);
         const bool pictured = task != Task::Classes && task != Task::Raw && !inspection.input.isNull();
         if (pictured && mode() == Maps && m_workspace.currentLayer() == 0)
-            m_modes->setCurrentIndex(Output);
+            return turnTo(Output);
     }
     refresh();
 }
@@ -317,6 +324,8 @@ void CentreView::showReadout(const QString& text) {
                                         : "Left and Right go through the heads";
     else if (mode() == Channel && !m_enlarged->content().overlay.isNull())
         help = "Left and Right go through the channels";
+    else if (mode() == Output && !m_enlarged->content().base.isNull())
+        help = "Point at the picture for what is there";
     m_readout->setProperty("muted", text.isEmpty());
     m_readout->setText(text.isEmpty() ? help : text);
 }

@@ -37,6 +37,8 @@ private:
     void loadFilters();
     void loadDifference();
     void showTab(Mode tab, bool visible);
+    /// Of its own accord, so the keyboard stays where it is.
+    void turnTo(Mode tab);
     void followVerifier();
     void showReadout(const QString& text);
     void refresh();

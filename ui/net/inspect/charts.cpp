@@ -56,7 +56,8 @@ void BarList::paintEvent(QPaintEvent*) {
         }
         paintText(painter, area.adjusted(8, 0, -14 - painter.fontMetrics().horizontalAdvance(figure), 0), bar.name,
                   theme().text);
-        paintText(painter, area.adjusted(0, 0, -8, 0), figure, first ? theme().text : theme().muted, Qt::AlignRight);
+        paintText(painter, area.adjusted(0, 0, -8, 0), figure,
+                  first || bar.fraction > 0.8 ? theme().text : theme().muted, Qt::AlignRight);
         area.translate(0, pitch());
     }
 }

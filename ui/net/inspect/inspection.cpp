@@ -20,6 +20,15 @@ QString describeOutput(const std::string& name, const Tensor& output) {
     return QString::fromStdString(name + "  " + toString(output.shape) + ":  ") + values.join(", ");
 }
 
+bool flattensMaps(const NetModel& model, std::size_t index) {
+    if (index >= model.layers.size() || model.layers[index].sources.empty())
+        return false;
+    const Shape& after = model.layers[index].shape;
+    const Shape& before = model.layers[model.layers[index].sources[0]].shape;
+    return before.size() == 4 && after == Shape{before[0], before[1], before[2] * before[3]} &&
+           model.layers[model.layers[index].sources[0]].op != "Transpose";
+}
+
 QImage originalOf(const Inspection& inspection) try {
     const std::filesystem::path& file = inspection.result.file;
     return inputKind(file) == InputKind::Tensor ? inspection.input : toImage(originalPicture(file));
@@ -37,7 +46,8 @@ Inspection inspect(NetFrame frame, const NetModel& model) {
         inspection.attention = std::make_shared<Attention>(Attention{std::move(frame.features), *grids});
         attendFrom(inspection, std::nullopt);
     } else {
-        if (std::optional<vision::TokenMaps> maps = vision::tokensAsMaps(frame.features, framing)) {
+        if (std::optional<vision::TokenMaps> maps =
+                vision::tokensAsMaps(frame.features, framing, flattensMaps(model, frame.layer))) {
             inspection.featureNote = "from " + QString::fromStdString(toString(frame.features.shape));
             if (maps->leading > 0)
                 inspection.featureNote += maps->leading == 1

@@ -22,8 +22,8 @@ std::vector<BarList::Bar> barsOf(const Inspection& inspection, const std::vector
     for (const vision::Box& box : found.boxes)
         bars.push_back({QString::fromStdString(vision::nameOfClass(box.label, box.index)), box.score,
                         QColor(vision::classColor(box.index)),
-                        QString::asprintf("At x %.0f, y %.0f; %.0f × %.0f", box.rect.x, box.rect.y, box.rect.width,
-                                          box.rect.height)});
+                        QString::asprintf("At x %.0f, y %.0f; %.0f × %.0f", std::round(box.rect.x) + 0.0f,
+                                          std::round(box.rect.y) + 0.0f, box.rect.width, box.rect.height)});
     for (const vision::ClassShare& share : found.shares)
         bars.push_back({QString::fromStdString(vision::nameOfClass(share.label, share.index)), share.fraction,
                         QColor(classColor(share)), "Its share of the pixels"});

@@ -60,7 +60,8 @@ int TileSheet::strongest() const {
 QImage TileSheet::image(int tileIndex, bool overlay) const {
     const ColorScale scale = scaleOf(tileIndex);
     const auto colorOf = [&](float value) {
-        const float opacity = scale.map == &ColorMap::diverging() ? std::sqrt(std::abs(value) / scale.high) : 0.68f;
+        const float opacity =
+            scale.map == &ColorMap::diverging() ? 0.8f * std::sqrt(std::abs(value) / scale.high) : 0.68f;
         return overlay ? (scale(value) & RGB_MASK) | static_cast<QRgb>(opacity * 255) << 24 : scale(value);
     };
     // No screen shows more, and a huge map must not stall the window.

@@ -117,6 +117,12 @@ private slots:
         window.net().undoStack().undo();
         QCOMPARE(window.bars(), (QStringList{"cat", "dog"}));
         QCOMPARE(score->value(), 0.25);
+
+        QWidget* const inputs = window.findChild<QWidget*>("filmStrip");
+        inputs->setFocus();
+        window.net().pick(1);
+        QCOMPARE(window.modes().currentIndex(), CentreView::Maps);
+        QCOMPARE(window.focusWidget(), inputs);
     }
 
     void theTaskIsChosenAmongThoseThatFit() {
