@@ -3,6 +3,7 @@
 #include "core/io/file/files.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace lamina::vision {
@@ -41,7 +42,10 @@ std::size_t classIndexOf(float value) {
 }
 
 void sortByScore(std::vector<Candidate>& candidates) {
-    std::erase_if(candidates, [](const Candidate& box) { return !std::isfinite(box.area() + box.angle + box.score); });
+    std::erase_if(candidates, [](const Candidate& box) {
+        const std::array values{box.left, box.top, box.right, box.bottom, box.angle, box.score};
+        return !std::ranges::all_of(values, [](float value) { return std::abs(value) < 1e9f; }); // Nor NaN.
+    });
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
 }
 

@@ -141,12 +141,16 @@ std::vector<std::int32_t> bestClasses(const Planes& planes, std::optional<float>
             highest.fill(-INFINITY);
             for (std::int32_t channel = 0; channel < planes.channels; ++channel) {
                 const float* const scores = planes.data + channel * planes.channelStep + first;
+                // GCC vectorises these two, but not one loop that does both.
 #pragma omp simd
                 for (std::size_t cell = 0; cell < count; ++cell) {
-                    const float score = scores[cell];
+                    const std::int32_t before = best[cell];
+                    best[cell] = scores[cell] > highest[cell] ? channel : before;
+                }
+#pragma omp simd
+                for (std::size_t cell = 0; cell < count; ++cell) {
                     const float before = highest[cell];
-                    best[cell] += (channel - best[cell]) & -std::int32_t{score > before};
-                    highest[cell] = score > before ? score : before;
+                    highest[cell] = scores[cell] > before ? scores[cell] : before;
                 }
             }
         }

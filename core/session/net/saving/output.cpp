@@ -2,7 +2,6 @@
 
 #include "core/io/file/files.h"
 #include "core/session/result_kinds.h"
-#include "kernels/api/error.h"
 
 #include <fmt/core.h>
 
@@ -76,8 +75,11 @@ void NetOutput::addFindings(const NetResult& result) {
     } else if (m_embeddings->accepts(row)) {
         m_embeddings->append(row);
     } else {
-        throw InputError(
-            fmt::format("The embedding of {} is not as long as those before it. Use the task raw.", result.name));
+        if (!std::exchange(m_lengthsDiffer, true))
+            m_warnings.push(
+                fmt::format("The embedding of {} is not as long as the first, so {} leaves it out, and any other such.",
+                            result.name, embeddingsName));
+        return;
     }
     m_embedded[result.item] = result.name;
 }

@@ -37,6 +37,7 @@ private:
     std::optional<CocoWriter> m_coco;
     std::optional<io::NpyWriter> m_embeddings;
     std::map<std::size_t, std::string> m_embedded; ///< By item, the names of the rows of those.
+    bool m_lengthsDiffer = false;
     std::optional<io::PendingFile> m_nearest;
     std::optional<PictureWriter> m_pictures;
 };
