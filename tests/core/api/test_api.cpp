@@ -111,6 +111,25 @@ private slots:
         QCOMPARE(classifier.analyseFiles(images).items.at(0).embedding.size(), 10U);
     }
 
+    void setsTheSizeAndNamedInputs() {
+        io::makeFolder(path("folder"));
+        io::writeOnnx({.opset = 13,
+                       .inputs = {{.name = "x", .shape = {1, 1, -1, -1}}, {.name = "gain", .shape = {1}}},
+                       .outputs = {{.name = "y", .hasShape = false}},
+                       .nodes = {{"y", "Mul", {"x", "gain"}, {"y"}}}},
+                      path("folder/model.onnx"));
+        io::writeNpy(Tensor{{1}, {0}}, path("gain.npy"));
+        api::Network network(path("folder"));
+        VERIFY_CONTAINS(refusalOf([&] { network.setInput("other", path("gain.npy")); }), "no input");
+        VERIFY_CONTAINS(refusalOf([&] { network.setSize(-1, 2); }), "as size");
+        network.setInput("gain", path("gain.npy"));
+        network.setSize(3, 2);
+        network.runFiles({fashion("images/18-bag.png")}, path("sized"));
+        const Tensor output = io::readNpy(path("sized/output_0.npy"));
+        QCOMPARE(output.shape, (Shape{1, 1, 2, 3}));
+        QCOMPARE(output.values, std::vector<float>(6));
+    }
+
     void refusesBadInputAndGoesOn() {
         VERIFY_CONTAINS(refusalOf([&] { api::Network{path("absent.onnx")}; }), "absent.onnx");
         VERIFY_CONTAINS(refusalOf([&] { api::Scenario{path("absent.toml")}; }), "absent.toml");
