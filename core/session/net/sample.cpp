@@ -37,6 +37,10 @@ std::vector<Tensor> randomInputs(const NetModel& model, const NetSettings& setti
                 io::imageLayout(shapes[image->index], settings.preprocessing.channelAxis)->size();
             known = sideInput(model.inputs[port], {width, height, width, height, 1, 1});
         }
+        if (known && known->shape == shape) { // With its exact integers.
+            inputs.push_back(std::move(*known));
+            continue;
+        }
         const bool whole = !net::isFloat(model.source->inputs[port].type);
         Tensor& input = inputs.emplace_back(Tensor{shape, std::vector<float>(elementCount(shape))});
         for (std::size_t i = 0; i < input.values.size(); ++i)
