@@ -193,6 +193,11 @@ void drawOutline(const Painter& painter, const Canvas& canvas, const Box& box) {
         painter.line(point, point, paperColor, 2.5f * painter.stroke);
 }
 
+Argb letterColorOn(Argb color) {
+    const Argb luma = (3 * (color >> 16 & 255) + 6 * (color >> 8 & 255) + (color & 255)) / 10;
+    return luma < 130 ? paperColor : inkColor;
+}
+
 /// Above its box, or else inside it, and clear of the tags of better boxes. Among many, one with no room is left out.
 void drawTag(const Painter& painter, const Canvas& canvas, const Box& box, std::vector<Rect>& taken) {
     const io::Lettering text =
@@ -209,7 +214,7 @@ void drawTag(const Painter& painter, const Canvas& canvas, const Box& box, std::
             continue;
         taken.push_back({left, top, width, height});
         painter.fill(int(left), int(top), int(width), text.height, classColor(box.index));
-        return painter.write(text, int(left) + painter.margin, int(top), inkColor);
+        return painter.write(text, int(left) + painter.margin, int(top), letterColorOn(classColor(box.index)));
     }
 }
 
@@ -257,7 +262,7 @@ void drawBoxes(const Canvas& canvas, const Scene& scene, const Framing& framing)
 } // namespace
 
 Argb classColor(std::size_t index) {
-    // The golden angle keeps neighbouring classes apart. All are light enough for dark letters.
+    // The golden angle keeps neighbouring classes apart.
     const double hue = static_cast<double>((index * 137 + 160) % 360) / 60;
     const double saturation = 0.52 + 0.08 * static_cast<double>(index % 3);
     const double brightness = std::array{250, 185, 218}[index / 8 % 3]; // Every eighth hue is much alike.

@@ -254,7 +254,7 @@ private slots:
     void planKeepsItsSettingsWhenMoved() {
         io::makeFolder(scratch("old/plans"));
         fs::copy(lenet(), scratch("old/a \"model\".onnx"));
-        auto [model, settings, warnings] = openPlan(scratch("old/a \"model\".onnx"));
+        auto [model, settings, warnings, statesPreprocessing] = openPlan(scratch("old/a \"model\".onnx"));
         settings.placement =
             parsePlacement(std::vector<std::string>{"ref=1-3", "cuda:7/fp16=9-"}, model->layers.size());
         settings.precision = Precision::Tf32;

@@ -16,9 +16,9 @@ from replayed import grey, replay
 BOX = [16, 24, 48, 56]
 
 
-def detector(label="cat"):
+def detector(label="cat", index=0):
     table = np.zeros((1, 10, 6), "f")
-    table[0, 0] = [*BOX, 0.9, 11]
+    table[0, 0] = [*BOX, 0.9, index]
     names = dict(enumerate(["person", *map(str, range(10)), label, *map(str, range(67)), "toothbrush"]))
     return replay({"output0": table}, task="detect", names=names)
 
@@ -59,14 +59,14 @@ def test_boxes_are_drawn_on_the_original_only_if_asked(lamina):
 def test_labels_are_set_in_their_own_letters(lamina):
     tags = []
     for label in ["кот", "ток"]:
-        detector(label)
+        detector(label, 11)
         lamina.report(*run_on(grey(640, 320)), "--save", "annotated")
         tags.append(Path("out/annotated/image.jpg").read_bytes())
     assert tags[0] != tags[1]
 
 
 def test_coco_keeps_its_own_numbers(lamina):
-    detector("stop sign")
+    detector("stop sign", 11)
     lamina.report(*run_on(grey(128, 64, "000000397133.png"), grey(64, 64, "000000000139.png")))
     data = json.loads(Path("out/coco.json").read_text())
     assert data["images"][0] == {"id": 397133, "file_name": "000000397133.png", "width": 128, "height": 64}
