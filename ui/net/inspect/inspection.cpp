@@ -101,6 +101,8 @@ QImage toImage(const Picture& picture) {
 QString describeShape(const NetModel& model, const LayerInfo& layer, bool withBatch) {
     if (!layer.supported)
         return "not supported";
+    if (layer.varies)
+        return "varies";
     if (layer.shape.empty() && !model.problem.empty())
         return "unknown shape";
     const bool skip = !withBatch && layer.shape.size() > 1 && layer.shape[0] == 1;
