@@ -1,9 +1,11 @@
 #include "core/io/file/files.h"
 #include "core/io/net/npy.h"
 #include "core/io/net/onnx_reader.h"
+#include "core/io/net/onnx_writer.h"
 #include "core/session/net/plan.h"
 #include "core/session/net/presets.h"
 #include "core/session/samples.h"
+#include "tests/support/model_sketch.h"
 #include "tests/support/mpi_support.h"
 
 #include <QJsonArray>
@@ -105,6 +107,25 @@ private slots:
                                     io::readNpy(scratch("alone/output_0.npy")).values) < 1e-5);
         if (device == "ref")
             QCOMPARE(io::readFile(scratch("shared/results.csv")), io::readFile(scratch("alone/results.csv")));
+    }
+
+    void ranksGiveTheSameMasksAndPictures() {
+        REQUIRE_MPI();
+        test::ModelSketch sketch(1);
+        sketch.output(sketch.conv(sketch.input({1, 1, 16, 16}), {5, 1, 3, 3}));
+        io::writeOnnx(*sketch.model, scratch("segmenter.onnx"));
+        const QStringList command{
+            "net", "run",  text(scratch("segmenter.onnx")), text(noiseImages(7)), "--place", "ref", "--save",
+            "all", "--out"};
+        RUN_JSON(alone, (command + QStringList{text(scratch("alone"))}));
+        const test::CliResult result = test::runRanks(2, command + QStringList{text(scratch("shared")), "--json"});
+        QVERIFY2(result.status == 0, result.err);
+        QCOMPARE(QJsonDocument::fromJson(result.out)["results"], alone["results"]);
+        int compared = 0;
+        for (const fs::path& file : fs::recursive_directory_iterator(scratch("alone")))
+            if (fs::is_regular_file(file) && ++compared > 0)
+                QCOMPARE(io::readFile(scratch("shared") / fs::relative(file, scratch("alone"))), io::readFile(file));
+        QCOMPARE(compared, 2 * 7 + 5);
     }
 
     void aFailureEndsAllRanksWithOneMessage() {

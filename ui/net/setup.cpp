@@ -17,6 +17,10 @@ namespace lamina::ui {
 namespace {
 
 std::shared_ptr<const InputList> withInputs(InputList list, const std::vector<std::filesystem::path>& sources) {
+    if (hasCamera(sources)) // It takes the place of other inputs, and they take its.
+        return std::make_shared<InputList>(InputList{sources, listInputs(sources)});
+    if (!list.files.empty() && list.files[0].kind == InputKind::Camera)
+        list = {};
     std::set<std::filesystem::path> known;
     for (const InputFile& input : list.files)
         known.insert(input.file);
@@ -54,6 +58,7 @@ NetOpening openModelOrPlan(const QString& file, const InputList& inputs) {
                         .budgets = settings.budgets,
                         .boards = settings.boards,
                         .kernels = settings.kernels,
+                        .results = settings.results,
                         .namedInputs = settings.namedInputs,
                         .preprocessingFromPlan = plan.statesPreprocessing},
                        settings.placement,

@@ -56,7 +56,7 @@ HubConfig parseHubConfig(std::string_view text) try {
         config.recipe = timmRecipe(settings.value("pretrained_cfg", settings).dump());
     }
     config.labels = labelsOf(settings);
-    for (const char* key : {"architectures", "model_type", "problem_type"}) {
+    for (const char* key : {"architectures", "model_type", "problem_type", "depth_estimation_type"}) {
         const HubJson stated = settings.value(key, HubJson());
         if (const HubJson& first = stated.is_array() && !stated.empty() ? stated[0] : stated; first.is_string())
             config.task[key] = first;

@@ -112,7 +112,7 @@ OwnSettings readOwnSettings(const fs::path& file, const net::Model& model) {
         recipe = std::move(exported);
         own.origin = "its metadata";
     }
-    for (const char* key : {"task", "end2end", "kpt_shape", "head"})
+    for (const char* key : {"task", "end2end", "kpt_shape", "head", "description"})
         if (const auto entry = model.metadata.find(key); entry != model.metadata.end())
             own.notes.task[key] = entry->second;
     if (recipe) {

@@ -56,6 +56,24 @@ void readPreprocessing(const Section& top, PlanFile& plan) {
     }
 }
 
+void readResults(const Section& top, ResultSettings& results) {
+    for (const Section& section :
+         top.sections("results", "[results]", {"task", "min_score", "max_overlap", "max_boxes"}))
+        results = {section.choice<Task>("task", Names(taskNames.begin(), taskNames.end())),
+                   section.number("min_score", 0, 1), section.number("max_overlap", 0, 1),
+                   section.whole("max_boxes", 1, INT_MAX)};
+}
+
+void writeResults(Writer& out, const ResultSettings& results) {
+    if (results == ResultSettings())
+        return;
+    out.heading("[results]");
+    out.choice("task", results.task, Names(taskNames.begin(), taskNames.end()));
+    out.number("min_score", results.minScore);
+    out.number("max_overlap", results.maxOverlap);
+    out.number("max_boxes", results.maxBoxes);
+}
+
 void readNamedInputs(const Section& top, PlanFile& plan) {
     Names names;
     if (const toml::table* table = top["inputs"].as_table())
@@ -87,7 +105,7 @@ PlanFile readPlan(const std::filesystem::path& file) {
         throw InputError(fmt::format("{} is a tsunami scenario, not a network's plan.", file.string()));
     const Section top(file, table, "a plan",
                       {"format", "model", "model_crc32", "place", "pinned", "memory", "boards", "kernels", "precision",
-                       "batch", "labels", "preprocessing", "inputs"});
+                       "batch", "labels", "preprocessing", "inputs", "results"});
     top.require({"model"});
     static_cast<void>(top.number("format", 1, planFormat));
     if (top.has("batch") && !top["batch"].is_integer())
@@ -109,6 +127,7 @@ PlanFile readPlan(const std::filesystem::path& file) {
     else
         plan.labelsFile = top.path("labels");
     readPreprocessing(top, plan);
+    readResults(top, plan.results);
     readNamedInputs(top, plan);
     return plan;
 }
@@ -138,6 +157,7 @@ void writePlan(const std::filesystem::path& file, const PlanFile& plan) {
         using enum PreprocessingField::Kind;
         out.line(key, kind == Word ? io::quoted(text) : kind == Colours ? '[' + text + ']' : text);
     }
+    writeResults(out, plan.results);
     if (!plan.namedInputs.empty())
         out.heading("[inputs]");
     for (const auto& [name, tensor] : plan.namedInputs)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/net/preprocessing_text.h"
+#include "core/net/model/task.h"
 #include "kernels/api/precision.h"
 
 #include <filesystem>
@@ -23,6 +24,7 @@ struct PlanFile {
     std::optional<std::vector<std::string>> labels;
     std::string preset;
     std::vector<PreprocessingField> preprocessing; ///< Overrides the preset.
+    ResultSettings results;
     std::map<std::string, std::filesystem::path> namedInputs;
     std::filesystem::path original; ///< For writing: a plan whose comments it takes over.
 };

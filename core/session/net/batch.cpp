@@ -20,6 +20,11 @@ void NetBatch::add(NetItem item) {
     m_items.push_back(std::move(item));
 }
 
+void NetBatch::dropPictures() {
+    if (m_rows > 0)
+        m_items[m_lastRead].picture = {};
+}
+
 void NetBatch::fail(std::string_view reason) {
     for (NetItem& item : m_items)
         if (!std::exchange(item.inputs, {}).empty())

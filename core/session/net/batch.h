@@ -12,6 +12,8 @@ public:
     /// False if the item's tensors cannot be stacked with those here.
     [[nodiscard]] bool accepts(const NetItem& item) const;
     void add(NetItem item);
+    /// Frees the pictures of the items so far, if that is done before each is added.
+    void dropPictures();
     /// Makes every item that was read one that could not be, for this reason.
     void fail(std::string_view reason);
 

@@ -7,7 +7,7 @@
 #include "core/session/net/inputs.h"
 #include "core/session/net/ports.h"
 #include "core/session/net/sample.h"
-#include "core/session/net/scores.h"
+#include "core/vision/format.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
@@ -113,7 +113,7 @@ std::string NetModel::describeInputs() const {
 }
 
 std::size_t NetModel::classCount() const {
-    return net::isFloat(source->outputs.front().type) ? scoresPerRow(outputs.front().shape) : 0;
+    return net::isFloat(source->outputs.front().type) ? vision::scoresPerRow(outputs.front().shape) : 0;
 }
 
 std::shared_ptr<const NetModel> openModel(const fs::path& fileOrFolder,

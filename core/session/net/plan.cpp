@@ -62,6 +62,7 @@ NetPlan applyPlan(const io::PlanFile& stored, const Adjustment& adjust) {
     settings.kernels = parseKernelPins(stored.kernels, plan.model->layers.size());
     settings.precision = stored.precision;
     settings.batch = stored.batch;
+    settings.results = stored.results;
     if (!stored.labelsFile.empty())
         settings.labels = openLabels(stored.labelsFile, *plan.model);
     if (stored.labels) {
@@ -102,6 +103,7 @@ io::PlanFile storedPlan(const NetModel& model, const NetSettings& settings) {
             .batch = settings.batch,
             .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),
             .preprocessing = io::toFields(settings.preprocessing),
+            .results = settings.results,
             .namedInputs = settings.namedInputs};
 }
 

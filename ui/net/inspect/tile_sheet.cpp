@@ -29,7 +29,7 @@ QString TileSheet::describe(int tileIndex, QPoint cell) const {
     const std::int64_t area = std::int64_t{plane.width()} * plane.height();
     QStringList place;
     if (tilesAreChannels())
-        place << (filters ? "filter " : "channel ") + QString::number(tileIndex);
+        place << QString("%1 %2").arg(filters ? "filter" : tileName).arg(tileIndex);
     if (planes > 1 && !color)
         place << (filters ? "input " : "slice ") + QString::number(index / area % planes);
     if (area > 1 || place.isEmpty())
@@ -60,7 +60,8 @@ int TileSheet::strongest() const {
 QImage TileSheet::image(int tileIndex, bool overlay) const {
     const ColorScale scale = scaleOf(tileIndex);
     const auto colorOf = [&](float value) {
-        const float opacity = scale.map == &ColorMap::diverging() ? std::sqrt(std::abs(value) / scale.high) : 0.68f;
+        const float opacity =
+            scale.map == &ColorMap::diverging() ? 0.8f * std::sqrt(std::abs(value) / scale.high) : 0.68f;
         return overlay ? (scale(value) & RGB_MASK) | static_cast<QRgb>(opacity * 255) << 24 : scale(value);
     };
     // No screen shows more, and a huge map must not stall the window.
