@@ -56,7 +56,7 @@ struct Answerer {
 
 /// The real window, with the gestures that tests make in it.
 struct WindowDriver : ui::MainWindow {
-    explicit WindowDriver(std::vector<ui::WorkspaceKind> kinds = ui::workspaceKinds()) : MainWindow(std::move(kinds)) {
+    explicit WindowDriver(std::vector<ui::WorkspaceKind> kinds = kindsWithoutSamples()) : MainWindow(std::move(kinds)) {
         resize(1366, 768);
         show();
         static_cast<void>(QTest::qWaitForWindowActive(this));

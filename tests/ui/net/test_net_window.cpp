@@ -1,134 +1,25 @@
 #include "core/io/file/files.h"
-#include "core/io/net/onnx_writer.h"
 #include "core/session/net/plan.h"
-#include "core/session/samples.h"
 #include "kernels/host/host.h"
-#include "tests/ui/window_driver.h"
-#include "ui/net/graph/layer_table.h"
+#include "tests/ui/net/net_window.h"
 #include "ui/net/graph/view.h"
-#include "ui/net/inspect/centre_view.h"
-#include "ui/net/inspect/charts.h"
 #include "ui/net/inspect/mosaic_view.h"
 #include "ui/net/inspect/picture_view.h"
-#include "ui/net/workspace.h"
 #include "ui/placement/timeline_view.h"
-#include "ui/widgets/text.h"
 
-#include <QAbstractItemModelTester>
 #include <QComboBox>
 #include <QLabel>
-#include <QLineEdit>
-#include <QListView>
 #include <QMessageBox>
 #include <QProcess>
 #include <QPushButton>
-#include <QSortFilterProxyModel>
 #include <QSpinBox>
-#include <QTabBar>
 
 using namespace lamina;
+using namespace lamina::test;
 using namespace lamina::ui;
-using test::patienceMs;
 
-namespace {
-
-QString sample(const char* name) {
-    return toQString(samplesFolder() / "fashion" / name);
-}
-
-const QStringList fashion{sample("lenet.onnx"), sample("images")};
-
-/// The window with a network open, and its item models under the tester.
-struct NetWindow : test::WindowDriver {
-    using WindowDriver::WindowDriver;
-
-    [[nodiscard]] bool start(const QStringList& files, const QStringList& placeRules = {}, bool run = false) {
-        if (!openAndSettle(files, placeRules, run) || !frame())
-            return false;
-        auto* layers = static_cast<QSortFilterProxyModel*>(find<LayerTable>().model());
-        for (QAbstractItemModel* model : QList<QAbstractItemModel*>{&net().inputs(), layers, layers->sourceModel()})
-            new QAbstractItemModelTester(model, model);
-        return true;
-    }
-
-    [[nodiscard]] NetWorkspace& net() const { return static_cast<NetWorkspace&>(workspace()); }
-    [[nodiscard]] const Inspection& shown() const { return net().viewer().inspection(); }
-    [[nodiscard]] QListView& strip() const { return *findChild<QListView*>("filmStrip"); }
-    [[nodiscard]] QString bestClass() const { return find<BarList>().bars().at(0).name; }
-
-    void clickInput(int row) const {
-        const QModelIndex index = strip().model()->index(row, 0);
-        strip().scrollTo(index);
-        QTest::mouseClick(strip().viewport(), Qt::LeftButton, {}, strip().visualRect(index).center());
-    }
-
-    void clickMode(CentreView::Mode mode) const {
-        auto* tabs = findChild<QTabBar*>("viewModes");
-        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(mode).center());
-    }
-
-    void type(const QString& field, const QString& text) const {
-        auto* edit = findChild<QLineEdit*>(field);
-        edit->selectAll();
-        QTest::keyClicks(edit, text);
-        QTest::keyClick(edit, Qt::Key_Return);
-    }
-};
-
-net::Constant constant(Shape shape, std::vector<float> values) {
-    return {net::ElementType::Float32, std::make_shared<Tensor>(Tensor{std::move(shape), std::move(values)})};
-}
-
-} // namespace
-
-class TestNetWindow : public QObject {
+class TestNetWindow : public QObject, NetFiles {
     Q_OBJECT
-
-    QTemporaryDir m_folder;
-
-    QString write(const QString& name, const QByteArray& content) {
-        QFile file(m_folder.filePath(name));
-        QDir().mkpath(QFileInfo(file).path());
-        return file.open(QIODevice::WriteOnly) && file.write(content) >= 0 ? file.fileName() : QString();
-    }
-
-    /// From a 1×3×8×8 `x` to `y`.
-    QString writeModel(const QString& name, std::vector<net::ModelNode> nodes,
-                       std::map<std::string, net::Constant> weights = {}) {
-        io::writeOnnx({13,
-                       {{"x", net::ElementType::Float32, {1, 3, 8, 8}}},
-                       {{"y", net::ElementType::Float32, {}, false}},
-                       std::move(weights),
-                       std::move(nodes)},
-                      toPath(m_folder.filePath(name)));
-        return m_folder.filePath(name);
-    }
-
-    /// A folder with a convolution of any size.
-    QString writeOpenModel(const QString& name) {
-        QDir().mkpath(m_folder.filePath(name));
-        io::writeOnnx({13,
-                       {{"x", net::ElementType::Float32, {1, 3, -1, -1}}},
-                       {{"y", net::ElementType::Float32, {}, false}},
-                       {{"w", constant({1, 3, 1, 1}, {1, 1, 1})}},
-                       {{"conv", "Conv", {"x", "w"}, {"y"}}}},
-                      toPath(m_folder.filePath(name + "/model.onnx")));
-        return m_folder.filePath(name);
-    }
-
-    /// 8×8: red 200 in the two left columns, green 100 in the rest.
-    QString writeFlag() {
-        QImage image(8, 8, QImage::Format_RGB32);
-        for (int pixel = 0; pixel < 64; ++pixel)
-            image.setPixel(pixel % 8, pixel / 8, pixel % 8 < 2 ? qRgb(200, 0, 0) : qRgb(0, 100, 0));
-        return image.save(m_folder.filePath("flag.png")) ? m_folder.filePath("flag.png") : QString();
-    }
-
-    /// Channel 0 is red, channel 1 is green, and the others are dead.
-    QString writeColorPicker() {
-        return writeModel("picker.onnx", {{"conv", "Conv", {"x", "w"}, {"c"}}, {"relu", "Relu", {"c"}, {"y"}}},
-                          {{"w", constant({4, 3, 1, 1}, {1, 0, 0, 0, 1, 0, -1, -1, 0, 0, 0, 1})}});
-    }
 
 private slots:
     void initTestCase() {
@@ -212,7 +103,7 @@ private slots:
     }
 
     void sampleCardRuns() {
-        NetWindow window;
+        NetWindow window(workspaceKinds());
         QTest::mouseClick(window.findChild<QAbstractButton*>("sample"), Qt::LeftButton);
         QVERIFY(window.reach(RunState::Finished) && window.settle());
         QCOMPARE(window.net().inputs().index(2).data(InputModel::ResultRole).toString().toLower(), "trouser");
@@ -338,116 +229,6 @@ private slots:
         }
     }
 
-    void preprocessingEditsApplyAtOnceAndUndo() {
-        NetWindow window;
-        QVERIFY(window.start({writeColorPicker(), writeFlag()}, {"ref"}, true));
-        const auto firstValue = [&] { return window.settle() ? window.shown().features->tensor.values.front() : NAN; };
-        QCOMPARE(firstValue(), 200);
-        window.type("scale", "1/4");
-        window.type("mean of red", "0,5");
-        QCOMPARE(firstValue(), 49.5);
-        window.type("std of red", "0");
-        VERIFY_CONTAINS(window.messages().text(), "other than zero");
-        QTest::keyClick(window.findChild<QComboBox*>("order"), Qt::Key_Down);
-        QCOMPARE(firstValue(), 0);
-        window.click("undo");
-        window.click("undo");
-        QCOMPARE(firstValue(), 50);
-        QCOMPARE(window.findChild<QLineEdit*>("mean of red")->text(), "0");
-    }
-
-    void modelFolderShowsTheShapesOfItsInputs() {
-        const QString folder = writeOpenModel("folder");
-        write("folder/preprocessor_config.json", R"({"image_processor_type": "DetrImageProcessor", "size": 10})");
-        QImage wide(40, 20, QImage::Format_RGB32);
-        wide.fill(Qt::white);
-        QVERIFY(wide.save(folder + ".png"));
-        NetWindow window(test::kindsWithoutSamples());
-        window.drop(folder);
-        QVERIFY(window.settle() && window.frame());
-        const auto shape = [&] { return window.settle() ? window.net().model()->layers.at(0).shape : Shape(); };
-        QCOMPARE(shape(), (Shape{1, 1, 10, 10}));
-        QVERIFY(window.openAndSettle({folder + ".png"}));
-        QCOMPARE(shape(), (Shape{1, 1, 10, 20}));
-        QVERIFY(!window.findChild<QWidget*>("preprocessingQuestion")->isVisible());
-        window.type("size", "6x4");
-        QCOMPARE(shape(), (Shape{1, 1, 4, 6}));
-        VERIFY_CONTAINS(window.net().layers().at(0).detail, "4×6");
-        QCOMPARE(window.shown().input.size(), QSize(6, 4));
-        window.type("size", "big");
-        VERIFY_CONTAINS(window.messages().text(), "640x480");
-        window.click("undo");
-        QCOMPARE(shape(), (Shape{1, 1, 10, 20}));
-    }
-
-    void asksOnceForPreprocessingThatNothingStates() {
-        const QStringList files{writeOpenModel("silent"), writeFlag()};
-        for (const bool asked : {true, false}) {
-            NetWindow window(test::kindsWithoutSamples());
-            QVERIFY(window.start(files, {"ref"}, true));
-            const auto* question = window.findChild<QWidget*>("preprocessingQuestion");
-            QCOMPARE(question->isVisible(), asked);
-            if (asked)
-                QTest::mouseClick(window.findChild<QPushButton*>("usePreset"), Qt::LeftButton);
-            QVERIFY(window.settle() && !question->isVisible());
-            QCOMPARE(window.net().setup().preprocessing.mean[0], 0.485f);
-        }
-    }
-
-    void labelsFileNamesTheClasses() {
-        NetWindow window;
-        QVERIFY(window.start(fashion, {}, true));
-        QVERIFY(window.openAndSettle({write("names.txt", "a\nb\nc\nd\ne\nf\ng\nh\n<b>Tasche</b>\nj\n")}));
-        QCOMPARE(window.bestClass(), "<b>Tasche</b>");
-        QVERIFY(window.openAndSettle({write("short.txt", "a\nb\nc\n")}));
-        VERIFY_CONTAINS(window.messages().text(), "short.txt");
-        window.click("undo");
-        QCOMPARE(window.bestClass().toLower(), "bag");
-    }
-
-    void planKeepsEverySettingAndGuardsEdits() {
-        const QString plan = m_folder.filePath("my plan.toml");
-        NetSettings saved;
-        {
-            NetWindow window;
-            QVERIFY(window.start(fashion + QStringList{write("letters.txt", "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n")}));
-            window.dragLayer(4, "ref");
-            window.type("mean of green", "0.125");
-            QTest::keyClick(window.findChild<QComboBox*>("layout"), Qt::Key_Down);
-            QTest::keyClick(window.findChild<QSpinBox*>("batch"), Qt::Key_Up);
-            saved = window.net().settings();
-            window.net().plan().save(plan);
-            QVERIFY(window.settle());
-            QCOMPARE(window.workspace().title(), "my plan.toml");
-        }
-        io::writeFile(toPath(plan), "# For the lab\n" + io::readFile(toPath(plan)));
-        QCOMPARE(test::runCli({"net", "run", plan, fashion[1]}).status, 0);
-
-        NetWindow window;
-        QTest::mouseClick(window.findChild<QAbstractButton*>("recent"), Qt::LeftButton);
-        QVERIFY(window.settle());
-        const NetSettings opened = window.net().settings();
-        QCOMPARE(window.rules(), "ref=5");
-        QCOMPARE(opened.batch, 2);
-        QCOMPARE(opened.preprocessing.channelAxis, ChannelAxis::First);
-        QVERIFY(opened.preprocessing == saved.preprocessing && opened.labels == saved.labels &&
-                opened.inputs == saved.inputs);
-
-        window.dragLayer(5, "ref");
-        QCOMPARE(window.windowTitle(), "*my plan.toml – Lamina");
-        const auto answer = [](QMessageBox::StandardButton button) {
-            QTimer::singleShot(
-                0, [=] { qobject_cast<QMessageBox*>(QApplication::activeModalWidget())->button(button)->click(); });
-        };
-        answer(QMessageBox::Cancel);
-        QVERIFY(window.openAndSettle({fashion[0]}));
-        QCOMPARE(window.rules(), "ref=5-6");
-        answer(QMessageBox::Save);
-        QVERIFY(window.close());
-        QCOMPARE(formatPlacement(openPlan(toPath(plan)).settings.placement), std::vector<std::string>{"ref=5-6"});
-        QVERIFY(io::readFile(toPath(plan)).starts_with("# For the lab\n"));
-    }
-
     void anyFrameOfAVideoCanBeInspected() {
         QByteArray video = "YUV4MPEG2 W8 H8 F25:1 Ip A1:1 C444\n"; // Grey frames, each brighter than the last.
         for (int frame = 0; frame < 6; ++frame)
@@ -533,29 +314,6 @@ private slots:
         window.clickInput(2999);
         QTRY_VERIFY(!inputs.index(2999).data(Qt::DecorationRole).isNull());
         QTRY_COMPARE(window.shown().result.name, "2999.png");
-    }
-
-    void galleryAsksBeforeItConverts() {
-        const QString folder = QFileInfo(write("checkpoint/config.json", "{}")).path();
-        const NetWindow window(test::kindsWithoutSamples());
-        const test::Answerer answerer("Cancel");
-        window.type("galleryName", folder);
-        QTRY_COMPARE(answerer.questions.size(), 1);
-        VERIFY_CONTAINS(answerer.questions.front(), "Convert it");
-    }
-
-    void galleryOpensACachedModelAndExplainsABadName() {
-        const std::filesystem::path cached = cacheFolder() / "models" / "timm" / "resnet18.a1_in1k.onnx";
-        std::filesystem::create_directories(cached.parent_path());
-        std::filesystem::copy_file(toPath(fashion[0]), cached);
-        NetWindow window;
-        window.type("galleryName", "not a name");
-        QTRY_VERIFY(window.findChild<QLabel*>("galleryStatus")->text().contains("owner/model"));
-        auto* button = window.findChild<QPushButton*>("timm/resnet18.a1_in1k");
-        QCOMPARE(button->text(), "Open");
-        QTest::mouseClick(button, Qt::LeftButton);
-        QTRY_VERIFY(window.frame());
-        QCOMPARE(window.net().model()->file, cached);
     }
 
     void programReportsItsRunUnderADecimalComma() {

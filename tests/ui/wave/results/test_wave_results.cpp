@@ -28,17 +28,7 @@ namespace {
 constexpr wave::LonLat buoy{10.9, 30.2};
 constexpr wave::LonLat street{10.486, 30.201};
 
-/// Without the samples, whose pictures take long to draw.
-std::vector<WorkspaceKind> bareKinds() {
-    std::vector<WorkspaceKind> kinds = workspaceKinds();
-    for (WorkspaceKind& kind : kinds)
-        kind.samples.clear();
-    return kinds;
-}
-
 struct ResultsWindow : test::WindowDriver {
-    ResultsWindow() : WindowDriver(bareKinds()) {}
-
     [[nodiscard]] QAction* action(const QString& id) const {
         const QList<QAction*>& actions = frame()->views().fileMenu;
         return *std::ranges::find(actions, id, &QAction::objectName);
