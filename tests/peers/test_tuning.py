@@ -76,10 +76,13 @@ def test_a_tuned_plan_replays_and_keeps_its_constraints(lamina):
 
 
 def test_a_saved_profile_tunes_for_a_machine_that_is_not_here(lamina):
-    profile = lamina.report("net", "profile", LENET, "--devices", "cpu", "--out", "here.json", "--csv", "layers.csv")
+    first = lamina.call("net", "profile", LENET, "--devices", "cpu", "--out", "here.json", "--csv", "layers.csv")
+    profile = json.loads(first.stdout)
     assert profile == json.loads(Path("here.json").read_text())
     cached = lamina.report("net", "profile", LENET, "--devices", "cpu")
-    assert cached["devices"][0]["warm_up_ms"] == pytest.approx(profile["devices"][0]["warm_up_ms"])
+    # A profile that came with a warning is taken again if the machine has become quieter.
+    kept = cached["devices"][0]["warm_up_ms"] == pytest.approx(profile["devices"][0]["warm_up_ms"])
+    assert kept or "was busy" in first.stderr or "uneven" in first.stderr
     [cpu] = profile["devices"]
     with open("layers.csv") as table:
         times = [float(row["cpu/fp32 median_ms"]) for row in csv.DictReader(table)]

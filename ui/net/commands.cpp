@@ -64,7 +64,7 @@ QList<QAction*> outputActions(NetWorkspace& workspace, QWidget* parent) {
             !folder.isEmpty())
             workspace.exportResults(folder);
     });
-    QAction* pictures = makeAction(parent, "exportPictures", "Export Results as Pic&tures…");
+    QAction* pictures = makeAction(parent, "exportPictures", "Export Results as Pi&ctures…");
     QObject::connect(pictures, &QAction::triggered, &workspace, [&workspace, parent] {
         if (const QString folder =
                 chooseOutputFolder(parent, "Export Results as Pictures", {"results.csv", "output_*.npy"});

@@ -374,7 +374,7 @@ void NetWorkspace::takeMeasurement() {
     if (summary.measured.periodSeconds <= 0 || batches < 1) // A part of a batch says nothing about a full one.
         return;
     if (batches < fewestSteadyBatches)
-        summary.measured.bottleneck = "too short a run to reach full speed; use Measure";
+        summary.measured.bottleneck = "a short run; use Measure";
     setMeasured(std::move(summary.measured));
 }
 

@@ -90,7 +90,7 @@ QWidget* WaveWorkspace::createScenarioPanel() {
 }
 
 QList<QAction*> WaveWorkspace::createFileMenu() {
-    m_addFiles = makeAction(this, "addFiles", "A&dd Files…", "add", Qt::CTRL | Qt::SHIFT | Qt::Key_O);
+    m_addFiles = makeAction(this, "addFiles", "Add F&iles…", "add", Qt::CTRL | Qt::SHIFT | Qt::Key_O);
     m_addFiles->setIconText("Files");
     m_addFiles->setToolTip(
         "Add finer grids, a fault model, gauges or their records. They can also be dropped on the window");

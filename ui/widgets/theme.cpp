@@ -189,7 +189,7 @@ QColor deviceColor(const QString& id) {
     // After Okabe and Ito, so that the kinds stay apart with colour-blindness.
     static const QHash<QString, QColor> kinds{{"ref", 0xb08f6b},     {"cpu", 0x3d8fd9},     {"cuda", 0x1fa87a},
                                               {"opencl", 0xe69f00},  {"fpga", 0xcc79a7},    {"de1-soc", 0xb58cf0},
-                                              {"de5-net", 0x7fb339}, {"arria10", 0x2bb5c9}, {"ort", 0x6b6fdb}};
+                                              {"de5-net", 0x7fb339}, {"arria10", 0x2bb5c9}, {"ort", 0xb5a92e}};
     const QColor base = kinds.value(id.section(':', 0, 0), 0x8a93a1);
     const int number = id.section(':', 1).toInt();
     if (id.startsWith("cpu:"))

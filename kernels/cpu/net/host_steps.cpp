@@ -327,6 +327,11 @@ template <class Kind> void run(const Kind& s, const HostOperands& io, int items)
 
 } // namespace
 
+std::size_t scratchFloats(const StepKind& kind) {
+    const auto* attention = std::get_if<AttentionStep>(&kind);
+    return attention ? attentionScratchFloats(*attention) : 0;
+}
+
 void runOnHost(const StepKind& kind, const HostOperands& io, int items) {
     std::visit([&](const auto& step) { run(step, io, items); }, kind);
 }

@@ -8,6 +8,7 @@ struct HostOperands {
     const float* in[4] = {};
     float* out = nullptr;
     const int* table = nullptr;
+    float* scratch = nullptr;     ///< Of `scratchFloats`.
     net::Storage storage[5] = {}; ///< What each input, and then the output, really points to.
     static constexpr int lane = 0;
     static constexpr int lanes = 1;
@@ -15,6 +16,9 @@ struct HostOperands {
     [[nodiscard]] bool inBytes(int input) const { return storage[input] == net::Storage::UInt8; }
     [[nodiscard]] bool outBytes() const { return inBytes(4); }
 };
+
+/// What a step needs beside its operands, for the calling thread's team.
+std::size_t scratchFloats(const net::StepKind& kind);
 
 /// Any step, over the calling thread's OpenMP team. Maps, gathers, means and normalisations run along rows in
 /// vector code; the rest item by item.

@@ -41,15 +41,16 @@ void Sequence::add(const net::StepKind& kind, const std::vector<BlockId>& inputs
                    std::vector<int> table) {
     std::vector<BlockId> blocks = inputs;
     blocks.push_back(output);
-    add(blocks, [=, this, table = std::move(table)] {
-        HostOperands io{.out = address(output), .table = table.data()};
+    const auto action = [=, this, table = std::move(table)] {
+        HostOperands io{.out = address(output), .table = table.data(), .scratch = m_scratch};
         io.storage[4] = m_blocks[output].storage;
         for (std::size_t k = 0; k < inputs.size(); ++k) {
             io.in[k] = address(inputs[k]);
             io.storage[k] = m_blocks[inputs[k]].storage;
         }
         runOnHost(kind, io, items);
-    });
+    };
+    add(blocks, action, scratchFloats(kind));
 }
 
 void Sequence::reorder(const Slot& from, const Slot& to) {

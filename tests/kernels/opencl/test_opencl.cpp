@@ -45,12 +45,10 @@ ModelSketch streamsAndRuns() {
     ModelSketch m(2);
     const std::string x =
         m.conv(m.input({2, 19, 11, 13}), {19, 1, 3, 3}, {{"group", Shape{19}}, {"pads", Shape(4, 1)}});
-    const ModelSketch::Attributes window{{"kernel_shape", Shape{3, 3}},
-                                         {"strides", Shape{2, 3}},
-                                         {"pads", Shape{1, 1, 0, 1}},
-                                         {"ceil_mode", Shape{1}},
-                                         {"count_include_pad", Shape{1}}};
+    ModelSketch::Attributes window{
+        {"kernel_shape", Shape{3, 3}}, {"strides", Shape{2, 3}}, {"pads", Shape{1, 1, 0, 1}}, {"ceil_mode", Shape{1}}};
     m.output(m.node("MaxPool", {x}, window));
+    window["count_include_pad"] = Shape{1};
     m.output(m.node("AveragePool", {x}, window));
     m.output(m.node("Pad", {x, m.integers({0, 0, 2, 0, 0, 0, 1, 3}), m.floats({}, {0.5f})}));
     m.output(m.node("Tanh", {m.node("Mul", {x, m.node("GlobalAveragePool", {x})})}));
@@ -63,14 +61,13 @@ ModelSketch streamsAndRuns() {
 
 double errorOf(Runtime& runtime, const ModelSketch& m, KernelFamily family) {
     family.overlapsFromBytes = 0;
-    const auto stage = compileNet(
-        runtime, {.graph = net::fuse(net::lowerToRun(*m.model, m.inputs).graph), .tune = false, .doubleBuffered = true},
-        family);
+    const net::Graph graph = net::fuse(net::lowerToRun(*m.model, m.inputs).graph);
+    const auto stage = compileNet(runtime, {.graph = graph, .tune = false, .doubleBuffered = true}, family);
     const std::vector<Tensor> expected = test::plainOutputs(*m.model, m.inputs);
     std::vector<const void*> inputs;
     for (const Tensor& input : m.inputs)
         inputs.push_back(input.values.data());
-    std::vector<std::vector<float>> actual(expected.size());
+    std::vector<std::vector<std::int64_t>> actual(expected.size()); // Room for either kind of element.
     std::vector<void*> outputs;
     for (std::size_t i = 0; i < expected.size(); ++i) {
         actual[i].resize(expected[i].values.size());
@@ -83,7 +80,8 @@ double errorOf(Runtime& runtime, const ModelSketch& m, KernelFamily family) {
     stage->download(slot, outputs);
     double worst = 0;
     for (std::size_t i = 0; i < expected.size(); ++i)
-        worst = std::max(worst, test::errorOverPeak(actual[i], expected[i].values));
+        worst = std::max(
+            worst, test::errorOverPeak(graph.values[graph.outputs[i]].tensorAt(outputs[i]).values, expected[i].values));
     return worst;
 }
 

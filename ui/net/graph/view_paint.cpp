@@ -152,7 +152,7 @@ void GraphView::paintNode(QPainter& painter, std::size_t node) const {
     if (node >= m_looks.size()) {
         const PortInfo& input = model.inputs[node - m_looks.size()];
         title = QString::fromStdString(input.name);
-        detail = QString::fromStdString(toString(input.shape));
+        detail = QString::fromStdString(toString(model.shapes[node - m_looks.size()]));
         painter.setPen(theme().line);
         painter.setBrush(fill);
         painter.drawRoundedRect(box, box.height() / 2, box.height() / 2);
