@@ -111,7 +111,7 @@ const std::map<QString, Spelling> attentionSpellings{
      }},
 };
 
-ModelSketch attention(const QString& spelling, const Size& size = {}) {
+AttentionSketch attention(const QString& spelling, const Size& size = {}) {
     AttentionSketch m(size);
     m.output(attentionSpellings.at(spelling)(m));
     return m;
@@ -183,7 +183,7 @@ class TestTransformerLayers : public QObject {
 private slots:
     void everySpellingOfAttentionIsOnePrimitive() {
         for (const auto& [spelling, make] : attentionSpellings) {
-            const ModelSketch m = attention(spelling);
+            const AttentionSketch m = attention(spelling);
             QVERIFY2(countAfterFusion<net::Attention>(m) == 1 && countAfterFusion<net::MatMul>(m) == 0,
                      qPrintable(spelling));
         }
