@@ -30,6 +30,6 @@ target_include_directories(fuzz PRIVATE ${root} ${build}/onnx_schema)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
                   fmt gdal hdf5 hwloc libhwy libzstd netcdf OpenCL opencv4 protobuf-lite tomlplusplus udunits zlib
-                  libgif libjpeg libopenjp2 libpng libtiff-4 libwebp libwebpdemux yaml-cpp freetype2 fontconfig)
+                  libgif libjpeg libopenjp2 libpng libtiff-4 libwebp libwebpdemux yaml-cpp freetype2 fontconfig libcurl)
 file(GLOB_RECURSE libraries ${build}/core/liblamina_*.a ${build}/kernels/liblamina_*.a)
 target_link_libraries(fuzz PRIVATE "$<LINK_GROUP:RESCAN,${libraries}>" PkgConfig::PACKAGES date-tz dnnl -l:libgomp.so.1)

@@ -11,6 +11,7 @@
 #include <array>
 #include <cstring>
 #include <fstream>
+#include <utility>
 
 namespace lamina::io {
 namespace {

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <sstream>
 #include <unordered_map>
+#include <utility>
 
 namespace lamina::io {
 namespace {

@@ -6,6 +6,7 @@
 
 #include <numeric>
 #include <sstream>
+#include <utility>
 
 namespace lamina::io {
 namespace {
