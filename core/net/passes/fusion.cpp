@@ -1,5 +1,6 @@
 #include "core/net/passes/fusion.h"
 
+#include "core/net/passes/activations.h"
 #include "core/net/passes/attention.h"
 #include "core/net/passes/graph_editor.h"
 #include "core/net/passes/layer_norm.h"
@@ -16,24 +17,13 @@ public:
     using GraphEditor::GraphEditor;
 
     Graph run() && {
-        for (const auto rule : {&Fuser::skipRoundTrip, &Fuser::skipIdentities, &Fuser::recogniseGate,
-                                &Fuser::recogniseGelu, &Fuser::absorbPadding, &Fuser::joinProducer})
+        for (const auto rule : {&Fuser::skipRoundTrip, &Fuser::skipIdentities, &Fuser::absorbPadding,
+                                &Fuser::joinProducer, &Fuser::absorbInputScale})
             rewrite([&](Node& node) { (this->*rule)(node); });
         return release();
     }
 
 private:
-    /// The other operand, if `node` combines one with the scalar `expected`.
-    [[nodiscard]] std::optional<ValueId> withScalar(const Node* node, Combine how, float expected) const {
-        for (int side = how == CombineDiv ? 1 : 0; plain(node, how) && side < 2; ++side) {
-            const auto constant = constantOf(node->inputs[side]);
-            if (constant && constant->size() == 1 && std::abs(constant->front() - expected) < 1e-6f &&
-                shape(node->output) == shape(node->inputs[1 - side]))
-                return node->inputs[1 - side];
-        }
-        return {};
-    }
-
     /// An exact product that is made an integer, only to be made a real number again.
     void skipRoundTrip(Node& node) {
         const auto isCast = [](const Node* cast) {
@@ -54,39 +44,6 @@ private:
             while (maker(input) && std::holds_alternative<Reshape>(maker(input)->op) &&
                    (shape(maker(input)->inputs[0]) == shape(input) || std::holds_alternative<Reshape>(node.op)))
                 input = maker(input)->inputs[0];
-    }
-
-    /// x · sigmoid(x) is SiLU, and x · hardsigmoid(x) is HardSwish.
-    void recogniseGate(Node& node) {
-        for (int side = 0; plain(&node, CombineMul) && side < 2; ++side) {
-            const Node* gate = soleMaker(node.inputs[side]);
-            const ValueId x = node.inputs[1 - side];
-            if (!plain(gate, TakeFirst) || gate->inputs[0] != x || shape(gate->output) != shape(x))
-                continue;
-            const auto [function, alpha, beta] = plain(gate, TakeFirst)->activation;
-            const bool hard = function == FnHardSigmoid && std::abs(alpha - 1.f / 6) < 1e-6f && beta == 0.5f;
-            if (!hard && function != FnSigmoid)
-                continue;
-            node.op = Elementwise{TakeFirst, {hard ? FnHardSwish : FnSilu}};
-            node.inputs = {x};
-            return;
-        }
-    }
-
-    /// x · (erf(x / √2) + 1) · ½, as exporters write GELU before opset 20.
-    void recogniseGelu(Node& node) {
-        const auto halved = withScalar(&node, CombineMul, 0.5f);
-        const Node* product = halved ? soleMaker(*halved) : nullptr;
-        if (!plain(product, CombineMul))
-            return;
-        const auto error = withScalar(soleMaker(product->inputs[1]), CombineAdd, 1);
-        const Node* erf = error ? soleMaker(*error) : nullptr;
-        if (!plain(erf, TakeFirst) || plain(erf, TakeFirst)->activation.function != FnErf ||
-            withScalar(soleMaker(erf->inputs[0]), CombineDiv, 1.41421356f) != product->inputs[0] ||
-            shape(node.output) != shape(product->inputs[0]))
-            return;
-        node.op = Elementwise{TakeFirst, {FnGelu}};
-        node.inputs = {product->inputs[0]};
     }
 
     void absorbPadding(Node& node) {
@@ -192,12 +149,54 @@ private:
             return;
         }
     }
+
+    /// Folds `x · scale + shift`, by channel, into the product that alone reads it. Padding would not be shifted.
+    void absorbInputScale(Node& layer) {
+        const auto* conv = std::get_if<Conv>(&layer.op);
+        const bool isProduct = conv || std::holds_alternative<Dense>(layer.op);
+        const Node* map = isProduct && !isSingle(layer.output) ? soleMaker(layer.inputs[0]) : nullptr;
+        const bool shifts = plain(map, CombineMulAdd);
+        if ((!shifts && !plain(map, CombineMul)) || holdsIntegers(map->inputs[0]) || isSingle(map->inputs[0]) ||
+            shape(map->inputs[0]) != shape(map->output))
+            return;
+        const Shape input = shape(map->output);
+        const std::size_t axis = conv ? 1 : input.size() - 1;
+        const auto scale = constantAlong(map->inputs[1], input, axis);
+        const auto shift = shifts ? constantAlong(map->inputs[2], input, axis) : std::vector<float>(input[axis]);
+        const auto pads = [](const Window& w) {
+            return std::ranges::max(w.padBefore) + std::ranges::max(w.padAfter) > 0;
+        };
+        if (!scale || !shift || !maker(map->inputs[0]) || (shifts && conv && pads(conv->window)))
+            return;
+        // Weights that took in a scale far from one might not fit fp16.
+        if (const float largest = std::abs(std::ranges::max(*scale, {}, fabsf)); largest < 1.f / 16 || largest > 16)
+            return;
+        const Shape filters = shape(layer.inputs[1]);
+        std::vector<float> weights = *constantOf(layer.inputs[1]);
+        std::vector<float> bias = *constantOf(layer.inputs[2]);
+        const std::int64_t taps = elementCount(filters, 2);
+        float* weight = weights.data();
+        for (std::int64_t k = 0; k < filters[0]; ++k) {
+            const std::int64_t first = conv ? k / (filters[0] / conv->groups) * filters[1] : 0;
+            double sum = bias[k];
+            for (std::int64_t c = first; c < first + filters[1]; ++c) {
+                for (std::int64_t tap = 0; tap < taps; ++tap, ++weight) {
+                    sum += *weight * (*shift)[c];
+                    *weight *= (*scale)[c];
+                }
+            }
+            bias[k] = float(sum);
+        }
+        layer.inputs[0] = map->inputs[0];
+        layer.inputs[1] = addConstant(filters, std::move(weights));
+        layer.inputs[2] = addConstant({filters[0]}, std::move(bias));
+    }
 };
 
 } // namespace
 
 Graph fuse(Graph graph) {
-    return Fuser(findAttention(findLayerNorms(std::move(graph)))).run();
+    return Fuser(findActivations(findAttention(findLayerNorms(std::move(graph))))).run();
 }
 
 } // namespace lamina::net

@@ -11,38 +11,6 @@ IndexStep indexing(const Shape& x, const View& indices) {
     return {int(x[1]), int(indices.shape[1]), int(x[2]), {int(strides[0]), int(strides[1]), int(strides[2])}};
 }
 
-/// A stack of matrices whose `depth` axis, one of the last two, is contiguous.
-struct MatrixStack {
-    MatrixStack(View stack, std::size_t depth) : view(std::move(stack)), strides(view.strides()) {
-        pitch = int(strides[2 * strides.size() - 3 - depth]);
-    }
-
-    [[nodiscard]] int startOf(std::int64_t matrix) const {
-        std::int64_t start = 0;
-        for (std::size_t axis = strides.size() - 2; axis-- > 0; matrix /= view.shape[axis])
-            start += matrix % view.shape[axis] * strides[axis];
-        return int(start);
-    }
-
-    View view;
-    Shape strides;
-    int pitch;
-};
-
-Order endingWith(Order order, std::size_t axis) {
-    std::erase(order, axis);
-    order.push_back(axis);
-    return order;
-}
-
-/// Heads that are split from the tokens by a transposition are read where they lie.
-MatrixStack stackOf(ProgramBuilder& builder, std::size_t input, bool depthIsLast) {
-    const ValueId value = builder.node().inputs[input];
-    const Order order = builder.view(value).order;
-    const std::size_t depth = order.size() - (depthIsLast ? 1 : 2);
-    return {builder.arranged(value, endingWith(order, depth), builder.options().storage), depth};
-}
-
 } // namespace
 
 View planStep(ProgramBuilder& builder, const Take& /*op*/) {
@@ -121,48 +89,6 @@ View planStep(ProgramBuilder& builder, const Sample& op) {
     }
     const int groups = (step.channels + SampledChannels - 1) / SampledChannels;
     return builder.emit(step, {x.buffer, grid.buffer}, output, int(x.shape[0]) * groups * step.cells);
-}
-
-View planStep(ProgramBuilder& builder, const Attention& op) {
-    const MatrixStack q = stackOf(builder, 0, true);
-    const MatrixStack k = stackOf(builder, 1, false);
-    const MatrixStack v = stackOf(builder, 2, !op.transposed);
-
-    // A token's heads lie side by side, as the layer that follows wants them.
-    const Shape& shape = builder.outputShape();
-    const std::size_t depth = shape.size() - (op.transposed ? 2 : 1);
-    Order order = endingWith(rowMajor(shape.size()), depth);
-    if (order.size() > 3)
-        std::swap(order.end()[-2], order.end()[-3]);
-    const MatrixStack out(builder.allocate(shape, order, builder.options().storage), depth);
-
-    AttentionStep step{.batch = int(elementCount(shape, 0, shape.size() - 2)),
-                       .queries = int(q.view.shape.end()[-2]),
-                       .keys = int(k.view.shape.back()),
-                       .depth = int(q.view.shape.back()),
-                       .valueDepth = int(shape[depth]),
-                       .queryPitch = q.pitch,
-                       .keyPitch = k.pitch,
-                       .valuePitch = v.pitch,
-                       .outPitch = out.pitch,
-                       .hasBias = builder.node().inputs.size() > 3,
-                       .zeroIfMasked = op.zeroIfMasked,
-                       .scale = op.scale};
-    std::vector buffers{q.view.buffer, k.view.buffer, v.view.buffer};
-    int biasRows = 0;
-    if (step.hasBias) {
-        const ValueId bias = builder.node().inputs[3];
-        const Shape& matrices = builder.shape(bias);
-        buffers.push_back(builder.arranged(bias, rowMajor(matrices.size()), Storage::Float32).buffer);
-        biasRows = matrices.size() > 1 ? int(matrices.end()[-2]) : 1;
-        step.biasPitch = biasRows > 1 ? step.keys : 0;
-    }
-    std::vector<int> table;
-    for (int matrix = 0; matrix < step.batch; ++matrix)
-        table.insert(table.end(),
-                     {q.startOf(matrix), k.startOf(matrix), v.startOf(matrix),
-                      step.hasBias ? op.biasOfMatrix[matrix] * biasRows * step.keys : 0, out.startOf(matrix)});
-    return builder.emit(step, buffers, out.view, step.batch * step.queries, std::move(table));
 }
 
 } // namespace lamina::net

@@ -10,7 +10,6 @@ View planStep(ProgramBuilder& builder, const Scatter& op);
 View planStep(ProgramBuilder& builder, const Rank& op);
 View planStep(ProgramBuilder& builder, const Scan& op);
 View planStep(ProgramBuilder& builder, const Sample& op);
-View planStep(ProgramBuilder& builder, const Attention& op);
 
 View reduceIntegers(ProgramBuilder& builder, const Reduce& op);
 /// Its fill is zero.

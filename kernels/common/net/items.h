@@ -46,6 +46,33 @@ NET_ITEM void mapItem(NET_STEP(MapStep) s, Operands io, int item) {
     io.out[at.out] = activate(s.activation, combine(s.combine, first, second, third));
 }
 
+NET_ITEM void chainItem(NET_STEP(ChainStep) s, Operands io, int item) {
+    int from[4] = {0, 0, 0, 0};
+    unsigned rest = item;
+    for (int axis = s.rank - 1; axis >= 0; --axis) {
+        const int at = (int)(axis == 0 ? rest : rest % (unsigned)s.extent[axis]);
+        rest = axis == 0 ? 0 : rest / (unsigned)s.extent[axis];
+        for (int k = 0; k < 4; ++k)
+            from[k] += at * s.inStride[k][axis];
+    }
+    float in[4];
+    for (int k = 0; k < 4; ++k)
+        in[k] = k < s.inputCount ? io.in[k][from[k]] : 0.f;
+    float result = 0;
+    for (int link = 0; link < s.linkCount; ++link) {
+        float x[3];
+        for (int k = 0; k < 3; ++k) {
+            const int source = s.links[link].source[k];
+            x[k] = source == ChainPrevious ? result
+                   : source == ChainScalar ? s.links[link].scalar[k]
+                   : source < 2            ? (source == 0 ? in[0] : in[1])
+                                           : (source == 2 ? in[2] : in[3]);
+        }
+        result = activate(s.links[link].activation, combine(s.links[link].combine, x[0], x[1], x[2]));
+    }
+    io.out[item] = result;
+}
+
 NET_ITEM void gatherItem(NET_STEP(GatherStep) s, Operands io, int item) {
     int from = 0;
     int signs = 0;
@@ -56,7 +83,8 @@ NET_ITEM void gatherItem(NET_STEP(GatherStep) s, Operands io, int item) {
         from += offset;
         signs |= offset;
     }
-    io.out[item] = signs < 0 ? s.fill : io.in[0][from];
+    const int row = s.outPitch != 0 ? s.extent[s.rank - 1] : 0;
+    io.out[row != 0 ? item / row * s.outPitch + item % row : item] = signs < 0 ? s.fill : io.in[0][from];
 }
 
 NET_ITEM void interpolateItem(NET_STEP(InterpolateStep) s, Operands io, int item) {
@@ -225,7 +253,7 @@ NET_ITEM void denseItem(NET_STEP(DenseStep) s, Operands io, int item) {
         sum += io.in[0][row + k] * io.in[1][unit * s.depth + k];
     sum = acrossTeam(io, FoldSum, sum);
     if (io.lane == 0)
-        io.out[item] = activate(s.activation, sum + io.in[2][unit]);
+        io.out[item] = activate(s.activation, sum + io.in[2][unit] + (s.hasResidual ? io.in[3][item] : 0.f));
 }
 
 NET_ITEM void matMulItem(NET_STEP(MatMulStep) s, Operands io, int item) {
@@ -240,6 +268,7 @@ NET_ITEM void matMulItem(NET_STEP(MatMulStep) s, Operands io, int item) {
 #ifndef __OPENCL_VERSION__
 // clang-format off
 NET_ITEM void runItem(const MapStep& s, Operands io, int item) { mapItem(s, io, item); }
+NET_ITEM void runItem(const ChainStep& s, Operands io, int item) { chainItem(s, io, item); }
 NET_ITEM void runItem(const GatherStep& s, Operands io, int item) { gatherItem(s, io, item); }
 NET_ITEM void runItem(const InterpolateStep& s, Operands io, int item) { interpolateItem(s, io, item); }
 NET_ITEM void runItem(const ReduceStep& s, Operands io, int item) { reduceItem(s, io, item); }

@@ -1,7 +1,10 @@
 #include "kernels/common/net/program.h"
 
 #include "kernels/api/error.h"
+#include "kernels/common/net/attention_steps.h"
 #include "kernels/common/net/indexed_steps.h"
+#include "kernels/common/net/shape_steps.h"
+#include "kernels/common/net/step_fusion.h"
 
 #include <algorithm>
 #include <map>
@@ -23,6 +26,8 @@ std::vector<float> arrangeFilters(const Value& filters, std::int64_t channels, b
                 result[k * channels * taps + (last ? tap * channels + c : c * taps + tap)] = *next++;
     return result;
 }
+
+constexpr Window point{{1, 1, 1}, {1, 1, 1}, {1, 1, 1}};
 
 class Planner : ProgramBuilder {
 public:
@@ -84,20 +89,6 @@ private:
                 window};
     }
 
-    View gather(const View& x, const Gather& op, const View& output) {
-        GatherStep step{.rank = static_cast<int>(output.order.size()), .fill = op.fill};
-        std::vector<int> table;
-        const Shape strides = x.strides();
-        for (int place = 0; place < step.rank; ++place) {
-            const std::size_t axis = output.order[place];
-            step.extent[place] = static_cast<int>(output.shape[axis]);
-            step.tableStart[place] = static_cast<int>(table.size());
-            for (const int index : op.indices[axis])
-                table.push_back(index < 0 ? -1 : index * static_cast<int>(strides[axis]));
-        }
-        return emit(step, {x.buffer}, output, output.count(), std::move(table));
-    }
-
     View withZeroChannels(const View& x, std::int64_t channels, const Order& order) {
         Gather op;
         for (const std::int64_t extent : x.shape) {
@@ -107,7 +98,7 @@ private:
         op.indices[1].resize(channels, -1);
         Shape padded = x.shape;
         padded[1] = channels;
-        return gather(x, op, allocate(padded, order, m_options.storage));
+        return copyGathered(*this, x, op, allocate(padded, order, m_options.storage));
     }
 
     View plan(const Elementwise& op) {
@@ -117,24 +108,34 @@ private:
         std::vector<BufferId> buffers;
         std::optional<Order> order;
         for (const ValueId input : node().inputs) {
-            buffers.push_back(sources.emplace_back(hasIntegers ? elements(input) : view(input)).buffer);
+            buffers.push_back(sources.emplace_back(hasIntegers ? elements(input) : strided(input)).buffer);
             if (!order && shape(input) == outputShape() && !m_graph.values[input].constant)
                 order = sources.back().order;
         }
-        const View output = allocateTyped(order.value_or(rowMajor(outputShape().size())));
-        if (m_options.bytes && quantisesToBytes(op) && !hasIntegers)
+        const bool toBytes = m_options.bytes && quantisesToBytes(op) && !hasIntegers;
+        std::optional<View> home = toBytes || hasIntegers ? std::nullopt : homeOf(node().output);
+        View output = home ? std::move(*home) : allocateTyped(order.value_or(rowMajor(outputShape().size())));
+        if (toBytes)
             m_program.buffers[output.buffer].storage = Storage::UInt8;
         MapStep step = mapOnto(output, output.shape, sources);
         step.combine = op.combine;
         step.activation = op.activation;
-        if (!hasIntegers)
-            return emit(step, buffers, output, output.count());
+        if (!hasIntegers) {
+            emit(step, buffers, output, output.count());
+            std::ranges::transform(sources, m_program.steps.back().inOffsets.begin(), &View::offset);
+            return output;
+        }
         const IntegerType result = integerTypeOf(m_graph.values[node().output].type);
         return emit(IntegerMapStep{step, op.onIntegers, readsUnsigned(), result}, buffers, output, output.count());
     }
 
+    void fill(const View& output, float value) {
+        const View scalar{constantBuffer(std::make_shared<std::vector<float>>(1, value), Storage::Float32)};
+        emit(mapOnto(output, output.shape, {scalar}), {scalar.buffer}, output, output.count());
+    }
+
     /// A copy of `x` with the geometry's padding written out, which the geometry then loses.
-    View withBorder(const View& x, float fill, Geometry& g) {
+    View withBorder(const View& x, float border, Geometry& g) {
         Shape padded = x.shape;
         for (std::size_t axis = 2; axis < padded.size(); ++axis) {
             const std::size_t a = axis + 3 - padded.size();
@@ -143,8 +144,7 @@ private:
         if (padded == x.shape)
             return x;
         const View output = allocate(padded, x.order, storageOf(x));
-        const View border{constantBuffer(std::make_shared<std::vector<float>>(1, fill), Storage::Float32)};
-        emit(mapOnto(output, padded, {border}), {border.buffer}, output, output.count());
+        fill(output, border);
         MapStep copy = mapOnto(output, x.shape, {x});
         for (std::size_t axis = 2; axis < padded.size(); ++axis)
             copy.outOffset +=
@@ -191,27 +191,44 @@ private:
         return emit(step, buffers, output, output.count());
     }
 
-    struct Share {
-        ValueId whole;
-        std::int64_t firstChannel;
-    };
+    /// A convolution's input, which has runs only if they are its cells.
+    View cellsOf(ValueId value, const Order& order) {
+        View x = lazyView(value);
+        const int multiple = 32 / bytesOf(productStorage());
+        const bool pitched = m_options.pitches && x.runs && x.runs->isRegular() && x.liesIn(order) &&
+                             x.runs->length == x.shape[1] && x.runs->pitch % multiple == 0 &&
+                             x.offset() % multiple == 0 && storageOf(x) == productStorage();
+        return pitched ? x : arranged(value, order, productStorage());
+    }
 
-    /// Where the node's output lies in its only reader, if that joins channels and keeps them aligned to 32 bytes.
-    [[nodiscard]] std::optional<Share> shareOfConcat() const {
-        if (!m_options.concatInPlace || isOutput(node().output))
-            return {};
-        const auto reads = [&](const Node& other) { return std::ranges::count(other.inputs, node().output); };
-        const auto reader = std::ranges::find_if(m_graph.nodes, reads);
-        const auto* concat = reader == m_graph.nodes.end() ? nullptr : std::get_if<Concat>(&reader->op);
-        if (!concat || concat->axis != 1 || m_graph.values[reader->output].single || reads(*reader) > 1 ||
-            std::any_of(reader + 1, m_graph.nodes.end(), reads))
-            return {};
-        Share share{reader->output, 0};
-        for (auto input = reader->inputs.begin(); *input != node().output; ++input)
-            share.firstChannel += shape(*input)[1];
-        const std::int64_t multiple = m_options.storage == Storage::Float16 ? 16 : 8;
-        const bool aligned = share.firstChannel % multiple == 0 && shape(share.whole)[1] % multiple == 0;
-        return aligned ? std::optional(share) : std::nullopt;
+    [[nodiscard]] bool takesPatches(const Conv& op) const {
+        const Window& w = op.window;
+        const Shape& input = shape(node().inputs[0]);
+        return m_options.unfoldsPatches && op.groups == 1 && !isExact() && input.size() == 4 && input[1] < 8 &&
+               w.size[2] >= 8 && std::ranges::equal(w.size, w.stride) &&
+               std::ranges::equal(w.dilation, point.dilation) && std::ranges::equal(w.padBefore, point.padBefore) &&
+               std::ranges::equal(w.padAfter, point.padAfter);
+    }
+
+    /// A cell for each window, which holds it channel by channel, and then zeros up to a multiple of eight.
+    View patchesOf(ValueId value, const Window& w) {
+        const View x = numbers(value);
+        const Shape& cells = outputShape();
+        const int area = w.size[1] * w.size[2];
+        const int depth = (int(x.shape[1]) * area + 7) / 8 * 8;
+        const View output = allocate({cells[0], depth, cells[2], cells[3]}, channelsLast(4), productStorage());
+        if (depth != x.shape[1] * area)
+            fill(output, 0);
+        const Shape from = x.strides();
+        const Shape to = output.strides();
+        const MapStep step{
+            .rank = 6,
+            .extent = {int(cells[0]), int(cells[2]), int(cells[3]), int(x.shape[1]), w.size[1], w.size[2]},
+            .inStride = {{int(from[0]), int(from[2]) * w.size[1], int(from[3]) * w.size[2], int(from[1]), int(from[2]),
+                          int(from[3])}},
+            .outStride = {int(to[0]), int(to[2]), depth, area, w.size[2], 1},
+            .inputCount = 1};
+        return emit(step, {x.buffer}, output, output.count() / depth * int(x.shape[1]) * area);
     }
 
     View plan(const Conv& op) {
@@ -219,46 +236,64 @@ private:
         const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
         if (op.integers)
             return integerProduct(*op.integers, op.activation,
-                                  geometry(view(inputs[0]), op.window, m_options.channelsLast), order);
-        const std::int64_t given = shape(inputs[0])[1];
-        const std::int64_t multiple = !m_options.alignChannels || op.groups > 1 || isExact() ? 1 : given <= 4 ? 4 : 8;
-        const std::int64_t channels = (given + multiple - 1) / multiple * multiple;
-        const View x = channels == given ? arranged(inputs[0], order, productStorage())
-                                         : withZeroChannels(numbers(inputs[0]), channels, order);
+                                  geometry(lazyView(inputs[0]), op.window, m_options.channelsLast), order);
         const Value& stored = m_graph.values[inputs[1]];
+        const bool unfolds = takesPatches(op);
+        const std::int64_t given = shape(inputs[0])[1];
+        const bool aligns = m_options.alignChannels && op.groups == 1 && !isExact() && !unfolds;
+        const std::int64_t multiple = !aligns ? 1 : given <= 4 ? 4 : 8;
+        const std::int64_t channels = (given + multiple - 1) / multiple * multiple;
+        const View x = unfolds             ? patchesOf(inputs[0], op.window)
+                       : channels == given ? cellsOf(inputs[0], order)
+                                           : withZeroChannels(numbers(inputs[0]), channels, order);
         auto filters = stored.constant;
-        if (channels != given || m_options.filtersChannelsLast)
+        if (unfolds) {
+            const Value flat{{stored.shape[0], elementCount(stored.shape, 1)}, stored.constant};
+            filters = std::make_shared<std::vector<float>>(arrangeFilters(flat, x.shape[1], false));
+        } else if (channels != given || (m_options.filtersChannelsLast && elementCount(stored.shape, 2) > 1)) {
             filters = std::make_shared<std::vector<float>>(
                 arrangeFilters(stored, channels / op.groups, m_options.filtersChannelsLast));
+        }
         std::vector buffers{x.buffer, constantBuffer(filters, productStorage()), weights(2)};
         if (inputs.size() > 3)
             buffers.push_back(arranged(inputs[3], order, productStorage()).buffer);
-        ConvStep step{geometry(x, op.window, m_options.channelsLast), op.groups, m_options.filtersChannelsLast,
-                      inputs.size() > 3, op.activation};
-        const int items = static_cast<int>(elementCount(outputShape()));
-        const std::optional<Share> share = step.hasResidual || isExact() ? std::nullopt : shareOfConcat();
-        if (!share)
-            return emitProduct(step, buffers, order);
-        if (!m_views.contains(share->whole))
-            m_views[share->whole] = {allocate(shape(share->whole), order, m_options.storage)};
-        step.outPitch = static_cast<int>(shape(share->whole)[1]);
-        View whole = emit(step, buffers, view(share->whole), items);
-        m_program.steps.back().writesPart = true;
-        m_program.steps.back().outOffset = static_cast<int>(share->firstChannel);
-        return whole;
+        ConvStep step{geometry(x, unfolds ? point : op.window, m_options.channelsLast), op.groups,
+                      m_options.filtersChannelsLast, inputs.size() > 3, op.activation};
+        const std::optional<View> home = homeOf(node().output);
+        step.inPitch = x.runs ? x.runs->pitch : 0;
+        step.outPitch = home && home->runs ? home->runs->pitch : 0;
+        View output = home ? emit(step, buffers, *home, home->count()) : emitProduct(step, buffers, order);
+        m_program.steps.back().inOffsets[0] = x.offset();
+        return output;
     }
 
     View plan(const Dense& op) {
         const int units = static_cast<int>(outputShape().back());
         const int rows = static_cast<int>(elementCount(outputShape()) / units);
         const int depth = static_cast<int>(shape(node().inputs[0]).back());
-        const Order order = rowMajor(outputShape().size());
-        if (op.integers) {
-            const Window point{{1, 1, 1}, {1, 1, 1}, {1, 1, 1}};
+        if (op.integers)
             return integerProduct(*op.integers, op.activation,
-                                  {1, depth, units, {1, 1, rows}, {1, 1, rows}, true, point}, order);
-        }
-        return emitProduct(DenseStep{rows, depth, units, op.activation}, {matrix(0), weights(1), weights(2)}, order);
+                                  {1, depth, units, {1, 1, rows}, {1, 1, rows}, true, point},
+                                  rowMajor(outputShape().size()));
+        // Rows do not affect each other, so they may be in any order. The output's are then in the same.
+        const DenseStep step{rows, depth, units, op.activation};
+        const View x = lazyView(node().inputs[0]);
+        Order order = x.order;
+        std::erase(order, order.size() - 1);
+        order.push_back(order.size());
+        if (!x.liesIn(order) || isOutput(node().output))
+            order = rowMajor(order.size());
+        const bool postpones = m_options.listsRows && x.runs && x.liesIn(order) && storageOf(x) == productStorage() &&
+                               (units <= depth || leadsToAttention(*this, node().output)) &&
+                               x.runs->permuteRows(depth, m_program.buffers[x.buffer].count);
+        const BufferId input = postpones ? x.buffer : arranged(node().inputs[0], order, productStorage()).buffer;
+        View output = emitProduct(step, {input, weights(1), weights(2)}, order);
+        if (!postpones)
+            return output;
+        std::vector<int> starts(rows);
+        for (int row = 0; row < rows; ++row)
+            starts[row] = x.placeOf(row * depth) / depth * units;
+        return withRuns(output, Runs::simplest(units, std::move(starts)));
     }
 
     View plan(const MatMul&) {
@@ -271,10 +306,10 @@ private:
         const auto isOne = [](int number) { return number == 1; };
         if (std::ranges::all_of(op.window.size, isOne) && std::ranges::all_of(op.window.stride, isOne) &&
             shape(node().inputs[0]) == outputShape() && !isOutput(node().output))
-            return view(node().inputs[0]);
+            return lazyView(node().inputs[0]);
         const Order order = (m_options.channelsLast ? channelsLast : rowMajor)(outputShape().size());
         const ValueId input = node().inputs[0];
-        const bool inBytes = !op.average && storageOf(view(input)) == Storage::UInt8;
+        const bool inBytes = !op.average && storageOf(lazyView(input)) == Storage::UInt8;
         const View x = inBytes ? arranged(input, order, Storage::UInt8) : numbers(input, order);
         const View output = inBytes ? allocate(outputShape(), order, Storage::UInt8) : allocateOutput(order);
         return emit(PoolStep{geometry(x, op.window, m_options.channelsLast), op.average, op.countPadding}, {x.buffer},
@@ -305,49 +340,26 @@ private:
                     x.count());
     }
 
+    /// Whether a value only grows, by interpolation, until it leaves the stage.
+    [[nodiscard]] bool growsIntoOutput(ValueId value) const {
+        const std::vector<const Node*>& readers = readersOf(value);
+        return isOutput(value) || (readers.size() == 1 &&
+                                   (std::holds_alternative<Interpolate>(readers[0]->op) ||
+                                    std::holds_alternative<Reshape>(readers[0]->op)) &&
+                                   elementCount(shape(readers[0]->output)) >= elementCount(shape(value)) &&
+                                   growsIntoOutput(readers[0]->output));
+    }
+
     View plan(const Interpolate& op) {
+        if (const ValueId input = node().inputs[0]; growsIntoOutput(input)) {
+            const View small = numbers(input, rowMajor(shape(input).size()));
+            m_views[input].insert(m_views[input].begin(), small);
+        }
         const auto [x, length, inner] = runsAlong(op.axis, op.axis + 1);
         const BufferId shares = constantBuffer(std::make_shared<std::vector<float>>(op.weights), Storage::Float32);
         const View output = allocateOutput(x.order);
         return emit(InterpolateStep{length, int(output.shape[op.axis]), inner, op.taps}, {x.buffer, shares}, output,
                     output.count(), op.indices);
-    }
-
-    View plan(const Concat& op) {
-        const View output =
-            m_views.contains(node().output) ? view(node().output) : allocateTyped(view(node().inputs.back()).order);
-        std::int64_t start = 0;
-        for (const ValueId input : node().inputs) {
-            if (const View part = view(input); part.buffer != output.buffer) {
-                MapStep step = mapOnto(output, part.shape, {part});
-                step.outOffset = static_cast<int>(start * output.strides()[op.axis]);
-                emitCopy(step, part, output);
-                m_program.steps.back().writesPart = true;
-            }
-            start += shape(input)[op.axis];
-        }
-        return output;
-    }
-
-    View plan(const Reshape&) {
-        const ValueId input = node().inputs[0];
-        if (shape(input) == outputShape())
-            return view(input);
-        return {arranged(input, rowMajor(shape(input).size())).buffer, outputShape(), rowMajor(outputShape().size())};
-    }
-
-    View plan(const Transpose& op) {
-        View x = view(node().inputs[0]);
-        for (std::size_t& axis : x.order)
-            axis = std::ranges::find(op.axes, axis) - op.axes.begin();
-        return {x.buffer, outputShape(), x.order};
-    }
-
-    View plan(const Gather& op) {
-        if (holdsIntegers(node().output))
-            return gatherIntegers(*this, op);
-        const View x = numbers(node().inputs[0]);
-        return gather(x, op, allocateOutput(x.order));
     }
 
     View plan(const Foreign&) { throw InputError("A layer that only ONNX Runtime runs was given to another device."); }
@@ -357,7 +369,7 @@ private:
 } // namespace
 
 Program planProgram(const Graph& graph, const LayoutOptions& options) {
-    return Planner(graph, options).run();
+    return fuseSteps(Planner(graph, options).run());
 }
 
 std::vector<Lease> leasesOf(const Program& program) {

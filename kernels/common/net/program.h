@@ -25,19 +25,21 @@ struct Buffer {
 
 using StepKind = std::variant<MapStep, GatherStep, InterpolateStep, ReduceStep, NormaliseStep, LrnStep, ConvStep,
                               PoolStep, DenseStep, MatMulStep, IntegerMapStep, IndexStep, ScatterStep, RankStep,
-                              ScanStep, SampleStep, AttentionStep>;
+                              ScanStep, SampleStep, AttentionStep, ChainStep>;
 
-/// One kernel launch. Its output is none of its inputs.
+/// One kernel launch. It writes no element that it reads.
 struct Step {
     StepKind kind;
     std::vector<BufferId> inputs;
     BufferId output = 0;
     int items = 0;
     std::vector<int> table;
-    std::size_t node = 0;    ///< The graph's node that it serves.
-    bool writesPart = false; ///< Other such steps fill the rest of its output, in any order.
-    int outOffset = 0;       ///< Where the output of a ConvStep with a pitch starts in its buffer.
-    bool exact = false;      ///< A product of whole numbers in Float32, which no kernel may transform or narrow.
+    std::size_t node = 0;           ///< The graph's node that it serves.
+    bool writesPart = false;        ///< Other such steps fill the rest of its output, in any order.
+    int outOffset = 0;              ///< Where the output of a step with a pitch starts in its buffer.
+    std::array<int, 4> inOffsets{}; ///< The same for its inputs.
+    bool doesLaterNodes = false;    ///< A product whose weights, residual or activation are no longer its node's alone.
+    bool exact = false;             ///< A product of whole numbers in Float32, which no kernel may transform or narrow.
 };
 
 /// A graph as launches over flat buffers. Its inputs and outputs are row-major, in Float32 or Int64.
@@ -56,11 +58,15 @@ struct LayoutOptions {
     bool alignChannels = false; ///< Pads a convolution's input channels with zeros to what tensor cores take.
     bool bytes = false;         ///< Keeps quantised tensors as UInt8, for maps, maximum pools and integer convolutions.
     bool foldZeroPoints = false; ///< Moves an integer ConvStep's zero point into its bias, and its padding into a copy.
-    /// With channels last, a convolution that only a concatenation reads writes its channels there.
-    bool concatInPlace = false;
+    /// With channels last, convolutions, maps and gathers take pitches and offsets, aligned to 32 bytes. Splitting and
+    /// joining channels then copies nothing.
+    bool pitches = false;
+    bool listsRows = false; ///< Attention takes AttentionStep::listsRows, so that its windows are not copied.
+    bool unfoldsPatches =
+        false; ///< A convolution of few channels over large patches becomes a copy and a pointwise one.
 };
 
-/// Chooses each tensor's layout. Transposes and reshapes cost nothing unless a later step needs another order.
+/// Chooses each tensor's layout. Transposes, reshapes and slices cost nothing unless a later step needs another order.
 Program planProgram(const Graph& graph, const LayoutOptions& options);
 
 /// When each buffer is in use. Constants lease no bytes; inputs last throughout, and outputs to the end.

@@ -19,12 +19,34 @@ struct MapStep {
     struct Activation activation;
 };
 
+enum { MostLinks = 8, ChainPrevious = -1, ChainScalar = -2 };
+
+/// Each source is an input, or the result of the link before, or the scalar in the same place.
+struct ChainLink {
+    enum Combine combine;
+    struct Activation activation;
+    int source[3];
+    float scalar[3];
+};
+
+/// Several maps of real numbers in one. It writes its output in order. Item: an element.
+struct ChainStep {
+    int rank;
+    int extent[8];
+    int inStride[4][8];
+    int inputCount;
+    int linkCount;
+    struct ChainLink links[MostLinks];
+};
+
 /// The table has, for each index along each axis, an offset into the input or -1. Item: an output element.
 struct GatherStep {
     int rank;
     int extent[8];
     int tableStart[8];
     float fill;
+    int grain;    ///< 1, 4 or 8: so many elements move together, from and to a multiple of that.
+    int outPitch; ///< If not zero, the elements from one row of the output's last axis to the next.
 };
 
 /// On outer × length × inner. The table has the indices and input 1 the weights. Item: an output element.
@@ -87,10 +109,11 @@ struct ConvStep {
     int outputZeroPoint;
     float residualScale;
     int residualZeroPoint;
-    /// If not zero, the elements from one output cell to the next: the output is some channels of a wider tensor.
-    int outPitch;
     float sumScale;
     int sumZeroPoint;
+    /// If not zero, the elements from one cell to the next: that operand is some channels of a wider tensor.
+    int inPitch;
+    int outPitch;
 };
 
 /// The input and output of a maximum may both be UInt8. Item: an output element.
@@ -100,12 +123,13 @@ struct PoolStep {
     int countPadding;
 };
 
-/// Inputs: x (rows × depth), weights (units × depth), bias. Item: an output element.
+/// Inputs: x (rows × depth), weights (units × depth), bias, and the residual if there is one. Item: an output element.
 struct DenseStep {
     int rows;
     int depth;
     int units;
     struct Activation activation;
+    int hasResidual;
 };
 
 /// (batch × rows × depth) times (batch × depth × columns). Item: an output element.
@@ -199,6 +223,9 @@ struct AttentionStep {
     int hasBias;
     int zeroIfMasked;
     float scale;
+    /// Rows lie at no one pitch. After the places, the table then has four numbers for each matrix: where in the table
+    /// the offsets of its queries, keys, values and outputs are listed.
+    int listsRows;
 };
 
 #ifndef __OPENCL_VERSION__

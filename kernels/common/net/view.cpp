@@ -17,12 +17,25 @@ Order channelsLast(std::size_t rank) {
     return order;
 }
 
+std::optional<Shape> View::stridesInBuffer() const {
+    Shape result = strides();
+    if (!runs || runs->count == 1)
+        return result;
+    for (std::size_t axis = 0; axis < result.size(); ++axis) {
+        if (!runs->isRegular() || (result[axis] < runs->length && result[axis] * shape[axis] > runs->length))
+            return {};
+        if (result[axis] >= runs->length)
+            result[axis] = result[axis] / runs->length * runs->pitch;
+    }
+    return result;
+}
+
 MapStep mapOnto(const View& target, const Shape& shape, const std::vector<View>& sources) {
     std::vector<Shape> strides;
     for (const View& source : sources)
-        strides.push_back(broadcastStrides(source.shape, source.strides(), shape.size()));
+        strides.push_back(broadcastStrides(source.shape, source.stridesInBuffer().value(), shape.size()));
     strides.resize(3, Shape(shape.size()));
-    strides.push_back(target.strides());
+    strides.push_back(target.stridesInBuffer().value());
 
     MapStep step{.extent = {1}, .inputCount = static_cast<int>(sources.size())};
     int* const chosen[] = {step.inStride[0], step.inStride[1], step.inStride[2], step.outStride};

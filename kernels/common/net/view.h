@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/common/net/program.h"
+#include "kernels/common/net/runs.h"
 
 namespace lamina::net {
 
@@ -10,12 +11,19 @@ using Order = std::vector<std::size_t>;
 Order rowMajor(std::size_t rank);
 Order channelsLast(std::size_t rank);
 
-/// A tensor that fills its buffer, with its axes in any order.
+/// A tensor with its axes in any order. Without runs, it fills its buffer.
 struct View {
     BufferId buffer = 0;
     Shape shape;
     Order order;
+    std::shared_ptr<const Runs> runs; ///< Where its elements lie, taken in that order.
 
+    [[nodiscard]] int placeOf(int element) const { return runs ? runs->placeOf(element) : element; }
+    [[nodiscard]] int offset() const { return placeOf(0); }
+    /// From the offset on. Nothing if no strides tell where the elements lie.
+    [[nodiscard]] std::optional<Shape> stridesInBuffer() const;
+
+    /// As if it had no runs.
     [[nodiscard]] Shape strides() const {
         Shape result(shape.size());
         std::int64_t stride = 1;
@@ -34,7 +42,8 @@ struct View {
     [[nodiscard]] int count() const { return static_cast<int>(elementCount(shape)); }
 };
 
-/// Walks `shape` in the order of `target`, with neighbouring axes merged where every operand allows.
+/// Walks `shape` in the order of `target`, with neighbouring axes merged where every operand allows. Each has
+/// strides in its buffer; offsets are left out.
 MapStep mapOnto(const View& target, const Shape& shape, const std::vector<View>& sources);
 
 } // namespace lamina::net

@@ -345,7 +345,8 @@ void RowWindow::run(const float* x, const Destination& to, float* /*scratch*/) c
         runRow(row, x, INT_MAX, to.at(std::ptrdiff_t(row) * m_geometry.outExtent[2], 0));
 }
 
-void runDense(const net::DenseStep& s, const float* x, const float* weights, const float* bias, float* out) {
+void runDense(const net::DenseStep& s, const float* x, const float* weights, const float* bias, const float* residual,
+              float* out) {
     const VectorKernels kernels = vectorKernels();
     constexpr int together = 8;
 #pragma omp parallel for schedule(static) if (std::int64_t(s.units) * s.depth > 32 * 1024)
@@ -355,7 +356,9 @@ void runDense(const net::DenseStep& s, const float* x, const float* weights, con
             float sums[together];
             kernels.dotRows(x + row * s.depth, weights + std::ptrdiff_t(first) * s.depth, s.depth, count, sums);
             for (int k = 0; k < count; ++k)
-                out[row * s.units + first + k] = net::activate(s.activation, sums[k] + bias[first + k]);
+                out[row * s.units + first + k] =
+                    net::activate(s.activation, sums[k] + bias[first + k] +
+                                                    (s.hasResidual ? residual[row * s.units + first + k] : 0));
         }
     }
 }

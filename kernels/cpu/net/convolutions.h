@@ -137,6 +137,7 @@ private:
 };
 
 /// A fully connected layer with few rows, at the speed at which its weights can be read. It needs no copy of them.
-void runDense(const net::DenseStep& step, const float* x, const float* weights, const float* bias, float* out);
+void runDense(const net::DenseStep& step, const float* x, const float* weights, const float* bias,
+              const float* residual, float* out);
 
 } // namespace lamina::cpu

@@ -119,13 +119,16 @@ public:
         const Layout output = rowMajor({s.rows, s.units});
         Arguments arguments;
         const auto description = describe<dnnl::inner_product_forward>(
-            epilogue({.activation = s.activation}, arguments), inference, input, anyLayout(weights), bias, output);
+            epilogue({.hasResidual = s.hasResidual, .activation = s.activation}, arguments), inference, input,
+            anyLayout(weights), bias, output);
         if (!isFast(description))
             return false;
         arguments = {{DNNL_ARG_SRC, read(0, input, input)},
                      {DNNL_ARG_WEIGHTS, read(1, weights, description.weights_desc())},
                      {DNNL_ARG_BIAS, read(2, bias, bias)},
-                     {DNNL_ARG_DST, write(output)}};
+                     {DNNL_ARG_DST, s.hasResidual
+                                        ? m_sequence.writeOver(m_step.output, m_step.inputs[3], output, output)
+                                        : write(output)}};
         m_sequence.add(dnnl::inner_product_forward(description), arguments);
         finishActivation(s.activation);
         return true;

@@ -128,7 +128,7 @@ private:
                   conv->outputScale != 0, conv->sumScale != 0});
             m_multiplications += double(step.items) / g->outChannels * double(whole.buffers[step.inputs[1]].count);
         } else if (const auto* dense = std::get_if<DenseStep>(&step.kind)) {
-            note({dense->rows, dense->depth, dense->units, dense->activation.function});
+            note({dense->rows, dense->depth, dense->units, dense->activation.function, dense->hasResidual});
             // Every kernel reads the weights of a single row as fast as the memory gives them.
             m_multiplications += dense->rows > 1 ? double(step.items) * dense->depth : 0;
         } else if (auto* copy = std::get_if<MapStep>(&step.kind)) {

@@ -144,7 +144,8 @@ bool StepAdder::add(std::size_t index, const Method& method) {
             blocks.push_back(m_sequence.readPlain(input));
         blocks.push_back(m_sequence.writePlain(step.output));
         m_sequence.add(blocks, [&s = m_sequence, blocks, dense = std::get<DenseStep>(step.kind)] {
-            runDense(dense, s.address(blocks[0]), s.address(blocks[1]), s.address(blocks[2]), s.address(blocks[3]));
+            runDense(dense, s.address(blocks[0]), s.address(blocks[1]), s.address(blocks[2]), s.address(blocks[3]),
+                     s.address(blocks.back()));
         });
         return true;
     }

@@ -17,7 +17,7 @@ Program programOf(const NetStageSpec& spec) {
                                     .alignChannels = spec.precision != Precision::Fp32,
                                     .bytes = true,
                                     .foldZeroPoints = true,
-                                    .concatInPlace = true});
+                                    .pitches = false});
 }
 
 /// A program in one arena, replayed as one CUDA graph for each slot.

@@ -139,6 +139,7 @@ std::optional<Product> asProduct(const StepKind& kind) {
     if (const auto* dense = std::get_if<DenseStep>(&kind)) {
         ProductStep step = matrixProduct(1, dense->rows, dense->depth, dense->units);
         step.hasBias = true;
+        step.hasResidual = dense->hasResidual;
         step.activation = dense->activation;
         return Product{step, {.column = dense->depth, .channel = 1}};
     }

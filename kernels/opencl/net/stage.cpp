@@ -29,6 +29,10 @@ struct PlainKernel {
         return launcher.items("gatherItem", "GatherStep", gather, io, step.items);
     }
 
+    Launch operator()(const ChainStep& chain) const {
+        return launcher.items("chainItem", "ChainStep", chain, io, step.items);
+    }
+
     Launch operator()(const PoolStep& pool) const {
         const int* size = pool.geometry.window.size;
         const Region taps = launcher.memory().upload(termTable(pool.geometry, 1, size[0] * size[1] * size[2]));

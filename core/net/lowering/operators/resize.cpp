@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace lamina::net {
 namespace {
@@ -152,7 +153,9 @@ Outputs resize(Call& call) {
         throw Unsupported("of integers with a value for what lies outside");
     ValueId x = rounds ? b.cast(call.input(0), ElementType::Float32) : call.input(0);
     std::map<std::size_t, std::vector<int>> picks;
-    for (const Stretch& s : readStretches(call)) {
+    // The last axis first, so that the pass that writes the most has long rows to work along.
+    const std::vector<Stretch> stretches = readStretches(call);
+    for (const Stretch& s : stretches | std::views::reverse) {
         if (s.from == s.to && s.scale == 1 && s.roiStart == 0 && s.roiEnd == 1)
             continue;
         const std::vector<double> positions = sourcePositions(call, s);
