@@ -14,9 +14,10 @@ file(GLOB wave_kernels CONFIGURE_DEPENDS wave/*.cu)
 set_source_files_properties(${wave_kernels} PROPERTIES COMPILE_OPTIONS "--fmad=false;--ftz=true")
 
 if(CUDNN_INCLUDE_DIR)
-    file(GLOB sources CONFIGURE_DEPENDS net/*.cpp net/*.cu net/*/*.cpp net/first_layer/*.cu)
-    # Warpgroup products exist on Hopper alone, whatever the other kernels are built for.
-    add_library(lamina_hopper OBJECT net/hopper/product.cu)
+    file(GLOB sources CONFIGURE_DEPENDS net/*.cpp net/*.cu net/*/*.cpp net/attention/*.cu net/first_layer/*.cu)
+    # Warpgroup products and clusters exist on Hopper alone, whatever the other kernels are built for.
+    file(GLOB hopper_kernels CONFIGURE_DEPENDS net/hopper/*.cu)
+    add_library(lamina_hopper OBJECT ${hopper_kernels})
     set_target_properties(lamina_hopper PROPERTIES CUDA_ARCHITECTURES OFF CUDA_VISIBILITY_PRESET hidden)
     target_compile_options(lamina_hopper PRIVATE --expt-relaxed-constexpr -gencode=arch=compute_90a,code=sm_90a)
     lamina_sources(lamina-cuda ${sources})

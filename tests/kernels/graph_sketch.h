@@ -2,6 +2,7 @@
 
 #include "kernels/api/net/graph.h"
 
+#include <numeric>
 #include <random>
 
 namespace lamina::test {
@@ -27,6 +28,20 @@ public:
     ValueId constant(const Shape& shape, std::vector<float> values) {
         graph.values.push_back({shape, std::make_shared<const std::vector<float>>(std::move(values))});
         return graph.values.size() - 1;
+    }
+
+    /// A constant from -1 to 1.
+    ValueId terms(const Shape& shape) { return constant(shape, random(shape, -128, 128, 1.f / 128)); }
+
+    ValueId channels(ValueId x, int first, int count) {
+        net::Gather op;
+        Shape part = shape(x);
+        part[1] = count;
+        for (const std::int64_t extent : part) {
+            std::vector<int>& indices = op.indices.emplace_back(extent);
+            std::iota(indices.begin(), indices.end(), op.indices.size() == 2 ? first : 0);
+        }
+        return node(op, {x}, part);
     }
 
     /// Each node is a layer of its own.

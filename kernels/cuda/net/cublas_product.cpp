@@ -40,7 +40,8 @@ public:
             set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.layer.io.in[2].data);
         }
         m_weights = product.isLayer ? layout(depth, columns, depth) : layout(columns, depth, columns);
-        m_input = layout(depth, rows, depth);
+        m_input = layout(depth, rows, product.isLayer ? product.layer.inPitch() : depth);
+        m_residual = layout(columns, rows, columns);
         m_output = layout(columns, rows, product.isLayer ? product.layer.outPitch() : columns);
         propose();
     }
@@ -53,7 +54,7 @@ public:
         const float alpha = 1;
         const float beta = residual ? 1 : 0;
         checkBlas(cublasLtMatmul(m_handle, m_operation.get(), &alpha, io.in[1].data, m_weights.get(), io.in[0].data,
-                                 m_input.get(), &beta, residual ? residual : io.out.data, m_output.get(), io.out.data,
+                                 m_input.get(), &beta, residual ? residual : io.out.data, addend(), io.out.data,
                                  m_output.get(), &m_proposals[rank].algo, lane.workspace,
                                  m_proposals[rank].workspaceSize, lane.stream));
         const Activation& activation = m_product.layer.step.activation;
@@ -63,6 +64,10 @@ public:
 
 private:
     using Layout = std::shared_ptr<cublasLtMatrixLayoutOpaque_t>;
+
+    [[nodiscard]] cublasLtMatrixLayout_t addend() const {
+        return (m_product.layer.io.in[3].data ? m_residual : m_output).get();
+    }
 
     template <class T> void set(cublasLtMatmulDescAttributes_t name, T value) {
         checkBlas(cublasLtMatmulDescSetAttribute(m_operation.get(), name, &value, sizeof value));
@@ -92,12 +97,13 @@ private:
                                                        &reductions, sizeof reductions));
         const std::uint32_t alignment = 32;
         for (const auto operand :
-             {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
+             {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+              CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
             checkBlas(cublasLtMatmulPreferenceSetAttribute(&preference, operand, &alignment, sizeof alignment));
         int count = 0;
         m_proposals.resize(algorithmsTried);
         const cublasStatus_t status =
-            cublasLtMatmulAlgoGetHeuristic(m_handle, m_operation.get(), m_weights.get(), m_input.get(), m_output.get(),
+            cublasLtMatmulAlgoGetHeuristic(m_handle, m_operation.get(), m_weights.get(), m_input.get(), addend(),
                                            m_output.get(), &preference, algorithmsTried, m_proposals.data(), &count);
         m_proposals.resize(status == CUBLAS_STATUS_SUCCESS ? count : 0);
     }
@@ -106,7 +112,7 @@ private:
     Product m_product;
     cudaDataType_t m_type;
     std::shared_ptr<cublasLtMatmulDescOpaque_t> m_operation;
-    Layout m_weights, m_input, m_output;
+    Layout m_weights, m_input, m_residual, m_output;
     std::vector<cublasLtMatmulHeuristicResult_t> m_proposals;
 };
 
@@ -121,7 +127,7 @@ Candidates candidatesFor(Libraries& libraries, const Product& product, Precision
             return Kernel{[shared, &made, rank](const Lane& lane) { made.launch(rank, lane); },
                           made.proposals()[rank].workspaceSize};
         };
-        candidates.push_back({"cublas", fmt::format("algorithm {}", rank + 1), build});
+        candidates.push_back({"cublas", fmt::format("algorithm {}", rank + 1), build, Tier::Library});
     }
     return candidates;
 }

@@ -129,7 +129,7 @@ Descriptor operationGraph(cudnnHandle_t handle, const ConvStep& s, cudnnDataType
     std::vector operations{
         Descriptor(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR)
             .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X,
-                  {channelsLast(Input, spatial({g.batch, g.inChannels}, g.inExtent), type)})
+                  {channelsLast(Input, spatial({g.batch, g.inChannels}, g.inExtent), type, s.inPitch)})
             .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
                   {channelsLast(Filters, spatial({g.outChannels, g.inChannels / s.groups}, g.window.size), type)})
             .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, {latest})
@@ -270,7 +270,7 @@ Candidates cudnnCandidates(Libraries& libraries, const Layer& layer, Precision p
         const auto proposals = std::make_shared<Proposals>(libraries, layer, precision, fused);
         for (std::size_t rank = 0; rank < (fused ? enginesTried : enginesTried / 2); ++rank)
             candidates.push_back({"cudnn", fmt::format("{} engine {}", fused ? "fused" : "unfused", rank + 1),
-                                  [=] { return proposals->build(rank); }});
+                                  [=] { return proposals->build(rank); }, Tier::Library});
     }
     return candidates;
 }

@@ -113,7 +113,7 @@ template <int Rows> auto kernelFor(net::Storage storage) {
 Candidates denseCandidates(const Layer& layer) {
     const net::Storage storage = layer.io.in[0].storage;
     const std::int64_t bytes = std::int64_t{layer.depth()} * bytesOf(storage);
-    if (!layer.isPointwise() || layer.rows() > 64 || bytes % 16 != 0)
+    if (!layer.isPointwise() || layer.rows() > 64 || layer.step.inPitch != 0 || bytes % 16 != 0)
         return {};
     const auto kernel = layer.rows() == 1 ? kernelFor<1>(storage) : kernelFor<4>(storage);
     const int groupUnits = layer.step.geometry.outChannels / layer.step.groups;

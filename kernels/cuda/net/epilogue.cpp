@@ -15,6 +15,9 @@ std::optional<FusedActivation> fusedActivationOf(const Activation& activation) {
     case FnLeakyRelu: return FusedActivation{.slope = activation.alpha};
     case FnClip: return FusedActivation{.low = std::min(activation.alpha, activation.beta), .high = activation.beta};
     case FnSilu:
+    case FnGelu:
+    case FnGeluTanh:
+    case FnSigmoid:
     case FnHardSwish: return FusedActivation{.gate = activation.function};
     default: return {};
     }

@@ -45,18 +45,54 @@ template <int N> __device__ __forceinline__ void applyRamp(const FusedActivation
         value = atMost(atLeast(value, fusedActivation.low), fusedActivation.high);
 }
 
-template <int N>
+__device__ __forceinline__ float powerOfTwo(float x) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+/// x · sigmoid(2 y). For a result in halves, one special function does instead of two.
+template <class T> __device__ __forceinline__ float timesLogistic(float x, float y) {
+    if constexpr (sizeof(T) == 4)
+        return __fdividef(x, 1 + powerOfTwo(float(-2 * M_LOG2E) * y));
+    asm("tanh.approx.f32 %0, %0;" : "+f"(y));
+    return fmaf(0.5f * x, y, 0.5f * x);
+}
+
+/// The normal distribution's tail is two to the power of a minimax polynomial. GELU is then within 1e-5 for halves, and
+/// 1e-7 for floats.
+template <class T> __device__ __forceinline__ float gelu(float x) {
+    const float t = fminf(fabsf(x), 6);
+    float power = 0;
+    const auto horner = [&](float first, auto... terms) { power = first, ((power = fmaf(power, t, terms)), ...); };
+    if constexpr (sizeof(T) == 4)
+        horner(2.90406681e-5f, -7.32306815e-4f, 7.95373036e-3f, -0.0532050224f, -0.45893489f, -1.15114493f,
+               -0.999999098f);
+    else
+        horner(4.12915015e-3f, -0.0455462346f, -0.465305686f, -1.14926901f, -1.00007966f);
+    return fmaf(-t, powerOfTwo(power), atLeast(x, 0));
+}
+
+/// As exactly as results that are stored as T need.
+template <net::Function Gate, class T, int N> __device__ __forceinline__ void applyGate(float (&values)[N]) {
+#pragma unroll
+    for (float& x : values)
+        x = Gate == net::FnSilu       ? timesLogistic<T>(x, 0.5f * x)
+            : Gate == net::FnSigmoid  ? timesLogistic<float>(1, 0.5f * x)
+            : Gate == net::FnGelu     ? gelu<T>(x)
+            : Gate == net::FnGeluTanh ? timesLogistic<T>(x, x * fmaf(x * x, 0.044715f * 0.79788456f, 0.79788456f))
+                                      : x * __saturatef(x * (1.f / 6) + 0.5f);
+}
+
+template <class T, int N>
 __device__ __forceinline__ void applyActivation(const FusedActivation& fusedActivation, float (&values)[N]) {
-    if (fusedActivation.gate == net::FnSilu) {
-#pragma unroll
-        for (float& value : values)
-            value = __fdividef(value, 1 + __expf(-value));
-    } else if (fusedActivation.gate == net::FnHardSwish) {
-#pragma unroll
-        for (float& value : values)
-            value *= __saturatef(value * (1.f / 6) + 0.5f);
-    } else {
-        applyRamp(fusedActivation, values);
+    using namespace net;
+    switch (fusedActivation.gate) {
+    case FnSilu: return applyGate<FnSilu, T>(values);
+    case FnHardSwish: return applyGate<FnHardSwish, T>(values);
+    case FnGelu: return applyGate<FnGelu, T>(values);
+    case FnGeluTanh: return applyGate<FnGeluTanh, T>(values);
+    case FnSigmoid: return applyGate<FnSigmoid, T>(values);
+    default: return applyRamp(fusedActivation, values);
     }
 }
 
@@ -75,24 +111,35 @@ template <class T, int N> __device__ __forceinline__ void storeAs(void* data, in
     *reinterpret_cast<Pack<T, N>*>(static_cast<T*>(data) + index) = pack;
 }
 
-/// `index` is a multiple of N.
-template <int N> __device__ __forceinline__ void load(const DeviceBuffer& buffer, int index, float (&values)[N]) {
+/// In these four, `index` is a multiple of N.
+template <int N> __device__ __forceinline__ void loadReals(const DeviceBuffer& buffer, int index, float (&values)[N]) {
     if (buffer.storage == net::Storage::Float16)
         loadAs<__half>(buffer.data, index, values);
-    else if (buffer.storage == net::Storage::Float32)
-        loadAs<float>(buffer.data, index, values);
     else
+        loadAs<float>(buffer.data, index, values);
+}
+
+template <int N>
+__device__ __forceinline__ void storeReals(const DeviceBuffer& buffer, int index, const float (&values)[N]) {
+    if (buffer.storage == net::Storage::Float16)
+        storeAs<__half>(buffer.data, index, values);
+    else
+        storeAs<float>(buffer.data, index, values);
+}
+
+template <int N> __device__ __forceinline__ void load(const DeviceBuffer& buffer, int index, float (&values)[N]) {
+    if (buffer.storage == net::Storage::UInt8)
         loadAs<std::uint8_t>(buffer.data, index, values);
+    else
+        loadReals(buffer, index, values);
 }
 
 template <int N>
 __device__ __forceinline__ void store(const DeviceBuffer& buffer, int index, const float (&values)[N]) {
-    if (buffer.storage == net::Storage::Float16)
-        storeAs<__half>(buffer.data, index, values);
-    else if (buffer.storage == net::Storage::Float32)
-        storeAs<float>(buffer.data, index, values);
-    else
+    if (buffer.storage == net::Storage::UInt8)
         storeAs<std::uint8_t>(buffer.data, index, values);
+    else
+        storeReals(buffer, index, values);
 }
 
 template <class T, int Width>
@@ -149,7 +196,7 @@ __device__ __forceinline__ void finishOutputs(const FusedEpilogue& e, int row, i
         for (int i = 0; i < N; ++i)
             sums[i] += (terms[i] - e.residualZeroPoint) * e.residualScale;
     }
-    applyActivation(e.fusedActivation, sums);
+    applyActivation<float>(e.fusedActivation, sums);
     if (e.outputScale != 0) {
 #pragma unroll
         for (float& sum : sums)

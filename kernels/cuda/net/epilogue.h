@@ -11,7 +11,7 @@ struct FusedActivation {
     float slope = 1;
     float low = -std::numeric_limits<float>::infinity();
     float high = std::numeric_limits<float>::infinity();
-    net::Function gate = net::FnIdentity; ///< Or FnSilu or FnHardSwish.
+    net::Function gate = net::FnIdentity; ///< Or FnSilu, FnHardSwish, FnGelu, FnGeluTanh or FnSigmoid.
 };
 
 std::optional<FusedActivation> fusedActivationOf(const net::Activation& activation);

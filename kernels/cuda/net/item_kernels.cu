@@ -84,9 +84,6 @@ template <int Lanes, class Kind> void launchTeams(const Lane& lane, const Kind& 
 
 template <class Kind> void launchKind(const Lane& lane, const Kind& step, const Binding& io) {
     if constexpr (std::is_same_v<Kind, ReduceStep> || std::is_same_v<Kind, NormaliseStep>) {
-        if constexpr (std::is_same_v<Kind, NormaliseStep>)
-            if (launchIfLayerNorm(lane, step, io))
-                return;
         // A warp for each run where that makes its reads contiguous, or where runs are too few to fill the GPU.
         if (step.length >= 32 && (step.inner == 1 || io.items < 16 * 1024))
             launchTeams<32>(lane, step, io);
@@ -94,15 +91,17 @@ template <class Kind> void launchKind(const Lane& lane, const Kind& step, const 
             launchTeams<1>(lane, step, io);
     } else if constexpr (std::is_same_v<Kind, AttentionStep>) {
         launchAttention(lane, step, io);
-    } else if constexpr (std::is_same_v<Kind, ConvStep> || std::is_same_v<Kind, DenseStep>) {
-        throw std::logic_error("A layer runs through one of its candidates.");
+    } else if constexpr (std::is_same_v<Kind, ConvStep> || std::is_same_v<Kind, DenseStep> ||
+                         std::is_same_v<Kind, ChainStep> || std::is_same_v<Kind, GatherStep> ||
+                         std::is_same_v<Kind, InterpolateStep>) {
+        throw std::logic_error("That step has kernels of its own.");
     } else {
         launchTeams<1>(lane, step, io);
     }
 }
 
 template <class Input, class Weight, class Sum>
-__global__ void plainKernel(const __grid_constant__ ConvStep s, const Input* input, const Weight* filters,
+__global__ void plainKernel(const __grid_constant__ ConvStep s, int depth, const Input* input, const Weight* filters,
                             const __grid_constant__ FusedEpilogue epilogue) {
     releaseNext();
     awaitInputs();
@@ -111,7 +110,6 @@ __global__ void plainKernel(const __grid_constant__ ConvStep s, const Input* inp
         return;
     const Place place = locate(s.geometry, int(item));
     const int* size = s.geometry.window.size;
-    const int depth = s.geometry.inChannels / s.groups;
     input += place.imageStart + place.channel / (epilogue.channels / s.groups) * depth;
     filters += place.channel * size[0] * size[1] * size[2] * depth;
     Sum sum = 0;
@@ -129,8 +127,11 @@ __global__ void plainKernel(const __grid_constant__ ConvStep s, const Input* inp
 }
 
 template <class Input, class Weight, class Sum> Kernel plain(const Layer& layer) {
-    return withActivation(layer, [s = layer.step, io = layer.io, epilogue = epilogueOf(layer)](const Lane& lane) {
-        launch(lane, plainKernel<Input, Weight, Sum>, {dim3(divideUp(io.items, blockThreads)), blockThreads}, s,
+    ConvStep s = layer.step;
+    s.geometry = layer.pitchedGeometry();
+    return withActivation(layer, [s, depth = layer.depth() / layer.taps(), io = layer.io,
+                                  epilogue = epilogueOf(layer)](const Lane& lane) {
+        launch(lane, plainKernel<Input, Weight, Sum>, {dim3(divideUp(io.items, blockThreads)), blockThreads}, s, depth,
                static_cast<const Input*>(io.in[0].data), static_cast<const Weight*>(io.in[1].data), epilogue);
     });
 }
@@ -151,7 +152,7 @@ Candidates plainCandidates(const Layer& layer) {
     const auto build = layer.step.usesIntegers                      ? plain<std::uint8_t, std::int8_t, int>
                        : layer.io.in[0].storage == Storage::Float16 ? plain<__half, __half, float>
                                                                     : plain<float, float, float>;
-    return {{"plain", "", [=] { return build(layer); }, isSlowItemByItem(layer.io.items, layer.depth())}};
+    return {{"plain", "", [=] { return build(layer); }, Tier::Plain}};
 }
 
 } // namespace lamina::cuda

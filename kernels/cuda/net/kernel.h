@@ -43,19 +43,23 @@ struct Kernel {
     std::size_t workspaceBytes = 0;
 };
 
+/// When a candidate is worth timing, if one of an earlier tier runs.
+enum class Tier : std::uint8_t {
+    Specialised, ///< Always.
+    Library,     ///< For a slow step, since loading a library and asking it takes long.
+    General,     ///< Unless a specialised one runs.
+    Plain,       ///< Never.
+};
+
 /// A kernel that competes for a step. Building it may be slow, and gives nothing if it does not suit after all.
 struct Candidate {
     std::string kernel; ///< As in KernelChoice.
     std::string variant;
     std::function<std::optional<Kernel>()> build;
-    bool isLastResort = false; ///< It cannot win and is slow even to time.
+    Tier tier = Tier::Specialised;
 
     [[nodiscard]] std::string name() const { return variant.empty() ? kernel : kernel + ": " + variant; }
 };
-
-constexpr bool isSlowItemByItem(int items, int depth) {
-    return std::int64_t{items} * depth > 200'000'000;
-}
 
 /// The likeliest winner comes first.
 using Candidates = std::vector<Candidate>;
@@ -82,6 +86,13 @@ struct Layer {
     }
     /// The products in one output.
     [[nodiscard]] int depth() const { return taps() * step.geometry.inChannels / step.groups; }
+    [[nodiscard]] int inPitch() const { return step.inPitch != 0 ? step.inPitch : step.geometry.inChannels; }
+    /// With the input's pitch in place of its channels, for finding its cells.
+    [[nodiscard]] net::Geometry pitchedGeometry() const {
+        net::Geometry g = step.geometry;
+        g.inChannels = inPitch();
+        return g;
+    }
     [[nodiscard]] int outPitch() const { return step.outPitch != 0 ? step.outPitch : step.geometry.outChannels; }
     /// True if each output cell reads the input cell of the same number, and no other.
     [[nodiscard]] bool isPointwise() const {
@@ -91,6 +102,18 @@ struct Layer {
                 return false;
         return true;
     }
+};
+
+/// What a pointwise product does to its input first: it standardises each row, or it clamps; and it scales and shifts
+/// each channel, after the one and before the other.
+struct InputTransform {
+    bool standardises = false;
+    bool centres = false;
+    float epsilon = 0;
+    float low = 0;
+    float high = 0;
+    const float* scales = nullptr; ///< On the device. Either may be null.
+    const float* shifts = nullptr;
 };
 
 /// True if the depth axis does nothing.

@@ -63,7 +63,7 @@ template <class T, int Width = 16 / sizeof(T)> struct alignas(sizeof(T) * Width)
     T values[Width];
 };
 
-/// For 8 or 16 bytes. It never branches, so that many such loads can be in flight.
+/// For 4, 8 or 16 bytes. It never branches, so that many such loads can be in flight.
 template <class P> __device__ __forceinline__ P loadOrZeros(const P* address, bool wanted) {
     P pack{};
     auto* w = reinterpret_cast<unsigned*>(&pack);
@@ -71,11 +71,44 @@ template <class P> __device__ __forceinline__ P loadOrZeros(const P* address, bo
         asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.v4.b32 {%0,%1,%2,%3}, [%4]; }"
                      : "+r"(w[0]), "+r"(w[1]), "+r"(w[2]), "+r"(w[3])
                      : "l"(address), "r"(int(wanted)));
+    else if constexpr (sizeof(P) == 4)
+        asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.b32 %0, [%1]; }"
+                     : "+r"(w[0])
+                     : "l"(address), "r"(int(wanted)));
     else
         asm volatile("{ .reg .pred p; setp.ne.b32 p, %3, 0; @p ld.global.v2.b32 {%0,%1}, [%2]; }"
                      : "+r"(w[0]), "+r"(w[1])
                      : "l"(address), "r"(int(wanted)));
     return pack;
+}
+
+/// Into the first-level cache.
+__device__ __forceinline__ void prefetch(const void* address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
+/// Sixteen bytes to shared memory, asynchronously from Ampere on.
+__device__ __forceinline__ void copyOrZeros(void* to, const void* from, bool wanted) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(unsigned(__cvta_generic_to_shared(to))),
+                 "l"(from), "r"(wanted ? 16 : 0)
+                 : "memory");
+#else
+    *static_cast<uint4*>(to) = loadOrZeros(static_cast<const uint4*>(from), wanted);
+#endif
+}
+
+/// Ends a group of this thread's copies.
+__device__ __forceinline__ void commitCopies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+template <int UnfinishedGroups> __device__ __forceinline__ void awaitCopies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_group %0;" ::"n"(UnfinishedGroups) : "memory");
+#endif
 }
 
 } // namespace lamina::cuda

@@ -48,7 +48,7 @@ std::string Libraries::signature() {
     check(cudaGetDevice(&device), "finding the device");
     check(cudaGetDeviceProperties(&gpu, device), "reading the device's properties");
     openCudnn();                  // Only a small front, unlike cuBLASLt.
-    constexpr int ownKernels = 2; // Raise this when they change, so that they are timed again.
+    constexpr int ownKernels = 3; // Raise this when they change, so that they are timed again.
     return fmt::format("net {} {} cudnn {} cuda {}", ownKernels, gpu.name, cudnnGetVersion(), CUDART_VERSION);
 }
 

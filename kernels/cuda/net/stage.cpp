@@ -17,18 +17,20 @@ Program programOf(const NetStageSpec& spec) {
                                     .alignChannels = spec.precision != Precision::Fp32,
                                     .bytes = true,
                                     .foldZeroPoints = true,
-                                    .pitches = false});
+                                    .pitches = true,
+                                    .listsRows = true,
+                                    .unfoldsPatches = true});
 }
 
 /// A program in one arena, replayed as one CUDA graph for each slot.
 class CudaStage final : public NetStage {
 public:
-    CudaStage(const NetStageSpec& spec, const Program& program)
-        : m_memory(program, spec.doubleBuffered ? 2 : 1, m_stream.get()), m_slots(spec.doubleBuffered ? 2 : 1),
-          m_choices(spec.graph.nodes.size()) {
+    CudaStage(const NetStageSpec& spec, const Program& program, std::span<const StepGroup> groups)
+        : m_memory(program, leasesWith(program, groups), spec.doubleBuffered ? 2 : 1, m_stream.get()),
+          m_slots(spec.doubleBuffered ? 2 : 1), m_choices(spec.graph.nodes.size()) {
         Timings timings(TuningCache::open(Libraries::signature()), ping, spec.tune);
         Tuner tuner(m_stream.get(), timings);
-        const TaskMaker maker(spec, program, m_memory, m_libraries, tuner);
+        const TaskMaker maker(spec, program, groups, m_memory, m_libraries, tuner);
         bool spreads = false;
         for (std::size_t index = 0; index < m_slots.size(); ++index) {
             Slot& slot = m_slots[index];
@@ -192,7 +194,8 @@ private:
 } // namespace
 
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec) {
-    return std::make_unique<CudaStage>(spec, programOf(spec));
+    const Program program = programOf(spec);
+    return std::make_unique<CudaStage>(spec, program, findGroups(spec.graph, program, currentGpu()));
 }
 
 } // namespace lamina::cuda

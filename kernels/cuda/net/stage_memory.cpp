@@ -36,10 +36,10 @@ std::vector<Lease> keptThroughBranches(const Program& program, std::vector<Lease
 
 } // namespace
 
-StageMemory::StageMemory(const Program& program, std::size_t slotCount, cudaStream_t stream) {
+StageMemory::StageMemory(const Program& program, std::vector<Lease> leases, std::size_t slotCount,
+                         cudaStream_t stream) {
     std::set<BufferId> ports(program.inputs.begin(), program.inputs.end());
     ports.insert(program.outputs.begin(), program.outputs.end());
-    std::vector<Lease> leases = leasesOf(program);
     if (slotCount > 1)
         for (const BufferId port : ports)
             leases[port] = {leases[port].bytes, 0, program.steps.size()};
@@ -97,8 +97,12 @@ void StageMemory::uploadConstants(const Program& program, cudaStream_t stream) {
 Binding StageMemory::bind(const Program& program, std::size_t slot, std::size_t step) const {
     const Step& planned = program.steps[step];
     Binding io{.out = buffer(slot, planned.output), .table = m_tables[step].get(), .items = planned.items};
-    io.out.data = static_cast<std::byte*>(io.out.data) + std::ptrdiff_t{planned.outOffset} * bytesOf(io.out.storage);
-    std::ranges::transform(planned.inputs, io.in, [&](BufferId input) { return buffer(slot, input); });
+    const auto advance = [](DeviceBuffer& place, std::ptrdiff_t elements) {
+        place.data = static_cast<std::byte*>(place.data) + elements * bytesOf(place.storage);
+    };
+    advance(io.out, planned.outOffset);
+    for (std::size_t k = 0; k < planned.inputs.size(); ++k)
+        advance(io.in[k] = buffer(slot, planned.inputs[k]), planned.inOffsets.at(k));
     return io;
 }
 

@@ -7,7 +7,7 @@ namespace lamina::cuda {
 /// A program's buffers on the device. Slots differ only in their inputs and outputs.
 class StageMemory {
 public:
-    StageMemory(const net::Program& program, std::size_t slotCount, cudaStream_t stream);
+    StageMemory(const net::Program& program, std::vector<Lease> leases, std::size_t slotCount, cudaStream_t stream);
 
     [[nodiscard]] const DeviceBuffer& buffer(std::size_t slot, net::BufferId id) const { return m_slots[slot][id]; }
     [[nodiscard]] Binding bind(const net::Program& program, std::size_t slot, std::size_t step) const;

@@ -9,7 +9,7 @@
 namespace lamina::cuda {
 namespace {
 
-constexpr std::chrono::seconds budget(6);
+constexpr std::chrono::milliseconds budget(1200);
 
 /// A stage with one choice of kernels and lanes.
 class TimedRun {

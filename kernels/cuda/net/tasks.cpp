@@ -8,29 +8,15 @@
 
 #include <algorithm>
 #include <bit>
-#include <set>
+#include <cmath>
 
 namespace lamina::cuda {
 namespace {
 
 using namespace net;
 
-/// Stands for the first layer's steps run one by one.
+/// Stands for a group's steps run one by one.
 constexpr const char* apart = "apart";
-
-Gpu currentGpu() {
-    int device = 0;
-    check(cudaGetDevice(&device), "finding the device");
-    const auto read = [&](cudaDeviceAttr attribute) {
-        int value = 0;
-        check(cudaDeviceGetAttribute(&value, attribute, device), "reading the device's properties");
-        return value;
-    };
-    return {read(cudaDevAttrMultiProcessorCount), read(cudaDevAttrMaxSharedMemoryPerBlockOptin),
-            read(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
-            read(cudaDevAttrComputeCapabilityMajor) == 9 && read(cudaDevAttrComputeCapabilityMinor) == 0 &&
-                kernelsCanStartEarly()};
-}
 
 /// Steps are structs of 32-bit numbers without padding, so those numbers name the problem. Scales change no speed.
 std::string problemOf(StepKind kind, Precision precision) {
@@ -47,24 +33,24 @@ std::string problemOf(StepKind kind, Precision precision) {
         kind);
 }
 
-std::optional<ConvStep> asConvolution(const StepKind& kind) {
-    if (const auto* dense = std::get_if<DenseStep>(&kind)) {
-        const Window point{{1, 1, 1}, {1, 1, 1}, {1, 1, 1}};
-        return ConvStep{{dense->rows, dense->depth, dense->units, {1, 1, 1}, {1, 1, 1}, true, point},
-                        1,
-                        true,
-                        false,
-                        dense->activation};
-    }
-    const auto* conv = std::get_if<ConvStep>(&kind);
-    return conv ? std::optional(*conv) : std::nullopt;
+/// The same for layers that differ only a little in their rows and depth, and so have the same few best kernels.
+std::string familyOf(const StepKind& kind, Precision precision) {
+    const std::optional<ConvStep> conv = asConvolution(kind);
+    if (!conv)
+        return std::to_string(kind.index());
+    const Geometry& g = conv->geometry;
+    const auto roughly = [](double size, int perDoubling) { return std::lround(std::log2(size) * perDoubling); };
+    return fmt::format("{} {} rows, {} in, {} out, {} groups, {} {} {} {} {}", toString(precision),
+                       roughly(double(g.batch) * g.outExtent[0] * g.outExtent[1] * g.outExtent[2], 2),
+                       roughly(g.inChannels, 2), g.outChannels, conv->groups, fmt::join(g.window.size, "×"),
+                       g.window.stride[2], conv->hasResidual, int(conv->activation.function), conv->usesIntegers);
 }
 
 void addOffers(KernelChoice& offers, const Candidates& candidates) {
     for (const Candidate& candidate : candidates) {
         if (std::ranges::count(offers.offered, candidate.kernel) == 0)
             offers.offered.push_back(candidate.kernel);
-        if (!candidate.variant.empty())
+        if (!candidate.variant.empty() && std::ranges::count(offers.variants, candidate.name()) == 0)
             offers.variants.push_back(candidate.name());
     }
 }
@@ -87,37 +73,59 @@ Kernel inTurn(const std::vector<Task>& tasks) {
 
 } // namespace
 
-TaskMaker::TaskMaker(const NetStageSpec& spec, const Program& program, const StageMemory& memory, Libraries& libraries,
-                     Tuner& tuner)
-    : m_spec(spec), m_program(program), m_memory(memory), m_libraries(libraries), m_tuner(tuner), m_gpu(currentGpu()) {}
+Gpu currentGpu() {
+    int device = 0;
+    check(cudaGetDevice(&device), "finding the device");
+    const auto read = [&](cudaDeviceAttr attribute) {
+        int value = 0;
+        check(cudaDeviceGetAttribute(&value, attribute, device), "reading the device's properties");
+        return value;
+    };
+    return {read(cudaDevAttrMultiProcessorCount), read(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+            read(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+            read(cudaDevAttrComputeCapabilityMajor) == 9 && read(cudaDevAttrComputeCapabilityMinor) == 0 &&
+                kernelsCanStartEarly()};
+}
+
+TaskMaker::TaskMaker(const NetStageSpec& spec, const Program& program, std::span<const StepGroup> groups,
+                     const StageMemory& memory, Libraries& libraries, Tuner& tuner)
+    : m_spec(spec), m_program(program), m_groups(groups), m_memory(memory), m_libraries(libraries), m_tuner(tuner),
+      m_gpu(currentGpu()) {}
 
 Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
     Candidates candidates;
     const Precision precision = step.exact ? Precision::Fp32 : m_spec.precision;
-    const auto add = [&](Candidates more) { std::ranges::move(more, std::back_inserter(candidates)); };
+    const auto add = [&](Candidates more, Tier least = Tier::Specialised) {
+        for (Candidate& candidate : more)
+            candidates.emplace_back(std::move(candidate)).tier = std::max(candidate.tier, least);
+    };
     if (const std::optional<ConvStep> conv = asConvolution(step.kind)) {
         const Layer layer{*conv, io, m_gpu, m_program.buffers[step.inputs[1]].constant};
         add(depthwiseCandidates(layer));
         if (layer.rows() <= 4)
             add(denseCandidates(layer));
         add(hopperCandidates(layer));
+        const bool leads = conv->groups > 1 && conv->groups < conv->geometry.inChannels;
+        add(groupedCandidates(layer), leads || m_gpu.runsHopperCode ? Tier::Specialised : Tier::General);
         add(cublasCandidates(m_libraries, layer, precision));
         if (std::holds_alternative<ConvStep>(step.kind) && !step.exact)
             add(cudnnCandidates(m_libraries, layer, precision));
-        add(tensorCandidates(layer));
+        add(tensorCandidates(layer), Tier::General);
         if (layer.rows() > 4)
-            add(denseCandidates(layer));
-        add(directCandidates(layer));
+            add(denseCandidates(layer), Tier::General);
+        add(directCandidates(layer), Tier::General);
         add(plainCandidates(layer));
         return candidates;
     }
-    Candidate own{"plain", "",
-                  [kind = step.kind, io] { return Kernel{[=](const Lane& lane) { launchStep(lane, kind, io); }}; }};
-    if (const auto* product = std::get_if<MatMulStep>(&step.kind)) {
+    if (const auto* product = std::get_if<MatMulStep>(&step.kind))
         add(cublasCandidates(m_libraries, *product, io, precision));
-        own.isLastResort = isSlowItemByItem(io.items, product->depth);
-    }
-    add({own});
+    if (const auto* attention = std::get_if<AttentionStep>(&step.kind))
+        add(tensorAttentionCandidates(*attention, io, attention->hasBias ? &m_program.buffers[step.inputs[3]] : nullptr,
+                                      m_gpu));
+    const auto build = [kind = step.kind, io] { return Kernel{[=](const Lane& lane) { launchStep(lane, kind, io); }}; };
+    const auto* product = std::get_if<MatMulStep>(&step.kind);
+    add({{"plain", "", build}},
+        product && std::int64_t{io.items} * product->depth < 200'000'000 ? Tier::General : Tier::Plain);
     return candidates;
 }
 
@@ -126,19 +134,24 @@ Task TaskMaker::describe(std::size_t slot, std::size_t step) const {
     Task task{planned.node, planned.inputs, planned.output, planned.writesPart};
     task.alternatives = {problemOf(planned.kind, m_spec.precision) + (planned.exact ? " exact" : ""),
                          candidatesFor(planned, m_memory.bind(m_program, slot, step))};
-    if (asConvolution(planned.kind))
+    if (asConvolution(planned.kind)) {
         addOffers(task.offers, task.alternatives.candidates);
+        task.alternatives.family = familyOf(planned.kind, m_spec.precision);
+    }
     return task;
 }
 
-Task TaskMaker::describe(std::size_t slot, const FirstLayer& layer) const {
-    const Step& last = m_program.steps[layer.steps.back()];
-    Task task{layer.node, {layer.input}, last.output, last.writesPart};
-    for (const std::size_t step : layer.steps)
+Task TaskMaker::describe(std::size_t slot, const StepGroup& group) const {
+    const Step& last = m_program.steps[group.steps.back()];
+    Task task{group.node, group.inputs, last.output, last.writesPart};
+    for (const std::size_t step : group.steps) {
         task.alternatives.problem += problemOf(m_program.steps[step].kind, m_spec.precision) + " + ";
-    task.alternatives.candidates =
-        firstLayerCandidates(layer, static_cast<const float*>(m_memory.buffer(slot, layer.input).data),
-                             m_memory.bind(m_program, slot, layer.steps.back()).out, m_gpu);
+        task.alternatives.family += familyOf(m_program.steps[step].kind, m_spec.precision) + " + ";
+    }
+    // Only a product's family tells its size.
+    if (!asConvolution(last.kind))
+        task.alternatives.family.clear();
+    task.alternatives.candidates = group.candidates(m_memory, slot);
     addOffers(task.offers, task.alternatives.candidates);
     return task;
 }
@@ -149,6 +162,7 @@ Task TaskMaker::decide(Task task) const {
     if (!pin.empty()) {
         std::erase_if(task.alternatives.candidates, [&](const Candidate& candidate) { return !meets(candidate, pin); });
         task.alternatives.problem += " pinned to " + pin;
+        task.alternatives.family.clear();
     }
     std::optional<Entry> entry = m_tuner.choose(task.alternatives);
     if (!entry) {
@@ -163,11 +177,15 @@ Task TaskMaker::decide(Task task) const {
 }
 
 /// The steps are tuned only if they might win, so that a second start may need no library.
-std::vector<Task> TaskMaker::firstLayerTasks(std::size_t slot, const FirstLayer& layer) const {
-    Task fused = describe(slot, layer);
+std::vector<Task> TaskMaker::tasksOf(std::size_t slot, const StepGroup& group) const {
+    Task fused = describe(slot, group);
     std::vector<Task> steps;
-    for (const std::size_t step : layer.steps) {
-        if (Task& task = steps.emplace_back(describe(slot, step)); !task.offers.offered.empty()) {
+    bool othersPinned = false;
+    for (const std::size_t step : group.steps) {
+        Task& task = steps.emplace_back(describe(slot, step));
+        if (task.node != group.node) {
+            othersPinned = othersPinned || !pinOf(m_spec, m_spec.graph.nodes[task.node]).empty();
+        } else if (!task.offers.offered.empty()) {
             addOffers(fused.offers, task.alternatives.candidates);
             task.offers = fused.offers;
         }
@@ -178,11 +196,13 @@ std::vector<Task> TaskMaker::firstLayerTasks(std::size_t slot, const FirstLayer&
             decided.push_back(decide(step));
         return decided;
     };
-    const std::string pin = pinOf(m_spec, m_spec.graph.nodes[layer.node]);
-    if (pin.empty())
-        fused.alternatives.candidates.push_back({apart, "", [=] { return inTurn(decideSteps()); }});
-    else if (std::ranges::none_of(fused.alternatives.candidates, [&](const Candidate& one) { return meets(one, pin); }))
+    const std::string pin = pinOf(m_spec, m_spec.graph.nodes[group.node]);
+    const auto mayRun = [&](const Candidate& one) { return pin.empty() || meets(one, pin); };
+    if (othersPinned || std::ranges::none_of(fused.alternatives.candidates, mayRun))
         return decideSteps();
+    if (pin.empty())
+        fused.alternatives.candidates.push_back(
+            {apart, "", [=] { return inTurn(decideSteps()); }, group.alwaysWins ? Tier::Plain : Tier::Specialised});
     fused = decide(std::move(fused));
     if (fused.winner().kernel == apart)
         return decideSteps();
@@ -191,21 +211,17 @@ std::vector<Task> TaskMaker::firstLayerTasks(std::size_t slot, const FirstLayer&
 }
 
 std::vector<Task> TaskMaker::make(std::size_t slot) const {
-    std::map<std::size_t, FirstLayer> firstLayers; // By their last step.
-    std::set<std::size_t> covered;
-    for (std::size_t node = 0; node < m_spec.graph.nodes.size(); ++node) {
-        if (const std::optional<FirstLayer> layer = findFirstLayer(m_spec.graph, m_program, node)) {
-            covered.insert(layer->steps.begin(), layer->steps.end());
-            firstLayers.emplace(layer->steps.back(), *layer);
-        }
-    }
+    std::map<std::size_t, const StepGroup*> groupOf;
+    for (const StepGroup& group : m_groups)
+        for (const std::size_t step : group.steps)
+            groupOf[step] = &group;
     std::vector<Task> tasks;
     for (std::size_t step = 0; step < m_program.steps.size(); ++step) {
         m_spec.progress(slot == 0 ? 0.9 * double(step) / double(m_program.steps.size()) : 1);
-        if (firstLayers.contains(step))
-            std::ranges::move(firstLayerTasks(slot, firstLayers.at(step)), std::back_inserter(tasks));
-        else if (!covered.contains(step))
+        if (!groupOf.contains(step))
             tasks.push_back(decide(describe(slot, step)));
+        else if (step == groupOf.at(step)->steps.back())
+            std::ranges::move(tasksOf(slot, *groupOf.at(step)), std::back_inserter(tasks));
     }
     return tasks;
 }

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "kernels/api/net/stage.h"
-#include "kernels/cuda/net/first_layer/first_layer.h"
 #include "kernels/cuda/net/libraries.h"
-#include "kernels/cuda/net/stage_memory.h"
+#include "kernels/cuda/net/step_groups.h"
 #include "kernels/cuda/net/tuner.h"
 
 namespace lamina::cuda {
@@ -21,11 +20,13 @@ struct Task {
     [[nodiscard]] const Candidate& winner() const { return alternatives.candidates[entry.candidate]; }
 };
 
+Gpu currentGpu();
+
 /// Gives each step of a program the fastest kernel, or the pinned one.
 class TaskMaker {
 public:
-    TaskMaker(const NetStageSpec& spec, const net::Program& program, const StageMemory& memory, Libraries& libraries,
-              Tuner& tuner);
+    TaskMaker(const NetStageSpec& spec, const net::Program& program, std::span<const StepGroup> groups,
+              const StageMemory& memory, Libraries& libraries, Tuner& tuner);
 
     /// In running order. Throws InputError for a pin that no kernel meets.
     [[nodiscard]] std::vector<Task> make(std::size_t slot) const;
@@ -34,12 +35,13 @@ private:
     [[nodiscard]] Candidates candidatesFor(const net::Step& step, const Binding& io) const;
     /// These two leave the entry empty.
     [[nodiscard]] Task describe(std::size_t slot, std::size_t step) const;
-    [[nodiscard]] Task describe(std::size_t slot, const FirstLayer& layer) const;
+    [[nodiscard]] Task describe(std::size_t slot, const StepGroup& group) const;
     [[nodiscard]] Task decide(Task task) const;
-    [[nodiscard]] std::vector<Task> firstLayerTasks(std::size_t slot, const FirstLayer& layer) const;
+    [[nodiscard]] std::vector<Task> tasksOf(std::size_t slot, const StepGroup& group) const;
 
     const NetStageSpec& m_spec;
     const net::Program& m_program;
+    std::span<const StepGroup> m_groups;
     const StageMemory& m_memory;
     Libraries& m_libraries;
     Tuner& m_tuner;

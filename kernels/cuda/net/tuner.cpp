@@ -5,6 +5,8 @@
 #include "kernels/cuda/net/timed_graph.h"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 namespace lamina::cuda {
 namespace {
@@ -16,6 +18,12 @@ bool isNearlyFull() {
     std::size_t totalBytes = 0;
     check(cudaMemGetInfo(&freeBytes, &totalBytes), "reading the free memory");
     return freeBytes < libraryBytes;
+}
+
+bool isWorthTiming(Tier tier, Tier firstThatRan, double fastestSeconds) {
+    double slowSeconds = 100e-6;
+    return tier == Tier::Specialised || (tier != Tier::Plain && firstThatRan != Tier::Specialised) ||
+           (tier == Tier::Library && fastestSeconds > slowSeconds);
 }
 
 } // namespace
@@ -43,8 +51,8 @@ std::optional<Entry> Tuner::tryOut(const Alternatives& alternatives, std::size_t
     return {};
 }
 
-double Tuner::seconds(const Kernel& kernel) const {
-    constexpr int repeats = 5;
+double Tuner::seconds(const Kernel& kernel, double best) const {
+    const int repeats = std::clamp(int(100e-6 / best), std::isinf(best) ? 5 : 2, 5);
     const TimedGraph graph(m_stream, [&](const auto& mark) {
         mark();
         for (int i = 0; i < repeats; ++i)
@@ -52,7 +60,22 @@ double Tuner::seconds(const Kernel& kernel) const {
         mark();
     });
     const double first = graph.run()[0];
-    return (first > 5e-3 ? first : std::min(graph.run()[0], graph.run()[0])) / repeats;
+    const bool isClear = first > 5e-3 || first > 1.3 * best * repeats + 20e-6;
+    return (isClear ? first : std::min(graph.run()[0], graph.run()[0])) / repeats;
+}
+
+std::vector<std::size_t> Tuner::shortlist(const Alternatives& alternatives) {
+    const std::string names = alternatives.family.empty() ? "" : m_timings.recall(alternatives.family).value_or("");
+    std::vector<std::size_t> indices;
+    for (const bool all : {false, true}) {
+        for (std::size_t index = 0; index < alternatives.candidates.size(); ++index)
+            if (all || names.find('|' + alternatives.candidates[index].name() + '|') != std::string::npos)
+                indices.push_back(index);
+        if (indices.size() > 2 || all)
+            break;
+        indices.clear();
+    }
+    return indices;
 }
 
 std::optional<Entry> Tuner::choose(const Alternatives& alternatives) {
@@ -64,15 +87,22 @@ std::optional<Entry> Tuner::choose(const Alternatives& alternatives) {
     m_lackedMemory = false;
     std::optional<Entry> best;
     std::multimap<double, std::size_t> ranking;
-    for (std::size_t index = 0; index < candidates.size(); ++index) {
-        std::optional<Entry> entry =
-            best && candidates[index].isLastResort ? std::nullopt : tryOut(alternatives, index);
+    const std::vector<std::size_t> indices = shortlist(alternatives);
+    Tier firstTier = Tier::Plain;
+    for (const std::size_t index : indices) {
+        const Tier tier = candidates[index].tier;
+        const double fastest = best ? ranking.begin()->first : INFINITY;
+        if (best && !isWorthTiming(tier, firstTier, fastest))
+            continue;
+        std::optional<Entry> entry = tryOut(alternatives, index);
         if (!entry)
             continue;
         if (!m_timings.measures() || candidates.size() == 1)
             return entry;
+        firstTier = std::min(firstTier, tier);
         m_timings.start();
-        if (const auto place = ranking.emplace(seconds(entry->kernel), index); place == ranking.begin())
+        const auto place = ranking.emplace(seconds(entry->kernel, fastest), index);
+        if (place == ranking.begin())
             best = std::move(entry);
     }
     if (!best && m_lackedMemory)
@@ -80,6 +110,14 @@ std::optional<Entry> Tuner::choose(const Alternatives& alternatives) {
     if (!best)
         return {};
     m_timings.remember(alternatives.problem, candidates[best->candidate].name(), m_lackedMemory);
+
+    if (!alternatives.family.empty() && indices.size() == candidates.size()) {
+        constexpr std::size_t shortlisted = 8;
+        std::string names = "|";
+        for (const auto& [time, index] : ranking | std::views::take(shortlisted))
+            names += candidates[index].name() + '|';
+        m_timings.remember(alternatives.family, names, m_lackedMemory);
+    }
 
     constexpr std::size_t mostRunnersUp = 7;
     const double close = ranking.begin()->first * 1.2 + 1e-6;

@@ -9,6 +9,7 @@ namespace lamina::cuda {
 struct Alternatives {
     std::string problem; ///< The same for all pieces that would have the same winner.
     Candidates candidates;
+    std::string family; ///< If not empty, the same for pieces whose few best candidates are likely to be the same.
 };
 
 /// A candidate that was built, and ran.
@@ -36,7 +37,10 @@ public:
     [[nodiscard]] Lane lane() const { return {m_stream, m_workspace.get(), m_startsEarly}; }
 
 private:
-    double seconds(const Kernel& kernel) const;
+    /// Roughly, if it is far behind the `best` so far.
+    [[nodiscard]] double seconds(const Kernel& kernel, double best) const;
+    /// Those that a similar problem has shown to be the best; all, if none was timed.
+    [[nodiscard]] std::vector<std::size_t> shortlist(const Alternatives& alternatives);
 
     cudaStream_t m_stream;
     Timings& m_timings;

@@ -76,9 +76,9 @@ private:
 /// An Unfolding and the table that it points to. `piece` divides a group's input channels.
 struct OwnedUnfolding {
     OwnedUnfolding(const Layer& layer, int piece) {
-        const net::Geometry& g = layer.step.geometry;
+        const net::Geometry g = layer.pitchedGeometry();
         const net::Window& w = g.window;
-        const int inputs = g.inChannels / layer.step.groups;
+        const int inputs = layer.depth() / layer.taps();
         std::vector<Reach> reaches;
         for (int k = 0; k < layer.depth(); k += piece) {
             const int tap = k / inputs;

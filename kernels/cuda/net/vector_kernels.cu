@@ -1,6 +1,6 @@
 // Memory-bound steps on channels-last tensors, with each thread moving 16 bytes of neighbouring channels at a time.
 #include "kernels/common/net/items.h"
-#include "kernels/cuda/net/epilogue.cuh"
+#include "kernels/cuda/net/any_activation.cuh"
 #include "kernels/cuda/net/own_kernels.h"
 
 namespace lamina::cuda {
@@ -25,32 +25,6 @@ int packWidth(Storage storage) {
     return storage == Storage::Float16 ? 8 : 4;
 }
 
-/// The switch on the function stands outside the loop for the common ones.
-template <class P> __device__ P finish(const float (&sums)[P::width], Activation activation) {
-    P result;
-    const auto each = [&](Function function) {
-#pragma unroll
-        for (int i = 0; i < P::width; ++i)
-            result.values[i] = activate(Activation{function, activation.alpha, activation.beta}, sums[i]);
-    };
-    switch (activation.function) {
-    case FnIdentity: each(FnIdentity); break;
-    case FnRelu: each(FnRelu); break;
-    case FnLeakyRelu: each(FnLeakyRelu); break;
-    case FnClip: each(FnClip); break;
-    case FnSilu: each(FnSilu); break;
-    case FnHardSwish: each(FnHardSwish); break;
-    default: float copy[P::width]; memcpy(copy, sums, sizeof copy);
-#pragma unroll 1
-        for (float& value : copy)
-            value = activate(activation, value);
-#pragma unroll
-        for (int i = 0; i < P::width; ++i)
-            result.values[i] = copy[i];
-    }
-    return result;
-}
-
 template <class P> __device__ void addTo(float (&sums)[P::width], P pack) {
 #pragma unroll
     for (int i = 0; i < P::width; ++i)
@@ -70,7 +44,8 @@ __global__ void epilogueKernel(P* out, unsigned packs, Divisor channelPacks, int
         addTo(sums, static_cast<const P*>(epilogue.bias)[channel]);
     if (epilogue.residual)
         addTo(sums, static_cast<const P*>(epilogue.residual)[pack]);
-    out[row * pitch + channel] = finish<P>(sums, epilogue.activation);
+    activateAll(epilogue.activation, sums);
+    storeAs<typename P::Element>(out + row * pitch + channel, 0, sums);
 }
 
 template <class P> void epilogueIn(const Lane& lane, const Layer& layer, const Epilogue& epilogue) {
@@ -144,7 +119,10 @@ template <class P> void pool(const Lane& lane, PoolStep step, const Binding& io)
     Geometry& g = step.geometry;
     g.inChannels /= P::width;
     const int size = isPlainMaximum(step) && g.window.size[1] == g.window.size[2] ? g.window.size[1] : 0;
-    const auto kernel = size == 2 ? poolKernel<P, 2> : size == 3 ? poolKernel<P, 3> : poolKernel<P, 0>;
+    const auto kernel = size == 2   ? poolKernel<P, 2>
+                        : size == 3 ? poolKernel<P, 3>
+                        : size == 5 ? poolKernel<P, 5>
+                                    : poolKernel<P, 0>;
     const int packs = io.items / P::width;
     launch(lane, kernel, shapeFor(packs),
            Pooling{step, Divisor(g.inChannels), Divisor(g.outExtent[2]), Divisor(g.outExtent[1]), unsigned(packs),
@@ -152,97 +130,49 @@ template <class P> void pool(const Lane& lane, PoolStep step, const Binding& io)
            static_cast<const P*>(io.in[0].data), static_cast<P*>(io.out.data));
 }
 
-constexpr int meanPacks = 16;
-constexpr int meanSlices = blockThreads / meanPacks;
+constexpr int mostSumThreads = 1024;
 
-/// A global average pool. The threads of a block share the cells of `meanPacks` packs of channels.
-template <class P> __global__ void meanKernel(const P* in, DeviceBuffer out, int length, int innerPacks) {
-    __shared__ float shares[meanSlices][meanPacks * P::width];
+/// A global sum or average. The threads of a block share the cells of `across` packs of channels, a power of two.
+template <class P>
+__global__ void __launch_bounds__(mostSumThreads)
+    sumKernel(const P* in, DeviceBuffer out, int length, int innerPacks, int across, float scale) {
+    __shared__ float shares[mostSumThreads / 32][16 * P::width];
     start();
-    const int blocksAcross = divideUp(innerPacks, meanPacks);
+    const int blocksAcross = divideUp(innerPacks, across);
     const int outer = blockIdx.x / blocksAcross;
-    const int firstPack = blockIdx.x % blocksAcross * meanPacks;
-    in += outer * length * innerPacks + min(firstPack + int(threadIdx.x % meanPacks), innerPacks - 1);
+    const int firstPack = blockIdx.x % blocksAcross * across;
+    in += outer * length * innerPacks + min(firstPack + int(threadIdx.x % across), innerPacks - 1);
+    const int slices = blockDim.x / across;
     float sums[P::width] = {};
 #pragma unroll 4
-    for (int cell = threadIdx.x / meanPacks; cell < length; cell += meanSlices)
+    for (int cell = threadIdx.x / across; cell < length; cell += slices)
         addTo(sums, in[cell * innerPacks]);
 #pragma unroll
-    for (int i = 0; i < P::width; ++i)
-        shares[threadIdx.x / meanPacks][threadIdx.x % meanPacks * P::width + i] = sums[i];
+    for (int i = 0; i < P::width; ++i) {
+        for (int away = 16; away >= across; away /= 2)
+            sums[i] += __shfl_xor_sync(~0u, sums[i], away);
+        if (threadIdx.x % 32 < across)
+            shares[threadIdx.x / 32][threadIdx.x % 32 * P::width + i] = sums[i];
+    }
     __syncthreads();
-    if (threadIdx.x >= min(meanPacks, innerPacks - firstPack) * P::width)
+    if (threadIdx.x >= min(across, innerPacks - firstPack) * P::width)
         return;
     float total = 0;
-#pragma unroll
-    for (const float* share : shares)
-        total += share[threadIdx.x];
-    store(out, (outer * innerPacks + firstPack) * P::width + threadIdx.x, {total / float(length)});
+    for (int warp = 0; warp < blockDim.x / 32; ++warp)
+        total += shares[warp][threadIdx.x];
+    store(out, (outer * innerPacks + firstPack) * P::width + threadIdx.x, {total * scale});
 }
 
-template <class P> void mean(const Lane& lane, const ReduceStep& step, const Binding& io) {
+/// Blocks grow narrower until they are enough to fill a GPU, or have no more cells than threads.
+template <class P> void sum(const Lane& lane, const ReduceStep& step, const Binding& io) {
     const int packs = step.inner / P::width;
-    launch(lane, meanKernel<P>, {dim3(io.items / step.inner * divideUp(packs, meanPacks)), blockThreads},
-           static_cast<const P*>(io.in[0].data), io.out, step.length, packs);
-}
-
-/// A map whose last axis counts packs. Each input is contiguous along it or, if its stride there is zero, constant.
-template <class P> __global__ void mapKernel(const __grid_constant__ MapStep s, Binding io, unsigned packs) {
-    unsigned rest = start();
-    if (rest >= packs)
-        return;
-    int from[3] = {};
-    int to = s.outOffset;
-    for (int axis = s.rank - 1; axis >= 0; --axis) {
-        const int at = int(rest % unsigned(s.extent[axis])) * (axis == s.rank - 1 ? P::width : 1);
-        rest /= unsigned(s.extent[axis]);
-#pragma unroll
-        for (int k = 0; k < 3; ++k)
-            from[k] += at * s.inStride[k][axis];
-        to += at * s.outStride[axis];
-    }
-    float x[3][P::width] = {};
-    const auto load = [&]<class T>(float(&values)[P::width], const T* first, bool contiguous) {
-        Pack<T, P::width> pack;
-        if (contiguous)
-            pack = *reinterpret_cast<const Pack<T, P::width>*>(first);
-#pragma unroll
-        for (int i = 0; i < P::width; ++i)
-            values[i] = float(contiguous ? pack.values[i] : *first);
-    };
-#pragma unroll
-    for (int k = 0; k < 3; ++k) {
-        const bool contiguous = s.inStride[k][s.rank - 1] != 0;
-        if (k < s.inputCount && io.in[k].storage == Storage::Float16)
-            load(x[k], static_cast<const __half*>(io.in[k].data) + from[k], contiguous);
-        else if (k < s.inputCount && io.in[k].storage == Storage::UInt8)
-            load(x[k], static_cast<const std::uint8_t*>(io.in[k].data) + from[k], contiguous);
-        else if (k < s.inputCount)
-            load(x[k], static_cast<const float*>(io.in[k].data) + from[k], contiguous);
-    }
-#pragma unroll
-    for (int i = 0; i < P::width; ++i)
-        x[0][i] = combine(s.combine, x[0][i], x[1][i], x[2][i]);
-    static_cast<P*>(io.out.data)[to / P::width] = finish<P>(x[0], s.activation);
-}
-
-bool mapsInPacks(const MapStep& s, int width) {
-    const int last = s.rank - 1;
-    const auto aligned = [&](const int* strides) {
-        for (int axis = 0; axis < last; ++axis)
-            if (strides[axis] % width != 0)
-                return false;
-        return strides[last] == 1;
-    };
-    for (int k = 0; k < s.inputCount; ++k)
-        if (s.inStride[k][last] != 0 && !aligned(s.inStride[k]))
-            return false;
-    return s.extent[last] % width == 0 && s.outOffset % width == 0 && aligned(s.outStride);
-}
-
-template <class P> void map(const Lane& lane, MapStep step, const Binding& io) {
-    step.extent[step.rank - 1] /= P::width;
-    launch(lane, mapKernel<P>, shapeFor(io.items / P::width), step, io, unsigned(io.items / P::width));
+    const auto blocksFor = [&](int across) { return io.items / step.inner * divideUp(packs, across); };
+    int across = 16;
+    while (across > 2 && (across >= 2 * packs || (blocksFor(across) < 128 && step.length * across > 2 * blockThreads)))
+        across /= 2;
+    const int threads = step.length * across > 4 * mostSumThreads ? mostSumThreads : blockThreads;
+    launch(lane, sumKernel<P>, {dim3(blocksFor(across)), threads}, static_cast<const P*>(io.in[0].data), io.out,
+           step.length, packs, across, step.fold == FoldMean ? 1 / float(step.length) : 1.f);
 }
 
 } // namespace
@@ -267,14 +197,18 @@ void launchStep(const Lane& lane, const StepKind& kind, const Binding& io) {
         (in == Storage::Float16 ? pool<Pack<__half>>
          : in == Storage::UInt8 ? pool<Pack<std::uint8_t>>
                                 : pool<Pack<float>>)(lane, *pooling, io);
-    else if (mapping && out != Storage::Int8 && mapsInPacks(*mapping, packWidth(out)))
-        (out == Storage::Float16 ? map<Pack<__half>>
-         : out == Storage::UInt8 ? map<Pack<std::uint8_t, 4>>
-                                 : map<Pack<float>>)(lane, *mapping, io);
-    else if (reducing && reducing->fold == FoldMean && reducing->length >= meanSlices && reducing->length <= 1 << 16 &&
-             reducing->inner % inWidth == 0 && bytesOf(in) > 1)
-        (in == Storage::Float16 ? mean<Pack<__half>> : mean<Pack<float>>)(lane, *reducing, io);
-    else if (!mapping || !launchIfTranspose(lane, *mapping, io))
+    else if (mapping && out != Storage::Int8)
+        launchMap(lane, *mapping, io);
+    else if (const auto* chain = std::get_if<ChainStep>(&kind))
+        launchChain(lane, *chain, io);
+    else if (const auto* gather = std::get_if<GatherStep>(&kind))
+        launchGather(lane, *gather, io);
+    else if (const auto* interpolation = std::get_if<InterpolateStep>(&kind))
+        launchInterpolation(lane, *interpolation, io);
+    else if (reducing && (reducing->fold == FoldMean || reducing->fold == FoldSum) && reducing->length >= 16 &&
+             reducing->length <= 1 << 18 && reducing->inner % inWidth == 0 && bytesOf(in) > 1)
+        (in == Storage::Float16 ? sum<Pack<__half>> : sum<Pack<float>>)(lane, *reducing, io);
+    else if (const auto* norm = std::get_if<NormaliseStep>(&kind); !norm || !launchIfRowNorm(lane, *norm, io))
         launchItems(lane, kind, io);
 }
 

@@ -100,6 +100,11 @@ GraphSketch oneConv(const Shape& input, std::int64_t outputs, const Conv& op, bo
     return s;
 }
 
+/// An input with its channels last and in the stage's own storage, as a layer would have left it.
+ValueId inHalves(GraphSketch& s, const Shape& shape) {
+    return s.pool(s.input(shape), {window(3, 1, 1)});
+}
+
 /// A fire module and an inception block, whose branches write into their concatenations.
 GraphSketch branches() {
     GraphSketch s;
@@ -145,6 +150,8 @@ private slots:
         VERIFY_KERNELS(oneConv({2, 24, 31}, 16, {{{1, 1, 5}, {1, 1, 2}, {1, 1, 1}, {0, 0, 2}, {0, 0, 1}}}), precision,
                        any);
         VERIFY_KERNELS(oneConv({1, 8, 5, 6, 7}, 8, {{{2, 3, 2}, {1, 1, 1}, {1, 1, 1}, {1, 1, 0}}}), precision, any);
+        VERIFY_KERNELS(oneConv({3, 40, 13, 11}, 376, {window(1), 1, {FnGelu}}, true), precision, any);
+        VERIFY_KERNELS(oneConv({2, 24, 9, 11}, 88, {window(3), 1, {FnGeluTanh}}), precision, any);
         VERIFY_KERNELS(oneConv({2, 24, 8, 9}, 210, {window(3, 1, 1), 3, {FnHardSwish}}), precision, {"direct"});
     }
 
@@ -174,6 +181,72 @@ private slots:
         QFETCH(Precision, precision);
         for (const Window& w : {window(3, 1, 1), window(3, 2, 1), window(5, 1, 2), lopsided})
             VERIFY_KERNELS(oneConv({3, 40, 15, 13}, 40, {w, 40, {FnClip, 0, 1}}), precision, {"depthwise"});
+    }
+
+    void wideDepthwiseWindows_data() { addFloatPrecisions(); }
+    void wideDepthwiseWindows() {
+        QFETCH(Precision, precision);
+        for (const Window& w : {window(7, 1, 3), window(5, 2, 2), window(5, 1, 1), window(3, 1, 1)})
+            VERIFY_KERNELS(oneConv({2, 38, 15, 17}, 38, {w, 38, {FnSilu}}, true), precision, {"depthwise"});
+    }
+
+    void narrowGroups() {
+        for (const auto& [groups, inputs, outputs] :
+             {std::array{3, 24, 24}, {4, 4, 4}, {2, 16, 48}, {2, 40, 32}, {8, 1, 2}})
+            VERIFY_KERNELS(oneConv({3, 1L * groups * inputs, 13, 11}, 1L * groups * outputs,
+                                   {window(3, 2, 1), groups, relu}, groups == 3),
+                           Precision::Fp16, {"grouped"});
+        VERIFY_KERNELS(oneConv({2, 32, 9, 14}, 32, {lopsided, 4, {FnSigmoid}}), Precision::Fp16, {"grouped"});
+    }
+
+    void aProductScalesItsInput() {
+        for (const std::int64_t channels : {40, 544}) {
+            GraphSketch s;
+            const ValueId x = inHalves(s, {3, channels, 13, 11});
+            const ValueId scaled = s.node(Elementwise{CombineMulAdd, relu},
+                                          {x, s.terms({channels, 1, 1}), s.terms({channels, 1, 1})}, s.shape(x));
+            s.conv(scaled, 184, {window(1), 1, relu});
+            VERIFY_KERNELS(s, Precision::Fp16, {"tensor"});
+        }
+    }
+
+    /// The rows' mean is larger than their deviation.
+    void aProductStandardisesItsInput() {
+        for (const Norm norm : {NormStandard, NormRootMeanSquare}) {
+            GraphSketch s;
+            const ValueId x = s.node(Elementwise{TakeFirst, {FnLinear, 1, 2}}, {s.input({300, 200})}, {300, 200});
+            s.dense(s.node(Normalise{norm, 1, 2, 1e-5f}, {x, s.terms({200}), s.terms({200})}, {300, 200}), 376,
+                    {{FnGelu}});
+            VERIFY_KERNELS(s, Precision::Fp16, {"tensor"});
+        }
+    }
+
+    void squeezeAndExcite_data() { addFloatPrecisions(); }
+    void squeezeAndExcite() {
+        QFETCH(Precision, precision);
+        for (const auto& [shape, hidden] :
+             {std::pair{Shape{3, 24, 41, 39}, 6}, {Shape{1, 888, 3, 5}, 222}, {Shape{2, 136, 14, 14}, 32}}) {
+            GraphSketch s;
+            const ValueId x = inHalves(s, shape);
+            const ValueId mean = s.node(Reduce{FoldMean, 2, 4}, {x}, {shape[0], shape[1], 1, 1});
+            const ValueId gate =
+                s.conv(s.conv(mean, hidden, {window(1), 1, {FnSilu}}), shape[1], {window(1), 1, {FnSigmoid}});
+            s.pool(s.node(Elementwise{CombineMul}, {x, gate}, shape), {window(2)});
+            VERIFY_KERNELS(s, precision, {"direct"});
+        }
+    }
+
+    void productsReadSomeChannelsOfAWiderTensor_data() { addFloatPrecisions(); }
+    void productsReadSomeChannelsOfAWiderTensor() {
+        QFETCH(Precision, precision);
+        for (const Conv& op :
+             {Conv{window(1)}, Conv{window(3, 1, 1)}, Conv{window(3, 1, 1), 32}, Conv{window(3, 1, 1), 4}}) {
+            GraphSketch s;
+            const ValueId x = inHalves(s, {2, 80, 9, 13});
+            const ValueId part = s.channels(x, 16, 32);
+            s.pool(s.concat({x, s.conv(part, 32, op, inHalves(s, {2, 32, 9, 13}))}), {window(2)});
+            VERIFY_KERNELS(s, precision, {"direct"});
+        }
     }
 
     void classifiers_data() { addFloatPrecisions(); }

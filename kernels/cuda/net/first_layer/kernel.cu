@@ -17,17 +17,11 @@ __device__ __forceinline__ void copyToShared(float* to, const float* from) {
 #endif
 }
 
-__device__ __forceinline__ void awaitCopies() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
-
 /// Out of line, so that rare activations cost the others no room in the instruction cache.
 template <class P> __device__ __noinline__ P shaped(P pack, FusedActivation fusedActivation) {
     float values[P::width];
     loadAs<typename P::Element>(&pack, 0, values);
-    applyActivation(fusedActivation, values);
+    applyActivation<typename P::Element>(fusedActivation, values);
     storeAs<typename P::Element>(&pack, 0, values);
     return pack;
 }
@@ -143,7 +137,8 @@ private:
     }
 
     __device__ void convertPatch() const {
-        awaitCopies();
+        commitCopies();
+        awaitCopies<0>();
         const float* from = landing();
         unsigned inside = m_tile.inside;
 #pragma unroll 2

@@ -146,6 +146,8 @@ std::optional<FirstLayer> findFirstLayer(const Graph& graph, const Program& prog
     const auto step = std::ranges::find_if(program.steps, [&](const Step& candidate) {
         return candidate.node == node && !candidate.exact && std::holds_alternative<ConvStep>(candidate.kind);
     });
+    if (step == program.steps.end() || step->doesLaterNodes)
+        return {};
     const auto& planned = std::get<ConvStep>(step->kind);
     FirstLayer layer{.node = node,
                      .conv = *conv,
@@ -154,7 +156,7 @@ std::optional<FirstLayer> findFirstLayer(const Graph& graph, const Program& prog
                      .bias = graph.values[made.inputs[2]].constant,
                      .pool = planned.geometry,
                      .outPitch = planned.outPitch != 0 ? planned.outPitch : planned.geometry.outChannels};
-    // The planner may have padded the channels or the border.
+    // The planner may have padded the channels or the border, or unfolded the windows.
     const Shape& input = graph.values[made.inputs[0]].shape;
     layer.geometry.inChannels = int(input[1]);
     layer.geometry.window = conv->window;

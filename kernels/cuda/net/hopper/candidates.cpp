@@ -70,7 +70,7 @@ CUtensorMap windowMap(const Layer& layer, int lineBytes, int rows) {
     static auto* const encode = driverFunction<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
     const net::Geometry& g = layer.step.geometry;
     const DeviceBuffer& input = layer.io.in[0];
-    const cuuint64_t cell = cuuint64_t(g.inChannels) * bytesOf(input.storage);
+    const cuuint64_t cell = cuuint64_t(layer.inPitch()) * bytesOf(input.storage);
     const cuuint64_t extents[] = {cuuint64_t(g.inChannels), cuuint64_t(g.inExtent[2]), cuuint64_t(g.inExtent[1]),
                                   cuuint64_t(g.batch)};
     const cuuint64_t strides[] = {cell, cell * g.inExtent[2], cell * g.inExtent[2] * g.inExtent[1]};
@@ -89,7 +89,7 @@ void describeTensors(Product& p, const Layer& layer, const Tile& tile) {
     const int channels = p.geometry.outChannels;
     const int depth = layer.depth();
     const int boxBytes = tile.boxBytes(bytesOf(io.in[0].storage));
-    p.input = p.pointwise ? boxMap(io.in[0], depth, p.lineBytes, {{layer.rows(), depth, tile.rows()}})
+    p.input = p.pointwise ? boxMap(io.in[0], depth, p.lineBytes, {{layer.rows(), layer.inPitch(), tile.rows()}})
                           : windowMap(layer, p.lineBytes, tile.rows());
     // Integer filters arrive shuffled within each sixteen, so that a lane's sums are of four neighbouring channels.
     // The last sixteen may run on past the filters; those sums are dropped.
@@ -146,13 +146,20 @@ ByteEpilogue byteEpilogueOf(const FusedEpilogue& e) {
 }
 
 /// Nothing if `blocks` of this kind do not fit on a multiprocessor. The tensor maps are left empty.
-std::optional<Product> plan(const Layer& layer, const Tile& tile, int blocks, int splits) {
+std::optional<Product> plan(const Layer& layer, const std::optional<InputTransform>& transform, const Tile& tile,
+                            int blocks, int splits) {
     const net::Geometry& g = layer.step.geometry;
     const int bytes = bytesOf(layer.io.in[0].storage);
     const int cellBytes = g.inChannels * bytes;
-    Product p{.epilogue = epilogueOf(layer), .geometry = g, .pointwise = layer.isPointwise(), .splits = splits};
+    Product p{.epilogue = epilogueOf(layer),
+              .transform = transform.value_or(InputTransform{}),
+              .transforms = transform.has_value(),
+              .geometry = g,
+              .pointwise = layer.isPointwise(),
+              .splits = splits};
     p.bytes = byteEpilogueOf(p.epilogue);
     p.lineBytes = cellBytes <= 32 ? 32 : cellBytes <= 64 || (cellBytes <= 192 && cellBytes % 128 == 64) ? 64 : 128;
+    p.lineBytes = transform ? 128 : p.lineBytes;
     p.linesPerTap = Divisor(divideUp(cellBytes, p.lineBytes));
     p.windowWidth = Divisor(g.window.size[2]);
     p.outWidth = Divisor(g.outExtent[2]);
@@ -171,11 +178,12 @@ std::optional<Product> plan(const Layer& layer, const Tile& tile, int blocks, in
     const int stagingBytes = tile.rows() * tile.columns * bytes;
     const int partialBytes = divideUp(tile.warps(), splits) * (splits - 1) * 16 * tile.columns * 4;
     const int termBytes = 2 * tile.columns * 4;
+    const int ownSteps = divideUp(p.steps, splits);
+    const int scaleBytes = transform && !transform->standardises ? ownSteps * 2 * p.lineBytes : 0;
     const int barrierBytes = 3 * mostStages * 8;
     constexpr int reservedBytes = 1024;
     const int spare = layer.gpu.sharedBytesPerMultiprocessor / blocks / 128 * 128 - reservedBytes - stagingBytes -
-                      partialBytes - termBytes - barrierBytes;
-    const int ownSteps = divideUp(p.steps, splits);
+                      partialBytes - termBytes - scaleBytes - barrierBytes;
     const int passing = spare / (inputBytes + filterBytes);
     const auto staying = int((spare - std::int64_t{ownSteps} * filterBytes) / inputBytes);
     p.filtersStay = turns > 1 && staying >= std::clamp(passing, 2, 4);
@@ -189,33 +197,47 @@ std::optional<Product> plan(const Layer& layer, const Tile& tile, int blocks, in
     s.staging = s.filters + (p.filtersStay ? ownSteps : p.stages) * filterBytes;
     s.partials = s.staging + stagingBytes;
     s.terms = s.partials + partialBytes;
-    s.barriers = s.terms + termBytes;
+    s.scales = s.terms + termBytes;
+    s.barriers = s.scales + scaleBytes;
     s.bytes = s.barriers + barrierBytes;
     return p;
 }
 
 } // namespace
 
-Candidates hopperCandidates(const Layer& layer) {
+Candidates hopperCandidates(const Layer& layer, const std::optional<InputTransform>& transform) {
     if (!suits(layer))
         return {};
+    const bool standardises = transform && transform->standardises;
+    const auto folded = std::make_shared<std::shared_ptr<void>>();
+    const int channels = layer.step.geometry.outChannels;
     Candidates candidates;
     for (std::size_t index = 0; index < tiles.size(); ++index) {
         const Tile& tile = tiles[index];
-        if (tile.columns >= std::max(64, 2 * layer.step.geometry.outChannels) ||
+        if (tile.columns >= std::max(64, 2 * channels) || (layer.step.usesIntegers && !tile.takesBytes()) ||
+            (tile.rows() > 64 && tile.columns == 32 && channels > 32) ||
+            (tile.columns % 3 == 0 && divideUp(channels, tile.columns) * tile.columns > channels * 1.2) ||
             tile.rows() >= std::max(128, 2 * layer.rows()))
             continue;
-        for (int splits = 1; splits <= (tile.splits() ? 8 : 1); splits *= 2) {
+        for (int splits = 1; splits <= (tile.splits() && !standardises ? 8 : 1); splits *= 2) {
             std::pair<int, int> previous;
             for (int blocks = tile.mostBlocks; blocks > 0; --blocks) {
-                const std::optional<Product> product = plan(layer, tile, blocks, splits);
+                const std::optional<Product> product = plan(layer, transform, tile, blocks, splits);
                 if (!product || previous == std::pair(product->stages, product->rowShares))
                     continue;
                 previous = {product->stages, product->rowShares};
-                const auto build = [layer, index, planned = *product] {
+                const auto build = [=, planned = *product] {
                     Product described = planned;
-                    describeTensors(described, layer, tiles[index]);
-                    return withActivation(layer, launcher(described, index, layer.gpu));
+                    Layer bound = layer;
+                    if (standardises) {
+                        *folded = *folded ? *folded : standardisedFilters(layer, planned.transform);
+                        bound.io.in[1].data = folded->get();
+                        described.epilogue.bias.data =
+                            static_cast<std::uint16_t*>(folded->get()) + std::ptrdiff_t{channels} * layer.depth();
+                    }
+                    describeTensors(described, bound, tiles[index]);
+                    return withActivation(layer, [folded, launch = launcher(described, index, layer.gpu)](
+                                                     const Lane& lane) { launch(lane); });
                 };
                 candidates.push_back({"hopper",
                                       fmt::format("{}×{}, {} to an SM{}", tile.rows(), tile.columns, blocks,

@@ -102,6 +102,15 @@ __device__ __forceinline__ void awaitCluster() {
     asm volatile("barrier.cluster.wait.aligned;" ::: "memory");
 }
 
+/// What each thread wrote before it, any in the cluster may read after it.
+__device__ __forceinline__ void meetInCluster() {
+    asm volatile("barrier.cluster.arrive.release; barrier.cluster.wait.acquire;" ::: "memory");
+}
+
+__device__ __forceinline__ void storeInBlock(unsigned to, float value) {
+    asm volatile("st.shared::cluster.f32 [%0], %1;" ::"r"(to), "f"(value) : "memory");
+}
+
 __device__ __forceinline__ unsigned inBlock(unsigned address, int rank) {
     asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(rank));
     return address;
@@ -144,12 +153,16 @@ template <int Unfinished> __device__ __forceinline__ void awaitProducts() {
 #define SUMS_4(c, i) c(sums[i]), c(sums[i + 1]), c(sums[i + 2]), c(sums[i + 3])
 #define SUMS_16(c, i) SUMS_4(c, i), SUMS_4(c, i + 4), SUMS_4(c, i + 8), SUMS_4(c, i + 12)
 #define SUMS_32(c, i) SUMS_16(c, i), SUMS_16(c, i + 16)
+#define SUMS_48(c, i) SUMS_32(c, i), SUMS_16(c, i + 32)
 #define SUMS_64(c, i) SUMS_32(c, i), SUMS_32(c, i + 32)
+#define SUMS_96(c, i) SUMS_64(c, i), SUMS_32(c, i + 64)
 #define SUMS_128(c, i) SUMS_64(c, i), SUMS_64(c, i + 64)
 #define TEN(t) "%" #t "0,%" #t "1,%" #t "2,%" #t "3,%" #t "4,%" #t "5,%" #t "6,%" #t "7,%" #t "8,%" #t "9,"
 #define OPERANDS_16 "{" TEN() "%10,%11,%12,%13,%14,%15}, %16, %17"
 #define OPERANDS_32 "{" TEN() TEN(1) TEN(2) "%30,%31}, %32, %33"
+#define OPERANDS_48 "{" TEN() TEN(1) TEN(2) TEN(3) "%40,%41,%42,%43,%44,%45,%46,%47}, %48, %49"
 #define OPERANDS_64 "{" TEN() TEN(1) TEN(2) TEN(3) TEN(4) TEN(5) "%60,%61,%62,%63}, %64, %65"
+#define OPERANDS_96 "{" TEN() TEN(1) TEN(2) TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) "%90,%91,%92,%93,%94,%95}, %96, %97"
 #define OPERANDS_128 "{" TEN() TEN(1) TEN(2) TEN(3) TEN(4) TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10) TEN(11) \
     "%120,%121,%122,%123,%124,%125,%126,%127}, %128, %129"
 #define PRODUCT(Sum, c, count, shape, tail) \
@@ -163,7 +176,9 @@ template <int Unfinished> __device__ __forceinline__ void awaitProducts() {
 // sums (64 × columns) += a · bᵀ, over 32 bytes of depth.
 PRODUCTS(32, 16)
 PRODUCTS(64, 32)
+PRODUCTS(96, 48)
 PRODUCTS(128, 64)
+PRODUCTS(192, 96)
 PRODUCTS(256, 128)
 // clang-format on
 

@@ -1,6 +1,7 @@
 // A convolution as a matrix product by warpgroups. Two threads keep a ring of tiles filled through the bulk copy
 // engine, which unfolds the windows and writes the padding. The other warps multiply, and each finishes and stores its
 // own rows.
+#include "kernels/cuda/net/hopper/input_transform.cuh"
 #include "kernels/cuda/net/hopper/product.h"
 #include "kernels/cuda/net/hopper/slab_epilogue.cuh"
 
@@ -18,13 +19,13 @@ struct Cursor {
     }
 };
 
-template <class Sum, int Groups, int Slabs, int Columns> class Block {
+template <class Sum, int Groups, int Slabs, int Columns, bool Transforms> class Block {
     static constexpr bool integers = std::is_same_v<Sum, int>;
     static constexpr int elementBytes = integers ? 1 : 2;
     static constexpr int rows = Groups * Slabs * 64;
     static constexpr int warps = Groups * 4;
     static constexpr bool canSplit = rows == 64;
-    static constexpr int boxBytes = std::min(128, Columns* elementBytes);
+    static constexpr int boxBytes = Tile{.columns = Columns}.boxBytes(elementBytes);
     static constexpr int boxColumns = boxBytes / elementBytes;
     static constexpr int slabBytes = 16 * Columns * elementBytes;
     static constexpr int partialBytes = 16 * Columns * 4;
@@ -185,11 +186,25 @@ private:
             holdInPlace(sums[i % Slabs][i / Slabs]);
     }
 
+    __device__ char* ownRows(int stage, int slab) const {
+        return m_shared + (stage * rows + (m_warp / 4 * Slabs + slab) * 64 + m_warp % 4 * 16) * 128;
+    }
+
+    __device__ void scaleTile(int stage, int step) const {
+        const auto* terms = reinterpret_cast<const Pack<__half2>*>(m_shared + p.shared.scales);
+#pragma unroll
+        for (int slab = 0; slab < Slabs; ++slab)
+            scaleRows(p.transform, ownRows(stage, slab), terms + step * 16);
+        fenceForCopies();
+        asm volatile("bar.sync %0, 128;" ::"r"(2 + m_warp / 4) : "memory");
+    }
+
     /// Multiplies one step while the one before it ends, and then frees that one's stage.
     __device__ void multiplyTile(Sum (&sums)[Slabs][Columns / 2], Cursor& at) const {
         const int slabUnits = 64 * p.lineBytes / 16;
         int previous = 0;
         int step = 0;
+        RowMoments moments[Slabs];
         hold(sums);
 #pragma unroll 1
         do {
@@ -204,12 +219,20 @@ private:
                 commitProducts();
             };
             awaitPhase(full(at.stage), at.lap);
-            if (p.lineBytes == 128)
+            if (Transforms && !p.transform.standardises)
+                scaleTile(at.stage, step);
+            if (Transforms || p.lineBytes == 128)
                 multiplyParts.template operator()<4>();
             else if (p.lineBytes == 64)
                 multiplyParts.template operator()<2>();
             else
                 multiplyParts.template operator()<1>();
+            if (Transforms && p.transform.standardises) {
+#pragma unroll
+                for (int slab = 0; slab < Slabs; ++slab)
+                    moments[slab].add(ownRows(at.stage, slab));
+                __syncwarp();
+            }
             awaitProducts<1>();
             if (step > 0 && threadIdx.x % 32 == 0)
                 arrive(empty(previous));
@@ -220,6 +243,12 @@ private:
         hold(sums);
         if (threadIdx.x % 32 == 0)
             arrive(empty(previous));
+        if constexpr (Transforms) {
+#pragma unroll
+            for (int slab = 0; slab < Slabs; ++slab)
+                if (p.transform.standardises)
+                    moments[slab].standardise(p, sums[slab]);
+        }
     }
 
     /// Where this lane's share of the `sender`-th other block's sums lies in the finisher.
@@ -256,6 +285,8 @@ private:
                 prefetchMap(p.residual);
         }
         prepareTerms<Columns>(p, reinterpret_cast<float*>(m_shared + p.shared.terms), m_firstColumn, warps * 32);
+        if (Transforms && !p.transform.standardises)
+            prepareScales(p, reinterpret_cast<__half*>(m_shared + p.shared.scales), m_firstStep, m_steps, warps * 32);
         asm volatile("bar.sync 1, %0;" ::"n"(warps * 32) : "memory");
         if (m_splits > 1)
             awaitCluster(); // The other blocks' barriers are then ready for our sums.
@@ -307,23 +338,32 @@ private:
     int m_warp;
 };
 
-template <class Sum, int Groups, int Slabs, int Columns, int MostBlocks>
+template <class Sum, int Groups, int Slabs, int Columns, int MostBlocks, bool Transforms>
 __global__ void __launch_bounds__(Groups * 128 + 64, MostBlocks)
     productKernel(const __grid_constant__ Product product) {
     extern __shared__ __align__(1024) char shared[];
-    Block<Sum, Groups, Slabs, Columns>(product, shared).run();
+    Block<Sum, Groups, Slabs, Columns, Transforms>(product, shared).run();
 }
 
-template <class Sum, std::size_t... Index> auto kernelsOf(std::index_sequence<Index...>) {
-    return std::array{
-        productKernel<Sum, tiles[Index].groups, tiles[Index].slabs, tiles[Index].columns, tiles[Index].mostBlocks>...};
+using ProductKernel = void (*)(Product);
+
+template <class Sum, bool Transforms, Tile Shape> ProductKernel kernelOf() {
+    if constexpr (std::is_same_v<Sum, float> || Shape.takesBytes())
+        return productKernel<Sum, Shape.groups, Shape.slabs, Shape.columns, Shape.mostBlocks, Transforms>;
+    return nullptr;
+}
+
+template <class Sum, bool Transforms, std::size_t... Index> auto kernelsOf(std::index_sequence<Index...>) {
+    return std::array{kernelOf<Sum, Transforms, tiles[Index]>()...};
 }
 
 } // namespace
 
 std::function<void(const Lane&)> launcher(const Product& product, std::size_t tile, const Gpu& gpu) {
     constexpr auto all = std::make_index_sequence<tiles.size()>();
-    const auto kernel = product.epilogue.scales ? kernelsOf<int>(all)[tile] : kernelsOf<float>(all)[tile];
+    const auto kernel = (product.epilogue.scales ? kernelsOf<int, false>(all)
+                         : product.transforms    ? kernelsOf<float, true>(all)
+                                                 : kernelsOf<float, false>(all))[tile];
     allowAllSharedMemory(kernel, gpu);
     const LaunchShape shape{dim3(product.splits, product.columnTiles, product.rowShares), tiles[tile].warps() * 32 + 64,
                             product.shared.bytes, product.splits};

@@ -6,6 +6,7 @@
 #include <cuda.h>
 
 #include <array>
+#include <numeric>
 
 namespace lamina::cuda::hopper {
 
@@ -21,18 +22,23 @@ struct Tile {
     /// Whether the blocks of a cluster can share its depth.
     [[nodiscard]] constexpr bool splits() const { return rows() == 64; }
     /// Outputs leave in boxes of 16 rows, each this long.
-    [[nodiscard]] constexpr int boxBytes(int elementBytes) const { return std::min(128, columns * elementBytes); }
+    [[nodiscard]] constexpr int boxBytes(int elementBytes) const { return std::gcd(128, columns * elementBytes); }
+    [[nodiscard]] constexpr bool takesBytes() const { return columns % 3 != 0; }
 };
 
-inline constexpr std::array<Tile, 9> tiles{{{2, 1, 128, 2},
-                                            {2, 1, 256, 1},
-                                            {2, 2, 128, 1},
-                                            {3, 1, 128, 1},
-                                            {2, 2, 64, 2},
-                                            {2, 1, 64, 3},
-                                            {1, 1, 128, 3},
-                                            {1, 1, 64, 4},
-                                            {1, 1, 32, 5}}};
+inline constexpr std::array<Tile, 13> tiles{{{2, 1, 128, 2},
+                                             {2, 1, 256, 1},
+                                             {2, 2, 128, 1},
+                                             {3, 1, 128, 1},
+                                             {2, 2, 64, 2},
+                                             {2, 1, 64, 3},
+                                             {1, 1, 128, 3},
+                                             {1, 1, 64, 4},
+                                             {1, 1, 32, 5},
+                                             {3, 1, 192, 1},
+                                             {2, 1, 192, 1},
+                                             {2, 1, 96, 2},
+                                             {2, 1, 32, 3}}};
 
 inline constexpr int mostStages = 12;
 
@@ -42,6 +48,7 @@ struct SharedLayout {
     int staging;  ///< Residuals arrive here, and outputs leave from here.
     int partials; ///< The sums of the cluster's other blocks.
     int terms;    ///< A bias and a scale for each column.
+    int scales;   ///< Of an InputTransform.
     int barriers;
     int bytes;
 };
@@ -68,6 +75,8 @@ struct Product {
     CUtensorMap output;
     FusedEpilogue epilogue;
     ByteEpilogue bytes;
+    InputTransform transform;
+    bool transforms;
     net::Geometry geometry;
     SharedLayout shared;
     bool pointwise;
@@ -84,6 +93,9 @@ struct Product {
     int rowShares;
     bool backwards;
 };
+
+/// The layer's filters and then its biases, for an input that is only divided by its deviation.
+std::shared_ptr<void> standardisedFilters(const Layer& layer, const InputTransform& transform);
 
 std::function<void(const Lane&)> launcher(const Product& product, std::size_t tile, const Gpu& gpu);
 

@@ -37,8 +37,8 @@ __device__ __forceinline__ void prepareTerms(const Product& p, float* terms, int
     }
 }
 
-template <int Count>
-__device__ __forceinline__ void finishSlab(const Product& p, const Slab& slab, float (&sums)[Count]) {
+template <net::Function Gate, int Count>
+__device__ __forceinline__ void stageSlab(const Product& p, const Slab& slab, float (&sums)[Count]) {
     const FusedEpilogue& e = p.epilogue;
     constexpr int columns = Count * 2;
     const __half2 low = __float2half2_rn(e.fusedActivation.low);
@@ -47,7 +47,7 @@ __device__ __forceinline__ void finishSlab(const Product& p, const Slab& slab, f
     for (int unit = 0; unit < columns / 16; ++unit) {
         if (unit % 2 == 0 && slab.firstColumn + unit * 16 >= e.channels)
             break;
-        const unsigned address = unitAddress<std::min(128, columns * 2)>(slab, unit);
+        const unsigned address = unitAddress<Tile{.columns = columns}.boxBytes(2)>(slab, unit);
         float2 pairs[4];
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
@@ -63,20 +63,36 @@ __device__ __forceinline__ void finishSlab(const Product& p, const Slab& slab, f
                 pairs[i] = {pairs[i].x + residual.x, pairs[i].y + residual.y};
             }
         }
+        if constexpr (Gate != net::FnIdentity)
+            applyGate<Gate, __half>(reinterpret_cast<float(&)[8]>(pairs));
 #pragma unroll
-        for (int i = 0; i < 4; ++i)
-            reinterpret_cast<__half2&>(words[i]) = __hmin2_nan(__hmax2_nan(__float22half2_rn(pairs[i]), low), high);
+        for (int i = 0; i < 4; ++i) {
+            const __half2 pair = __float22half2_rn(pairs[i]);
+            reinterpret_cast<__half2&>(words[i]) =
+                Gate == net::FnIdentity ? __hmin2_nan(__hmax2_nan(pair, low), high) : pair;
+        }
         storeMatrices(address, words);
     }
+}
+
+template <int Count>
+__device__ __forceinline__ void finishSlab(const Product& p, const Slab& slab, float (&sums)[Count]) {
+    const FusedEpilogue& e = p.epilogue;
+    constexpr int columns = Count * 2;
+    if (e.fusedActivation.gate == net::FnGelu)
+        return stageSlab<net::FnGelu>(p, slab, sums);
+    if (e.fusedActivation.gate == net::FnSilu)
+        return stageSlab<net::FnSilu>(p, slab, sums);
+    stageSlab<net::FnIdentity>(p, slab, sums);
     // Rarer activations take a second pass, in a loop, to keep the code above short.
     if (e.fusedActivation.slope == 1 && e.fusedActivation.gate == net::FnIdentity)
         return;
     __syncwarp();
 #pragma unroll 1
-    for (int at = threadIdx.x % 32 * 4; at < 16 * columns; at += 32 * 4) {
-        float values[4];
+    for (int at = threadIdx.x % 32 * 8; at < 16 * columns; at += 32 * 8) {
+        float values[8];
         loadAs<__half>(slab.staging, at, values);
-        applyActivation(e.fusedActivation, values);
+        applyActivation<__half>(e.fusedActivation, values);
         storeAs<__half>(slab.staging, at, values);
     }
 }
