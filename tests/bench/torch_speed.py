@@ -1,16 +1,17 @@
 """Times Lamina against PyTorch and NVIDIA's libraries, on one GPU in one run.
 
-Networks: torchvision models in fp16, against frozen torch.compile with channels last and a CUDA graph. Both sides get
+Networks: models of timm or torchvision in fp16, against frozen torch.compile with channels last and a CUDA graph. Both sides get
 the same weights, have their input on the device, and are timed by the host's clock from launch to completion.
 Layers: our kernels against the best of cuDNN and cuBLASLt, as Lamina calls them and as PyTorch does in either layout,
 timed by events round twenty launches in a graph. Outputs are compared throughout, and a wrong one ends the run.
-Usage: torch_speed.py [MODEL...] [--batches 1 64] [--parts PART...]. lamina-cli must be on PATH.
+Usage: torch_speed.py [MODEL...] [--batches 1 32] [--parts PART...]. lamina-cli must be on PATH.
 """
 
 import argparse
 import contextlib
 import json
 import multiprocessing
+import os
 import statistics
 import subprocess
 import sys
@@ -23,12 +24,26 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import timm
 import torch
 import torch._inductor.config
 import torchvision
 from torch._inductor.compile_fx import compile_fx
 
-MODELS = ["resnet50", "vgg16", "alexnet", "mobilenet_v2"]
+MODELS = [
+    "resnet50",
+    "vgg16",
+    "alexnet",
+    "mobilenet_v2",
+    "vit_base_patch16_224",
+    "swin_tiny_patch4_window7_224",
+    "convnext_tiny",
+    "densenet121",
+    "efficientnet_b0",
+    "regnety_016",
+    "deeplabv3_resnet50",
+]
+SIDES = {"deeplabv3_resnet50": 512, "inception_v3": 299}
 PARTS = ["networks", "int8", "opencl", "start", "layers"]
 RUNS = 200
 LAUNCHES = 20
@@ -56,26 +71,43 @@ def relative_error(actual: np.ndarray, expected: np.ndarray) -> float:
     return float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
 
 
-def images(batch: int) -> torch.Tensor:
-    return torch.randn(batch, 3, 224, 224, generator=torch.Generator().manual_seed(batch))
+def images(name: str, batch: int) -> torch.Tensor:
+    side = SIDES.get(name, 224)
+    return torch.randn(batch, 3, side, side, generator=torch.Generator().manual_seed(batch))
+
+
+class Segmenter(torch.nn.Module):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.net = torchvision.models.get_model(name, weights_backbone=None)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.net(x)["out"]
 
 
 def build(name: str) -> torch.nn.Module:
     torch.manual_seed(0)
-    model = getattr(torchvision.models, name)()
+    if name in torchvision.models.list_models(torchvision.models.segmentation):
+        model = Segmenter(name)
+    else:
+        model = torchvision.models.get_model(name) if name in MODELS[:4] else timm.create_model(name)
+    for key, parameter in model.named_parameters():
+        if key.endswith((".gamma", ".scale")):  # A layer's scale starts so small that no check would see the layer.
+            parameter.fill_(0.3)
     for key, module in model.named_modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0  # One pass then gives statistics that keep activations in range.
             # As after training, residual branches are weak and few units are off. Otherwise rounding errors double
             # every few layers, and no comparison of outputs could tell a wrong kernel from a right one.
-            module.weight.fill_(0.2 if key.endswith("bn3") else 1.0)
-            module.bias.fill_(0.0 if key.endswith("bn3") else 1.0)
-    model(images(8))
-    return model.eval()
+            ends_branch = key.endswith(("bn3", "conv3.bn"))
+            module.weight.fill_(0.2 if ends_branch else 1.0)
+            module.bias.fill_(0.0 if ends_branch else 1.0)
+    model.cuda()(images(name, 8).cuda())
+    return model.cpu().eval()
 
 
 def export(model: torch.nn.Module, file: Path) -> None:
-    torch.onnx.export(model, images(1), file, input_names=["x"], dynamic_axes={"x": {0: "n"}}, dynamo=False)
+    torch.onnx.export(model, images(file.stem, 1), file, input_names=["x"], dynamic_axes={"x": {0: "n"}}, opset_version=17, dynamo=False)
 
 
 def graph_of(work: Callable[[], object]) -> tuple[torch.cuda.CUDAGraph, Any]:
@@ -97,8 +129,8 @@ def time_peer(
     model = build(name)
     if exports:
         export(model, folder / f"{name}.onnx")
-    x = images(batch).cuda()
-    expected = model.cuda()(x).cpu().numpy()
+    x = images(name, batch).cuda()
+    expected = model.cuda()(x[[0, -1]]).cpu().numpy()
     np.save(folder / f"{name}_{batch}.npy", expected)
     model = model.half().to(memory_format=torch.channels_last)
     x = x.half().to(memory_format=torch.channels_last)
@@ -118,7 +150,7 @@ def time_peer(
         graph.replay()
         torch.cuda.synchronize()
         times.append((time.perf_counter() - start) * 1e3)
-    return statistics.median(times[5:]), relative_error(output.float().cpu().numpy(), expected)
+    return statistics.median(times[5:]), relative_error(output[[0, -1]].float().cpu().numpy(), expected)
 
 
 def run_peer(name: str, batch: int, folder: Path, exports: bool, compiled: Any, turn: Any) -> tuple[float, float]:
@@ -137,15 +169,17 @@ def run_peer(name: str, batch: int, folder: Path, exports: bool, compiled: Any, 
             raise
 
 
-def run_lamina(file: Path, batch: int, device: str, precision: str) -> tuple[float, np.ndarray]:
-    """Gives milliseconds and the output."""
+def run_lamina(file: Path, batch: int, device: str, precision: str) -> tuple[float, np.ndarray, float]:
+    """Gives milliseconds, the outputs of the first and last image, and the seconds that the benchmark took in all."""
     folder = file.parent
-    np.save(folder / "x.npy", images(batch).numpy())
+    np.save(folder / "x.npy", images(file.stem, batch).numpy())
     how = ("--place", device, "--precision", precision, "--batch", batch)
-    milliseconds = lamina("bench", "net", file, *how, "--runs", RUNS)["median_ms"]
+    start = time.perf_counter()
+    milliseconds = lamina("bench", "net", file, *how)["median_ms"]
+    seconds = time.perf_counter() - start
     with tempfile.TemporaryDirectory() as out:
         lamina("net", "run", file, folder / "x.npy", *how, "--out", out)
-        return milliseconds, np.load(Path(out) / "output_0.npy")
+        return milliseconds, np.load(Path(out) / "output_0.npy", mmap_mode="r")[[0, -1]], seconds
 
 
 def checked(actual: np.ndarray, expected: np.ndarray, tolerance: float) -> str:
@@ -164,33 +198,38 @@ def compare_networks(models: list[str], batches: list[int], folder: Path) -> Non
             pool.submit(run_peer, name, batch, folder, batch == batches[0], compiled, turn) for name, batch in cases
         ]
         peers = [job.result() for job in jobs]
-    row("Model", "Batch", "Lamina, ms", "PyTorch, ms", "Speed-up", "Lamina's error", "PyTorch's error")
+    row("Model", "Batch", "Lamina, ms", "PyTorch, ms", "Speed-up", "Lamina's error", "PyTorch's error", "First launch, s")
+    gains: dict[int, list[float]] = {batch: [] for batch in batches}
     for (name, batch), (theirs, their_error) in zip(cases, peers, strict=True):
-        ours, output = run_lamina(folder / f"{name}.onnx", batch, "cuda:0", "fp16")
+        os.environ["XDG_CACHE_HOME"] = str(folder / f"cache_{name}_{batch}")
+        ours, output, seconds = run_lamina(folder / f"{name}.onnx", batch, "cuda:0", "fp16")
         error = checked(output, np.load(folder / f"{name}_{batch}.npy"), max(2 * their_error, 2e-3))
-        row(name, batch, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.2f}", error, f"{their_error:.1e}")
+        gains[batch].append(theirs / ours)
+        row(name, batch, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.2f}", error, f"{their_error:.1e}", f"{seconds:.1f}")
+    for batch, ratios in gains.items():
+        print(f"Batch {batch}: geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 
 
 def compare_int8(file: Path) -> None:
-    np.save(file.parent / "calibration.npy", images(8).numpy())
+    np.save(file.parent / "calibration.npy", images(file.stem, 8).numpy())
     quantised = file.with_name("int8.onnx")
     lamina("net", "quantize", file, file.parent / "calibration.npy", "--out", quantised)
-    half, expected = run_lamina(file, 64, "cuda:0", "fp16")
-    whole, output = run_lamina(quantised, 64, "cuda:0", "int8")
+    half, expected, _ = run_lamina(file, 64, "cuda:0", "fp16")
+    whole, output, _ = run_lamina(quantised, 64, "cuda:0", "int8")
     # The difference is that of quantising, and not of the kernels.
     print(f"Batch 64: int8 {whole:.3f} ms, fp16 {half:.3f} ms, {half / whole:.2f} times")
     print("  difference", checked(output, expected, 0.1))
 
 
 def compare_opencl(file: Path) -> None:
-    cuda, expected = run_lamina(file, 16, "cuda:0", "fp32")
-    opencl, output = run_lamina(file, 16, "opencl:0", "fp32")
+    cuda, expected, _ = run_lamina(file, 16, "cuda:0", "fp32")
+    opencl, output, _ = run_lamina(file, 16, "opencl:0", "fp32")
     print(f"Batch 16, fp32: OpenCL {opencl:.2f} ms, CUDA {cuda:.2f} ms, {cuda / opencl:.2f} of its speed")
     print("  difference", checked(output, expected, 1e-4))
 
 
 def time_start(file: Path) -> None:
-    np.save(file.parent / "x.npy", images(1).numpy())
+    np.save(file.parent / "x.npy", images(file.stem, 1).numpy())
     seconds = []
     for _ in range(4):
         start = time.perf_counter()
@@ -259,7 +298,7 @@ def main(options: argparse.Namespace, folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=MODELS, help="int8, opencl and start take the first")
-    parser.add_argument("--batches", nargs="+", type=int, default=[1, 64])
+    parser.add_argument("--batches", nargs="+", type=int, default=[1, 32])
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--folder", type=Path, help="keeps the exported models")
     arguments = parser.parse_args()

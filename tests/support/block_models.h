@@ -20,6 +20,9 @@ ModelSketch splitBlock();
 /// ConvNeXt's, after patches of `patch` pixels.
 ModelSketch invertedBlock(std::int64_t patch = 4);
 
+/// Group normalisation as PyTorch writes it, between a convolution and a pool.
+ModelSketch groupNormalised(const Shape& input, std::int64_t groups);
+
 /// Squeeze and excite, between two convolutions.
 ModelSketch excitedBlock(const Shape& input, std::int64_t hidden);
 

@@ -3,6 +3,7 @@
 #include "core/net/lowering/builder.h"
 #include "core/run/limits.h"
 #include "kernels/api/error.h"
+#include "kernels/host/large_vector.h"
 
 #include <fmt/core.h>
 
@@ -74,7 +75,7 @@ net::Constant decodeElements(net::ElementType type, Shape shape, std::string_vie
                                      count * elementBytes(type)));
     const bool exact = net::isWide(type);
     net::checkRoom(static_cast<double>(count * (sizeof(float) + (exact ? sizeof(std::int64_t) : 0))));
-    std::vector<float> values(count);
+    std::vector<float> values = largeVector(count);
     std::vector<std::int64_t> integers;
     integers.reserve(exact ? count : 0);
     withStorageType(type, [&]<class Stored>(Stored stored) {

@@ -17,7 +17,7 @@ public:
     using GraphEditor::GraphEditor;
 
     Graph run() && {
-        for (const auto rule : {&Fuser::skipRoundTrip, &Fuser::skipIdentities, &Fuser::absorbPadding,
+        for (const auto rule : {&Fuser::skipRoundTrip, &Fuser::skipNeutral, &Fuser::skipIdentities, &Fuser::keepCellsApart, &Fuser::absorbPadding,
                                 &Fuser::joinProducer, &Fuser::absorbInputScale})
             rewrite([&](Node& node) { (this->*rule)(node); });
         return release();
@@ -37,6 +37,37 @@ private:
         if (product && isSingle(sums) && shape(sums) == shape(node.output) &&
             (std::holds_alternative<Dense>(product->op) || std::holds_alternative<Conv>(product->op)))
             node = {Reshape{}, {sums}, node.output, node.layer};
+    }
+
+    /// PyTorch writes group normalisation as instance normalisation with ones and zeros.
+    void skipNeutral(Node& node) {
+        const auto isAll = [&](std::size_t input, float value) {
+            const auto constant = constantOf(node.inputs[input]);
+            return constant && std::ranges::count(*constant, value) == std::ssize(*constant);
+        };
+        const Node* norm = plain(&node, CombineMulAdd) ? maker(node.inputs[0]) : nullptr;
+        if (norm && std::holds_alternative<Normalise>(norm->op) && shape(norm->output) == shape(node.output) &&
+            isAll(1, 1) && isAll(2, 0))
+            node = {Reshape{}, {node.inputs[0]}, node.output, node.layer};
+    }
+
+    /// Group normalisation joins a group's channels and cells into one axis, which they are not if channels lie last.
+    void keepCellsApart(Node& node) {
+        Node* layer = std::holds_alternative<Reshape>(node.op) ? soleMaker(node.inputs[0]) : nullptr;
+        auto* norm = layer ? std::get_if<Normalise>(&layer->op) : nullptr;
+        const Node* joining = norm ? soleMaker(layer->inputs[0]) : nullptr;
+        if (!joining || !std::holds_alternative<Reshape>(joining->op) || layer->inputs.size() > 1)
+            return;
+        const Shape joined = shape(layer->output);
+        Shape apart = shape(node.output);
+        if (joined.size() != 3 || norm->first != 2 || norm->last != 3 || apart.size() < 3 || apart.size() == maxRank ||
+            apart[0] != joined[0] || apart[1] % joined[1] != 0)
+            return;
+        apart[1] /= joined[1];
+        apart.insert(apart.begin() + 1, joined[1]);
+        norm->last = apart.size();
+        for (const ValueId value : {joining->output, layer->output})
+            setShape(value, apart);
     }
 
     void skipIdentities(Node& node) {

@@ -31,6 +31,8 @@ protected:
                                                                   std::size_t axis) const;
     /// The node's operation if it is that one, in floating point. Only TakeFirst may have an activation.
     [[nodiscard]] const Elementwise* plain(const Node* node, Combine how) const;
+    /// For a value that only the pass's own nodes touch.
+    void setShape(ValueId value, const Shape& shape) { m_graph.values[value].shape = shape; }
     ValueId addConstant(Shape shape, std::vector<float> values);
 
     /// Null for an input or a constant.

@@ -117,6 +117,12 @@ private:
         View output = home ? std::move(*home) : allocateTyped(order.value_or(rowMajor(outputShape().size())));
         if (toBytes)
             m_program.buffers[output.buffer].storage = Storage::UInt8;
+        // A transposition is quicker by itself, in tiles.
+        for (std::size_t k = 0; k < sources.size() && sources.size() > 1 && !hasIntegers; ++k)
+            if (sources[k].shape == output.shape && !sources[k].liesIn(output.order) && output.count() >= 1 << 16 &&
+                sources[k].significant(sources[k].order).back() != output.significant(output.order).back() &&
+                !m_graph.values[node().inputs[k]].constant)
+                buffers[k] = (sources[k] = arranged(node().inputs[k], output.order)).buffer;
         MapStep step = mapOnto(output, output.shape, sources);
         step.combine = op.combine;
         step.activation = op.activation;
@@ -325,7 +331,25 @@ private:
         return emit(ReduceStep{length, inner, op.fold}, {x.buffer}, output, output.count());
     }
 
+    /// Groups of channels that lie last are normalised where they are.
+    std::optional<View> normaliseGroups(const Normalise& op) {
+        const View lazy = lazyView(node().inputs[0]);
+        if (!m_options.spans || op.norm != NormStandard || node().inputs.size() > 1 || op.first != 2 ||
+            op.last != lazy.shape.size() || op.last < 4)
+            return {};
+        Order order = rowMajor(op.last);
+        std::rotate(order.begin() + 1, order.begin() + 3, order.end());
+        const std::int64_t channels = lazy.shape[1] * lazy.shape[2];
+        if (!lazy.liesIn(order) || lazy.shape[1] == 1 || channels % 8 != 0 || channels > 2048)
+            return {};
+        const NormaliseStep step{int(elementCount(lazy.shape, 3)), int(lazy.shape[1]), op.norm, op.epsilon, false, int(lazy.shape[2])};
+        const BufferId x = numbers(node().inputs[0], order).buffer;
+        return emit(step, {x}, allocateOutput(order), int(elementCount(lazy.shape, 0, 2)));
+    }
+
     View plan(const Normalise& op) {
+        if (std::optional<View> output = normaliseGroups(op))
+            return std::move(*output);
         const auto [x, length, inner] = runsAlong(op.first, op.last);
         std::vector buffers{x.buffer};
         for (std::size_t input = 1; input < node().inputs.size(); ++input)

@@ -71,6 +71,9 @@ struct NormaliseStep {
     enum Norm norm;
     float epsilon;
     int hasScale;
+    /// If not zero, the tensor is outer × length × inner × span, and a run lies along both. normaliseItem does not do
+    /// this form.
+    int span;
 };
 
 /// On outer × channels × inner. Item: an element.

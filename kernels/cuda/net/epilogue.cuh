@@ -72,6 +72,15 @@ template <class T> __device__ __forceinline__ float gelu(float x) {
     return fmaf(-t, powerOfTwo(power), atLeast(x, 0));
 }
 
+/// The same in halves, at half the cost. Besides the rounding of x and of the result, it is within 3e-4.
+__device__ __forceinline__ __half2 gelu(__half2 x) {
+    const auto both = [](float value) { return __float2half2_rn(value); };
+    const __half2 t = __hmin2(__habs2(x), both(6));
+    __half2 power = __hfma2(__hfma2(__hfma2(both(-0.02695f), t, both(-0.49072f)), t, both(-1.13867f)), t, both(-1));
+    asm("ex2.approx.f16x2 %0, %0;" : "+r"(reinterpret_cast<unsigned&>(power)));
+    return __hfma2(__hneg2(t), power, atLeast(x, 0));
+}
+
 /// As exactly as results that are stored as T need.
 template <net::Function Gate, class T, int N> __device__ __forceinline__ void applyGate(float (&values)[N]) {
 #pragma unroll

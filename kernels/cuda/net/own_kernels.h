@@ -23,9 +23,8 @@ void launchGather(const Lane& lane, const net::GatherStep& step, const Binding& 
 void launchInterpolation(const Lane& lane, const net::InterpolateStep& step, const Binding& io);
 void launchAttention(const Lane& lane, const net::AttentionStep& step, const Binding& io);
 
-/// Attention on the tensor cores, in fp16. `bias` is null if it has none.
-Candidates tensorAttentionCandidates(const net::AttentionStep& step, const Binding& io, const net::Buffer* bias,
-                                     const Gpu& gpu);
+/// For standardising runs that no warp can hold, and any with a span.
+Candidates longNormCandidates(const net::NormaliseStep& step, const Binding& io, const Gpu& gpu);
 
 /// What a product still lacks. Either addend may be null; both have the storage of the output.
 struct Epilogue {

@@ -3,13 +3,10 @@
 #include "kernels/cuda/net/timed_graph.h"
 
 #include <algorithm>
-#include <chrono>
 #include <set>
 
 namespace lamina::cuda {
 namespace {
-
-constexpr std::chrono::milliseconds budget(1200);
 
 /// A stage with one choice of kernels and lanes.
 class TimedRun {
@@ -56,7 +53,6 @@ std::optional<std::vector<std::pair<Task*, Entry>>> entriesFor(std::vector<Task>
 
 void tryRunnersUp(std::vector<Task>& tasks, const Schedule& schedule, const NetStageSpec& spec, Tuner& tuner,
                   Timings& timings) {
-    const auto deadline = std::chrono::steady_clock::now() + budget;
     std::unique_ptr<TimedRun> best;
     // Every problem's nearest rival first, in case time runs out.
     for (std::size_t rank = 0, tried = 1; tried > 0; ++rank) {
@@ -65,7 +61,7 @@ void tryRunnersUp(std::vector<Task>& tasks, const Schedule& schedule, const NetS
         for (const Task& task : tasks) {
             const std::string& problem = task.alternatives.problem;
             const std::vector<std::size_t> rivals = tuner.runnersUp(problem);
-            if (rank >= rivals.size() || !seen.insert(problem).second || std::chrono::steady_clock::now() > deadline)
+            if (rank >= rivals.size() || !seen.insert(problem).second || !tuner.hasTime())
                 continue;
             ++tried;
             spec.progress(0.95);

@@ -2,6 +2,7 @@
 
 #include "kernels/api/error.h"
 #include "kernels/api/kernel_pin.h"
+#include "kernels/cuda/net/attention/attending.h"
 #include "kernels/cuda/net/own_kernels.h"
 
 #include <fmt/format.h>
@@ -105,8 +106,7 @@ Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
         if (layer.rows() <= 4)
             add(denseCandidates(layer));
         add(hopperCandidates(layer));
-        const bool leads = conv->groups > 1 && conv->groups < conv->geometry.inChannels;
-        add(groupedCandidates(layer), leads || m_gpu.runsHopperCode ? Tier::Specialised : Tier::General);
+        add(groupedCandidates(layer), (conv->groups > 1 ? candidates.empty() : !candidates.empty() && conv->geometry.outChannels <= 32) ? Tier::Specialised : Tier::General);
         add(cublasCandidates(m_libraries, layer, precision));
         if (std::holds_alternative<ConvStep>(step.kind) && !step.exact)
             add(cudnnCandidates(m_libraries, layer, precision));
@@ -119,9 +119,15 @@ Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
     }
     if (const auto* product = std::get_if<MatMulStep>(&step.kind))
         add(cublasCandidates(m_libraries, *product, io, precision));
-    if (const auto* attention = std::get_if<AttentionStep>(&step.kind))
-        add(tensorAttentionCandidates(*attention, io, attention->hasBias ? &m_program.buffers[step.inputs[3]] : nullptr,
-                                      m_gpu));
+    if (const auto* norm = std::get_if<NormaliseStep>(&step.kind))
+        if (Candidates own = longNormCandidates(*norm, io, m_gpu); !own.empty() || norm->span != 0)
+            return own;
+    if (const auto* attention = std::get_if<AttentionStep>(&step.kind)) {
+        const auto* places = reinterpret_cast<const AttentionPlaces*>(step.table.data());
+        const Attending attending{*attention, io, m_gpu, {places, places + attention->batch}, m_program.buffers[step.inputs.back()]};
+        add(hopperCandidates(attending));
+        add(tensorCandidates(attending));
+    }
     const auto build = [kind = step.kind, io] { return Kernel{[=](const Lane& lane) { launchStep(lane, kind, io); }}; };
     const auto* product = std::get_if<MatMulStep>(&step.kind);
     add({{"plain", "", build}},

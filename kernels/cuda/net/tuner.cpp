@@ -52,7 +52,7 @@ std::optional<Entry> Tuner::tryOut(const Alternatives& alternatives, std::size_t
 }
 
 double Tuner::seconds(const Kernel& kernel, double best) const {
-    const int repeats = std::clamp(int(100e-6 / best), std::isinf(best) ? 5 : 2, 5);
+    const int repeats = std::clamp(int(100e-6 / best), std::isinf(best) ? 5 : best < 200e-6 ? 2 : 1, 5);
     const TimedGraph graph(m_stream, [&](const auto& mark) {
         mark();
         for (int i = 0; i < repeats; ++i)
@@ -60,7 +60,7 @@ double Tuner::seconds(const Kernel& kernel, double best) const {
         mark();
     });
     const double first = graph.run()[0];
-    const bool isClear = first > 5e-3 || first > 1.3 * best * repeats + 20e-6;
+    const bool isClear = first > 5e-4 || first > 1.2 * best * repeats + 20e-6;
     return (isClear ? first : std::min(graph.run()[0], graph.run()[0])) / repeats;
 }
 

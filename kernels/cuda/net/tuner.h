@@ -3,6 +3,8 @@
 #include "kernels/cuda/net/kernel.h"
 #include "kernels/host/timings.h"
 
+#include <chrono>
+
 namespace lamina::cuda {
 
 /// The kernels that could do one piece of work.
@@ -33,6 +35,9 @@ public:
     /// The candidates that came close, if this tuner timed the problem. Among its neighbours, one may yet be faster.
     [[nodiscard]] std::vector<std::size_t> runnersUp(const std::string& problem) const;
 
+    /// False once a first launch has waited long enough. Only what is likely to gain is then timed.
+    [[nodiscard]] bool hasTime() const { return std::chrono::steady_clock::now() < m_deadline; }
+
     /// A lane with room for any kernel that was tried so far.
     [[nodiscard]] Lane lane() const { return {m_stream, m_workspace.get(), m_startsEarly}; }
 
@@ -46,6 +51,7 @@ private:
     Timings& m_timings;
     bool m_lackedMemory = false; ///< For a candidate of the latest choice, which might have won.
     bool m_startsEarly;
+    std::chrono::steady_clock::time_point m_deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
     DeviceArray<std::byte> m_workspace;
     std::size_t m_workspaceBytes = 0;
     std::map<std::string, std::vector<std::size_t>> m_runnersUp;

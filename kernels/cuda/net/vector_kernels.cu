@@ -64,7 +64,7 @@ struct Pooling {
     bool backwards;
 };
 
-/// A `Size` that is not zero is that of a square maximum whose every window holds a cell of the input. Its loads are
+/// A `Size` that is not zero is that of a square, undilated window that always holds a cell of the input. Its loads are
 /// all in flight at once: a tap in the padding reads the cell at the edge again.
 template <class P, int Size> __global__ void poolKernel(const __grid_constant__ Pooling p, const P* in, P* out) {
     const unsigned pack = start(p.backwards);
@@ -83,6 +83,23 @@ template <class P, int Size> __global__ void poolKernel(const __grid_constant__ 
             const int y = min(max(place.corner[1] + i / Size, 0), g.inExtent[1] - 1);
             const int x = min(max(place.corner[2] + i % Size, 0), g.inExtent[2] - 1);
             taps[i] = in[(y * g.inExtent[2] + x) * g.inChannels];
+        }
+        if (Size < 5 && p.step.average) {
+            float sums[P::width] = {};
+            int count = 0;
+#pragma unroll
+            for (int i = 0; i < Size * Size; ++i) {
+                if (unsigned(place.corner[1] + i / Size) < g.inExtent[1] && unsigned(place.corner[2] + i % Size) < g.inExtent[2]) {
+                    addTo(sums, taps[i]);
+                    ++count;
+                }
+            }
+            const auto within = [&](int axis) { return min(Size, g.inExtent[axis] + g.window.padAfter[axis] - place.corner[axis]); };
+            const float scale = 1 / float(p.step.countPadding ? within(1) * within(2) : count);
+#pragma unroll
+            for (float& sum : sums)
+                sum *= scale;
+            return storeAs<typename P::Element>(out + pack, 0, sums);
         }
 #pragma unroll
         for (int i = 1; i < Size * Size; ++i)
@@ -118,7 +135,8 @@ template <class P, int Size> __global__ void poolKernel(const __grid_constant__ 
 template <class P> void pool(const Lane& lane, PoolStep step, const Binding& io) {
     Geometry& g = step.geometry;
     g.inChannels /= P::width;
-    const int size = isPlainMaximum(step) && g.window.size[1] == g.window.size[2] ? g.window.size[1] : 0;
+    const bool square = g.window.size[1] == g.window.size[2] && (!step.average || g.window.size[1] < 5);
+    const int size = square && isPlainMaximum({g}) ? g.window.size[1] : 0;
     const auto kernel = size == 2   ? poolKernel<P, 2>
                         : size == 3 ? poolKernel<P, 3>
                         : size == 5 ? poolKernel<P, 5>

@@ -2,6 +2,7 @@
 
 #include "kernels/api/error.h"
 #include "kernels/api/net/integer_math.h"
+#include "kernels/host/large_vector.h"
 #include "kernels/reference/net/operands.h"
 
 #include <algorithm>
@@ -56,6 +57,16 @@ template <class Element> struct AnyElements {
     }
 
     void operator()(const Transpose& op) const {
+        // Every matrix of weights comes through here as a model opens. Bands of rows keep what they read in the cache.
+        if (op.axes == std::vector<std::size_t>{1, 0}) {
+            constexpr Index band = 16;
+            const auto [rows, columns] = std::pair(shape[0], shape[1]);
+            for (Index first = 0; first < columns; first += band)
+                for (Index row = 0; row < rows; ++row)
+                    for (Index column = first; column < std::min(first + band, columns); ++column)
+                        out[row * columns + column] = x[column * rows + row];
+            return;
+        }
         Shape strides;
         for (const std::size_t axis : op.axes)
             strides.push_back(elementCount(xShape, axis + 1));
@@ -184,7 +195,7 @@ Value evaluate(const Node& node, std::span<const Value> values) {
         Operands<float> in;
         for (const ValueId input : node.inputs)
             in.push_back({values[input].shape, values[input].constant->data()});
-        std::vector<float> out(elementCount(result.shape));
+        std::vector<float> out = largeVector(elementCount(result.shape));
         std::visit(AnyElements<float>{node.op, in, second, isUnsigned, result.shape, out}, node.op);
         if (!isWide(result.type))
             return result.holding(std::move(out));

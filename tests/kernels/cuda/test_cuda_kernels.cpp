@@ -159,6 +159,13 @@ private slots:
     void blocksTakeSeveralTiles() {
         VERIFY_KERNELS(oneConv({5, 16, 141, 139}, 16, {window(2), 1, relu}, true), Precision::Fp16, {"tensor"});
         VERIFY_KERNELS(oneConv({3, 72, 67, 61}, 392, {window(1)}), Precision::Fp16, {"tensor"});
+        VERIFY_KERNELS(oneConv({6, 8, 111, 109}, 184, {window(1), 1, {FnGelu}}, true), Precision::Fp16, {"tensor"});
+    }
+
+    void dilatedWindowsLeaveOutThePadding() {
+        constexpr Window dilated{{1, 3, 3}, {1, 1, 1}, {1, 12, 12}, {0, 12, 12}, {0, 12, 12}};
+        VERIFY_KERNELS(oneConv({2, 520, 21, 33}, 16, {dilated}), Precision::Fp16, {"tensor"});
+        VERIFY_KERNELS(oneConv({20, 8, 29, 67}, 72, {dilated}), Precision::Fp16, {"tensor"});
     }
 
     void integerConvolutions() {
@@ -214,8 +221,9 @@ private slots:
     void aProductStandardisesItsInput() {
         for (const Norm norm : {NormStandard, NormRootMeanSquare}) {
             GraphSketch s;
-            const ValueId x = s.node(Elementwise{TakeFirst, {FnLinear, 1, 2}}, {s.input({300, 200})}, {300, 200});
-            s.dense(s.node(Normalise{norm, 1, 2, 1e-5f}, {x, s.terms({200}), s.terms({200})}, {300, 200}), 376,
+            const Shape shape = norm == NormStandard ? Shape{300, 200} : Shape{20000, 24};
+            const ValueId x = s.node(Elementwise{TakeFirst, {FnLinear, 1, 2}}, {s.input(shape)}, shape);
+            s.dense(s.node(Normalise{norm, 1, 2, 1e-5f}, {x, s.terms({shape[1]}), s.terms({shape[1]})}, shape), 376,
                     {{FnGelu}});
             VERIFY_KERNELS(s, Precision::Fp16, {"tensor"});
         }

@@ -1,7 +1,6 @@
 // Attention in fp16, on the tensor cores. A warp has one or two strips of sixteen queries, and its scores become the
 // left factor where they lie. Keys and values pass through a ring in shared memory.
-#include "kernels/cuda/net/attention/shared.cuh"
-#include "kernels/cuda/net/own_kernels.h"
+#include "kernels/cuda/net/attention/strip.cuh"
 #include "kernels/cuda/net/warp_mma.cuh"
 
 #include <algorithm>
@@ -13,16 +12,6 @@ using namespace net;
 
 constexpr int tileKeys = 64;
 constexpr int mostWarps = 8;
-
-/// The bias in halves, as the lanes hold their scores: for each matrix, strip of queries and sixteen keys, a pack for
-/// each lane.
-struct ArrangedBias {
-    Pack<__half>* packs;
-    Divisor matrixSize;
-    int rows;
-    int strips;
-    int columns;
-};
 
 struct Tiling {
     AttentionStep step;
@@ -45,12 +34,7 @@ __global__ void arrangeBias(const float* from, ArrangedBias to, int keys, int pa
         const float bias = from[(tile / to.columns / to.strips * to.rows + row) * keys + key];
         values.values[i] = isinf(bias) ? bias : atMost(atLeast(bias, -65504.f), 65504.f);
     }
-    to.packs[pack] = values;
-}
-
-__device__ unsigned halvesOf(float first, float second) {
-    const __half2 pair = __floats2half2_rn(first, second);
-    return *reinterpret_cast<const unsigned*>(&pair);
+    static_cast<Pack<__half>*>(to.data)[pack] = values;
 }
 
 template <int Depth, int Strips> class Block {
@@ -64,9 +48,12 @@ public:
         : t(tiling), s(t.step), m_head(s, io, matrix), m_lane(threadIdx.x % 32), m_ring(static_cast<Line*>(shared)),
           m_own(m_ring + t.stages * 2 * tileKeys + threadIdx.x / 32 * 16 * Strips),
           m_first((part * blockDim.x + threadIdx.x) / 32 * 16 * Strips) {
-        int start = m_head.biasStart;
-        t.bias.matrixSize.takeRemainder(start);
-        m_bias = t.bias.packs + start * t.bias.strips * t.bias.columns * 32 + m_lane;
+#pragma unroll
+        for (int i = 0; i < Strips; ++i) {
+            m_bias[i] = biasOfStrip(t.bias, m_head.biasStart, m_first / 16 + i);
+            for (int column = 0; s.hasBias && column < min(t.bias.columns, 4); ++column)
+                prefetch(m_bias[i] + column * 32);
+        }
     }
 
     __device__ void run() {
@@ -92,9 +79,9 @@ public:
 private:
     /// With zeros beyond the matrix's edges.
     __device__ static void fetch(Line* to, const Rows<const __half>& from, int first, int count, int rows, int depth,
-                                 int member, int members) {
+                                 unsigned member, unsigned members) {
         const int column = member % across * 8;
-#pragma unroll 4
+#pragma unroll 1
         for (int row = member / across; row < count; row += members / across)
             copyOrZeros(&to[row][column], from[min(first + row, rows - 1)] + column,
                         first + row < rows && column < depth);
@@ -126,50 +113,15 @@ private:
         }
     }
 
-    using Scores = float[Strips][stepKeys / 8][4];
-
-    /// Scores are kept without their scale.
-    template <bool Last> __device__ void startFromBias(Scores& scores, int first) const {
-        const float unscale = __frcp_rn(s.scale);
-#pragma unroll
-        for (int i = 0; i < Strips * stepKeys / 16; ++i) {
-            const int strip = min(m_first / 16 + i % Strips, t.bias.strips - 1);
-            const int column = Last ? min(first / 16 + i / Strips, t.bias.columns - 1) : first / 16 + i / Strips;
-            const Pack<__half> pack = m_bias[(strip * t.bias.columns + column) * 32];
-#pragma unroll
-            for (int k = 0; k < 8; ++k)
-                scores[i % Strips][i / Strips * 2 + k / 4][k % 4] = float(pack.values[k]) * unscale;
-        }
-    }
-
-    /// Turns one query's scores into weights, and rescales what it has summed so far.
-    __device__ void weigh(Scores& scores, int strip, int half) {
-        const float toPower = s.scale * float(M_LOG2E);
-        float& peak = m_peaks[strip][half];
-        float highest = peak;
-#pragma unroll
-        for (int i = 0; i < stepKeys / 4; ++i)
-            highest = fmaxf(highest, scores[strip][i / 2][2 * half + i % 2]);
-        highest = highestOf<4>(highest);
-        const float level = highest == -INFINITY ? 0 : highest;
-        const float kept = powerOfTwo((peak - level) * toPower);
-        peak = highest;
-#pragma unroll
-        for (int i = 0; i < Depth / 4; ++i)
-            m_sums[strip][i / 2][2 * half + i % 2] *= kept;
-        float total = 0;
-#pragma unroll
-        for (int i = 0; i < stepKeys / 4; ++i) {
-            float& score = scores[strip][i / 2][2 * half + i % 2];
-            total += score = powerOfTwo((score - level) * toPower);
-        }
-        m_totals[strip][half] = m_totals[strip][half] * kept + total;
-    }
+    /// Four of a lane's sums, for eight columns.
+    __device__ static auto octet(float* sums, int index) -> float (&)[4] { return reinterpret_cast<float(&)[4]>(sums[index * 4]); }
 
     template <bool Last> __device__ void takeKeys(const Line* keys, int first) {
-        Scores scores = {};
-        if (s.hasBias)
-            startFromBias<Last>(scores, first);
+        float scores[Strips][stepKeys / 2] = {};
+#pragma unroll
+        for (int i = 0; i < Strips; ++i)
+            if (s.hasBias)
+                startFromBias(s, m_bias[i], first, scores[i]);
 #pragma unroll
         for (int k = 0; k < stepKeys / 16; ++k) {
             if (Last && first + k * 16 >= s.keys)
@@ -177,38 +129,30 @@ private:
 #pragma unroll
             for (int d = 0; d < Depth / 16; ++d) {
                 unsigned b[4];
-                loadMatrices(b,
-                             sharedAddress(&keys[k * 16 + m_lane / 16 * 8 + m_lane % 8][d * 16 + m_lane / 8 % 2 * 8]));
+                loadMatrices(b, sharedAddress(&keys[k * 16 + m_lane / 16 * 8 + m_lane % 8][d * 16 + m_lane / 8 % 2 * 8]));
 #pragma unroll
                 for (int i = 0; i < 2 * Strips; ++i)
-                    multiply(scores[i / 2][2 * k + i % 2], m_queries[i / 2][d], b[i % 2 * 2], b[i % 2 * 2 + 1]);
+                    multiply(octet(scores[i / 2], 2 * k + i % 2), m_queries[i / 2][d], b[i % 2 * 2], b[i % 2 * 2 + 1]);
             }
         }
+        unsigned weights[Strips][stepKeys / 16][4];
 #pragma unroll
-        for (int i = 0; Last && i < Strips * stepKeys / 2; ++i)
-            if (const int place = i / Strips; first + place / 4 * 8 + m_lane % 4 * 2 + place % 2 >= s.keys)
-                scores[i % Strips][place / 4][place % 4] = -INFINITY;
-#pragma unroll
-        for (int i = 0; i < 2 * Strips; ++i)
-            weigh(scores, i / 2, i % 2);
+        for (int i = 0; i < Strips; ++i) {
+            if constexpr (Last)
+                hideKeysFrom(s.keys - first, scores[i]);
+            m_strips[i].weigh(s.scale, scores[i], weights[i]);
+        }
 #pragma unroll
         for (int k = 0; k < stepKeys / 16; ++k) {
             if (Last && first + k * 16 >= s.keys)
                 break;
-            unsigned weights[Strips][4];
-#pragma unroll
-            for (int i = 0; i < 4 * Strips; ++i) {
-                const float* pair = scores[i / 4][2 * k + i % 4 / 2] + i % 2 * 2;
-                weights[i / 4][i % 4] = halvesOf(pair[0], pair[1]);
-            }
 #pragma unroll
             for (int d = 0; d < Depth / 16; ++d) {
                 unsigned b[4];
-                loadTransposedMatrices(b,
-                                       sharedAddress(&keys[tileKeys + k * 16 + m_lane % 16][d * 16 + m_lane / 16 * 8]));
+                loadTransposedMatrices(b, sharedAddress(&keys[tileKeys + k * 16 + m_lane % 16][d * 16 + m_lane / 16 * 8]));
 #pragma unroll
                 for (int i = 0; i < 2 * Strips; ++i)
-                    multiply(m_sums[i / 2][2 * d + i % 2], weights[i / 2], b[i % 2 * 2], b[i % 2 * 2 + 1]);
+                    multiply(octet(m_strips[i / 2].sums, 2 * d + i % 2), weights[i / 2][k], b[i % 2 * 2], b[i % 2 * 2 + 1]);
             }
         }
     }
@@ -216,14 +160,12 @@ private:
     /// Outputs take the place of the warp's queries, and leave from there in whole packs.
     __device__ void finish() {
 #pragma unroll
-        for (int i = 0; i < 2 * Strips; ++i) {
-            const float share = shareOf<4>(s, m_totals[i / 2][i % 2]);
+        for (int strip = 0; strip < Strips; ++strip) {
+            unsigned words[Depth / 16][4];
+            m_strips[strip].finish(s, words);
 #pragma unroll
-            for (int d = 0; d < across; ++d) {
-                const float* pair = m_sums[i / 2][d] + i % 2 * 2;
-                *reinterpret_cast<unsigned*>(&m_own[i * 8 + m_lane / 4][d * 8 + m_lane % 4 * 2]) =
-                    halvesOf(pair[0] * share, pair[1] * share);
-            }
+            for (int i = 0; i < Depth / 4; ++i)
+                reinterpret_cast<unsigned&>(m_own[strip * 16 + i % 2 * 8 + m_lane / 4][i / 2 * 8 + m_lane % 4 * 2]) = words[i / 4][i % 4];
         }
         __syncwarp();
         const int column = m_lane % across * 8;
@@ -237,15 +179,13 @@ private:
     const Tiling& t;
     const AttentionStep& s;
     Head<__half> m_head;
-    int m_lane;
+    unsigned m_lane;
     Line* m_ring;
     Line* m_own;
     int m_first;
-    const Pack<__half>* m_bias;
+    const Pack<__half>* m_bias[Strips];
     unsigned m_queries[Strips][Depth / 16][4];
-    float m_sums[Strips][across][4] = {};
-    float m_peaks[2][2] = {{-INFINITY, -INFINITY}, {-INFINITY, -INFINITY}};
-    float m_totals[Strips][2] = {}; ///< Of this lane's keys.
+    Strip<Depth> m_strips[Strips];
 };
 
 template <int Depth, int Strips>
@@ -266,33 +206,32 @@ auto kernelFor(int depth, int strips) {
                          : (strips == 1 ? tensorAttention<32, 1> : tensorAttention<32, 2>);
 }
 
-/// A constant bias is arranged once, and a computed one before each launch.
-Kernel withBias(Tiling tiling, const Binding& io, const net::Buffer& bias,
-                const std::function<void(const Lane&, const Tiling&)>& attend) {
-    const AttentionStep& s = tiling.step;
-    const int rows = s.biasPitch != 0 ? s.queries : 1;
-    tiling.bias = {nullptr, Divisor(rows * s.keys), rows, divideUp(rows, 16), divideUp(s.keys, 16)};
-    const int packs = int(bias.count) / (rows * s.keys) * tiling.bias.strips * tiling.bias.columns * 32;
-    const auto arrange = [=](const Lane& lane, void* memory) {
-        Tiling bound = tiling;
-        bound.bias.packs = static_cast<Pack<__half>*>(memory);
-        launch(lane, arrangeBias, {dim3(divideUp(packs, 256)), 256}, static_cast<const float*>(io.in[3].data),
-               bound.bias, tiling.step.keys, packs);
-        return bound;
-    };
-    if (!bias.constant)
-        return {[=](const Lane& lane) { attend(lane, arrange(lane, lane.workspace)); }, std::size_t(packs) * 16};
-    const std::shared_ptr<void> kept = allocate<uint4>(packs);
-    const Tiling bound = arrange({cudaStreamPerThread}, kept.get());
-    check(cudaStreamSynchronize(cudaStreamPerThread), "arranging a bias");
-    return {[kept, bound, attend](const Lane& lane) { attend(lane, bound); }};
-}
-
 } // namespace
 
-Candidates tensorAttentionCandidates(const AttentionStep& s, const Binding& io, const net::Buffer* bias,
-                                     const Gpu& gpu) {
-    if (io.out.storage != Storage::Float16 || s.depth % 8 != 0 || s.valueDepth % 8 != 0 || !(s.scale > 1e-20f))
+Kernel withBias(const Attending& a, const std::function<void(const Lane&, const ArrangedBias&)>& attend) {
+    const AttentionStep& s = a.step;
+    if (!s.hasBias)
+        return {[=](const Lane& lane) { attend(lane, {}); }};
+    const int rows = s.biasPitch != 0 ? s.queries : 1;
+    const ArrangedBias layout{nullptr, Divisor(rows * s.keys), rows, divideUp(rows, 16), divideUp(s.keys, 16)};
+    const int packs = int(a.bias.count) / (rows * s.keys) * layout.strips * layout.columns * 32;
+    const auto arrange = [=, from = static_cast<const float*>(a.io.in[3].data), keys = s.keys](const Lane& lane, void* memory) {
+        ArrangedBias bias = layout;
+        bias.data = memory;
+        launch(lane, arrangeBias, {dim3(divideUp(packs, 256)), 256}, from, bias, keys, packs);
+        return bias;
+    };
+    if (!a.bias.constant)
+        return {[=](const Lane& lane) { attend(lane, arrange(lane, lane.workspace)); }, std::size_t(packs) * 16};
+    const std::shared_ptr<void> kept = allocate<uint4>(packs);
+    const ArrangedBias bias = arrange({cudaStreamPerThread}, kept.get());
+    check(cudaStreamSynchronize(cudaStreamPerThread), "arranging a bias");
+    return {[kept, bias, attend](const Lane& lane) { attend(lane, bias); }};
+}
+
+Candidates tensorCandidates(const Attending& a) {
+    const AttentionStep& s = a.step;
+    if (!a.suitsTensorCores())
         return {};
     const int widest = std::max(s.depth, s.valueDepth);
     const int depth = widest <= 32 ? 32 : widest <= 64 ? 64 : 128;
@@ -306,19 +245,15 @@ Candidates tensorAttentionCandidates(const AttentionStep& s, const Binding& io, 
         const int bytes = (stages * 2 * tileKeys + warps * 16 * strips) * (depth + 8) * 2;
         const std::string variant = std::to_string(warps) + "×" + std::to_string(16 * strips) + " queries, " +
                                     std::to_string(stages) + " stages";
-        if (depth * strips > 128 || bytes > gpu.sharedBytesPerBlock ||
+        if (depth * strips > 128 || bytes > a.gpu.sharedBytesPerBlock ||
             std::ranges::count(candidates, variant, &Candidate::variant) > 0)
             continue;
         const auto kernel = kernelFor(depth, strips);
-        const auto attend = [=](const Lane& lane, Tiling tiling) {
-            tiling.backwards = lane.backwards;
-            launch(lane, kernel, {dim3(s.batch * blocks), warps * 32, bytes}, tiling, io);
-        };
-        const auto build = [=, stored = bias ? std::optional(*bias) : std::nullopt] {
-            allowAllSharedMemory(kernel, gpu);
-            const Tiling tiling{s, {}, Divisor(blocks), stages};
-            return stored ? withBias(tiling, io, *stored, attend)
-                          : Kernel{[=](const Lane& lane) { attend(lane, tiling); }};
+        const auto build = [a, kernel, shape = LaunchShape{dim3(s.batch * blocks), warps * 32, bytes}, blocks, stages] {
+            allowAllSharedMemory(kernel, a.gpu);
+            return withBias(a, [=, step = a.step, io = a.io](const Lane& lane, const ArrangedBias& bias) {
+                launch(lane, kernel, shape, Tiling{step, bias, Divisor(blocks), stages, lane.backwards}, io);
+            });
         };
         candidates.push_back({"tensor", variant, build});
     }

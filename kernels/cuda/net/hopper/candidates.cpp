@@ -1,6 +1,6 @@
 // Chooses tiles and ring depths for a layer, and describes its tensors to the bulk copy engine.
-#include "kernels/api/error.h"
 #include "kernels/cuda/net/hopper/product.h"
+#include "kernels/cuda/net/hopper/tensor_maps.h"
 #include "kernels/cuda/net/own_kernels.h"
 
 #include <fmt/core.h>
@@ -12,77 +12,6 @@ namespace {
 
 using namespace hopper;
 using net::Storage;
-
-/// Through the runtime, so that the module loads where there is no driver.
-template <class Function> Function* driverFunction(const char* name) {
-    void* function = nullptr;
-    check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault, nullptr), name);
-    return reinterpret_cast<Function*>(function);
-}
-
-void checkMap(CUresult status) {
-    if (status != CUDA_SUCCESS)
-        throw RunError(fmt::format("The driver refused a tensor map (error {}).", int(status)));
-}
-
-CUtensorMapDataType typeOf(const DeviceBuffer& buffer) {
-    return buffer.storage == Storage::Float16 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8;
-}
-
-CUtensorMapSwizzle swizzleOf(int lineBytes) {
-    return lineBytes == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
-           : lineBytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
-                             : CU_TENSOR_MAP_SWIZZLE_32B;
-}
-
-struct Axis {
-    int extent;
-    int stride; ///< In elements.
-    int box;
-};
-
-/// Boxes of `lineBytes` along a contiguous axis of `length` elements, and of some size along each outer one.
-CUtensorMap boxMap(const DeviceBuffer& buffer, int length, int lineBytes, const std::vector<Axis>& outer) {
-    static auto* const encode = driverFunction<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
-    const int bytes = bytesOf(buffer.storage);
-    std::vector<cuuint64_t> extents{cuuint64_t(length)};
-    std::vector<cuuint64_t> strides;
-    std::vector<cuuint32_t> box{cuuint32_t(lineBytes / bytes)};
-    for (const Axis& axis : outer) {
-        extents.push_back(axis.extent);
-        strides.push_back(cuuint64_t(axis.stride) * bytes);
-        box.push_back(axis.box);
-    }
-    const std::vector<cuuint32_t> everyElement(extents.size(), 1);
-    CUtensorMap map{};
-    checkMap(encode(&map, typeOf(buffer), extents.size(), buffer.data, extents.data(), strides.data(), box.data(),
-                    everyElement.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, swizzleOf(lineBytes),
-                    CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
-    return map;
-}
-
-/// How far past the input's last cell the last window's corner lies.
-int lastCorner(const net::Geometry& g, int axis) {
-    return (g.outExtent[axis] - 1) * g.window.stride[axis] - g.window.padBefore[axis] - (g.inExtent[axis] - 1);
-}
-
-CUtensorMap windowMap(const Layer& layer, int lineBytes, int rows) {
-    static auto* const encode = driverFunction<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
-    const net::Geometry& g = layer.step.geometry;
-    const DeviceBuffer& input = layer.io.in[0];
-    const cuuint64_t cell = cuuint64_t(layer.inPitch()) * bytesOf(input.storage);
-    const cuuint64_t extents[] = {cuuint64_t(g.inChannels), cuuint64_t(g.inExtent[2]), cuuint64_t(g.inExtent[1]),
-                                  cuuint64_t(g.batch)};
-    const cuuint64_t strides[] = {cell, cell * g.inExtent[2], cell * g.inExtent[2] * g.inExtent[1]};
-    const int first[] = {-g.window.padBefore[2], -g.window.padBefore[1]};
-    const int last[] = {lastCorner(g, 2), lastCorner(g, 1)};
-    const cuuint32_t steps[] = {1, cuuint32_t(g.window.stride[2]), cuuint32_t(g.window.stride[1]), 1};
-    CUtensorMap map{};
-    checkMap(encode(&map, typeOf(input), 4, input.data, extents, strides, first, last,
-                    lineBytes / bytesOf(input.storage), rows, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                    swizzleOf(lineBytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
-    return map;
-}
 
 void describeTensors(Product& p, const Layer& layer, const Tile& tile) {
     const Binding& io = layer.io;
@@ -162,6 +91,7 @@ std::optional<Product> plan(const Layer& layer, const std::optional<InputTransfo
     p.lineBytes = transform ? 128 : p.lineBytes;
     p.linesPerTap = Divisor(divideUp(cellBytes, p.lineBytes));
     p.windowWidth = Divisor(g.window.size[2]);
+    p.windowHeight = Divisor(g.window.size[1]);
     p.outWidth = Divisor(g.outExtent[2]);
     p.outHeight = Divisor(g.outExtent[1]);
     p.steps = p.linesPerTap.value * layer.taps();
@@ -171,11 +101,13 @@ std::optional<Product> plan(const Layer& layer, const std::optional<InputTransfo
     if (splits > 1 && (splits > p.steps || rowTiles * p.columnTiles > room / splits))
         return {};
     const int turns = divideUp(rowTiles, std::max(1, room / p.columnTiles));
+    if (tile.byTurns && turns == 1)
+        return {};
     p.rowShares = std::min(rowTiles, std::max(1, room / p.columnTiles));
 
     const int inputBytes = tile.rows() * p.lineBytes;
     const int filterBytes = tile.columns * p.lineBytes;
-    const int stagingBytes = tile.rows() * tile.columns * bytes;
+    const int stagingBytes = tile.warps() * tile.slabs * 16 * tile.columns * bytes;
     const int partialBytes = divideUp(tile.warps(), splits) * (splits - 1) * 16 * tile.columns * 4;
     const int termBytes = 2 * tile.columns * 4;
     const int ownSteps = divideUp(p.steps, splits);
@@ -187,7 +119,9 @@ std::optional<Product> plan(const Layer& layer, const std::optional<InputTransfo
     const int passing = spare / (inputBytes + filterBytes);
     const auto staying = int((spare - std::int64_t{ownSteps} * filterBytes) / inputBytes);
     p.filtersStay = turns > 1 && staying >= std::clamp(passing, 2, 4);
-    const auto needed = int(std::min<std::int64_t>(mostStages, std::int64_t{ownSteps} * turns));
+    const auto needed = int(std::min<std::int64_t>(12, std::int64_t{ownSteps} * turns));
+    p.tapsFirst = layer.taps() > 1 && cellBytes >= 1024;
+    p.skipsPadding = g.window.dilation[1] > 1 && splits == 1 && !p.filtersStay;
     p.stages = std::min(needed, p.filtersStay ? staying : passing);
     if (p.stages < std::min(needed, 2))
         return {};
@@ -203,6 +137,21 @@ std::optional<Product> plan(const Layer& layer, const std::optional<InputTransfo
     return p;
 }
 
+/// Not if much of it lies outside the layer.
+bool mayWin(const Layer& layer, const Tile& tile) {
+    const int channels = layer.step.geometry.outChannels;
+    return tile.columns < std::max(64, 2 * channels) && tile.rows() < std::max(128, 2 * layer.rows()) &&
+           (tile.columns != 32 || tile.rows() == 64 || channels <= 32) &&
+           (tile.columns % 3 != 0 || divideUp(channels, tile.columns) * tile.columns <= channels * 1.2);
+}
+
+/// A large layer is slow to time, and a small tile reads too much of it too often.
+bool isTooSmall(const Layer& layer, const Tile& tile) {
+    const int channels = layer.step.geometry.outChannels;
+    const double products = double(layer.rows()) * channels * layer.depth();
+    return products > 1e10 && channels >= 128 && tile.rows() * tile.columns < (layer.depth() > 512 && layer.rows() > 16384 ? 16384 : 8192);
+}
+
 } // namespace
 
 Candidates hopperCandidates(const Layer& layer, const std::optional<InputTransform>& transform) {
@@ -214,10 +163,7 @@ Candidates hopperCandidates(const Layer& layer, const std::optional<InputTransfo
     Candidates candidates;
     for (std::size_t index = 0; index < tiles.size(); ++index) {
         const Tile& tile = tiles[index];
-        if (tile.columns >= std::max(64, 2 * channels) || (layer.step.usesIntegers && !tile.takesBytes()) ||
-            (tile.rows() > 64 && tile.columns == 32 && channels > 32) ||
-            (tile.columns % 3 == 0 && divideUp(channels, tile.columns) * tile.columns > channels * 1.2) ||
-            tile.rows() >= std::max(128, 2 * layer.rows()))
+        if (!mayWin(layer, tile) || (layer.step.usesIntegers && !tile.takesBytes()) || (transform && !tile.takesTransforms()))
             continue;
         for (int splits = 1; splits <= (tile.splits() && !standardises ? 8 : 1); splits *= 2) {
             std::pair<int, int> previous;
@@ -240,9 +186,9 @@ Candidates hopperCandidates(const Layer& layer, const std::optional<InputTransfo
                                                      const Lane& lane) { launch(lane); });
                 };
                 candidates.push_back({"hopper",
-                                      fmt::format("{}×{}, {} to an SM{}", tile.rows(), tile.columns, blocks,
+                                      fmt::format("{}×{}{}, {} to an SM{}", tile.rows(), tile.columns, tile.byTurns ? " by turns" : "", blocks,
                                                   splits > 1 ? fmt::format(", depth in {}", splits) : ""),
-                                      build});
+                                      build, isTooSmall(layer, tile) ? Tier::Plain : Tier::Specialised});
             }
         }
     }

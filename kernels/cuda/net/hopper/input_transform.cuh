@@ -62,8 +62,7 @@ struct RowMoments {
     }
 
     /// The filters have no mean, so only the deviation is left to divide by.
-    template <int Count> __device__ void standardise(const Product& p, float (&products)[Count]) {
-        float by[2];
+    __device__ void findScales(const Product& p, float (&by)[2]) {
 #pragma unroll
         for (int row = 0; row < 2; ++row) {
 #pragma unroll
@@ -71,13 +70,10 @@ struct RowMoments {
                 sums[row] += __shfl_xor_sync(~0u, sums[row], away);
                 squares[row] += __shfl_xor_sync(~0u, squares[row], away);
             }
-            const float share = __frcp_rn(float(p.geometry.inChannels));
+            const float share = __fdividef(1, float(p.geometry.inChannels));
             const float mean = p.transform.centres ? sums[row] * share : 0;
             by[row] = rsqrtf(fmaxf(squares[row] * share - mean * mean, 0) + p.transform.epsilon);
         }
-#pragma unroll
-        for (int i = 0; i < Count; ++i)
-            products[i] *= by[i / 2 % 2];
     }
 };
 

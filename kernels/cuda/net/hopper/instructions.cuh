@@ -14,6 +14,21 @@ __device__ __forceinline__ bool isElected() {
     return elected != 0;
 }
 
+/// A place in the ring, and the parity of the lap.
+struct Cursor {
+    int stage = 0;
+    int lap = 0;
+
+    __device__ void advance(int stages) {
+        if (++stage == stages)
+            *this = {0, lap ^ 1};
+    }
+    __device__ void skip(int steps, int stages) {
+        for (stage += steps; stage >= stages; stage -= stages)
+            lap ^= 1;
+    }
+};
+
 __device__ __forceinline__ void initialiseBarrier(unsigned barrier, int arrivals) {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
@@ -46,6 +61,12 @@ __device__ __forceinline__ void loadBox(unsigned to, unsigned barrier, const CUt
         : "memory");
 }
 
+__device__ __forceinline__ void loadBox(unsigned to, unsigned barrier, const CUtensorMap& map, int column, int row, int slab) {
+    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%3,%4,%5}], [%2];" ::"r"(to),
+        "l"(&map), "r"(barrier), "r"(column), "r"(row), "r"(slab)
+        : "memory");
+}
+
 /// Into the L2 cache.
 __device__ __forceinline__ void prefetchBox(const CUtensorMap& map, int column, int row) {
     asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global [%0, {%1,%2}];" ::"l"(&map), "r"(column), "r"(row));
@@ -73,6 +94,12 @@ __device__ __forceinline__ void loadWindows(unsigned to, unsigned barrier, const
 __device__ __forceinline__ void storeBox(unsigned from, const CUtensorMap& map, int column, int row) {
     asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%2,%3}], [%1];" ::"l"(&map), "r"(from),
                  "r"(column), "r"(row)
+                 : "memory");
+}
+
+__device__ __forceinline__ void storeBox(unsigned from, const CUtensorMap& map, int column, int row, int slab) {
+    asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%2,%3,%4}], [%1];" ::"l"(&map), "r"(from),
+                 "r"(column), "r"(row), "r"(slab)
                  : "memory");
 }
 
@@ -180,6 +207,16 @@ PRODUCTS(96, 48)
 PRODUCTS(128, 64)
 PRODUCTS(192, 96)
 PRODUCTS(256, 128)
+
+#define ROW_PRODUCT(columns, count, operands) \
+    __device__ __forceinline__ void multiplyRowsAsync(float (&sums)[count], const unsigned (&a)[4], std::uint64_t b) { \
+        asm volatile("wgmma.mma_async.sync.aligned.m64n" #columns "k16.f32.f16.f16 " operands ", 1, 1, 1, 1;" \
+                     : SUMS_##count("+f", 0) : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b)); \
+    }
+
+// sums (64 × columns) += a · b, with a in registers, and b as sixteen lines that are each a whole row.
+ROW_PRODUCT(32, 16, "{" TEN() "%10,%11,%12,%13,%14,%15}, {%16,%17,%18,%19}, %20")
+ROW_PRODUCT(64, 32, "{" TEN() TEN(1) TEN(2) "%30,%31}, {%32,%33,%34,%35}, %36")
 // clang-format on
 
 /// Keeps the compiler from using a sum before the wait for its products.

@@ -8,23 +8,12 @@
 namespace lamina::cuda::hopper {
 namespace {
 
-/// A place in the ring, and the parity of the lap.
-struct Cursor {
-    int stage = 0;
-    int lap = 0;
-
-    __device__ void advance(int stages) {
-        if (++stage == stages)
-            *this = {0, lap ^ 1};
-    }
-};
-
-template <class Sum, int Groups, int Slabs, int Columns, bool Transforms> class Block {
+template <class Sum, int Groups, int Slabs, int Columns, bool ByTurns, bool Transforms> class Block {
     static constexpr bool integers = std::is_same_v<Sum, int>;
     static constexpr int elementBytes = integers ? 1 : 2;
-    static constexpr int rows = Groups * Slabs * 64;
+    static constexpr int rows = (ByTurns ? 1 : Groups) * Slabs * 64;
     static constexpr int warps = Groups * 4;
-    static constexpr bool canSplit = rows == 64;
+    static constexpr bool canSplit = Groups == 1;
     static constexpr int boxBytes = Tile{.columns = Columns}.boxBytes(elementBytes);
     static constexpr int boxColumns = boxBytes / elementBytes;
     static constexpr int slabBytes = 16 * Columns * elementBytes;
@@ -42,10 +31,8 @@ public:
             prefetchMap(p.input);
         if (m_warp == warps + 1 && isElected())
             prefetchMap(p.filters);
-        if (m_warp < 3 && isElected()) {
-#pragma unroll
-            for (int i = 0; i < mostStages; ++i)
-                initialiseBarrier(full(m_warp * mostStages + i), m_warp == 0 ? 2 : m_warp == 1 ? warps : 1);
+        if (const int kind = threadIdx.x / mostStages; kind < 3) {
+            initialiseBarrier(full(threadIdx.x), kind == 0 ? 2 : kind == 2 ? 1 : ByTurns ? 4 : warps);
             publishBarriers();
         }
         __syncthreads();
@@ -75,38 +62,68 @@ private:
     /// The first row of the tile that is taken in place of the one at `row`.
     __device__ int facing(int row) const { return p.backwards ? (p.epilogue.rows - 1) / rows * rows - row : row; }
 
-    /// Walks the depth: lines of channels, then the window's taps.
+    /// Walks the depth of one tile: lines of channels and the window's taps, of its rows from `top` up to `bottom`.
     struct Depth {
         int line;
         int x;
         int y;
+        int top;
+        int bottom;
+        int steps;
 
         __device__ void advance(const Product& p) {
-            if (++line < p.linesPerTap.value)
+            if (!p.tapsFirst && ++line < p.linesPerTap.value)
                 return;
-            line = 0;
-            if (++x == p.geometry.window.size[2])
-                *this = {0, 0, y + 1};
+            line = p.tapsFirst ? line : 0;
+            if (++x < p.geometry.window.size[2])
+                return;
+            x = 0;
+            if (++y < bottom)
+                return;
+            y = top;
+            ++line;
         }
         __device__ int channel(const Product& p) const { return line * (p.lineBytes / elementBytes); }
     };
 
-    __device__ Depth firstDepth() const {
-        Depth depth{.y = m_firstStep};
-        depth.line = p.linesPerTap.takeRemainder(depth.y);
-        depth.x = p.windowWidth.takeRemainder(depth.y);
+    __device__ Depth depthOf(int row) const {
+        const net::Window& w = p.geometry.window;
+        Depth depth{.bottom = w.size[1], .steps = m_steps};
+        if (p.skipsPadding) {
+            const auto cornerOf = [&](int& cell) {
+                p.outWidth.takeRemainder(cell);
+                return p.outHeight.takeRemainder(cell) * w.stride[1] - w.padBefore[1];
+            };
+            int firstImage = facing(row);
+            int lastImage = firstImage + rows - 1;
+            const int first = cornerOf(firstImage);
+            const int last = cornerOf(lastImage);
+            if (firstImage != lastImage)
+                return depth;
+            while (depth.top + 1 < depth.bottom && last + depth.top * w.dilation[1] < 0)
+                ++depth.top;
+            while (depth.top + 1 < depth.bottom && first + (depth.bottom - 1) * w.dilation[1] >= p.geometry.inExtent[1])
+                --depth.bottom;
+            depth.y = depth.top;
+            depth.steps = (depth.bottom - depth.top) * w.size[2] * p.linesPerTap.value;
+        } else if (canSplit) {
+            int rest = m_firstStep;
+            depth.line = p.tapsFirst ? 0 : p.linesPerTap.takeRemainder(rest);
+            depth.x = p.windowWidth.takeRemainder(rest);
+            depth.y = p.windowHeight.takeRemainder(rest);
+            depth.line += rest;
+        }
         return depth;
     }
 
     /// Filters do not depend on the kernel before, so the first of them are on their way while it still runs.
     __device__ void produceFilters() const {
         const net::Geometry& g = p.geometry;
-        const Depth start = firstDepth();
         Cursor at;
         for (int row = m_firstRow; row < p.epilogue.rows; row += p.rowShares * rows) {
-            Depth depth = start;
+            Depth depth = depthOf(row);
 #pragma unroll 1
-            for (int step = 0; step < m_steps; ++step, depth.advance(p), at.advance(p.stages)) {
+            for (int step = 0; step < depth.steps; ++step, depth.advance(p), at.advance(p.stages)) {
                 awaitPhase(empty(at.stage), at.lap ^ 1);
                 if (p.filtersStay && row != m_firstRow) {
                     arrive(full(at.stage));
@@ -124,16 +141,15 @@ private:
 
     __device__ void produceInputs() const {
         const net::Window& w = p.geometry.window;
-        const Depth start = firstDepth();
         Cursor at;
         awaitInputs();
         for (int row = m_firstRow; row < p.epilogue.rows; row += p.rowShares * rows) {
             int3 corner{0, 0, facing(row)};
             corner.x = p.outWidth.takeRemainder(corner.z) * w.stride[2] - w.padBefore[2];
             corner.y = p.outHeight.takeRemainder(corner.z) * w.stride[1] - w.padBefore[1];
-            Depth depth = start;
+            Depth depth = depthOf(row);
 #pragma unroll 1
-            for (int step = 0; step < m_steps; ++step, depth.advance(p), at.advance(p.stages)) {
+            for (int step = 0; step < depth.steps; ++step, depth.advance(p), at.advance(p.stages)) {
                 awaitPhase(empty(at.stage), at.lap ^ 1);
                 arriveExpecting(full(at.stage), rows * p.lineBytes);
                 if (p.pointwise)
@@ -145,10 +161,12 @@ private:
         }
     }
 
+    __device__ int firstSlab() const { return ByTurns ? 0 : m_warp / 4 * Slabs; }
+
     __device__ Slab slabAt(int row, int slab) const {
         return {m_shared + p.shared.staging + (m_warp * Slabs + slab) * slabBytes,
                 reinterpret_cast<const float*>(m_shared + p.shared.terms),
-                facing(row) + (m_warp / 4 * Slabs + slab) * 64 + m_warp % 4 * 16, m_firstColumn};
+                facing(row) + (firstSlab() + slab) * 64 + m_warp % 4 * 16, m_firstColumn};
     }
 
     /// Calls `visit(address, column, row)` for each of this warp's boxes that holds any output.
@@ -176,7 +194,7 @@ private:
             });
         }
         arriveExpecting(addends(m_warp), bytes);
-        if (const int next = row + p.rowShares * rows; p.epilogue.residual.data && next < p.epilogue.rows)
+        if (const int next = row + (ByTurns ? Groups : 1) * p.rowShares * rows; p.epilogue.residual.data && next < p.epilogue.rows)
             forBoxes(next, [&](unsigned, int column, int first) { prefetchBox(p.residual, column, first); });
     }
 
@@ -187,7 +205,7 @@ private:
     }
 
     __device__ char* ownRows(int stage, int slab) const {
-        return m_shared + (stage * rows + (m_warp / 4 * Slabs + slab) * 64 + m_warp % 4 * 16) * 128;
+        return m_shared + (stage * rows + (firstSlab() + slab) * 64 + m_warp % 4 * 16) * 128;
     }
 
     __device__ void scaleTile(int stage, int step) const {
@@ -200,15 +218,17 @@ private:
     }
 
     /// Multiplies one step while the one before it ends, and then frees that one's stage.
-    __device__ void multiplyTile(Sum (&sums)[Slabs][Columns / 2], Cursor& at) const {
+    __device__ void multiplyTile(int row, Sum (&sums)[Slabs][Columns / 2], RowMoments (&moments)[Slabs], Cursor& at) const {
+        const int steps = depthOf(row).steps;
+        if (ByTurns && row != m_firstRow)
+            asm volatile("bar.sync %0, 256;" ::"r"(8 + m_warp / 4) : "memory");
         const int slabUnits = 64 * p.lineBytes / 16;
         int previous = 0;
         int step = 0;
-        RowMoments moments[Slabs];
         hold(sums);
 #pragma unroll 1
         do {
-            const unsigned a = inputTile(at.stage) % 0x40000 / 16 + m_warp / 4 * Slabs * slabUnits;
+            const unsigned a = inputTile(at.stage) % 0x40000 / 16 + firstSlab() * slabUnits;
             const unsigned b = filterTile(at.stage, step) % 0x40000 / 16;
             const auto multiplyParts = [&]<int Parts>() {
                 beginProducts();
@@ -238,17 +258,13 @@ private:
                 arrive(empty(previous));
             previous = at.stage;
             at.advance(p.stages);
-        } while (++step < m_steps);
+        } while (++step < steps);
+        if (ByTurns && row + p.rowShares * rows < p.epilogue.rows)
+            asm volatile("bar.arrive %0, 256;" ::"r"(8 + (m_warp / 4 + 1) % Groups) : "memory");
         awaitProducts<0>();
         hold(sums);
         if (threadIdx.x % 32 == 0)
             arrive(empty(previous));
-        if constexpr (Transforms) {
-#pragma unroll
-            for (int slab = 0; slab < Slabs; ++slab)
-                if (p.transform.standardises)
-                    moments[slab].standardise(p, sums[slab]);
-        }
     }
 
     /// Where this lane's share of the `sender`-th other block's sums lies in the finisher.
@@ -295,12 +311,17 @@ private:
         const bool hasAddends = m_splits > 1 || p.epilogue.residual.data;
         awaitInputs();
         Cursor at;
-        for (int row = m_firstRow, lap = 0; row < p.epilogue.rows; row += p.rowShares * rows, lap ^= 1) {
+        for (int row = m_firstRow, lap = 0, turn = 0; row < p.epilogue.rows; row += p.rowShares * rows, ++turn) {
+            if (ByTurns && turn % Groups != m_warp / 4) {
+                at.skip(depthOf(row).steps, p.stages);
+                continue;
+            }
             if (leads && finishes && hasAddends)
                 requestAddends(row);
             __syncwarp();
             Sum sums[Slabs][Columns / 2] = {};
-            multiplyTile(sums, at);
+            RowMoments moments[Slabs];
+            multiplyTile(row, sums, moments, at);
             if constexpr (canSplit)
                 if (!finishes)
                     return sendPartials(sums[0]);
@@ -308,12 +329,17 @@ private:
                 awaitPhase(addends(m_warp), lap);
             else if (leads)
                 awaitStoresRead();
+            lap ^= 1;
             __syncwarp();
             if constexpr (canSplit)
                 addPartials(sums[0]);
 #pragma unroll
-            for (int slab = 0; slab < Slabs; ++slab)
-                finishSlab(p, slabAt(row, slab), sums[slab]);
+            for (int i = 0; i < Slabs; ++i) {
+                Slab slab = slabAt(row, i);
+                if (Transforms && p.transform.standardises)
+                    moments[i].findScales(p, slab.rowScales);
+                finishSlab(p, slab, sums[i]);
+            }
             fenceForCopies();
             __syncwarp();
             if (leads && p.epilogue.out.storage != net::Storage::Float32) {
@@ -338,18 +364,18 @@ private:
     int m_warp;
 };
 
-template <class Sum, int Groups, int Slabs, int Columns, int MostBlocks, bool Transforms>
+template <class Sum, int Groups, int Slabs, int Columns, int MostBlocks, bool ByTurns, bool Transforms>
 __global__ void __launch_bounds__(Groups * 128 + 64, MostBlocks)
     productKernel(const __grid_constant__ Product product) {
     extern __shared__ __align__(1024) char shared[];
-    Block<Sum, Groups, Slabs, Columns, Transforms>(product, shared).run();
+    Block<Sum, Groups, Slabs, Columns, ByTurns, Transforms>(product, shared).run();
 }
 
 using ProductKernel = void (*)(Product);
 
 template <class Sum, bool Transforms, Tile Shape> ProductKernel kernelOf() {
-    if constexpr (std::is_same_v<Sum, float> || Shape.takesBytes())
-        return productKernel<Sum, Shape.groups, Shape.slabs, Shape.columns, Shape.mostBlocks, Transforms>;
+    if constexpr (Transforms ? Shape.takesTransforms() : std::is_same_v<Sum, float> || Shape.takesBytes())
+        return productKernel<Sum, Shape.groups, Shape.slabs, Shape.columns, Shape.mostBlocks, Shape.byTurns, Transforms>;
     return nullptr;
 }
 

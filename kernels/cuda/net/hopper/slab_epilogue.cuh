@@ -14,6 +14,7 @@ struct Slab {
     const float* terms; ///< From prepareTerms.
     int firstRow;
     int firstColumn;
+    float rowScales[2] = {1, 1}; ///< For this lane's two rows of real sums.
 };
 
 /// Where this lane's row of a unit lies.
@@ -52,7 +53,7 @@ __device__ __forceinline__ void stageSlab(const Product& p, const Slab& slab, fl
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
             const float2 bias = reinterpret_cast<const float2*>(slab.terms)[unit * 8 + i / 2 * 4 + threadIdx.x % 4];
-            pairs[i] = {sums[unit * 8 + i * 2] + bias.x, sums[unit * 8 + i * 2 + 1] + bias.y};
+            pairs[i] = {sums[unit * 8 + i * 2] * slab.rowScales[i % 2] + bias.x, sums[unit * 8 + i * 2 + 1] * slab.rowScales[i % 2] + bias.y};
         }
         unsigned words[4];
         if (e.residual.data) {
@@ -63,13 +64,13 @@ __device__ __forceinline__ void stageSlab(const Product& p, const Slab& slab, fl
                 pairs[i] = {pairs[i].x + residual.x, pairs[i].y + residual.y};
             }
         }
-        if constexpr (Gate != net::FnIdentity)
+        if constexpr (Gate == net::FnSilu)
             applyGate<Gate, __half>(reinterpret_cast<float(&)[8]>(pairs));
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
             const __half2 pair = __float22half2_rn(pairs[i]);
             reinterpret_cast<__half2&>(words[i]) =
-                Gate == net::FnIdentity ? __hmin2_nan(__hmax2_nan(pair, low), high) : pair;
+                Gate == net::FnSilu ? pair : Gate == net::FnGelu ? gelu(pair) : __hmin2_nan(__hmax2_nan(pair, low), high);
         }
         storeMatrices(address, words);
     }

@@ -113,6 +113,8 @@ std::map<QString, ModelSketch> blocks() {
                                        {"patches of 14", test::invertedBlock(14)},
                                        {"patches of 16", test::invertedBlock(16)},
                                        {"excited", test::excitedBlock({3, 40, 19, 23}, 10)}};
+    for (const std::int64_t groups : {1, 3, 20, 120})
+        all.emplace(QString("%1 groups").arg(groups), test::groupNormalised({2, 120, 19, 22}, groups));
     for (unsigned seed = 0; seed < 60; ++seed)
         all.emplace(QString("shuffled %1").arg(seed), test::shuffledTensor(seed));
     return all;
@@ -178,6 +180,11 @@ private slots:
 
     void aProductTakesItsScaleAndResidualThroughATranspose() {
         QCOMPARE((countSteps<MapStep, ChainStep>(test::invertedBlock(), {.channelsLast = true})), 1);
+    }
+
+    void groupsAreNormalisedWhereTheyLie() {
+        const ModelSketch m = test::groupNormalised({2, 24, 9, 11}, 4);
+        QCOMPARE((countSteps<MapStep, ChainStep>(m, {.channelsLast = true, .spans = true})), 2 + 1); // The ends, and the scale.
     }
 
     void mapsInARowAreOneStep() {
