@@ -180,6 +180,7 @@ void Network::setBatch(int batch) {
     if (batch < 1)
         throw InputError("The batch must be at least 1.");
     m_state->plan.settings.batch = batch;
+    m_state->plan.settings.autoBatch = false;
 }
 
 void Network::setPreset(const std::string& name) {

@@ -135,7 +135,7 @@ public:
 
     /// Rules as `--place` takes them: `{"cpu=1-4", "cuda:0/fp16=5-"}`. They replace all earlier ones.
     void place(const std::vector<std::string>& rules);
-    /// How many inputs of `runFiles` go through at once.
+    /// How many inputs of `runFiles` go through at once. Without it, or a plan that says, each run chooses.
     void setBatch(int batch);
     /// How images are prepared, as `--preset` takes it: `imagenet`.
     void setPreset(const std::string& name);

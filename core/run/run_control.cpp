@@ -30,7 +30,8 @@ void RunControl::step() {
 }
 
 void RunControl::stop() {
-    change([this] { m_stopped = true; });
+    m_stop.request_stop();
+    change([] {});
 }
 
 void RunControl::nudge() {
@@ -43,14 +44,13 @@ bool RunControl::paused() const {
 }
 
 bool RunControl::stopRequested() const {
-    const std::scoped_lock lock(m_mutex);
-    return m_stopped;
+    return m_stop.stop_requested();
 }
 
 RunControl::Permit RunControl::await(const std::function<void()>& whileIdle) {
     std::unique_lock lock(m_mutex);
     m_nudged = true;
-    while (!m_stopped && m_paused && m_steps == 0) {
+    while (!stopRequested() && m_paused && m_steps == 0) {
         if (std::exchange(m_nudged, false) && whileIdle) {
             lock.unlock();
             whileIdle();
@@ -59,7 +59,7 @@ RunControl::Permit RunControl::await(const std::function<void()>& whileIdle) {
             m_changed.wait(lock);
         }
     }
-    if (m_stopped)
+    if (stopRequested())
         return Permit::Stop;
     if (!m_paused)
         return Permit::Run;
@@ -69,7 +69,7 @@ RunControl::Permit RunControl::await(const std::function<void()>& whileIdle) {
 
 void RunControl::rest(double seconds) {
     std::unique_lock lock(m_mutex);
-    if (!m_stopped && !m_paused)
+    if (!stopRequested() && !m_paused)
         m_changed.wait_for(lock, std::chrono::duration<double>(seconds));
 }
 

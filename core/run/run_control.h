@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <stop_token>
 
 namespace lamina {
 
@@ -25,6 +26,8 @@ public:
 
     [[nodiscard]] bool paused() const;
     [[nodiscard]] bool stopRequested() const;
+    /// For work that cannot ask, and must be told.
+    [[nodiscard]] std::stop_token stopToken() const { return m_stop.get_token(); }
 
     /// Worker, between units of work. Blocks while paused, calling `whileIdle` at first and on each nudge.
     [[nodiscard]] Permit await(const std::function<void()>& whileIdle = {});
@@ -38,7 +41,7 @@ private:
     mutable std::mutex m_mutex;
     std::condition_variable m_changed;
     bool m_paused = false;
-    bool m_stopped = false;
+    std::stop_source m_stop;
     bool m_nudged = false;
     int m_steps = 0;
 };

@@ -40,7 +40,8 @@ struct Capabilities {
     bool fixedPoint = false;     ///< As an FPGA board: it runs only quantised layers, and holds them as bytes.
     bool onlyForChecks = false;  ///< Too slow to be timed unless it is asked for.
     AutoChoice autoChoice = AutoChoice::Never;
-    int concurrentMembers = 1; ///< The most of an ensemble that it gains from running at once.
+    int concurrentMembers = 1;   ///< The most of an ensemble that it gains from running at once.
+    bool preparesImages = false; ///< Its stages have `uploadRows`.
 };
 
 struct DeviceInfo {
@@ -55,6 +56,8 @@ struct DeviceInfo {
     bool hasDoubles = true;
     bool isPart = false;      ///< Of another device, as a half of the processor is.
     std::string timingCaveat; ///< "emulated" or "modelled", if its times are not those of the real hardware.
+    /// The multiply-adds in a batch from which a larger one gains little. Zero if only a user is to choose one.
+    double batchMacs = 0;
 };
 
 /// Does the least work that a GPU can, and waits for it. Empty for a processor.

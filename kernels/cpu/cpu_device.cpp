@@ -19,7 +19,8 @@ DeviceInfo describe(const std::string& id, std::size_t firstCore, std::size_t co
             .hardware = coreUnits(firstCore, cores),
             .memoryBytes = hostMemoryBytes(),
             .precisions = netPrecisions(),
-            .isPart = id != "cpu"};
+            .isPart = id != "cpu",
+            .batchMacs = 5e7 * double(cores)};
 }
 
 /// A run of cores, with a thread for each of their logical processors.

@@ -14,7 +14,8 @@ file(GLOB wave_kernels CONFIGURE_DEPENDS wave/*.cu)
 set_source_files_properties(${wave_kernels} PROPERTIES COMPILE_OPTIONS "--fmad=false;--ftz=true")
 
 if(CUDNN_INCLUDE_DIR)
-    file(GLOB sources CONFIGURE_DEPENDS net/*.cpp net/*.cu net/*/*.cpp net/attention/*.cu net/first_layer/*.cu)
+    file(GLOB sources CONFIGURE_DEPENDS net/*.cpp net/*.cu net/*/*.cpp net/attention/*.cu net/first_layer/*.cu
+                                        image/*.cpp image/*.cu)
     # Warpgroup products and clusters exist on Hopper alone, whatever the other kernels are built for.
     file(GLOB hopper_kernels CONFIGURE_DEPENDS net/hopper/*.cu)
     add_library(lamina_hopper OBJECT ${hopper_kernels})

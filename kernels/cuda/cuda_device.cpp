@@ -84,7 +84,8 @@ DeviceInfo describe(int ordinal) {
         .capabilities = capabilities,
         .hardware = {fmt::format("pci {:04x}:{:02x}:{:02x}", gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID)},
         .memoryBytes = gpu.totalGlobalMem,
-        .precisions = {}};
+        .precisions = {},
+        .batchMacs = 4.5e9 * gpu.multiProcessorCount};
 #ifdef LAMINA_HAS_CUDNN
     info.precisions = {Precision::Fp32, Precision::Fp16, Precision::Int8};
     if (gpu.major >= 8)

@@ -4,8 +4,11 @@
 
 namespace lamina::cuda {
 
-inline constexpr Capabilities capabilities{
-    .backEnd = "cuda", .keepsSeams = true, .autoChoice = AutoChoice::Preferred, .concurrentMembers = 8};
+inline constexpr Capabilities capabilities{.backEnd = "cuda",
+                                           .keepsSeams = true,
+                                           .autoChoice = AutoChoice::Preferred,
+                                           .concurrentMembers = 8,
+                                           .preparesImages = true};
 
 /// Stages live on the calling thread's current GPU, which Device::adoptThread sets.
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec);

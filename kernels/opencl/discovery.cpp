@@ -86,6 +86,7 @@ DeviceInfo describe(const cl::Device& device, std::string id) {
         info.memoryBytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
         info.hasDoubles = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
         info.reason = whyUnusable(device);
+        info.batchMacs = isProcessor(device) ? 0 : 5e8 * device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
     } catch (const cl::Error& error) {
         info.reason = fmt::format("Its driver failed: {}.", toString(error));
     }

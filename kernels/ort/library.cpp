@@ -77,6 +77,7 @@ void check(Status* status) {
 void Release::operator()(MemoryInfo* object) const { Function<94, void(MemoryInfo*)>()(object); }
 void Release::operator()(Session* object) const { Function<95, void(Session*)>()(object); }
 void Release::operator()(Value* object) const { Function<96, void(Value*)>()(object); }
+void Release::operator()(RunOptions* object) const { Function<97, void(RunOptions*)>()(object); }
 void Release::operator()(TypeInfo* object) const { Function<98, void(TypeInfo*)>()(object); }
 void Release::operator()(TensorInfo* object) const { Function<99, void(TensorInfo*)>()(object); }
 void Release::operator()(Options* object) const { Function<100, void(Options*)>()(object); }

@@ -12,6 +12,7 @@ namespace lamina::ort {
 struct Status;
 struct Environment;
 struct Options;
+struct RunOptions;
 struct Session;
 struct Value;
 struct TypeInfo;
@@ -30,7 +31,7 @@ inline constexpr Function<2, const char*(const Status*)> errorMessage;
 inline constexpr Function<3, Status*(int severity, const char* name, Environment**)> createEnvironment;
 inline constexpr Function<6, Status*(const Environment*)> disableTelemetry;
 inline constexpr Function<8, Status*(const Environment*, const void*, std::size_t, const Options*, Session**)> createSession;
-inline constexpr Function<9, Status*(Session*, const void* options, const char* const* inputNames, const Value* const*,
+inline constexpr Function<9, Status*(Session*, const RunOptions*, const char* const* inputNames, const Value* const*,
                                      std::size_t, const char* const* outputNames, std::size_t, Value**)> run;
 inline constexpr Function<10, Status*(Options**)> createOptions;
 inline constexpr Function<14, Status*(Options*, const char* filePrefix)> enableProfiling;
@@ -38,6 +39,8 @@ inline constexpr Function<23, Status*(Options*, int)> setOptimisationLevel;
 inline constexpr Function<24, Status*(Options*, int)> setThreads;
 inline constexpr Function<31, Status*(const Session*, std::size_t*)> outputCount;
 inline constexpr Function<34, Status*(const Session*, std::size_t, TypeInfo**)> outputType;
+inline constexpr Function<39, Status*(RunOptions**)> createRunOptions;
+inline constexpr Function<46, Status*(RunOptions*)> setTerminate;
 inline constexpr Function<49, Status*(const MemoryInfo*, void*, std::size_t bytes, const std::int64_t* shape,
                                       std::size_t rank, int type, Value**)> createTensor;
 inline constexpr Function<51, Status*(Value*, void**)> tensorData;
@@ -58,6 +61,7 @@ struct Release {
     void operator()(MemoryInfo* object) const;
     void operator()(Session* object) const;
     void operator()(Value* object) const;
+    void operator()(RunOptions* object) const;
     void operator()(TypeInfo* object) const;
     void operator()(TensorInfo* object) const;
     void operator()(Options* object) const;

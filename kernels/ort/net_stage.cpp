@@ -86,6 +86,8 @@ public:
         }
     }
 
+    void interrupt() override { setTerminate(m_runOptions.get()); }
+
     /// A session tells its nodes' times only once, so they are kept as shares of each later run.
     std::vector<double> timeNodes() override {
         if (m_shares.empty())
@@ -104,8 +106,8 @@ private:
         std::vector<const Value*> inputs(m_inputs.size());
         std::ranges::transform(m_inputs, inputs.begin(), &Handle<Value>::get);
         std::vector<Value*> outputs(m_outputNames.size());
-        run(session, nullptr, m_inputNames.data(), inputs.data(), inputs.size(), m_outputNames.data(), outputs.size(),
-            outputs.data());
+        run(session, m_runOptions.get(), m_inputNames.data(), inputs.data(), inputs.size(), m_outputNames.data(),
+            outputs.size(), outputs.data());
         return {outputs.begin(), outputs.end()};
     }
 
@@ -159,6 +161,7 @@ private:
     std::shared_ptr<const OnnxStage> m_onnx;
     std::size_t m_nodeCount;
     Handle<Session> m_session;
+    Handle<RunOptions> m_runOptions = make<RunOptions>(createRunOptions);
     std::vector<const char*> m_inputNames;
     std::vector<const char*> m_outputNames;
     std::vector<std::vector<std::byte>> m_inputBytes;

@@ -64,6 +64,7 @@ void benchmarkWatching(const QCommandLineParser& options) {
     net.editSetup({}, [&](NetSetup& setup) {
         if (options.isSet("precision"))
             setup.precision = parsePrecision(options.value("precision").toStdString());
+        setup.autoBatch = !options.isSet("batch");
         if (options.isSet("batch"))
             setup.batch = options.value("batch").toInt();
     });

@@ -10,7 +10,7 @@ file(GLOB_RECURSE sources ${root}/core/io/*.cpp ${root}/core/net/lowering/*.cpp)
 # What only writes, or only calls another library's parser.
 set(others .*writer download program files fortran_text gdal crs libraries warp image tensor inundation_files netcdf.*
            pending_file polygons projection resample svg_plot time_zone trace_file describe
-           bmp camera decoders lettering ffmpeg frame_colours jpeg.* opencv png video.* webp)
+           bmp byte_filters camera decoders lettering ffmpeg frame_colours jpeg.* opencv png video.* webp)
 list(JOIN others | others)
 list(FILTER sources EXCLUDE REGEX "/(${others})\\.cpp$")
 foreach(source plan/budgets plan/kernel_pins plan/placement session/wave/stored_run session/scenario/files

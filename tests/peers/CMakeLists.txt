@@ -4,6 +4,8 @@ set(LAMINA_PYTHON "" CACHE FILEPATH "A Python with the packages of scripts/packa
 set(pytest ${LAMINA_PYTHON} -m pytest -q -p no:cacheprovider -W ignore)
 add_test(NAME peer_inputs COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_inputs.py)
 add_test(NAME peer_images COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_images.py)
+add_test(NAME test_device_images COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_device_images.py)
+add_test(NAME test_batches COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_batches.py)
 add_test(NAME peer_videos COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_videos.py)
 add_test(NAME peer_labels COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_labels.py)
 add_test(NAME peer_results COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_results.py)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -71,6 +72,25 @@ def lamina(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     return Lamina(tmp_path)
+
+
+@pytest.fixture
+def mock_gpus(lamina, monkeypatch):
+    """Gives the program two GPUs of tests/modules/crowded_gpus.cpp. Returns a function that empties their log."""
+    program = Path(shutil.which("lamina-cli"))
+    Path("bin").mkdir()
+    shutil.copy(program, "bin")
+    shutil.copy(program.parent / "crowded_gpus.so", "bin/lamina-cuda.so")
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
+    monkeypatch.setenv("LAMINA_TEST_FREE_MIB", "8000 8000")
+    monkeypatch.setenv("LAMINA_TEST_LOG", str(log := Path("gpu.log").resolve()))
+
+    def take_log():
+        words = log.read_text().split()
+        log.unlink()
+        return words
+
+    return take_log
 
 
 def pytest_terminal_summary(terminalreporter):

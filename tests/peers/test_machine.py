@@ -113,13 +113,8 @@ def test_a_profile_from_a_busy_machine_or_the_first_release_is_made_again(lamina
 
 
 @pytest.fixture
-def gpus(monkeypatch):
+def gpus(mock_gpus, monkeypatch):
     """Gives the program GPUs with so many MiB free, on which waves are far faster than on the processor."""
-    program = Path(shutil.which("lamina-cli"))
-    Path("bin").mkdir()
-    shutil.copy(program, "bin")
-    shutil.copy(program.parent / "crowded_gpus.so", "bin/lamina-cuda.so")
-    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
 
     def give(*free):
         monkeypatch.setenv("LAMINA_TEST_FREE_MIB", " ".join(map(str, free)))

@@ -1,6 +1,10 @@
 """The device ort: models that need it, against ONNX Runtime's own Python package."""
 
 import os
+import signal
+import subprocess
+import time
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -235,3 +239,21 @@ def test_exported_stages_give_the_same_results(lamina, tmp_path):
     np.testing.assert_array_equal(
         tensors["y"], onnxruntime.InferenceSession("m.onnx").run(["y"], {"x": tensors["x"]})[0]
     )
+
+
+def test_ctrl_c_ends_a_loop_that_has_no_end(lamina):
+    ports = [port("turn", [], TensorProto.INT64), port("going", [], TensorProto.BOOL), port("a", [1, 2])]
+    steps = [node("Identity", ["going"], ["still"]), node("Neg", ["a"], ["b"])]
+    body = helper.make_graph(steps, "body", ports, [port("still", [], TensorProto.BOOL), port("b", [1, 2])])
+    model = save([node("Loop", ["", "yes", "x"], ["y"], body=body)], [1, 2], yes=True)
+    command = ["lamina-cli", "net", "run", model, *[save_input([1, 2])] * 3]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            # Until it has computed for longer than it takes to start.
+            while int(Path(f"/proc/{process.pid}/stat").read_text().split()[13]) < os.sysconf("SC_CLK_TCK"):
+                assert process.poll() is None
+                time.sleep(0.01)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=120)[1] == "Error: Interrupted.\n"
+        finally:
+            process.kill()

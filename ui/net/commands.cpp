@@ -38,15 +38,20 @@ QWidget* precisionControl(NetWorkspace& workspace) {
 QWidget* batchControl(NetWorkspace& workspace) {
     auto* box = new QSpinBox;
     box->setObjectName("batch");
-    box->setToolTip("How many inputs go through together");
-    box->setRange(1, 65536);
+    box->setToolTip("How many inputs go through together. With auto, each run chooses");
+    box->setRange(0, 65536);
+    box->setSpecialValueText("auto");
     box->setKeyboardTracking(false);
     QObject::connect(box, &QSpinBox::valueChanged, &workspace, [&workspace](int batch) {
-        workspace.editSetup("Set the batch", [=](NetSetup& setup) { setup.batch = batch; });
+        workspace.editSetup("Set the batch", [=](NetSetup& setup) {
+            setup.batch = std::max(batch, 1);
+            setup.autoBatch = batch == 0;
+        });
     });
     QObject::connect(&workspace, &NetWorkspace::setupChanged, box, [box, &workspace] {
         const QSignalBlocker blocker(box);
-        box->setValue(workspace.setup().batch);
+        const NetSetup& setup = workspace.setup();
+        box->setValue(setup.autoBatch && setup.batch == 1 ? 0 : setup.batch);
     });
     return captioned("Batch", box);
 }

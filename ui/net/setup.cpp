@@ -60,7 +60,8 @@ NetOpening openModelOrPlan(const QString& file, const InputList& inputs) {
                         .kernels = settings.kernels,
                         .results = settings.results,
                         .namedInputs = settings.namedInputs,
-                        .preprocessingFromPlan = plan.statesPreprocessing},
+                        .preprocessingFromPlan = plan.statesPreprocessing,
+                        .autoBatch = settings.autoBatch},
                        settings.placement,
                        settings.pinned,
                        isPlan ? file : QString()};

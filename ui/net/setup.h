@@ -32,6 +32,7 @@ struct NetSetup {
     ResultSettings results;
     std::map<std::string, std::filesystem::path> namedInputs;
     bool preprocessingFromPlan = false;
+    bool autoBatch = true; ///< As in NetSettings.
 
     bool operator==(const NetSetup&) const = default;
 };

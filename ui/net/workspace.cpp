@@ -29,6 +29,18 @@ namespace {
 /// In a shorter run, filling the pipeline and the caches takes much of the time.
 constexpr int fewestSteadyBatches = 20;
 
+/// The times of one of a batch's equal parts. Its latency is still the whole's.
+Performance perPart(Performance whole, double parts) {
+    whole.periodSeconds /= parts;
+    for (StagePerformance& stage : whole.stages) {
+        stage.computeSeconds /= parts;
+        stage.copySeconds /= parts;
+    }
+    for (DevicePerformance& device : whole.devices)
+        device.busySeconds /= parts;
+    return whole;
+}
+
 std::vector<PlacedLayer> placedLayersOf(const NetModel& model) {
     std::vector<PlacedLayer> layers;
     for (const LayerInfo& layer : model.layers) {
@@ -206,7 +218,8 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
     const bool otherInputs = setup.inputs != before.inputs;
     const bool otherResults = setup.preprocessing != before.preprocessing || setup.precision != before.precision ||
                               setup.kernels != before.kernels || setup.namedInputs != before.namedInputs;
-    const bool otherWork = otherInputs || otherResults || setup.batch != before.batch;
+    const bool otherWork =
+        otherInputs || otherResults || setup.batch != before.batch || setup.autoBatch != before.autoBatch;
     const bool otherReading = setup.results != before.results;
     // An export keeps the task and limits that it began with. One from a camera is kept, and not begun again.
     const bool exporting = !m_exportFolder.isEmpty();
@@ -284,7 +297,8 @@ NetSettings NetWorkspace::settings() const {
             .boards = m_setup.boards,
             .kernels = m_setup.kernels,
             .results = m_setup.results,
-            .namedInputs = m_setup.namedInputs};
+            .namedInputs = m_setup.namedInputs,
+            .autoBatch = m_setup.autoBatch};
 }
 
 bool NetWorkspace::usesCamera() const {
@@ -298,7 +312,7 @@ bool NetWorkspace::runnable() const {
 QString NetWorkspace::describeSettings() const {
     return QString("%1, batch %2%3")
         .arg(QString::fromUtf8(toString(m_setup.precision)))
-        .arg(m_setup.batch)
+        .arg(m_job && settings().choosesBatch() ? "auto" : QString::number(m_setup.batch))
         .arg(m_job ? ", with inputs" : "");
 }
 
@@ -370,7 +384,10 @@ void NetWorkspace::takeMeasurement() {
         return;
     }
     NetSummary summary = m_job->summary.get();
-    const double batches = static_cast<double>(summary.items) / pace().workPerPeriod;
+    // Predictions, and so the panels, are for the batch that is set.
+    const double chosen = std::max(static_cast<double>(summary.batch) / pace().workPerPeriod, 1.0);
+    const double batches = static_cast<double>(summary.items) / (chosen * pace().workPerPeriod);
+    summary.measured = perPart(std::move(summary.measured), chosen);
     if (summary.measured.periodSeconds <= 0 || batches < 1) // A part of a batch says nothing about a full one.
         return;
     if (batches < fewestSteadyBatches)

@@ -31,7 +31,8 @@ class BenchNet final : public Command {
             std::ranges::max_element(timing.inputShapes, {}, [](const Shape& input) { return elementCount(input); });
         const Shape shape = timing.inputShapes.empty() ? Shape() : *largest;
         const std::int64_t batch = shape.size() > 1 ? shape[0] : 1;
-        const double rate = static_cast<double>(batch) / median;
+        const double period = timing.periodSeconds.value_or(median);
+        const double rate = static_cast<double>(batch) / period;
         const std::string_view precision = toString(plan.settings.precision);
         std::string timingCaveat;
         for (const Assignment& assignment : timing.placement)
@@ -40,6 +41,7 @@ class BenchNet final : public Command {
         report.json = {{"median_ms", 1e3 * median},
                        {"min_ms", 1e3 * seconds.front()},
                        {"max_ms", 1e3 * seconds.back()},
+                       {"period_ms", 1e3 * period},
                        {"runs", seconds.size()},
                        {"batch", batch},
                        {"input_shapes", timing.inputShapes},
@@ -47,11 +49,13 @@ class BenchNet final : public Command {
                        {"precision", precision},
                        {"basis", timingCaveat},
                        {"placement", formatPlacement(timing.placement)}};
+        const std::string overlapped =
+            timing.periodSeconds ? fmt::format("; with the pipeline full, one every {:.3f} ms", 1e3 * period) : "";
         report.text =
-            fmt::format("{} on {}, {}, input {}\n{:.3f} ms a batch (median of {}; {:.3f} to {:.3f}), {:.1f} {}\n",
+            fmt::format("{} on {}, {}, input {}\n{:.3f} ms a batch (median of {}; {:.3f} to {:.3f}){}, {:.1f} {}\n",
                         plan.model->file.filename().string(), describePlacement(timing.placement), precision,
                         toString(shape), 1e3 * median, seconds.size(), 1e3 * seconds.front(), 1e3 * seconds.back(),
-                        rate, withCaveat("inputs a second", timingCaveat));
+                        overlapped, rate, withCaveat("inputs a second", timingCaveat));
         return 0;
     }
 

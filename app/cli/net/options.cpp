@@ -125,8 +125,10 @@ NetPlan NetOptions::open(const std::vector<std::filesystem::path>& inputs) const
     settings.kernels = parseKernelPins(m_kernels, plan.model->layers.size(), settings.kernels);
     if (!m_precision.empty())
         settings.precision = parsePrecision(m_precision);
-    if (m_batch != notGiven)
+    if (m_batch != notGiven) {
         settings.batch = m_batch;
+        settings.autoBatch = false;
+    }
     if (!m_labels.empty())
         settings.labels = openLabels(m_labels, *plan.model);
     return plan;

@@ -18,7 +18,9 @@ public:
     [[nodiscard]] Option place() { return placeOption(m_rules); }
     [[nodiscard]] Option kernels();
     [[nodiscard]] Option precision();
-    [[nodiscard]] Option batch() { return {"--batch", &m_batch, "How many images go through at once; default 1"}; }
+    [[nodiscard]] Option batch(const std::string& usual = "1") {
+        return {"--batch", &m_batch, "How many images go through at once; default: " + usual};
+    }
     /// `--board`.
     [[nodiscard]] Option boards();
     /// Followed by `--size` and `--input`.

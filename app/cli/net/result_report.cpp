@@ -11,6 +11,12 @@ std::string shareOfClass(double fraction, const std::string& label, std::size_t 
                        label.empty() ? fmt::format("class {}", index) : fmt::format("{} ({})", label, index));
 }
 
+nlohmann::ordered_json objectWithRoom(std::size_t keys) {
+    auto json = nlohmann::ordered_json::object();
+    json.get_ref<nlohmann::ordered_json::object_t&>().reserve(keys);
+    return json;
+}
+
 nlohmann::ordered_json boxJson(const vision::Box& box, const Framing& framing) {
     nlohmann::ordered_json json{{"class", box.index},       {"label", box.label}, {"score", box.score},
                                 {"x", box.rect.x},          {"y", box.rect.y},    {"width", box.rect.width},
@@ -91,18 +97,24 @@ std::string ResultReport::text() const {
 nlohmann::ordered_json ResultReport::json(const NetResult& result) const {
     const auto list = nlohmann::ordered_json::array();
     const vision::Findings& found = result.findings;
-    nlohmann::ordered_json json{{"input", result.name},
-                                {"file", result.file.string()},
-                                {"top", list},
-                                {"boxes", list},
-                                {"error", result.error}};
-    if (result.framing.imageWidth > 0)
-        json.update({{"width", result.framing.imageWidth}, {"height", result.framing.imageHeight}});
-    for (const ClassScore& entry : result.top)
-        json["top"].push_back({{"class", entry.index},
-                               {"label", labelOf(labels, entry.index)},
-                               {"score", entry.score},
-                               {"probability", entry.probability}});
+    // Key by key: a braced list is copied, and there may be a hundred thousand of these.
+    nlohmann::ordered_json json = objectWithRoom(7);
+    json["input"] = result.name;
+    json["file"] = result.file.native();
+    json["top"] = list;
+    json["boxes"] = list;
+    json["error"] = result.error;
+    if (result.framing.imageWidth > 0) {
+        json["width"] = result.framing.imageWidth;
+        json["height"] = result.framing.imageHeight;
+    }
+    for (const ClassScore& entry : result.top) {
+        nlohmann::ordered_json& scored = json["top"].emplace_back(objectWithRoom(4));
+        scored["class"] = entry.index;
+        scored["label"] = labelOf(labels, entry.index);
+        scored["score"] = entry.score;
+        scored["probability"] = entry.probability;
+    }
     for (const vision::Box& box : found.boxes)
         json["boxes"].push_back(boxJson(box, result.framing));
     for (const vision::ClassShare& share : found.shares)
@@ -111,10 +123,13 @@ nlohmann::ordered_json ResultReport::json(const NetResult& result) const {
         json["depth"] = depthJson(found.depth);
     if (found.task == Task::Embedding)
         json.update({{"embedding", found.embedding}, {"nearest", list}});
+    return json;
+}
+
+void ResultReport::addNearest(const NetResult& result, nlohmann::ordered_json& json) const {
     for (const vision::Neighbour& other : nearestTo(result))
         json["nearest"].push_back(
             {{"index", other.item}, {"input", results[other.item].name}, {"similarity", other.similarity}});
-    return json;
 }
 
 } // namespace lamina::cli

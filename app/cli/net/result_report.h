@@ -17,6 +17,8 @@ struct ResultReport {
 
     [[nodiscard]] std::string text() const;
     [[nodiscard]] nlohmann::ordered_json json(const NetResult& result) const;
+    /// To that, once the run has ended.
+    void addNearest(const NetResult& result, nlohmann::ordered_json& json) const;
 
 private:
     [[nodiscard]] std::span<const vision::Neighbour> nearestTo(const NetResult& result) const;

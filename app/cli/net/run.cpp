@@ -50,7 +50,7 @@ class NetRun final : public Command {
              m_options.place(),
              m_options.kernels(),
              m_options.precision(),
-             m_options.batch()});
+             m_options.batch("chosen for the device and the inputs")});
     }
 
     bool spansRanks() const override { return true; }
@@ -104,12 +104,15 @@ class NetRun final : public Command {
         }
         const auto job = std::make_shared<NetJob>(plan.model, plan.settings, cluster());
         std::vector<NetResult> results;
+        auto listed = nlohmann::ordered_json::array();
         runToEnd(
             job,
             [&] {
                 for (NetResult& result : job->results.drain()) {
                     if (!result.error.empty())
                         say("Skipped", result.error);
+                    if (report.printsJson) // Now, while this thread has nothing else to do.
+                        listed.push_back(ResultReport{{}, {}, plan.settings.labels}.json(result));
                     results.push_back(std::move(result));
                 }
             },
@@ -125,14 +128,19 @@ class NetRun final : public Command {
                        {"items", summary.items},
                        {"failed", summary.failures},
                        {"items_per_s", summary.itemsPerSecond},
+                       {"batch", summary.batch},
                        {"items_by_rank", summary.byRank},
                        {"placement", formatPlacement(summary.placement)},
                        {"measured", toJson(summary.measured)}};
         reportLimits(summary.applied, report.json);
         const std::vector<std::vector<vision::Neighbour>> nearest = job->nearest.get();
         const ResultReport found{results, nearest, plan.settings.labels};
-        for (const NetResult& result : report.printsJson ? found.results : found.results.first(0))
-            report.json["results"].push_back(found.json(result));
+        if (report.printsJson) {
+            for (std::size_t index = 0; index < results.size() && !nearest.empty(); ++index)
+                found.addNearest(results[index], listed[index]);
+            report.json["results"] = std::move(listed);
+            return 0;
+        }
         report.text = found.text();
         report.text += fmt::format("Ran {} input{} on {}", summary.items, summary.items == 1 ? "" : "s",
                                    describePlacement(summary.placement));
@@ -160,7 +168,7 @@ class NetRun final : public Command {
 };
 
 const Registration<NetRun> netRunCommand("net", "run", "Run a model on images, video or tensors",
-                                         "resnet50.onnx photos --preset imagenet --batch 16 --out results");
+                                         "resnet50.onnx photos --preset imagenet --out results");
 
 } // namespace
 } // namespace lamina::cli

@@ -98,6 +98,7 @@ class NetTune final : public Command {
 
     int run(Report report) override {
         NetPlan plan = m_options.open();
+        plan.settings.autoBatch = false; // The placement is for the batch that was profiled.
         io::requireWritable(m_planFile);
         m_options.requireNotInput(m_planFile, plan);
         io::requireNotInput(m_planFile, {&m_profileFile, 1});

@@ -4,13 +4,14 @@
 #include "core/io/image/camera.h"
 #include "core/io/image/formats/decoders.h"
 #include "kernels/api/error.h"
+#include "kernels/host/owned.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstring>
-#include <fstream>
 #include <utility>
 
 namespace lamina::io {
@@ -20,6 +21,7 @@ namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 constexpr std::size_t startBytes = 16 << 10;
+constexpr std::size_t mostWholeBytes = 1 << 20;
 
 /// A file that is one picture, which is decoded only when it is asked for.
 class Still final : public Decoder {
@@ -28,35 +30,39 @@ public:
 
     [[nodiscard]] std::size_t statedFrames() const override { return 1; }
     Image decode() override { return m_decode(std::exchange(m_content, {})); }
+    [[nodiscard]] std::optional<JpegScan> scan(std::size_t mostBytes) const override {
+        return m_decode == decodeJpeg && m_content.size() <= mostBytes ? scanJpeg(m_content) : std::nullopt;
+    }
 
 private:
     std::string m_content;
     Image (*m_decode)(std::string_view);
 };
 
-std::string readStart(const fs::path& file) {
-    std::error_code error;
-    // A pipe would be waited for.
-    std::ifstream stream = fs::is_regular_file(file, error) ? std::ifstream(file, std::ios::binary) : std::ifstream();
-    if (!stream.is_open()) {
-        if (fs::is_directory(file, error))
-            static_cast<void>(fs::directory_iterator(file, error));
-        throw InputError(fmt::format("Cannot read {}: {}.", file.string(),
-                                     error                              ? error.message()
-                                     : fs::is_regular_file(file, error) ? std::strerror(errno)
-                                                                        : "it is not a plain file"));
-    }
-    std::string start(startBytes, '\0');
-    start.resize(stream.read(start.data(), std::ssize(start)).gcount());
-    return start;
+struct Start {
+    std::string bytes;
+    bool isWhole = false;
+};
+
+/// Most photos are read whole, with as few calls as can be: a run may open tens of thousands a second.
+Start readStart(const fs::path& file, std::size_t size) {
+    const Owned<std::FILE*, std::fclose> stream(std::fopen(file.c_str(), "rbe"));
+    if (!stream)
+        throw InputError(fmt::format("Cannot read {}: {}.", file.string(), std::strerror(errno)));
+    std::setvbuf(stream.get(), nullptr, _IONBF, 0);
+    std::string bytes(size <= mostWholeBytes ? size : startBytes, '\0');
+    bytes.resize(std::fread(bytes.data(), 1, bytes.size(), stream.get()));
+    const bool isWhole = bytes.size() == size;
+    return {std::move(bytes), isWhole};
 }
 
 /// By content, since files from the web often have the wrong extension.
-std::unique_ptr<Decoder> openDecoder(const fs::path& file, std::string_view start, bool namedVideo) {
+std::unique_ptr<Decoder> openDecoder(const fs::path& file, Start read, bool namedVideo) {
+    const std::string_view start = read.bytes;
     const auto has = [&](std::string_view mark, std::size_t at = 0) {
         return start.substr(std::min(at, start.size())).starts_with(mark);
     };
-    const auto whole = [&] { return start.size() < startBytes ? std::string(start) : readFile(file); };
+    const auto whole = [&] { return read.isWhole ? std::move(read.bytes) : readFile(file); };
     const auto still = [&](Image (*decode)(std::string_view)) { return std::make_unique<Still>(whole(), decode); };
     if (start.empty())
         refuse("is empty");
@@ -88,6 +94,19 @@ std::unique_ptr<Decoder> openDecoder(const fs::path& file, std::string_view star
     if (!namedVideo)
         refuse("is damaged, or is not an image of a kind that Lamina reads");
     return openVideo(file);
+}
+
+std::unique_ptr<Decoder> openDecoder(const fs::path& file, bool namedVideo) {
+    std::error_code error;
+    if (const std::uintmax_t size = fs::file_size(file, error);
+        !error) // Only a plain file: a pipe would be waited for.
+        return openDecoder(file, readStart(file, size), namedVideo);
+    if (isCamera(file))
+        return openCamera(file);
+    if (fs::is_directory(file, error))
+        static_cast<void>(fs::directory_iterator(file, error));
+    throw InputError(
+        fmt::format("Cannot read {}: {}.", file.string(), error ? error.message() : "it is not a plain file"));
 }
 
 } // namespace
@@ -128,7 +147,7 @@ Picture wholePicture(Image image) {
 FrameReader::FrameReader(const fs::path& file)
     : m_file(file), m_namedVideo(std::ranges::count(videoExtensions(), extensionOf(file)) > 0) {
     try {
-        m_decoder = isCamera(file) ? openCamera(file) : openDecoder(file, readStart(file), m_namedVideo);
+        m_decoder = openDecoder(file, m_namedVideo);
     } catch (const Refusal& refusal) {
         throw InputError(file.string() + refusal.what());
     }
@@ -159,6 +178,10 @@ bool FrameReader::advance() try {
     return more;
 } catch (const Refusal& refusal) {
     throw InputError(m_file.string() + refusal.what());
+}
+
+std::optional<JpegScan> FrameReader::scan(std::size_t mostBytes) const {
+    return m_decoder->scan(mostBytes);
 }
 
 Image FrameReader::decode() try { return m_decoder->decode(); } catch (const Refusal& refusal) {

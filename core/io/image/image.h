@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/image/picture.h"
+#include "kernels/api/net/image.h"
 
 #include <cstdint>
 #include <filesystem>
@@ -50,6 +51,9 @@ public:
     [[nodiscard]] std::size_t index() const;
     /// Its pixels, once. Throws InputError if it is damaged, which leaves later frames to be read.
     [[nodiscard]] Image decode();
+    /// Before that: its bits for a device to decode, if it is a JPEG of the usual kind and of at most `mostBytes`.
+    /// Nothing is wrong with it that shows without decoding them.
+    [[nodiscard]] std::optional<JpegScan> scan(std::size_t mostBytes) const;
 
 private:
     std::filesystem::path m_file;

@@ -8,32 +8,20 @@
 namespace lamina::io {
 namespace {
 
-/// The source pixels that make one result pixel.
+/// For each result pixel, the run of source pixels that make it.
 struct Taps {
-    std::size_t first = 0;
+    std::vector<int> first;
+    std::vector<std::size_t> bounds{0}; ///< Between the results' weights.
     std::vector<double> weights;
-};
 
-/// The same, to compute with. For bytes they are in Pillow's fixed point, so that every pixel is rounded as there.
-template <class Pixel> struct Weights {
-    static constexpr bool whole = std::is_integral_v<Pixel>;
-    static constexpr int bits = 22;
-    using Sum = std::conditional_t<whole, std::int32_t, float>;
-    static constexpr Sum start = whole ? 1 << (bits - 1) : 0;
-
-    explicit Weights(const Taps& taps) : first(taps.first) {
-        for (const double weight : taps.weights)
-            values.push_back(static_cast<Sum>(whole ? std::round(weight * (1 << bits)) : weight));
+    /// Takes the weights that were added since the last.
+    void endResult(int source) {
+        first.push_back(source);
+        bounds.push_back(weights.size());
     }
-
-    static Pixel toPixel(Sum sum) {
-        if constexpr (whole)
-            sum = std::clamp(sum >> bits, 0, 255);
-        return static_cast<Pixel>(sum);
+    [[nodiscard]] std::span<const double> of(std::size_t result) const {
+        return std::span(weights).subspan(bounds[result], bounds[result + 1] - bounds[result]);
     }
-
-    std::size_t first;
-    std::vector<Sum> values;
 };
 
 /// A triangle, Lanczos's three lobes, or Keys's cubic with a = -1/2.
@@ -48,29 +36,35 @@ double filterAt(double distance, Interpolation interpolation) {
 }
 
 /// Pillow adds up its steps, and their rounding decides a centre that lies between two pixels.
-std::vector<Taps> nearestTaps(int extent, Cut cut) {
+Taps nearestTaps(int extent, Cut cut) {
     const double step = static_cast<double>(extent) / cut.scaled;
-    std::vector<Taps> all;
+    Taps taps;
     double centre = step / 2;
-    for (int pixel = 0; pixel < cut.first + cut.count; ++pixel, centre += step)
-        if (pixel >= cut.first)
-            all.push_back({static_cast<std::size_t>(std::min(centre, extent - 1.0)), {1}});
-    return all;
+    for (int pixel = 0; pixel < cut.first + cut.count; ++pixel, centre += step) {
+        if (pixel < cut.first)
+            continue;
+        taps.weights.push_back(1);
+        taps.endResult(static_cast<int>(std::min(centre, extent - 1.0)));
+    }
+    return taps;
 }
 
 /// One or two pixels, whatever the scale.
-std::vector<Taps> openCvTaps(int extent, Cut cut) {
+Taps openCvTaps(int extent, Cut cut) {
     const double step = static_cast<double>(extent) / cut.scaled;
-    std::vector<Taps> all;
+    Taps taps;
     for (int pixel = cut.first; pixel < cut.first + cut.count; ++pixel) {
         const double centre = std::clamp((pixel + 0.5) * step - 0.5, 0.0, extent - 1.0);
         const double share = static_cast<float>(centre - std::floor(centre));
-        all.push_back({static_cast<std::size_t>(centre), share > 0 ? std::vector{1 - share, share} : std::vector{1.0}});
+        taps.weights.push_back(1 - share);
+        if (share > 0)
+            taps.weights.push_back(share);
+        taps.endResult(static_cast<int>(centre));
     }
-    return all;
+    return taps;
 }
 
-std::vector<Taps> tapsFor(int extent, Cut cut, Interpolation interpolation) {
+Taps tapsFor(int extent, Cut cut, Interpolation interpolation) {
     using enum Interpolation;
     if (interpolation == Nearest)
         return nearestTaps(extent, cut);
@@ -82,111 +76,82 @@ std::vector<Taps> tapsFor(int extent, Cut cut, Interpolation interpolation) {
                                               : stretch * (interpolation == Bilinear  ? 1
                                                            : interpolation == Bicubic ? 2
                                                                                       : 3);
-    std::vector<Taps> all;
+    Taps taps;
     for (int pixel = cut.first; pixel < cut.first + cut.count; ++pixel) {
         const double centre = (pixel + 0.5) * step;
         const long first = std::max(std::lround(centre - reach), 0L);
         const long end = std::min<long>(std::lround(centre + reach), extent);
-        Taps& taps = all.emplace_back(Taps{static_cast<std::size_t>(first)});
         for (long source = first; source < end; ++source)
             taps.weights.push_back(filterAt((source + 0.5 - centre) / stretch, interpolation));
-        const double sum = std::accumulate(taps.weights.begin(), taps.weights.end(), 0.0);
-        for (double& weight : taps.weights)
+        const std::span<double> weights = std::span(taps.weights).subspan(taps.bounds.back());
+        const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+        for (double& weight : weights)
             weight /= sum;
+        taps.endResult(static_cast<int>(first));
     }
-    return all;
+    return taps;
 }
 
-template <std::size_t Channels, class Pixel>
-void filterRow(const Pixel* source, const std::vector<Weights<Pixel>>& columns, Pixel* result) {
-    for (const Weights<Pixel>& weights : columns) {
-        std::array<typename Weights<Pixel>::Sum, Channels> sums{};
-        sums.fill(weights.start);
-        const Pixel* pixel = source + weights.first * Channels;
-        for (const auto weight : weights.values) {
+template <std::size_t Channels> void filterRow(const float* source, const Taps& columns, float* result) {
+    for (std::size_t column = 0; column < columns.first.size(); ++column) {
+        std::array<float, Channels> sums{};
+        const float* pixel = source + columns.first[column] * Channels;
+        for (const double weight : columns.of(column)) {
 #pragma GCC unroll 3
-            for (auto& sum : sums)
-                sum += weight * *pixel++;
+            for (float& sum : sums)
+                sum += static_cast<float>(weight) * *pixel++;
         }
-        for (const auto sum : sums)
-            *result++ = weights.toPixel(sum);
+        result = std::ranges::copy(sums, result).out;
     }
-}
-
-template <class Pixel>
-std::vector<Pixel> filter(const Image& image, const std::vector<Pixel>& pixels, const std::vector<Taps>& columns,
-                          const std::vector<Taps>& rows) {
-    const std::size_t top = rows.front().first;
-    const std::size_t bottom = rows.back().first + rows.back().weights.size();
-    const std::size_t length = columns.size() * image.channels;
-    const std::vector<Weights<Pixel>> across(columns.begin(), columns.end());
-    std::vector<Pixel> narrowed((bottom - top) * length);
-    for (std::size_t y = top; y < bottom; ++y)
-        (image.channels == 1 ? filterRow<1, Pixel> : filterRow<3, Pixel>)(&pixels[y * image.width * image.channels],
-                                                                          across, &narrowed[(y - top) * length]);
-    std::vector<Pixel> result(rows.size() * length);
-    std::vector<typename Weights<Pixel>::Sum> sums(length);
-    Pixel* target = result.data();
-    for (const Taps& taps : rows) {
-        const Weights<Pixel> down(taps);
-        std::ranges::fill(sums, down.start);
-        const Pixel* source = &narrowed[(taps.first - top) * length];
-        for (const auto weight : down.values) {
-#pragma omp simd
-            for (std::size_t i = 0; i < length; ++i)
-                sums[i] += weight * source[i];
-            source += length;
-        }
-        target = std::ranges::transform(sums, target, [](auto sum) { return Weights<Pixel>::toPixel(sum); }).out;
-    }
-    return result;
-}
-
-/// In OpenCV's fixed point, which rounds once. It reads only the rows that it needs.
-std::vector<std::uint8_t> filterAsOpenCv(const Image& image, const std::vector<std::uint8_t>& pixels,
-                                         const std::vector<Taps>& columns, const std::vector<Taps>& rows) {
-    struct Pair {
-        std::size_t first;
-        std::size_t second;
-        int firstWeight;
-        int secondWeight;
-    };
-    const auto pairOf = [](const Taps& taps, std::size_t stride) {
-        const int weight = static_cast<int>(std::lrint(taps.weights.front() * 2048));
-        return Pair{taps.first * stride, (taps.first + taps.weights.size() - 1) * stride, weight, 2048 - weight};
-    };
-    std::vector<Pair> across;
-    across.reserve(columns.size());
-    for (const Taps& taps : columns)
-        across.push_back(pairOf(taps, image.channels));
-    std::vector<std::uint8_t> result(rows.size() * columns.size() * image.channels);
-    std::uint8_t* target = result.data();
-    for (const Taps& taps : rows) {
-        const Pair y = pairOf(taps, std::size_t{1} * image.width * image.channels);
-        for (const Pair& x : across) {
-            for (int channel = 0; channel < image.channels; ++channel) {
-                const auto part = [&](std::size_t row, int weight) {
-                    const std::uint8_t* source = &pixels[row + channel];
-                    return weight * ((source[x.first] * x.firstWeight + source[x.second] * x.secondWeight) >> 4) >> 16;
-                };
-                *target++ =
-                    static_cast<std::uint8_t>((part(y.first, y.firstWeight) + part(y.second, y.secondWeight) + 2) >> 2);
-            }
-        }
-    }
-    return result;
 }
 
 } // namespace
 
-Image resample(const Image& image, Cut across, Cut down, Interpolation interpolation) {
-    const std::vector<Taps> columns = tapsFor(image.width, across, interpolation);
-    const std::vector<Taps> rows = tapsFor(image.height, down, interpolation);
-    Image result{across.count, down.count, image.channels};
-    if (const auto* bytes = std::get_if<0>(&image.pixels); bytes && interpolation == Interpolation::OpenCv)
-        result.pixels = filterAsOpenCv(image, *bytes, columns, rows);
-    else
-        std::visit([&](const auto& pixels) { result.pixels = filter(image, pixels, columns, rows); }, image.pixels);
+AxisFilter filterFor(int extent, Cut cut, Interpolation interpolation) {
+    const Taps taps = tapsFor(extent, cut, interpolation);
+    const std::size_t count = taps.first.size();
+    AxisFilter filter;
+    for (std::size_t result = 0; result < count; ++result)
+        filter.taps = std::max(filter.taps, static_cast<int>(taps.of(result).size()));
+    filter.weights.resize(count * filter.taps);
+    for (std::size_t result = 0; result < count; ++result) {
+        filter.first.push_back(std::min(taps.first[result], extent - filter.taps));
+        std::int32_t* target = &filter.weights[result * filter.taps + taps.first[result] - filter.first.back()];
+        const std::span<const double> weights = taps.of(result);
+        if (interpolation != Interpolation::OpenCv) {
+            for (const double weight : weights)
+                *target++ = static_cast<std::int32_t>(std::lround(weight * (1 << AxisFilter::pillowBits)));
+            continue;
+        }
+        target[0] = static_cast<std::int32_t>(std::lrint(weights[0] * (1 << AxisFilter::openCvBits)));
+        if (weights.size() > 1)
+            target[1] = (1 << AxisFilter::openCvBits) - target[0];
+    }
+    return filter;
+}
+
+std::vector<float> resample(const Image& image, Cut across, Cut down, Interpolation interpolation) {
+    const auto& pixels = std::get<std::vector<float>>(image.pixels);
+    const Taps columns = tapsFor(image.width, across, interpolation);
+    const Taps rows = tapsFor(image.height, down, interpolation);
+    const std::size_t top = rows.first.front();
+    const std::size_t bottom = rows.first.back() + rows.of(down.count - 1).size();
+    const std::size_t length = columns.first.size() * image.channels;
+    std::vector<float> narrowed((bottom - top) * length);
+    for (std::size_t y = top; y < bottom; ++y)
+        (image.channels == 1 ? filterRow<1> : filterRow<3>)(&pixels[y * image.width * image.channels], columns,
+                                                            &narrowed[(y - top) * length]);
+    std::vector<float> result(rows.first.size() * length);
+    for (std::size_t y = 0; y < rows.first.size(); ++y) {
+        const float* source = &narrowed[(rows.first[y] - top) * length];
+        float* sums = &result[y * length];
+        for (const double weight : rows.of(y)) {
+#pragma omp simd
+            for (std::size_t i = 0; i < length; ++i)
+                sums[i] += static_cast<float>(weight) * source[i];
+            source += length;
+        }
+    }
     return result;
 }
 

@@ -12,8 +12,11 @@ struct Cut {
     int count = 0;
 };
 
-/// Scales as Pillow does, since that is what most networks were trained on: the filter widens as the image shrinks,
-/// and 8-bit images are rounded after each axis. OpenCV's filter does not widen, and so aliases.
-Image resample(const Image& image, Cut across, Cut down, Interpolation interpolation);
+/// Scales as Pillow does, since that is what most networks were trained on: the filter widens as the image shrinks.
+/// OpenCV's filter does not widen, and so aliases. The weights are in those libraries' fixed point, for bytes.
+AxisFilter filterFor(int extent, Cut cut, Interpolation interpolation);
+
+/// The same, without rounding, for an image of floats.
+std::vector<float> resample(const Image& image, Cut across, Cut down, Interpolation interpolation);
 
 } // namespace lamina::io

@@ -1,10 +1,12 @@
 #include "core/io/image/tensor.h"
 
+#include "core/io/image/byte_filters.h"
 #include "core/io/image/fitting.h"
 #include "kernels/host/free_memory.h"
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace lamina::io {
 namespace {
@@ -45,28 +47,81 @@ Image toGrey(const Image& image) {
     return grey;
 }
 
-/// Puts the image at `left` and `top` of the tensor, and pads the rest.
-template <class Pixel>
-Tensor normalise(const Image& image, const std::vector<Pixel>& pixels, const ImageLayout& layout, int left, int top,
-                 const Preprocessing& preprocessing) {
-    Tensor tensor{layout.shape(1)};
-    tensor.values.resize(elementCount(tensor.shape));
+/// What one colour's pixels become.
+struct Level {
+    Level(const Preprocessing& preprocessing, int colour)
+        : gain(preprocessing.scale / preprocessing.std[colour]),
+          black(-preprocessing.mean[colour] / preprocessing.std[colour]) {}
+
+    float operator()(float pixel) const { return pixel * gain + black; }
+
+    float gain;
+    float black;
+};
+
+InputLayout placeIn(const ImageLayout& layout, const Fitting& fitted, const Preprocessing& preprocessing) {
     const Channels channels(layout, preprocessing.bgr);
+    InputLayout placed{layout.width, layout.height, layout.channels, fitted.left, fitted.top, channels.pixelStride};
     for (int colour = 0; colour < layout.channels; ++colour) {
-        const float gain = preprocessing.scale / preprocessing.std[colour];
-        const float black = -preprocessing.mean[colour] / preprocessing.std[colour];
-        const float padding = preprocessing.padValue ? *preprocessing.padValue * gain + black : 0;
-        const Pixel* source = pixels.data() + std::min(colour, image.channels - 1);
-        float* target = tensor.values.data() + channels.offsetOf(colour);
-        for (int y = -top; y < layout.height - top; ++y) {
-            for (int x = -left; x < layout.width - left; ++x, target += channels.pixelStride) {
-                const bool inside = y >= 0 && y < image.height && x >= 0 && x < image.width;
-                *target =
-                    inside ? source[(std::size_t{1} * y * image.width + x) * image.channels] * gain + black : padding;
-            }
+        const Level level(preprocessing, colour);
+        placed.colourOffsets[colour] = channels.offsetOf(colour);
+        for (int byte = 0; byte < 256; ++byte)
+            placed.levels[colour][byte] = level(static_cast<float>(byte));
+        placed.padding[colour] = preprocessing.padValue ? level(*preprocessing.padValue) : 0;
+    }
+    return placed;
+}
+
+/// Puts an image of that size in its place, and pads the rest. `levelOf` gives the function for a colour's pixels.
+template <class Pixel>
+std::vector<float> normalise(const std::vector<Pixel>& pixels, ImageSize size, int channels, const InputLayout& layout,
+                             const auto& levelOf) {
+    const std::size_t stride = layout.pixelStride;
+    std::vector<float> values(std::size_t{1} * layout.width * layout.height * layout.channels);
+    for (int colour = 0; colour < layout.channels; ++colour) {
+        const auto level = levelOf(colour);
+        const Pixel* source = pixels.data() + std::min(colour, channels - 1);
+        float* plane = values.data() + layout.colourOffsets[colour];
+        if (size != ImageSize{layout.width, layout.height})
+            for (std::size_t pixel = 0; pixel < std::size_t{1} * layout.width * layout.height; ++pixel)
+                plane[pixel * stride] = layout.padding[colour];
+        for (std::size_t y = layout.top; y < std::size_t{1} * layout.top + size.height; ++y) {
+            float* target = plane + (y * layout.width + layout.left) * stride;
+#pragma GCC unroll 4
+            for (int x = 0; x < size.width; ++x, source += channels, target += stride)
+                *target = level(*source);
         }
     }
-    return tensor;
+    return values;
+}
+
+std::vector<float> normalise(const std::vector<std::uint8_t>& pixels, ImageSize size, int channels,
+                             const InputLayout& layout) {
+    return normalise(pixels, size, channels, layout, [&](int colour) {
+        return [levels = layout.levels[colour]](std::uint8_t byte) { return levels[byte]; };
+    });
+}
+
+/// Whether the filters would leave an image of that size as it is.
+bool keepsPixels(const ImageRecipe& recipe, ImageSize size) {
+    const auto keeps = [](const AxisFilter& filter, int extent) {
+        return filter.taps == 1 && std::ranges::equal(filter.first, std::views::iota(0, extent));
+    };
+    return keeps(recipe.across, size.width) && keeps(recipe.down, size.height);
+}
+
+std::vector<float> valuesOf(const std::vector<std::uint8_t>& pixels, ImageSize size, int channels,
+                            const ImageRecipe& recipe) {
+    if (keepsPixels(recipe, size))
+        return normalise(pixels, size, channels, recipe.layout);
+    const BytePixels sized = resized(pixels, size.width, channels, recipe);
+    return normalise(sized.bytes, {sized.width, sized.height}, channels, recipe.layout);
+}
+
+void requireRoomFor(const ImageLayout& layout) {
+    // The tensor, and the image at its size.
+    requireMemory(2.0 * layout.width * layout.height * layout.channels * sizeof(float),
+                  "An input of " + toString(layout.shape(1)));
 }
 
 std::uint8_t toByte(float value) {
@@ -99,24 +154,51 @@ std::optional<ImageLayout> imageLayout(const Shape& shape, ChannelAxis channelAx
                        extent(last ? 1 : 2), extent(last ? 2 : 3)};
 }
 
+FramedRecipe recipeFor(ImageSize image, const ImageLayout& layout, const Preprocessing& preprocessing) {
+    requireRoomFor(layout);
+    const Fitting fitted = fitting(image, layout.size(), preprocessing);
+    const Interpolation interpolation = preprocessing.interpolation;
+    return {{filterFor(image.width, fitted.across, interpolation), filterFor(image.height, fitted.down, interpolation),
+             interpolation == Interpolation::OpenCv, placeIn(layout, fitted, preprocessing)},
+            fitted.framing};
+}
+
 FramedTensor toTensor(const Image& image, const ImageLayout& layout, const Preprocessing& preprocessing) {
     if (layout.channels < image.channels)
         return toTensor(toGrey(image), layout, preprocessing);
-    // The tensor, and the image at its size.
-    requireMemory(2.0 * layout.width * layout.height * layout.channels * sizeof(float),
-                  "An input of " + toString(layout.shape(1)));
-    const Fitting fitted = fitting({image.width, image.height}, layout.size(), preprocessing);
-    const auto convert = [&](const Image& sized) {
-        return std::visit(
-            [&](const auto& pixels) {
-                return normalise(sized, pixels, layout, fitted.left, fitted.top, preprocessing);
-            },
-            sized.pixels);
+    const ImageSize size{image.width, image.height};
+    if (const auto* bytes = std::get_if<std::vector<std::uint8_t>>(&image.pixels)) {
+        const FramedRecipe made = recipeFor(size, layout, preprocessing);
+        return {{layout.shape(1), valuesOf(*bytes, size, image.channels, made.recipe)}, made.framing};
+    }
+    requireRoomFor(layout);
+    const Fitting fitted = fitting(size, layout.size(), preprocessing);
+    const auto convert = [&](const std::vector<float>& pixels) {
+        return FramedTensor{{layout.shape(1), normalise(pixels, {fitted.across.count, fitted.down.count},
+                                                        image.channels, placeIn(layout, fitted, preprocessing),
+                                                        [&](int colour) { return Level(preprocessing, colour); })},
+                            fitted.framing};
     };
     const auto keeps = [](Cut cut, int extent) { return cut.scaled == extent && cut.count == extent; };
     if (keeps(fitted.across, image.width) && keeps(fitted.down, image.height))
-        return {convert(image), fitted.framing};
-    return {convert(resample(image, fitted.across, fitted.down, preprocessing.interpolation)), fitted.framing};
+        return convert(std::get<std::vector<float>>(image.pixels));
+    return convert(resample(image, fitted.across, fitted.down, preprocessing.interpolation));
+}
+
+RawImage toRawImage(Image image, std::shared_ptr<const ImageRecipe> recipe, std::size_t mostBytes) {
+    if (recipe->layout.channels < image.channels)
+        image = toGrey(image);
+    auto& bytes = std::get<std::vector<std::uint8_t>>(image.pixels);
+    if (bytes.size() <= mostBytes || keepsPixels(*recipe, {image.width, image.height}))
+        return {BytePixels{image.width, image.height, image.channels, std::move(bytes)}, std::move(recipe)};
+    BytePixels sized = resized(bytes, image.width, image.channels, *recipe);
+    const auto same = [](int extent) { return filterFor(extent, {extent, 0, extent}, Interpolation::Nearest); };
+    recipe = std::make_shared<ImageRecipe>(ImageRecipe{same(sized.width), same(sized.height), false, recipe->layout});
+    return {std::move(sized), std::move(recipe)};
+}
+
+std::vector<float> valuesOf(const BytePixels& pixels, const ImageRecipe& recipe) {
+    return valuesOf(pixels.bytes, {pixels.width, pixels.height}, pixels.channels, recipe);
 }
 
 Picture toPicture(const Tensor& tensor, const Preprocessing& preprocessing) {

@@ -35,6 +35,20 @@ struct FramedTensor {
 /// A batch of one. The layout must have no open extent.
 FramedTensor toTensor(const Image& image, const ImageLayout& layout, const Preprocessing& preprocessing);
 
+struct FramedRecipe {
+    ImageRecipe recipe;
+    Framing framing;
+};
+
+/// What `toTensor` does to an image of bytes of this size, for a device to do.
+FramedRecipe recipeFor(ImageSize image, const ImageLayout& layout, const Preprocessing& preprocessing);
+
+/// Of an image of bytes. One of more than `mostBytes` is resized here.
+RawImage toRawImage(Image image, std::shared_ptr<const ImageRecipe> recipe, std::size_t mostBytes);
+
+/// The row that a device makes of them.
+std::vector<float> valuesOf(const BytePixels& pixels, const ImageRecipe& recipe);
+
 /// The first image of a batch with the normalisation undone. Empty if the tensor is not an image.
 Picture toPicture(const Tensor& tensor, const Preprocessing& preprocessing);
 

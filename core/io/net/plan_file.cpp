@@ -108,8 +108,9 @@ PlanFile readPlan(const std::filesystem::path& file) {
                        "batch", "labels", "preprocessing", "inputs", "results"});
     top.require({"model"});
     static_cast<void>(top.number("format", 1, planFormat));
-    if (top.has("batch") && !top["batch"].is_integer())
-        top.fail("batch", "\"batch\" must be a whole number.");
+    const bool autoBatch = top["batch"].value<std::string>() == "auto";
+    if (top.has("batch") && !top["batch"].is_integer() && !autoBatch)
+        top.fail("batch", R"("batch" must be a whole number, or "auto".)");
     Names precisions;
     for (const Precision precision : allPrecisions)
         precisions.push_back(toString(precision));
@@ -119,7 +120,8 @@ PlanFile readPlan(const std::filesystem::path& file) {
                   .pinnedLayers = top.text("pinned").value_or(""),
                   .budgets = readList(top, "memory"),
                   .precision = top.choice<Precision>("precision", precisions).value_or(Precision::Fp32),
-                  .batch = static_cast<int>(top.number("batch", 1, largestBatch).value_or(1))};
+                  .batch = autoBatch ? 1 : static_cast<int>(top.number("batch", 1, largestBatch).value_or(1)),
+                  .autoBatch = autoBatch};
     plan.boards = readList(top, "boards");
     plan.kernels = readList(top, "kernels");
     if (top["labels"].is_array())
@@ -146,7 +148,10 @@ void writePlan(const std::filesystem::path& file, const PlanFile& plan) {
     if (!plan.kernels.empty())
         writeList(out, "kernels", plan.kernels);
     out.text("precision", std::string(toString(plan.precision)));
-    out.number("batch", plan.batch);
+    if (plan.autoBatch)
+        out.text("batch", "auto");
+    else
+        out.number("batch", plan.batch);
     if (plan.labels)
         writeList(out, "labels", *plan.labels);
     else

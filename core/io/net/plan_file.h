@@ -20,6 +20,7 @@ struct PlanFile {
     std::vector<std::string> kernels; ///< As `--kernel` takes them.
     Precision precision = Precision::Fp32;
     int batch = 1;
+    bool autoBatch = false; ///< `batch = "auto"`. A plan that states none has 1.
     std::filesystem::path labelsFile;
     std::optional<std::vector<std::string>> labels;
     std::string preset;

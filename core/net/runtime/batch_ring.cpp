@@ -22,7 +22,8 @@ std::shared_ptr<void> allocateBlock(std::size_t bytes, std::span<NetStage* const
 } // namespace
 
 BatchRing::BatchRing(const Graph& graph, const std::vector<StagePlan>& plans, std::size_t depth,
-                     std::span<NetStage* const> stages) {
+                     std::span<NetStage* const> stages, std::optional<ValueId> imageInput)
+    : m_imageInput(imageInput), m_images(depth) {
     std::map<ValueId, Lease> lives;
     const auto need = [&](ValueId value, std::size_t stage) {
         while (graph.values[value].varies && m_varying[value].size() < depth)
@@ -40,6 +41,11 @@ BatchRing::BatchRing(const Graph& graph, const std::vector<StagePlan>& plans, st
             if (lives.contains(value))
                 need(value, plans.size());
 
+    if (imageInput) {
+        lives.erase(*imageInput);
+        for (Images& images : m_images)
+            images.values = allocateBlock(graph.values[*imageInput].bytes(), {});
+    }
     std::vector<Lease> leases;
     for (const auto& [value, lease] : lives)
         leases.push_back(lease);
@@ -58,6 +64,8 @@ BatchRing::BatchRing(const Graph& graph, const std::vector<StagePlan>& plans, st
 
 void* BatchRing::at(std::size_t batch, ValueId value) const {
     const std::size_t block = batch % m_blocks.size();
+    if (value == m_imageInput)
+        return m_images[block].values.get();
     if (const auto varying = m_varying.find(value); varying != m_varying.end())
         return varying->second[block].get();
     return static_cast<std::byte*>(m_blocks[block].get()) + m_offsets.at(value);

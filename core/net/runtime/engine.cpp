@@ -148,7 +148,8 @@ Engine::Engine(const std::shared_ptr<const Model>& model, std::span<const Tensor
                                   .tune = options.tune,
                                   .overlap = options.overlap,
                                   .kernels = requireKernelChoices(options.kernels, m_lowered),
-                                  .source = &m_lowered};
+                                  .source = &m_lowered,
+                                  .images = options.images};
         m_pipeline = std::make_unique<Pipeline>(m_lowered.graph, m_placement, stages);
     });
     for (std::size_t i = 0; i < inputs.size(); ++i)

@@ -11,7 +11,8 @@ struct EngineOptions {
     RunContext* context = nullptr; ///< If given: gets progress while compiling and the timeline, and can stop it.
     bool overlap = true;           ///< False for one batch at a time, in the least memory.
     KernelPins kernels;
-    bool tune = true; ///< As in NetStageSpec.
+    bool tune = true;    ///< As in NetStageSpec.
+    bool images = false; ///< As in StageOptions.
 };
 
 /// A model compiled for one set of input shapes and one placement. One thread drives it.

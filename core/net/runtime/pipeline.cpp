@@ -68,6 +68,15 @@ Pipeline::Fill copyOf(std::span<const Tensor> inputs) {
     };
 }
 
+void Pipeline::Place::append(const std::shared_ptr<PendingImage>& image) {
+    if (!images)
+        return append(image->onHost());
+    images->resize(rows);
+    (*images)[row++] = image;
+    const InputLayout& layout = image->raw().recipe->layout;
+    next = static_cast<float*>(next) + std::size_t{1} * layout.width * layout.height * layout.channels;
+}
+
 Pipeline::Pipeline(const Graph& graph, const Placement& placement, const StageOptions& options)
     : m_graph(graph), m_placement(placement), m_floor(options.context ? &options.context->timeline : nullptr) {
     const std::vector<StagePlan> plans = partition(graph, placement);
@@ -86,7 +95,18 @@ Pipeline::Pipeline(const Graph& graph, const Placement& placement, const StageOp
         }
     }
     connectStages(plans);
-    m_ring.emplace(graph, plans, m_depth, compiled);
+    m_ring.emplace(graph, plans, m_depth, compiled,
+                   options.images && takesImages(plans) ? std::optional(graph.inputs[0]) : std::nullopt);
+}
+
+/// Nothing on the host may need the first input's values.
+bool Pipeline::takesImages(const std::vector<StagePlan>& plans) const {
+    const ValueId input = m_graph.inputs[0];
+    const auto reads = [input](const StagePlan& plan) { return std::ranges::count(plan.graph.inputs, input) > 0; };
+    const auto prepares = [](const Replica& replica) { return replica.runner->device().capabilities.preparesImages; };
+    return !isWide(m_graph.values[input].type) && std::ranges::count(m_graph.outputs, input) == 0 &&
+           std::ranges::count_if(plans, reads) == 1 && reads(plans[0]) &&
+           std::ranges::all_of(m_stages[0].replicas, prepares);
 }
 
 Pipeline::~Pipeline() {
@@ -140,6 +160,11 @@ void Pipeline::write(std::size_t batch, const Fill& fill) const {
     std::vector<Place> places;
     for (const ValueId input : m_graph.inputs)
         places.push_back({m_ring->at(batch, input), m_graph.values[input].type});
+    if (preparesImages()) {
+        places[0].images = &m_ring->images(batch);
+        places[0].images->clear();
+        places[0].rows = m_graph.values[m_graph.inputs[0]].shape[0];
+    }
     fill(places);
 }
 
@@ -181,13 +206,36 @@ std::vector<Tensor> Pipeline::collect() {
     return outputs;
 }
 
+std::vector<Shape> Pipeline::outputShapes() const {
+    std::vector<Shape> shapes;
+    for (const ValueId output : m_graph.outputs)
+        shapes.push_back(m_graph.values[output].shape);
+    return shapes;
+}
+
+std::vector<Tensor> Pipeline::outputsOfRow(std::size_t row) const {
+    const std::size_t batch = m_submitted - m_inFlight.size() - 1;
+    std::vector<Tensor> outputs;
+    for (const ValueId output : m_graph.outputs) {
+        const Value& whole = m_graph.values[output];
+        Value one{.shape = whole.shape, .type = whole.type};
+        one.shape[0] = 1;
+        const void* start = whole.constant ? whole.data() : m_ring->at(batch, output);
+        outputs.push_back(one.tensorAt(static_cast<const std::byte*>(start) + row * one.bytes()));
+    }
+    return outputs;
+}
+
 Probe Pipeline::probe(const Fill& fill, std::optional<ValueId> tap, Row row) {
     assert(m_inFlight.empty());
     Probe result;
     for (const Assignment& assignment : m_placement)
         result.costs.push_back({assignment.devices.front()});
     write(0, fill);
-    if (tap && (m_graph.values[*tap].constant || std::ranges::count(m_graph.inputs, *tap) > 0))
+    if (const PendingImages& images = m_ring->images(0);
+        tap == m_ring->imageInput() && !images.empty() && images[row.index])
+        result.features = images[row.index]->onHost();
+    else if (tap && (m_graph.values[*tap].constant || std::ranges::count(m_graph.inputs, *tap) > 0))
         result.features = read(0, *tap);
     for (const Stage& stage : m_stages) {
         StageRunner& runner = *stage.replicas.front().runner;
@@ -199,17 +247,37 @@ Probe Pipeline::probe(const Fill& fill, std::optional<ValueId> tap, Row row) {
 }
 
 std::vector<double> Pipeline::benchmark(const Fill& fill, int runs) {
-    const bool single = m_stages.size() == 1 && m_stages[0].replicas.size() == 1;
     const int warmUps = std::max(warmUpRuns, int(m_depth)); // So that every block of the ring is filled.
     std::vector<double> seconds;
-    for (int pass = -warmUps; pass < (single ? 0 : runs); ++pass) {
+    for (int pass = -warmUps; pass < (single() ? 0 : runs); ++pass) {
         const Stopwatch clock;
         submit(pass < 0 ? fill : [](std::span<Place>) {});
         skip();
         if (pass >= 0)
             seconds.push_back(clock.seconds());
     }
-    return single ? m_stages[0].replicas[0].runner->timeCompute(runs) : seconds;
+    return single() ? m_stages[0].replicas[0].runner->timeCompute(runs) : seconds;
+}
+
+std::optional<double> Pipeline::benchmarkPeriod(int batches) {
+    if (single())
+        return std::nullopt;
+    // Results may come in bursts, so it counts whole laps of the ring. The first fills the pipeline.
+    const auto run = [this](std::size_t count) {
+        for (; count > 0; --count) {
+            while (inFlight() < m_depth)
+                submit([](std::span<Place>) {});
+            skip();
+        }
+    };
+    const std::size_t count = std::max<std::size_t>((batches + m_depth - 1) / m_depth, 2) * m_depth;
+    run(m_depth);
+    const Stopwatch clock;
+    run(count);
+    const double seconds = clock.seconds();
+    while (inFlight() > 0)
+        skip();
+    return seconds / double(count);
 }
 
 StageTimes Pipeline::typicalTimes(std::size_t stage) const {

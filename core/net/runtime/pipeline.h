@@ -20,8 +20,16 @@ public:
     struct Place {
         void* next;
         ElementType type;
+        PendingImages* images = nullptr; ///< If the device prepares them.
+        std::size_t rows = 0;            ///< How many there are in all, likewise.
+        std::size_t row = 0;
 
-        void append(const Tensor& tensor) { next = storeTensor(tensor, type, next); }
+        void append(const Tensor& tensor) {
+            next = storeTensor(tensor, type, next);
+            ++row;
+        }
+        /// All that is appended with it must be single rows.
+        void append(const std::shared_ptr<PendingImage>& image);
     };
     /// Writes a batch, given a place for each input.
     using Fill = std::function<void(std::span<Place>)>;
@@ -34,11 +42,18 @@ public:
     [[nodiscard]] std::size_t depth() const { return m_depth; }
     [[nodiscard]] std::size_t inFlight() const { return m_inFlight.size(); }
 
+    /// False if the images that it is given are made on the thread that submits them.
+    [[nodiscard]] bool preparesImages() const { return m_ring->imageInput().has_value(); }
+
     void submit(const Fill& fill);
     /// Waits for the oldest batch, and drops its outputs.
     void skip();
     /// Waits for the outputs of the oldest batch.
     [[nodiscard]] std::vector<Tensor> collect();
+    /// Of the graph's outputs.
+    [[nodiscard]] std::vector<Shape> outputShapes() const;
+    /// One index of the first axis of each output of the batch last skipped. Any thread, until the next is submitted.
+    [[nodiscard]] std::vector<Tensor> outputsOfRow(std::size_t row) const;
 
     /// A side run that times each kernel and keeps a value, fused away or not. It changes no result.
     /// Nothing may be in flight.
@@ -47,6 +62,9 @@ public:
     /// Seconds of each of `runs` batches, one at a time. A single stage is timed with its input already on its device
     /// and its output left there; several stages, from host to host.
     [[nodiscard]] std::vector<double> benchmark(const Fill& fill, int runs);
+    /// Seconds from one result to the next, over at least `batches` with the pipeline full, after `benchmark`. Nothing
+    /// for a single stage, which is timed on its device.
+    [[nodiscard]] std::optional<double> benchmarkPeriod(int batches);
 
     /// Medians over the latest batches, for a stage's first replica. There must have been one.
     [[nodiscard]] StageTimes typicalTimes(std::size_t stage) const;
@@ -70,6 +88,8 @@ private:
     };
 
     void addStage(const StagePlan& plan, StageOptions options);
+    [[nodiscard]] bool single() const { return m_stages.size() == 1 && m_stages[0].replicas.size() == 1; }
+    [[nodiscard]] bool takesImages(const std::vector<StagePlan>& plans) const;
     void connectStages(const std::vector<StagePlan>& plans);
     void advance(const std::shared_ptr<Batch>& batch);
     void write(std::size_t batch, const Fill& fill) const;

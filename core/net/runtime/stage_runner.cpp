@@ -106,18 +106,57 @@ std::vector<void*> StageRunner::hostPlaces(const BatchRing& ring, std::size_t ba
     return places;
 }
 
+void StageRunner::interruptibly(NetStage& stage, const std::function<void()>& work) const {
+    const std::stop_token stop = m_options.context ? m_options.context->control.stopToken() : std::stop_token();
+    const std::stop_callback interrupter(stop, [&] { stage.interrupt(); });
+    try {
+        work();
+    } catch (const InputError&) {
+        if (stop.stop_requested())
+            throw Cancelled();
+        throw;
+    }
+}
+
+void StageRunner::upload(const Compiled& compiled, std::size_t slot, std::vector<void*> places, const BatchRing& ring,
+                         std::size_t batch) {
+    const std::size_t input =
+        std::ranges::find(compiled.inputs, ring.imageInput().value_or(SIZE_MAX)) - compiled.inputs.begin();
+    const PendingImages& images = ring.images(batch);
+    if (input == places.size() || images.empty())
+        return compiled.stage->upload(slot, places);
+    const auto* values = static_cast<const float*>(std::exchange(places[input], nullptr));
+    compiled.stage->upload(slot, places);
+    const InputLayout& layout =
+        (*std::ranges::find_if(images, [](const auto& image) { return !!image; }))->raw().recipe->layout;
+    std::vector<InputRow> rows;
+    for (const std::shared_ptr<PendingImage>& image : images)
+        rows.push_back(image
+                           ? InputRow{&image->raw()}
+                           : InputRow{nullptr, values + rows.size() * layout.width * layout.height * layout.channels});
+    const std::vector<std::size_t> left = compiled.stage->uploadRows(slot, input, rows);
+    if (left.empty())
+        return;
+    std::ranges::fill(rows, InputRow());
+    for (const std::size_t row : left)
+        rows[row].values = images[row]->onHost().values.data();
+    static_cast<void>(compiled.stage->uploadRows(slot, input, rows));
+}
+
 StageTimes StageRunner::runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot) {
     // A device with one slot copies with the hardware that it computes on.
     const bool overlaps = m_threads.size() > 1;
     StageTimes times;
     auto turn = overlaps ? decltype(m_place.takeTurn())() : m_place.takeTurn();
     const bool cabled = std::ranges::any_of(m_main.inputs, [this](ValueId input) { return m_cabled.contains(input); });
-    times.uploadSeconds = m_place.time(cabled ? m_label + ", over the link" : m_label, Activity::Copy,
-                                       [&] { stage().upload(slot, hostPlaces(ring, batch, m_main.inputs)); });
+    times.uploadSeconds = m_place.time(cabled ? m_label + ", over the link" : m_label, Activity::Copy, [&] {
+        upload(m_main, slot, hostPlaces(ring, batch, m_main.inputs), ring, batch);
+    });
     if (overlaps)
         turn = m_place.takeTurn();
     times.computeSeconds = m_place.time(
-        m_label, Activity::Compute, [&] { stage().compute(slot); }, [this] { return stage().eventSeconds(); });
+        m_label, Activity::Compute, [&] { interruptibly(stage(), [&] { stage().compute(slot); }); },
+        [this] { return stage().eventSeconds(); });
     if (overlaps)
         turn.clear();
     times.downloadSeconds =
@@ -149,8 +188,9 @@ void StageRunner::addBytes(std::vector<LayerCost>& costs) const {
 
 void StageRunner::timeLayers(const BatchRing& ring, std::size_t batch, std::vector<LayerCost>& costs) {
     const auto work = [&] {
-        stage().upload(0, ring.at(batch, m_main.inputs));
-        std::vector<double> seconds = stage().timeNodes();
+        upload(m_main, 0, ring.at(batch, m_main.inputs), ring, batch);
+        std::vector<double> seconds;
+        interruptibly(stage(), [&] { seconds = stage().timeNodes(); });
         stage().download(0, ring.at(batch, m_main.outputs));
         return seconds;
     };
@@ -179,8 +219,8 @@ std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch,
             m_side = build(graphForRow(m_graph, value, onDevice), false);
             m_tapped = {value, onDevice};
         }
-        m_side.stage->upload(0, ring.at(batch, m_side.inputs));
-        m_side.stage->compute(0);
+        upload(m_side, 0, ring.at(batch, m_side.inputs), ring, batch);
+        interruptibly(*m_side.stage, [&] { m_side.stage->compute(0); });
         m_side.stage->download(0, std::array{taken.varies ? static_cast<void*>(&tensor) : room.data()});
     };
     try {

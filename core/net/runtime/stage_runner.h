@@ -11,7 +11,7 @@ namespace lamina::net {
 
 struct Lowered;
 
-/// Thrown out of compiling when the context's control says stop.
+/// Thrown out of compiling, or of a stage that can be interrupted, when the context's control says stop.
 struct Cancelled : std::exception {};
 
 struct StageOptions {
@@ -23,6 +23,7 @@ struct StageOptions {
     const Graph* whole = nullptr; ///< As in NetStageSpec. The pipeline sets it.
     KernelPins kernels;
     const Lowered* source = nullptr; ///< What the graph is from, for a device that takes ONNX.
+    bool images = false;             ///< The first input will mostly be given as PendingImages.
 };
 
 /// One batch through one stage.
@@ -78,6 +79,12 @@ private:
         std::vector<ValueId> outputs;
         std::vector<std::size_t> nodeLayers;
     };
+
+    /// Calls `work`, during which a request to stop interrupts the stage. That throws Cancelled.
+    void interruptibly(NetStage& stage, const std::function<void()>& work) const;
+    /// `places` are those of its inputs.
+    static void upload(const Compiled& compiled, std::size_t slot, std::vector<void*> places, const BatchRing& ring,
+                       std::size_t batch);
 
     [[nodiscard]] Compiled build(const Graph& graph, bool isMain) const;
     [[nodiscard]] StageTimes runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot);

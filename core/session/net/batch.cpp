@@ -55,29 +55,37 @@ std::vector<Tensor> NetBatch::outline() const {
     return tensors;
 }
 
-std::vector<const Tensor*> NetBatch::rowsOf(std::size_t port) const {
-    std::vector<const Tensor*> rows;
+std::vector<const NetItem*> NetBatch::paddedRows() const {
+    std::vector<const NetItem*> rows;
     for (const NetItem& item : m_items)
         if (!item.inputs.empty())
-            rows.push_back(&item.inputs[port]);
-    rows.resize(size(), &lastRead().inputs[port]);
+            rows.push_back(&item);
+    rows.resize(size(), &lastRead());
     return rows;
 }
 
 void NetBatch::stackInto(std::span<net::Pipeline::Place> places) const {
-    for (std::size_t port = 0; port < places.size(); ++port)
-        for (const Tensor* row : rowsOf(port))
-            places[port].append(*row);
+    for (const NetItem* row : paddedRows()) {
+        for (std::size_t port = 0; port < places.size(); ++port) {
+            if (row->image && port == row->mainPort)
+                places[port].append(row->image);
+            else
+                places[port].append(row->inputs[port]);
+        }
+    }
 }
 
 std::vector<Tensor> NetBatch::stack() const {
     std::vector<Tensor> stacked = outline();
     for (std::size_t port = 0; port < stacked.size(); ++port) {
+        if (std::ranges::any_of(m_items, [&](const NetItem& item) { return item.image && item.mainPort == port; }))
+            continue;
         Tensor& tensor = stacked[port];
         requireMemory(double(elementCount(tensor.shape, 0, 1)) * double(elementCount(tensor.shape, 1)) * sizeof(float),
                       "A batch of " + toString(tensor.shape));
         tensor.values.reserve(elementCount(tensor.shape));
-        for (const Tensor* row : rowsOf(port)) {
+        for (const NetItem* item : paddedRows()) {
+            const Tensor* row = &item->inputs[port];
             tensor.values.insert(tensor.values.end(), row->values.begin(), row->values.end());
             tensor.integers.insert(tensor.integers.end(), row->integers.begin(), row->integers.end());
         }
@@ -87,12 +95,8 @@ std::vector<Tensor> NetBatch::stack() const {
     return stacked;
 }
 
-bool NetBatch::splits(const Tensor& result) const {
-    return size() == 1 || (!result.shape.empty() && std::cmp_equal(result.shape[0], size()));
-}
-
-Tensor NetBatch::share(const Tensor& result, std::size_t row) const {
-    return size() == 1 ? result : rowOf(result, row);
+bool NetBatch::splits(const Shape& result) const {
+    return size() == 1 || (!result.empty() && std::cmp_equal(result[0], size()));
 }
 
 Tensor rowOf(const Tensor& tensor, std::size_t row) {

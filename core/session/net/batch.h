@@ -34,15 +34,14 @@ public:
     [[nodiscard]] std::vector<Tensor> outline() const;
     /// Writes their values, given a place for each.
     void stackInto(std::span<net::Pipeline::Place> places) const;
+    /// Without the values of an input that has images for a device.
     [[nodiscard]] std::vector<Tensor> stack() const;
 
-    /// True if the tensor has one row for each of the batch's.
-    [[nodiscard]] bool splits(const Tensor& result) const;
-    /// One item's part of a result that splits, with a leading extent of 1 if it was stacked.
-    [[nodiscard]] Tensor share(const Tensor& result, std::size_t row) const;
+    /// True if a result of this shape has one row for each of the batch's.
+    [[nodiscard]] bool splits(const Shape& result) const;
 
 private:
-    [[nodiscard]] std::vector<const Tensor*> rowsOf(std::size_t port) const;
+    [[nodiscard]] std::vector<const NetItem*> paddedRows() const;
 
     std::vector<NetItem> m_items;
     std::size_t m_rows = 0;

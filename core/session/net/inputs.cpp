@@ -19,16 +19,18 @@ namespace fs = std::filesystem;
 
 /// Sorts as people do: without regard to case, and runs of digits by their value.
 std::string naturalKey(const std::string& name) {
+    constexpr std::size_t width = 24;
     std::string key;
+    key.reserve(2 * (name.size() + width));
     for (std::size_t at = 0; at < name.size();) {
         const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
         if (digits > 0)
-            key += fmt::format("{:0>24}", name.substr(at, digits));
+            key.append(width - std::min(digits, width), '0').append(name, at, digits);
         else
             key += name[at] == '/' ? '\1' : static_cast<char>(std::tolower(static_cast<unsigned char>(name[at])));
         at += std::max<std::size_t>(digits, 1);
     }
-    return key + '\0' + name;
+    return std::move(key) + '\0' + name;
 }
 
 /// Follows links, and enters each folder once: by its own name if it lies in the tree, and else by the first link to
@@ -93,8 +95,10 @@ private:
     }
 
     void add(std::map<std::string, InputFile>& files, const fs::path& file, InputKind kind) const {
-        const std::string name = file.lexically_relative(m_root);
-        files[naturalKey(name)] = {file, name, kind};
+        // Each path was made by adding to the root.
+        const std::string& path = file.native();
+        const std::string name = path.substr(path.find_first_not_of('/', m_root.native().size()));
+        files.insert_or_assign(naturalKey(name), InputFile{file, name, kind});
     }
 
     fs::path m_root;

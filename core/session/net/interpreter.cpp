@@ -78,15 +78,17 @@ vision::ModelHints hintsOf(const NetModel& model, const NetSettings& settings) {
 }
 
 std::vector<ClassScore> topClasses(std::span<const float> scores, vision::ScoresFormat::Values values) {
+    constexpr std::size_t kept = 5;
+    const auto rank = [](const ClassScore& entry) { return std::isnan(entry.score) ? -INFINITY : entry.score; };
     std::vector<ClassScore> top;
-    for (const float score : scores)
-        top.push_back({top.size(), score, score});
-    const auto rank = [](const ClassScore& entry) {
-        return std::pair(std::isnan(entry.score) ? INFINITY : -entry.score, entry.index);
-    };
-    const auto last = top.begin() + std::min<std::ptrdiff_t>(5, std::ssize(top));
-    std::ranges::partial_sort(top, last, {}, rank);
-    top = std::vector(top.begin(), last);
+    top.reserve(kept + 1);
+    for (std::size_t index = 0; index < scores.size(); ++index) {
+        const ClassScore entry{index, scores[index], scores[index]};
+        if (top.size() == kept && rank(entry) <= rank(top.back()))
+            continue;
+        top.insert(std::ranges::upper_bound(top, rank(entry), std::greater(), rank), entry);
+        top.resize(std::min(top.size(), kept));
+    }
 
     using enum vision::ScoresFormat::Values;
     if (values == IndependentLogits)

@@ -1,6 +1,7 @@
 #include "core/session/net/items.h"
 
 #include "kernels/api/error.h"
+#include "kernels/host/free_memory.h"
 #include "kernels/host/host.h"
 
 #include <fmt/format.h>
@@ -12,6 +13,20 @@ namespace {
 
 constexpr std::size_t mostBytesAhead = 256 << 20;
 constexpr std::size_t mostWorkers = 16;
+/// Copying more to a device, which one thread does, takes longer than resizing it on many.
+constexpr std::size_t mostPixelBytes = 2 << 20;
+constexpr std::size_t mostJpegBytes = 32 << 20;
+
+std::size_t bytesOf(const NetItem& item) {
+    std::size_t bytes = 1 + item.picture.rgb.size();
+    for (const Tensor& input : item.inputs)
+        bytes += input.values.size() * sizeof(float);
+    if (!item.image)
+        return bytes;
+    const auto& source = item.image->raw().source;
+    const auto* scan = std::get_if<JpegScan>(&source);
+    return bytes + (scan ? scan->bits : std::get<BytePixels>(source).bytes).size();
+}
 
 /// Loading an item whose file is bad gives the item with its error.
 NetItem loaded(NetItem item, const auto& load) {
@@ -42,24 +57,26 @@ public:
                 return {};
             describe(item);
             m_ended = settings.onlyFrame || !m_frames->isSequence() || ++m_taken == settings.mostFrames;
-            image = m_frames->decode();
+            if (!leaveScan(item))
+                image = m_frames->decode();
         } catch (const InputError& error) {
             item.result.error = error.what();
         }
         const bool keeps = settings.saved.annotated || (settings.watched && image && m_frames->isSequence());
-        return Task(
-            [&input = *m_reader.m_imageInput, keeps, item = std::move(item), image = std::move(image)]() mutable {
-                return Loaded{loaded(std::move(item), [&](NetItem& loading) {
-                    if (!image)
-                        return;
-                    auto [tensors, framing] = input.make(*image);
-                    loading.inputs = std::move(tensors);
-                    loading.result.framing = framing;
-                    if (keeps)
-                        loading.picture = io::wholePicture(std::move(*image));
-                    image.reset();
-                })};
-            });
+        return Task([&reader = m_reader, keeps, item = std::move(item), image = std::move(image)]() mutable {
+            return Loaded{loaded(std::move(item), [&](NetItem& loading) {
+                if (!image)
+                    return;
+                const ImageInput& input = *reader.m_imageInput;
+                if (const std::size_t most = std::min(reader.m_mostRawBytes.load(), mostPixelBytes); most == 0)
+                    reader.fill(loading, input.make(*image));
+                else
+                    reader.fill(loading, input.leaveToDevice(keeps ? io::Image(*image) : std::move(*image), most));
+                if (keeps)
+                    loading.picture = io::wholePicture(std::move(*image));
+                image.reset();
+            })};
+        });
     }
 
     [[nodiscard]] bool ended() const { return m_ended; }
@@ -79,12 +96,27 @@ private:
         return true;
     }
 
+    /// False if the host is to decode the frame.
+    bool leaveScan(NetItem& item) const {
+        const bool drawnOn = m_reader.m_settings.saved.annotated;
+        std::optional<JpegScan> scan =
+            drawnOn || m_frames->isSequence() ? std::nullopt : m_frames->scan(m_reader.m_mostRawBytes);
+        std::optional<ImageInput::Made> made =
+            scan ? m_reader.m_imageInput->leaveToDevice(std::move(*scan)) : std::nullopt;
+        if (made)
+            m_reader.fill(item, std::move(*made));
+        return made.has_value();
+    }
+
     void describe(NetItem& item) const {
         if (!m_frames->isSequence())
             return;
         item.result.part = m_frames->index();
         item.result.framesPerSecond = m_frames->framesPerSecond();
         item.result.name += fmt::format(" [{}]", item.result.part);
+        const NetSettings& settings = m_reader.m_settings;
+        if (item.expectedItems && !settings.onlyFrame)
+            *item.expectedItems *= std::min(m_frames->statedFrames(), settings.mostFrames.value_or(SIZE_MAX));
         const double within = static_cast<double>(item.result.part + 1) / static_cast<double>(m_frames->statedFrames());
         item.fraction -= std::max(1 - within, 0.0) / static_cast<double>(m_reader.m_files.size());
     }
@@ -97,7 +129,8 @@ private:
 };
 
 ItemReader::ItemReader(const NetModel& model, const NetSettings& settings, Claim claim)
-    : m_model(model), m_settings(settings), m_claim(std::move(claim)), m_files(listInputs(settings.inputs)) {
+    : m_model(model), m_settings(settings), m_claim(std::move(claim)), m_files(listInputs(settings.inputs)),
+      m_mostBytesAhead(mostBytesAhead) {
     if (model.inputs.empty())
         throw InputError("The model has no inputs.");
     if (m_files.empty())
@@ -133,6 +166,34 @@ ItemReader::~ItemReader() {
     m_queueChanged.notify_all();
 }
 
+void ItemReader::feed(std::size_t batch, bool images) {
+    constexpr std::size_t batchesHeld = 6; // Read ahead, gathered and in the pipeline.
+    m_batch = batch;
+    const std::size_t room = images ? hostMemoryRoom().freeBytes / 4 / batchesHeld : 0;
+    m_mostRawBytes = std::min(room / batch, mostJpegBytes);
+    m_mostBytesAhead = std::max(mostBytesAhead, std::min(room, 4 * mostBytesAhead));
+}
+
+void ItemReader::fill(NetItem& item, ImageInput::Made made) const {
+    item.inputs = std::move(made.tensors);
+    item.result.framing = made.framing;
+    if (!made.raw)
+        return;
+    auto onHost = [this, shape = item.main().shape, index = item.fileIndex](const RawImage& raw) {
+        if (const auto* pixels = std::get_if<BytePixels>(&raw.source))
+            return Tensor{shape, io::valuesOf(*pixels, *raw.recipe)};
+        // So rare that the file is read again, and not kept.
+        const std::filesystem::path& file = m_files[index].file;
+        io::FrameReader frames(file);
+        Tensor row =
+            frames.advance() ? std::move(m_imageInput->make(frames.decode()).tensors[m_imageInput->port()]) : Tensor();
+        if (row.shape != shape)
+            throw InputError(fmt::format("{} changed while it was read.", file.string()));
+        return row;
+    };
+    item.image = std::make_shared<net::PendingImage>(std::move(*made.raw), std::move(onHost));
+}
+
 std::optional<NetItem> ItemReader::next() {
     if (Task page = m_pages ? m_pages->next() : Task(); page.valid()) {
         page();
@@ -149,13 +210,17 @@ std::optional<NetItem> ItemReader::next() {
     auto [item, rest] = pending.get();
     m_pages = std::move(rest);
 
-    std::size_t bytes = 1 + item.picture.rgb.size();
-    for (const Tensor& input : item.inputs)
-        bytes += input.values.size() * sizeof(float);
+    const auto bytes = static_cast<double>(bytesOf(item));
+    m_itemBytes = std::max(bytes, 0.9 * m_itemBytes);
     lock.lock();
-    if (!item.inputs.empty())
-        m_capacity = std::clamp<std::size_t>(mostBytesAhead / bytes, 1, 2 * (m_workers.size() + m_settings.batch));
-    m_queueChanged.notify_all();
+    if (!item.inputs.empty() && std::exchange(m_hasGiven, true)) // The first decides how the rest are to be read.
+        m_capacity = std::clamp<std::size_t>(m_mostBytesAhead / static_cast<std::size_t>(m_itemBytes), 1,
+                                             2 * (m_workers.size() + m_batch));
+    if (m_full && m_queue.size() < m_capacity - m_capacity / 4) {
+        m_full = false;
+        lock.unlock();
+        m_queueChanged.notify_all();
+    }
     return std::move(item);
 }
 
@@ -163,7 +228,8 @@ void ItemReader::work() {
     while (true) {
         std::unique_lock cursor(m_cursorMutex);
         std::unique_lock queue(m_queueMutex);
-        m_queueChanged.wait(queue, [&] { return m_queue.size() < m_capacity || m_exhausted || m_closing; });
+        m_full = m_queue.size() >= m_capacity;
+        m_queueChanged.wait(queue, [&] { return !m_full || m_exhausted || m_closing; });
         if (m_exhausted || m_closing)
             return;
         queue.unlock();
@@ -177,9 +243,9 @@ void ItemReader::work() {
         m_exhausted = !task.valid();
         if (task.valid())
             m_queue.push_back(task.get_future());
-        m_queueChanged.notify_all();
         queue.unlock();
         cursor.unlock();
+        m_queueChanged.notify_all();
         if (task.valid())
             task();
     }
@@ -206,6 +272,8 @@ ItemReader::Task ItemReader::nextTask() {
     item.mainPort = item.fromImage
                         ? m_imageInput->port()
                         : std::ranges::find(m_named, false, &std::optional<Tensor>::has_value) - m_named.begin();
+    item.fileCount = m_files.size();
+    item.expectedItems = live() ? std::nullopt : std::optional(m_files.size() / m_filesPerItem);
     item.sizeVaries = item.fromImage && m_imageInput->sizeVaries();
     if (input.kind == InputKind::Tensor)
         return Task([this, item] {
@@ -215,8 +283,8 @@ ItemReader::Task ItemReader::nextTask() {
         m_video = std::make_unique<Frames>(*this, std::move(item));
         return m_video->next();
     }
-    return Task([this, item] {
-        auto pages = std::make_shared<Frames>(*this, item);
+    return Task([this, item = std::move(item)]() mutable {
+        auto pages = std::make_shared<Frames>(*this, std::move(item));
         Task first = pages->next();
         first();
         return Loaded{first.get_future().get().item, pages->ended() ? nullptr : pages};

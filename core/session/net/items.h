@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/net/runtime/pending_image.h"
 #include "core/session/net/inputs.h"
 #include "core/session/net/job.h"
 #include "core/session/net/ports.h"
@@ -22,9 +23,15 @@ struct NetItem {
     double fraction = 0; ///< Of the lap that is done with this item.
     std::size_t mainPort = 0;
     bool sizeVaries = false; ///< Whether another image may give inputs of other shapes.
+    /// If a device is to prepare it. The main tensor then has only its shape.
+    std::shared_ptr<net::PendingImage> image;
+    std::size_t fileCount = 1;
+    std::optional<std::size_t> expectedItems; ///< In a lap, if every file is like this one. Nothing for a camera.
 
     /// The image, or else the first input that the item's files give.
     [[nodiscard]] const Tensor& main() const { return inputs[mainPort]; }
+    /// The same with its values, which may take making.
+    [[nodiscard]] const Tensor& mainValues() const { return image ? image->onHost() : main(); }
 };
 
 /// Decodes a run's inputs ahead of it on threads of its own, holding a bounded number, and hands them out in order.
@@ -39,6 +46,8 @@ public:
 
     /// One thread. Nothing after the last item.
     [[nodiscard]] std::optional<NetItem> next();
+    /// That thread. Reads far enough ahead for such batches, and from now on leaves `images` to a device or not.
+    void feed(std::size_t batch, bool images);
     /// Whether the input is a camera, whose frames are taken only as they are asked for.
     [[nodiscard]] bool live() const { return m_files.front().kind == InputKind::Camera; }
 
@@ -52,6 +61,7 @@ private:
     using Task = std::packaged_task<Loaded()>;
 
     void work();
+    void fill(NetItem& item, ImageInput::Made made) const;
     [[nodiscard]] Task nextTask();
     [[nodiscard]] std::vector<Tensor> readTensors(std::size_t first) const;
 
@@ -63,15 +73,21 @@ private:
     std::vector<std::optional<Tensor>> m_named;
     std::size_t m_filesPerItem = 1;
     std::shared_ptr<Frames> m_pages; ///< Of the image that `next` has reached.
+    bool m_hasGiven = false;         ///< An item that could be read.
+    std::size_t m_batch = 1;
+    std::size_t m_mostBytesAhead;
+    double m_itemBytes = 0;                      ///< Of the largest of late.
+    std::atomic<std::size_t> m_mostRawBytes = 0; ///< Of an image that is left to a device; zero if none is.
 
     std::mutex m_cursorMutex; ///< Guards the next three. Held while a video frame is decoded, which is serial.
     std::size_t m_file = 0;
     std::size_t m_lap = 0;
     std::unique_ptr<Frames> m_video;
 
-    std::mutex m_queueMutex; ///< Guards the next four.
+    std::mutex m_queueMutex; ///< Guards the next five.
     std::deque<std::future<Loaded>> m_queue;
     std::size_t m_capacity = 2;
+    bool m_full = false; ///< Until a quarter of the queue has been taken, since waking a worker takes long.
     bool m_exhausted = false;
     bool m_closing = false;
     std::condition_variable m_queueChanged;

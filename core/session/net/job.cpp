@@ -2,9 +2,9 @@
 
 #include "core/cluster/packing.h"
 #include "core/net/runtime/engine.h"
-#include "core/session/net/batch.h"
+#include "core/session/net/batch_choice.h"
 #include "core/session/net/boards.h"
-#include "core/session/net/interpreter.h"
+#include "core/session/net/outcomes.h"
 #include "core/session/net/sample.h"
 #include "core/session/net/sharing.h"
 #include "core/session/net/spare_engines.h"
@@ -47,6 +47,30 @@ public:
           m_reader(model, settings, [this](std::size_t file) { return m_sharing ? m_sharing->claim(file) : file; }) {}
 
     void run() {
+        try {
+            runBatches();
+        } catch (const net::Cancelled&) { // Within a stage, or while compiling.
+        }
+        if (m_reader.live() && !m_finished && m_ranHere > 0) {
+            finish();
+            report();
+            show();
+        }
+        report();
+    }
+
+private:
+    /// The newest item that went through, kept so that any layer of it can be shown later.
+    struct Newest {
+        NetBatch batch;
+        std::size_t index = 0; ///< Among the batch's items.
+        ItemOutcome outcome;
+        std::optional<std::size_t> shownLayer;
+
+        [[nodiscard]] const NetItem& item() const { return batch.items()[index]; }
+    };
+
+    void runBatches() {
         while (const std::optional<RunControl::Permit> permit = awaitPermit()) {
             NetBatch batch = gather();
             if (batch.items().empty()) {
@@ -65,21 +89,7 @@ public:
             if (m_sinceReport.seconds() > frameSeconds)
                 report();
         }
-        if (m_reader.live() && !m_finished && m_ranHere > 0) {
-            finish();
-            show();
-        }
-        report();
     }
-
-private:
-    /// The newest item that went through, kept so that any layer of it can be shown later.
-    struct Newest {
-        NetBatch batch;
-        NetResult result;
-        std::vector<Tensor> outputs;
-        std::optional<std::size_t> shownLayer;
-    };
 
     /// Nothing if the run is to stop.
     std::optional<RunControl::Permit> awaitPermit() {
@@ -97,17 +107,36 @@ private:
     }
 
     [[nodiscard]] std::size_t fullSize(const NetBatch& batch) const {
-        return batch.fullSize(m_model, m_settings.batch);
+        return batch.fullSize(m_model, m_choice.value_or(BatchChoice()).size);
+    }
+
+    [[nodiscard]] BatchChoice& choice() { return m_choice.value(); }
+
+    /// False after the last. The first that can be read settles the batch.
+    bool hasItem() {
+        if (!m_waiting.empty())
+            return true;
+        std::optional<NetItem> item = m_reader.next();
+        if (!item)
+            return false;
+        if (!m_choice && !item->inputs.empty()) {
+            const Stopwatch choosing; // It starts the driver.
+            m_choice = chooseBatch(m_model, m_settings, *item, m_cluster.size());
+            m_reader.feed(choice().size, choice().images);
+            m_idleSeconds += choosing.seconds();
+        }
+        m_waiting.push_back(std::move(*item));
+        return true;
     }
 
     NetBatch gather() {
         NetBatch batch;
-        while (m_waiting || (m_waiting = m_reader.next())) {
-            if (!batch.accepts(*m_waiting))
-                break;
-            if (!m_settings.saved.annotated && !m_waiting->inputs.empty()) // Only the last is shown.
+        while (hasItem() && batch.accepts(m_waiting.front())) {
+            NetItem item = std::move(m_waiting.front());
+            m_waiting.pop_front();
+            if (!m_settings.saved.annotated && !item.inputs.empty()) // Only the last is shown.
                 batch.dropPictures();
-            batch.add(*std::exchange(m_waiting, std::nullopt));
+            batch.add(std::move(item));
             if (batch.rows() == 0 || batch.rows() >= fullSize(batch) || m_context.control.stopRequested())
                 break;
         }
@@ -125,9 +154,11 @@ private:
             if (!m_engine || !m_engine->accepts(batch.outline()))
                 if (const std::vector<Tensor> inputs = batch.stack(); !m_engine || !m_engine->accepts(inputs))
                     compile(batch, inputs);
-            if (m_engine && m_spares.countBatch())
+            if (m_engine && m_spares.countBatch() && (choice().tunes || m_batches > fewestTunedBatches))
                 compile(batch, batch.stack());
         }
+        if (batch.items().empty()) // It is to be gathered again.
+            return;
         makeRoom();
         if (batch.rows() > 0)
             m_engine->pipeline().submit([&](auto places) { batch.stackInto(places); });
@@ -145,13 +176,20 @@ private:
         const Stopwatch compiling;
         m_newest.reset();
         m_probedLayer.reset();
-        const net::EngineOptions options{m_settings.placement, m_settings.precision, &m_context, true,
-                                         m_settings.kernels};
+        const net::EngineOptions options{.placement = m_settings.placement,
+                                         .precision = m_settings.precision,
+                                         .context = &m_context,
+                                         .kernels = m_settings.kernels,
+                                         .tune = choice().tunes,
+                                         .images = choice().images};
         try {
             m_spares.provide(m_engine, inputs, options);
             m_engineBatch = batch.size();
             m_engineItemShape = batch.lastRead().main().shape;
             m_summary.placement = m_engine->placement();
+            m_summary.batch = std::max(m_summary.batch, batch.size());
+            if (choice().images && !m_engine->pipeline().preparesImages())
+                m_reader.feed(choice().size, choice().images = false);
         } catch (const InputError& error) {
             const bool first = m_engineBatch == 0;
             if (!batch.lastRead().sizeVaries && first)
@@ -162,12 +200,22 @@ private:
                 requireSoundSettings(inputs, options);
             batch.fail(error.what());
         } catch (const OutOfDeviceMemory& error) {
-            if (!batch.lastRead().sizeVaries)
+            if (choice().size > m_settings.batch)
+                gatherFewer(batch);
+            else if (batch.lastRead().sizeVaries)
+                batch.fail(error.what());
+            else
                 throw;
-            batch.fail(error.what());
         }
         m_idleSeconds += compiling.seconds();
         report();
+    }
+
+    /// A batch that the user did not ask for must not be what ends the run.
+    void gatherFewer(NetBatch& batch) {
+        choice().size = std::max(choice().size / 4, 1);
+        m_waiting.insert(m_waiting.begin(), batch.items().begin(), batch.items().end());
+        batch = {};
     }
 
     /// Throws what would stop inputs of any size.
@@ -187,61 +235,33 @@ private:
     void collect() {
         NetBatch batch = std::move(m_inFlight.front());
         m_inFlight.pop_front();
-        const std::vector<Tensor> outputs = batch.rows() > 0 ? m_engine->pipeline().collect() : std::vector<Tensor>();
-        for (std::size_t port = 0; port < outputs.size(); ++port)
-            if (!batch.splits(outputs[port]))
-                throw InputError(fmt::format("The output \"{}\" is {} for a batch of {}, so it cannot be divided among "
-                                             "the inputs. Use a batch of 1.",
-                                             m_model.outputs[port].name, toString(outputs[port].shape), batch.size()));
-        Newest newest;
-        std::size_t row = 0;
-        for (const NetItem& item : batch.items()) {
-            if (item.inputs.empty()) {
-                record(item, {});
-                continue;
-            }
-            newest.outputs.clear();
-            for (const Tensor& output : outputs)
-                newest.outputs.push_back(batch.share(output, row));
-            newest.result = record(item, newest.outputs);
-            ++row;
+        std::vector<ItemOutcome> outcomes =
+            collectOutcomes(batch, m_engine ? &m_engine->pipeline() : nullptr, m_interpreter, m_model, m_settings);
+        std::optional<std::size_t> newest;
+        for (std::size_t index = 0; index < outcomes.size(); ++index) {
+            record(batch.items()[index], outcomes[index]);
+            newest = outcomes[index].failed() ? newest : index;
         }
         m_batches += batch.rows() > 0 ? 1 : 0;
-        if (m_settings.watched && batch.rows() > 0) {
-            newest.batch = std::move(batch);
-            m_newest = std::move(newest);
-        }
+        if (m_settings.watched && newest)
+            m_newest = Newest{std::move(batch), *newest, std::move(outcomes[*newest])};
     }
 
-    /// A tensor that holds images is its own original.
-    [[nodiscard]] Framing framingOf(const NetItem& item) const {
-        const bool mayHoldImages = !item.fromImage && !item.inputs.empty() && item.main().shape.size() == 4;
-        const auto layout =
-            mayHoldImages ? io::imageLayout(item.main().shape, m_settings.preprocessing.channelAxis) : std::nullopt;
-        return layout ? Framing{layout->width, layout->height, layout->width, layout->height, 1, 1}
-                      : item.result.framing;
-    }
-
-    /// Returns the item's first result.
-    NetResult record(const NetItem& item, std::span<const Tensor> outputs) {
-        NetResult bare = item.result;
-        bare.framing = framingOf(item);
-        std::vector<NetResult> results = m_interpreter.read(
-            std::move(bare), outputs, item.inputs.empty() ? 1 : elementCount(item.main().shape, 0, 1));
+    void record(const NetItem& item, ItemOutcome& outcome) {
+        std::vector<NetResult>& results = outcome.results;
         const Picture none;
         const Picture& picture = m_settings.saved.annotated ? item.picture : none;
         if (m_sharing)
-            m_sharing->send(item.fileIndex, results, outputs, picture);
+            m_sharing->send(item.fileIndex, results, outcome.outputs, picture);
         else
-            m_results->add(results, outputs, picture, item.lap);
+            m_results->add(results, outcome.outputs, picture, item.lap);
         if (m_reader.live() && !m_settings.watched) {
             const std::string line =
                 results[0].top.empty() ? summarise(results[0].findings) : m_interpreter.captionsOf(results[0]).front();
             m_latestFindings = line.empty() ? "" : ": " + line;
         }
         m_fraction = item.fraction;
-        m_ranHere += item.result.error.empty() ? results.size() : 0;
-        return results.front();
+        m_ranHere += outcome.failed() ? 0 : results.size();
     }
 
     void finish() {
@@ -270,18 +290,19 @@ private:
             return;
         const Stopwatch showing;
         const NetBatch& batch = m_newest->batch;
-        const Tensor& input = batch.lastRead().main();
-        NetFrame frame{m_newest->result,
+        const Tensor& input = m_newest->item().mainValues();
+        NetFrame frame{m_newest->outcome.results.front(),
                        io::toPicture(input, m_settings.preprocessing),
                        layer,
                        {},
-                       m_newest->outputs,
-                       batch.lastRead().picture,
+                       m_newest->outcome.outputs,
+                       m_newest->item().picture,
                        elementCount(input.shape, 0, 1)};
         if (!m_model.layers.empty()) {
-            net::Probe probe = m_engine->probe([&](auto places) { batch.stackInto(places); }, layer, shownRow(batch));
+            net::Probe probe =
+                m_engine->probe([&](auto places) { batch.stackInto(places); }, layer, shownRow(*m_newest));
             m_context.costs.set(std::move(probe.costs));
-            frame.features = featuresOf(batch, std::move(probe.features));
+            frame.features = featuresOf(*m_newest, std::move(probe.features));
         }
         m_job.frames.publish(frame);
         m_shownLayer = m_newest->shownLayer = layer;
@@ -296,16 +317,16 @@ private:
     }
 
     /// The last item of a batch, or the first row of a tensor that is a batch itself.
-    [[nodiscard]] static net::Row shownRow(const NetBatch& batch) {
-        if (batch.size() > 1)
-            return {std::int64_t(batch.rows()) - 1, std::int64_t(batch.size())};
-        const Shape& input = batch.lastRead().main().shape;
+    [[nodiscard]] static net::Row shownRow(const Newest& newest) {
+        if (newest.batch.size() > 1)
+            return {std::int64_t(newest.outcome.row), std::int64_t(newest.batch.size())};
+        const Shape& input = newest.item().main().shape;
         return {0, input.size() > 1 ? input[0] : 1};
     }
 
-    [[nodiscard]] Tensor featuresOf(const NetBatch& batch, Tensor features) const {
-        const Shape& input = batch.lastRead().main().shape;
-        if (const auto [index, count] = shownRow(batch); count > 1 && elementCount(features.shape, 0, 1) == count)
+    [[nodiscard]] Tensor featuresOf(const Newest& newest, Tensor features) const {
+        const Shape& input = newest.item().main().shape;
+        if (const auto [index, count] = shownRow(newest); count > 1 && elementCount(features.shape, 0, 1) == count)
             features = rowOf(features, index); // Where the device has not taken it: an input, or a list of numbers.
         const auto layout = io::imageLayout(input, m_settings.preprocessing.channelAxis);
         return withoutBatchAxis(std::move(features), layout && layout->order == io::ImageLayout::Order::ChannelsLast);
@@ -348,7 +369,8 @@ private:
     std::unique_ptr<NetResults> m_results; ///< The leader's.
     std::unique_ptr<NetSharing> m_sharing; ///< Among several ranks.
     ItemReader m_reader;
-    std::optional<NetItem> m_waiting; ///< Read, but it did not fit the last batch.
+    std::deque<NetItem> m_waiting; ///< Read, but they did not fit the last batch.
+    std::optional<BatchChoice> m_choice;
     std::unique_ptr<net::Engine> m_engine;
     SpareEngines m_spares{m_model};
     std::size_t m_engineBatch = 0;
@@ -380,21 +402,6 @@ void NetJob::run(RunContext& context) try {
     context.progress.set({"Reading the inputs"});
     Runner(*this, *m_model, m_settings, m_watchedLayer, context, m_cluster).run();
 } catch (const net::Cancelled&) { // The control says so already.
-}
-
-NetTiming benchmarkModel(const NetModel& model, const NetSettings& settings, int runs) {
-    requireRealPlacement(settings);
-    const std::vector<Tensor> inputs = sampleInputs(model, settings);
-    NetTiming timing{.inputShapes = shapesOf(inputs)};
-    net::Engine engine(model.source, inputs,
-                       {.placement = settings.placement, .precision = settings.precision, .kernels = settings.kernels});
-    if (runs == 0)
-        runs =
-            static_cast<int>(std::clamp(2 / engine.pipeline().benchmark(net::copyOf(inputs), 1).front(), 3.0, 1000.0));
-    timing.seconds = engine.pipeline().benchmark(net::copyOf(inputs), runs);
-    std::ranges::sort(timing.seconds);
-    timing.placement = engine.placement();
-    return timing;
 }
 
 } // namespace lamina

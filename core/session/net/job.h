@@ -43,6 +43,9 @@ struct NetSettings {
     std::optional<std::size_t> mostFrames; ///< Of each video, camera or file of pages.
     /// Tensor files that go to the model's inputs of these names with every item.
     std::map<std::string, std::filesystem::path> namedInputs;
+    bool autoBatch = false; ///< With a `batch` of 1, lets a NetJob choose a larger one.
+
+    [[nodiscard]] bool choosesBatch() const { return autoBatch && batch == 1; }
 };
 
 /// Empty if that class has no name.
@@ -85,6 +88,7 @@ struct NetSummary {
     std::size_t failures = 0;
     double itemsPerSecond = 0;       ///< Without compiling or pauses.
     Placement placement;             ///< With `auto` resolved.
+    std::size_t batch = 1;           ///< The largest that was compiled.
     std::vector<std::size_t> byRank; ///< The items that each ran, at the end.
     /// Its latency leaves out time spent in queues. Its period includes reading the inputs, which the bottleneck then
     /// names. It has no stages until a batch has been through.
@@ -120,6 +124,8 @@ private:
 
 struct NetTiming {
     std::vector<double> seconds; ///< Of each batch, ascending.
+    /// From one result to the next, where several stages or devices work on different batches at once.
+    std::optional<double> periodSeconds;
     std::vector<Shape> inputShapes;
     Placement placement; ///< With `auto` resolved.
 };

@@ -25,6 +25,7 @@ using Adjustment = std::function<void(NetSettings&)>;
 
 NetPlan openWith(const fs::path& modelFile, const Adjustment& adjust) {
     NetPlan plan;
+    plan.settings.autoBatch = true;
     plan.model = openModel(modelFile, [&](const NetModel& model) {
         plan.settings.preprocessing = model.preprocessing;
         if (adjust)
@@ -62,6 +63,7 @@ NetPlan applyPlan(const io::PlanFile& stored, const Adjustment& adjust) {
     settings.kernels = parseKernelPins(stored.kernels, plan.model->layers.size());
     settings.precision = stored.precision;
     settings.batch = stored.batch;
+    settings.autoBatch = stored.autoBatch;
     settings.results = stored.results;
     if (!stored.labelsFile.empty())
         settings.labels = openLabels(stored.labelsFile, *plan.model);
@@ -101,6 +103,7 @@ io::PlanFile storedPlan(const NetModel& model, const NetSettings& settings) {
             .kernels = formatKernelPins(settings.kernels),
             .precision = settings.precision,
             .batch = settings.batch,
+            .autoBatch = settings.choosesBatch(),
             .labels = settings.labels == model.labels ? std::nullopt : std::optional(settings.labels),
             .preprocessing = io::toFields(settings.preprocessing),
             .results = settings.results,

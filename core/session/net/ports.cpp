@@ -69,9 +69,9 @@ ImageSize statedExtents(const io::ImageLayout& layout, const Preprocessing& prep
             layout.height > 0 ? layout.height : preprocessing.size.height};
 }
 
-void roundToType(const NetModel& model, std::size_t input, Tensor& tensor) {
+void roundToType(const NetModel& model, std::size_t input, std::span<float> values) {
     if (const std::optional<IntegerType> type = integerType(model, input))
-        for (float& value : tensor.values)
+        for (float& value : values)
             value = std::clamp(std::nearbyint(value), type->least, type->most);
 }
 
@@ -236,12 +236,35 @@ std::vector<Shape> ImageInput::usualShapes() const {
     return !sizeVaries() || m_model.trials->fit(shapes) ? shapes : shapesFor(usualSize);
 }
 
-ImageInput::Made ImageInput::make(const io::Image& image) const {
-    const auto [size, followsImage] = sizeFor({image.width, image.height});
+std::pair<io::ImageLayout, Preprocessing> ImageInput::fitFor(ImageSize image) const {
+    const auto [size, followsImage] = sizeFor(image);
     Preprocessing preprocessing = m_preprocessing;
     if (followsImage) // A crop is of use only to reach a size.
         preprocessing.cropFraction = 1;
-    auto [pixels, framing] = io::toTensor(image, m_port.layout.sized(size), preprocessing);
+    return {m_port.layout.sized(size), preprocessing};
+}
+
+std::shared_ptr<const io::FramedRecipe> ImageInput::recipeFor(ImageSize image) const {
+    constexpr std::size_t mostRecipes = 256;
+    constexpr double mostPixels = 1 << 28; // Kernels index with 32 bits.
+    std::unique_lock lock(m_recipesMutex);
+    if (const auto known = m_recipes.find({image.width, image.height}); known != m_recipes.end())
+        return known->second;
+    lock.unlock();
+    const auto [layout, preprocessing] = fitFor(image);
+    if (1.0 * layout.width * std::max(layout.height, image.height) > mostPixels)
+        return nullptr;
+    const auto made = std::make_shared<io::FramedRecipe>(io::recipeFor(image, layout, preprocessing));
+    for (auto& levels : made->recipe.layout.levels)
+        roundToType(m_model, port(), levels);
+    roundToType(m_model, port(), made->recipe.layout.padding);
+    lock.lock();
+    if (m_recipes.size() == mostRecipes)
+        m_recipes.clear();
+    return m_recipes[{image.width, image.height}] = made;
+}
+
+ImageInput::Made ImageInput::withOtherInputs(Tensor pixels, const Framing& framing) const {
     Made made{std::vector<Tensor>(m_named.size()), framing};
     made.tensors[port()] = std::move(pixels);
     for (std::size_t index = 0; index < m_named.size(); ++index) {
@@ -251,9 +274,38 @@ ImageInput::Made ImageInput::make(const io::Image& image) const {
         }
         if (index != port() && isSideInput(m_model.inputs[index]))
             made.tensors[index] = sideInput(m_model.inputs[index], framing);
-        roundToType(m_model, index, made.tensors[index]);
+        roundToType(m_model, index, made.tensors[index].values);
     }
     return made;
+}
+
+ImageInput::Made ImageInput::withOtherInputs(RawImage raw, const Framing& framing) const {
+    Made made =
+        withOtherInputs(Tensor{m_port.layout.sized({framing.inputWidth, framing.inputHeight}).shape(1)}, framing);
+    made.raw = std::move(raw);
+    return made;
+}
+
+ImageInput::Made ImageInput::make(const io::Image& image) const {
+    const auto [layout, preprocessing] = fitFor({image.width, image.height});
+    auto [pixels, framing] = io::toTensor(image, layout, preprocessing);
+    return withOtherInputs(std::move(pixels), framing);
+}
+
+ImageInput::Made ImageInput::leaveToDevice(io::Image image, std::size_t mostBytes) const {
+    const bool ofBytes = std::holds_alternative<std::vector<std::uint8_t>>(image.pixels);
+    const auto known = ofBytes ? recipeFor({image.width, image.height}) : nullptr;
+    return known ? withOtherInputs(io::toRawImage(std::move(image), {known, &known->recipe}, mostBytes), known->framing)
+                 : make(image);
+}
+
+std::optional<ImageInput::Made> ImageInput::leaveToDevice(JpegScan scan) const {
+    const JpegHeader& header = scan.header;
+    const auto known = recipeFor(header.orientation >= 5 ? ImageSize{header.height, header.width}
+                                                         : ImageSize{header.width, header.height});
+    if (!known)
+        return std::nullopt;
+    return withOtherInputs(RawImage{std::move(scan), {known, &known->recipe}}, known->framing);
 }
 
 } // namespace lamina

@@ -50,6 +50,7 @@ public:
     struct Made {
         std::vector<Tensor> tensors; ///< One for each of the model's inputs.
         Framing framing;
+        std::optional<RawImage> raw; ///< If a device is to make the image's tensor, which then has only its shape.
     };
 
     /// Throws InputError if the model takes no image, or not at the size that is set. The model must outlive it.
@@ -68,8 +69,18 @@ public:
     [[nodiscard]] std::vector<Shape> usualShapes() const;
     /// For an input of an integer type, the values are rounded. Throws InputError.
     [[nodiscard]] Made make(const io::Image& image) const;
+    /// The same, for a device to finish if it can. An image of more than `mostBytes` is resized here.
+    [[nodiscard]] Made leaveToDevice(io::Image image, std::size_t mostBytes) const;
+    /// Nothing if the host must decode it.
+    [[nodiscard]] std::optional<Made> leaveToDevice(JpegScan scan) const;
 
 private:
+    /// The layout of an image's input, and how it gets there.
+    [[nodiscard]] std::pair<io::ImageLayout, Preprocessing> fitFor(ImageSize image) const;
+    /// Null if a device cannot follow one.
+    [[nodiscard]] std::shared_ptr<const io::FramedRecipe> recipeFor(ImageSize image) const;
+    [[nodiscard]] Made withOtherInputs(Tensor pixels, const Framing& framing) const;
+    [[nodiscard]] Made withOtherInputs(RawImage raw, const Framing& framing) const;
     [[nodiscard]] SizeSearch::Choice sizeFor(ImageSize image) const;
     [[nodiscard]] std::vector<Shape> shapesAt(ImageSize input) const;
 
@@ -78,6 +89,8 @@ private:
     std::vector<std::optional<Tensor>> m_named;
     ImagePort m_port;
     SizeSearch m_search;
+    mutable std::mutex m_recipesMutex;
+    mutable std::map<std::pair<int, int>, std::shared_ptr<const io::FramedRecipe>> m_recipes; ///< By image size.
 };
 
 } // namespace lamina

@@ -69,6 +69,8 @@ NetSharing::NetSharing(Cluster& cluster, const NetModel& model, const NetSetting
     if (hasCamera(settings.inputs))
         throw InputError("A camera cannot be shared among ranks. Run it without mpirun.");
     m_files = names.size();
+    if (settings.choosesBatch()) // Before any rank has chosen one. Asking for each file would take longer than it.
+        m_chunk *= std::clamp<std::size_t>(m_files / m_chunk / cluster.size() / 64, 1, 64);
     if (const Bytes mine = pack(names); cluster.broadcast(cluster.leads() ? mine : Bytes()) != mine)
         throw InputError(fmt::format("Rank {} sees other input files than rank 0. Put them where all machines see the "
                                      "same folder.",

@@ -64,7 +64,7 @@ void SpareEngines::provide(std::unique_ptr<net::Engine>& engine, std::span<const
     else
         exchange(engine, inputs);
     if (!engine)
-        options.tune = m_use.tuned = again || !m_hasCompiled;
+        options.tune = m_use.tuned = again || (options.tune && !m_hasCompiled);
     while (!engine) {
         try {
             engine = std::make_unique<net::Engine>(m_model, inputs, options);

@@ -13,7 +13,8 @@ public:
     explicit SpareEngines(const NetModel& model);
 
     /// Keeps `engine`, and puts in its place one for these inputs, compiling it if need be. It is null if that throws.
-    /// Only the first has its kernels timed at once, since that takes longer than the few images of most sizes.
+    /// Only the first has its kernels timed at once, if the options say so, since that takes longer than the few images
+    /// of most sizes.
     void provide(std::unique_ptr<net::Engine>& engine, std::span<const Tensor> inputs, net::EngineOptions options);
 
     /// Counts a batch for the engine in use. True if it has now had so many that `provide` is to time its kernels.

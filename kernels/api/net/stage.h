@@ -6,8 +6,11 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <stdexcept>
 
 namespace lamina {
+
+struct InputRow;
 
 /// A stage for a device that takes ONNX. Its ports are those of the stage's graph, as float32 or int64.
 struct OnnxStage {
@@ -57,9 +60,18 @@ public:
     [[nodiscard]] virtual std::optional<std::uint64_t> overlapsFromBytes() const { return {}; }
 
     virtual void upload(std::size_t slot, std::span<const void* const> inputs) = 0;
+    /// On a device that prepares images: fills a floating-point input for which `upload` was given null, row by row.
+    /// Returns the rows whose images it leaves to the host, as it does a damaged JPEG.
+    [[nodiscard]] virtual std::vector<std::size_t> uploadRows(std::size_t /*slot*/, std::size_t /*input*/,
+                                                              std::span<const InputRow> /*rows*/) {
+        throw std::logic_error("This device prepares no images.");
+    }
     /// May be repeated: it leaves the uploaded inputs as they are.
     virtual void compute(std::size_t slot) = 0;
     virtual void download(std::size_t slot, std::span<void* const> outputs) = 0;
+
+    /// Any thread. A stage whose work may have no end throws from what it computes, now and from now on.
+    virtual void interrupt() {}
 
     /// How long the latest `compute` took by the device's own events, if it keeps them.
     [[nodiscard]] virtual std::optional<double> eventSeconds() const { return {}; }

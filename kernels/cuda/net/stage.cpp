@@ -1,5 +1,6 @@
 #include "kernels/api/net/stage.h"
 #include "kernels/cuda/cuda_device.h"
+#include "kernels/cuda/image/uploader.h"
 #include "kernels/cuda/net/stage_tuning.h"
 #include "kernels/cuda/net/timed_graph.h"
 
@@ -59,8 +60,16 @@ public:
     void upload(std::size_t index, std::span<const void* const> inputs) override {
         const Slot& slot = m_slots[index];
         for (std::size_t i = 0; i < inputs.size(); ++i)
-            copy(slot.stream, slot.inputs[i].data, inputs[i], slot.inputs[i].bytes);
+            if (inputs[i])
+                copy(slot.stream, slot.inputs[i].data, inputs[i], slot.inputs[i].bytes);
         wait(slot.stream);
+    }
+
+    std::vector<std::size_t> uploadRows(std::size_t index, std::size_t input, std::span<const InputRow> rows) override {
+        Slot& slot = m_slots[index];
+        if (!slot.images)
+            slot.images.emplace();
+        return slot.images->upload(rows, static_cast<float*>(slot.inputs[input].data), slot.inputs[input].bytes);
     }
 
     void compute(std::size_t index) override {
@@ -124,6 +133,7 @@ private:
         std::vector<Kernel> kernels;
         std::optional<StreamSet> lanes;
         GraphExec graph;
+        std::optional<ImageUploader> images;
     };
     struct Role {
         std::size_t node;

@@ -103,6 +103,9 @@ private slots:
             window.dragLayer(4, "ref");
             window.type("mean of green", "0.125");
             QTest::keyClick(window.findChild<QComboBox*>("layout"), Qt::Key_Down);
+            QVERIFY(window.net().settings().choosesBatch());
+            QTest::keyClick(window.findChild<QSpinBox*>("batch"), Qt::Key_Up);
+            QVERIFY(!window.net().settings().choosesBatch());
             QTest::keyClick(window.findChild<QSpinBox*>("batch"), Qt::Key_Up);
             saved = window.net().settings();
             window.net().plan().save(plan);

@@ -116,6 +116,7 @@ NetSettings ItemViewer::itemSettings() const {
     const std::vector<InputFile>& files = m_workspace.setup().inputs->files;
     NetSettings settings = m_workspace.settings();
     settings.batch = 1;
+    settings.autoBatch = false;
     settings.inputs.clear();
     if (m_row < 0)
         return settings;

@@ -44,12 +44,15 @@ public:
     [[nodiscard]] virtual std::size_t dropped() const { return 0; }
     virtual bool advance() { return m_reached++ < statedFrames(); }
     virtual Image decode() = 0;
+    [[nodiscard]] virtual std::optional<JpegScan> scan(std::size_t /*mostBytes*/) const { return {}; }
 
 protected:
     std::size_t m_reached = 0; ///< How many frames `advance` has come to.
 };
 
 Image decodeJpeg(std::string_view content);
+/// As FrameReader::scan.
+std::optional<JpegScan> scanJpeg(std::string_view content);
 Image decodePng(std::string_view content);
 Image decodeJpeg2000(std::string_view content);
 Image decodeBmp(std::string_view content);

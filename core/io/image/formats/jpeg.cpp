@@ -12,6 +12,8 @@
 
 #include <jerror.h>
 
+#include <cstring>
+
 namespace lamina::io {
 namespace {
 
@@ -46,7 +48,101 @@ std::string_view segmentStarting(const jpeg_decompress_struct& codec, std::strin
     return {};
 }
 
+void readHeader(jpeg_decompress_struct& codec, std::string_view content) {
+    jpeg_create_decompress(&codec);
+    jpeg_mem_src(&codec, reinterpret_cast<const unsigned char*>(content.data()), content.size());
+    jpeg_save_markers(&codec, JPEG_APP0 + 1, 0xFFFF);
+    jpeg_read_header(&codec, TRUE);
+}
+
+int orientationOfJpeg(const jpeg_decompress_struct& codec) {
+    return orientationOf(segmentStarting(codec, "Exif\0\0"sv), segmentStarting(codec, "http://ns.adobe.com/xap/1.0/"));
+}
+
+/// False if libjpeg would refuse it, or put one of its own in its place.
+bool copyTable(JHUFF_TBL* const (&tables)[NUM_HUFF_TBLS], int number, int mostSymbol, HuffmanTable& copy) {
+    const JHUFF_TBL* table = number >= 0 && number < NUM_HUFF_TBLS ? tables[number] : nullptr;
+    int symbols = 0;
+    for (int length = 1, code = 0; length <= 16; ++length, code *= 2) {
+        if (!table || (code += table->bits[length]) >= 1 << length || (symbols += table->bits[length]) > 256)
+            return false;
+        copy.counts[length] = table->bits[length];
+    }
+    std::copy_n(table->huffval, symbols, copy.symbols);
+    return std::ranges::max(copy.symbols) <= mostSymbol;
+}
+
+std::optional<JpegHeader> usualHeader(const jpeg_decompress_struct& codec) {
+    constexpr double mostPixels = 1 << 26;
+    constexpr unsigned leastWidth = 5; // Below that, libjpeg repeats the chroma and does not blend it.
+    const bool grey = codec.jpeg_color_space == JCS_GRAYSCALE;
+    if (codec.progressive_mode || codec.arith_code || codec.data_precision != 8 ||
+        (!grey && codec.jpeg_color_space != JCS_YCbCr) || codec.comps_in_scan != codec.num_components ||
+        codec.Ss != 0 || codec.Se != 63 || codec.Ah != 0 || codec.Al != 0 || codec.image_width < leastWidth ||
+        1.0 * codec.image_width * codec.image_height > mostPixels)
+        return std::nullopt;
+    const int orientation = orientationOfJpeg(codec);
+    JpegHeader header{.width = static_cast<int>(codec.image_width),
+                      .height = static_cast<int>(codec.image_height),
+                      .orientation = orientation >= 1 && orientation <= 8 ? orientation : 1,
+                      .components = codec.num_components,
+                      .lumaAcross = grey ? 1 : codec.comp_info[0].h_samp_factor,
+                      .lumaDown = grey ? 1 : codec.comp_info[0].v_samp_factor};
+    for (int index = 0; index < codec.num_components; ++index) {
+        const jpeg_component_info& part = codec.comp_info[index];
+        const bool known = part.quant_tbl_no >= 0 && part.quant_tbl_no < NUM_QUANT_TBLS;
+        const JQUANT_TBL* steps = known ? codec.quant_tbl_ptrs[part.quant_tbl_no] : nullptr;
+        if (!steps || codec.cur_comp_info[index] != &part ||
+            std::max(part.h_samp_factor, part.v_samp_factor) > (index == 0 ? 2 : 1) ||
+            !copyTable(codec.dc_huff_tbl_ptrs, part.dc_tbl_no, 15, header.tables[index][0]) ||
+            !copyTable(codec.ac_huff_tbl_ptrs, part.ac_tbl_no, 255, header.tables[index][1]))
+            return std::nullopt;
+        std::ranges::copy(steps->quantval, header.steps[index]);
+    }
+    header.unitsAcross = (header.width - 1) / (8 * header.lumaAcross) + 1;
+    header.units = header.unitsAcross * ((header.height - 1) / (8 * header.lumaDown) + 1);
+    header.unitsPerSegment = codec.restart_interval > 0 ? static_cast<int>(codec.restart_interval) : header.units;
+    return header;
+}
+
+/// False unless the markers come in their order, up to the end of the image.
+bool unstuff(std::span<const std::uint8_t> rest, JpegScan& scan) {
+    scan.bits.reserve(rest.size());
+    while (const auto* mark = static_cast<const std::uint8_t*>(std::memchr(rest.data(), 0xFF, rest.size()))) {
+        const std::size_t run = mark - rest.data();
+        if (run + 1 == rest.size())
+            break;
+        scan.bits.insert(scan.bits.end(), rest.data(), mark + (mark[1] == 0 ? 1 : 0));
+        rest = rest.subspan(run + 2);
+        if (mark[1] == 0)
+            continue;
+        const std::size_t restart = JPEG_RST0 + scan.segmentEnds.size() % 8;
+        scan.segmentEnds.push_back(static_cast<std::uint32_t>(scan.bits.size()));
+        if (mark[1] != restart)
+            return mark[1] == JPEG_EOI;
+    }
+    return false;
+}
+
 } // namespace
+
+std::optional<JpegScan> scanJpeg(std::string_view content) {
+    Errors errors;
+    jpeg_decompress_struct codec{.err = &errors};
+    const Owned<j_decompress_ptr, jpeg_destroy_decompress> owner(&codec);
+    const std::optional<JpegHeader> header =
+        completes(errors.exit, [&] { readHeader(codec, content); }) ? usualHeader(codec) : std::nullopt;
+    if (!header)
+        return std::nullopt;
+    JpegScan scan{*header};
+    // Each block takes two bits at least, so a small file cannot claim much memory.
+    const int blocks = header->units * (header->lumaAcross * header->lumaDown + header->components - 1);
+    if (!unstuff({codec.src->next_input_byte, codec.src->bytes_in_buffer}, scan) ||
+        4 * std::ssize(scan.bits) < blocks ||
+        std::ssize(scan.segmentEnds) != (header->units - 1) / header->unitsPerSegment + 1)
+        return std::nullopt;
+    return scan;
+}
 
 Image decodeJpeg(std::string_view content) {
     Errors errors;
@@ -57,12 +153,7 @@ Image decodeJpeg(std::string_view content) {
             refuse(errors.msg_code == JWRN_JPEG_EOF ? "is cut short"
                                                     : fmt::format("cannot be decoded: {}", errors.message));
     };
-    call([&] {
-        jpeg_create_decompress(&codec);
-        jpeg_mem_src(&codec, reinterpret_cast<const unsigned char*>(content.data()), content.size());
-        jpeg_save_markers(&codec, JPEG_APP0 + 1, 0xFFFF);
-        jpeg_read_header(&codec, TRUE);
-    });
+    call([&] { readHeader(codec, content); });
     const int samples = codec.num_components;
     if (samples != 1 && samples != 3 && samples != 4)
         refuse(fmt::format("has {} components, and so is not grey, RGB or CMYK", samples));
@@ -82,10 +173,9 @@ Image decodeJpeg(std::string_view content) {
         invert(pixels); // As Photoshop stores it, and all others after it.
         cmykToRgb(pixels);
     }
-    return upright(
-        {static_cast<int>(codec.image_width), static_cast<int>(codec.image_height), std::min(samples, 3),
-         std::move(pixels)},
-        orientationOf(segmentStarting(codec, "Exif\0\0"sv), segmentStarting(codec, "http://ns.adobe.com/xap/1.0/")));
+    return upright({static_cast<int>(codec.image_width), static_cast<int>(codec.image_height), std::min(samples, 3),
+                    std::move(pixels)},
+                   orientationOfJpeg(codec));
 }
 
 std::vector<std::uint8_t> encodeJpeg(std::span<const std::uint32_t> pixels, int width, int height, int quality) {
