@@ -36,7 +36,7 @@ target_include_directories(lamina_cpu SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(lamina_cpu PUBLIC lamina_kernel_api PRIVATE hwy::hwy ${DNNL_LIBRARY} OpenMP::OpenMP_CXX)
 target_compile_options(lamina_cpu PRIVATE -O3)
 # Highway has each of these include itself, once for each instruction set.
-set_property(SOURCE cpu/net/vector/kernels.cpp cpu/wave/rows.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE cpu/net/vector/elements.cpp cpu/net/vector/kernels.cpp cpu/wave/rows.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 find_package(nlohmann_json REQUIRED)
 lamina_library(lamina_ort ort)

@@ -3,10 +3,12 @@
 #include "core/cluster/mpi/mpi_cluster.h"
 #include "core/session/samples.h"
 #include "kernels/api/error.h"
+#include "kernels/host/threads.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
+#include <omp.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -40,6 +42,13 @@ CLI::Option* bind(CLI::App& parser, const Option& option, std::vector<std::files
     return parser.add_option_function<std::vector<std::string>>(option.name, store, option.help)->type_name("PATH");
 }
 
+void useThreads(int threads) {
+    if (threads < 1)
+        throw CLI::ValidationError("--threads must be at least 1.");
+    limitThreads(threads);
+    omp_set_num_threads(int(hostThreads()));
+}
+
 void describe(CLI::App& parser, const CommandEntry& entry, bool& json) {
     for (const Option& option : entry.command->options()) {
         CLI::Option* bound = std::visit([&](auto* target) { return bind(parser, option, target); }, option.target);
@@ -47,6 +56,9 @@ void describe(CLI::App& parser, const CommandEntry& entry, bool& json) {
         if (option.name.starts_with("-"))
             bound->allow_extra_args(false); // A repeated option must not swallow the files after it.
     }
+    if (!entry.group.empty())
+        parser.add_option_function<int>("--threads", useThreads,
+                                        "The most that compute on the processor; default: OMP_NUM_THREADS, or all");
     parser.add_flag("--json", json, "Print the result as one JSON value");
     const std::string path = entry.group.empty() ? entry.name : entry.group + " " + entry.name;
     parser.footer(fmt::format("Example:\n  lamina-cli {} {}", path, entry.example));

@@ -1,4 +1,5 @@
 #include "app/memory_cap.h"
+#include "kernels/host/threads.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/session_end.h"
 #include "ui/widgets/theme.h"
@@ -75,6 +76,7 @@ int main(int argc, char** argv) {
     parser.addPositionalArgument("FILE", "A model or plan with images, folders or a video; a scenario or a grid.",
                                  "[FILE...]");
     parser.addOptions({{"place", "Put layers on a device, as in cpu or cuda:0=5-. May be repeated.", "P"},
+                       {"threads", "The most that compute on the processor. Default: OMP_NUM_THREADS, or all.", "N"},
                        {"run", "Run at once."},
                        {"screenshot", "Let the run end, save the window, and exit.", "PNG"},
                        {"version", "Print the version."}});
@@ -91,6 +93,9 @@ int main(int argc, char** argv) {
         std::puts("Lamina " LAMINA_VERSION);
         return 0;
     }
+    if (parser.isSet("threads") && parser.value("threads").toInt() < 1)
+        return report("--threads must be a whole number, at least 1.", Outcome::BadInput);
+    lamina::limitThreads(parser.value("threads").toInt());
     const OpenRequest request{parser.positionalArguments(), parser.values("place"), parser.isSet("run")};
     if (request.files.isEmpty() && (request.run || !request.placeRules.isEmpty()))
         return report("--run and --place need a file to open.", Outcome::BadInput);

@@ -17,6 +17,7 @@
 #include "core/session/scenario/files.h"
 #include "core/session/wave/run.h"
 #include "kernels/api/error.h"
+#include "kernels/host/threads.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -146,6 +147,14 @@ ScenarioResult runScenario(const wave::Scenario& scenario, const WaveRequest& re
 
 std::string version() {
     return LAMINA_VERSION;
+}
+
+void setThreads(int count) {
+    guarded([&] { limitThreads(count); });
+}
+
+int threads() {
+    return static_cast<int>(hostThreads());
 }
 
 std::vector<Device> devices() {

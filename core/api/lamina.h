@@ -44,6 +44,11 @@ struct Device {
 /// The first call starts the drivers, which can take a second.
 [[nodiscard]] std::vector<Device> devices();
 
+/// The most threads that compute on the processor, for all that is compiled or run from now on. Zero stands for the
+/// default, which is OMP_NUM_THREADS or else one for each processor. Throws InputError if it is negative.
+void setThreads(int count);
+[[nodiscard]] int threads();
+
 struct Progress {
     std::string text;
     double fraction = -1; ///< From 0 to 1; negative while the end is not known.

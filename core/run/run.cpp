@@ -2,6 +2,9 @@
 
 #include "kernels/api/error.h"
 #include "kernels/host/machine_load.h"
+#include "kernels/host/threads.h"
+
+#include <omp.h>
 
 namespace lamina {
 
@@ -18,6 +21,7 @@ Run::~Run() {
 void Run::work() {
     try {
         const OwnWork working;
+        omp_set_num_threads(int(hostThreads()));
         m_job->run(m_context);
         m_outcome = m_context.control.stopRequested() ? RunState::Stopped : RunState::Finished;
     } catch (const std::bad_alloc&) {

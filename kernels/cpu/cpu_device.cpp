@@ -4,6 +4,7 @@
 #include "kernels/api/wave/stage.h"
 #include "kernels/common/wave_scheme/okada.h"
 #include "kernels/host/host.h"
+#include "kernels/host/threads.h"
 
 #include <omp.h>
 
@@ -23,7 +24,7 @@ DeviceInfo describe(const std::string& id, std::size_t firstCore, std::size_t co
             .batchMacs = 5e7 * double(cores)};
 }
 
-/// A run of cores, with a thread for each of their logical processors.
+/// A run of cores, with a thread for each of their logical processors, or its share of a limit on threads.
 class CpuDevice final : public Device {
 public:
     CpuDevice(const std::string& id, std::size_t firstCore, std::size_t cores)
@@ -34,20 +35,24 @@ public:
 
     /// Threads of a team spin for each other, so two on one processor lose milliseconds at every barrier, and the
     /// scheduler is slow to part them. The leader only starts on its own: threads that it makes later inherit its set.
+    /// A limited team is not pinned, since other limited programs would choose the same processors.
     void adoptThread() const override {
         omp_set_dynamic(0);
+        const int threads = std::max<int>(hostThreads() * m_processors.size() / hostProcessors().size(), 1);
+        const bool pinned = threads == std::ssize(m_processors);
         int granted = 1;
         // Teams that overlap must not spin. OpenMP sees to that once its threads outnumber the processors, so a team of
         // one keeps a second asleep.
-#pragma omp parallel num_threads(std::max<int>(m_processors.size(), 2))
+#pragma omp parallel num_threads(std::max(threads, pinned ? 2 : 1))
         {
-            confineThreadTo(std::span(m_processors).subspan(omp_get_thread_num() % m_processors.size(), 1));
+            const std::span all(m_processors);
+            confineThreadTo(pinned ? all.subspan(omp_get_thread_num() % all.size(), 1) : all);
             if (omp_get_thread_num() == 0)
                 granted = omp_get_num_threads();
         }
         confineThreadTo(m_processors);
         // Kernels share out their work in advance, so under OMP_THREAD_LIMIT they must not count on more.
-        omp_set_num_threads(std::min(static_cast<int>(m_processors.size()), granted));
+        omp_set_num_threads(std::min(threads, granted));
     }
 
     std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const override { return compileNet(spec); }

@@ -1,5 +1,5 @@
 #include "kernels/api/net/stage.h"
-#include "kernels/host/host.h"
+#include "kernels/host/threads.h"
 #include "kernels/ort/library.h"
 #include "kernels/ort/ort_device.h"
 
@@ -47,7 +47,7 @@ class OrtStage final : public NetStage {
 public:
     explicit OrtStage(const NetStageSpec& spec)
         : m_onnx(spec.onnx), m_nodeCount(spec.graph.nodes.size()),
-          m_session(open(m_onnx->model, optionsFor(m_nodeCount > 0 ? hostProcessors().size() : 1, spec.tune))),
+          m_session(open(m_onnx->model, optionsFor(m_nodeCount > 0 ? hostThreads() : 1, spec.tune))),
           m_inputNames(pointersTo(m_onnx->inputs)), m_outputNames(pointersTo(m_onnx->outputs)) {
         const auto memory = make<MemoryInfo>(createHostMemoryInfo, 0, 0);
         for (const net::ValueId id : spec.graph.inputs) {
@@ -120,7 +120,7 @@ private:
             std::error_code ignored;
             std::filesystem::remove_all(folder, ignored);
         });
-        const Handle<Options> options = optionsFor(hostProcessors().size(), true);
+        const Handle<Options> options = optionsFor(hostThreads(), true);
         enableProfiling(options.get(), (folder + "/trace").c_str());
         const Handle<Session> session = open(m_onnx->model, options);
         for (int pass = 0; pass < runs; ++pass)

@@ -198,7 +198,7 @@ int main(int argc, char** argv) {
         "With files, times a run watched and unwatched. Without, times dragging and folding.");
     options.addPositionalArgument("FILE", "A model or plan, and its inputs.", "[FILE...]");
     options.addOptions({{"place", "As for lamina. May be repeated.", "P"},
-                        {"precision", "fp32, tf32, fp16 or int8.", "NAME"},
+                        {"precision", "fp32, tf32, fp16, bf16 or int8.", "NAME"},
                         {"batch", "Inputs in a batch.", "N"},
                         {"layer", "Whose maps show.", "N", "2"},
                         {"seconds", "Of each timing.", "S", "2"},

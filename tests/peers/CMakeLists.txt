@@ -21,6 +21,7 @@ add_test(NAME test_blocks COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_blo
 add_test(NAME test_format_1 COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_format_1.py)
 add_test(NAME peer_kills_and_limits COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_kills_and_limits.py)
 add_test(NAME test_machine COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_machine.py)
+add_test(NAME test_threads COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_threads.py)
 add_test(NAME peer_result_folders COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_result_folders.py)
 add_test(NAME peer_run_files COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_run_files.py)
 add_test(NAME test_land COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_land.py)

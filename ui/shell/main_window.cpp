@@ -1,6 +1,8 @@
 #include "ui/shell/main_window.h"
 
 #include "core/device/devices.h"
+#include "kernels/host/host.h"
+#include "kernels/host/threads.h"
 #include "ui/ensemble/kind.h"
 #include "ui/net/lab/lab_page.h"
 #include "ui/placement/menu.h"
@@ -20,6 +22,7 @@
 #include <QBoxLayout>
 #include <QDropEvent>
 #include <QFileDialog>
+#include <QInputDialog>
 #include <QMenuBar>
 #include <QMimeData>
 #include <QProgressBar>
@@ -145,6 +148,16 @@ void MainWindow::createMenus() {
     createViewMenu();
     m_runMenu = menuBar()->addMenu("&Run");
     m_runMenu->addActions(m_runs.actions());
+    QAction* threads = makeAction(this, "threads", "Processor T&hreads…");
+    connect(threads, &QAction::triggered, this, [this] {
+        bool accepted = false;
+        const int count = QInputDialog::getInt(this, "Processor Threads",
+                                               "The most that compute, from the next run on:", int(hostThreads()), 1,
+                                               int(hostProcessors().size()), 1, &accepted);
+        if (accepted)
+            limitThreads(count);
+    });
+    m_runMenu->addAction(threads);
     m_runMenu->addSeparator();
     menuBar()->addMenu("&Help")->addAction("&About Lamina", this, [this] {
         showMessage(Severity::Note, "Lamina " LAMINA_VERSION " runs neural networks and tsunami models on mixed "

@@ -56,7 +56,7 @@ Option NetOptions::kernels() {
 }
 
 Option NetOptions::precision() {
-    return {"--precision", &m_precision, "fp32 (the default), tf32, fp16 or int8"};
+    return {"--precision", &m_precision, "fp32 (the default), tf32, fp16, bf16 or int8"};
 }
 
 std::vector<Option> NetOptions::withSizes(std::vector<Option> options) {

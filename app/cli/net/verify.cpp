@@ -17,7 +17,7 @@ class NetVerify final : public Command {
             {m_options.model(),
              m_options.sample(),
              {"--against", &m_against, "ref, or ort for ONNX Runtime; default: ref if it runs the model"},
-             {"--tolerance", &m_tolerance, "The relative error allowed; default 1e-4 in fp32, else 2e-2"},
+             {"--tolerance", &m_tolerance, "The relative error allowed; default 1e-4 in fp32, 5e-2 in bf16, else 2e-2"},
              {"--out", &m_folder, "A folder for difference.npy: the first departing layer less the reference"},
              m_options.place(),
              m_options.kernels(),

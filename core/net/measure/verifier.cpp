@@ -10,10 +10,11 @@
 namespace lamina::net {
 namespace {
 
-/// Whole networks stay within a few millionths in fp32, and a few thousandths with 11 significant bits. In 8 bits, a
-/// tie that rounds the other way moves a value by a whole step.
+/// Whole networks stay within a few millionths in fp32, and a few thousandths with 11 significant bits, or eight
+/// times that with the 8 of bf16. In integers, a tie that rounds the other way moves a value by a whole step.
 constexpr double singleTolerance = 1e-4;
 constexpr double coarseTolerance = 2e-2;
+constexpr double bf16Tolerance = 5e-2;
 
 using Values = std::map<ValueId, Tensor>;
 
@@ -90,17 +91,20 @@ LayerCheck subtract(Tensor& found, const Tensor& reference) {
     return check;
 }
 
-/// The values that have been through a precision coarser than fp32.
-std::set<ValueId> coarseValues(const Graph& live, const Placement& placement, Precision precision) {
-    std::set<ValueId> coarse;
+/// For each value, that of the coarsest precision that it has been through.
+std::vector<double> tolerancesOf(const Graph& live, const Placement& placement, Precision precision) {
+    std::vector<double> tolerances(live.values.size(), singleTolerance);
     for (const Node& node : live.nodes) {
         const Precision own = placement[node.layer].precision.value_or(precision);
         const auto* map = std::get_if<Elementwise>(&node.op);
-        if (own == Precision::Fp16 || own == Precision::Tf32 || (map && map->combine == CombineQuantise) ||
-            std::ranges::any_of(node.inputs, [&](ValueId input) { return coarse.contains(input); }))
-            coarse.insert(node.output);
+        const bool coarse =
+            own == Precision::Fp16 || own == Precision::Tf32 || (map && map->combine == CombineQuantise);
+        double& tolerance = tolerances[node.output];
+        tolerance = own == Precision::Bf16 ? bf16Tolerance : coarse ? coarseTolerance : singleTolerance;
+        for (const ValueId input : node.inputs)
+            tolerance = std::max(tolerance, tolerances[input]);
     }
-    return coarse;
+    return tolerances;
 }
 
 Verification verifyAsPlaced(const Lowered& lowered, std::span<const Tensor> inputs, const Placement& placement,
@@ -108,7 +112,7 @@ Verification verifyAsPlaced(const Lowered& lowered, std::span<const Tensor> inpu
     const Graph& graph = lowered.graph;
     const std::set<ValueId> unfused = unfusedValues(graph, placement);
     const Graph live = subgraph(graph, graph.nodes, graph.outputs);
-    const std::set<ValueId> coarse = coarseValues(live, placement, options.precision);
+    const std::vector<double> tolerances = tolerancesOf(live, placement, options.precision);
 
     // What varies has no known type on its way, so only its ends are compared.
     std::set<ValueId> comparable(live.inputs.begin(), live.inputs.end());
@@ -139,7 +143,7 @@ Verification verifyAsPlaced(const Lowered& lowered, std::span<const Tensor> inpu
     Verification result{std::vector<LayerCheck>(placement.size()), {}, std::vector<Tensor>(placement.size()), against};
     const auto record = [&](ValueId value, Tensor actual) {
         LayerCheck check = subtract(actual, expected.at(value));
-        check.tolerance = tolerance.value_or(coarse.contains(value) ? coarseTolerance : singleTolerance);
+        check.tolerance = tolerance.value_or(tolerances[value]);
         for (auto [entry, end] = layersOf.equal_range(value); entry != end; ++entry) {
             if (check.relativeError >= result.layers[entry->second].relativeError) {
                 result.layers[entry->second] = check;

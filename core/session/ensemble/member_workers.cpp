@@ -7,6 +7,7 @@
 #include "core/wave/ensemble/rupture.h"
 #include "core/wave/solver/predictor.h"
 #include "kernels/host/host.h"
+#include "kernels/host/threads.h"
 
 #include <fmt/core.h>
 
@@ -30,10 +31,9 @@ std::size_t usualWorkers(const WaveModel& model, const Device& device, std::size
     std::uint64_t cells = 0;
     for (std::size_t layer = 0; layer < model.layers.size(); ++layer)
         cells += model.grid(layer).size();
-    return std::max<std::size_t>(
-        std::min({most, hostProcessors().size() / devices, roomOn(device) / 2 / deviceBytes(model.setup),
-                  hostMemoryBytes() / 4 / (devices * cells * hostBytesPerCell)}),
-        1);
+    return std::max<std::size_t>(std::min({most, hostThreads() / devices, roomOn(device) / 2 / deviceBytes(model.setup),
+                                           hostMemoryBytes() / 4 / (devices * cells * hostBytesPerCell)}),
+                                 1);
 }
 
 StillLayer stillLayer(const WaveModel& model, std::size_t index) {
@@ -217,7 +217,7 @@ MemberWorkers::MemberWorkers(const EnsembleModel& model, const std::vector<const
         m_layers.push_back(stillLayer(*model.baseModel, layer));
     for (const Device* device : devices) {
         const std::size_t workers = perDevice > 0 ? perDevice : usualWorkers(*model.baseModel, *device, devices.size());
-        const auto work = [this, device, threads = hostProcessors().size() / (workers * devices.size()),
+        const auto work = [this, device, threads = hostThreads() / (workers * devices.size()),
                            &firstLoad = m_firstLoads.emplace_back()] {
             try {
                 useHostThreads(threads);

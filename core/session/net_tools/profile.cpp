@@ -11,6 +11,7 @@
 #include "core/session/net/sample.h"
 #include "kernels/api/error.h"
 #include "kernels/host/host.h"
+#include "kernels/host/threads.h"
 #include "kernels/host/timings.h"
 
 #include <fmt/format.h>
@@ -29,6 +30,8 @@ Profile emptyProfile(const NetModel& model, const std::vector<Tensor>& inputs) {
 fs::path cacheFile(const Profile& profile, const DeviceInfo& device, Precision precision) {
     std::string key = fmt::format("{} {} {} {} {}", LAMINA_VERSION, device.id, device.name,
                                   fmt::join(device.hardware, ","), toString(floatPrecision(precision)));
+    if (device.capabilities.usesHostMemory)
+        key += threadLimitText();
     for (const Shape& shape : profile.inputShapes)
         key += ' ' + toString(shape);
     return cacheFolder() / "profiles" / fmt::format("{}-{}.json", profile.modelChecksum, checksum(key));

@@ -2,6 +2,7 @@
 
 #include "kernels/api/net/stage.h"
 #include "kernels/api/wave/faults.h"
+#include "kernels/host/threads.h"
 
 #include <omp.h>
 
@@ -35,7 +36,7 @@ CellWindow rowsOfOtherGround(const StillLayer& still, const WaveStageSpec& spec)
 } // namespace
 
 void useHostThreads(std::size_t threads) {
-    omp_set_num_threads(std::max(static_cast<int>(threads), 1));
+    omp_set_num_threads(static_cast<int>(std::clamp<std::size_t>(threads, 1, hostThreads())));
 }
 
 ReusingDevice::ReusingDevice(const Device& device, std::span<const StillLayer> layers)

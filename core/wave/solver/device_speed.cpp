@@ -3,6 +3,7 @@
 #include "core/run/device_thread.h"
 #include "core/run/stopwatch.h"
 #include "core/wave/solver/benchmark.h"
+#include "kernels/host/threads.h"
 #include "kernels/host/timings.h"
 
 #include <fmt/core.h>
@@ -155,7 +156,9 @@ DeviceSpeed measureSpeed(const Device& device) {
     static std::mutex oneAtATime;
     const std::scoped_lock lock(oneAtATime);
     // The number changes when the kernels do.
-    TuningCache& cache = TuningCache::open(fmt::format("wave speeds 4 {} {}", device.info().id, device.info().name));
+    const DeviceInfo& info = device.info();
+    TuningCache& cache = TuningCache::open(fmt::format("wave speeds 4 {} {}{}", info.id, info.name,
+                                                       info.capabilities.usesHostMemory ? threadLimitText() : ""));
     cache.reconsider(); // Speeds change no result, and a window may stay open for days.
     Timings timings(cache, device.ping());
     std::optional<DeviceSpeed> speed = fromText(device.info(), timings.recall("speeds").value_or(""));

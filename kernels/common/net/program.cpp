@@ -101,6 +101,11 @@ private:
         return copyGathered(*this, x, op, allocate(padded, order, m_options.storage));
     }
 
+    [[nodiscard]] bool isLatestProduct(BufferId buffer) const {
+        return !m_program.steps.empty() && m_program.steps.back().output == buffer &&
+               std::holds_alternative<DenseStep>(m_program.steps.back().kind);
+    }
+
     View plan(const Elementwise& op) {
         const auto wide = [this](ValueId value) { return holdsIntegers(value); };
         const bool hasIntegers = op.onIntegers || wide(node().output) || std::ranges::any_of(node().inputs, wide);
@@ -109,7 +114,9 @@ private:
         std::optional<Order> order;
         for (const ValueId input : node().inputs) {
             buffers.push_back(sources.emplace_back(hasIntegers ? elements(input) : strided(input)).buffer);
-            if (!order && shape(input) == outputShape() && !m_graph.values[input].constant)
+            // Tokens that were once transposed would otherwise stay so, and be copied for each dense layer.
+            const bool leads = !order || isLatestProduct(buffers.back());
+            if (leads && shape(input) == outputShape() && !m_graph.values[input].constant)
                 order = sources.back().order;
         }
         const bool toBytes = m_options.bytes && quantisesToBytes(op) && !hasIntegers;

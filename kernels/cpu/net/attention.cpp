@@ -1,110 +1,131 @@
 #include "kernels/cpu/net/attention.h"
 
-#include "kernels/cpu/net/vector/kernels.h"
+#include "kernels/cpu/net/panels.h"
 
 #include <omp.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace lamina::cpu {
 namespace {
 
-constexpr int queriesTogether = 48;
+constexpr int queriesTogether = 64;
 
 std::ptrdiff_t roomyPitch(int count) {
     return count / 16 * 16 + 16;
 }
 
-/// Where one thread's keys, values and scores lie in its part of the scratch. The keys come first.
+/// Where one thread's keys, values, scores and gathered rows lie in its part of the scratch. The keys come first.
 struct AttentionRoom {
     explicit AttentionRoom(const net::AttentionStep& s)
         : values(s.depth * roomyPitch(s.keys)), scores(values + s.keys * roomyPitch(s.valueDepth)),
-          floats(scores + queriesTogether * roomyPitch(s.keys)) {}
+          rows(scores + queriesTogether * roomyPitch(s.keys)),
+          floats(rows +
+                 (s.listsRows ? std::max(s.keys, queriesTogether) * roomyPitch(std::max(s.depth, s.valueDepth)) : 0)) {}
 
     std::ptrdiff_t values;
     std::ptrdiff_t scores;
+    std::ptrdiff_t rows;
     std::ptrdiff_t floats;
 };
 
-/// A right-hand matrix in the panels that PanelProduct takes.
-class PanelledMatrix {
+/// The matrix that each thread has packed last.
+class PackedMatrices {
 public:
-    PanelledMatrix(const VectorKernels& kernels, int depth, int columns, float* room)
-        : m_kernels(kernels), m_depth(depth), m_columns(columns), m_width(kernels.widestPanel * kernels.lanes),
-          m_values(room) {}
-
-    /// The lanes that pad a row are zeroed: what the scratch held there could be denormal, and slow.
-    void pack(const float* matrix, std::ptrdiff_t depthStride, std::ptrdiff_t columnStride) {
-        for (int first = 0; first < m_columns; first += m_width) {
-            const int count = std::min(m_width, m_columns - first);
-            const float* from = matrix + first * columnStride;
-            float* row = &m_values[std::size_t(first) * m_depth];
-            for (int term = 0; term < m_depth; ++term, from += depthStride, row += padded(count)) {
-                if (columnStride == 1)
-                    std::copy_n(from, count, row);
-                else
-                    for (int column = 0; column < count; ++column)
-                        row[column] = from[column * columnStride];
-                std::fill(row + count, row + padded(count), 0.f);
-            }
-        }
-    }
-
-    void multiply(const float* left, std::ptrdiff_t pitch, int rows, const Destination& to) const {
-        for (int first = 0; first < m_columns; first += m_width) {
-            const float* panel = &m_values[std::size_t(first) * m_depth];
-            m_kernels.multiply(
-                {left, pitch, rows, m_depth, panel, std::min(m_width, m_columns - first), to.at(0, first), panel, 0});
-        }
-    }
+    /// Whether the thread must pack this one.
+    bool changesTo(int member, int matrix) { return std::exchange(m_held[member].matrix, matrix) != matrix; }
 
 private:
-    [[nodiscard]] int padded(int count) const {
-        return (count + m_kernels.lanes - 1) / m_kernels.lanes * m_kernels.lanes;
-    }
-
-    const VectorKernels& m_kernels;
-    int m_depth;
-    int m_columns;
-    int m_width;
-    float* m_values;
+    struct alignas(64) Held {
+        int matrix = -1;
+    };
+    std::vector<Held> m_held = std::vector<Held>(teamSize());
 };
+
+/// The columns of a MatMulStep's right-hand matrix that are packed at once.
+int columnsTogether(const net::MatMulStep& s) {
+    return std::min(s.columns, std::max(64, 64 * 1024 / s.depth / 64 * 64));
+}
 
 } // namespace
 
-std::size_t attentionScratchFloats(const net::AttentionStep& s) {
+std::size_t productScratchFloats(const net::AttentionStep& s) {
     return omp_get_max_threads() * AttentionRoom(s).floats;
 }
 
-void runAttention(const net::AttentionStep& s, const HostOperands& io) {
-    const VectorKernels kernels = vectorKernels();
-    const int blocks = (s.queries + queriesTogether - 1) / queriesTogether;
+std::size_t productScratchFloats(const net::MatMulStep& s) {
+    return omp_get_max_threads() * s.depth * roomyPitch(columnsTogether(s));
+}
+
+void runStep(const net::AttentionStep& s, const HostOperands& io, int /*items*/) {
+    const ElementKernels& kernels = elementKernels();
+    const int blocks = divideUp(s.queries, queriesTogether);
     const std::ptrdiff_t pitch = roomyPitch(s.keys);
     const AttentionRoom room(s);
-    int packedMatrix = -1;
-#pragma omp parallel for schedule(static) firstprivate(packedMatrix)
-    for (int task = 0; task < s.batch * blocks; ++task) {
-        float* own = io.scratch + omp_get_thread_num() * room.floats;
-        PanelledMatrix keys(kernels, s.depth, s.keys, own);
-        PanelledMatrix values(kernels, s.keys, s.valueDepth, own + room.values);
-        float* scores = own + room.scores;
+    const Panels keys(s.keys);
+    const Panels values(s.valueDepth);
+    PackedMatrices packed;
+    share(s.batch * blocks, [&](int task, int member) {
+        float* own = io.scratch + member * room.floats;
         const net::AttentionPlaces& at = reinterpret_cast<const net::AttentionPlaces*>(io.table)[task / blocks];
-        if (packedMatrix != task / blocks) {
-            keys.pack(io.in[1] + at.key, 1, s.keyPitch);
-            values.pack(io.in[2] + at.value, s.valuePitch, 1);
-            packedMatrix = task / blocks;
+        const auto listOf = [&](int operand) {
+            return io.table + io.table[s.batch * int(sizeof at / sizeof(int)) + task / blocks * 4 + operand];
+        };
+        // Where they lie, or a copy of those that are listed.
+        const auto rowsOf = [&](int input, int start, std::ptrdiff_t rowPitch, Range rows, int depth) -> Rows {
+            if (!s.listsRows)
+                return {io.in[input] + start + rows.first * rowPitch, rowPitch};
+            kernels.gatherRows(io.in[input] + start, listOf(input) + rows.first, nullptr,
+                               {own + room.rows, depth, rows.size(), depth});
+            return {own + room.rows, depth};
+        };
+        if (packed.changesTo(member, task / blocks)) {
+            const Rows k = rowsOf(1, at.key, s.keyPitch, {0, s.keys}, s.depth);
+            keys.pack(k.x, s.depth, 1, k.pitch, own);
+            const Rows v = rowsOf(2, at.value, s.valuePitch, {0, s.keys}, s.valueDepth);
+            values.pack(v.x, s.keys, v.pitch, 1, own + room.values);
         }
-        const std::ptrdiff_t first = std::ptrdiff_t(task % blocks) * s.queries / blocks;
-        const int rows = int(std::ptrdiff_t(task % blocks + 1) * s.queries / blocks - first);
-        keys.multiply(io.in[0] + at.query + first * s.queryPitch, s.queryPitch, rows, {scores, pitch});
-        for (int row = 0; row < rows; ++row) {
-            float* weights = &scores[row * pitch];
-            const float* bias = s.hasBias ? io.in[3] + at.bias + (first + row) * s.biasPitch : nullptr;
-            if (kernels.softmaxRow(weights, s.scale, bias, s.keys, weights) == -INFINITY && s.zeroIfMasked)
-                std::fill_n(weights, s.keys, 0.f);
+        const Range queries = Range{0, s.queries}.part(task % blocks, blocks);
+        const std::ptrdiff_t first = queries.first;
+        const Tile scores{own + room.scores, pitch, queries.size(), s.keys};
+        keys.multiply(rowsOf(0, at.query, s.queryPitch, queries, s.depth), scores.rows, s.depth, own,
+                      {scores.out, pitch});
+        float shares[queriesTogether];
+        const Rows bias{s.hasBias ? io.in[3] + at.bias + first * s.biasPitch : nullptr, s.biasPitch};
+        kernels.exponentiateRows({{scores.out, pitch}, s.scale, bias, bool(s.zeroIfMasked)}, scores, shares);
+        const Tile sums = s.listsRows
+                              ? Tile{own + room.rows, s.valueDepth, scores.rows, s.valueDepth}
+                              : Tile{io.out + at.out + first * s.outPitch, s.outPitch, scores.rows, s.valueDepth};
+        values.multiply({scores.out, pitch}, sums.rows, s.keys, own + room.values, {sums.out, sums.pitch});
+        const Rows factors[3] = {{sums.out, sums.pitch}, {shares, 1, true}};
+        if (s.listsRows)
+            kernels.scatterRows(factors[0], shares, listOf(3) + first, {io.out + at.out, 0, sums.rows, sums.columns});
+        else
+            kernels.combine(net::CombineMul, factors, sums);
+    });
+}
+
+void runStep(const net::MatMulStep& s, const HostOperands& io, int /*items*/) {
+    const int width = columnsTogether(s);
+    const int slabs = divideUp(s.columns, width);
+    const int blocks = divideUp(s.rows, 96);
+    const std::int64_t work = std::int64_t(s.rows / blocks + 8) * s.depth * width / 8;
+    PackedMatrices packed;
+    shareRanges(s.batch * slabs * blocks, work + 64, [&](Range tasks, int member) {
+        float* own = io.scratch + member * (s.depth * roomyPitch(width));
+        for (int task = tasks.first; task < tasks.end; ++task) {
+            const std::ptrdiff_t matrix = task / blocks / slabs;
+            const int column = task / blocks % slabs * width;
+            const Panels panels(std::min(width, s.columns - column));
+            if (packed.changesTo(member, task / blocks))
+                panels.pack(io.in[1] + matrix * s.depth * s.columns + column, s.depth, s.columns, 1, own);
+            const Range rows = Range{0, s.rows}.part(task % blocks, blocks);
+            const std::ptrdiff_t row = matrix * s.rows + rows.first;
+            panels.multiply({io.in[0] + row * s.depth, s.depth}, rows.size(), s.depth, own,
+                            {io.out + row * s.columns + column, s.columns});
         }
-        values.multiply(scores, pitch, rows, {io.out + at.out + first * s.outPitch, s.outPitch});
-    }
+    });
 }
 
 } // namespace lamina::cpu

@@ -13,14 +13,14 @@ Bands::Bands(std::optional<DirectConvolution> head, const Destination& headTo, R
     : m_head(std::move(head)), m_headTo(headTo), m_window(std::move(window)), m_windowTo(windowTo),
       m_tail(std::move(tail)), m_threads(omp_get_max_threads()) {
     const net::Geometry& g = m_window.geometry();
-    m_ringFloats = m_head ? roundUp(g.window.size[1] * g.inExtent[2] * g.inChannels, 16) : 0;
+    m_ringFloats = m_head ? roundUp(m_window.span() * g.inExtent[2] * g.inChannels, 16) : 0;
     m_rowFloats = m_tail ? roundUp(g.outExtent[2] * g.outChannels, 16) : 0;
     m_threadFloats = m_ringFloats + m_rowFloats + (m_head ? m_head->threadScratchFloats() : 0);
 }
 
 std::array<double, 3> Bands::runBand(Range rows, const float* x, const Destination& to, float* scratch) const {
     const net::Geometry& g = m_window.geometry();
-    const int slots = m_head ? g.window.size[1] : INT_MAX;
+    const int slots = m_head ? m_window.span() : INT_MAX;
     const int inWidth = g.inExtent[2];
     const int outWidth = g.outExtent[2];
     Destination ring = m_headTo;
@@ -54,12 +54,11 @@ std::array<double, 3> Bands::runBand(Range rows, const float* x, const Destinati
 void Bands::run(const float* x, const Destination& to, float* scratch) {
     const Range rows{0, m_window.geometry().batch * m_window.geometry().outExtent[1]};
     const int bands = std::min(m_threads, rows.size());
-#pragma omp parallel for schedule(static)
-    for (int band = 0; band < bands; ++band) {
-        const auto seconds = runBand(rows.part(band, bands), x, to, scratch + band * m_threadFloats);
+    share(bands, [&](int band, int member) {
+        const auto seconds = runBand(rows.part(band, bands), x, to, scratch + member * m_threadFloats);
         if (band == 0)
             m_seconds = seconds;
-    }
+    });
 }
 
 std::vector<double> Bands::partSeconds() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cpu/net/convolutions.h"
+#include "kernels/cpu/net/direct.h"
 
 #include <array>
 #include <optional>
@@ -11,7 +11,7 @@ namespace lamina::cpu {
 /// rows through all of them, so that the tensors between them are only a few rows, in its cache.
 class Bands {
 public:
-    /// The destinations give only a bias and a clamp.
+    /// The destinations give only a bias and an activation.
     Bands(std::optional<DirectConvolution> head, const Destination& headTo, RowWindow window,
           const Destination& windowTo, std::optional<DirectConvolution> tail);
 

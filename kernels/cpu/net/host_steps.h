@@ -2,6 +2,13 @@
 
 #include "kernels/common/net/program.h"
 
+// Clones are chosen as the program loads, before ThreadSanitizer is ready to be called.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define VECTOR_CLONES __attribute__((target_clones("default", "avx2", "avx512f")))
+#else
+#define VECTOR_CLONES
+#endif
+
 namespace lamina::cpu {
 
 struct HostOperands {
@@ -18,10 +25,9 @@ struct HostOperands {
 };
 
 /// What a step needs beside its operands, for the calling thread's team.
-std::size_t scratchFloats(const net::StepKind& kind);
+std::size_t scratchFloats(const net::StepKind& kind, int items);
 
-/// Any step, over the calling thread's OpenMP team. Maps, gathers, means and normalisations run along rows in
-/// vector code; the rest item by item.
+/// Any step, shared among the team. The common ones run in vector code, and the rest item by item.
 void runOnHost(const net::StepKind& kind, const HostOperands& io, int items);
 
 } // namespace lamina::cpu

@@ -31,13 +31,6 @@ bool isFast(const dnnl::primitive_desc_base& description) {
     return description.get(true) && !std::string_view(description.impl_info_str()).starts_with("ref");
 }
 
-/// True for activations that need exponentials, which oneDNN has in vector code.
-bool isBetterInLibrary(const Activation& activation) {
-    const Function function = activation.function;
-    return eltwiseFor(activation) && function != FnRelu && function != FnLeakyRelu && function != FnClip &&
-           function != FnHardSwish;
-}
-
 /// A Geometry in oneDNN's terms, two-dimensional where it can be.
 struct Sliding {
     explicit Sliding(const Geometry& g, Type inType = f32, Type outType = f32) {
@@ -70,7 +63,8 @@ struct Sliding {
 
 class Adder {
 public:
-    Adder(Sequence& sequence, const Step& step) : m_sequence(sequence), m_step(step) {}
+    Adder(Sequence& sequence, const Step& step, Type factors)
+        : m_sequence(sequence), m_step(step), m_factors(factors) {}
 
     bool operator()(const ConvStep& s) {
         const Type inType = s.usesIntegers ? Type::u8 : f32;
@@ -88,9 +82,10 @@ public:
         if (s.usesIntegers)
             arguments.merge(integerTerms(s, attributes));
         const auto description = describe<dnnl::convolution_forward>(
-            attributes, inference, dnnl::algorithm::convolution_direct, anyLayout(sliding.input, inType),
-            anyLayout(filters, filterType), bias, anyLayout(sliding.output, outType), sliding.stride, sliding.gaps,
-            sliding.before, sliding.after);
+            attributes, inference, dnnl::algorithm::convolution_direct,
+            anyLayout(sliding.input, s.usesIntegers ? inType : m_factors),
+            anyLayout(filters, s.usesIntegers ? filterType : m_factors), bias, anyLayout(sliding.output, outType),
+            sliding.stride, sliding.gaps, sliding.before, sliding.after);
         if (s.usesIntegers && !description.get(true))
             throw InputError("oneDNN has no 8-bit kernel for one of the model's convolutions.");
         if (!s.usesIntegers && !isFast(description))
@@ -119,11 +114,11 @@ public:
         const Layout output = rowMajor({s.rows, s.units});
         Arguments arguments;
         const auto description = describe<dnnl::inner_product_forward>(
-            epilogue({.hasResidual = s.hasResidual, .activation = s.activation}, arguments), inference, input,
-            anyLayout(weights), bias, output);
+            epilogue({.hasResidual = s.hasResidual, .activation = s.activation}, arguments), inference,
+            rowMajor({s.rows, s.depth}, m_factors), anyLayout(weights, m_factors), bias, output);
         if (!isFast(description))
             return false;
-        arguments = {{DNNL_ARG_SRC, read(0, input, input)},
+        arguments = {{DNNL_ARG_SRC, read(0, input, description.src_desc())},
                      {DNNL_ARG_WEIGHTS, read(1, weights, description.weights_desc())},
                      {DNNL_ARG_BIAS, read(2, bias, bias)},
                      {DNNL_ARG_DST, s.hasResidual
@@ -139,7 +134,7 @@ public:
         const Layout right = rowMajor({s.batch, s.depth, s.columns});
         const Layout output = rowMajor({s.batch, s.rows, s.columns});
         const auto description = describe<dnnl::matmul>({}, left, right, output);
-        if (!isFast(description))
+        if (vectorKernels().lanes >= 8 || !isFast(description))
             return false;
         m_sequence.add(dnnl::matmul(description), {{DNNL_ARG_SRC, read(0, left, left)},
                                                    {DNNL_ARG_WEIGHTS, read(1, right, right)},
@@ -178,19 +173,6 @@ public:
             return false;
         m_sequence.add(dnnl::lrn_forward(description),
                        {{DNNL_ARG_SRC, read(0, layout, layout)}, {DNNL_ARG_DST, write(layout)}});
-        return true;
-    }
-
-    bool operator()(const MapStep& s) {
-        if (!isBetterInLibrary(s.activation))
-            return false;
-        MapStep combining = s;
-        combining.activation = {};
-        std::vector<Sequence::BlockId> inputs;
-        for (const BufferId input : m_step.inputs)
-            inputs.push_back(m_sequence.readPlain(input));
-        m_sequence.add(combining, inputs, m_sequence.writePlain(m_step.output), m_step.items);
-        addActivation(m_sequence, m_step, s.activation);
         return true;
     }
 
@@ -253,30 +235,23 @@ private:
         return attributes;
     }
 
+    /// It works on the plain form, because a blocked one's padding must stay zero.
     void finishActivation(const Activation& activation) {
-        if (activation.function != FnIdentity && !eltwiseFor(activation))
-            addActivation(m_sequence, m_step, activation);
+        if (activation.function == FnIdentity || eltwiseFor(activation))
+            return;
+        const Sequence::BlockId all = m_sequence.editPlain(m_step.output);
+        m_sequence.add({.kind = flatMap(m_step.items, activation), .items = m_step.items}, {all}, all);
     }
 
     Sequence& m_sequence;
     const Step& m_step;
+    Type m_factors; ///< Of products that are not in integers. Their sums are f32.
 };
 
 } // namespace
 
-/// It works on the plain form, because a blocked one's padding must stay zero.
-void addActivation(Sequence& sequence, const Step& step, const Activation& activation) {
-    const Sequence::Slot all{sequence.editPlain(step.output), rowMajor({step.items})};
-    const auto eltwise = eltwiseFor(activation);
-    if (!eltwise || !isBetterInLibrary(activation))
-        return sequence.add(flatMap(step.items, activation), {all.block}, all.block, step.items);
-    const auto description =
-        describeAlike<dnnl::eltwise_forward>(eltwise->algorithm, all.layout, eltwise->alpha, eltwise->beta);
-    sequence.add(dnnl::eltwise_forward(description), {{DNNL_ARG_SRC, all}, {DNNL_ARG_DST, all}});
-}
-
-bool addLibraryStep(Sequence& sequence, const Step& step) {
-    return std::visit(Adder(sequence, step), step.kind);
+bool addLibraryStep(Sequence& sequence, const Step& step, bool inBf16) {
+    return std::visit(Adder(sequence, step, inBf16 ? Type::bf16 : f32), step.kind);
 }
 
 } // namespace lamina::cpu

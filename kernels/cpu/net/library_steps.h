@@ -6,9 +6,6 @@ namespace lamina::cpu {
 
 /// Adds a step of a channels-last program as oneDNN primitives. False, with nothing added, where oneDNN has no fast
 /// kernel for it.
-bool addLibraryStep(Sequence& sequence, const net::Step& step);
-
-/// Applies an activation to a step's output, where it lies.
-void addActivation(Sequence& sequence, const net::Step& step, const net::Activation& activation);
+bool addLibraryStep(Sequence& sequence, const net::Step& step, bool inBf16);
 
 } // namespace lamina::cpu

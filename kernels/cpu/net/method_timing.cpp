@@ -31,7 +31,8 @@ Geometry* geometryIn(Step& step) {
 class TimedMethod {
 public:
     TimedMethod(const StepAdder& adder, std::size_t first, std::size_t count)
-        : m_problem("threads " + std::to_string(omp_get_max_threads())), m_count(count) {
+        : m_problem("threads " + std::to_string(omp_get_max_threads()) + (adder.mayUseBf16() ? " bf16" : "")),
+          m_count(count) {
         const Program& whole = adder.program();
         m_program.buffers = whole.buffers;
         for (const Step& step : std::span(whole.steps).subspan(first, count))
@@ -82,6 +83,12 @@ public:
                 entrant.seconds = std::min(entrant.seconds, (first ? 1 : 1.12) * (omp_get_wtime() - start));
                 undisturbed = undisturbed || (first && round > 0 && preemptions() == before);
             }
+            // More rounds only settle a close contest.
+            const double toBeat = m_entrants.front().seconds;
+            if (round > 0)
+                m_entrants.remove_if([toBeat](const Entrant& entrant) { return entrant.seconds > 1.08 * toBeat; });
+            if (m_entrants.size() == 1)
+                break;
         }
         const std::string& name =
             (undisturbed ? std::ranges::min_element(m_entrants, {}, &Entrant::seconds) : m_entrants.begin())->name;
@@ -110,7 +117,9 @@ private:
         step.items = step.items / batch * kept;
         shrink(step.output);
         for (const BufferId input : step.inputs) {
-            if (whole.buffers[input].constant || std::ranges::count(m_program.steps, input, &Step::output) > 0)
+            if (whole.buffers[input].constant || std::any_of(m_program.steps.data(), &step, [&](const Step& earlier) {
+                    return earlier.output == input;
+                }))
                 continue;
             shrink(input);
             m_inputs.push_back(input);
@@ -125,7 +134,7 @@ private:
         }
         if (const auto* conv = std::get_if<ConvStep>(&step.kind)) {
             note({conv->groups, conv->hasResidual, conv->activation.function, conv->usesIntegers,
-                  conv->outputScale != 0, conv->sumScale != 0});
+                  conv->outputScale != 0, conv->sumScale != 0, conv->inPitch != 0 || conv->outPitch != 0});
             m_multiplications += double(step.items) / g->outChannels * double(whole.buffers[step.inputs[1]].count);
         } else if (const auto* dense = std::get_if<DenseStep>(&step.kind)) {
             note({dense->rows, dense->depth, dense->units, dense->activation.function, dense->hasResidual});
@@ -149,8 +158,8 @@ private:
 
 TuningCache& methodCache() {
     const dnnl::version_t* library = dnnl::version();
-    return TuningCache::open(processorName() + " lanes " + std::to_string(vectorKernels().lanes) + " oneDNN " +
-                             std::to_string(library->major) + "." + std::to_string(library->minor));
+    return TuningCache::open(processorName() + " kernels 2 lanes " + std::to_string(vectorKernels().lanes) +
+                             " oneDNN " + std::to_string(library->major) + "." + std::to_string(library->minor));
 }
 
 void putFastestFirst(std::vector<Method>& methods, const StepAdder& adder, std::size_t step, Timings& timings,

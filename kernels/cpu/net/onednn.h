@@ -37,6 +37,10 @@ inline Dims dimsOf(const Layout& layout) {
     return layout.get_dims();
 }
 
+inline auto typeOf(const Layout& layout) {
+    return layout.get_data_type();
+}
+
 inline void append(dnnl::post_ops& operations, const Eltwise& eltwise) {
     operations.append_eltwise(eltwise.algorithm, eltwise.alpha, eltwise.beta);
 }
@@ -65,6 +69,10 @@ typename Primitive::primitive_desc describe(const dnnl::primitive_attr& attribut
 
 inline Dims dimsOf(const Layout& layout) {
     return layout.dims();
+}
+
+inline auto typeOf(const Layout& layout) {
+    return layout.data_type();
 }
 
 inline void append(dnnl::post_ops& operations, const Eltwise& eltwise) {

@@ -1,6 +1,9 @@
 #include "kernels/cpu/net/sequence.h"
 
 #include "kernels/cpu/net/host_steps.h"
+#include "kernels/cpu/net/team.h"
+
+#include <omp.h>
 
 #include <algorithm>
 
@@ -9,7 +12,8 @@ namespace lamina::cpu {
 using onednn::Layout;
 
 Sequence::Sequence(const net::Program& program)
-    : m_program(program), m_bufferLeases(leasesOf(program)), m_forms(program.buffers.size()) {}
+    : m_program(program), m_bufferLeases(leasesOf(program)), m_forms(program.buffers.size()),
+      m_threads(omp_get_max_threads()) {}
 
 Sequence::BlockId Sequence::newBlock(std::size_t bytes, net::BufferId buffer) {
     m_blocks.push_back({{bytes, m_actions.size(), m_actions.size()}, nullptr, m_program.buffers[buffer].storage});
@@ -19,7 +23,7 @@ Sequence::BlockId Sequence::newBlock(std::size_t bytes, net::BufferId buffer) {
 void Sequence::add(const std::vector<BlockId>& blocks, std::function<void()> action, std::size_t scratchFloats) {
     for (const BlockId block : blocks)
         m_blocks[block].lease.lastStep = std::max(m_blocks[block].lease.lastStep, m_actions.size());
-    m_actions.push_back({std::move(action), m_step, false});
+    m_actions.push_back({std::move(action), m_step});
     m_scratchFloats = std::max(m_scratchFloats, scratchFloats);
 }
 
@@ -35,22 +39,25 @@ void Sequence::add(const dnnl::primitive& primitive, const std::map<int, Slot>& 
         primitive.execute(m_stream, memories);
         m_stream.wait();
     });
+    m_actions.back().inLibrary = true;
 }
 
-void Sequence::add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items,
-                   std::vector<int> table) {
+void Sequence::add(const net::Step& step, const std::vector<BlockId>& inputs, BlockId output) {
     std::vector<BlockId> blocks = inputs;
     blocks.push_back(output);
-    const auto action = [=, this, table = std::move(table)] {
-        HostOperands io{.out = address(output), .table = table.data(), .scratch = m_scratch};
+    const auto action = [=, this] {
+        const auto placeIn = [this](BlockId block, std::ptrdiff_t offset) {
+            return address(block) + offset * net::bytesOf(m_blocks[block].storage) / std::ptrdiff_t(sizeof(float));
+        };
+        HostOperands io{.out = placeIn(output, step.outOffset), .table = step.table.data(), .scratch = m_scratch};
         io.storage[4] = m_blocks[output].storage;
         for (std::size_t k = 0; k < inputs.size(); ++k) {
-            io.in[k] = address(inputs[k]);
+            io.in[k] = placeIn(inputs[k], step.inOffsets[k]);
             io.storage[k] = m_blocks[inputs[k]].storage;
         }
-        runOnHost(kind, io, items);
+        runOnHost(step.kind, io, step.items);
     };
-    add(blocks, action, scratchFloats(kind));
+    add(blocks, action, scratchFloats(step.kind, step.items));
 }
 
 void Sequence::reorder(const Slot& from, const Slot& to) {
@@ -126,7 +133,7 @@ Sequence::Slot Sequence::read(net::BufferId buffer, const Layout& declared, cons
     const Slot source = readAsMade(buffer, declared);
     const Slot copy{newBlock(wanted.get_size(), buffer), wanted};
     reorder(source, copy);
-    if (sameAxes)
+    if (sameAxes && onednn::typeOf(wanted) == onednn::typeOf(declared)) // No other reader may take a rounded copy.
         forms.blocked.push_back(copy);
     return copy;
 }
@@ -176,9 +183,23 @@ void Sequence::allocate() {
         memory.set_data_handle(address(block));
 }
 
-void Sequence::run() const {
-    for (const Action& action : m_actions)
-        action.run();
+void Sequence::run(std::span<double> seconds) const {
+    std::size_t next = 0;
+    const auto runAlike = [&] {
+        for (const bool inLibrary = m_actions[next].inLibrary;
+             next < m_actions.size() && m_actions[next].inLibrary == inLibrary; ++next) {
+            const double start = seconds.empty() ? 0 : omp_get_wtime();
+            m_actions[next].run();
+            if (!seconds.empty())
+                seconds[next] = omp_get_wtime() - start;
+        }
+    };
+    while (next < m_actions.size()) {
+        if (m_actions[next].inLibrary)
+            runAlike();
+        else
+            leadTeam(std::min(m_threads, omp_get_max_threads()), runAlike);
+    }
 }
 
 } // namespace lamina::cpu

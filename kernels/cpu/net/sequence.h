@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <map>
+#include <span>
 
 namespace lamina::cpu {
 
@@ -24,7 +25,8 @@ public:
     struct Action {
         std::function<void()> run;
         std::size_t step;
-        bool reorders; ///< It only changes a layout.
+        bool inLibrary = false; ///< It starts the OpenMP team itself.
+        bool reorders = false;  ///< It only changes a layout.
     };
 
     explicit Sequence(const net::Program& program);
@@ -69,8 +71,7 @@ public:
     void reorder(const Slot& from, const Slot& to);
     void add(const dnnl::primitive& primitive, const std::map<int, Slot>& arguments);
     /// Runs a step with our own kernels.
-    void add(const net::StepKind& kind, const std::vector<BlockId>& inputs, BlockId output, int items,
-             std::vector<int> table = {});
+    void add(const net::Step& step, const std::vector<BlockId>& inputs, BlockId output);
     /// `blocks` are those that it reads or writes. It may use that many floats of `scratch`.
     void add(const std::vector<BlockId>& blocks, std::function<void()> action, std::size_t scratchFloats = 0);
     [[nodiscard]] WeightStore& store() { return m_store; }
@@ -84,7 +85,8 @@ public:
     [[nodiscard]] float* scratch() const { return m_scratch; }
     [[nodiscard]] std::size_t arenaBytes() const { return m_arenaBytes; }
     [[nodiscard]] const std::vector<Action>& actions() const { return m_actions; }
-    void run() const;
+    /// Gives the time of each action, if there is a place for it.
+    void run(std::span<double> seconds = {}) const;
 
 private:
     struct Block {
@@ -107,6 +109,7 @@ private:
     dnnl::stream m_stream{onednn::engine()};
     std::vector<Block> m_blocks;
     std::vector<Forms> m_forms;
+    int m_threads; ///< For which the scratch has room.
     std::vector<std::pair<dnnl::memory, BlockId>> m_handles;
     std::vector<std::shared_ptr<const void>> m_storage;
     WeightStore m_store;

@@ -1,6 +1,7 @@
 #include "kernels/api/error.h"
 #include "kernels/api/kernel_pin.h"
 #include "kernels/cpu/cpu_device.h"
+#include "kernels/cpu/net/early_projection.h"
 #include "kernels/cpu/net/method_timing.h"
 
 #include <omp.h>
@@ -45,7 +46,7 @@ public:
         }
         for (const net::Step& step : program.steps)
             m_steps.push_back({step.node, hasKernelChoice(spec.graph.nodes[step.node]) && !isProduct(step)});
-        StepAdder adder(m_sequence);
+        StepAdder adder(m_sequence, spec.precision == Precision::Bf16);
         Timings timings(methodCache(), {}, spec.tune);
         for (std::size_t index = 0; index < program.steps.size();) {
             spec.progress(double(index) / double(program.steps.size()));
@@ -100,8 +101,8 @@ private:
         const net::Step& step = m_sequence.program().steps[index];
         const net::Node& node = spec.graph.nodes[step.node];
         const std::string pin = isProduct(step) ? pinOf(spec, node) : "";
-        std::vector<Method> methods = methodsFor(m_sequence.program(), step);
-        KernelChoice choice = offerOf(methods);
+        std::vector<Method> methods = adder.methodsOf(step);
+        KernelChoice choice = offerOf(adder.methodsOf(withoutPitches(step)));
         const auto isPinned = [&](const Method& method) { return pin == method.kernelName() || pin == method.name(); };
         const auto pinned = std::ranges::count_if(methods, isPinned);
         if (pinned != 1)
@@ -128,7 +129,7 @@ private:
         for (const net::Step& step : steps) {
             if (!pinOf(spec, spec.graph.nodes[step.node]).empty())
                 return 0;
-            std::vector<Method> methods = methodsFor(program, step);
+            std::vector<Method> methods = adder.methodsOf(step);
             putFastestFirst(methods, adder, first + apart.size(), timings, spec.tune);
             apart.push_back(methods[0]);
         }
@@ -138,7 +139,7 @@ private:
         for (const net::Step& step : steps) {
             if (!isProduct(step))
                 continue;
-            KernelChoice& choice = m_choices[step.node] = offerOf(methodsFor(program, step));
+            KernelChoice& choice = m_choices[step.node] = offerOf(adder.methodsOf(withoutPitches(step)));
             choice.chosen = std::get<net::ConvStep>(step.kind).groups > 1 ? "depthwise" : "direct";
             choice.variant = "in bands";
         }
@@ -147,17 +148,17 @@ private:
 
     std::vector<double> nodeSeconds(bool withLayouts) {
         std::vector<double> seconds(m_choices.size());
-        for (const Sequence::Action& action : m_sequence.actions()) {
-            const double start = omp_get_wtime();
-            action.run();
-            const double taken = omp_get_wtime() - start;
+        std::vector<double> times(m_sequence.actions().size());
+        m_sequence.run(times);
+        for (std::size_t index = 0; index < times.size(); ++index) {
+            const Sequence::Action& action = m_sequence.actions()[index];
             const StepRecord& step = m_steps[action.step];
             if (!withLayouts && (action.reorders || step.prepares))
                 continue;
             const std::vector<double> parts = step.bands ? step.bands->partSeconds() : std::vector{1.0};
             const double whole = std::max(std::reduce(parts.begin(), parts.end()), 1e-12);
             for (std::size_t part = 0; part < parts.size(); ++part)
-                seconds[m_steps[action.step + 1 - parts.size() + part].node] += taken * parts[part] / whole;
+                seconds[m_steps[action.step + 1 - parts.size() + part].node] += times[index] * parts[part] / whole;
         }
         return seconds;
     }
@@ -169,6 +170,27 @@ private:
     std::vector<Port> m_outputs;
 };
 
+net::Program programFor(const NetStageSpec& spec) {
+    // oneDNN 2.6 gets zero points wrong in some of its AMX kernels, so it is given none.
+    const net::LayoutOptions layout{.channelsLast = true,
+                                    .bytes = netPrecisions().back() == Precision::Int8,
+                                    .foldZeroPoints = true,
+                                    .pitches = true,
+                                    .listsRows = true};
+    const auto isPinned = [&](const net::Node& node) { return !pinOf(spec, node).empty(); };
+    const bool quantised = std::ranges::any_of(spec.graph.nodes, [](const net::Node& node) {
+        const auto* map = std::get_if<net::Elementwise>(&node.op);
+        return map && isQuantising(map->combine);
+    });
+    const RewrittenGraph rewritten =
+        projectBeforeEnlarging(spec.graph, [&](const net::Node& node) { return quantised || isPinned(node); });
+    net::Program program = net::planProgram(rewritten.graph, layout);
+    for (net::Step& step : program.steps)
+        step.node = rewritten.origins[step.node];
+    return copyingPitched(std::move(program),
+                          [&](const net::Step& step) { return isPinned(spec.graph.nodes[step.node]); });
+}
+
 } // namespace
 
 /// Without VNNI, oneDNN's 8-bit kernels saturate their 16-bit partial sums. Quantised models then run in fp32, which
@@ -177,16 +199,16 @@ std::vector<Precision> netPrecisions() {
     const auto has = [](dnnl::cpu_isa wanted) {
         return (unsigned(dnnl::get_effective_cpu_isa()) & unsigned(wanted)) == unsigned(wanted);
     };
+    std::vector precisions{Precision::Fp32};
+    if (has(dnnl::cpu_isa::avx512_core_bf16))
+        precisions.push_back(Precision::Bf16);
     if (has(dnnl::cpu_isa::avx512_core_vnni) || has(dnnl::cpu_isa::avx2_vnni))
-        return {Precision::Fp32, Precision::Int8};
-    return {Precision::Fp32};
+        precisions.push_back(Precision::Int8);
+    return precisions;
 }
 
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec) try {
-    // oneDNN 2.6 gets zero points wrong in some of its AMX kernels, so it is given none.
-    const net::LayoutOptions layout{
-        .channelsLast = true, .bytes = netPrecisions().back() == Precision::Int8, .foldZeroPoints = true};
-    return std::make_unique<CpuStage>(spec, net::planProgram(spec.graph, layout));
+    return std::make_unique<CpuStage>(spec, programFor(spec));
 } catch (const dnnl::error& error) {
     if (error.status == dnnl_out_of_memory)
         throw std::bad_alloc();

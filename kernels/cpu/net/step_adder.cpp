@@ -10,17 +10,14 @@ namespace {
 using namespace net;
 
 /// Of a convolution or a pool. A dense layer is a row of cells under a 1 × 1 window.
-Geometry geometryOf(const Step& step) {
-    if (const auto* dense = std::get_if<DenseStep>(&step.kind))
-        return {1,
-                dense->depth,
-                dense->units,
-                {1, 1, dense->rows},
-                {1, 1, dense->rows},
-                true,
-                {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}}};
+PitchedGeometry geometryOf(const Step& step) {
+    if (const auto* dense = std::get_if<DenseStep>(&step.kind)) {
+        const Window point{{1, 1, 1}, {1, 1, 1}, {1, 1, 1}};
+        return {{1, dense->depth, dense->units, {1, 1, dense->rows}, {1, 1, dense->rows}, true, point}, dense->depth};
+    }
     const auto* conv = std::get_if<ConvStep>(&step.kind);
-    return conv ? conv->geometry : std::get<PoolStep>(step.kind).geometry;
+    const Geometry& g = conv ? conv->geometry : std::get<PoolStep>(step.kind).geometry;
+    return {g, conv && conv->inPitch != 0 ? conv->inPitch : g.inChannels};
 }
 
 Activation activationOf(const Step& step) {
@@ -35,8 +32,9 @@ Activation activationOf(const Step& step) {
 
 } // namespace
 
-StepAdder::StepAdder(Sequence& sequence)
-    : m_sequence(sequence), m_program(sequence.program()), m_readers(m_program.buffers.size()) {
+StepAdder::StepAdder(Sequence& sequence, bool mayUseBf16)
+    : m_sequence(sequence), m_program(sequence.program()), m_mayUseBf16(mayUseBf16),
+      m_readers(m_program.buffers.size()) {
     for (std::size_t step = 0; step < m_program.steps.size(); ++step)
         for (const BufferId input : m_program.steps[step].inputs)
             m_readers[input].push_back(step);
@@ -47,14 +45,15 @@ StepAdder::StepAdder(Sequence& sequence)
 bool StepAdder::feedsOnly(std::size_t step, std::size_t reader) const {
     const BufferId output = m_program.steps[step].output;
     return reader < m_program.steps.size() && m_readers[output] == std::vector{reader} &&
-           m_program.steps[reader].inputs[0] == output;
+           m_program.steps[reader].inputs[0] == output && m_program.steps[reader].inOffsets[0] == 0 &&
+           m_program.buffers[output].count == m_program.steps[step].items;
 }
 
 std::span<const float> StepAdder::filtersOf(const Step& step) const {
     return step.inputs.size() > 1 ? m_sequence.valuesOf(step.inputs[1]) : std::span<const float>();
 }
 
-/// Its bias and clamp.
+/// Its bias and activation.
 Destination StepAdder::ending(const Step& step) {
     Destination to;
     if (step.inputs.size() > 2) {
@@ -68,13 +67,15 @@ Destination StepAdder::ending(const Step& step) {
         to.low = activation.function == FnRelu ? 0 : activation.alpha;
     if (activation.function == FnClip)
         to.high = activation.beta;
+    else if (activation.function != FnRelu)
+        to.activation = activation;
     return to;
 }
 
 std::optional<std::size_t> StepAdder::copierOf(std::size_t index) const {
     const Step& step = m_program.steps[index];
     const std::vector<std::size_t>& readers = m_readers[step.output];
-    if (readers.empty() || !feedsOnly(index, readers[0]) || !isClamp(activationOf(step)) ||
+    if (readers.empty() || !feedsOnly(index, readers[0]) ||
         !(std::holds_alternative<ConvStep>(step.kind) || std::holds_alternative<PoolStep>(step.kind)))
         return {};
     const Step& reader = m_program.steps[readers[0]];
@@ -82,7 +83,7 @@ std::optional<std::size_t> StepAdder::copierOf(std::size_t index) const {
     const int channels = geometryOf(step).outChannels;
     const bool copiesCells = copy && copy->combine == TakeFirst && copy->activation.function == FnIdentity &&
                              copy->rank == 2 && copy->extent[1] == channels && copy->inStride[0][0] == channels &&
-                             copy->inStride[0][1] == 1 && copy->outStride[1] == 1;
+                             copy->inStride[0][1] == 1 && copy->outStride[1] == 1 && reader.items == step.items;
     return copiesCells && !m_sequence.holdsBytes(reader.output) ? std::optional(readers[0]) : std::nullopt;
 }
 
@@ -98,23 +99,27 @@ StepAdder::Target StepAdder::targetOf(std::size_t index, bool mayOverwrite) {
         const auto& copy = std::get<MapStep>(m_program.steps[*reader].kind);
         m_copiesSaved.insert(*reader);
         target.out = m_sequence.writePlain(m_program.steps[*reader].output);
-        target.offset = copy.outOffset;
+        target.offset = m_program.steps[*reader].outOffset + copy.outOffset;
         target.to.pitch = copy.outStride[0];
         return target;
     }
-    if (target.residual && mayOverwrite && m_sequence.isSpent(step.inputs[3]))
+    if (const auto* conv = std::get_if<ConvStep>(&step.kind); conv && conv->outPitch != 0) {
+        target.to.pitch = conv->outPitch;
+        target.offset = step.outOffset;
+    } else if (target.residual && mayOverwrite && m_sequence.isSpent(step.inputs[3])) {
         m_sequence.inherit(step.output, step.inputs[3]);
+    }
     target.out = m_sequence.writePlain(step.output);
     return target;
 }
 
-void StepAdder::addOwn(BufferId input, const Target& target, const auto& kernel) {
-    const Sequence::BlockId x = m_sequence.readPlain(input);
-    const auto action = [&sequence = m_sequence, x, target, kernel] {
+void StepAdder::addOwn(const Step& first, const Target& target, const auto& kernel) {
+    const Sequence::BlockId x = m_sequence.readPlain(first.inputs[0]);
+    const auto action = [&sequence = m_sequence, x, offset = first.inOffsets[0], target, kernel] {
         Destination to = target.to;
         to.out = sequence.address(target.out) + target.offset;
         to.residual = target.residual ? sequence.address(*target.residual) : nullptr;
-        kernel->run(sequence.address(x), to, sequence.scratch());
+        kernel->run(sequence.address(x) + offset, to, sequence.scratch());
     };
     m_sequence.add({x, target.out, target.residual.value_or(x)}, action, kernel->scratchFloats());
 }
@@ -124,7 +129,7 @@ void StepAdder::addPlain(std::size_t index) {
     std::vector<Sequence::BlockId> inputs;
     for (const BufferId input : step.inputs)
         inputs.push_back(m_sequence.readPlain(input));
-    m_sequence.add(step.kind, inputs, m_sequence.writePlain(step.output), step.items, step.table);
+    m_sequence.add(step, inputs, m_sequence.writePlain(step.output));
 }
 
 bool StepAdder::add(std::size_t index, const Method& method) {
@@ -133,48 +138,41 @@ bool StepAdder::add(std::size_t index, const Method& method) {
     if (m_copiesSaved.contains(index))
         return true;
     if (method.kernel == Method::Library)
-        return addLibraryStep(m_sequence, step);
+        return addLibraryStep(m_sequence, step, method.inBf16);
     if (method.kernel == Method::Plain) {
         addPlain(index);
         return true;
     }
-    if (method.kernel == Method::Dense) {
-        std::vector<Sequence::BlockId> blocks;
-        for (const BufferId input : step.inputs)
-            blocks.push_back(m_sequence.readPlain(input));
-        blocks.push_back(m_sequence.writePlain(step.output));
-        m_sequence.add(blocks, [&s = m_sequence, blocks, dense = std::get<DenseStep>(step.kind)] {
-            runDense(dense, s.address(blocks[0]), s.address(blocks[1]), s.address(blocks[2]), s.address(blocks[3]),
-                     s.address(blocks.back()));
-        });
-        return true;
-    }
     std::shared_ptr<const Convolution> kernel;
-    if (method.kernel == Method::Direct)
-        kernel = std::make_shared<DirectConvolution>(geometryOf(step), filtersOf(step), m_sequence.store());
+    if (method.kernel == Method::Dense)
+        kernel = std::make_shared<FewRows>(geometryOf(step), m_program.buffers[step.inputs[1]].constant);
+    else if (method.kernel == Method::Direct)
+        kernel =
+            std::make_shared<DirectConvolution>(geometryOf(step), filtersOf(step), m_sequence.store(), method.inBf16);
     else if (method.kernel == Method::Winograd)
         kernel = std::make_shared<WinogradConvolution>(geometryOf(step), filtersOf(step), method.blocking,
                                                        m_sequence.store());
     else
         kernel = std::make_shared<RowWindow>(geometryOf(step), filtersOf(step), m_sequence.store());
-    addOwn(step.inputs[0], targetOf(index, true), kernel);
-    if (!isClamp(activationOf(step)))
-        addActivation(m_sequence, step, activationOf(step));
+    addOwn(step, targetOf(index, true), kernel);
     return true;
 }
 
 std::size_t StepAdder::bandLength(std::size_t first) const {
     const auto offers = [&](std::size_t index, Method::Kernel kernel) {
         const Step& step = m_program.steps[index];
-        const std::vector<Method> methods = methodsFor(m_program, step);
-        return !std::holds_alternative<DenseStep>(step.kind) && isClamp(activationOf(step)) &&
+        const std::vector<Method> methods = methodsOf(step);
+        const auto* conv = std::get_if<ConvStep>(&step.kind);
+        return !std::holds_alternative<DenseStep>(step.kind) &&
+               (!conv || (kernel == Method::Direct ? conv->groups == 1 : conv->groups > 1 && !conv->hasResidual)) &&
                std::ranges::find(methods, kernel, &Method::kernel) != methods.end();
     };
     // A reshape between two steps leaves them one buffer, but not one shape.
     const auto leadsOn = [&](std::size_t index) {
         const Geometry a = geometryOf(m_program.steps[index]);
-        const Geometry b = geometryOf(m_program.steps[index + 1]);
-        return a.outChannels == b.inChannels && std::ranges::equal(a.outExtent, b.inExtent);
+        const PitchedGeometry b = geometryOf(m_program.steps[index + 1]);
+        return a.outChannels == b.inChannels && b.inPitch == b.inChannels && a.batch == b.batch &&
+               std::ranges::equal(a.outExtent, b.inExtent);
     };
     const auto isWindow = [&](std::size_t index) {
         return offers(index, Method::Depthwise) || offers(index, Method::Maximum);
@@ -199,7 +197,7 @@ std::shared_ptr<const Bands> StepAdder::addBands(std::size_t first, std::size_t 
                                                RowWindow(geometryOf(window), filtersOf(window), m_sequence.store()),
                                                ending(window), heads + 1 < count ? direct(steps.back()) : std::nullopt);
     m_sequence.enter(first + count - 1);
-    addOwn(steps[0].inputs[0], targetOf(first + count - 1, false), bands);
+    addOwn(steps[0], targetOf(first + count - 1, false), bands);
     return bands;
 }
 

@@ -11,7 +11,12 @@ namespace lamina::cpu {
 /// Puts a program's steps into a sequence, in their order.
 class StepAdder {
 public:
-    explicit StepAdder(Sequence& sequence);
+    explicit StepAdder(Sequence& sequence, bool mayUseBf16 = false);
+
+    [[nodiscard]] std::vector<Method> methodsOf(const net::Step& step) const {
+        return methodsFor(m_program, step, m_mayUseBf16);
+    }
+    [[nodiscard]] bool mayUseBf16() const { return m_mayUseBf16; }
 
     /// False, with nothing added, if the library has no fast kernel. Plain takes every step that is not in integers.
     bool add(std::size_t step, const Method& method);
@@ -37,11 +42,12 @@ private:
     [[nodiscard]] std::span<const float> filtersOf(const net::Step& step) const;
     Destination ending(const net::Step& step);
     Target targetOf(std::size_t step, bool mayOverwrite);
-    void addOwn(net::BufferId input, const Target& target, const auto& kernel);
+    void addOwn(const net::Step& first, const Target& target, const auto& kernel);
     void addPlain(std::size_t step);
 
     Sequence& m_sequence;
     const net::Program& m_program;
+    bool m_mayUseBf16;
     std::vector<std::vector<std::size_t>> m_readers; ///< By buffer. An output has one more, past the last step.
     std::set<std::size_t> m_copiesSaved;
 };

@@ -1,6 +1,7 @@
 #include "kernels/cpu/cpu_device.h"
 #include "kernels/cpu/wave/nonlinear_bands.h"
 #include "kernels/cpu/wave/team_choice.h"
+#include "kernels/host/threads.h"
 
 #include <omp.h>
 
@@ -29,7 +30,7 @@ public:
         }
     }
 
-    [[nodiscard]] std::string name() const override { return m_name; }
+    [[nodiscard]] std::string name() const override { return m_name + threadLimitText(); }
 
     std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
         if (spec.equations == Equations::Nonlinear)

@@ -60,6 +60,20 @@ private slots:
         QVERIFY(std::ranges::equal(devices, listDevices(), {}, &api::Device::usable, &DeviceInfo::usable));
     }
 
+    void threadsCanBeLimitedBetweenRuns() {
+        const int usual = api::threads();
+        const api::Tensor input{{1, 1, 28, 28}, std::vector<float>(28 * 28, 0.5f)};
+        api::Network before(fashion("lenet.onnx"));
+        before.place({"cpu"});
+        api::setThreads(1);
+        QCOMPARE(api::threads(), 1);
+        const std::vector<float> alone = before.run({input}).at(0).values;
+        VERIFY_CONTAINS(refusalOf([] { api::setThreads(-1); }), "negative");
+        api::setThreads(0);
+        QCOMPARE(api::threads(), usual);
+        QCOMPARE(before.run({input}).at(0).values, alone);
+    }
+
     void tensorsGiveWhatFilesDo() {
         api::Network network(fashion("lenet.onnx"));
         network.place({"ref=1-3", "cpu=4-"});

@@ -1,51 +1,11 @@
 // The processor's own network kernels, one by one and joined, against the reference.
-#include "core/net/lowering/lowering.h"
-#include "core/net/passes/fusion.h"
-#include "kernels/api/net/stage.h"
-#include "tests/support/random_models.h"
-#include "tests/support/support.h"
-
-#include <QScopeGuard>
-#include <hwy/targets.h>
-#include <omp.h>
+#include "tests/kernels/cpu/compiled.h"
 
 using namespace lamina;
+using test::Compiled;
 using test::ModelSketch;
 
 namespace {
-
-struct Compiled {
-    Compiled(const ModelSketch& m, const std::string& pin, bool tune = false)
-        : spec{.graph = net::fuse(net::lowerToRun(*m.model, m.inputs).graph), .tune = tune} {
-        if (!pin.empty())
-            spec.pins[spec.graph.nodes.back().layer] = pin;
-        stage = requireDevice("cpu").compile(spec);
-    }
-
-    [[nodiscard]] KernelChoice last() const { return stage->kernels(spec.graph.nodes.size() - 1); }
-
-    /// Computes twice, since the second time must find the inputs as they were.
-    [[nodiscard]] std::vector<Tensor> run(const ModelSketch& m) const {
-        std::vector<const void*> inputs;
-        for (const Tensor& input : m.inputs)
-            inputs.push_back(input.values.data());
-        std::vector<Tensor> results;
-        std::vector<void*> outputs;
-        for (const net::ValueId output : spec.graph.outputs) {
-            const Shape& shape = spec.graph.values[output].shape;
-            results.push_back({shape, std::vector<float>(elementCount(shape))});
-            outputs.push_back(results.back().values.data());
-        }
-        stage->upload(0, inputs);
-        stage->compute(0);
-        stage->compute(0);
-        stage->download(0, outputs);
-        return results;
-    }
-
-    NetStageSpec spec;
-    std::unique_ptr<NetStage> stage;
-};
 
 /// As `test_engine` allows for fp32.
 constexpr double tolerance = 2e-5;
@@ -66,9 +26,11 @@ ModelSketch largerLayer(unsigned seed) {
     }
     const std::int64_t side = channels > 100 ? 5 : channels > 20 ? 11 : 31;
     const std::int64_t size = seed % 5 == 1 ? 1 : 3;
+    const std::int64_t dilation = side == 31 ? 1 + seed / 3 % 3 : 1;
     const std::string x = m.input({2, channels, side, side + 2});
     const std::string shortcut = m.conv(x, {units, channels, 1, 1});
-    const std::string y = m.conv(x, {units, channels, size, size}, {{"pads", Shape(4, size / 2)}});
+    const std::string y = m.conv(x, {units, channels, size, size},
+                                 {{"pads", Shape(4, size / 2 * dilation)}, {"dilations", Shape(2, dilation)}});
     m.output(clipped(m, m.node("Add", {shortcut, y})));
     return m;
 }
@@ -82,6 +44,67 @@ ModelSketch depthwiseLayer(unsigned seed) {
                      {"strides", Shape{m.pick(1, 3), m.pick(1, 2)}},
                      {"pads", Shape{m.pick(0, 4), m.pick(0, 4), m.pick(0, 4), m.pick(0, 4)}}}));
     return m;
+}
+
+/// Each function that a kernel applies as it writes, by turns.
+std::string activated(ModelSketch& m, const std::string& x, unsigned seed) {
+    if (seed % 4 == 0)
+        return m.node("Mul", {x, m.node("Sigmoid", {x})});
+    return m.node(std::array{"HardSwish", "Tanh", "Relu"}.at(seed % 4 - 1), {x});
+}
+
+/// Rows of several groups of cells, with windows of each size that has a kernel of its own, and one that has none.
+ModelSketch wideDepthwiseLayer(unsigned seed) {
+    ModelSketch m(seed);
+    const std::int64_t channels = std::array{32, 21}.at(seed / 8 % 2);
+    const std::int64_t size = 3 + seed % 4 * 2;
+    const std::int64_t stride = 1 + seed / 4 % 2;
+    const std::int64_t dilation = m.pick(1, 3);
+    const std::string x = m.input({2, channels, m.pick(4, 9), m.pick(40, 75)});
+    const std::string y = m.conv(x, {channels, 1, size, size},
+                                 {{"group", Shape{channels}},
+                                  {"strides", Shape(2, stride)},
+                                  {"dilations", Shape(2, dilation)},
+                                  {"pads", Shape(4, size / 2 * dilation)}});
+    m.output(activated(m, stride == 1 && seed % 3 == 0 ? m.node("Add", {x, y}) : y, seed / 2));
+    return m;
+}
+
+/// With dilations so wide that some taps meet only padding, for some cells or for all.
+ModelSketch groupedLayer(unsigned seed) {
+    ModelSketch m(seed);
+    const std::int64_t groups = 1 + seed % 3;
+    const std::int64_t channels = std::array{8, 24, 530, 66}.at(seed % 4);
+    const std::int64_t size = seed % 5 == 0 ? 1 : 3;
+    const std::int64_t dilation = std::array{1, 6, 12}.at(seed / 3 % 3);
+    const std::string x = m.input({2, groups * channels, 7, 13});
+    const std::string y = m.conv(x, {groups * m.pick(3, 40), channels, size, size},
+                                 {{"group", Shape{groups}},
+                                  {"strides", Shape(2, m.pick(1, 2))},
+                                  {"dilations", Shape(2, dilation)},
+                                  {"pads", Shape(4, size / 2 * dilation)}});
+    m.output(activated(m, y, seed));
+    return m;
+}
+
+float roundedToBf16(float value) {
+    int exponent = 0;
+    const float fraction = std::frexp(value, &exponent);
+    return std::ldexp(std::nearbyint(fraction * 256), exponent - 8);
+}
+
+/// A product's output in fp32, from factors that were rounded beforehand.
+std::vector<Tensor> withRoundedFactors(ModelSketch m, net::Graph graph) {
+    for (float& value : m.inputs[0].values)
+        value = roundedToBf16(value);
+    auto& stored = graph.values[graph.nodes.back().inputs[1]].constant;
+    auto weights = std::make_shared<std::vector<float>>(*stored);
+    std::ranges::transform(*weights, weights->begin(), roundedToBf16);
+    stored = weights;
+    Compiled plain(m, "");
+    plain.spec.graph = std::move(graph);
+    plain.stage = requireDevice("ref").compile(plain.spec);
+    return plain.run(m);
 }
 
 ModelSketch firstLayer(unsigned seed) {
@@ -113,37 +136,56 @@ ModelSketch mobileNetwork() {
     return m;
 }
 
-} // namespace
+/// Maps that are enlarged, joined to none, one or two at full size, and mixed.
+ModelSketch decoder(unsigned seed) {
+    ModelSketch m(seed);
+    const auto enlarged = [&](std::int64_t channels, std::int64_t by, const std::string& mode) {
+        const std::string scales = m.floats({4}, {1, 1, float(by), float(by)});
+        return m.node("Resize", {m.input({2, channels, 12 / by, 8 / by}), "", scales}, {{"mode", mode}});
+    };
+    std::vector parts{enlarged(48, 2, "nearest"), enlarged(50, 4, "linear")};
+    for (unsigned other = 0; other < seed % 3; ++other)
+        parts.insert(parts.begin() + 2 * other, m.input({2, 8, 12, 8}));
+    const std::string y = m.conv(m.node("Concat", parts, {{"axis", Shape{1}}}), {21, 98 + seed % 3 * 8, 1, 1});
+    m.output(activated(m, seed % 2 == 0 ? y : m.node("Add", {y, m.input({2, 21, 12, 8})}), seed));
+    return m;
+}
 
-/// Sets the vector width and the team that a data row names.
-#define USE_ROW_PROCESSOR()                                                                                            \
-    QFETCH(qint64, target);                                                                                            \
-    QFETCH(int, threads);                                                                                              \
-    if ((hwy::SupportedTargets() & target) != target)                                                                  \
-        QSKIP("this processor lacks those instructions");                                                              \
-    const QScopeGuard restore([] { hwy::SetSupportedTargetsForTest(0); });                                             \
-    hwy::SetSupportedTargetsForTest(target);                                                                           \
-    omp_set_num_threads(threads)
+/// Channels that are split, convolved in each way, and joined again, as in YOLO's blocks.
+ModelSketch splitBlock(unsigned seed) {
+    ModelSketch m(seed);
+    const std::string x = m.conv(m.input({2, 5, 19, 22}), {48, 5, 1, 1});
+    const auto channels = [&](std::int64_t first, std::int64_t end) {
+        return m.node("Slice", {x, m.integers({first}), m.integers({end}), m.integers({1})});
+    };
+    const std::string kept = channels(0, 16);
+    const std::string worked = channels(16, 48);
+    const std::int64_t groups = std::array{1, 1, 4, 32}.at(seed % 4);
+    const std::int64_t size = seed % 4 == 0 ? 1 : 3;
+    const std::string y =
+        m.conv(worked, {32, 32 / groups, size, size}, {{"group", Shape{groups}}, {"pads", Shape(4, size / 2)}});
+    m.output(m.conv(m.node("Concat", {kept, worked, activated(m, y, seed)}, {{"axis", Shape{1}}}), {7, 80, 1, 1}));
+    return m;
+}
+
+} // namespace
 
 class TestCpuNet : public QObject {
     Q_OBJECT
 private slots:
-    void everyKernelMatchesTheReference_data() {
-        QTest::addColumn<qint64>("target");
-        QTest::addColumn<int>("threads");
-        QTest::newRow("widest, 3 threads") << qint64(0) << 3;
-        QTest::newRow("AVX2, 1 thread") << qint64(HWY_AVX2) << 1;
-    }
+    void everyKernelMatchesTheReference_data() { test::addProcessorRows(); }
 
     void everyKernelMatchesTheReference() {
         USE_ROW_PROCESSOR();
         QStringList failures;
         std::set<std::string> tried;
-        for (unsigned seed = 0; seed < 72; ++seed) {
+        for (unsigned seed = 0; seed < 100; ++seed) {
             const ModelSketch m = seed < 20   ? largerLayer(seed)
                                   : seed < 32 ? depthwiseLayer(seed)
                                   : seed < 38 ? firstLayer(seed)
-                                              : test::slidingLayer(seed);
+                                  : seed < 72 ? test::slidingLayer(seed)
+                                  : seed < 88 ? wideDepthwiseLayer(seed)
+                                              : groupedLayer(seed);
             const std::vector<Tensor> expected = test::plainOutputs(*m.model, m.inputs);
             KernelChoice choice = Compiled(m, "").last();
             std::erase(choice.offered, "onednn"); // It may refuse, and `test_engine` has it.
@@ -175,6 +217,57 @@ private slots:
         for (std::size_t node = 0; node < 9; ++node) {
             QVERIFY(seconds[node] > 0);
             QCOMPARE(compiled.stage->kernels(node).variant.c_str(), node == 1 ? "" : "in bands");
+        }
+    }
+
+    void mapsAreMixedBeforeTheyAreEnlarged() {
+        for (unsigned seed = 0; seed < 6; ++seed) {
+            const ModelSketch m = decoder(seed);
+            const Compiled early(m, "");
+            const Compiled pinned(m, "direct");
+            const std::vector<Tensor> expected = test::plainOutputs(*m.model, m.inputs);
+            QVERIFY(test::worstError(early.run(m), expected) < tolerance);
+            QVERIFY(test::worstError(pinned.run(m), expected) < tolerance);
+            QVERIFY(*early.stage->activationBytes() < *pinned.stage->activationBytes());
+        }
+    }
+
+    void everyKernelTakesSomeChannelsOfAWiderTensor() {
+        omp_set_num_threads(2);
+        for (unsigned seed = 0; seed < 4; ++seed) {
+            const ModelSketch m = splitBlock(seed);
+            const std::vector<Tensor> expected = test::plainOutputs(*m.model, m.inputs);
+            Compiled compiled(m, "", true);
+            QVERIFY(test::worstError(compiled.run(m), expected) < tolerance);
+            const std::size_t node = compiled.spec.graph.nodes.size() - 3;
+            QVERIFY(compiled.stage->kernels(node).offered.size() >= 3);
+            for (const std::string& pin : compiled.stage->kernels(node).offered) {
+                compiled.spec.pins = {{compiled.spec.graph.nodes[node].layer, pin}};
+                compiled.stage = requireDevice("cpu").compile(compiled.spec);
+                QVERIFY2(test::worstError(compiled.run(m), expected) < tolerance, pin.c_str());
+            }
+        }
+    }
+
+    void bf16RoundsOnlyTheFactors_data() { test::addProcessorRows(); }
+
+    void bf16RoundsOnlyTheFactors() {
+        USE_ROW_PROCESSOR();
+        // Below AVX-512, our kernel takes the same sums without the instruction.
+        const bool native = std::ranges::count(requireDevice("cpu").info().precisions, Precision::Bf16) > 0;
+        if (!native && (hwy::SupportedTargets() & (HWY_AVX3 | HWY_AVX3_DL)) != 0)
+            QSKIP("this processor lacks those instructions");
+        for (unsigned seed = 0; seed < 13; ++seed) {
+            const ModelSketch m = seed < 12 ? groupedLayer(seed) : largerLayer(10);
+            const Compiled single(m, "");
+            QVERIFY(std::ranges::none_of(single.last().variants,
+                                         [](const std::string& name) { return name.ends_with("bf16"); }));
+            const std::vector<Tensor> expected = withRoundedFactors(m, single.spec.graph);
+            QVERIFY(test::worstError(single.run(m), expected) > 10 * tolerance);
+            QVERIFY(test::worstError(Compiled(m, "direct: bf16", false, Precision::Bf16).run(m), expected) < tolerance);
+            if (native && seed % 3 == 0)
+                QVERIFY(test::worstError(Compiled(m, "onednn: bf16", false, Precision::Bf16).run(m), expected) <
+                        tolerance);
         }
     }
 

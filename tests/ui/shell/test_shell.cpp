@@ -1,5 +1,6 @@
 #include "kernels/api/error.h"
 #include "kernels/host/host.h"
+#include "kernels/host/threads.h"
 #include "tests/ui/window_driver.h"
 #include "ui/placement/menu.h"
 #include "ui/placement/timeline_view.h"
@@ -9,9 +10,11 @@
 
 #include <QColorSpace>
 #include <QDockWidget>
+#include <QInputDialog>
 #include <QLineEdit>
 #include <QMenu>
 #include <QProcess>
+#include <QScopeGuard>
 
 #include <cmath>
 
@@ -97,6 +100,19 @@ private slots:
     void init() {
         QSettings().clear();
         m_counters = std::make_unique<Counters>();
+    }
+
+    void theRunMenuLimitsThreads() {
+        const QScopeGuard restore([] { limitThreads(0); });
+        const WindowDriver window(kinds());
+        QTimer::singleShot(0, &window, [] {
+            auto* dialog = qobject_cast<QInputDialog*>(QApplication::activeModalWidget());
+            QVERIFY(dialog);
+            dialog->setIntValue(1);
+            dialog->accept();
+        });
+        window.findChild<QAction*>("threads")->trigger();
+        QCOMPARE(hostThreads(), 1U);
     }
 
     void layersMoveByMouseKeyboardAndMenu() {

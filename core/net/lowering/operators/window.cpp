@@ -129,7 +129,7 @@ Outputs convTranspose(Call& call) {
                 input[1] % groups == 0,
             fmt::format("filters of {} do not suit an input of {}", toString(stored), toString(input)));
     std::vector<Axis> axes = readAxes(call, input, {stored.begin() + 2, stored.end()});
-    const ValueId filters = phaseFilters(b, call.input(1), groups, axes);
+    ValueId filters = phaseFilters(b, call.input(1), groups, axes);
     const std::size_t count = axes.size();
     const std::int64_t channels = stored[1] * groups;
     const Shape extra = call.integers("output_padding", Shape(count));
@@ -160,8 +160,18 @@ Outputs convTranspose(Call& call) {
         interleaved.push_back(places * axis.stride);
         order.insert(order.end(), {2 + count + i, 2 + i});
     }
-    const ValueId bias =
+    ValueId bias =
         b.expand(b.reshape(checkedBias(b, biasOf(call), channels), {channels, 1}), {channels, convolved[1] / channels});
+    if (groups == 1) { // With a phase's channels side by side, channels-last tensors are interleaved in whole cells.
+        filters = b.reshape(
+            b.transpose(b.reshape(filters, {channels, convolved[1] / channels, elementCount(b.shape(filters), 1)}),
+                        {1, 0, 2}),
+            b.shape(filters));
+        bias = b.transpose(bias, {1, 0});
+        std::rotate(phases.begin() + 1, phases.begin() + 2, phases.end());
+        for (std::size_t& axis : order)
+            axis = axis == 1 ? count + 1 : axis > 1 && axis < count + 2 ? axis - 1 : axis;
+    }
     const ValueId result = b.emit(Conv{toWindow(plain), static_cast<int>(groups)},
                                   {call.input(0), filters, b.reshape(bias, {convolved[1]})}, convolved);
     phases.insert(phases.end(), convolved.begin() + 2, convolved.end());

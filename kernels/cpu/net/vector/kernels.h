@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/net/steps.h"
+#include "kernels/cpu/net/vector/elements.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -9,7 +9,8 @@
 // be read up to a vector past their end.
 namespace lamina::cpu {
 
-/// Where a result goes: out = clamp(sum + bias + residual, low, high). The residual may be the output itself.
+/// Where a result goes: out = activation(clamp(sum + bias + residual, low, high)). The residual may be the output
+/// itself.
 struct Destination {
     float* out = nullptr;
     std::ptrdiff_t pitch = 0;
@@ -18,15 +19,20 @@ struct Destination {
     std::ptrdiff_t residualPitch = 0;
     float low = -INFINITY;
     float high = INFINITY;
+    net::Activation activation{};
 
     [[nodiscard]] Destination at(std::ptrdiff_t row, int column) const {
-        return {out + row * pitch + column,
-                pitch,
-                bias ? bias + column : nullptr,
-                residual ? residual + row * residualPitch + column : nullptr,
-                residualPitch,
-                low,
-                high};
+        Destination moved = *this;
+        moved.out += row * pitch + column;
+        moved.bias = bias ? bias + column : nullptr;
+        moved.residual = residual ? residual + row * residualPitch + column : nullptr;
+        return moved;
+    }
+
+    /// Applies the activation to what was just written, while that is in the cache.
+    void activate(int rows, int columns) const {
+        if (activation.function != net::FnIdentity)
+            elementKernels().activate(activation, {out, pitch}, {out, pitch, rows, columns});
     }
 };
 
@@ -45,15 +51,32 @@ struct PanelProduct {
     /// A row's terms may lie in several equal runs, this far apart.
     int runs = 1;
     std::ptrdiff_t runPitch = 0;
+    /// Or anywhere: run i of row r is at starts[i · rows + r] + shift. One that starts at `left` holds only zeros.
+    const float* const* starts = nullptr;
+    std::ptrdiff_t shift = 0;
+    /// Each float of both operands holds two terms in bf16.
+    bool inPairs = false;
 };
 
-/// A 3 × 3 convolution in square tiles of outputs, counted along the rows of all images.
+/// A geometry whose input may be some channels of a wider tensor.
+struct PitchedGeometry : net::Geometry {
+    std::ptrdiff_t inPitch; ///< From one cell to the next.
+};
+
+/// A 3 × 3 convolution in square tiles of outputs, counted along the rows of all images. With a dilation, the cells of
+/// a tile lie so far apart, and as many tiles are interleaved.
 struct Tiling {
-    net::Geometry geometry;
+    PitchedGeometry geometry;
     int side; ///< 2 or 4. A transformed tile has (side + 2)² positions.
     int down;
     int across;
     const float* zeros; ///< A cell of them.
+
+    /// The first output of a tile along an axis of the window, given the tile's number along it.
+    [[nodiscard]] int originOf(int axis, int number) const {
+        const int apart = geometry.window.dilation[axis];
+        return apart == 1 ? number * side : number / apart * apart * side + number % apart;
+    }
 };
 
 /// Winograd's F(4, 3) evaluates at 0, ±near, ±far and infinity. These lose about a third as much as ±1 and ±2.
@@ -62,29 +85,23 @@ inline constexpr float farPoint = 1.5f;
 
 struct VectorKernels {
     int lanes;
-    int widestPanel; ///< In vectors.
+    int widestPanel; ///< In vectors. With 2, a panel may have 3, so that none is left with 1.
 
     void (*multiply)(const PanelProduct&);
     /// `count` units from as many rows of `weights`, as they are stored. It reads nothing past the end.
     void (*dotRows)(const float* x, const float* weights, int depth, int count, float* sums);
-    /// Copies the windows of `count` output cells into rows, tap by tap. It may write a vector past the end.
-    void (*gatherWindows)(const net::Geometry&, const float* x, int first, int count, float* rows);
 
     /// Positions lie `stride` apart, each with a cell padded to whole vectors.
     void (*transformInput)(const Tiling&, const float* x, int tile, float* positions, std::ptrdiff_t stride);
     void (*transformOutput)(const Tiling&, const float* positions, std::ptrdiff_t stride, int tile, const Destination&);
 
-    /// One output row from the input rows under its window. The filters are 3 × 3 × channels, padded to whole vectors.
-    void (*depthwiseRow)(const net::Geometry&, const float* const* rows, const float* filters, const Destination&);
-    void (*maximumRow)(const net::Geometry&, const float* const* rows, int rowCount, const Destination&);
-
-    /// softmax(scale · x + bias), where the bias may be null and `out` may be `x`. Returns the largest term.
-    float (*softmaxRow)(const float* x, float scale, const float* bias, int length, float* out);
-    void (*standardiseRow)(const net::NormaliseStep&, const float* x, const float* scale, const float* shift,
-                           float* out);
+    /// One output row from the input rows under its window. Null rows are padding. The filters are
+    /// height × width × lanes for each vector of channels.
+    void (*depthwiseRow)(const PitchedGeometry&, const float* const* rows, const float* filters, const Destination&);
+    void (*maximumRow)(const net::Geometry&, const float* const* rows, const Destination&);
 };
 
 /// For the widest instructions that this processor has.
-VectorKernels vectorKernels();
+const VectorKernels& vectorKernels();
 
 } // namespace lamina::cpu

@@ -45,15 +45,15 @@ HWY_INLINE void collect(Floats (&m)[6]) {
 
 template <int Side> void spreadTile(const Tiling& t, const float* x, int tile, float* positions, std::ptrdiff_t stride) {
     constexpr int span = Side + 2;
-    const net::Geometry& g = t.geometry;
+    const PitchedGeometry& g = t.geometry;
     const std::ptrdiff_t image = tile / t.across / t.down;
-    const int top = tile / t.across % t.down * Side - g.window.padBefore[1];
-    const int left = tile % t.across * Side - g.window.padBefore[2];
+    const int top = t.originOf(1, tile / t.across % t.down) - g.window.padBefore[1];
+    const int left = t.originOf(2, tile % t.across) - g.window.padBefore[2];
     const float* cells[span][span];
-    for (int i = 0, y = top; i < span; ++i, ++y)
-        for (int j = 0, at = left; j < span; ++j, ++at)
+    for (int i = 0, y = top; i < span; ++i, y += g.window.dilation[1])
+        for (int j = 0, at = left; j < span; ++j, at += g.window.dilation[2])
             cells[i][j] = y >= 0 && y < g.inExtent[1] && at >= 0 && at < g.inExtent[2]
-                              ? x + ((image * g.inExtent[1] + y) * g.inExtent[2] + at) * g.inChannels
+                              ? x + ((image * g.inExtent[1] + y) * g.inExtent[2] + at) * g.inPitch
                               : t.zeros;
     for (int c = 0; c < g.inChannels; c += lanes) {
         Floats columns[span][span];
@@ -74,15 +74,29 @@ template <int Side> void spreadTile(const Tiling& t, const float* x, int tile, f
 template <int Side>
 void collectTile(const Tiling& t, const float* positions, std::ptrdiff_t stride, int tile, const Destination& whole) {
     constexpr int span = Side + 2;
-    const net::Geometry& g = t.geometry;
+    const PitchedGeometry& g = t.geometry;
     const std::ptrdiff_t image = tile / t.across / t.down;
-    const int top = tile / t.across % t.down * Side;
-    const int left = tile % t.across * Side;
-    const int width = g.outExtent[2];
-    const int rows = std::min(Side, g.outExtent[1] - top);
-    const int cells = std::min(Side, width - left);
+    const int top = t.originOf(1, tile / t.across % t.down);
+    const int left = t.originOf(2, tile % t.across);
+    const auto countFrom = [&](int axis, int first) {
+        int count = 0;
+        while (count < Side && first + count * g.window.dilation[axis] < g.outExtent[axis])
+            ++count;
+        return count;
+    };
+    const int rows = countFrom(1, top);
+    const int cells = countFrom(2, left);
     const int channels = g.outChannels;
-    const Destination to = whole.at((image * g.outExtent[1] + top) * width + left, 0);
+    const Destination corner = whole.at((image * g.outExtent[1] + top) * g.outExtent[2] + left, 0);
+    const auto rowOf = [&](int i) {
+        Destination to = corner.at(std::ptrdiff_t(i) * g.window.dilation[1] * g.outExtent[2], 0);
+        to.pitch *= g.window.dilation[2];
+        to.residualPitch *= g.window.dilation[2];
+        return to;
+    };
+    Destination lines[Side];
+    for (int i = 0; i < rows; ++i)
+        lines[i] = rowOf(i);
     for (int c = 0; c < channels; c += lanes) {
         Floats columns[span][span];
         for (int j = 0; j < span; ++j) {
@@ -93,16 +107,19 @@ void collectTile(const Tiling& t, const float* positions, std::ptrdiff_t stride,
             Floats row[span];
             UNROLLED for (int j = 0; j < span; ++j) row[j] = columns[j][i];
             collect(row);
+            const Destination to = lines[i];
             UNROLLED for (int j = 0; j < Side; ++j) {
                 if (j == cells)
                     break;
                 Floats y = row[j] + load(to.bias + c);
                 if (to.residual)
-                    y += load(to.residual + (i * width + j) * to.residualPitch + c);
-                store(clamp(y, splat(to.low), splat(to.high)), to.out + (i * width + j) * to.pitch + c, channels - c);
+                    y += load(to.residual + j * to.residualPitch + c);
+                store(clamp(y, splat(to.low), splat(to.high)), to.out + j * to.pitch + c, channels - c);
             }
         }
     }
+    for (int i = 0; i < rows; ++i)
+        lines[i].activate(cells, channels);
 }
 
 void transformInput(const Tiling& t, const float* x, int tile, float* positions, std::ptrdiff_t stride) {

@@ -329,6 +329,7 @@ private slots:
         const ModelSketch m = slidingLayer(1);
         VERIFY_CONTAINS(refusalOf(m, {allOn(m, "cuda:63")}), "no device \"cuda:63\"");
         VERIFY_CONTAINS(refusalOf(m, {allOn(m, "cpu"), Precision::Fp16}), "cpu does not compute in fp16");
+        VERIFY_CONTAINS(refusalOf(m, {allOn(m, "ref"), Precision::Bf16}), "ref does not compute in bf16");
     }
 
     void badShapesNameTheirNode() {
