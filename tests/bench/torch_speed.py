@@ -107,7 +107,15 @@ def build(name: str) -> torch.nn.Module:
 
 
 def export(model: torch.nn.Module, file: Path) -> None:
-    torch.onnx.export(model, images(file.stem, 1), file, input_names=["x"], dynamic_axes={"x": {0: "n"}}, opset_version=17, dynamo=False)
+    torch.onnx.export(
+        model,
+        images(file.stem, 1),
+        file,
+        input_names=["x"],
+        dynamic_axes={"x": {0: "n"}},
+        opset_version=17,
+        dynamo=False,
+    )
 
 
 def graph_of(work: Callable[[], object]) -> tuple[torch.cuda.CUDAGraph, Any]:
@@ -198,14 +206,32 @@ def compare_networks(models: list[str], batches: list[int], folder: Path) -> Non
             pool.submit(run_peer, name, batch, folder, batch == batches[0], compiled, turn) for name, batch in cases
         ]
         peers = [job.result() for job in jobs]
-    row("Model", "Batch", "Lamina, ms", "PyTorch, ms", "Speed-up", "Lamina's error", "PyTorch's error", "First launch, s")
+    row(
+        "Model",
+        "Batch",
+        "Lamina, ms",
+        "PyTorch, ms",
+        "Speed-up",
+        "Lamina's error",
+        "PyTorch's error",
+        "First launch, s",
+    )
     gains: dict[int, list[float]] = {batch: [] for batch in batches}
     for (name, batch), (theirs, their_error) in zip(cases, peers, strict=True):
         os.environ["XDG_CACHE_HOME"] = str(folder / f"cache_{name}_{batch}")
         ours, output, seconds = run_lamina(folder / f"{name}.onnx", batch, "cuda:0", "fp16")
         error = checked(output, np.load(folder / f"{name}_{batch}.npy"), max(2 * their_error, 2e-3))
         gains[batch].append(theirs / ours)
-        row(name, batch, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.2f}", error, f"{their_error:.1e}", f"{seconds:.1f}")
+        row(
+            name,
+            batch,
+            f"{ours:.3f}",
+            f"{theirs:.3f}",
+            f"{theirs / ours:.2f}",
+            error,
+            f"{their_error:.1e}",
+            f"{seconds:.1f}",
+        )
     for batch, ratios in gains.items():
         print(f"Batch {batch}: geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 

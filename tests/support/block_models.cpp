@@ -152,9 +152,12 @@ ModelSketch groupNormalised(const Shape& input, std::int64_t groups) {
     BlockSketch m(6);
     const std::int64_t channels = input[1];
     const std::string x = m.node("Add", {m.padded(m.input(input), {channels, 1, 1, 1}, channels), m.floats({}, {2})});
-    const std::string standard = m.node("InstanceNormalization", {m.reshape(x, {0, groups, -1}), m.floats({groups}, std::vector(groups, 1.f)), m.floats({groups}, std::vector(groups, 0.f))});
+    const std::string standard =
+        m.node("InstanceNormalization", {m.reshape(x, {0, groups, -1}), m.floats({groups}, std::vector(groups, 1.f)),
+                                         m.floats({groups}, std::vector(groups, 0.f))});
     const std::string y = m.node("Mul", {m.reshape(standard, input), m.weights({channels, 1, 1})});
-    m.output(m.node("AveragePool", {m.silu(y)}, {{"kernel_shape", Shape{3, 3}}, {"pads", Shape(4, 1)}, {"count_include_pad", Shape{groups % 2}}}));
+    m.output(m.node("AveragePool", {m.silu(y)},
+                    {{"kernel_shape", Shape{3, 3}}, {"pads", Shape(4, 1)}, {"count_include_pad", Shape{groups % 2}}}));
     return m;
 }
 

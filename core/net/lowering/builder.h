@@ -17,6 +17,10 @@ struct Unsupported : InputError {
 /// Shapes that do not fit throw InputError.
 class Builder {
 public:
+    Builder() = default;
+    /// Adds to that graph.
+    explicit Builder(Graph graph) : m_graph(std::move(graph)) {}
+
     /// Nodes made from now on belong to this layer.
     void enterLayer(std::size_t layer) { m_layer = layer; }
     [[nodiscard]] const Graph& graph() const { return m_graph; }

@@ -17,8 +17,9 @@ public:
     using GraphEditor::GraphEditor;
 
     Graph run() && {
-        for (const auto rule : {&Fuser::skipRoundTrip, &Fuser::skipNeutral, &Fuser::skipIdentities, &Fuser::keepCellsApart, &Fuser::absorbPadding,
-                                &Fuser::joinProducer, &Fuser::absorbInputScale})
+        for (const auto rule :
+             {&Fuser::skipRoundTrip, &Fuser::skipNeutral, &Fuser::skipIdentities, &Fuser::keepCellsApart,
+              &Fuser::absorbPadding, &Fuser::joinProducer, &Fuser::absorbInputScale})
             rewrite([&](Node& node) { (this->*rule)(node); });
         return release();
     }

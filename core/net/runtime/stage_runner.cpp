@@ -1,8 +1,10 @@
 #include "core/net/runtime/stage_runner.h"
 
 #include "core/net/lowering/builder.h"
+#include "core/net/lowering/lowering.h"
 #include "core/net/lowering/onnx_parts.h"
 #include "core/net/passes/fusion.h"
+#include "core/net/passes/index_checks.h"
 #include "core/net/passes/integer_layers.h"
 #include "core/plan/pipeline_balance.h"
 #include "kernels/api/kernel_pin.h"
@@ -72,7 +74,10 @@ StageRunner::Compiled StageRunner::build(const Graph& graph, bool isMain) const 
             context->progress.set({"Compiling for " + device().id, fraction});
         };
     }
-    Compiled compiled{m_device.compile(spec), spec.graph.inputs, spec.graph.outputs};
+    Compiled compiled{.inputs = spec.graph.inputs, .outputs = spec.graph.outputs};
+    if (!spec.onnx)
+        compiled.checkedLayers = addIndexChecks(spec.graph);
+    compiled.stage = m_device.compile(spec);
     for (const Node& node : spec.graph.nodes) {
         requirePin(spec, node, compiled.stage->kernels(compiled.nodeLayers.size()), device().id);
         compiled.nodeLayers.push_back(node.layer);
@@ -143,6 +148,21 @@ void StageRunner::upload(const Compiled& compiled, std::size_t slot, std::vector
     static_cast<void>(compiled.stage->uploadRows(slot, input, rows));
 }
 
+void StageRunner::download(const Compiled& compiled, std::size_t slot, std::vector<void*> places) const {
+    std::vector<float> flags(compiled.checkedLayers.size());
+    for (float& flag : flags)
+        places.push_back(&flag);
+    compiled.stage->download(slot, places);
+    for (std::size_t check = 0; check < flags.size(); ++check) {
+        if (flags[check] == 0)
+            continue;
+        const std::size_t layer = compiled.checkedLayers[check];
+        const std::string name =
+            m_options.source ? fmt::format(" (\"{}\")", m_options.source->description.layers[layer].name) : "";
+        throw InputError(fmt::format("Layer {}{} was given an index that lies outside its axis.", layer + 1, name));
+    }
+}
+
 StageTimes StageRunner::runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot) {
     // A device with one slot copies with the hardware that it computes on.
     const bool overlaps = m_threads.size() > 1;
@@ -160,7 +180,7 @@ StageTimes StageRunner::runSlot(const BatchRing& ring, std::size_t batch, std::s
     if (overlaps)
         turn.clear();
     times.downloadSeconds =
-        m_place.time(m_label, Activity::Copy, [&] { stage().download(slot, hostPlaces(ring, batch, m_main.outputs)); });
+        m_place.time(m_label, Activity::Copy, [&] { download(m_main, slot, hostPlaces(ring, batch, m_main.outputs)); });
     return times;
 }
 
@@ -191,7 +211,7 @@ void StageRunner::timeLayers(const BatchRing& ring, std::size_t batch, std::vect
         upload(m_main, 0, ring.at(batch, m_main.inputs), ring, batch);
         std::vector<double> seconds;
         interruptibly(stage(), [&] { seconds = stage().timeNodes(); });
-        stage().download(0, ring.at(batch, m_main.outputs));
+        download(m_main, 0, ring.at(batch, m_main.outputs));
         return seconds;
     };
     const std::vector<double> seconds = m_threads[0]->post(work).get();
@@ -221,7 +241,7 @@ std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch,
         }
         upload(m_side, 0, ring.at(batch, m_side.inputs), ring, batch);
         interruptibly(*m_side.stage, [&] { m_side.stage->compute(0); });
-        m_side.stage->download(0, std::array{taken.varies ? static_cast<void*>(&tensor) : room.data()});
+        download(m_side, 0, {taken.varies ? static_cast<void*>(&tensor) : room.data()});
     };
     try {
         m_threads[0]->post(work).get();

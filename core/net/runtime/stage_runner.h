@@ -78,6 +78,7 @@ private:
         std::vector<ValueId> inputs;
         std::vector<ValueId> outputs;
         std::vector<std::size_t> nodeLayers;
+        std::vector<std::size_t> checkedLayers; ///< Of the stage's further outputs, which addIndexChecks has made.
     };
 
     /// Calls `work`, during which a request to stop interrupts the stage. That throws Cancelled.
@@ -85,6 +86,8 @@ private:
     /// `places` are those of its inputs.
     static void upload(const Compiled& compiled, std::size_t slot, std::vector<void*> places, const BatchRing& ring,
                        std::size_t batch);
+    /// Throws InputError if an index lay outside its axis.
+    void download(const Compiled& compiled, std::size_t slot, std::vector<void*> places) const;
 
     [[nodiscard]] Compiled build(const Graph& graph, bool isMain) const;
     [[nodiscard]] StageTimes runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot);

@@ -116,7 +116,9 @@ struct Interpolate {
 
 /// x is outer × length × inner, and the indices broadcast to the output's outer × count × inner. They are wide, and
 /// count from the end if negative. One that lies outside gives NaN, or a wide zero.
-struct Take {};
+struct Take {
+    bool isInside = false; ///< The indices are known to lie inside, so they need no check.
+};
 
 /// x, with combine(update, old) where the indices say. Inputs: x and indices, as for Take; updates (outer × count ×
 /// inner). An index that lies outside changes nothing.

@@ -349,7 +349,8 @@ private:
         const std::int64_t channels = lazy.shape[1] * lazy.shape[2];
         if (!lazy.liesIn(order) || lazy.shape[1] == 1 || channels % 8 != 0 || channels > 2048)
             return {};
-        const NormaliseStep step{int(elementCount(lazy.shape, 3)), int(lazy.shape[1]), op.norm, op.epsilon, false, int(lazy.shape[2])};
+        const NormaliseStep step{
+            int(elementCount(lazy.shape, 3)), int(lazy.shape[1]), op.norm, op.epsilon, false, int(lazy.shape[2])};
         const BufferId x = numbers(node().inputs[0], order).buffer;
         return emit(step, {x}, allocateOutput(order), int(elementCount(lazy.shape, 0, 2)));
     }

@@ -62,7 +62,7 @@ struct LayoutOptions {
     /// joining channels then copies nothing.
     bool pitches = false;
     bool listsRows = false; ///< Attention takes AttentionStep::listsRows, so that its windows are not copied.
-    bool spans = false; ///< Takes NormaliseStep::span, for rows of a multiple of 8 elements up to 2048.
+    bool spans = false;     ///< Takes NormaliseStep::span, for rows of a multiple of 8 elements up to 2048.
     bool unfoldsPatches =
         false; ///< A convolution of few channels over large patches becomes a copy and a pointwise one.
 };

@@ -47,12 +47,14 @@ template <class T> struct Share {
     template <class Visit> __device__ void forCells(Visit visit) const {
         constexpr int together = 4;
         const int cells = row < rows ? g.cells : 0;
-        for (int start = blockIdx.x % g.parts * rows * together + row; start < cells; start += g.parts * rows * together) {
+        for (int start = blockIdx.x % g.parts * rows * together + row; start < cells;
+             start += g.parts * rows * together) {
             Pack<T> packs[together];
 #pragma unroll
             for (int i = 0; i < together; ++i)
-                packs[i] = loadOrZeros(reinterpret_cast<const Pack<T>*>(first + (start + i * rows) * channels + channel),
-                                       start + i * rows < cells);
+                packs[i] =
+                    loadOrZeros(reinterpret_cast<const Pack<T>*>(first + (start + i * rows) * channels + channel),
+                                start + i * rows < cells);
 #pragma unroll
             for (int i = 0; i < together; ++i) {
                 float values[width];
@@ -90,7 +92,8 @@ template <class Term, class Keep> __device__ void sumEach(int groups, int count,
     }
 }
 
-template <class T> __global__ void __launch_bounds__(threads) momentsKernel(const __grid_constant__ Grouping g, float2* moments) {
+template <class T>
+__global__ void __launch_bounds__(threads) momentsKernel(const __grid_constant__ Grouping g, float2* moments) {
     constexpr int width = Pack<T>::width;
     __shared__ float2 sums[threads * width];
     releaseNext();
@@ -120,19 +123,22 @@ template <class T> __global__ void __launch_bounds__(threads) momentsKernel(cons
     __syncthreads();
     const int span = g.span.value * kept / width;
     sumEach(
-        g.groups, share.rows * span, [&](int group, int i) { return sums[(i / span * g.groups + group) * span + i % span]; },
+        g.groups, share.rows * span,
+        [&](int group, int i) { return sums[(i / span * g.groups + group) * span + i % span]; },
         [&](int group, float2 sum) { moments[blockIdx.x * g.groups + group] = sum; });
 }
 
 template <class T>
-__global__ void __launch_bounds__(threads) standardiseKernel(const __grid_constant__ Grouping g, const float2* moments) {
+__global__ void __launch_bounds__(threads)
+    standardiseKernel(const __grid_constant__ Grouping g, const float2* moments) {
     constexpr int width = Pack<T>::width;
     __shared__ float2 terms[threads * width]; // A mean and a scale for each group.
     releaseNext();
     const Share<T> share(g);
     awaitInputs();
     sumEach(
-        g.groups, g.parts, [&](int group, int part) { return moments[(share.image * g.parts + part) * g.groups + group]; },
+        g.groups, g.parts,
+        [&](int group, int part) { return moments[(share.image * g.parts + part) * g.groups + group]; },
         [&](int group, float2 sum) {
             const float count = float(g.cells) * float(g.span.value);
             const float mean = g.centres ? sum.x / count : 0;

@@ -18,15 +18,18 @@ Program programOf(const NetStageSpec& spec) {
                                     .alignChannels = spec.precision != Precision::Fp32,
                                     .bytes = true,
                                     .foldZeroPoints = true,
-                                    .pitches = true, .listsRows = true, .spans = true, .unfoldsPatches = true});
+                                    .pitches = true,
+                                    .listsRows = true,
+                                    .spans = true,
+                                    .unfoldsPatches = true});
 }
 
 /// A program in one arena, replayed as one CUDA graph for each slot.
 class CudaStage final : public NetStage {
 public:
     CudaStage(const NetStageSpec& spec, const Program& program, std::span<const StepGroup> groups)
-        : m_memory(program, leasesWith(program, groups), spec.doubleBuffered ? 2 : 1, m_stream.get()), m_slots(spec.doubleBuffered ? 2 : 1),
-          m_choices(spec.graph.nodes.size()) {
+        : m_memory(program, leasesWith(program, groups), spec.doubleBuffered ? 2 : 1, m_stream.get()),
+          m_slots(spec.doubleBuffered ? 2 : 1), m_choices(spec.graph.nodes.size()) {
         Timings timings(TuningCache::open(Libraries::signature()), ping, spec.tune);
         Tuner tuner(m_stream.get(), timings);
         const TaskMaker maker(spec, program, groups, m_memory, m_libraries, tuner);

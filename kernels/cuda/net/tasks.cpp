@@ -106,7 +106,10 @@ Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
         if (layer.rows() <= 4)
             add(denseCandidates(layer));
         add(hopperCandidates(layer));
-        add(groupedCandidates(layer), (conv->groups > 1 ? candidates.empty() : !candidates.empty() && conv->geometry.outChannels <= 32) ? Tier::Specialised : Tier::General);
+        add(groupedCandidates(layer),
+            (conv->groups > 1 ? candidates.empty() : !candidates.empty() && conv->geometry.outChannels <= 32)
+                ? Tier::Specialised
+                : Tier::General);
         add(cublasCandidates(m_libraries, layer, precision));
         if (std::holds_alternative<ConvStep>(step.kind) && !step.exact)
             add(cudnnCandidates(m_libraries, layer, precision));
@@ -124,7 +127,8 @@ Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
             return own;
     if (const auto* attention = std::get_if<AttentionStep>(&step.kind)) {
         const auto* places = reinterpret_cast<const AttentionPlaces*>(step.table.data());
-        const Attending attending{*attention, io, m_gpu, {places, places + attention->batch}, m_program.buffers[step.inputs.back()]};
+        const Attending attending{
+            *attention, io, m_gpu, {places, places + attention->batch}, m_program.buffers[step.inputs.back()]};
         add(hopperCandidates(attending));
         add(tensorCandidates(attending));
     }

@@ -89,12 +89,15 @@ template <class P, int Size> __global__ void poolKernel(const __grid_constant__ 
             int count = 0;
 #pragma unroll
             for (int i = 0; i < Size * Size; ++i) {
-                if (unsigned(place.corner[1] + i / Size) < g.inExtent[1] && unsigned(place.corner[2] + i % Size) < g.inExtent[2]) {
+                if (unsigned(place.corner[1] + i / Size) < g.inExtent[1] &&
+                    unsigned(place.corner[2] + i % Size) < g.inExtent[2]) {
                     addTo(sums, taps[i]);
                     ++count;
                 }
             }
-            const auto within = [&](int axis) { return min(Size, g.inExtent[axis] + g.window.padAfter[axis] - place.corner[axis]); };
+            const auto within = [&](int axis) {
+                return min(Size, g.inExtent[axis] + g.window.padAfter[axis] - place.corner[axis]);
+            };
             const float scale = 1 / float(p.step.countPadding ? within(1) * within(2) : count);
 #pragma unroll
             for (float& sum : sums)

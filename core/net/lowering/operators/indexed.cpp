@@ -8,6 +8,8 @@
 namespace lamina::net {
 namespace {
 
+constexpr Take ranked{.isInside = true};
+
 Shape aroundAxis(const Shape& shape, std::size_t axis) {
     return {elementCount(shape, 0, axis), shape[axis], elementCount(shape, axis + 1)};
 }
@@ -33,10 +35,10 @@ ValueId placesAlong(Builder& b, ValueId indices, std::int64_t length, std::int64
 }
 
 /// `x` is outer × length × inner, and the indices broadcast against it.
-ValueId take(Builder& b, ValueId x, ValueId indices) {
+ValueId take(Builder& b, ValueId x, ValueId indices, Take op = {}) {
     const Shape shape = b.shape(x);
     requireInside(b, indices, shape[1]);
-    return b.emit(Take{}, {x, indices}, {shape[0], b.shape(indices)[1], shape[2]});
+    return b.emit(op, {x, indices}, {shape[0], b.shape(indices)[1], shape[2]});
 }
 
 ValueId scatter(Call& call, ValueId x, ValueId indices, ValueId updates) {
@@ -168,7 +170,7 @@ Outputs topK(Call& call) {
     const ValueId x = b.reshape(call.input(0), aroundAxis(shape, axis));
     const ValueId indices = topIndices(b, x, count[0], call.integer("largest", 1) != 0);
     shape[axis] = count[0];
-    return {b.reshape(take(b, x, indices), shape), b.reshape(indices, shape)};
+    return {b.reshape(take(b, x, indices, ranked), shape), b.reshape(indices, shape)};
 }
 
 Outputs cumulate(Call& call, Combine how) {
@@ -246,7 +248,7 @@ ValueId topIndices(Builder& b, ValueId x, std::int64_t count, bool largest) {
     const std::int64_t parts = std::max<std::int64_t>(shape[1] / std::max<std::int64_t>(1024, 4 * count), 1);
     const ValueId best =
         b.emit(Rank{int(count), largest, int(parts)}, {x}, {shape[0], parts * count, shape[2]}, ElementType::Int64);
-    return parts == 1 || count == 0 ? best : take(b, best, topIndices(b, take(b, x, best), count, largest));
+    return parts == 1 || count == 0 ? best : take(b, best, topIndices(b, take(b, x, best, ranked), count, largest), ranked);
 }
 
 void addIndexedOperators(Operators& table) {

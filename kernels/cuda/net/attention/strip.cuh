@@ -15,8 +15,8 @@ __device__ __forceinline__ unsigned halvesOf(float first, float second) {
 /// This lane's first pack for a strip, of the matrix whose bias starts at that element.
 __device__ __forceinline__ const Pack<__half>* biasOfStrip(const ArrangedBias& bias, int start, int strip) {
     bias.matrixSize.takeRemainder(start);
-    return static_cast<const Pack<__half>*>(bias.data) + (start * bias.strips + min(strip, bias.strips - 1)) * bias.columns * 32 +
-           threadIdx.x % 32;
+    return static_cast<const Pack<__half>*>(bias.data) +
+           (start * bias.strips + min(strip, bias.strips - 1)) * bias.columns * 32 + threadIdx.x % 32;
 }
 
 template <int Count>
@@ -46,7 +46,8 @@ template <int Depth> struct Strip {
     float totals[2] = {};                    ///< Of this lane's keys.
 
     /// Turns scores into the left factor of each sixteen values, and rescales the sums so far.
-    template <int Count> __device__ __forceinline__ void weigh(float scale, float (&scores)[Count], unsigned (&weights)[Count / 8][4]) {
+    template <int Count>
+    __device__ __forceinline__ void weigh(float scale, float (&scores)[Count], unsigned (&weights)[Count / 8][4]) {
         const float toPower = scale * float(M_LOG2E);
 #pragma unroll
         for (int half = 0; half < 2; ++half) {

@@ -114,7 +114,9 @@ private:
     }
 
     /// Four of a lane's sums, for eight columns.
-    __device__ static auto octet(float* sums, int index) -> float (&)[4] { return reinterpret_cast<float(&)[4]>(sums[index * 4]); }
+    __device__ static auto octet(float* sums, int index) -> float (&)[4] {
+        return reinterpret_cast<float(&)[4]>(sums[index * 4]);
+    }
 
     template <bool Last> __device__ void takeKeys(const Line* keys, int first) {
         float scores[Strips][stepKeys / 2] = {};
@@ -129,7 +131,8 @@ private:
 #pragma unroll
             for (int d = 0; d < Depth / 16; ++d) {
                 unsigned b[4];
-                loadMatrices(b, sharedAddress(&keys[k * 16 + m_lane / 16 * 8 + m_lane % 8][d * 16 + m_lane / 8 % 2 * 8]));
+                loadMatrices(b,
+                             sharedAddress(&keys[k * 16 + m_lane / 16 * 8 + m_lane % 8][d * 16 + m_lane / 8 % 2 * 8]));
 #pragma unroll
                 for (int i = 0; i < 2 * Strips; ++i)
                     multiply(octet(scores[i / 2], 2 * k + i % 2), m_queries[i / 2][d], b[i % 2 * 2], b[i % 2 * 2 + 1]);
@@ -149,10 +152,12 @@ private:
 #pragma unroll
             for (int d = 0; d < Depth / 16; ++d) {
                 unsigned b[4];
-                loadTransposedMatrices(b, sharedAddress(&keys[tileKeys + k * 16 + m_lane % 16][d * 16 + m_lane / 16 * 8]));
+                loadTransposedMatrices(b,
+                                       sharedAddress(&keys[tileKeys + k * 16 + m_lane % 16][d * 16 + m_lane / 16 * 8]));
 #pragma unroll
                 for (int i = 0; i < 2 * Strips; ++i)
-                    multiply(octet(m_strips[i / 2].sums, 2 * d + i % 2), weights[i / 2][k], b[i % 2 * 2], b[i % 2 * 2 + 1]);
+                    multiply(octet(m_strips[i / 2].sums, 2 * d + i % 2), weights[i / 2][k], b[i % 2 * 2],
+                             b[i % 2 * 2 + 1]);
             }
         }
     }
@@ -165,7 +170,8 @@ private:
             m_strips[strip].finish(s, words);
 #pragma unroll
             for (int i = 0; i < Depth / 4; ++i)
-                reinterpret_cast<unsigned&>(m_own[strip * 16 + i % 2 * 8 + m_lane / 4][i / 2 * 8 + m_lane % 4 * 2]) = words[i / 4][i % 4];
+                reinterpret_cast<unsigned&>(m_own[strip * 16 + i % 2 * 8 + m_lane / 4][i / 2 * 8 + m_lane % 4 * 2]) =
+                    words[i / 4][i % 4];
         }
         __syncwarp();
         const int column = m_lane % across * 8;
@@ -215,7 +221,8 @@ Kernel withBias(const Attending& a, const std::function<void(const Lane&, const 
     const int rows = s.biasPitch != 0 ? s.queries : 1;
     const ArrangedBias layout{nullptr, Divisor(rows * s.keys), rows, divideUp(rows, 16), divideUp(s.keys, 16)};
     const int packs = int(a.bias.count) / (rows * s.keys) * layout.strips * layout.columns * 32;
-    const auto arrange = [=, from = static_cast<const float*>(a.io.in[3].data), keys = s.keys](const Lane& lane, void* memory) {
+    const auto arrange = [=, from = static_cast<const float*>(a.io.in[3].data), keys = s.keys](const Lane& lane,
+                                                                                               void* memory) {
         ArrangedBias bias = layout;
         bias.data = memory;
         launch(lane, arrangeBias, {dim3(divideUp(packs, 256)), 256}, from, bias, keys, packs);

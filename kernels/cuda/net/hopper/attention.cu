@@ -119,7 +119,8 @@ private:
     }
 
     template <int Keys, bool Last>
-    __device__ void takeKeys(Strip<Depth>& strip, const Pack<__half>* bias, int first, unsigned queries, unsigned keys) const {
+    __device__ void takeKeys(Strip<Depth>& strip, const Pack<__half>* bias, int first, unsigned queries,
+                             unsigned keys) const {
         const auto at = [](unsigned address) { return matrixAt(address % 0x40000 / 16, lineBytes); };
         float scores[Keys / 2] = {};
         if (s.hasBias)
@@ -156,7 +157,8 @@ private:
         const unsigned swizzle = lane % 16 * lineBytes / 128 % (lineBytes / 16) * 16;
 #pragma unroll
         for (int unit = 0; unit < Depth / 16; ++unit)
-            storeMatrices(ownRows(turn) + ((lane % 16 * lineBytes + unit * 32 + lane / 16 * 16) ^ swizzle), words[unit]);
+            storeMatrices(ownRows(turn) + ((lane % 16 * lineBytes + unit * 32 + lane / 16 * 16) ^ swizzle),
+                          words[unit]);
         fenceForCopies();
         __syncwarp();
         if (lane == 0 && firstQuery < s.queries) {
@@ -212,8 +214,9 @@ __global__ void __launch_bounds__(mostGroups * 128 + 64, 1) attentionKernel(cons
     Block<Depth>(work, shared).run();
 }
 
-/// Nothing unless each matrix lies within one slab, past whose rows the copy engine then reads zeros and writes nothing.
-std::optional<Operand> operandOf(const Attending& a, const DeviceBuffer& buffer, int AttentionPlaces::*start, int rows,
+/// Nothing unless each matrix lies within one slab, past whose rows the copy engine then reads zeros and writes
+/// nothing.
+std::optional<Operand> operandOf(const Attending& a, const DeviceBuffer& buffer, int AttentionPlaces::* start, int rows,
                                  int pitch, int boxRows) {
     if (pitch < a.step.depth || std::int64_t{rows} * pitch > 1 << 30)
         return {};
@@ -239,13 +242,17 @@ Candidates hopperCandidates(const Attending& a) {
     const auto value = operandOf(a, a.io.in[2], &AttentionPlaces::value, s.keys, s.valuePitch, tileRows);
     const auto out = operandOf(a, a.io.out, &AttentionPlaces::out, s.queries, s.outPitch, 16);
     Candidates candidates;
-    for (const auto& [groups, blocks, stages] : {std::array{2, 2, 4}, {4, 1, mostStages}, {3, 1, mostStages}, {1, 3, 3}, {1, 2, 5}}) {
+    for (const auto& [groups, blocks, stages] :
+         {std::array{2, 2, 4}, {4, 1, mostStages}, {3, 1, mostStages}, {1, 3, 3}, {1, 2, 5}}) {
         if (!query || !key || !value || !out || (groups - 1) * tileRows >= s.queries)
             continue;
-        const Work planned{*query, *key, *value, *out, s, reinterpret_cast<const AttentionPlaces*>(a.io.table), {},
-                           Divisor(divideUp(s.queries, groups * tileRows)), groups, stages};
-        const LaunchShape shape{dim3(std::min(s.batch * planned.parts.value, blocks * a.gpu.multiprocessors)), groups * 128 + 32,
-                                (stages + groups) * 4 * tileRows * s.depth + barrierCount * 8};
+        const Work planned{*query, *key,
+                           *value, *out,
+                           s,      reinterpret_cast<const AttentionPlaces*>(a.io.table),
+                           {},     Divisor(divideUp(s.queries, groups * tileRows)),
+                           groups, stages};
+        const LaunchShape shape{dim3(std::min(s.batch * planned.parts.value, blocks * a.gpu.multiprocessors)),
+                                groups * 128 + 32, (stages + groups) * 4 * tileRows * s.depth + barrierCount * 8};
         const auto build = [a, planned, shape] {
             const auto kernel = a.step.depth == 32 ? attentionKernel<32> : attentionKernel<64>;
             allowAllSharedMemory(kernel, a.gpu);
@@ -256,7 +263,8 @@ Candidates hopperCandidates(const Attending& a) {
                 launch(lane, kernel, shape, work);
             });
         };
-        candidates.push_back({"hopper", std::to_string(groups * tileRows) + " queries, " + std::to_string(blocks) + " to an SM", build});
+        candidates.push_back(
+            {"hopper", std::to_string(groups * tileRows) + " queries, " + std::to_string(blocks) + " to an SM", build});
     }
     return candidates;
 }

@@ -149,7 +149,8 @@ bool mayWin(const Layer& layer, const Tile& tile) {
 bool isTooSmall(const Layer& layer, const Tile& tile) {
     const int channels = layer.step.geometry.outChannels;
     const double products = double(layer.rows()) * channels * layer.depth();
-    return products > 1e10 && channels >= 128 && tile.rows() * tile.columns < (layer.depth() > 512 && layer.rows() > 16384 ? 16384 : 8192);
+    return products > 1e10 && channels >= 128 &&
+           tile.rows() * tile.columns < (layer.depth() > 512 && layer.rows() > 16384 ? 16384 : 8192);
 }
 
 } // namespace
@@ -163,7 +164,8 @@ Candidates hopperCandidates(const Layer& layer, const std::optional<InputTransfo
     Candidates candidates;
     for (std::size_t index = 0; index < tiles.size(); ++index) {
         const Tile& tile = tiles[index];
-        if (!mayWin(layer, tile) || (layer.step.usesIntegers && !tile.takesBytes()) || (transform && !tile.takesTransforms()))
+        if (!mayWin(layer, tile) || (layer.step.usesIntegers && !tile.takesBytes()) ||
+            (transform && !tile.takesTransforms()))
             continue;
         for (int splits = 1; splits <= (tile.splits() && !standardises ? 8 : 1); splits *= 2) {
             std::pair<int, int> previous;
@@ -185,10 +187,11 @@ Candidates hopperCandidates(const Layer& layer, const std::optional<InputTransfo
                     return withActivation(layer, [folded, launch = launcher(described, index, layer.gpu)](
                                                      const Lane& lane) { launch(lane); });
                 };
-                candidates.push_back({"hopper",
-                                      fmt::format("{}×{}{}, {} to an SM{}", tile.rows(), tile.columns, tile.byTurns ? " by turns" : "", blocks,
-                                                  splits > 1 ? fmt::format(", depth in {}", splits) : ""),
-                                      build, isTooSmall(layer, tile) ? Tier::Plain : Tier::Specialised});
+                candidates.push_back(
+                    {"hopper",
+                     fmt::format("{}×{}{}, {} to an SM{}", tile.rows(), tile.columns, tile.byTurns ? " by turns" : "",
+                                 blocks, splits > 1 ? fmt::format(", depth in {}", splits) : ""),
+                     build, isTooSmall(layer, tile) ? Tier::Plain : Tier::Specialised});
             }
         }
     }

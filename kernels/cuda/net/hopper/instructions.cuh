@@ -61,8 +61,11 @@ __device__ __forceinline__ void loadBox(unsigned to, unsigned barrier, const CUt
         : "memory");
 }
 
-__device__ __forceinline__ void loadBox(unsigned to, unsigned barrier, const CUtensorMap& map, int column, int row, int slab) {
-    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%3,%4,%5}], [%2];" ::"r"(to),
+__device__ __forceinline__ void loadBox(unsigned to, unsigned barrier, const CUtensorMap& map, int column, int row,
+                                        int slab) {
+    asm volatile(
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%3,%4,%5}], [%2];" ::
+            "r"(to),
         "l"(&map), "r"(barrier), "r"(column), "r"(row), "r"(slab)
         : "memory");
 }

@@ -194,7 +194,8 @@ private:
             });
         }
         arriveExpecting(addends(m_warp), bytes);
-        if (const int next = row + (ByTurns ? Groups : 1) * p.rowShares * rows; p.epilogue.residual.data && next < p.epilogue.rows)
+        if (const int next = row + (ByTurns ? Groups : 1) * p.rowShares * rows;
+            p.epilogue.residual.data && next < p.epilogue.rows)
             forBoxes(next, [&](unsigned, int column, int first) { prefetchBox(p.residual, column, first); });
     }
 
@@ -218,7 +219,8 @@ private:
     }
 
     /// Multiplies one step while the one before it ends, and then frees that one's stage.
-    __device__ void multiplyTile(int row, Sum (&sums)[Slabs][Columns / 2], RowMoments (&moments)[Slabs], Cursor& at) const {
+    __device__ void multiplyTile(int row, Sum (&sums)[Slabs][Columns / 2], RowMoments (&moments)[Slabs],
+                                 Cursor& at) const {
         const int steps = depthOf(row).steps;
         if (ByTurns && row != m_firstRow)
             asm volatile("bar.sync %0, 256;" ::"r"(8 + m_warp / 4) : "memory");
@@ -375,7 +377,8 @@ using ProductKernel = void (*)(Product);
 
 template <class Sum, bool Transforms, Tile Shape> ProductKernel kernelOf() {
     if constexpr (Transforms ? Shape.takesTransforms() : std::is_same_v<Sum, float> || Shape.takesBytes())
-        return productKernel<Sum, Shape.groups, Shape.slabs, Shape.columns, Shape.mostBlocks, Shape.byTurns, Transforms>;
+        return productKernel<Sum, Shape.groups, Shape.slabs, Shape.columns, Shape.mostBlocks, Shape.byTurns,
+                             Transforms>;
     return nullptr;
 }
 

@@ -15,7 +15,7 @@ struct Tile {
     int groups;
     int slabs;
     int columns;
-    int mostBlocks; ///< On one multiprocessor, as far as registers go.
+    int mostBlocks;       ///< On one multiprocessor, as far as registers go.
     bool byTurns = false; ///< Each group has a tile of its own, and multiplies while the others finish theirs.
 
     [[nodiscard]] constexpr int rows() const { return (byTurns ? 1 : groups) * slabs * 64; }
@@ -25,7 +25,9 @@ struct Tile {
     /// Outputs leave in boxes of 16 rows, each this long.
     [[nodiscard]] constexpr int boxBytes(int elementBytes) const { return std::gcd(128, columns * elementBytes); }
     [[nodiscard]] constexpr bool takesBytes() const { return columns % 3 != 0 && !byTurns; }
-    [[nodiscard]] constexpr bool takesTransforms() const { return byTurns || groups == 1 || (slabs == 1 && columns > 64); }
+    [[nodiscard]] constexpr bool takesTransforms() const {
+        return byTurns || groups == 1 || (slabs == 1 && columns > 64);
+    }
 };
 
 inline constexpr std::array<Tile, 17> tiles{{{2, 1, 128, 2},
@@ -41,10 +43,10 @@ inline constexpr std::array<Tile, 17> tiles{{{2, 1, 128, 2},
                                              {2, 1, 192, 1},
                                              {2, 1, 96, 2},
                                              {2, 1, 32, 3},
-{2, 2, 128, 1, true},
-{3, 2, 96, 1, true},
-{2, 1, 256, 1, true},
-{4, 2, 64, 1, true}}};
+                                             {2, 2, 128, 1, true},
+                                             {3, 2, 96, 1, true},
+                                             {2, 1, 256, 1, true},
+                                             {4, 2, 64, 1, true}}};
 
 inline constexpr int mostStages = 16;
 
@@ -86,10 +88,10 @@ struct Product {
     net::Geometry geometry;
     SharedLayout shared;
     bool pointwise;
-    bool filtersStay; ///< All of a block's filters are loaded once; otherwise they pass through the ring.
-    bool tapsFirst; ///< Then all blocks read the same channels of neighbouring cells at about the same time.
+    bool filtersStay;  ///< All of a block's filters are loaded once; otherwise they pass through the ring.
+    bool tapsFirst;    ///< Then all blocks read the same channels of neighbouring cells at about the same time.
     bool skipsPadding; ///< A tile leaves out the window's rows that see only padding.
-    int lineBytes;    ///< 32, 64 or 128.
+    int lineBytes;     ///< 32, 64 or 128.
     Divisor linesPerTap;
     Divisor windowWidth;
     Divisor windowHeight;

@@ -53,7 +53,8 @@ __device__ __forceinline__ void stageSlab(const Product& p, const Slab& slab, fl
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
             const float2 bias = reinterpret_cast<const float2*>(slab.terms)[unit * 8 + i / 2 * 4 + threadIdx.x % 4];
-            pairs[i] = {sums[unit * 8 + i * 2] * slab.rowScales[i % 2] + bias.x, sums[unit * 8 + i * 2 + 1] * slab.rowScales[i % 2] + bias.y};
+            pairs[i] = {sums[unit * 8 + i * 2] * slab.rowScales[i % 2] + bias.x,
+                        sums[unit * 8 + i * 2 + 1] * slab.rowScales[i % 2] + bias.y};
         }
         unsigned words[4];
         if (e.residual.data) {
@@ -69,8 +70,9 @@ __device__ __forceinline__ void stageSlab(const Product& p, const Slab& slab, fl
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
             const __half2 pair = __float22half2_rn(pairs[i]);
-            reinterpret_cast<__half2&>(words[i]) =
-                Gate == net::FnSilu ? pair : Gate == net::FnGelu ? gelu(pair) : __hmin2_nan(__hmax2_nan(pair, low), high);
+            reinterpret_cast<__half2&>(words[i]) = Gate == net::FnSilu   ? pair
+                                                   : Gate == net::FnGelu ? gelu(pair)
+                                                                         : __hmin2_nan(__hmax2_nan(pair, low), high);
         }
         storeMatrices(address, words);
     }

@@ -154,17 +154,25 @@ private slots:
         QCOMPARE(m.run(device)[0].values, std::vector{1.f});
     }
 
-    void anIndexOutsideItsAxisReadsNoOtherElement() {
+    void anIndexOutsideItsAxisIsAnError() {
         QFETCH_GLOBAL(QString, device);
-        TypedSketch m;
-        const std::string x = m.given(ElementType::Float32, {2, 2}, {1, 2, 3, 4});
-        m.output(m.node("GatherND", {x, m.given(ElementType::Int64, {4, 2}, {0, 2, -1, -2, 1, -3, INT64_MAX, 0})}));
-        if (device == "ort") {
-            VERIFY_CONTAINS(test::inputErrorOf([&] { m.run(device); }), "ONNX Runtime");
-            return;
-        }
-        const std::vector<float> y = m.run(device)[0].values;
-        QVERIFY(std::isnan(y[0]) && y[1] == 3 && std::isnan(y[2]) && std::isnan(y[3]));
+        const auto run = [&](const std::string& op, std::int64_t index) {
+            TypedSketch m;
+            std::vector inputs{m.given(ElementType::Float32, {2, 3}, {1, 2, 3, 4, 5, 6}),
+                               m.given(ElementType::Int64, {1, 2}, {1, index})};
+            if (op == "ScatterElements")
+                inputs.push_back(m.floats({1, 2}, {7, 8}));
+            m.output(op == "GatherND" ? m.node(op, inputs) : m.node(op, inputs, {{"axis", Shape{1}}}));
+            return m.run(device)[0].values;
+        };
+        QCOMPARE(run("GatherND", -3), std::vector<float>{4});
+        QCOMPARE(run("Gather", 2), (std::vector<float>{2, 3, 5, 6}));
+        QCOMPARE(run("GatherElements", -3), (std::vector<float>{2, 1}));
+        QCOMPARE(run("ScatterElements", 2), (std::vector<float>{1, 7, 8, 4, 5, 6}));
+        for (const char* op : {"GatherND", "Gather", "GatherElements", "ScatterElements"})
+            for (const std::int64_t index : {std::int64_t{3}, std::int64_t{-4}, INT64_MAX, INT64_MIN})
+                VERIFY_CONTAINS(test::inputErrorOf([&] { run(op, index); }),
+                                device == "ort" ? "ONNX Runtime" : "index that lies outside its axis");
     }
 
     /// So that a machine without a GPU sees it too.

@@ -184,7 +184,8 @@ private slots:
 
     void groupsAreNormalisedWhereTheyLie() {
         const ModelSketch m = test::groupNormalised({2, 24, 9, 11}, 4);
-        QCOMPARE((countSteps<MapStep, ChainStep>(m, {.channelsLast = true, .spans = true})), 2 + 1); // The ends, and the scale.
+        QCOMPARE((countSteps<MapStep, ChainStep>(m, {.channelsLast = true, .spans = true})),
+                 2 + 1); // The ends, and the scale.
     }
 
     void mapsInARowAreOneStep() {
