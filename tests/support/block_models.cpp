@@ -151,13 +151,34 @@ ModelSketch invertedBlock(std::int64_t patch) {
 ModelSketch groupNormalised(const Shape& input, std::int64_t groups) {
     BlockSketch m(6);
     const std::int64_t channels = input[1];
-    const std::string x = m.node("Add", {m.padded(m.input(input), {channels, 1, 1, 1}, channels), m.floats({}, {2})});
+    const std::string x = m.node("Add", {m.padded(m.input(input), {channels, channels, 1, 1}), m.floats({}, {2})});
     const std::string standard =
         m.node("InstanceNormalization", {m.reshape(x, {0, groups, -1}), m.floats({groups}, std::vector(groups, 1.f)),
                                          m.floats({groups}, std::vector(groups, 0.f))});
     const std::string y = m.node("Mul", {m.reshape(standard, input), m.weights({channels, 1, 1})});
     m.output(m.node("AveragePool", {m.silu(y)},
                     {{"kernel_shape", Shape{3, 3}}, {"pads", Shape(4, 1)}, {"count_include_pad", Shape{groups % 2}}}));
+    return m;
+}
+
+ModelSketch mixerBlock() {
+    BlockSketch m(7);
+    const std::string x = m.linear(m.input({2, 20, 16}), 16, 32);
+    const std::string across = m.gelu(m.linear(m.transpose(m.layerNorm(x, 32), {0, 2, 1}), 20, 24));
+    const std::string mixed = m.node("Add", {x, m.transpose(m.linear(across, 24, 20), {0, 2, 1})});
+    m.output(m.linear(m.layerNorm(mixed, 32), 32, 8));
+    return m;
+}
+
+ModelSketch foldedAlongSecondAxis(const Shape& input) {
+    BlockSketch m(8);
+    const std::string x = m.input(input);
+    for (const char* op : {"Softmax", "LogSoftmax", "ArgMax"})
+        m.output(m.node(op, {x}, {{"axis", Shape{1}}}));
+    for (const char* op : {"ReduceMax", "ReduceL2"})
+        m.output(m.node(op, {x}, {{"axes", Shape{1}}}));
+    if (input.size() == 2)
+        m.output(m.layerNorm(x, input[1]));
     return m;
 }
 

@@ -23,6 +23,12 @@ ModelSketch invertedBlock(std::int64_t patch = 4);
 /// Group normalisation as PyTorch writes it, between a convolution and a pool.
 ModelSketch groupNormalised(const Shape& input, std::int64_t groups);
 
+/// MLP-Mixer's, which has dense layers across the tokens.
+ModelSketch mixerBlock();
+
+/// An output for each of several reductions and normalisations.
+ModelSketch foldedAlongSecondAxis(const Shape& input);
+
 /// Squeeze and excite, between two convolutions.
 ModelSketch excitedBlock(const Shape& input, std::int64_t hidden);
 

@@ -166,6 +166,9 @@ private:
                 shape(value) != shape(node.inputs[side]) || shape(value) != shape(node.output))
                 continue;
             const std::optional<ValueId> other = node.inputs[1 - side];
+            // One number is not worth a list as long as the run, which may be a whole image.
+            if (layer->inputs.size() == 1 && scalarOf(*other) && (!both || scalarOf(node.inputs[2])))
+                continue;
             Node fused{*op, layer->inputs, node.output, layer->layer};
             if (giveScale(fused, scales ? other : std::nullopt,
                           both     ? node.inputs[2]

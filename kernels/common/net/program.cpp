@@ -115,7 +115,8 @@ private:
         for (const ValueId input : node().inputs) {
             buffers.push_back(sources.emplace_back(hasIntegers ? elements(input) : strided(input)).buffer);
             // Tokens that were once transposed would otherwise stay so, and be copied for each dense layer.
-            const bool leads = !order || isLatestProduct(buffers.back());
+            const Order& own = sources.back().order;
+            const bool leads = !order || (isLatestProduct(buffers.back()) && (own.size() != 3 || own.back() == 2));
             if (leads && shape(input) == outputShape() && !m_graph.values[input].constant)
                 order = sources.back().order;
         }

@@ -10,6 +10,7 @@ namespace {
 using namespace net;
 
 constexpr int blockThreads = 256;
+constexpr int mostBlockThreads = 1024;
 
 /// Reads any storage. The branch is the same for all threads, and saves a kernel for each mix.
 struct Source {
@@ -46,11 +47,21 @@ struct DeviceOperands {
     const int* table;
     int lane;
     int lanes;
+    int teams; ///< If not zero, the block is that many teams, whose threads alternate. Otherwise a team is in one warp.
 };
 
 __device__ float acrossTeam(const DeviceOperands& io, Fold fold, float value) {
-    for (int away = io.lanes / 2; away > 0; away /= 2)
+    for (int away = io.teams == 0 ? io.lanes / 2 : 16; away >= max(io.teams, 1); away /= 2)
         value = foldPair(fold, value, __shfl_xor_sync(~0u, value, away));
+    if (io.teams == 0)
+        return value;
+    __shared__ float shares[mostBlockThreads];
+    __syncthreads();
+    shares[threadIdx.x] = value;
+    __syncthreads();
+    value = shares[threadIdx.x % 32];
+    for (unsigned other = threadIdx.x % 32 + 32; other < blockDim.x; other += 32)
+        value = foldPair(fold, value, shares[other]);
     return value;
 }
 
@@ -66,16 +77,26 @@ __device__ Integer* integersOut(const DeviceOperands& io) {
     return static_cast<Integer*>(io.out.buffer.data);
 }
 
+__device__ DeviceOperands operandsOf(const Binding& io, unsigned lane, unsigned lanes, int teams = 0) {
+    return {{{io.in[0]}, {io.in[1]}, {io.in[2]}, {io.in[3]}}, {io.out}, io.table, int(lane), int(lanes), teams};
+}
+
 template <class Kind, int Lanes> __global__ void itemKernel(const __grid_constant__ Kind step, Binding io) {
     releaseNext();
     awaitInputs();
     const unsigned item = blockIdx.x * (blockThreads / Lanes) + threadIdx.x / Lanes;
     if (item < unsigned(io.items))
-        runItem(
-            step,
-            DeviceOperands{
-                {{io.in[0]}, {io.in[1]}, {io.in[2]}, {io.in[3]}}, {io.out}, io.table, int(threadIdx.x % Lanes), Lanes},
-            int(item));
+        runItem(step, operandsOf(io, threadIdx.x % Lanes, Lanes), int(item));
+}
+
+/// Every thread must meet the barriers, so a team with no item repeats the last.
+template <class Kind>
+__global__ void __launch_bounds__(mostBlockThreads)
+    longRunKernel(const __grid_constant__ Kind step, Binding io, int teams) {
+    releaseNext();
+    awaitInputs();
+    runItem(step, operandsOf(io, threadIdx.x / teams, blockDim.x / teams, teams),
+            min(int(blockIdx.x * teams + threadIdx.x % teams), io.items - 1));
 }
 
 template <int Lanes, class Kind> void launchTeams(const Lane& lane, const Kind& step, const Binding& io) {
@@ -84,8 +105,13 @@ template <int Lanes, class Kind> void launchTeams(const Lane& lane, const Kind& 
 
 template <class Kind> void launchKind(const Lane& lane, const Kind& step, const Binding& io) {
     if constexpr (std::is_same_v<Kind, ReduceStep> || std::is_same_v<Kind, NormaliseStep>) {
-        // A warp for each run where that makes its reads contiguous, or where runs are too few to fill the GPU.
-        if (step.length >= 32 && (step.inner == 1 || io.items < 16 * 1024))
+        // Threads share a run where that makes their reads contiguous, or where runs are too few to fill the GPU.
+        const int teams = step.inner == 1 ? 1 : io.items < 2048 ? 4 : 16;
+        if (step.inner == 1 ? step.length > 2048 : step.length >= 64 && io.items < 128 * 1024)
+            launch(lane, longRunKernel<Kind>,
+                   {dim3(divideUp(io.items, teams)), step.length >= 8192 / teams ? mostBlockThreads : blockThreads},
+                   step, io, teams);
+        else if (step.length >= 32 && (step.inner == 1 || io.items < 16 * 1024))
             launchTeams<32>(lane, step, io);
         else
             launchTeams<1>(lane, step, io);

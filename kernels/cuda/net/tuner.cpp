@@ -20,10 +20,11 @@ bool isNearlyFull() {
     return freeBytes < libraryBytes;
 }
 
-bool isWorthTiming(Tier tier, Tier firstThatRan, double fastestSeconds) {
-    double slowSeconds = 100e-6;
+/// Where a specialised kernel of ours runs, a library gains a few percent at best, and only on large layers.
+bool isWorthTiming(Tier tier, Tier firstThatRan, double fastestSeconds, bool hasTime) {
+    constexpr double slowSeconds = 100e-6;
     return tier == Tier::Specialised || (tier != Tier::Plain && firstThatRan != Tier::Specialised) ||
-           (tier == Tier::Library && fastestSeconds > slowSeconds);
+           (tier == Tier::Library && fastestSeconds > slowSeconds && hasTime);
 }
 
 } // namespace
@@ -92,7 +93,7 @@ std::optional<Entry> Tuner::choose(const Alternatives& alternatives) {
     for (const std::size_t index : indices) {
         const Tier tier = candidates[index].tier;
         const double fastest = best ? ranking.begin()->first : INFINITY;
-        if (best && !isWorthTiming(tier, firstTier, fastest))
+        if (best && !isWorthTiming(tier, firstTier, fastest, hasTime()))
             continue;
         std::optional<Entry> entry = tryOut(alternatives, index);
         if (!entry)

@@ -115,6 +115,9 @@ std::map<QString, ModelSketch> blocks() {
                                        {"excited", test::excitedBlock({3, 40, 19, 23}, 10)}};
     for (const std::int64_t groups : {1, 3, 20, 120})
         all.emplace(QString("%1 groups").arg(groups), test::groupNormalised({2, 120, 19, 22}, groups));
+    all.emplace("mixer", test::mixerBlock());
+    for (const Shape& input : {Shape{3, 2500}, {2, 9001}, {3, 300, 37}, {1, 2100, 5}, {1, 70, 2051}, {1, 520, 2049}})
+        all.emplace(QString("runs of %1").arg(input[1]), test::foldedAlongSecondAxis(input));
     for (unsigned seed = 0; seed < 60; ++seed)
         all.emplace(QString("shuffled %1").arg(seed), test::shuffledTensor(seed));
     return all;
@@ -183,9 +186,17 @@ private slots:
     }
 
     void groupsAreNormalisedWhereTheyLie() {
-        const ModelSketch m = test::groupNormalised({2, 24, 9, 11}, 4);
-        QCOMPARE((countSteps<MapStep, ChainStep>(m, {.channelsLast = true, .spans = true})),
-                 2 + 1); // The ends, and the scale.
+        for (const int groups : {1, 4}) {
+            const ModelSketch m = test::groupNormalised({2, 24, 9, 11}, groups);
+            QCOMPARE((countSteps<MapStep, ChainStep>(m, {.channelsLast = true, .spans = true})),
+                     2 + 1); // The ends, and the scale.
+        }
+    }
+
+    void tokensKeepTheirChannelsTogether() {
+        for (const Step& step : planProgram(fused(test::mixerBlock()), {}).steps)
+            if (const auto* norm = std::get_if<NormaliseStep>(&step.kind))
+                QCOMPARE(norm->inner, 1);
     }
 
     void mapsInARowAreOneStep() {
