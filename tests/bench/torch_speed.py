@@ -42,6 +42,11 @@ MODELS = [
     "efficientnet_b0",
     "regnety_016",
     "deeplabv3_resnet50",
+    "resnext50_32x4d",
+    "inception_v3",
+    "poolformer_s12",
+    "pvt_v2_b1",
+    "mixer_b16_224",
 ]
 SIDES = {"deeplabv3_resnet50": 512, "inception_v3": 299}
 PARTS = ["networks", "int8", "opencl", "start", "layers"]
@@ -94,6 +99,8 @@ def build(name: str) -> torch.nn.Module:
     for key, parameter in model.named_parameters():
         if key.endswith((".gamma", ".scale")):  # A layer's scale starts so small that no check would see the layer.
             parameter.fill_(0.3)
+        elif parameter.dim() == 2 and not parameter.any():  # Nor would one see anything through a head of zeros.
+            parameter.normal_(std=0.02)
     for key, module in model.named_modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0  # One pass then gives statistics that keep activations in range.
@@ -178,13 +185,13 @@ def run_peer(name: str, batch: int, folder: Path, exports: bool, compiled: Any, 
 
 
 def run_lamina(file: Path, batch: int, device: str, precision: str) -> tuple[float, np.ndarray, float]:
-    """Gives milliseconds, the outputs of the first and last image, and the seconds that the benchmark took in all."""
+    """Gives milliseconds, the outputs of the first and last image, and the seconds from launch to exit less the timed runs."""
     folder = file.parent
     np.save(folder / "x.npy", images(file.stem, batch).numpy())
     how = ("--place", device, "--precision", precision, "--batch", batch)
     start = time.perf_counter()
-    milliseconds = lamina("bench", "net", file, *how)["median_ms"]
-    seconds = time.perf_counter() - start
+    milliseconds = lamina("bench", "net", file, *how, "--runs", RUNS)["median_ms"]
+    seconds = time.perf_counter() - start - RUNS * milliseconds / 1e3
     with tempfile.TemporaryDirectory() as out:
         lamina("net", "run", file, folder / "x.npy", *how, "--out", out)
         return milliseconds, np.load(Path(out) / "output_0.npy", mmap_mode="r")[[0, -1]], seconds

@@ -44,11 +44,12 @@ public:
         : w(work), s(w.step), m_base(sharedAddress(shared)), m_warp(__shfl_sync(~0u, threadIdx.x / 32, 0)) {}
 
     __device__ void run() const {
-        if (const int i = threadIdx.x; i < barrierCount) {
-            initialiseBarrier(full(i), i < mostStages ? 1 : i < 2 * mostStages ? 4 * w.groups : 4);
+        if (m_warp < 3 && isElected()) {
+            static_assert(barrierCount == 3 * mostStages);
+            initialiseBarriers<mostStages>(full(m_warp * mostStages), m_warp == 0 ? 1 : m_warp == 1 ? 4 * w.groups : 4);
             publishBarriers();
         }
-        if (m_warp == 1 && isElected())
+        if (m_warp == 3 && isElected())
             for (const Operand* operand : {&w.query, &w.key, &w.value, &w.out})
                 prefetchMap(operand->map);
         __syncthreads();

@@ -29,8 +29,11 @@ struct Cursor {
     }
 };
 
-__device__ __forceinline__ void initialiseBarrier(unsigned barrier, int arrivals) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+/// For one elected thread. Lanes that took one each would be served in turn, with a fence for each.
+template <int Count> __device__ __forceinline__ void initialiseBarriers(unsigned first, int arrivals) {
+#pragma unroll
+    for (int i = 0; i < Count; ++i)
+        asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(first + 8 * i), "r"(arrivals) : "memory");
 }
 
 __device__ __forceinline__ void arrive(unsigned barrier) {

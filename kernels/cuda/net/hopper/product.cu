@@ -31,8 +31,11 @@ public:
             prefetchMap(p.input);
         if (m_warp == warps + 1 && isElected())
             prefetchMap(p.filters);
-        if (const int kind = threadIdx.x / mostStages; kind < 3) {
-            initialiseBarrier(full(threadIdx.x), kind == 0 ? 2 : kind == 2 ? 1 : ByTurns ? 4 : warps);
+        if (m_warp < 3 && isElected()) {
+            initialiseBarriers<mostStages>(full(m_warp * mostStages), m_warp == 0   ? 2
+                                                                      : m_warp == 2 ? 1
+                                                                      : ByTurns     ? 4
+                                                                                    : warps);
             publishBarriers();
         }
         __syncthreads();
@@ -89,7 +92,7 @@ private:
     __device__ Depth depthOf(int row) const {
         const net::Window& w = p.geometry.window;
         Depth depth{.bottom = w.size[1], .steps = m_steps};
-        if (p.skipsPadding) {
+        if (__builtin_expect(p.skipsPadding, false)) {
             const auto cornerOf = [&](int& cell) {
                 p.outWidth.takeRemainder(cell);
                 return p.outHeight.takeRemainder(cell) * w.stride[1] - w.padBefore[1];
@@ -142,7 +145,6 @@ private:
     __device__ void produceInputs() const {
         const net::Window& w = p.geometry.window;
         Cursor at;
-        awaitInputs();
         for (int row = m_firstRow; row < p.epilogue.rows; row += p.rowShares * rows) {
             int3 corner{0, 0, facing(row)};
             corner.x = p.outWidth.takeRemainder(corner.z) * w.stride[2] - w.padBefore[2];
@@ -152,6 +154,8 @@ private:
             for (int step = 0; step < depth.steps; ++step, depth.advance(p), at.advance(p.stages)) {
                 awaitPhase(empty(at.stage), at.lap ^ 1);
                 arriveExpecting(full(at.stage), rows * p.lineBytes);
+                if (step == 0) // As late as can be: at a small batch, all that follows the wait adds to the latency.
+                    awaitInputs();
                 if (p.pointwise)
                     loadBox(inputTile(at.stage), full(at.stage), p.input, depth.channel(p), facing(row));
                 else
@@ -219,9 +223,8 @@ private:
     }
 
     /// Multiplies one step while the one before it ends, and then frees that one's stage.
-    __device__ void multiplyTile(int row, Sum (&sums)[Slabs][Columns / 2], RowMoments (&moments)[Slabs],
+    __device__ void multiplyTile(int row, int steps, Sum (&sums)[Slabs][Columns / 2], RowMoments (&moments)[Slabs],
                                  Cursor& at) const {
-        const int steps = depthOf(row).steps;
         if (ByTurns && row != m_firstRow)
             asm volatile("bar.sync %0, 256;" ::"r"(8 + m_warp / 4) : "memory");
         const int slabUnits = 64 * p.lineBytes / 16;
@@ -311,11 +314,13 @@ private:
         const bool leads = threadIdx.x % 32 == 0;
         const bool finishes = finisher() == m_rank;
         const bool hasAddends = m_splits > 1 || p.epilogue.residual.data;
-        awaitInputs();
         Cursor at;
         for (int row = m_firstRow, lap = 0, turn = 0; row < p.epilogue.rows; row += p.rowShares * rows, ++turn) {
+            int steps = depthOf(row).steps;
+            holdInPlace(steps);
+            awaitInputs();
             if (ByTurns && turn % Groups != m_warp / 4) {
-                at.skip(depthOf(row).steps, p.stages);
+                at.skip(steps, p.stages);
                 continue;
             }
             if (leads && finishes && hasAddends)
@@ -323,7 +328,7 @@ private:
             __syncwarp();
             Sum sums[Slabs][Columns / 2] = {};
             RowMoments moments[Slabs];
-            multiplyTile(row, sums, moments, at);
+            multiplyTile(row, steps, sums, moments, at);
             if constexpr (canSplit)
                 if (!finishes)
                     return sendPartials(sums[0]);

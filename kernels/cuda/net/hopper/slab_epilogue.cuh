@@ -82,9 +82,9 @@ template <int Count>
 __device__ __forceinline__ void finishSlab(const Product& p, const Slab& slab, float (&sums)[Count]) {
     const FusedEpilogue& e = p.epilogue;
     constexpr int columns = Count * 2;
-    if (e.fusedActivation.gate == net::FnGelu)
+    if (__builtin_expect(e.fusedActivation.gate == net::FnGelu, false))
         return stageSlab<net::FnGelu>(p, slab, sums);
-    if (e.fusedActivation.gate == net::FnSilu)
+    if (__builtin_expect(e.fusedActivation.gate == net::FnSilu, false))
         return stageSlab<net::FnSilu>(p, slab, sums);
     stageSlab<net::FnIdentity>(p, slab, sums);
     // Rarer activations take a second pass, in a loop, to keep the code above short.
