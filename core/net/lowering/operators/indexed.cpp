@@ -248,7 +248,8 @@ ValueId topIndices(Builder& b, ValueId x, std::int64_t count, bool largest) {
     const std::int64_t parts = std::max<std::int64_t>(shape[1] / std::max<std::int64_t>(1024, 4 * count), 1);
     const ValueId best =
         b.emit(Rank{int(count), largest, int(parts)}, {x}, {shape[0], parts * count, shape[2]}, ElementType::Int64);
-    return parts == 1 || count == 0 ? best : take(b, best, topIndices(b, take(b, x, best, ranked), count, largest), ranked);
+    return parts == 1 || count == 0 ? best
+                                    : take(b, best, topIndices(b, take(b, x, best, ranked), count, largest), ranked);
 }
 
 void addIndexedOperators(Operators& table) {
