@@ -1,6 +1,6 @@
 """Times whole runs of an ImageNet model over folders of photos, which it makes from one.
 
-Usage: job_speed.py MODEL PHOTO, with lamina-cli on PATH. Each case runs twice, so that the second has its kernels timed.
+Usage: job_speed.py MODEL PHOTO, with lamina-cli on PATH. Each case runs twice: first with kernels to time.
 """
 
 import json

@@ -1,7 +1,7 @@
 """Times Lamina against PyTorch and NVIDIA's libraries, on one GPU in one run.
 
-Networks: models of timm or torchvision in fp16, against frozen torch.compile with channels last and a CUDA graph. Both sides get
-the same weights, have their input on the device, and are timed by the host's clock from launch to completion.
+Networks: models of timm or torchvision in fp16, against frozen torch.compile with channels last and a CUDA graph.
+Both get the same weights, have their input on the device, and are timed by the host's clock from launch to completion.
 Layers: our kernels against the best of cuDNN and cuBLASLt, as Lamina calls them and as PyTorch does in either layout,
 timed by events round twenty launches in a graph. Outputs are compared throughout, and a wrong one ends the run.
 Usage: torch_speed.py [MODEL...] [--batches 1 32] [--parts PART...]. lamina-cli must be on PATH.
@@ -185,7 +185,7 @@ def run_peer(name: str, batch: int, folder: Path, exports: bool, compiled: Any, 
 
 
 def run_lamina(file: Path, batch: int, device: str, precision: str) -> tuple[float, np.ndarray, float]:
-    """Gives milliseconds, the outputs of the first and last image, and the seconds from launch to exit less the timed runs."""
+    """Gives milliseconds, the outputs of the first and last image, and the benchmark's seconds less its timed runs."""
     folder = file.parent
     np.save(folder / "x.npy", images(file.stem, batch).numpy())
     how = ("--place", device, "--precision", precision, "--batch", batch)

@@ -2,6 +2,8 @@
 
 #include "core/io/net/onnx_writer.h"
 #include "core/net/lowering/lowering.h"
+#include "core/net/passes/index_checks.h"
+#include "kernels/api/error.h"
 #include "kernels/reference/net/evaluate.h"
 
 #include <algorithm>
@@ -72,6 +74,7 @@ void ModelSketch::output(const std::string& name) {
 
 std::vector<Tensor> plainOutputs(const net::Model& model, const std::vector<Tensor>& inputs) {
     net::Graph graph = net::lowerToRun(model, inputs).graph;
+    const std::size_t checks = net::addIndexChecks(graph).size();
     for (std::size_t i = 0; i < inputs.size(); ++i)
         graph.values[graph.inputs[i]] = graph.values[graph.inputs[i]].holding(inputs[i]);
     for (const net::Node& node : graph.nodes)
@@ -79,6 +82,9 @@ std::vector<Tensor> plainOutputs(const net::Model& model, const std::vector<Tens
     std::vector<Tensor> outputs;
     for (const net::ValueId output : graph.outputs)
         outputs.push_back(graph.values[output].tensorAt(graph.values[output].data()));
+    for (std::size_t check = 0; check < checks; ++check, outputs.pop_back())
+        if (outputs.back().values[0] != 0)
+            throw InputError("An index lies outside its axis.");
     return outputs;
 }
 

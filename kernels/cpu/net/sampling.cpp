@@ -15,7 +15,7 @@ struct CellTaps {
     float weights[64];
 };
 
-[[gnu::flatten]] VECTOR_CLONES void findCellTaps(const net::SampleStep& s, const float* place, CellTaps& taps) {
+[[gnu::flatten]] void findCellTaps(const net::SampleStep& s, const float* place, CellTaps& taps) {
     const net::SampleTaps single{1, {0}, {1}};
     const net::SampleTaps x = net::tapsAlong(s, 2, place[0]);
     const net::SampleTaps y = s.axes > 1 ? net::tapsAlong(s, 1, place[1]) : single;

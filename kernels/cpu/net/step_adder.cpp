@@ -169,7 +169,7 @@ std::size_t StepAdder::bandLength(std::size_t first) const {
     };
     // A reshape between two steps leaves them one buffer, but not one shape.
     const auto leadsOn = [&](std::size_t index) {
-        const Geometry a = geometryOf(m_program.steps[index]);
+        const PitchedGeometry a = geometryOf(m_program.steps[index]);
         const PitchedGeometry b = geometryOf(m_program.steps[index + 1]);
         return a.outChannels == b.inChannels && b.inPitch == b.inChannels && a.batch == b.batch &&
                std::ranges::equal(a.outExtent, b.inExtent);

@@ -97,8 +97,10 @@ Candidates TaskMaker::candidatesFor(const Step& step, const Binding& io) const {
     Candidates candidates;
     const Precision precision = step.exact ? Precision::Fp32 : m_spec.precision;
     const auto add = [&](Candidates more, Tier least = Tier::Specialised) {
-        for (Candidate& candidate : more)
-            candidates.emplace_back(std::move(candidate)).tier = std::max(candidate.tier, least);
+        for (Candidate& candidate : more) {
+            candidate.tier = std::max(candidate.tier, least);
+            candidates.push_back(std::move(candidate));
+        }
     };
     if (const std::optional<ConvStep> conv = asConvolution(step.kind)) {
         const Layer layer{*conv, io, m_gpu, m_program.buffers[step.inputs[1]].constant};
