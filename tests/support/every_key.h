@@ -47,12 +47,13 @@ protected:
                 "[source.landslide]\nfrom = [{}, {}]\nto = [{}, {}]\nslope = 5\nhalf_length_m = 3000\nhalf_width_m = "
                 "3000\nthickness_m = 2\n"
                 "[source.wave_maker]\nside = 'west'\n{}\n"
+                "[source.pressure]\n{}pressure_pa = 200\nspeed_m_s = 300\nwidth_m = 9000\n"
                 "[[layer]]\nbathymetry = ['top.asc', 'sea.asc']\n"
                 "[[layer]]\nparent = 'ocean'\nratio = 2\nextent = [{}, {}, {}, {}]\nbathymetry = 'sea.asc'\nequations "
                 "= 'nonlinear'\nmanning_grid = 'n.asc'\n"
                 "[[gauge]]\n{}observed = 'levels.csv'\n",
                 flat ? "cartesian" : "spherical", flat ? "" : "faults = 'plane.flt'\n", place, at(8), at(8), at(9),
-                at(9), flat ? "solitary_m = 1" : "series = 'levels.csv'", at(7.5), at(15.5), at(7.5), at(15.5),
+                at(9), flat ? "solitary_m = 1" : "series = 'levels.csv'", place, at(7.5), at(15.5), at(7.5), at(15.5),
                 place)));
     }
 };

@@ -73,6 +73,14 @@ float largest(const std::vector<float>& values) {
     return most;
 }
 
+std::vector<double> zeroCrossings(const std::vector<float>& values) {
+    std::vector<double> places;
+    for (std::size_t index = 1; index < values.size(); ++index)
+        if (double{values[index - 1]} * values[index] < 0)
+            places.push_back(static_cast<double>(index) - values[index] / (values[index] - values[index - 1]));
+    return places;
+}
+
 double bell(double offset, double width) {
     return std::exp(-offset * offset / (width * width));
 }

@@ -47,6 +47,9 @@ int planFor(wave::Setup& setup, double seconds);
 /// The largest magnitude that is a number.
 float largest(const std::vector<float>& values);
 
+/// Where the values change their sign, counted in their places.
+std::vector<double> zeroCrossings(const std::vector<float>& values);
+
 double bell(double offset, double width);
 
 } // namespace lamina::test

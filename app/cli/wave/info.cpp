@@ -155,7 +155,8 @@ void describeGauges(const std::vector<Gauge>& gauges, Coordinates coordinates, R
     const bool flat = coordinates == Coordinates::Cartesian;
     report.json["gauges"] = nlohmann::ordered_json::array();
     addLine(report, "Gauges", "{}", gauges.size());
-    for (const auto& [name, position, observed, keys, movesWithGround] : gauges) {
+    for (const Gauge& gauge : gauges) {
+        const auto& [name, position, observed] = std::tie(gauge.name, gauge.position, gauge.observed);
         report.json["gauges"].push_back(
             {{"name", name}, {flat ? "x" : "lon", position.lon}, {flat ? "y" : "lat", position.lat}});
         addLine(report, "", "{}: {}{}", name, formatPosition({.coordinates = coordinates}, position),

@@ -131,7 +131,7 @@ public:
         m_scenario.originUtcSeconds = readOrigin(top);
         if (const std::optional<Section> section =
                 onlySection(top, "source", "[source]",
-                            keyNames<Source>({"fault", "sea_floor", "landslide", "wave_maker", "uplift"})))
+                            keyNames<Source>({"fault", "sea_floor", "landslide", "wave_maker", "uplift", "pressure"})))
             readSource(*section, m_scenario.source);
         top.require({"layer"});
         for (const Section& section : top.sections("layer", "[[layer]]", layerKeyNames()))
@@ -219,6 +219,8 @@ private:
         if (const auto maker =
                 onlySection(section, "wave_maker", "[source.wave_maker]", keyNames<IncomingWave, RecordKeys>()))
             readWaveMaker(*maker, source.waveMaker.emplace());
+        if (const auto pulse = onlySection(section, "pressure", "[source.pressure]", keyNames<PressurePulse>()))
+            read(*pulse, source.pressure.emplace());
         for (const Section& uplift : section.sections("uplift", "[[source.uplift]]", keyNames<TimedUplift>()))
             read(uplift, source.uplifts.emplace_back());
         for (const Section& plane : section.sections("fault", "[[source.fault]]", keyNames<Fault>()))

@@ -119,6 +119,8 @@ private:
             table("[[source.sea_floor]]", frame);
         if (source.landslide)
             table("[source.landslide]", *source.landslide);
+        if (source.pressure)
+            table("[source.pressure]", *source.pressure);
         if (std::optional<IncomingWave>& maker = source.waveMaker) {
             const auto series = [&] {
                 path("series", maker->series);

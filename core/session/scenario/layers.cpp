@@ -134,6 +134,7 @@ void readLayers(WaveModel& model, const WaveModel* earlier, Cluster& cluster) {
             relief = earlier->layers[index].relief;
         LayerSetup setup{.name = layer.name, .terms = layer.terms, .askedSubsteps = layer.substeps};
         setup.terms.dispersionCorrection &= layer.equations == Equations::Linear;
+        setup.terms.dispersion &= model.scenario.numerics() == Numerics::Usual;
         if (index > 0) {
             setup.nest = placeNest(model, layer);
             const Grid grid = nestGrid(model.grid(setup.nest->parent), setup.nest->window, layer.ratio);

@@ -45,6 +45,8 @@ void placeGauges(WaveModel& model) {
                                          ? countLandAsZero(site, model.grid(site.layer), gauge.position,
                                                            model.setup.reachesAcrossJoin(site.layer))
                                          : site);
+        if (gauge.feelsAir)
+            model.setup.gauges.back().feelsAirAt = gauge.position;
         model.groundRises.push_back(groundRiseAt(model, model.setup.gauges.back()));
         io::SeaLevelFile record;
         if (!gauge.observed.empty())
@@ -99,6 +101,7 @@ std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel*
     readOutlines(*model, earlier);
     model->setup.numerics = model->scenario.numerics();
     model->setup.boundaries = chooseBoundaries(model->scenario, model->grid());
+    model->setup.loading = model->scenario.loading && model->grid().coordinates == Coordinates::Spherical;
     model->setup.spongeCells = model->scenario.spongeCells;
     model->setup.tracking = trackingFor(*model);
     if (std::vector<WaveField>& tracked = model->setup.tracking.products;

@@ -11,6 +11,7 @@
 #include "core/session/checksum.h"
 #include "core/session/scenario/land.h"
 #include "core/session/scenario/source_surface.h"
+#include "core/wave/source/air_pressure.h"
 #include "core/wave/source/landslide.h"
 #include "kernels/api/error.h"
 
@@ -266,6 +267,10 @@ void applySource(WaveModel& model, const WaveModel* earlier, const Placement& pl
     if (const std::optional<IncomingWave>& incoming = model.scenario.source.waveMaker) {
         model.setup.maker = makeWaveMaker(*incoming, model);
         include(model.setup.maker->metres);
+    }
+    if (const std::optional<PressurePulse>& pulse = model.scenario.source.pressure) {
+        model.setup.air = std::make_shared<AirPressure>(*pulse, model.grid());
+        include({static_cast<float>(-std::copysign(model.setup.air->peakMetres(), pulse->pascals))});
     }
 }
 

@@ -71,6 +71,7 @@ void fitSourceToCells(WaveModel& model, std::size_t layer, InitialState& initial
 void findArrivalFloors(WaveModel& model, const WaveModel* earlier) {
     Source withoutSlide = model.scenario.source;
     withoutSlide.landslide.reset();
+    withoutSlide.pressure.reset();
     if (model.setup.numerics != Numerics::Usual || withoutSlide.empty())
         return;
     if (earlier && earlier->setup.tracking.arrivalThresholds == model.setup.tracking.arrivalThresholds &&

@@ -15,9 +15,9 @@ constexpr double beachRun = 19.85;
 /// Results are in units of the depth d, and of sqrt(d / g).
 class Beach {
 public:
-    Beach(const Conditions& conditions, double depth, double heightOverDepth, double manning)
+    Beach(const Conditions& conditions, double depth, double heightOverDepth, double manning, Terms terms)
         : m_depth(depth), m_timeUnit(std::sqrt(depth / gravity)),
-          m_caseRun(setupOf(depth, heightOverDepth, manning), conditions, 5 * m_timeUnit,
+          m_caseRun(setupOf(depth, heightOverDepth, manning, terms), conditions, 5 * m_timeUnit,
                     {{9.95 * depth, 0.03 * depth}}) {}
 
     [[nodiscard]] Curve profileAt(double time) {
@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    static wave::Setup setupOf(double depth, double heightOverDepth, double manning) {
+    static wave::Setup setupOf(double depth, double heightOverDepth, double manning, Terms terms) {
         const double steepness = std::sqrt(0.75 * heightOverDepth);
         const double crest = beachRun + std::acosh(std::sqrt(20.0)) / steepness;
         const Shape surface = [&](double x, double) {
@@ -46,6 +46,7 @@ private:
                           [&](double x, double y) { return -std::sqrt(gravity / depth) * surface(x, y); }};
         wave::Setup setup = basinOf(gridOver({-20 * depth, 80 * depth, 0, 0.06 * depth}, 0.02 * depth), water);
         setup.boundaries[static_cast<std::size_t>(Side::East)] = Boundary::Open;
+        setup.layers.front().terms = terms;
         if (manning > 0)
             setup.layers.front().manning = {static_cast<float>(manning)};
         return setup;
@@ -71,7 +72,7 @@ io::Plot profilePlot(const std::string& title, const Curve& whole, io::PlotSerie
 
 Result analyticBeach(const Conditions& conditions) {
     const auto profiles = readNumbers(conditions.data / "canonical_profiles.txt", 9);
-    Beach beach(conditions, 1, 0.019, 0);
+    Beach beach(conditions, 1, 0.019, 0, {});
     Result result;
     double exactRunUp = 0;
     for (int column = 1; column <= 8; ++column) {
@@ -104,13 +105,13 @@ Result laboratoryBeach(const Conditions& conditions) {
             result.plots.push_back(
                 profilePlot(fmt::format("{}, t = {}", name, time), model, {"Measured", Style::Dots, measured}));
         }
-        result.checks.push_back({fmt::format("{}: worst RMS error over range", name), worst, "%"});
+        result.checks.push_back(atMost(fmt::format("{}: worst RMS error over range", name), worst, "%", 15));
     };
-    Beach gentle(conditions, 0.30, 0.0185, laboratoryManning);
+    Beach gentle(conditions, 0.30, 0.0185, laboratoryManning, nonHydrostatic);
     compare(gentle, "Not breaking", "Case0_0185", {30, 40, 50, 60, 70});
     result.checks.push_back(
         within("Not breaking: error in run-up, against 0.076 d", percentError(gentle.runUp(), measuredRunUp), "%", 10));
-    Beach breaking(conditions, 0.15, 0.3, laboratoryManning);
+    Beach breaking(conditions, 0.15, 0.3, laboratoryManning, nonHydrostatic);
     compare(breaking, "Breaking", "Case0_3", {15, 20, 25, 30});
     return result;
 }

@@ -1,6 +1,7 @@
 #include "core/session/validation/case_run.h"
 
 #include "core/io/table/text_table.h"
+#include "core/session/scenario/prepare.h"
 #include "core/wave/setup/time_step.h"
 #include "core/wave/solver/predictor.h"
 #include "kernels/api/error.h"
@@ -98,6 +99,14 @@ Curve CaseRun::profile(int row, WaveField field) {
     return curve;
 }
 
+std::shared_ptr<const WaveModel> runnableModel(Scenario scenario) {
+    scenario.products.clear();
+    auto model = prepareWave(std::move(scenario));
+    if (!model->whyNotRunnable.empty())
+        throw InputError(model->whyNotRunnable);
+    return model;
+}
+
 std::vector<std::vector<double>> readNumbers(const std::filesystem::path& file, std::size_t columns) {
     std::vector<std::vector<double>> rows;
     for (const io::TextRow& row : io::readTextTable(file)) {
@@ -167,6 +176,30 @@ double profileError(const Curve& model, const Curve& truth) {
             ++count;
         }
     return 100 * std::sqrt(squares / count) / (crestOf(truth).y + crestOf(scaled(truth, 1, -1)).y);
+}
+
+double misfit(const Curve& model, const Curve& truth) {
+    double errors = 0;
+    double squares = 0;
+    for (const io::PlotPoint& point : truth) {
+        errors += std::pow(valueAt(model, point.x) - point.y, 2);
+        squares += point.y * point.y;
+    }
+    return std::sqrt(errors / squares);
+}
+
+double bestShift(const Curve& model, const Curve& truth, double least, double most) {
+    constexpr int tries = 400;
+    double best = std::nan("");
+    double leastMisfit = HUGE_VAL;
+    for (int index = 0; index <= tries; ++index) {
+        const double shift = std::lerp(least, most, 1.0 * index / tries);
+        if (const double found = misfit(model, scaled(truth, 1, 1, -shift)); found < leastMisfit) {
+            leastMisfit = found;
+            best = shift;
+        }
+    }
+    return best;
 }
 
 } // namespace lamina::validation

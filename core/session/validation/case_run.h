@@ -3,11 +3,13 @@
 // What the validation cases share.
 
 #include "core/session/validation/validation.h"
+#include "core/wave/setup/model.h"
 #include "core/wave/solver/simulation.h"
 
 namespace lamina::validation {
 
 inline constexpr double laboratoryManning = 0.01;
+inline constexpr Terms nonHydrostatic{.dispersion = true, .secondOrder = true};
 
 using Curve = std::vector<io::PlotPoint>;
 using Style = io::PlotSeries::Style;
@@ -54,6 +56,9 @@ private:
     std::vector<Curve> m_gauges;
 };
 
+/// Throws InputError if it cannot run. It makes no products.
+std::shared_ptr<const WaveModel> runnableModel(wave::Scenario scenario);
+
 /// The rows of a table that hold at least `columns` numbers, without their other cells. Throws InputError if there are
 /// none.
 std::vector<std::vector<double>> readNumbers(const std::filesystem::path& file, std::size_t columns);
@@ -70,6 +75,11 @@ io::PlotPoint crestOf(const Curve& curve);
 double percentError(double model, double truth);
 /// The root mean square of the model's error where both have water, as a percentage of the truth's range.
 double profileError(const Curve& model, const Curve& truth);
+
+/// The root mean square of the model's error, over that of the truth.
+double misfit(const Curve& model, const Curve& truth);
+/// What is to be added to the model's x, from `least` to `most`, for the least misfit.
+double bestShift(const Curve& model, const Curve& truth, double least, double most);
 
 /// A check that passes within `limit` of zero.
 inline Check within(std::string name, double value, std::string unit, double limit) {

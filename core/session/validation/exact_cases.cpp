@@ -117,11 +117,15 @@ Result bowl(const Conditions& conditions) {
     const Water water{
         ground, surface, {}, [&](double x, double y) { return exactDepth(x, y) > 0 ? offset * frequency : 0; }};
     Result result;
-    for (const double cell : {40.0, 20.0, 10.0}) {
+    // Half of the errors of first-order advection.
+    for (const auto& [cell, most] : {std::pair(40.0, 3.7), {20.0, 1.95}, {10.0, 1.0}}) {
         const double half = 1800 + cell / 2;
-        CaseRun caseRun(basinOf(gridOver({-half, half, -half, half}, cell), water), conditions, period);
+        Setup setup = basinOf(gridOver({-half, half, -half, half}, cell), water);
+        setup.layers[0].terms.secondOrder = true;
+        CaseRun caseRun(std::move(setup), conditions, period);
         caseRun.runTo(period);
         addError(result, cell, depthError(caseRun, exactDepth));
+        result.checks.back().most = std::min(result.checks.back().most.value_or(HUGE_VAL), most);
         const Curve levels = caseRun.profile(caseRun.setup().grid(0).ny / 2);
         result.plots.push_back(
             {fmt::format("Cells of {:g} m, after one circuit", cell),

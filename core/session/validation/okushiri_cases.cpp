@@ -1,11 +1,9 @@
 // NTHMP problems 7 and 9: the tsunami of 1993 at Okushiri, in a tank and in the field. Both are ordinary scenarios.
 
 #include "core/io/table/text_table.h"
-#include "core/session/scenario/prepare.h"
 #include "core/session/validation/case_run.h"
 #include "core/wave/analysis/inundation.h"
 #include "core/wave/geo/cell_size.h"
-#include "kernels/api/error.h"
 
 #include <fmt/core.h>
 
@@ -19,7 +17,7 @@ using namespace wave;
 class ScenarioCaseRun {
 public:
     ScenarioCaseRun(Scenario scenario, const Conditions& conditions)
-        : m_model(runnable(std::move(scenario))), m_caseRun(m_model->setup, conditions) {
+        : m_model(runnableModel(std::move(scenario))), m_caseRun(m_model->setup, conditions) {
         m_caseRun.runTo(m_model->scenario.durationSeconds);
         for (std::size_t layer = 0; layer < m_model->layers.size(); ++layer)
             if (m_model->wetsAndDries(layer))
@@ -40,14 +38,6 @@ public:
     }
 
 private:
-    static std::shared_ptr<const WaveModel> runnable(Scenario scenario) {
-        scenario.products.clear();
-        auto model = prepareWave(std::move(scenario));
-        if (!model->whyNotRunnable.empty())
-            throw InputError(model->whyNotRunnable);
-        return model;
-    }
-
     void addRunUps(std::size_t layer) {
         const std::vector<float> maxHeight = m_caseRun.simulation().read(layer, WaveField::MaxHeight);
         std::ranges::copy(

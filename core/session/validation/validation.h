@@ -50,5 +50,12 @@ Result laboratoryBeach(const Conditions& conditions);
 Result conicalIsland(char wave, const Conditions& conditions);
 Result monaiValley(const Conditions& conditions);
 Result okushiri(const Conditions& conditions);
+Result airyHumps(const Conditions& conditions);
+Result dispersiveSeams(const Conditions& conditions);
+Result proudman(const Conditions& conditions);
+Result submergedBar(const Conditions& conditions);
+Result solitonFission(const Conditions& conditions);
+Result tohoku(const Conditions& conditions);
+Result chile(const Conditions& conditions);
 
 } // namespace lamina::validation

@@ -122,6 +122,8 @@ Json describeSource(const WaveModel& model) {
     list("sea_floor", source.seaFloor);
     if (source.landslide)
         json["landslide"] = withKeys({}, *source.landslide, scenario);
+    if (source.pressure)
+        json["pressure"] = withKeys({}, *source.pressure, scenario);
     if (source.waveMaker)
         json["wave_maker"] =
             withKeys(withKeys({}, *source.waveMaker, scenario), source.waveMaker->seriesKeys, scenario);

@@ -98,6 +98,8 @@ Keys rowsOf(Scenario& s, const Scenario&) {
         choice("numerics", s.askedNumerics, words::numerics)
             .unset(s.numerics() == Numerics::Usual ? "Lamina's (auto)" : "As COMCOT (auto)")
             .shown("Numerics", "COMCOT's are for comparing with it").labelled("Lamina's|As COMCOT"),
+        member("loading", s.loading).when(!isFlat(s), "\"{}\" is for spherical coordinates.")
+            .shown("Elastic loading", "The Earth yields under the wave, which slows it across an ocean"),
         choice("gauge_sampling", s.gaugeSampling, words::samplings)
             .shown("Sampling").labelled("Wet cells only|As COMCOT"),
         member("comcot_output", s.comcotOutput).shown("COMCOT's files"),
@@ -135,6 +137,13 @@ Keys rowsOf(Layer& layer, const Scenario& scenario) {
         member("dispersion_correction", layer.terms.dispersionCorrection)
             .when(linear, "\"{}\" is for the linear equations only.")
             .shown("Dispersion correction", "COMCOT's cross-derivative term"),
+        member("dispersion", layer.terms.dispersion)
+            .when(scenario.numerics() == Numerics::Usual, "\"{}\" needs numerics = \"usual\".")
+            .shown("Dispersion", "Short waves travel more slowly. On a nonlinear layer, steep ones also break"),
+        member("compressibility", layer.terms.compressibility).when(linear, "\"{}\" is for the linear equations only.")
+            .shown("Compressibility", "Of the water, which slows waves in the deep ocean"),
+        member("second_order", layer.terms.secondOrder).when(!linear, "\"{}\" is for nonlinear layers.")
+            .shown("Second-order advection", "It smears steep waves and currents less"),
         number("manning", layer.manning, 0, 1).alwaysWritten().when(!linear, noFriction).shown("Manning's n"),
         member("manning_grid", layer.manningGrid).countedAsRead().when(!linear, noFriction).shown("Grid of n"),
         number("wall_depth_m", layer.wallDepthMetres, -9000, 11'000, "m")
@@ -258,11 +267,29 @@ Keys rowsOf(IncomingWave& wave, const Scenario&) {
     };
 }
 
+Keys rowsOf(PressurePulse& pulse, const Scenario& scenario) {
+    return {
+        eastKey(pulse.from, scenario),
+        northKey(pulse.from, scenario),
+        number("pressure_pa", pulse.pascals, -2e4, 2e4, "Pa").required()
+            .shown("Pressure", "At its crest; of a ring, 1000 km out").shownIn("hPa", 100),
+        number("speed_m_s", pulse.speed, 0.01, 2000, "m/s").required().shown("Speed"),
+        number("width_m", pulse.widthMetres, 1e-3, 3e6, "m").required()
+            .shown("Width", "From its crest to where 37% of that is left").shownIn("km", 1000),
+        number("heading", pulse.heading, -360, 360, "°").unset("all ways: a ring")
+            .shown("Heading", "Of a straight front, clockwise from north"),
+        number("start_s", pulse.startSeconds, 0, 1e8, "s").shown("Starts at"),
+        number("rise_time_s", pulse.riseSeconds, 1e-3, 1e8, "s").shown("Rise time").unset("width over speed"),
+    };
+}
+
 Keys rowsOf(Gauge& gauge, const Scenario& scenario) {
     return {
         member("name", gauge.name),
         eastKey(gauge.position, scenario),
         northKey(gauge.position, scenario),
+        member("bottom_pressure", gauge.feelsAir)
+            .shown("Bottom pressure", "As a DART buoy does, it reads a source's air pressure as well as the water"),
         member("observed", gauge.observed).changesNoResult().shown("Observed"),
         member("moves_with_ground", gauge.movesWithGround).changesNoResult().when(!gauge.observed.empty())
             .shown("Moves with the ground", "As a tide gauge or a bottom sensor does, but not a GPS buoy"),
@@ -311,6 +338,7 @@ template Keys keysOf(TimedUplift&, const Scenario&);
 template Keys keysOf(FloorFrame&, const Scenario&);
 template Keys keysOf(Landslide&, const Scenario&);
 template Keys keysOf(IncomingWave&, const Scenario&);
+template Keys keysOf(PressurePulse&, const Scenario&);
 template Keys keysOf(Gauge&, const Scenario&);
 template Keys keysOf(RecordKeys&, const Scenario&);
 
@@ -332,6 +360,8 @@ void forEachTable(Scenario& scenario, const std::function<void(const std::string
         one("source.wave_maker", *source.waveMaker);
     if (source.waveMaker && !source.waveMaker->series.empty())
         one("source.wave_maker", source.waveMaker->seriesKeys);
+    if (source.pressure)
+        one("source.pressure", *source.pressure);
     each("layer", scenario.layers);
     for (int number = 0; Layer & layer : scenario.layers) {
         const std::string files = fmt::format("layer.{}.bathymetry", ++number);

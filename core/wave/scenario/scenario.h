@@ -118,6 +118,19 @@ struct Landslide {
     bool operator==(const Landslide&) const = default;
 };
 
+/// A bell of air pressure that travels at a steady speed: a straight front, or without a heading a ring that spreads.
+struct PressurePulse {
+    LonLat from;
+    double pascals = 0;            ///< Of a ring, 1000 km out.
+    double speed = 0;              ///< m/s.
+    double widthMetres = 0;        ///< From its crest to where it has fallen by a factor of e.
+    std::optional<double> heading; ///< Degrees clockwise from north.
+    double startSeconds = 0;
+    std::optional<double> riseSeconds; ///< By default, as long as it takes to travel its width.
+
+    bool operator==(const PressurePulse&) const = default;
+};
+
 enum class DateOrder { YearFirst, DayFirst, MonthFirst };
 
 /// How a record of sea level is meant. What is not set follows the file.
@@ -158,10 +171,11 @@ struct Source {
     bool surfaceMovesGround = true;
     std::vector<TimedUplift> uplifts;
     std::filesystem::path movingFloor; ///< All the frames of a moving floor in one file.
+    std::optional<PressurePulse> pressure;
 
     [[nodiscard]] bool onlyFaults() const {
         return surface.empty() && seaFloor.empty() && uplifts.empty() && movingFloor.empty() && !landslide &&
-               !waveMaker;
+               !waveMaker && !pressure;
     }
     [[nodiscard]] bool empty() const { return faultTable.empty() && faults.empty() && onlyFaults(); }
     bool operator==(const Source&) const = default;
@@ -173,6 +187,7 @@ struct Gauge {
     std::filesystem::path observed;
     RecordKeys observedKeys;
     bool movesWithGround = true; ///< Its record does, as a tide gauge's or a bottom sensor's; a GPS buoy's does not.
+    bool feelsAir = false;       ///< It reads the pressure on the floor, of the air too, and not the surface.
 
     bool operator==(const Gauge&) const = default;
 };
@@ -205,6 +220,7 @@ struct Scenario {
     /// The control files of the project that it was made from, if any. They are not saved.
     std::vector<std::filesystem::path> importedFrom;
     std::vector<std::string> notHonoured; ///< Of that project's settings. They are saved as comments.
+    bool loading = false;                 ///< The Earth yields under the wave.
 
     /// Unless others are asked for, COMCOT's go with its sampling, which every imported project has.
     [[nodiscard]] Numerics numerics() const {

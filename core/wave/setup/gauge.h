@@ -28,6 +28,7 @@ struct GaugeSite {
     std::vector<Share> shares;
     float depthMetres = 0;
     bool landIsZero = false; ///< As COMCOT samples: dry cells count as level zero, so the weights may add up to less.
+    std::optional<LonLat> feelsAirAt; ///< For a bottom sensor, whose level includes the air's pressure.
 
     [[nodiscard]] bool records() const { return !shares.empty(); }
 };

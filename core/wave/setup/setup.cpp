@@ -1,5 +1,7 @@
 #include "core/wave/setup/setup.h"
 
+#include "core/wave/source/air_pressure.h"
+#include "core/wave/source/load_map.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -43,6 +45,10 @@ std::string layerProblem(const Setup& setup, std::size_t index) {
     const LayerSetup& layer = setup.layers[index];
     if (layer.terms.dispersionCorrection && layer.initial->equations != Equations::Linear)
         return "the dispersion correction is for the linear equations only";
+    if (layer.terms.dispersion && setup.numerics != Numerics::Usual)
+        return "dispersion needs the usual numerics";
+    if (layer.terms.dispersion && layer.terms.dispersionCorrection)
+        return "it has both dispersion and COMCOT's correction, so remove dispersion_correction";
     if (!std::ranges::all_of(layer.manning, [](float n) { return n >= 0 && std::isfinite(n); }))
         return "Manning's n must be a number, zero or more, in every cell";
     if (index == 0)
@@ -134,8 +140,19 @@ std::vector<CellWindow> Setup::nestsIn(std::size_t layer) const {
     return windows;
 }
 
+std::vector<Grid> Setup::loadMaps() const {
+    constexpr double loadingDegrees = 1.0 / 3; // With 1°, traces across the Pacific change by a quarter.
+    std::vector<Grid> maps;
+    if (air)
+        maps.push_back(air->map());
+    if (loading)
+        maps.push_back(
+            loadMapOver(grid(0), static_cast<int>(std::clamp(loadingDegrees / grid(0).cellLat + 0.25, 1.0, 1e6))));
+    return maps;
+}
+
 float Setup::amplitude() const {
-    float most = 0;
+    float most = air ? static_cast<float>(air->peakMetres()) : 0;
     for (const LayerSetup& layer : layers)
         most = std::max(most, std::max(layer.initial->highestSurface, -layer.initial->lowestSurface) +
                                   motionAmplitude(layer.motions));
@@ -158,6 +175,7 @@ WaveStageSpec Setup::stageSpec(std::size_t index) const {
     spec.crests = layer.crests;
     spec.motions = layer.motions;
     spec.maker = layer.nest ? std::nullopt : maker;
+    spec.loadMaps = loadMaps();
     spec.tracking = tracking;
     spec.arrivalFloor = layer.arrivalFloor.get();
     spec.tiling = tiling;

@@ -8,6 +8,8 @@
 
 namespace lamina::wave {
 
+class AirPressure;
+
 struct LayerSetup {
     std::string name;
     std::shared_ptr<const InitialState> initial; ///< A nest's grid is that of nestGrid.
@@ -33,6 +35,8 @@ struct Setup {
     Tracking tracking;
     std::vector<GaugeSite> gauges;
     Tiling tiling;
+    std::shared_ptr<const AirPressure> air;
+    bool loading = false; ///< Spherical only.
 
     [[nodiscard]] const Grid& grid(std::size_t layer) const { return layers[layer].initial->grid; }
     [[nodiscard]] int stepsPerTopStep(std::size_t layer) const;
@@ -45,6 +49,9 @@ struct Setup {
     [[nodiscard]] bool reachesAcrossJoin(std::size_t layer) const {
         return isPeriodic(layer) && numerics == Numerics::Usual;
     }
+
+    /// That of the air's pressure, and then that of loading, as far as there are those.
+    [[nodiscard]] std::vector<Grid> loadMaps() const;
 
     /// m: the most that the sources move the sea.
     [[nodiscard]] float amplitude() const;

@@ -18,9 +18,10 @@ constexpr double mostStepsPerTopStep = 1e6;
 
 } // namespace
 
-StepLimit stepLimit(const InitialState& initial, double waveMetres, Numerics numerics) {
+StepLimit stepLimit(const InitialState& initial, double waveMetres, Numerics numerics, Terms terms) {
     WaveStageSpec layer = initial.stageSpec();
     layer.numerics = numerics;
+    layer.terms = terms;
     std::vector<StepLimit> rows(initial.grid.ny);
 #pragma omp parallel for schedule(static)
     for (int j = 0; j < initial.grid.ny; ++j)
@@ -36,14 +37,15 @@ double chooseStepSeconds(double limitSeconds) {
 void planSteps(Setup& setup, std::optional<double> stepSeconds) {
     const double wave = shoaling * setup.amplitude();
     for (LayerSetup& layer : setup.layers)
-        layer.limit = stepLimit(*layer.initial, wave, setup.numerics);
+        layer.limit = stepLimit(*layer.initial, wave, setup.numerics, layer.terms);
     checkSetup(setup);
     const InitialState& top = *setup.layers[0].initial;
     const StepLimit& limit = setup.layers[0].limit;
     if (!std::isfinite(limit.seconds))
         throw InputError(fmt::format("Layer \"{}\" has no water that can move.", setup.layers[0].name));
     if (stepSeconds > limit.seconds)
-        if (const StepLimit still = stepLimit(top, 0, setup.numerics); *stepSeconds > still.seconds)
+        if (const StepLimit still = stepLimit(top, 0, setup.numerics, setup.layers[0].terms);
+            *stepSeconds > still.seconds)
             throw InputError(fmt::format(
                 "A time step of {:g} s is unstable: the water at {} allows at most {:.4g} s. Shorten time_step_s, or "
                 "leave it out.",

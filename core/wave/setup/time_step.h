@@ -5,7 +5,8 @@
 namespace lamina::wave {
 
 /// The least of rowStepLimit.
-StepLimit stepLimit(const InitialState& initial, double waveMetres = 0, Numerics numerics = Numerics::Usual);
+StepLimit stepLimit(const InitialState& initial, double waveMetres = 0, Numerics numerics = Numerics::Usual,
+                    Terms terms = {});
 
 /// A step safely under the limit, such that every whole minute, or a whole number of them, ends a step.
 double chooseStepSeconds(double limitSeconds);

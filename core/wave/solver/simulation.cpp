@@ -3,6 +3,8 @@
 #include "core/device/devices.h"
 #include "core/wave/solver/running_layer.h"
 #include "core/wave/solver/strips/workers.h"
+#include "core/wave/solver/surface_loads.h"
+#include "core/wave/source/air_pressure.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -53,7 +55,7 @@ Simulation::Simulation(const Setup& setup, const Layout& layout, Timeline* timel
 
 Simulation::Simulation(const Setup& setup, const std::vector<const Device*>& devices, const Layout& layout,
                        Timeline* timeline, Cluster& cluster)
-    : m_gauges(setup.gauges), m_stepSeconds(setup.stepSeconds), m_timeline(timeline) {
+    : m_air(setup.air), m_gauges(setup.gauges), m_stepSeconds(setup.stepSeconds), m_timeline(timeline) {
     assert(devices.size() == setup.layers.size() && setup.stepSeconds > 0);
     checkSetup(setup);
     checkMemory(setup, devices);
@@ -67,6 +69,7 @@ Simulation::Simulation(const Setup& setup, const std::vector<const Device*>& dev
             setup, index, RunningLayer::Site{layout[index], devices[index], m_workers.get()}, parent));
         ++index;
     }
+    m_loads = std::make_unique<SurfaceLoads>(setup);
     m_firstRow = readGauges(0, 1);
 }
 
@@ -87,8 +90,11 @@ GaugeRows Simulation::advance(int steps) {
 
 void Simulation::advanceAndWatch(int steps) {
     const double goodSeconds = seconds();
-    m_layers.front()->advance(steps);
-    m_step += steps;
+    for (const int end = m_step + steps; m_step < end;) {
+        const int taken = std::min(end - m_step, m_loads->push(m_step, m_layers));
+        m_layers.front()->advance(taken);
+        m_step += taken;
+    }
     for (const auto& layer : m_layers)
         layer->checkDivergence(m_divergenceMetres);
     const RunningLayer* culprit = nullptr;
@@ -118,6 +124,9 @@ GaugeRows Simulation::readGauges(int firstStep, int steps) const {
         for (const GaugeSite& gauge : m_gauges) {
             std::span<const float>& samples = unread[gauge.layer];
             rows.metres.push_back(gaugeLevel(gauge, samples));
+            if (m_air && gauge.feelsAirAt)
+                rows.metres.back() +=
+                    static_cast<float>(m_air->at(*gauge.feelsAirAt, (firstStep + step) * m_stepSeconds));
             samples = samples.subspan(gauge.shares.size());
         }
     return rows;

@@ -10,6 +10,7 @@ namespace lamina::wave {
 
 class StripWorkers;
 class RunningLayer;
+class SurfaceLoads;
 
 /// Gauge readings for a run of top-layer steps.
 struct GaugeRows {
@@ -81,6 +82,8 @@ private:
 
     std::unique_ptr<StripWorkers> m_workers;
     std::vector<std::unique_ptr<RunningLayer>> m_layers;
+    std::unique_ptr<SurfaceLoads> m_loads;
+    std::shared_ptr<const AirPressure> m_air;
     std::vector<GaugeSite> m_gauges;
     double m_stepSeconds;
     float m_divergenceMetres = 0;

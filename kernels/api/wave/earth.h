@@ -12,6 +12,8 @@ namespace lamina {
 inline constexpr double gravity = 9.807;           ///< m/s².
 inline constexpr double earthRadius = 6'378'000;   ///< m.
 inline constexpr double earthRotation = 7.2921e-5; ///< rad/s.
+inline constexpr double waterDensity = 1025;       ///< kg/m³.
+inline constexpr double waterStiffness = 2.2e9;    ///< Pa: its bulk modulus.
 inline constexpr double radiansPerDegree = std::numbers::pi / 180;
 inline constexpr double metresPerDegree = earthRadius * radiansPerDegree;
 
@@ -28,6 +30,11 @@ inline double latitudeRadians(const Grid& grid, double j) {
 
 inline double metresPerUnit(const Grid& grid) {
     return grid.coordinates == Coordinates::Spherical ? metresPerDegree : 1;
+}
+
+/// Whether its first column follows its last.
+inline bool goesRound(const Grid& grid) {
+    return grid.coordinates == Coordinates::Spherical && std::abs(grid.nx * grid.cellLon - 360) < 1e-6;
 }
 
 /// Metres from west to east at row `j`.

@@ -16,6 +16,9 @@ enum class Numerics { Usual, Comcot };
 /// Optional terms. A layer ignores those that are not for its equations.
 struct Terms {
     bool dispersionCorrection = false; ///< COMCOT's cross-derivative term; linear only.
+    bool dispersion = false;           ///< Boussinesq's if linear; else non-hydrostatic pressure, with breaking.
+    bool compressibility = false;      ///< Of the water; linear only.
+    bool secondOrder = false;          ///< Of advection; nonlinear only.
 
     bool operator==(const Terms&) const = default;
 };

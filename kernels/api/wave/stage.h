@@ -123,6 +123,8 @@ struct WaveStageSpec {
     std::span<const Crest> crests;        ///< Nonlinear only: at most one for a face.
     std::span<const FloorMotion> motions;
     std::optional<WaveMaker> maker;
+    /// Of the loads that will push it. Each reaches two of its cells beyond the layer, unless it goes round the Earth.
+    std::vector<Grid> loadMaps;
     Tracking tracking;
     const ArrivalFloor* arrivalFloor = nullptr; ///< Its window is counted in the whole grid, and lies in the region.
     std::optional<SeamSpec> seam;               ///< For a nest, which then has no other boundary.
@@ -143,6 +145,9 @@ struct WaveView {
     /// For cells that are dry (for a maximum, that have always been), and where the wave has not arrived.
     float blank = std::numeric_limits<float>::quiet_NaN();
     int threshold = 0; ///< Which of the arrival thresholds.
+    /// If not zero, each square instead gives the water that it has gained since the sources left it: the sum of its
+    /// cells' levels, each as a whole number of these metres.
+    float quantum = 0;
 
     [[nodiscard]] constexpr int width() const { return (window.nx + stride - 1) / stride; }
     [[nodiscard]] constexpr int height() const { return (window.ny + stride - 1) / stride; }
@@ -150,7 +155,9 @@ struct WaveView {
 
     /// Reduces one more value into `best`. NaN stands for none.
     void reduce(float value, float& best) const {
-        if (std::isnan(best) || (field == WaveField::Arrival ? value < best : std::abs(value) > std::abs(best)))
+        if (quantum != 0 && !std::isnan(best))
+            best += value;
+        else if (std::isnan(best) || (field == WaveField::Arrival ? value < best : std::abs(value) > std::abs(best)))
             best = value;
     }
 };
@@ -195,6 +202,10 @@ public:
     virtual void expect(int steps) = 0;
 
     virtual void advance(int steps) = 0;
+
+    /// Between expected steps: drives the flows down the slope of a load, given on one of the spec's maps as metres of
+    /// water times the seconds for which it acts.
+    virtual void push(int map, std::span<const float> metreSeconds) = 0;
 
     /// Waits, and hands over a row of probes for each top-layer step since the last call.
     virtual void takeSamples(std::span<float> samples) = 0;

@@ -26,8 +26,8 @@ namespace lamina::scheme::shared {
 /// The largest share of a fourth difference that damping takes: all of a wave two cells long.
 #define WAVE_MOST_DAMPING 0.0625F
 #define WAVE_SUMMED_COLUMNS 512
-#define WAVE_WRAPPED_FIELDS 10
-#define WAVE_STASHED_FIELDS 4
+#define WAVE_WRAPPED_FIELDS 14
+#define WAVE_STASHED_FIELDS(a) ((a)->pressure != 0 ? 6 : 4)
 /// Of a sweep: the threads in a team; those of its halo on each side; and its rings and weights in local memory.
 #define WAVE_LANES 32
 #define WAVE_HALO_LANES(steps) ((steps) > 4 ? 2 : 1)
@@ -40,12 +40,13 @@ namespace lamina::scheme::shared {
 // clang-format off
 #define WAVE_CELL_KERNELS(X)                                                                                           \
     X(nonlinearMass) X(nonlinearNorth) X(nonlinearEast) X(nonlinearLimit) X(correctDispersion) X(trackProducts)        \
-    X(scoreDivergence) X(surveyBlocks) X(dampAlongRows) X(dampAlongColumns) X(absorbFlow) X(absorbLevels)
+    X(scoreDivergence) X(surveyBlocks) X(dampAlongRows) X(dampAlongColumns) X(absorbFlow) X(absorbLevels)          \
+    X(stepPressure) X(northWithTerms) X(eastWithTerms) X(keepPressure) X(pushFlows)
 #define WAVE_KERNELS(X)                                                                                                \
     WAVE_CELL_KERNELS(X) X(linearMass) X(linearNorth) X(linearEast) X(driveEdge) X(offerRing) X(driveSeam)             \
     X(closeRing) X(fillWindow) X(startCells) X(startFlow) X(startDamping) X(extendEdges) X(moveFloor) X(dampBand)      \
     X(wrapColumns) X(sampleProbes) X(reduceView) X(advanceClock) X(stashSingleStepZone) X(returnSingleStepZone)        \
-    X(sumWater) X(liftGround) X(limitCrests) X(undampCrests)
+    X(sumWater) X(liftGround) X(limitCrests) X(undampCrests) X(startDispersion) X(spreadLoad) X(pushSeam) X(sumSquares)
 // clang-format on
 
 /// The weights of a row's fluxes in the mass equation.
@@ -233,6 +234,18 @@ struct FillTask {
     int unused;
 };
 
+struct LoadTask {
+    long map;    ///< Its rows from `firstRow` on.
+    long spread; ///< The same rows, with a value for each of the stage's columns and one more at each end.
+    float columnOrigin, columnStep; ///< Where the layer's first column lies among the map's, and how far on the next.
+    float rowOrigin, rowStep;
+    int rowShift; ///< From the stage's rows to the layer's.
+    int firstRow;
+    int columns, rows;
+    int repeats; ///< The map goes round the Earth.
+    int unused;
+};
+
 #define WAVE_RECORD_PLACE(name, place, shown, countsSteps, nonlinearOnly) long place;
 
 /// It has no padding, so that launches can be compared by their bytes.
@@ -244,6 +257,11 @@ struct WaveArguments {
     long nextSurface, nextEast, nextNorth;
     long velocityEast, velocityNorth, nextVelocityEast, nextVelocityNorth;
     long split, nextSplit; ///< In absorbing cells: the part of the surface that came through north and south faces.
+    /// For dispersion: as in Spring, or on a nonlinear layer p in m²/s² and w in m/s.
+    long pressure, nextPressure, vertical, nextVertical;
+    long pressureWeight; ///< Zero where the flow is hydrostatic.
+    long verticalWeight;
+    long breaking, nextBreaking; ///< The seconds for which a cell goes on breaking.
     long depth;
     long rest;    ///< The surface as the sources alone leave it.
     long drag;    ///< g n² dt.
@@ -282,6 +300,9 @@ struct WaveArguments {
     int step;          ///< The one being taken, from 1.
     int stepsPerSample;
     float divergenceLimit;
+    float stepSeconds, stepsPerSecond;
+    float compression; ///< The share by which a metre of water compresses what lies under it, if that counts.
+    int secondOrder;
     int unused;
 
     struct Window window; ///< Of the task below that a kernel takes.
@@ -291,6 +312,7 @@ struct WaveArguments {
     struct SpongeTask sponge;
     struct ViewTask view;
     struct FillTask fill;
+    struct LoadTask load;
     long wrapped[WAVE_WRAPPED_FIELDS]; ///< What wrapColumns or extendEdges copies; then zeros.
 };
 

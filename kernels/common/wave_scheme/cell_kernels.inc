@@ -43,30 +43,39 @@ LAMINA_CELL Real turnsAt(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, struct F
            northwardTurn(m, a, i, j + 1, nearEdge, next.water, flux.nextHigh, flux.nextLow);
 }
 
+LAMINA_CELL struct Stencil stencilAt(LAMINA_MEMORY m, long cell, struct Faces f) {
+    LAMINA_GLOBAL const float* flux = m + f.flux + cell;
+    LAMINA_GLOBAL const float* velocity = m + f.velocity + cell;
+    const struct Stencil old = {{load(flux), load(velocity)},
+                                {load(flux - f.along), load(velocity - f.along)},
+                                {load(flux + f.along), load(velocity + f.along)},
+                                load(velocity - f.across),
+                                load(velocity + f.across),
+                                aroundFace(m + f.crossFlux + cell, f),
+                                aroundFace(m + f.crossVelocity + cell, f)};
+    return old;
+}
+
+LAMINA_CELL Real dragAt(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct Faces f) {
+    return a->drag != 0 ? splat(0.5F) * (load(m + a->drag + cell) + load(m + a->drag + cell + f.along))
+                        : splat(a->uniformDrag);
+}
+
 LAMINA_CELL void stepFace(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, struct Faces f, struct FaceWeights weights) {
     const long cell = cellAt(a, i, j);
     const struct Column here = columnOf(load(m + a->surface + cell), load(m + a->depth + cell));
     const struct Column next = columnOf(load(m + a->surface + cell + f.along), load(m + a->depth + cell + f.along));
     struct Flow after = {splat(0), splat(0)};
     if (mayFlow(here, next)) {
-        LAMINA_GLOBAL const float* flux = m + f.flux + cell;
-        LAMINA_GLOBAL const float* velocity = m + f.velocity + cell;
-        const struct Stencil old = {{load(flux), load(velocity)},
-                                    {load(flux - f.along), load(velocity - f.along)},
-                                    {load(flux + f.along), load(velocity + f.along)},
-                                    load(velocity - f.across),
-                                    load(velocity + f.across),
-                                    aroundFace(m + f.crossFlux + cell, f),
-                                    aroundFace(m + f.crossVelocity + cell, f)};
-        const Real drag = a->drag != 0 ? splat(0.5F) * (load(m + a->drag + cell) + load(m + a->drag + cell + f.along))
-                                       : splat(a->uniformDrag);
+        const struct Stencil old = stencilAt(m, cell, f);
+        const Real drag = dragAt(m, a, cell, f);
         after = flowAfter(a, here, next, &old, weights, a->turns ? turnsAt(m, a, i, j, f, here, next) : splat(0), drag);
     }
     store(m + f.nextVelocity + cell, after.velocity);
     store(m + f.nextFlux + cell, after.flux);
 }
 
-LAMINA_CELL void nonlinearEast(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
+LAMINA_CELL struct Faces eastFaces(LAMINA_STAGE a) {
     const struct Faces east = {.along = 1,
                                .across = a->pitch,
                                .flux = a->east,
@@ -75,10 +84,10 @@ LAMINA_CELL void nonlinearEast(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
                                .nextVelocity = a->nextVelocityEast,
                                .crossFlux = a->north,
                                .crossVelocity = a->velocityNorth};
-    stepFace(m, a, i, j, east, eastFaceWeights(m, a, j));
+    return east;
 }
 
-LAMINA_CELL void nonlinearNorth(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
+LAMINA_CELL struct Faces northFaces(LAMINA_STAGE a) {
     const struct Faces north = {.along = a->pitch,
                                 .across = 1,
                                 .flux = a->north,
@@ -87,7 +96,15 @@ LAMINA_CELL void nonlinearNorth(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
                                 .nextVelocity = a->nextVelocityNorth,
                                 .crossFlux = a->east,
                                 .crossVelocity = a->velocityEast};
-    stepFace(m, a, i, j, north, northFaceWeights(m, a, j));
+    return north;
+}
+
+LAMINA_CELL void nonlinearEast(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
+    stepFace(m, a, i, j, eastFaces(a), eastFaceWeights(m, a, j));
+}
+
+LAMINA_CELL void nonlinearNorth(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
+    stepFace(m, a, i, j, northFaces(a), northFaceWeights(m, a, j));
 }
 
 LAMINA_CELL Real suppliedAt(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct MassRow row) {
@@ -231,8 +248,9 @@ LAMINA_CELL void surveyBlocks(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int band) 
             block->wet = SurveyYes;
     if (block->waits == SurveyNo && anyOf(bulkOf(m, a, a->arrival, i, first, end) >= splat(INFINITY)))
         block->waits = SurveyYes;
-    const long fields[6] = {a->surface, a->east, a->north, a->velocityEast, a->velocityNorth, a->split};
-    for (int index = 0; index < 6; ++index)
+    const long fields[8] = {a->surface,       a->east,  a->north,    a->velocityEast,
+                            a->velocityNorth, a->split, a->pressure, a->vertical};
+    for (int index = 0; index < 8; ++index)
         if (fields[index] != 0 && block->disturbed == SurveyNo &&
             anyOf(exceeds(bulkOf(m, a, fields[index], i, first, end), splat(0))))
             block->disturbed = SurveyYes;

@@ -26,7 +26,9 @@ LAMINA_CELL void startCells(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const float level = wall ? 0 : a->nonlinear ? greater(m[a->surface + cell], -depth) : m[a->surface + cell];
     const float surface = wall ? 0 : level - negativePart(depth);
     const bool wet = waterOf(surface, depth) > a->wetDepth;
-    m[a->depth + cell] = depth;
+    // Compressible water, which is denser at the floor, carries long waves as a shallower sea would.
+    const float compressed = a->compression * positivePart(depth);
+    m[a->depth + cell] = compressed > 0 ? depth * (1 + compressed / 2) / (1 + compressed) : depth;
     m[a->surface + cell] = surface;
     m[a->rest + cell] = surface;
     m[a->maxHeight + cell] = !a->nonlinear ? positivePart(surface) : wet ? level : -INFINITY;

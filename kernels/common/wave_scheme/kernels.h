@@ -23,7 +23,7 @@
 namespace lamina::scheme {
 
 using namespace shared;
-using std::fabs, std::fma, std::sqrt;
+using std::fabs, std::fma, std::rint, std::sqrt;
 
 // clang-format off
 #include "kernels/common/wave_scheme/places.inc"
@@ -33,12 +33,18 @@ using std::fabs, std::fma, std::sqrt;
 #include "kernels/common/wave_scheme/linear_arithmetic.inc"
 #include "kernels/common/wave_scheme/nonlinear_arithmetic.inc"
 #include "kernels/common/wave_scheme/cell_kernels.inc"
+#include "kernels/common/wave_scheme/dispersion_arithmetic.inc"
+#include "kernels/common/wave_scheme/second_order_arithmetic.inc"
+#include "kernels/common/wave_scheme/nonhydrostatic_kernels.inc"
+#include "kernels/common/wave_scheme/term_kernels.inc"
+#include "kernels/common/wave_scheme/load_kernels.inc"
 #include "kernels/common/wave_scheme/damping_kernels.inc"
 #include "kernels/common/wave_scheme/absorbing_kernels.inc"
 #include "kernels/common/wave_scheme/linear_kernels.inc"
 #include "kernels/common/wave_scheme/weir_kernels.inc"
 #include "kernels/common/wave_scheme/edge_kernels.inc"
 #include "kernels/common/wave_scheme/field_kernels.inc"
+#include "kernels/common/wave_scheme/physics_kernels.inc"
 // clang-format on
 
 } // namespace lamina::scheme

@@ -23,8 +23,19 @@ LAMINA_CELL void linearMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
         m[drainAt(a, i, j)] += closedSurfaceAfter(old, east, west, north, south, row) - surface;
     }
     m[a->nextSurface + cell] = surface;
+    if (a->pressure != 0) {
+        const struct Spring spring =
+            springAfter(m[a->pressure + cell], m[a->vertical + cell], surface - old, m[a->verticalWeight + cell]);
+        m[a->nextPressure + cell] = spring.pressure;
+        m[a->nextVertical + cell] = spring.vertical;
+    }
     raiseRecord(m + a->maxHeight + cell, surface);
     markArrival(m, a, cell, a->arrival, m[a->arrival + cell], surface, 0, a->firstThreshold);
+}
+
+LAMINA_CELL float nextHeadAt(LAMINA_MEMORY m, LAMINA_STAGE a, long cell) {
+    const float surface = m[a->nextSurface + cell];
+    return a->pressure != 0 ? headOf(surface, m[a->nextPressure + cell], m[a->pressureWeight + cell]) : surface;
 }
 
 /// At the north-east corner of a cell, from its flux and the one `next` to that.
@@ -42,7 +53,7 @@ LAMINA_CELL void linearNorth(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const struct RowWeights row = *weightsOf(m, a, j);
     LAMINA_GLOBAL const float* east = m + a->east + cell;
     const float weight = faceWeight(m[a->depth + cell], m[a->depth + cell + up], row.momentum.slopeNorth);
-    const float rise = m[a->nextSurface + cell + up] - m[a->nextSurface + cell];
+    const float rise = nextHeadAt(m, a, cell + up) - nextHeadAt(m, a, cell);
     const float old = m[a->north + cell];
     m[a->nextNorth + cell] =
         a->comcot ? comcotFluxAfter(old, weight, rise, (east[0] + east[up]) + (east[-1] + east[up - 1]),
@@ -58,7 +69,7 @@ LAMINA_CELL void linearEast(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const struct MomentumRow row = momentumRowOf(m, a, j);
     LAMINA_GLOBAL const float* north = m + a->north + cell;
     const float weight = faceWeight(m[a->depth + cell], m[a->depth + cell + 1], row.slopeEast);
-    const float rise = m[a->nextSurface + cell + 1] - m[a->nextSurface + cell];
+    const float rise = nextHeadAt(m, a, cell + 1) - nextHeadAt(m, a, cell);
     const float old = m[a->east + cell];
     m[a->nextEast + cell] =
         a->comcot ? comcotFluxAfter(old, weight, rise, (north[0] + north[-up]) + (north[1] + north[1 - up]), row.coriolisEast)
@@ -73,12 +84,11 @@ LAMINA_CELL void stashSingleStepZone(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int
     if (x % WAVE_BLOCK >= block.nx || x / WAVE_BLOCK >= block.ny)
         return;
     const long cell = cellAt(a, block.i + x % WAVE_BLOCK, block.j + x / WAVE_BLOCK);
-    LAMINA_GLOBAL float* kept = m + a->stash + WAVE_STASHED_FIELDS * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
-    kept[0] = m[a->surface + cell];
-    kept[1] = m[a->east + cell];
-    kept[2] = m[a->north + cell];
-    if (a->split != 0)
-        kept[3] = m[a->split + cell];
+    LAMINA_GLOBAL float* kept = m + a->stash + WAVE_STASHED_FIELDS(a) * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
+    const long fields[6] = {a->surface, a->east, a->north, a->split, a->pressure, a->vertical};
+    for (int index = 0; index < 6; ++index)
+        if (fields[index] != 0)
+            kept[index] = m[fields[index] + cell];
 }
 
 /// Moves the single-step zone's result to the next time level, and puts back the state that the pass beyond it starts from.
@@ -87,10 +97,10 @@ LAMINA_CELL void returnSingleStepZone(LAMINA_MEMORY m, LAMINA_STAGE a, int x, in
     if (x % WAVE_BLOCK >= block.nx || x / WAVE_BLOCK >= block.ny)
         return;
     const long cell = cellAt(a, block.i + x % WAVE_BLOCK, block.j + x / WAVE_BLOCK);
-    LAMINA_GLOBAL const float* kept = m + a->stash + WAVE_STASHED_FIELDS * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
-    const long fields[WAVE_STASHED_FIELDS] = {a->surface, a->east, a->north, a->split};
-    const long nextFields[WAVE_STASHED_FIELDS] = {a->nextSurface, a->nextEast, a->nextNorth, a->nextSplit};
-    for (int index = 0; index < WAVE_STASHED_FIELDS; ++index)
+    LAMINA_GLOBAL const float* kept = m + a->stash + WAVE_STASHED_FIELDS(a) * ((long)y * WAVE_BLOCK * WAVE_BLOCK + x);
+    const long fields[6] = {a->surface, a->east, a->north, a->split, a->pressure, a->vertical};
+    const long nextFields[6] = {a->nextSurface, a->nextEast, a->nextNorth, a->nextSplit, a->nextPressure, a->nextVertical};
+    for (int index = 0; index < 6; ++index)
         if (fields[index] != 0) {
             m[nextFields[index] + cell] = m[fields[index] + cell];
             m[fields[index] + cell] = kept[index];

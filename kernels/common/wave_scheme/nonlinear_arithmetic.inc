@@ -107,9 +107,9 @@ LAMINA_CELL Real northwardTurn(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j, bo
     return turnOfFlux(a, i, nearEdge, water, east + west, -weightsOf(m, a, j)->coriolis.centre);
 }
 
-/// Through the face between two cells, before it is limited. `turns` is the sum of those cells' turns.
-LAMINA_CELL struct Flow flowAfter(LAMINA_STAGE a, struct Column here, struct Column next, const struct Stencil* old,
-                                  struct FaceWeights weights, Real turns, Real drag) {
+/// On the face between two cells. `gain` is as `advection` gives it, and `turns` is the sum of the cells' turns.
+LAMINA_CELL Real velocityAfter(LAMINA_STAGE a, struct Column here, struct Column next, const struct Stencil* old,
+                               struct FaceWeights weights, Real gain, Real turns, Real drag) {
     const Real water = greater(splat(0.5F) * (here.water + next.water), splat(WAVE_FILM));
     const Real rise = drivingRise(here.level, next.level, here.depth, next.depth, water);
     const Real before = old->own.velocity;
@@ -118,18 +118,32 @@ LAMINA_CELL struct Flow flowAfter(LAMINA_STAGE a, struct Column here, struct Col
     const Real turn = mulAdd(splat(weights.ownCurvature), before,
                              mulAdd(splat(weights.crossCurvature), cross, splat(weights.coriolis)));
 
-    Real velocity = mulAdd(advection(old, weights), inverse(water), before);
+    Real velocity = mulAdd(gain, inverse(water), before);
     velocity = mulAdd(turn, cross, negMulAdd(splat(WAVE_GRAVITY * weights.along), rise, velocity));
     if (a->turns)
         velocity = velocity + turns;
     if (hasFriction(a))
         velocity = afterFriction(velocity, safeRoot(mulAdd(before, before, cross * cross)), water, drag);
     // A cell a step. Only a film on a cliff gets there.
-    velocity = within(velocity, inverse(splat(weights.along)));
-    const Real passing = faceDepth(choose(velocity > splat(0), here.level, next.level), here.depth, next.depth);
+    return within(velocity, inverse(splat(weights.along)));
+}
+
+LAMINA_CELL Real upwindDepth(Real velocity, struct Column here, struct Column next) {
+    return faceDepth(choose(velocity > splat(0), here.level, next.level), here.depth, next.depth);
+}
+
+/// Of water that crosses a face so deep.
+LAMINA_CELL struct Flow flowAt(Real velocity, Real passing) {
     velocity = choose(passing > splat(0), velocity, splat(0));
     const struct Flow flow = {velocity * passing, velocity};
     return flow;
+}
+
+/// Through the face between two cells, before it is limited.
+LAMINA_CELL struct Flow flowAfter(LAMINA_STAGE a, struct Column here, struct Column next, const struct Stencil* old,
+                                  struct FaceWeights weights, Real turns, Real drag) {
+    const Real velocity = velocityAfter(a, here, next, old, weights, advection(old, weights), turns, drag);
+    return flowAt(velocity, upwindDepth(velocity, here, next));
 }
 
 /// How much of its outflows a cell can supply.

@@ -71,6 +71,8 @@ BlockMap firstBlocks(const WaveStageSpec& spec, const WaveArguments& a, bool dee
     const CellWindow whole{-a.window.i, -a.window.j, a.nx, a.ny};
     for (const FloorMotion& motion : spec.motions)
         map.mark(placed(withAbsorbingCells(spec, motion.window)), 0, BlockDisturbed);
+    if (!spec.loadMaps.empty())
+        map.mark(placed(whole), 0, BlockDisturbed);
     for (const Cell probe : spec.probes)
         map.mark(placed({probe.i, probe.j, 1, 1}), 0, BlockWet | BlockAwake);
     if (a.wrap > 0)

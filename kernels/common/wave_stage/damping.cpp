@@ -34,16 +34,11 @@ bool Damping::applies(const WaveStageSpec& spec) {
 Damping::Damping(const WaveMemory& memory) : m_memory(memory), m_pieces(memory.arguments, memory.dampedPieces) {}
 
 void Damping::startField(const WaveStageSpec& spec, WaveExecutor& executor) const {
-    WaveArguments a = m_memory.arguments;
+    const WaveArguments& a = m_memory.arguments;
     executor.launch(WaveKernel::startDamping, a, a.window.nx, a.window.ny);
     if (a.crestCount > 0)
         executor.launch(WaveKernel::undampCrests, a, static_cast<int>(a.crestCount), 1);
-    a.fill = {a.damping, 0};
-    const auto clear = [&](CellWindow window) {
-        a.window = m_memory.placed(withinRegion(spec, window));
-        if (a.window.nx > 0 && a.window.ny > 0)
-            executor.launch(WaveKernel::fillWindow, a, a.window.nx, a.window.ny);
-    };
+    const auto clear = [&](CellWindow window) { m_memory.fill(executor, a.damping, withinRegion(spec, window), 0); };
     for (const Side side : {Side::West, Side::East, Side::South, Side::North})
         if (spec.seam || absorbingCells(spec, side) > 0 || edgeKind(spec, side) != EdgeClosed)
             clear(bandOf(m_memory.whole, side, undampedCells));

@@ -16,6 +16,8 @@ std::vector<PassShape> sweepShapes(const WaveStageSpec& spec, int deepest, float
                                    const std::function<int(int)>& teams) {
     const bool nonlinear = spec.equations == Equations::Nonlinear;
     std::vector<PassShape> shapes;
+    if (spec.terms.dispersion)
+        return shapes;
     for (const int steps : {1, 4, deepestPass}) {
         if (steps > (nonlinear ? 1 : deepest))
             break;

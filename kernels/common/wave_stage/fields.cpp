@@ -33,6 +33,14 @@ int ifDamped(const WaveStageSpec& spec) {
     return Damping::applies(spec);
 }
 
+int ifDispersive(const WaveStageSpec& spec) {
+    return spec.terms.dispersion;
+}
+
+template <Equations Only> int ifDispersiveAnd(const WaveStageSpec& spec) {
+    return spec.terms.dispersion && spec.equations == Only;
+}
+
 int ifUsual(const WaveStageSpec& spec) {
     return spec.numerics == Numerics::Usual;
 }
@@ -79,6 +87,17 @@ constexpr FieldInfo fieldTable[]{
     {.place = &A::velocityEast, .next = &A::nextVelocityEast, .use = FieldInfo::Stepped, .count = ifNonlinear},
     {.place = &A::velocityNorth, .next = &A::nextVelocityNorth, .use = FieldInfo::Stepped, .count = ifNonlinear},
     {.place = &A::split, .next = &A::nextSplit, .nextIfLinear = true, .use = FieldInfo::Stepped, .count = ifAbsorbing},
+    {.place = &A::pressure, .next = &A::nextPressure, .use = FieldInfo::Stepped, .count = ifDispersive},
+    {.place = &A::vertical, .next = &A::nextVertical, .use = FieldInfo::Stepped, .count = ifDispersive},
+    {.place = &A::breaking,
+     .next = &A::nextBreaking,
+     .use = FieldInfo::Stepped,
+     .count = ifDispersiveAnd<Equations::Nonlinear>},
+    {.place = &A::pressureWeight, .use = FieldInfo::Read, .count = ifDispersive, .changes = never},
+    {.place = &A::verticalWeight,
+     .use = FieldInfo::Read,
+     .count = ifDispersiveAnd<Equations::Linear>,
+     .changes = never},
     {.place = &A::depth,
      .use = FieldInfo::Read,
      .changes = movesGround,

@@ -64,6 +64,11 @@ void WaveMemory::describe(const WaveStageSpec& spec) {
     a.uniformDrag = a.nonlinear && spec.manning.size() == 1 ? dragOf(spec, spec.manning[0]) : 0;
     a.stepOverDy = static_cast<float>(spec.stepSeconds / cellHeight(spec.grid));
     a.dyOverStep = static_cast<float>(cellHeight(spec.grid) / spec.stepSeconds);
+    a.stepSeconds = static_cast<float>(spec.stepSeconds);
+    a.stepsPerSecond = static_cast<float>(1 / spec.stepSeconds);
+    a.compression =
+        !a.nonlinear && spec.terms.compressibility ? static_cast<float>(waterDensity * gravity / waterStiffness) : 0;
+    a.secondOrder = spec.terms.secondOrder;
     a.stepsPerSample = spec.stepsPerTopStep;
 }
 
@@ -102,7 +107,7 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec)
     a.survey = take(blocks.bits.size()).start;
     listTiles = 2 * (blocks.bits.size() + blocks.down);
     a.tiles = take((owned == whole ? tileLists : stripTileLists) * listTiles * tileFloats).start;
-    a.stash = take(blocks.count(BlockSingleStep) * WAVE_BLOCK * WAVE_BLOCK * WAVE_STASHED_FIELDS).start;
+    a.stash = take(blocks.count(BlockSingleStep) * WAVE_BLOCK * WAVE_BLOCK * WAVE_STASHED_FIELDS(&a)).start;
 
     if (spec.seam) {
         const std::size_t ring = edgeLength(whole) / spec.seam->ratio;
@@ -126,6 +131,11 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec)
     a.crests = take(a.crestCount * sizeof(CrestFace) / sizeof(float)).start;
     if (spec.seam && a.crestCount < std::ssize(spec.crests))
         a.seamCrests = take(edgeLength(whole) * sizeof(CrestProfile) / sizeof(float)).start;
+    for (const Grid& map : spec.loadMaps) {
+        LoadReader& reader = loads.emplace_back(spec, a, map);
+        reader.task.map = take(static_cast<std::size_t>(reader.keptRows) * map.nx).start;
+        reader.task.spread = take((reader.keptRows + 1UL) * a.pitch).start + marginColumns;
+    }
     for (const FloorMotion& motion : spec.motions) {
         const long ground = take(motion.window.size()).start;
         motions.push_back({ground, motion.surface.empty() ? ground : take(motion.window.size()).start});
@@ -146,6 +156,14 @@ Block WaveMemory::cells(long field, CellWindow window) const {
     return {field + static_cast<long>(placed(window).j) * arguments.pitch + placed(window).i,
             static_cast<std::size_t>(window.nx), static_cast<std::size_t>(window.ny),
             static_cast<std::size_t>(arguments.pitch)};
+}
+
+void WaveMemory::fill(WaveExecutor& executor, long field, CellWindow window, float value) const {
+    WaveArguments a = arguments;
+    a.fill = {field, value};
+    a.window = placed(window);
+    if (window.size() > 0)
+        executor.launch(WaveKernel::fillWindow, a, window.nx, window.ny);
 }
 
 void WaveMemory::loadCrests(const WaveStageSpec& spec, WaveExecutor& executor) const {
@@ -236,8 +254,7 @@ void WaveMemory::load(const WaveStageSpec& spec, WaveExecutor& executor) const {
     else
         executor.upload(cells(a.depth, whole), spec.depth.data());
     for (const Nest& nest : nests)
-        if (const CellWindow covered = withinRegion(spec, nest.window); covered.size() > 0)
-            launch(WaveKernel::fillWindow, placed(covered));
+        fill(executor, a.depth, withinRegion(spec, nest.window), a.fill.value);
     if (a.drag != 0) {
         std::vector<float> drag(spec.manning.size());
         std::ranges::transform(spec.manning, drag.begin(), [&](float manning) { return dragOf(spec, manning); });
@@ -264,7 +281,8 @@ lamina::WaveFootprint lamina::footprintOf(const WaveStageSpec& spec) {
     const scheme::WaveMemory memory(spec);
     const std::size_t blocks = memory.blocks.count(scheme::BlockSingleStep);
     return {.bytes = memory.floats * sizeof(float),
-            .extraKernels = !memory.scheme.terms.empty() || scheme::tracksMore(spec),
+            .extraKernels = !memory.scheme.terms.empty() || scheme::tracksMore(spec) || spec.terms.dispersion ||
+                            spec.terms.secondOrder,
             .singleSteps = memory.blocks.driven && blocks == 0,
             .singleStepCells = blocks * blockSide * blockSide,
             .exchangedFields = static_cast<int>(scheme::steppedFields(memory.arguments).size())};

@@ -2,6 +2,7 @@
 
 #include "kernels/common/wave_stage/blocks.h"
 #include "kernels/common/wave_stage/fields.h"
+#include "kernels/common/wave_stage/loads.h"
 #include "kernels/common/wave_stage/scheme.h"
 
 namespace lamina::scheme {
@@ -31,6 +32,9 @@ struct WaveMemory {
     }
     [[nodiscard]] Block cells(long field, CellWindow window) const;
 
+    /// The window may be empty.
+    void fill(WaveExecutor& executor, long field, CellWindow window, float value) const;
+
     /// Fills the tables, starts the fields and uploads the motions.
     void load(const WaveStageSpec& spec, WaveExecutor& executor) const;
 
@@ -42,6 +46,7 @@ struct WaveMemory {
     std::vector<Nest> nests;
     Block rings;
     std::vector<Motion> motions;
+    std::vector<LoadReader> loads;
     Block drained;
     Block seamVelocity;
     long dampedPieces = 0;

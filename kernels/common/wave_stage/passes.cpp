@@ -41,7 +41,7 @@ Passes::Passes(const WaveMemory& memory, WaveExecutor& executor)
 
 void Passes::start(const WaveStageSpec& spec) {
     std::vector<PassShape> offered = m_executor.passShapes(spec);
-    if (offered.empty())
+    if (offered.empty() || !m_memory.scheme.hasPasses)
         return;
     const WaveArguments& a = m_memory.arguments;
     for (const Cell probe : spec.probes)

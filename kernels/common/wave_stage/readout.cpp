@@ -30,7 +30,9 @@ ViewTask Readout::taskFor(const WaveView& view) const {
                   0,
                   field.countsSteps ? static_cast<float>(m_stepSeconds) : 1,
                   view.blank};
-    if (view.field == WaveField::Arrival) {
+    if (view.quantum != 0) {
+        task.scale = 1 / view.quantum;
+    } else if (view.field == WaveField::Arrival) {
         const bool kept = view.threshold >= 0 && view.threshold < a.thresholdCount;
         task.field = kept ? task.field + view.threshold * a.fieldSize : 0;
     } else if (!a.nonlinear && view.field == WaveField::MaxDepth) {
@@ -56,7 +58,7 @@ void Readout::read(const WaveView& view, std::span<float> values) const {
         const int rows = std::min(most, view.height() - y);
         a.window = m_memory.placed(
             {view.window.i, view.window.j + y * view.stride, view.window.nx, view.window.ny - y * view.stride});
-        m_executor.launch(WaveKernel::reduceView, a, view.width(), rows);
+        m_executor.launch(view.quantum != 0 ? WaveKernel::sumSquares : WaveKernel::reduceView, a, view.width(), rows);
         m_executor.download({a.view.target, width * rows}, &values[y * width]);
     }
 }

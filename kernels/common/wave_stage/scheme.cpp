@@ -74,6 +74,18 @@ Scheme schemeOf(const WaveStageSpec& spec) {
                                  .plainStep = {WaveKernel::nonlinearMass, WaveKernel::nonlinearNorth,
                                                WaveKernel::nonlinearEast, WaveKernel::nonlinearLimit},
                                  .reach = 2};
+    if (!linear && (spec.terms.dispersion || spec.terms.secondOrder)) {
+        scheme.plainStep = {WaveKernel::nonlinearMass, WaveKernel::northWithTerms, WaveKernel::eastWithTerms,
+                            WaveKernel::nonlinearLimit};
+        scheme.reach = 3;
+        scheme.hasPasses = false;
+    }
+    if (!linear && spec.terms.dispersion) {
+        scheme.plainStep.insert(scheme.plainStep.begin() + 1, WaveKernel::stepPressure);
+        scheme.plainStep.push_back(WaveKernel::keepPressure);
+    }
+    if (linear && spec.terms.dispersion)
+        scheme.name = "dispersive";
     const auto addTerm = [&](WaveKernel kernel, int reach) {
         scheme.terms.push_back(kernel);
         scheme.reach += reach;
@@ -95,5 +107,8 @@ lamina::StepLimit lamina::rowStepLimit(const WaveStageSpec& layer, int j, double
     // The Coriolis term adds to the fastest mode's rate: up to f, where depths are rough.
     if (layer.numerics == Numerics::Usual && std::isfinite(limit.seconds))
         limit.seconds /= 1 + limit.seconds * 2 * earthRotation * std::abs(std::sin(latitudeRadians(layer.grid, j)));
+    // Dispersion's own waves, which must be faster than the sea's, take what this leaves.
+    if (layer.terms.dispersion)
+        limit.seconds *= layer.equations == Equations::Linear ? 0.71 : 0.455;
     return limit;
 }

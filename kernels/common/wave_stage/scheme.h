@@ -12,6 +12,7 @@ struct Scheme {
     int reach = 1;                     ///< The cells that a step reads on each side.
     int spread = 1;                    ///< The cells that a disturbance can cross in a step.
     int lag = 0;                       ///< The further cells that one or more steps read, to the south and the east.
+    bool hasPasses = true;             ///< False if it has only the plain kernels, on every device.
     bool deepPasses = false;           ///< Several steps may share a pass through memory.
 };
 

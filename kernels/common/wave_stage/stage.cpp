@@ -2,6 +2,7 @@
 #include "kernels/api/wave/reused_memory.h"
 #include "kernels/common/wave_stage/absorbing.h"
 #include "kernels/common/wave_stage/damping.h"
+#include "kernels/common/wave_stage/dispersion.h"
 #include "kernels/common/wave_stage/forcing.h"
 #include "kernels/common/wave_stage/halos.h"
 #include "kernels/common/wave_stage/passes.h"
@@ -24,6 +25,7 @@ public:
         m_now.absorbingLead = AbsorbingProfile(spec).lead();
         m_forcing.load(*m_executor);
         m_damping.load(spec, *m_executor, m_now);
+        startDispersion(spec, m_memory, *m_executor);
         wrap();
         m_passes.start(spec);
         m_readout.wait();
@@ -58,6 +60,12 @@ public:
         }
         if (!m_joined)
             m_executor->submit();
+    }
+
+    void push(int map, std::span<const float> metreSeconds) override {
+        assert(m_expected == 0 && !m_offered);
+        wrap();
+        m_memory.loads[map].push(*m_executor, m_now, metreSeconds);
     }
 
     void takeSamples(std::span<float> samples) override {

@@ -7,11 +7,13 @@
 struct StepRows {
     const float *surface, *east, *north, *eastBelow, *northBelow, *southBelow;
     const float *eastWeight, *northWeight, *corner; ///< Of the row below.
-    const float* newSurfaceBelow;
+    const float* headBelow; ///< Without dispersion, the head is the new surface.
     float *newSurface, *newEastBelow, *newNorthBelow, *highest, *split;
+    const float *pressureWeight, *verticalWeight;
+    float *head, *pressure, *vertical;
 };
 
-template <bool Comcot> class LinearTile {
+template <bool Comcot, bool Disperses = false> class LinearTile {
 public:
     LinearTile(float* memory, const WaveArguments& arguments, Tile tile, int steps, float* scratch)
         : m(memory), a(arguments), m_tile(tile), m_steps(steps), m_end(tile.i + (tile.nx + lanes - 1) / lanes * lanes),
@@ -31,6 +33,7 @@ public:
 
 private:
     static constexpr int cachedColumns = 288;
+    static constexpr int stepRows = Disperses ? dispersiveStepRingRows : stepRingRows;
     static constexpr int halo = std::max(lanes, deepestPass);
 
     [[nodiscard]] float* stored(long field, int j) const { return m + field + cellAt(&a, 0, storedRow(&a, j)); }
@@ -41,17 +44,20 @@ private:
     }
 
     [[nodiscard]] float* surface(int step, int j) const {
-        return step == 0 ? stored(a.surface, j) : ring((step - 1) * stepRingRows, 2, j);
+        return step == 0 ? stored(a.surface, j) : ring((step - 1) * stepRows, 2, j);
     }
     [[nodiscard]] float* east(int step, int j) const {
-        return step == 0 ? stored(a.east, j) : ring((step - 1) * stepRingRows + 2, 2, j);
+        return step == 0 ? stored(a.east, j) : ring((step - 1) * stepRows + 2, 2, j);
     }
     [[nodiscard]] float* north(int step, int j) const {
-        return step == 0 ? stored(a.north, j) : ring((step - 1) * stepRingRows + 4, Comcot ? 3 : 2, j);
+        return step == 0 ? stored(a.north, j) : ring((step - 1) * stepRows + 4, Comcot ? 3 : 2, j);
     }
-    [[nodiscard]] float* turns(int step) const { return ring((step - 1) * stepRingRows + 6, 1, 0); }
+    [[nodiscard]] float* turns(int step) const { return ring((step - 1) * stepRows + 6, 1, 0); }
+    [[nodiscard]] float* head(int step, int j) const {
+        return Disperses ? ring((step - 1) * stepRows + stepRingRows, 2, j) : surface(step, j);
+    }
     [[nodiscard]] float* shared(SharedRing which, int j) const {
-        return ring(m_steps * stepRingRows + which * (m_steps + 1), m_steps + 1, j);
+        return ring(m_steps * stepRows + which * (m_steps + 1), m_steps + 1, j);
     }
 
     /// Calls `visit(open, first, end)` for stretches of row `j`, with `open` true in those that meet an open edge.
@@ -98,6 +104,9 @@ private:
                 store(corner + i, (m_tile.flags & TileOpenColumn) != 0 ? inOwnColumns(&a, i, true, weight) : weight);
             }
         }
+        if constexpr (Disperses)
+            for (const auto& [field, which] : {std::pair(a.pressure, Pressures), {a.vertical, Verticals}})
+                std::copy(stored(field, j) + m_tile.i - halo, stored(field, j) + m_end + halo, shared(which, j) + m_tile.i - halo);
         copySplit(j, m_tile.i - halo, m_end + halo, stored(a.split, j), shared(Splits, j));
     }
 
@@ -148,7 +157,16 @@ private:
                                         splat(mass.east), splat(mass.north), splat(mass.south));
             if constexpr (Open)
                 surface = openSurface(rows, i, j, surface);
-            const Real below = load(rows.newSurfaceBelow + i);
+            Real head = surface;
+            if constexpr (Disperses) {
+                const Spring spring = springAfter(load(rows.pressure + i), load(rows.vertical + i), surface - old,
+                                                  load(rows.verticalWeight + i));
+                head = headOf(surface, spring.pressure, load(rows.pressureWeight + i));
+                store(rows.pressure + i, spring.pressure);
+                store(rows.vertical + i, spring.vertical);
+                store(rows.head + i, head);
+            }
+            const Real below = load(rows.headBelow + i);
             const Real eastBelow = load(rows.eastBelow + i);
             const Real westBelow = load(rows.eastBelow + i - 1);
             const Real northWeight = load(rows.northWeight + i);
@@ -159,10 +177,10 @@ private:
                 north = comcotFluxAfter(south, northWeight, surface - below, (eastBelow + east) + (westBelow + west),
                                         weights.momentum.coriolisNorth);
                 store(rows.newEastBelow + i,
-                      comcotFluxAfter(eastBelow, load(rows.eastWeight + i), load(rows.newSurfaceBelow + i + 1) - below,
+                      comcotFluxAfter(eastBelow, load(rows.eastWeight + i), load(rows.headBelow + i + 1) - below,
                                       northAround, weights.momentum.coriolisEast));
             } else {
-                north = unlessWall(northWeight, northAfter(south, northWeight, surface - below,
+                north = unlessWall(northWeight, northAfter(south, northWeight, head - below,
                                                            turnAt(load(rows.corner + i), eastBelow, east),
                                                            turnAt(load(rows.corner + i - 1), westBelow, west),
                                                            weights.coriolis.aspect));
@@ -182,7 +200,7 @@ private:
         const float* const keeps = m + a.faceKeeps;
         for (int i = first; i < end; i += lanes) {
             const Real turn = turnAt(load(rows.corner + i), load(rows.newNorthBelow + i), load(rows.newNorthBelow + i + 1));
-            const Real rise = load(rows.newSurfaceBelow + i + 1) - load(rows.newSurfaceBelow + i);
+            const Real rise = load(rows.headBelow + i + 1) - load(rows.headBelow + i);
             const Real weight = load(rows.eastWeight + i);
             const Real east = unlessWall(weight, eastAfter(load(rows.eastBelow + i), weight, rise, turn, load(turns + i)));
             store(turns + i, turn);
@@ -202,8 +220,10 @@ private:
         const StepRows rows{surface(step - 1, j), east(step - 1, j), north(step - 1, j),
                             east(step - 1, j - 1), north(step - 1, j - 1), north(step - 1, j - 2),
                             shared(EastWeights, j - 1), shared(NorthWeights, j - 1), shared(Corners, j - 1),
-                            surface(step, j - 1), surface(step, j), east(step, j - 1), north(step, j - 1),
-                            shared(Highest, j), shared(Splits, j)};
+                            head(step, j - 1), surface(step, j), east(step, j - 1), north(step, j - 1),
+                            shared(Highest, j), shared(Splits, j),
+                            Disperses ? stored(a.pressureWeight, j) : nullptr, Disperses ? stored(a.verticalWeight, j) : nullptr,
+                            head(step, j), shared(Pressures, j), shared(Verticals, j)};
         const float* wanted = upcoming(step, j + step - 1);
         Real largest = splat(0);
         // The east faces follow a vector behind, while what they read is still in the first cache.
@@ -249,6 +269,10 @@ private:
         copy(surface(m_steps, j), stored(a.nextSurface, j));
         copy(east(m_steps, j), stored(a.nextEast, j));
         copy(north(m_steps, j), stored(a.nextNorth, j));
+        if constexpr (Disperses) {
+            copy(shared(Pressures, j), stored(a.nextPressure, j));
+            copy(shared(Verticals, j), stored(a.nextVertical, j));
+        }
         copySplit(j, m_tile.i, m_end, shared(Splits, j), stored(a.nextSplit, j));
         const float* highest = m_steps > 1 ? shared(Highest, j) : surface(1, j);
         float* maxHeight = stored(a.maxHeight, j);
@@ -268,6 +292,8 @@ private:
 void linearTile(float* memory, const WaveArguments& arguments, Tile tile, int steps, float* scratch) {
     if (arguments.comcot)
         LinearTile<true>(memory, arguments, tile, steps, scratch).sweep();
+    else if (arguments.pressure != 0)
+        LinearTile<false, true>(memory, arguments, tile, steps, scratch).sweep();
     else
         LinearTile<false>(memory, arguments, tile, steps, scratch).sweep();
     hwy::FlushStream();

@@ -19,8 +19,10 @@ RowKernels rowKernels();
 /// The rows that each step of a tile keeps: two of the surface, two of the east flux, and two of the north with
 /// one of turns; or with COMCOT's numerics, three of the north.
 inline constexpr int stepRingRows = 7;
+/// With dispersion, two of the head besides.
+inline constexpr int dispersiveStepRingRows = stepRingRows + 2;
 /// The rings that all steps share.
-enum SharedRing { EastWeights, NorthWeights, Highest, Corners, Splits, SharedRings };
+enum SharedRing { EastWeights, NorthWeights, Highest, Corners, Splits, Pressures, Verticals, SharedRings };
 /// Of a layer whose fields are expected to stay in cache between passes.
 inline constexpr long mostCachedCells = 1 << 20;
 
@@ -30,7 +32,7 @@ constexpr long ringPitch(int columns) {
 }
 
 constexpr std::size_t scratchFloats(int columns) {
-    return (deepestPass + 1L) * (stepRingRows + SharedRings) * ringPitch(columns);
+    return (deepestPass + 1L) * (dispersiveStepRingRows + SharedRings) * ringPitch(columns);
 }
 
 } // namespace lamina::cpu

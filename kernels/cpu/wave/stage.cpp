@@ -20,7 +20,9 @@ public:
     void launch(WaveKernel kernel, const WaveArguments& arguments, int width, int height) override {
         const auto index = static_cast<std::size_t>(kernel);
         const RowKernel row = index < m_kernels.cellKernels.size() ? m_kernels.cellKernels[index] : plainRow(kernel);
-        const long cells = kernel == WaveKernel::sumWater ? arguments.fieldSize : static_cast<long>(width) * height;
+        const long cells = kernel == WaveKernel::sumWater || kernel == WaveKernel::sumSquares
+                               ? arguments.fieldSize
+                               : static_cast<long>(width) * height;
 #pragma omp parallel if (height > 1 && cells >= leastSharedCells)
         {
             const FlushDenormals flush;

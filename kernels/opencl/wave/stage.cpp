@@ -25,12 +25,18 @@ constexpr const char* plainSource =
 #include "embedded/common/wave_scheme/linear_arithmetic.inc.inc"
 #include "embedded/common/wave_scheme/nonlinear_arithmetic.inc.inc"
 #include "embedded/common/wave_scheme/cell_kernels.inc.inc"
+#include "embedded/common/wave_scheme/dispersion_arithmetic.inc.inc"
+#include "embedded/common/wave_scheme/second_order_arithmetic.inc.inc"
+#include "embedded/common/wave_scheme/nonhydrostatic_kernels.inc.inc"
+#include "embedded/common/wave_scheme/term_kernels.inc.inc"
+#include "embedded/common/wave_scheme/load_kernels.inc.inc"
 #include "embedded/common/wave_scheme/damping_kernels.inc.inc"
 #include "embedded/common/wave_scheme/absorbing_kernels.inc.inc"
 #include "embedded/common/wave_scheme/linear_kernels.inc.inc"
 #include "embedded/common/wave_scheme/weir_kernels.inc.inc"
 #include "embedded/common/wave_scheme/edge_kernels.inc.inc"
 #include "embedded/common/wave_scheme/field_kernels.inc.inc"
+#include "embedded/common/wave_scheme/physics_kernels.inc.inc"
 #include "embedded/opencl/wave/entries.cl.inc"
     ;
 constexpr const char* sweepSource =

@@ -1,3 +1,4 @@
+#include "core/wave/source/air_pressure.h"
 #include "kernels/common/wave_stage/host_executor.h"
 #include "kernels/common/wave_stage/tiles.h"
 #include "tests/support/seas.h"
@@ -54,7 +55,7 @@ std::vector<std::vector<float>> outcome(const wave::Setup& setup, const QStringL
 }
 
 wave::Setup makeCase(const QString& name) {
-    const test::World world = calmSea(name == "flood" ? 4 : 50);
+    const test::World world = calmSea(name == "flood" ? 4 : name.startsWith("physics") ? 2000 : 50);
     const Boundary boundary = name == "sponge"            ? Boundary::Sponge
                               : name.endsWith("periodic") ? Boundary::Periodic
                                                           : Boundary::Open;
@@ -65,6 +66,14 @@ wave::Setup makeCase(const QString& name) {
         world.addNest(setup, {0, {90, 230, 23, 31}, 3}, Equations::Nonlinear);
         world.addNest(setup, {0, {120, 150, 70, 66}, 3}, Equations::Linear);
         world.addNest(setup, {2, {20, 150, 12, 14}, 2}, Equations::Nonlinear);
+    }
+    if (name.startsWith("physics")) {
+        world.addNest(setup, {0, {90, 230, 23, 31}, 3}, Equations::Nonlinear);
+        for (wave::LayerSetup& layer : setup.layers)
+            layer.terms = {.dispersion = true, .compressibility = true, .secondOrder = true};
+        const wave::PressurePulse pulse{
+            .from = {300 * cell, 300 * cell}, .pascals = 50, .speed = 100, .widthMetres = 200 * cell};
+        setup.air = std::make_shared<wave::AirPressure>(pulse, setup.grid(0));
     }
     if (name == "maker")
         setup.maker = {Side::East, false, {0, 600, 1200}, {0, 0.4F, 0}};
@@ -118,7 +127,7 @@ private slots:
         QTest::addColumn<QString>("name");
         QTest::addColumn<QString>("id");
         for (const QString name : {"open", "COMCOT's open", "periodic", "sponge", "maker", "flood",
-                                   "nests and a late source", "nests, periodic"})
+                                   "nests and a late source", "nests, periodic", "physics", "physics, periodic"})
             for (const QString& id : test::deviceIds().mid(1))
                 QTest::addRow("%s on %s", qPrintable(name), qPrintable(id)) << name << id;
     }

@@ -80,6 +80,8 @@ void ScenarioList::addSource(const wave::Source& source, const WaveModel* model)
         add(sources, {Kind::Source}, "Moving sea floor", countOf(source.seaFloor.size(), "frame"));
     if (source.landslide)
         add(sources, {Kind::Source}, "Landslide", formatNumber(source.landslide->thicknessMetres) + " m thick");
+    if (source.pressure)
+        add(sources, {Kind::Source}, "Air pressure", formatNumber(source.pressure->pascals / 100) + " hPa");
     if (source.waveMaker)
         add(sources, {Kind::Source}, "Wave maker", source.waveMaker->solitaryMetres ? "solitary" : "series");
     for (std::size_t index = 0; index < source.faults.size(); ++index)

@@ -64,6 +64,10 @@ void RunningStrip::step(StripCommand command, Unpacker& details) {
     switch (command) {
     case StripCommand::Expect: return m_stage->expect(details.next<int>());
     case StripCommand::Advance: return m_stage->advance(details.next<int>());
+    case StripCommand::Push: {
+        const int map = details.next<int>();
+        return m_stage->push(map, details.next<std::vector<float>>());
+    }
     case StripCommand::TakeSamples:
         m_message.resize(details.next<std::size_t>());
         m_stage->takeSamples(m_message);

@@ -13,6 +13,7 @@ enum class StripCommand : std::uint8_t {
     Load,
     Expect,
     Advance,
+    Push,
     TakeSamples,
     OfferSeams,
     AcceptSeam,

@@ -10,7 +10,8 @@ namespace {
 /// What is the same for every strip.
 template <class Spec> auto sharedPart(Spec& spec) {
     return std::tie(spec.grid, spec.equations, spec.numerics, spec.boundaries, spec.spongeCells, spec.terms,
-                    spec.stepSeconds, spec.maker, spec.tracking, spec.seam, spec.stepsPerTopStep, spec.tiling);
+                    spec.stepSeconds, spec.maker, spec.tracking, spec.seam, spec.stepsPerTopStep, spec.tiling,
+                    spec.loadMaps);
 }
 
 template <class Spec> auto fieldsOf(Spec& spec) {

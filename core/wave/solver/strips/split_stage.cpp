@@ -80,6 +80,10 @@ void SplitStage::advance(int steps) {
     sendAll(StripCommand::Advance, steps);
 }
 
+void SplitStage::push(int map, std::span<const float> metreSeconds) {
+    sendAll(StripCommand::Push, map, metreSeconds);
+}
+
 void SplitStage::takeSamples(std::span<float> samples) {
     const std::size_t steps = m_probes > 0 ? samples.size() / m_probes : 0;
     for (const Member& member : m_members)
@@ -97,7 +101,8 @@ void SplitStage::read(const WaveView& view, std::span<float> values) {
     for (const Member& member : m_members)
         for (CellWindow piece : piecesOf(view, member.rows)) {
             piece.j -= member.region.first;
-            send(member, StripCommand::Read, WaveView{view.field, piece, view.stride, nothing, view.threshold});
+            send(member, StripCommand::Read,
+                 WaveView{view.field, piece, view.stride, nothing, view.threshold, view.quantum});
         }
     std::ranges::fill(values, nothing);
     for (const Member& member : m_members)

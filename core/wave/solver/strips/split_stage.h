@@ -16,6 +16,7 @@ public:
 
     void expect(int steps) override;
     void advance(int steps) override;
+    void push(int map, std::span<const float> metreSeconds) override;
     void takeSamples(std::span<float> samples) override;
     void read(const WaveView& view, std::span<float> values) override;
     void offerSeam(int nest, std::vector<float>& message) override;

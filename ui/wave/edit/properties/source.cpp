@@ -52,6 +52,21 @@ void addLandslide(PropertyRows& rows, const WaveModel& model) {
     keys.addRest();
 }
 
+/// A ring from the layer's middle, as a volcano's blast would send, unless the layer is too small for that.
+void addPressure(PropertyRows& rows, const WaveModel& model) {
+    const Grid& grid = model.grid();
+    const double height = cellSize(grid, 0).north;
+    const PressurePulse some{
+        .from = writtenPosition(model, {grid.lon(grid.nx / 2.0), grid.lat(grid.ny / 2.0)}, grid.cellLat),
+        .pascals = 200,
+        .speed = 315,
+        .widthMetres = rounded(std::min(20 * height, 1e6), height / 10)};
+    rows.flag("Air pressure", rows.scenario().source.pressure.has_value(),
+              [=](Scenario& s, bool on) { s.source.pressure = on ? std::optional(some) : std::nullopt; });
+    if (rows.scenario().source.pressure)
+        KeyRows(rows, [](Scenario& s) -> auto& { return s.source.pressure.value(); }).addRest();
+}
+
 /// A heading, whose button removes one of the source's grids, and the file of that grid.
 template <class Part>
 void addGrid(PropertyRows& rows, const QString& name, std::vector<Part> Source::* list, std::size_t index,
@@ -137,6 +152,7 @@ void addSourceRows(PropertyRows& rows, const WaveModel& model) {
     keys.addRest();
     addLandslide(rows, model);
     addWaveMaker(rows, model);
+    addPressure(rows, model);
     addTimedGrids(rows);
 }
 

@@ -4,6 +4,7 @@
 #include "core/io/results/checkpoint_file.h"
 #include "core/wave/solver/predictor.h"
 #include "core/wave/solver/step_model.h"
+#include "core/wave/source/air_pressure.h"
 #include "kernels/api/error.h"
 #include "tests/support/mpi_support.h"
 #include "tests/support/scratch.h"
@@ -40,21 +41,23 @@ private:
 };
 
 /// Shallow and full of islands, so that shores move everywhere, with every option of a layer now and then.
-Setup randomSea(Dice& dice) {
+/// With `physics` it is deep enough to disperse, and has the terms and loads beyond those of long waves.
+Setup randomSea(Dice& dice, bool physics = false) {
     const auto boundary = static_cast<Boundary>(dice.from(0, 3));
     const bool periodic = boundary == Boundary::Periodic;
     const double cell = (dice.chance(3) ? 0.001 : 0.005) * (periodic ? 1e5 : 1); // The larger cells are damped.
     const auto ripple = [=](double size, double east, double north, double mean = 0) {
         return [=](double x, double y) { return mean + size * std::sin(x / cell * east) * std::cos(y / cell * north); };
     };
-    World world{ripple(4, 0.21, 0.17, 2.5), ripple(0.7, 0.43, 0.37)};
+    const double deep = physics ? 30 : 1;
+    World world{ripple(4 * deep, 0.21, 0.17, 2.5 * deep), ripple(0.7, 0.43, 0.37)};
     if (dice.chance(3))
         world = {world.depth, world.surface, ripple(0.5, 0.3, 0.5), ripple(0.5, 0.6, 0.2)};
     const auto equations = [&] { return dice.chance(2) ? Equations::Linear : Equations::Nonlinear; };
     const Coordinates coordinates = periodic ? Coordinates::Cartesian : Coordinates::Spherical;
     Setup setup =
         world.setup({dice.from(20, 70), dice.from(40, 110), 140, 35, cell, cell, coordinates}, equations(), boundary);
-    setup.numerics = dice.chance(4) ? Numerics::Comcot : Numerics::Usual;
+    setup.numerics = dice.chance(4) && !physics ? Numerics::Comcot : Numerics::Usual;
     setup.spongeCells = dice.from(1, 30);
     if (!periodic && dice.chance(3))
         setup.maker = {static_cast<Side>(dice.from(0, 3)), dice.chance(2), {0, 90, 200}, {0, 0.4F, 0}};
@@ -74,10 +77,19 @@ Setup randomSea(Dice& dice) {
         setup.tracking = {{0.05F, 0.3F}, {WaveField::MinHeight, WaveField::MaxSpeed, WaveField::FloodDuration}};
     if (dice.chance(2))
         setup.tiling = {8, 12};
+    if (physics) {
+        for (LayerSetup& layer : setup.layers)
+            layer.terms = {
+                .dispersion = !dice.chance(4), .compressibility = dice.chance(2), .secondOrder = dice.chance(2)};
+        setup.loading = !periodic && dice.chance(2);
+        const PressurePulse pulse{
+            .from = {140, 35}, .pascals = 50, .speed = 20, .widthMetres = 300.0 * dice.from(1, 30)};
+        setup.air = dice.chance(2) ? std::make_shared<AirPressure>(pulse, setup.grid(0)) : nullptr;
+    }
     planSteps(setup);
     for (LayerSetup& layer : setup.layers) {
         const Grid& grid = layer.initial->grid;
-        layer.terms.dispersionCorrection = layer.initial->equations == Equations::Linear && dice.chance(4);
+        layer.terms.dispersionCorrection = layer.initial->equations == Equations::Linear && dice.chance(4) && !physics;
         layer.manning = dice.chance(2) ? std::vector{0.02F} : sampled(grid, ripple(0.01, 1, 1, 0.02));
         if (const CellWindow window = dice.windowIn(grid.whole(), 200); dice.chance(2))
             layer.motions.push_back({window, dice.from(0, 20) * setup.stepSeconds, dice.from(0, 5) * setup.stepSeconds,
@@ -231,9 +243,9 @@ private slots:
                                ? qEnvironmentVariableIntValue("LAMINA_TEST_TRIALS")
                            : id == "cpu" ? 40
                                          : 8;
-        for (int seed = 0; seed < trials; ++seed) {
+        for (int seed = 0; seed < 2 * trials; ++seed) {
             Dice dice(seed);
-            const Setup setup = randomSea(dice);
+            const Setup setup = randomSea(dice, seed >= trials);
             const std::vector<std::string> devices{id.toStdString(), "cpu:0", "ref", "cpu:1"};
             Simulation whole = start(setup);
             Simulation split(setup, randomLayout(dice, setup, devices));

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "kernels/common/wave_stage/executor.h"
+
+namespace lamina::scheme {
+
+/// How a stage reads the map of one of its loads.
+struct LoadReader {
+    /// All but the task's places in memory.
+    LoadReader(const WaveStageSpec& spec, const WaveArguments& arguments, const Grid& map);
+
+    void push(WaveExecutor& executor, WaveArguments now, std::span<const float> metreSeconds) const;
+
+    LoadTask task;
+    int keptRows; ///< Of the map: those that the stage's cells read.
+};
+
+} // namespace lamina::scheme

@@ -1,0 +1,124 @@
+// The Earth's elastic loading and the air's pressure, against theory.
+
+#include "core/wave/source/air_pressure.h"
+#include "core/wave/source/elastic_loading.h"
+#include "tests/support/seas.h"
+#include "tests/support/suite.h"
+
+using namespace lamina;
+using namespace lamina::wave;
+
+namespace {
+
+/// A spherical harmonic of the sea's level moves the floor and the geoid by this share of itself. The load Love numbers
+/// h and k are PREM's.
+double loadingShare(int degree) {
+    const double love = degree == 2    ? 1 - 0.30516 + 0.99080
+                        : degree == 10 ? 1 - 0.06893 + 1.42235
+                                       : 1 - 0.03294 + 2.48529;
+    constexpr double earthDensity = 5514;
+    return 3 * waterDensity / earthDensity / (2 * degree + 1) * love;
+}
+
+} // namespace
+
+class TestLoads : public QObject {
+    Q_OBJECT
+
+private slots:
+    void harmonicsLoadTheEarthAsLoveNumbersSay() {
+        for (const int columns : {360, 335}) {
+            const double cell = 360.0 / columns;
+            const Grid globe{columns, columns / 2, 0, -(columns / 2 - 1) * cell / 2, cell, cell};
+            const ElasticLoading loading(globe);
+            for (const auto& [degree, order] : {std::pair(2, 2), {10, 4}, {40, 17}}) {
+                const std::vector<float> level = test::sampled(globe, [n = degree, m = order](double lon, double lat) {
+                    return std::sph_legendre(n, m, (90 - lat) * radiansPerDegree) *
+                           std::cos(m * lon * radiansPerDegree);
+                });
+                std::vector<float> volumes = level;
+                std::vector<float> expected = level;
+                for (std::size_t cellIndex = 0; cellIndex < level.size(); ++cellIndex) {
+                    volumes[cellIndex] *=
+                        static_cast<float>(cellWidth(globe, static_cast<int>(cellIndex) / columns) * cellHeight(globe));
+                    expected[cellIndex] *= static_cast<float>(loadingShare(degree));
+                }
+                VERIFY_BELOW(test::errorOverPeak(loading.responseTo(volumes), expected), 0.04);
+            }
+        }
+    }
+
+    void aRegionIsSummedAsCellByCell() {
+        const Grid map{150, 90, 150, 20, 1.0 / 3, 1.0 / 3};
+        const Cell source{7, 80};
+        std::vector<float> volumes(map.size());
+        volumes[map.index(source)] = 1e9;
+        const std::vector<float> metres = ElasticLoading(map).responseTo(volumes);
+        double worst = 0;
+        for (int j = 0; j < map.ny; ++j)
+            for (int i = 0; i < map.nx; ++i) {
+                const double from = latitudeRadians(map, source.j);
+                const double to = latitudeRadians(map, j);
+                const double radians = std::acos(std::sin(from) * std::sin(to) +
+                                                 std::cos(from) * std::cos(to) *
+                                                     std::cos((i - source.i) * map.cellLon * radiansPerDegree));
+                if (radians > radiansPerDegree)
+                    worst = std::max(
+                        worst,
+                        std::abs(metres[map.index({i, j})] / (1e9 * waterDensity * loadingResponse(radians)) - 1));
+            }
+        VERIFY_BELOW(worst, 0.03);
+    }
+
+    void loadingSlowsAWaveAlsoThroughANest() {
+        constexpr int degree = 40;
+        const auto harmonic = [](double lat) { return std::legendre(degree, std::sin(lat * radiansPerDegree)); };
+        const test::World world{test::level(4000), test::level(0), {}, [&](double, double lat) {
+                                    return 0.05 * (harmonic(lat + 0.25) - harmonic(lat - 0.25));
+                                }};
+        const auto fourthCrossing = [&](bool loading) {
+            Setup setup = world.setup({720, 201, 0, -50, 0.5, 0.5}, Equations::Linear, Boundary::Periodic);
+            world.addNest(setup, {0, {340, 81, 41, 39}, 3}, Equations::Linear);
+            setup.loading = loading;
+            setup.gauges = {locateGauge(setup, {180, 0})};
+            const int steps = test::planFor(setup, 11'500);
+            Simulation simulation = test::start(setup);
+            const std::vector<float> levels = test::advance(simulation, steps);
+            return test::zeroCrossings(levels).at(3);
+        };
+        const double slowing = 1 - fourthCrossing(false) / fourthCrossing(true);
+        VERIFY_BELOW(std::abs(slowing / (1 - std::sqrt(1 - loadingShare(degree))) - 1), 0.1);
+    }
+
+    void aBottomSensorDoesNotFeelASlowPulse() {
+        // The sea gives way to it as an inverted barometer.
+        const PressurePulse pulse{.from = {100e3, 0}, .pascals = 1000, .speed = 10, .widthMetres = 20e3, .heading = 90};
+        Setup setup = test::World{test::level(4000)}.setup(test::tank(300, 4, 1000), Equations::Linear, Boundary::Open);
+        setup.boundaries[2] = setup.boundaries[3] = Boundary::Wall;
+        setup.air = std::make_shared<AirPressure>(pulse, setup.grid(0));
+        setup.gauges.assign(2, locateGauge(setup, {150e3, 2000}));
+        setup.gauges[1].feelsAirAt = {150e3, 2000};
+        const int steps = test::planFor(setup, 5000);
+        Simulation simulation = test::start(setup);
+        const std::vector<float> levels = test::advance(simulation, steps);
+        VERIFY_BELOW(std::abs(levels.end()[-2] / -0.0995 - 1), 0.02);
+        VERIFY_BELOW(std::abs(levels.back()), 0.002);
+    }
+
+    void aRingFadesAsItSpreadsAndComesBack() {
+        const PressurePulse pulse{.from = {-175, -20}, .pascals = 400, .speed = 315, .widthMetres = 300e3};
+        const AirPressure air(pulse, {360, 121, 0, -60, 1, 1});
+        const double stated = 400 / (waterDensity * gravity);
+        const auto crest = [&](double metres, double travelled) {
+            return air.at({185, -20 + metres / metresPerDegree}, travelled / 315) / stated;
+        };
+        const double share = std::sqrt(std::sin(1e6 / earthRadius) / std::sin(8e6 / earthRadius));
+        VERIFY_BELOW(std::abs(crest(1e6, 1e6) - 1), 0.01);
+        VERIFY_BELOW(std::abs(crest(8e6, 8e6) / share - 1), 0.01);
+        VERIFY_BELOW(std::abs(crest(8e6, 360 * metresPerDegree - 8e6) / share - 1), 0.01);
+        QCOMPARE(crest(8e6, 4e6), 0);
+    }
+};
+
+LAMINA_SUITE(TestLoads)
+#include "test_loads.moc"
