@@ -84,23 +84,26 @@ std::optional<wave::Positive> declaredSign(const std::string& positive, const st
     return anyAmong(words, "depth") ? std::optional(wave::Positive::Down) : std::nullopt;
 }
 
-GridSource::GridSource(const wave::ReliefFile& file, const std::optional<GridFrame>& frame)
+GridSource::GridSource(const wave::ReliefFile& file, const std::optional<GridFrame>& frame,
+                       std::optional<std::size_t> pressureFrame)
     : m_file(fs::absolute(file.file)) {
     std::error_code error;
     static_cast<void>(fs::file_size(m_file, error)); // Also keeps out GDAL's virtual and network paths.
     if (error)
         throw InputError(fmt::format("Cannot read {}: {}.", m_file.string(), error.message()));
-    open(file, frame.value_or(GridFrame{}));
+    open(file, frame.value_or(GridFrame{}), pressureFrame);
     settleCrs(file, m_stored);
     markHoles(file.noData);
     const bool flat = m_stored.crs.empty() && !fitsTheEarth(m_stored) && !isLatitudeFirst(m_stored);
     place(frame.value_or(GridFrame{flat ? Coordinates::Cartesian : Coordinates::Spherical}));
 }
 
-void GridSource::open(const wave::ReliefFile& file, const GridFrame& frame) {
+void GridSource::open(const wave::ReliefFile& file, const GridFrame& frame, std::optional<std::size_t> pressureFrame) {
     static TextGridCache cache;
     const std::string start = readFileStart(m_file);
     const bool text = start.find('\0') == std::string::npos;
+    if (pressureFrame && !start.starts_with("CDF") && !start.starts_with("\x89HDF"))
+        failGrid(m_file, "is not netCDF, as frames of air pressure must be. grib_to_netcdf or CDO converts GRIB");
     refuseForeignFormat(m_file, "a grid");
     if (text && hasFloorHeader(start))
         failGrid(m_file,
@@ -109,8 +112,8 @@ void GridSource::open(const wave::ReliefFile& file, const GridFrame& frame) {
     if (text)
         grid = cache.get(m_file, frame, file.column, [&] { return readMatrixGrid(m_file, std::nullopt); });
     if (!grid && !text)
-        grid = openNetCdfGrid(m_file, file.variable);
-    if (!grid && (!text || hasMatrixHeader(start)))
+        grid = openNetCdfGrid(m_file, file.variable, pressureFrame);
+    if (!grid && !pressureFrame && (!text || hasMatrixHeader(start)))
         grid = openGdalGrid(m_file);
     const std::string cause = GridLibraries::lastError();
     if (!grid && text && frame.layer) // This is not kept, since the layer's cells may change.

@@ -20,8 +20,10 @@ struct GridFrame {
 /// An open grid file of any format, seen in a scenario's coordinates. A thread may have one at a time.
 class GridSource {
 public:
-    /// With no frame, it is spherical if the file allows that. Throws InputError.
-    GridSource(const wave::ReliefFile& file, const std::optional<GridFrame>& frame);
+    /// With no frame, it is spherical if the file allows that. With a `pressureFrame`, it is that time of the air's
+    /// pressure in a netCDF file. Throws InputError.
+    GridSource(const wave::ReliefFile& file, const std::optional<GridFrame>& frame,
+               std::optional<std::size_t> pressureFrame = {});
 
     [[nodiscard]] const StoredGrid& stored() const { return m_stored; }
     /// The file's cells; or if it is reprojected, cells of about that size that lie within it.
@@ -43,7 +45,7 @@ public:
     void refuseMarker(std::string_view advice) const;
 
 private:
-    void open(const wave::ReliefFile& file, const GridFrame& frame);
+    void open(const wave::ReliefFile& file, const GridFrame& frame, std::optional<std::size_t> pressureFrame);
     void markHoles(std::optional<double> noData);
     void place(const GridFrame& frame);
 

@@ -19,6 +19,13 @@ struct CellPlaces {
     double meridian = 0;
 };
 
+/// When each frame of a variable holds.
+struct FrameTimes {
+    std::vector<double> seconds; ///< Ascending.
+    bool dated = false;          ///< They count from 1970.
+    bool gregorian = false;      ///< Otherwise, only their differences can be trusted.
+};
+
 struct StoredGrid {
     Raster raster;
     std::string format;
@@ -31,6 +38,7 @@ struct StoredGrid {
     /// GDAL's transform, if the rows do not run east. The raster's axes then only count cells, as with `places`.
     std::optional<std::array<double, 6>> rotation;
     std::shared_ptr<const CellPlaces> places;
+    FrameTimes times; ///< If it is one of several frames.
 };
 
 /// Which way is positive, by CF's attributes `positive` and `standard_name`. GDAL carries them into other formats.
@@ -41,7 +49,9 @@ std::optional<wave::Positive> declaredSign(const std::string& positive, const st
 std::optional<float> findNoDataMarker(CellWindow window, const float* values, bool declaresNoData);
 
 /// With coordinates for its two axes or for each cell, or in GMT's and GEBCO's old layout. `variable` may be empty.
-std::optional<StoredGrid> openNetCdfGrid(const std::filesystem::path& file, const std::string& variable);
+/// With `pressureFrame`, it is that frame of the air's pressure.
+std::optional<StoredGrid> openNetCdfGrid(const std::filesystem::path& file, const std::string& variable,
+                                         std::optional<std::size_t> pressureFrame);
 
 /// GeoTIFF, Erdas Imagine, ESRI's and Surfer's binary grids, and huge ESRI ASCII ones.
 std::optional<StoredGrid> openGdalGrid(const std::filesystem::path& file);

@@ -144,6 +144,9 @@ MemberFingerprints::MemberFingerprints(const EnsembleModel& model) : m_members(m
         try {
             if (const Source source = givenSource(model, family); source != last) {
                 sources = {format1::fingerprintOf(source, checksumOfFile), givenKeys({.source = source}, count)};
+                if (const auto origin = model.baseModel->scenario.originUtcSeconds;
+                    origin && !source.pressureFrames.empty())
+                    sources.back() += fmt::format("{}", *origin); // It chooses the frames.
                 last = source;
             }
         } catch (const InputError&) {

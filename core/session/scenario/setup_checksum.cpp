@@ -46,6 +46,8 @@ std::uint64_t setupChecksum(const WaveModel& model) {
         crc.add(model.setup.maker->seconds);
         crc.add(model.setup.maker->metres);
     }
+    if (!source.pressureFrames.empty())
+        crc.numbers({1.0 * model.pressureChecksum});
     crc.numbers({model.setup.stepSeconds, 1.0 * model.steps, 1.0 * model.snapshotSteps});
     for (std::size_t index = 0; index < model.layers.size(); ++index) {
         const Grid& grid = model.grid(index);

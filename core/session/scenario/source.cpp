@@ -9,6 +9,7 @@
 #include "core/io/records/reader.h"
 #include "core/run/limits.h"
 #include "core/session/checksum.h"
+#include "core/session/scenario/air_pressure.h"
 #include "core/session/scenario/land.h"
 #include "core/session/scenario/source_surface.h"
 #include "core/wave/source/air_pressure.h"
@@ -268,10 +269,9 @@ void applySource(WaveModel& model, const WaveModel* earlier, const Placement& pl
         model.setup.maker = makeWaveMaker(*incoming, model);
         include(model.setup.maker->metres);
     }
-    if (const std::optional<PressurePulse>& pulse = model.scenario.source.pressure) {
-        model.setup.air = std::make_shared<AirPressure>(*pulse, model.grid());
-        include({static_cast<float>(-std::copysign(model.setup.air->peakMetres(), pulse->pascals))});
-    }
+    applyAirPressure(model, earlier);
+    if (model.setup.air)
+        include({static_cast<float>(-model.setup.air->peakMetres())});
 }
 
 } // namespace lamina

@@ -72,6 +72,7 @@ void findArrivalFloors(WaveModel& model, const WaveModel* earlier) {
     Source withoutSlide = model.scenario.source;
     withoutSlide.landslide.reset();
     withoutSlide.pressure.reset();
+    withoutSlide.pressureFrames.clear();
     if (model.setup.numerics != Numerics::Usual || withoutSlide.empty())
         return;
     if (earlier && earlier->setup.tracking.arrivalThresholds == model.setup.tracking.arrivalThresholds &&

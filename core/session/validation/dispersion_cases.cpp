@@ -1,7 +1,7 @@
 // Linear dispersion and air pressure, against their exact solutions.
 
 #include "core/session/validation/case_run.h"
-#include "core/wave/source/air_pressure.h"
+#include "core/wave/source/pulse_pressure.h"
 
 #include <fmt/core.h>
 
@@ -116,7 +116,7 @@ Result proudman(const Conditions& conditions) {
             .from = {1500e3, 0}, .pascals = 200, .speed = speed, .widthMetres = width, .heading = 90};
         Setup setup = basinOf(gridOver({0, 4000e3, 0, 40e3}, 4000), {oceanFloor}, Equations::Linear);
         addNest(setup, {0, {450, 2, 60, 6}, 2}, {oceanFloor}, Equations::Nonlinear);
-        const auto air = std::make_shared<AirPressure>(pulse, setup.grid(0));
+        const auto air = std::make_shared<PulsePressure>(pulse, setup.grid(0));
         setup.air = air;
         // By then, the free waves that the start has made are far from the pulse.
         constexpr double seconds = 6000;

@@ -81,6 +81,10 @@ Json describeInputs(const WaveModel& model) {
     for (const std::filesystem::path& control : model.scenario.importedFrom)
         uplift["comcot"].push_back(control.lexically_normal().string());
     inputs.push_back(uplift);
+    if (!source.pressureFrames.empty())
+        inputs.push_back({{"role", "pressure"},
+                          {"file", source.pressureFrames.lexically_normal().string()},
+                          {"crc32", fmt::format("{:08x}", model.pressureChecksum)}});
     if (source.waveMaker)
         add("wave_maker", source.waveMaker->series, model.setup.maker->metres);
     std::ranges::move(describeRecords(model), std::back_inserter(inputs));

@@ -196,6 +196,10 @@ Keys rowsOf(Source& source, const Scenario&) {
         member("surface_moves_ground", source.surfaceMovesGround).when(!source.surface.empty())
             .shown("It moves the ground too"),
         member("moving_floor", source.movingFloor).countedAsRead().shown("Moving floor"),
+        member("pressure_frames", source.pressureFrames).countedAsRead()
+            .shown("Pressure frames", "The air's pressure at several times, in netCDF"),
+        member("pressure_variable", source.pressureVariable).when(!source.pressureFrames.empty())
+            .shown("Their variable").unset("found by itself"),
         member("table_times", source.tableTimes).when(!source.faultTable.empty())
             .shown("Use its rupture and rise times"),
         member("horizontal_motion", source.horizontalMotion)

@@ -172,10 +172,12 @@ struct Source {
     std::vector<TimedUplift> uplifts;
     std::filesystem::path movingFloor; ///< All the frames of a moving floor in one file.
     std::optional<PressurePulse> pressure;
+    std::filesystem::path pressureFrames; ///< netCDF of air pressure, in place of the pulse.
+    std::string pressureVariable;
 
     [[nodiscard]] bool onlyFaults() const {
         return surface.empty() && seaFloor.empty() && uplifts.empty() && movingFloor.empty() && !landslide &&
-               !waveMaker && !pressure;
+               !waveMaker && !pressure && pressureFrames.empty();
     }
     [[nodiscard]] bool empty() const { return faultTable.empty() && faults.empty() && onlyFaults(); }
     bool operator==(const Source&) const = default;

@@ -66,7 +66,9 @@ struct WaveModel {
     std::vector<std::string> recordReadings;
     std::string faultReading;
     std::string seriesReading;
-    float lowestSource = 0; ///< m, of the displacements and the wave maker.
+    std::string pressureReading;        ///< Likewise, of the frames of air pressure.
+    std::uint32_t pressureChecksum = 0; ///< Of their times and values.
+    float lowestSource = 0;             ///< m, of the displacements and the wave maker.
     float highestSource = 0;
     int steps = 0;
     int snapshotSteps = 0;          ///< Zero for no snapshots.

@@ -152,7 +152,7 @@ std::vector<Grid> Setup::loadMaps() const {
 }
 
 float Setup::amplitude() const {
-    float most = air ? static_cast<float>(air->peakMetres()) : 0;
+    float most = air ? static_cast<float>(std::abs(air->peakMetres())) : 0;
     for (const LayerSetup& layer : layers)
         most = std::max(most, std::max(layer.initial->highestSurface, -layer.initial->lowestSurface) +
                                   motionAmplitude(layer.motions));

@@ -4,34 +4,24 @@
 
 namespace lamina::wave {
 
-/// A pulse of air pressure over a layer. Pressures are metres of sea water.
+/// How the air's pressure over a layer has changed since time zero, in metres of sea water. Any thread may ask.
 class AirPressure {
 public:
-    AirPressure(const PressurePulse& pulse, const Grid& layer);
+    explicit AirPressure(const Grid& map) : m_map(map) {}
+    virtual ~AirPressure() = default;
 
-    /// Fine enough for the pulse, and as WaveStageSpec::loadMaps must be.
+    /// Fine enough for the pressure, and as WaveStageSpec::loadMaps must be.
     [[nodiscard]] const Grid& map() const { return m_map; }
-    /// The longest time between pushes that follows both the pulse and waves of that speed.
-    [[nodiscard]] double longestPause(double waveSpeed) const;
+    /// The longest time between pushes that follows both the pressure and waves of that speed.
+    [[nodiscard]] virtual double longestPause(double waveSpeed) const = 0;
 
-    [[nodiscard]] double at(LonLat place, double seconds) const;
-    [[nodiscard]] std::vector<float> onMap(double seconds) const;
-    /// About the highest.
-    [[nodiscard]] double peakMetres() const;
+    [[nodiscard]] virtual double at(LonLat place, double seconds) const = 0;
+    [[nodiscard]] virtual std::vector<float> onMap(double seconds) const = 0;
+    /// About the greatest change, with its sign.
+    [[nodiscard]] virtual double peakMetres() const = 0;
 
 private:
-    /// How far the pulse must travel to reach a place, and what is left of it there.
-    struct Path {
-        double metres;
-        double share;
-    };
-
-    [[nodiscard]] Path pathTo(LonLat place) const;
-    [[nodiscard]] double along(Path path, double seconds) const;
-
-    PressurePulse m_pulse;
     Grid m_map;
-    std::vector<Path> m_paths; ///< To the map's cells.
 };
 
 } // namespace lamina::wave

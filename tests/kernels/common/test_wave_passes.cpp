@@ -1,4 +1,4 @@
-#include "core/wave/source/air_pressure.h"
+#include "core/wave/source/pulse_pressure.h"
 #include "kernels/common/wave_stage/host_executor.h"
 #include "kernels/common/wave_stage/tiles.h"
 #include "tests/support/seas.h"
@@ -73,7 +73,7 @@ wave::Setup makeCase(const QString& name) {
             layer.terms = {.dispersion = true, .compressibility = true, .secondOrder = true};
         const wave::PressurePulse pulse{
             .from = {300 * cell, 300 * cell}, .pascals = 50, .speed = 100, .widthMetres = 200 * cell};
-        setup.air = std::make_shared<wave::AirPressure>(pulse, setup.grid(0));
+        setup.air = std::make_shared<wave::PulsePressure>(pulse, setup.grid(0));
     }
     if (name == "maker")
         setup.maker = {Side::East, false, {0, 600, 1200}, {0, 0.4F, 0}};

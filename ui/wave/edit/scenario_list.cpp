@@ -74,6 +74,7 @@ void ScenarioList::addSource(const wave::Source& source, const WaveModel* model)
     addFile(source.faultTable, model ? countOf(model->faults.size() - source.faults.size(), "plane") : "");
     addFile(source.surface, "uplift");
     addFile(source.movingFloor, "moving floor");
+    addFile(source.pressureFrames, "air pressure");
     for (const wave::TimedUplift& uplift : source.uplifts)
         addFile(uplift.file, "uplift");
     if (!source.seaFloor.empty())

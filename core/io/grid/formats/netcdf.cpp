@@ -2,7 +2,7 @@
 
 #include "core/io/file/files.h"
 #include "core/io/grid/crs.h"
-#include "core/io/grid/formats/netcdf_coordinates.h"
+#include "core/io/grid/formats/netcdf_frames.h"
 #include "core/io/grid/libraries.h"
 #include "core/io/table/column_title.h"
 #include "core/io/table/text_table.h"
@@ -140,6 +140,14 @@ public:
         return list && list->GetDimensionCount() == 1 ? openOld(list, size) : openGrid(choose(variable));
     }
 
+    [[nodiscard]] StoredGrid openPressure(const std::string& variable, std::size_t index) const {
+        NetCdfFrame frame = openPressureFrame(m_file, *m_group, variable, index);
+        StoredGrid grid = openGrid(frame.grid);
+        grid.quantity = std::move(frame.variable);
+        grid.times = std::move(frame.times);
+        return grid;
+    }
+
 private:
     [[nodiscard]] NetCdfArray choose(const std::string& variable) const {
         std::vector<std::string> grids;
@@ -270,7 +278,8 @@ private:
 
 } // namespace
 
-std::optional<StoredGrid> openNetCdfGrid(const std::filesystem::path& file, const std::string& variable) {
+std::optional<StoredGrid> openNetCdfGrid(const std::filesystem::path& file, const std::string& variable,
+                                         std::optional<std::size_t> pressureFrame) {
     const char* const drivers[]{"netCDF", nullptr};
     // Without the prefix, GDAL 3.6 does not know CDF-5 for netCDF.
     const std::string name = (readFileStart(file).starts_with("CDF\5") ? "NETCDF:" : "") + file.string();
@@ -279,7 +288,8 @@ std::optional<StoredGrid> openNetCdfGrid(const std::filesystem::path& file, cons
         return std::nullopt;
     if (isCutShort(file))
         failGrid(file, "is incomplete: it is shorter than its values need");
-    return NetCdfGrid(file, std::move(dataset)).open(variable);
+    const NetCdfGrid grid(file, std::move(dataset));
+    return pressureFrame ? grid.openPressure(variable, *pressureFrame) : grid.open(variable);
 }
 
 } // namespace lamina::io

@@ -1,7 +1,7 @@
 // The Earth's elastic loading and the air's pressure, against theory.
 
-#include "core/wave/source/air_pressure.h"
 #include "core/wave/source/elastic_loading.h"
+#include "core/wave/source/pulse_pressure.h"
 #include "tests/support/seas.h"
 #include "tests/support/suite.h"
 
@@ -95,7 +95,7 @@ private slots:
         const PressurePulse pulse{.from = {100e3, 0}, .pascals = 1000, .speed = 10, .widthMetres = 20e3, .heading = 90};
         Setup setup = test::World{test::level(4000)}.setup(test::tank(300, 4, 1000), Equations::Linear, Boundary::Open);
         setup.boundaries[2] = setup.boundaries[3] = Boundary::Wall;
-        setup.air = std::make_shared<AirPressure>(pulse, setup.grid(0));
+        setup.air = std::make_shared<PulsePressure>(pulse, setup.grid(0));
         setup.gauges.assign(2, locateGauge(setup, {150e3, 2000}));
         setup.gauges[1].feelsAirAt = {150e3, 2000};
         const int steps = test::planFor(setup, 5000);
@@ -107,7 +107,7 @@ private slots:
 
     void aRingFadesAsItSpreadsAndComesBack() {
         const PressurePulse pulse{.from = {-175, -20}, .pascals = 400, .speed = 315, .widthMetres = 300e3};
-        const AirPressure air(pulse, {360, 121, 0, -60, 1, 1});
+        const PulsePressure air(pulse, {360, 121, 0, -60, 1, 1});
         const double stated = 400 / (waterDensity * gravity);
         const auto crest = [&](double metres, double travelled) {
             return air.at({185, -20 + metres / metresPerDegree}, travelled / 315) / stated;

@@ -61,7 +61,7 @@ void addPressure(PropertyRows& rows, const WaveModel& model) {
         .pascals = 200,
         .speed = 315,
         .widthMetres = rounded(std::min(20 * height, 1e6), height / 10)};
-    rows.flag("Air pressure", rows.scenario().source.pressure.has_value(),
+    rows.flag("Pulse of air pressure", rows.scenario().source.pressure.has_value(),
               [=](Scenario& s, bool on) { s.source.pressure = on ? std::optional(some) : std::nullopt; });
     if (rows.scenario().source.pressure)
         KeyRows(rows, [](Scenario& s) -> auto& { return s.source.pressure.value(); }).addRest();
@@ -149,6 +149,9 @@ void addSourceRows(PropertyRows& rows, const WaveModel& model) {
     rows.note("Faults read as", model.faultReading);
     keys.addEach({"table_times", "surface", "surface_moves_ground"});
     keys.add("moving_floor", "Frames of a moving sea floor (*.tt1 *.tt3 *.dtt1 *.dtt3 *.xyt *.dat)");
+    keys.add("pressure_frames", "Frames of air pressure (*.nc *.nc4)");
+    keys.addEach({"pressure_variable"});
+    rows.note("Pressure read as", model.pressureReading);
     keys.addRest();
     addLandslide(rows, model);
     addWaveMaker(rows, model);

@@ -4,7 +4,7 @@
 #include "core/io/results/checkpoint_file.h"
 #include "core/wave/solver/predictor.h"
 #include "core/wave/solver/step_model.h"
-#include "core/wave/source/air_pressure.h"
+#include "core/wave/source/pulse_pressure.h"
 #include "kernels/api/error.h"
 #include "tests/support/mpi_support.h"
 #include "tests/support/scratch.h"
@@ -84,7 +84,7 @@ Setup randomSea(Dice& dice, bool physics = false) {
         setup.loading = !periodic && dice.chance(2);
         const PressurePulse pulse{
             .from = {140, 35}, .pascals = 50, .speed = 20, .widthMetres = 300.0 * dice.from(1, 30)};
-        setup.air = dice.chance(2) ? std::make_shared<AirPressure>(pulse, setup.grid(0)) : nullptr;
+        setup.air = dice.chance(2) ? std::make_shared<PulsePressure>(pulse, setup.grid(0)) : nullptr;
     }
     planSteps(setup);
     for (LayerSetup& layer : setup.layers) {

@@ -1,4 +1,4 @@
-#include "core/wave/source/air_pressure.h"
+#include "core/wave/source/pulse_pressure.h"
 
 #include "core/wave/geo/bearing.h"
 #include "core/wave/source/load_map.h"
@@ -15,18 +15,18 @@ constexpr double ringMetres = 1e6;
 
 } // namespace
 
-AirPressure::AirPressure(const PressurePulse& pulse, const Grid& layer)
-    : m_pulse(pulse),
-      m_map(loadMapOver(
-          layer, static_cast<int>(std::clamp(pulse.widthMetres / cellsInPulse / cellHeight(layer), 1.0, 32.0)))) {
-    for (int j = 0; j < m_map.ny; ++j)
-        for (int i = 0; i < m_map.nx; ++i)
-            m_paths.push_back(pathTo({m_map.lon(i), m_map.lat(j)}));
+PulsePressure::PulsePressure(const PressurePulse& pulse, const Grid& layer)
+    : AirPressure(loadMapOver(
+          layer, static_cast<int>(std::clamp(pulse.widthMetres / cellsInPulse / cellHeight(layer), 1.0, 32.0)))),
+      m_pulse(pulse) {
+    for (int j = 0; j < map().ny; ++j)
+        for (int i = 0; i < map().nx; ++i)
+            m_paths.push_back(pathTo({map().lon(i), map().lat(j)}));
 }
 
-AirPressure::Path AirPressure::pathTo(LonLat place) const {
-    const bool flat = m_map.coordinates == Coordinates::Cartesian;
-    const Bearing bearing = bearingOf(m_map.coordinates, m_pulse.from, place);
+PulsePressure::Path PulsePressure::pathTo(LonLat place) const {
+    const bool flat = map().coordinates == Coordinates::Cartesian;
+    const Bearing bearing = bearingOf(map().coordinates, m_pulse.from, place);
     const double angle = bearing.metres / earthRadius;
     if (m_pulse.heading) {
         // From the great circle that crosses the heading at the start, so that the front keeps its width.
@@ -37,7 +37,7 @@ AirPressure::Path AirPressure::pathTo(LonLat place) const {
     return {bearing.metres, std::sqrt(girth(ringMetres) / std::hypot(girth(bearing.metres), m_pulse.widthMetres / 2))};
 }
 
-double AirPressure::along(Path path, double seconds) const {
+double PulsePressure::along(Path path, double seconds) const {
     const double since = seconds - m_pulse.startSeconds;
     const double risen =
         std::clamp(since / m_pulse.riseSeconds.value_or(m_pulse.widthMetres / m_pulse.speed), 0.0, 1.0);
@@ -48,22 +48,22 @@ double AirPressure::along(Path path, double seconds) const {
     };
     // A ring meets itself at the far side of the Earth, and comes back.
     constexpr double lap = 2 * std::numbers::pi * earthRadius;
-    const bool laps = !m_pulse.heading && m_map.coordinates == Coordinates::Spherical;
+    const bool laps = !m_pulse.heading && map().coordinates == Coordinates::Spherical;
     const double shape = !laps ? bell(travelled - path.metres)
                                : bell(std::remainder(travelled - path.metres, lap)) +
                                      (travelled > lap / 4 ? bell(std::remainder(travelled + path.metres, lap)) : 0);
     return m_pulse.pascals / (waterDensity * gravity) * risen * risen * (3 - 2 * risen) * path.share * shape;
 }
 
-double AirPressure::longestPause(double waveSpeed) const {
+double PulsePressure::longestPause(double waveSpeed) const {
     return m_pulse.widthMetres / pushesInPulse / std::max(waveSpeed, m_pulse.speed);
 }
 
-double AirPressure::at(LonLat place, double seconds) const {
+double PulsePressure::at(LonLat place, double seconds) const {
     return along(pathTo(place), seconds);
 }
 
-std::vector<float> AirPressure::onMap(double seconds) const {
+std::vector<float> PulsePressure::onMap(double seconds) const {
     std::vector<float> metres(m_paths.size());
 #pragma omp parallel for schedule(static) if (metres.size() > 10'000)
     for (std::size_t cell = 0; cell < metres.size(); ++cell)
@@ -71,8 +71,8 @@ std::vector<float> AirPressure::onMap(double seconds) const {
     return metres;
 }
 
-double AirPressure::peakMetres() const {
-    return std::abs(m_pulse.pascals) / (waterDensity * gravity) * std::ranges::max(m_paths, {}, &Path::share).share;
+double PulsePressure::peakMetres() const {
+    return m_pulse.pascals / (waterDensity * gravity) * std::ranges::max(m_paths, {}, &Path::share).share;
 }
 
 } // namespace lamina::wave

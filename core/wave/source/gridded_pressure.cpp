@@ -1,0 +1,85 @@
+#include "core/wave/source/gridded_pressure.h"
+
+#include "core/wave/geo/geography.h"
+#include "core/wave/source/load_map.h"
+
+#include <algorithm>
+
+namespace lamina::wave {
+namespace {
+
+/// Two for the pushes, and two for the gauges, which lag them.
+constexpr std::size_t framesKept = 4;
+
+} // namespace
+
+Grid GriddedPressure::mapFor(const Grid& layer, double cellMetres) {
+    return loadMapOver(layer, static_cast<int>(std::clamp(cellMetres / 2 / cellHeight(layer), 1.0, 32.0)));
+}
+
+GriddedPressure::GriddedPressure(const Grid& map, double cellMetres, std::vector<double> seconds, Reader read,
+                                 const std::function<void(const std::vector<float>&)>& seen)
+    : AirPressure(map), m_cellMetres(cellMetres), m_seconds(std::move(seconds)), m_read(std::move(read)),
+      m_start(blendAt(0)) {
+    for (const double time : m_seconds) {
+        const std::vector<float> change = onMap(std::max(time, 0.0));
+        for (const float metres : change)
+            m_peakMetres = std::abs(metres) > std::abs(m_peakMetres) ? metres : m_peakMetres;
+        seen(change);
+    }
+}
+
+GriddedPressure::Frame GriddedPressure::frame(std::size_t index) const {
+    const std::scoped_lock lock(m_mutex);
+    const auto kept = std::ranges::find(m_kept, index, &std::pair<std::size_t, Frame>::first);
+    if (kept != m_kept.end())
+        m_kept.splice(m_kept.begin(), m_kept, kept);
+    else
+        m_kept.emplace_front(index, std::make_shared<std::vector<float>>(m_read(index)));
+    m_kept.resize(std::min(m_kept.size(), framesKept));
+    return m_kept.front().second;
+}
+
+GriddedPressure::Blend GriddedPressure::blendAt(double seconds) const {
+    const std::size_t passed = std::ranges::upper_bound(m_seconds, seconds) - m_seconds.begin();
+    const std::size_t before = std::max<std::size_t>(passed, 1) - 1;
+    const std::size_t after = std::min(passed, m_seconds.size() - 1);
+    return {frame(before), frame(after),
+            before == after ? 0 : (seconds - m_seconds[before]) / (m_seconds[after] - m_seconds[before])};
+}
+
+double GriddedPressure::changeIn(const Blend& blend, std::size_t cell) const {
+    return (blend[cell] - m_start[cell]) / (waterDensity * gravity);
+}
+
+double GriddedPressure::longestPause(double waveSpeed) const {
+    double seconds = std::max(m_cellMetres, cellHeight(map())) / waveSpeed;
+    for (std::size_t index = 1; index < m_seconds.size(); ++index)
+        seconds = std::min(seconds, m_seconds[index] - m_seconds[index - 1]);
+    return seconds / 2;
+}
+
+double GriddedPressure::at(LonLat place, double seconds) const {
+    const Grid& cells = map();
+    const double column = (longitudeOn(cells, place.lon) - cells.west) / cells.cellLon;
+    const double row = (place.lat - cells.south) / cells.cellLat;
+    const Blend blend = blendAt(seconds);
+    const auto along = [&](double whole) {
+        const int j = std::clamp(static_cast<int>(whole), 0, cells.ny - 1);
+        const int i = static_cast<int>(std::floor(column)) + cells.nx; // A map that goes round has no margin.
+        return std::lerp(changeIn(blend, cells.index({i % cells.nx, j})),
+                         changeIn(blend, cells.index({(i + 1) % cells.nx, j})), column - std::floor(column));
+    };
+    return std::lerp(along(row), along(row + 1), row - std::floor(row));
+}
+
+std::vector<float> GriddedPressure::onMap(double seconds) const {
+    const Blend blend = blendAt(seconds);
+    std::vector<float> metres(map().size());
+#pragma omp parallel for schedule(static) if (metres.size() > 100'000)
+    for (std::size_t cell = 0; cell < metres.size(); ++cell)
+        metres[cell] = static_cast<float>(changeIn(blend, cell));
+    return metres;
+}
+
+} // namespace lamina::wave
