@@ -112,6 +112,13 @@ def test_the_checksum_follows_the_values(lamina):
     assert len(sums) == 2
 
 
+@pytest.mark.parametrize("every", [1, 20])
+def test_sparse_frames_get_a_warning(lamina, every):
+    write_frames(weather()[::every], time=SECONDS[::every])
+    write_sea()
+    assert ("too far apart" in str(lamina.report(*RUN)["warnings"])) == (every > 1)
+
+
 def holed(mark):
     values = weather()
     values[50, :, 200:220] = mark

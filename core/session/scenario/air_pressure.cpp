@@ -158,6 +158,10 @@ void applyAirPressure(WaveModel& model, const WaveModel* earlier) {
     } else {
         readFrames(model);
     }
+    if (dynamic_cast<const GriddedPressure&>(*model.setup.air).isTooSparse())
+        model.warnings.push_back(fmt::format("The frames of {} are too far apart in time to follow its pressure, so "
+                                             "the waves will be wrong. Give it more frames, or use a pulse.",
+                                             source.pressureFrames.filename().string()));
     model.notes.push_back(fmt::format("{} gives {}", source.pressureFrames.filename().string(), model.pressureReading));
 }
 

@@ -21,12 +21,25 @@ GriddedPressure::GriddedPressure(const Grid& map, double cellMetres, std::vector
                                  const std::function<void(const std::vector<float>&)>& seen)
     : AirPressure(map), m_cellMetres(cellMetres), m_seconds(std::move(seconds)), m_read(std::move(read)),
       m_start(blendAt(0)) {
-    for (const double time : m_seconds) {
-        const std::vector<float> change = onMap(std::max(time, 0.0));
+    double bends = 0;
+    double changes = 0;
+    for (std::size_t index = 0; index < m_seconds.size(); ++index) {
+        const std::vector<float> change = onMap(std::max(m_seconds[index], 0.0));
         for (const float metres : change)
             m_peakMetres = std::abs(metres) > std::abs(m_peakMetres) ? metres : m_peakMetres;
         seen(change);
+        if (index < 2)
+            continue;
+        const Blend across{frame(index - 2), frame(index),
+                           (m_seconds[index - 1] - m_seconds[index - 2]) / (m_seconds[index] - m_seconds[index - 2])};
+        const Frame middle = frame(index - 1);
+        for (std::size_t cell = 0; cell < middle->size(); ++cell) {
+            bends += std::pow((*middle)[cell] - across[cell], 2);
+            changes += std::pow((*middle)[cell] - (*across.before)[cell], 2);
+        }
     }
+    // Of a sine, the ratio is sin²(half its phase between frames). At six frames a period, it loses a tenth.
+    m_tooSparse = bends > 0.25 * changes;
 }
 
 GriddedPressure::Frame GriddedPressure::frame(std::size_t index) const {

@@ -27,6 +27,8 @@ public:
     [[nodiscard]] double at(LonLat place, double seconds) const override;
     [[nodiscard]] std::vector<float> onMap(double seconds) const override;
     [[nodiscard]] double peakMetres() const override { return m_peakMetres; }
+    /// Whether the pressure swings so much from frame to frame that what lies between them is lost.
+    [[nodiscard]] bool isTooSparse() const { return m_tooSparse; }
 
 private:
     using Frame = std::shared_ptr<const std::vector<float>>;
@@ -53,6 +55,7 @@ private:
     mutable std::list<std::pair<std::size_t, Frame>> m_kept; ///< The latest first.
     Blend m_start;
     double m_peakMetres = 0;
+    bool m_tooSparse = false;
 };
 
 } // namespace lamina::wave

@@ -29,7 +29,7 @@ private slots:
     void harmonicsLoadTheEarthAsLoveNumbersSay() {
         for (const int columns : {360, 335}) {
             const double cell = 360.0 / columns;
-            const Grid globe{columns, columns / 2, 0, -(columns / 2 - 1) * cell / 2, cell, cell};
+            const Grid globe{columns, columns / 2, 0, -(columns / 2.0 - 1) * cell / 2, cell, cell};
             const ElasticLoading loading(globe);
             for (const auto& [degree, order] : {std::pair(2, 2), {10, 4}, {40, 17}}) {
                 const std::vector<float> level = test::sampled(globe, [n = degree, m = order](double lon, double lat) {
@@ -39,8 +39,8 @@ private slots:
                 std::vector<float> volumes = level;
                 std::vector<float> expected = level;
                 for (std::size_t cellIndex = 0; cellIndex < level.size(); ++cellIndex) {
-                    volumes[cellIndex] *=
-                        static_cast<float>(cellWidth(globe, static_cast<int>(cellIndex) / columns) * cellHeight(globe));
+                    volumes[cellIndex] *= static_cast<float>(
+                        cellWidth(globe, std::floor(static_cast<double>(cellIndex) / columns)) * cellHeight(globe));
                     expected[cellIndex] *= static_cast<float>(loadingShare(degree));
                 }
                 VERIFY_BELOW(test::errorOverPeak(loading.responseTo(volumes), expected), 0.04);
