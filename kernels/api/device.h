@@ -2,6 +2,7 @@
 
 #include "kernels/api/error.h"
 #include "kernels/api/precision.h"
+#include "kernels/api/wave/loads.h"
 
 #include <cstdint>
 #include <functional>
@@ -98,6 +99,9 @@ public:
     /// Both throw InputError for work that the device cannot do, and RunError when its driver fails.
     [[nodiscard]] virtual std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const = 0;
     [[nodiscard]] virtual std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const = 0;
+
+    /// For a layer that is split, whose stages cannot run it. Only the processor has this.
+    [[nodiscard]] virtual RunFilter compileFilter(const MapFilter& /*filter*/) const { return {}; }
 
     /// Waits for the result, which is the same on every device. It needs `hasDoubles`, but not adoptThread.
     [[nodiscard]] virtual std::vector<Vector3> sumFaults(const FaultSum& sum) const = 0;

@@ -57,6 +57,9 @@ public:
 
     std::unique_ptr<NetStage> compile(const NetStageSpec& spec) const override { return compileNet(spec); }
     std::unique_ptr<WaveStage> compile(const WaveStageSpec& spec) const override { return compileWave(info(), spec); }
+    [[nodiscard]] RunFilter compileFilter(const MapFilter& filter) const override {
+        return cpu::compileFilter(info(), filter);
+    }
     std::vector<Vector3> sumFaults(const FaultSum& sum) const override {
         std::vector<Vector3> shifts(sum.sites.size());
 #pragma omp parallel for schedule(dynamic, 64)

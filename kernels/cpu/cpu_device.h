@@ -16,5 +16,6 @@ std::vector<Precision> netPrecisions();
 /// Stages use the OpenMP team of the calling thread, which Device::adoptThread sizes and pins.
 std::unique_ptr<NetStage> compileNet(const NetStageSpec& spec);
 std::unique_ptr<WaveStage> compileWave(const DeviceInfo& info, const WaveStageSpec& spec);
+RunFilter compileFilter(const DeviceInfo& info, const MapFilter& filter);
 
 } // namespace lamina::cpu

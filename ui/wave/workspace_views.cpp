@@ -209,7 +209,9 @@ void WaveWorkspace::showSummary() {
     if (!m_check || !runnable())
         return m_problems->setSummary(m_checking.pending() ? "Checking…" : "The scenario cannot run yet.");
     const WaveEstimate estimate = estimateWave(model(), windowReplayFrames);
-    QStringList parts{"Ready to run", QString(roughBytes(estimate.memoryBytes()).c_str()) + " of memory",
+    const std::string terms = wave::costlyTerms(model().physics);
+    QStringList parts{QString::fromStdString(terms.empty() ? "Ready to run" : "Ready to run, with " + terms),
+                      QString(roughBytes(estimate.memoryBytes()).c_str()) + " of memory",
                       QString("up to %1 of disk").arg(roughBytes(estimate.diskBytes).c_str())};
     if (predicted().periodSeconds > 0)
         parts << QString("%1 of computing (predicted)")

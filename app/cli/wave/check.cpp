@@ -76,6 +76,8 @@ std::string modelLines(const WaveModel& model) {
     if (!model.faults.empty())
         text += fmt::format("; Mw {:.2f}", wave::momentMagnitude(model.faults));
     text += '\n';
+    for (const char* lead = "Physics"; const wave::TermChoice& choice : model.physics)
+        text += fmt::format("{:8}{}\n", std::exchange(lead, ""), choice.text());
     for (std::size_t index = 0; const wave::GaugeSite& site : model.setup.gauges)
         text += fmt::format("Gauge   {}: {}\n", model.scenario.gauges[index++].name, siteText(model, site));
     return text;
@@ -114,6 +116,11 @@ class CheckWave final : public Command {
             fmt::format("Needs   {} of memory, up to {} of disk, and {} on {} (predicted{})\n",
                         roughBytes(estimate.memoryBytes()), roughBytes(estimate.diskBytes), roughDuration(time.seconds),
                         fmt::join(time.devices, " and "), time.timedWhileBusy ? " on a busy machine" : "");
+        if (const std::string terms = wave::costlyTerms(check->model->physics); !terms.empty()) {
+            const double seconds = estimateWaveTime(withLongWaves(*check->model), placement).seconds;
+            report.json["estimate"]["long_wave_compute_s"] = seconds;
+            report.text += fmt::format("        Without {}, it would take {}.\n", terms, roughDuration(seconds));
+        }
         return 0;
     }
 

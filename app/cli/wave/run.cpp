@@ -92,6 +92,9 @@ class WaveRun final : public Command {
         const std::shared_ptr<const WaveModel> model = prepareWave(scenario, nullptr, placement, cluster());
         for (const std::string& note : model->notes)
             say("Note", note);
+        for (const wave::TermChoice& choice : model->physics)
+            if (choice.on && choice.automatic && choice.cost > 1)
+                say("Note", choice.text());
         for (const std::string& warning : model->warnings)
             say("Warning", warning);
         if (!model->whyNotRunnable.empty())

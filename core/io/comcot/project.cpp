@@ -178,7 +178,7 @@ private:
         Layer layer = readLayer(lines, 1);
         layer.bathymetry.cellSize = m_control.real(firstLayerLine + 3, "grid size", 1e-4, flat ? 1e6 : 600);
         layer.bathymetry.extent = readExtent(lines.extent);
-        layer.terms.dispersionCorrection = flat && layer.equations == Equations::Linear;
+        layer.dispersionCorrection = flat && layer.equations == Equations::Linear;
         if (!flat && (m_control.whole(lines.parent, "parent ID", -99, 99) != -1 ||
                       m_control.whole(lines.equations, "governing equation", 0, 5) >= 2))
             m_control.remark(lines.parent, "the rows are evenly spaced in latitude, as with a parent ID of -1, and "

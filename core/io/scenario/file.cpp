@@ -4,6 +4,7 @@
 #include "core/io/table/key_text.h"
 #include "core/io/text/toml_file.h"
 #include "core/io/text/utc_time.h"
+#include "core/io/text/words.h"
 #include "core/run/limits.h"
 
 #include <algorithm>
@@ -29,7 +30,10 @@ template <class... Parts> Names keyNames(Names more = {}) {
 /// With `numbersAreText`, any number serves as text, and not only a whole one.
 void readKey(const Section& section, const Key& key, bool numbersAreText) {
     const auto node = section[key.name];
-    if (!key.applies && !key.refusal.empty()) {
+    if (key.kind == Key::Kind::Flag && key.optional && node.is_string() &&
+        lowerCase(*section.text(key.name)) == "auto") {
+        key.set({});
+    } else if (!key.applies && !key.refusal.empty()) {
         if (key.kind == Key::Kind::Flag ? section.flag(key.name) : key.optional || node.value_or(1.0) != 0)
             section.fail(key.name, fmt::format(fmt::runtime(key.refusal), key.name));
     } else if (key.kind == Key::Kind::Number) {

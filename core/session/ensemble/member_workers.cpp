@@ -202,7 +202,8 @@ std::vector<const Device*> ensembleDevices(const std::vector<std::string>& names
     for (const Device* gpu : autoGpus()) {
         if (oneOfSeveralRanks && !devices.empty())
             break;
-        if (roomOn(*gpu) > deviceBytes(layers.setup))
+        if (roomOn(*gpu) > deviceBytes(layers.setup) * (layers.scenario.physics() == Physics::Auto ? 3 : 2) /
+                               2) // A member may disperse.
             devices.push_back(gpu);
         else
             warnings.push(describeLackOfRoom(*gpu));

@@ -69,6 +69,15 @@ WaveTimeEstimate estimateWaveTime(const WaveModel& model, const Placement& place
     return estimate;
 }
 
+WaveModel withLongWaves(WaveModel model) {
+    model.setup.loading = false;
+    for (wave::LayerSetup& layer : model.setup.layers)
+        layer.terms.dispersion = layer.terms.secondOrder = false;
+    planSteps(model.setup, model.scenario.stepSeconds);
+    model.steps = static_cast<int>(std::ceil(model.scenario.durationSeconds / model.setup.stepSeconds));
+    return model;
+}
+
 std::string roughBytes(std::uint64_t bytes) {
     auto size = static_cast<double>(bytes) / 1000;
     const char* unit = "kMGTP";

@@ -28,6 +28,9 @@ struct WaveTimeEstimate {
 /// missing.
 WaveTimeEstimate estimateWaveTime(const WaveModel& model, const Placement& placement);
 
+/// The model with none of the terms that take time, and the steps that it would then have.
+WaveModel withLongWaves(WaveModel model);
+
 /// "640 kB", "1.2 GB".
 std::string roughBytes(std::uint64_t bytes);
 /// "under a second", "about 40 s", "about 1 h 20 min".

@@ -18,7 +18,7 @@ using namespace wave;
 std::string laterKeys(const Scenario& scenario) {
     static const std::map<std::string, std::string_view> known{
         {"", "coordinates duration_s time_step_s snapshot_interval_s arrival_threshold_m wet_depth_m tide_m boundary "
-             "sponge_cells numerics gauge_sampling comcot_output products"},
+             "sponge_cells numerics physics gauge_sampling comcot_output products"},
         {"source", "faults surface surface_moves_ground moving_floor table_times horizontal_motion kajiura"},
         {"source.fault.", "lon lat x y depth_km length_km width_km strike dip rake slip_m reference rigidity_pa "
                           "rupture_time_s rise_time_s"},
@@ -89,6 +89,7 @@ std::shared_ptr<const WaveModel> asFirstMade(const WaveModel& model) {
     ground.scenario.source = {};
     Scenario scenario = model.scenario;
     scenario.askedNumerics = Numerics::Comcot;
+    scenario.askedPhysics.reset();
     auto first = std::make_shared<WaveModel>(*prepareWave(std::move(scenario), &ground));
     first->isFormat1 = true;
     first->warnings = model.warnings;
@@ -107,8 +108,8 @@ std::shared_ptr<const WaveModel> modelWithChecksum(std::shared_ptr<const WaveMod
 
 std::string fingerprintOf(const Source& source,
                           const std::function<std::string(const std::filesystem::path&)>& checksumOfFile) {
-    std::string print =
-        fmt::format("{}{}{}{}", source.tableTimes, source.horizontalMotion, source.kajiura, source.surfaceMovesGround);
+    std::string print = fmt::format("{}{}{}{}", source.tableTimes, source.horizontalMotion,
+                                    source.kajiura.value_or(false), source.surfaceMovesGround);
     const auto add = [&](std::initializer_list<double> numbers) { print += checksum(numbers); };
     std::vector files{source.faultTable, source.surface, source.movingFloor};
     std::ranges::transform(source.uplifts, std::back_inserter(files), &TimedUplift::file);

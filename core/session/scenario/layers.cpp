@@ -132,9 +132,7 @@ void readLayers(WaveModel& model, const WaveModel* earlier, Cluster& cluster) {
         if (earlier && index < earlier->layers.size() && earlier->scenario.coordinates == model.scenario.coordinates &&
             earlier->scenario.layers[index].bathymetry == layer.bathymetry)
             relief = earlier->layers[index].relief;
-        LayerSetup setup{.name = layer.name, .terms = layer.terms, .askedSubsteps = layer.substeps};
-        setup.terms.dispersionCorrection &= layer.equations == Equations::Linear;
-        setup.terms.dispersion &= model.scenario.numerics() == Numerics::Usual;
+        LayerSetup setup{.name = layer.name, .askedSubsteps = layer.substeps};
         if (index > 0) {
             setup.nest = placeNest(model, layer);
             const Grid grid = nestGrid(model.grid(setup.nest->parent), setup.nest->window, layer.ratio);

@@ -70,6 +70,7 @@ void noteRowsPassedOver(WaveModel& model) try {
 
 std::string chooseSteps(WaveModel& model) try {
     const Scenario& scenario = model.scenario;
+    model.physics = choosePhysics(scenario, model.isLocated(), model.setup);
     planSteps(model.setup, scenario.stepSeconds);
     const double stepSeconds = model.setup.stepSeconds;
     const double steps = std::max(std::ceil(scenario.durationSeconds / stepSeconds - 1e-6), 1.0);
@@ -101,7 +102,6 @@ std::shared_ptr<const WaveModel> prepareWave(Scenario scenario, const WaveModel*
     readOutlines(*model, earlier);
     model->setup.numerics = model->scenario.numerics();
     model->setup.boundaries = chooseBoundaries(model->scenario, model->grid());
-    model->setup.loading = model->scenario.loading && model->grid().coordinates == Coordinates::Spherical;
     model->setup.spongeCells = model->scenario.spongeCells;
     model->setup.tracking = trackingFor(*model);
     if (std::vector<WaveField>& tracked = model->setup.tracking.products;

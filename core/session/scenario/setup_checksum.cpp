@@ -48,6 +48,8 @@ std::uint64_t setupChecksum(const WaveModel& model) {
     }
     if (!source.pressureFrames.empty())
         crc.numbers({1.0 * model.pressureChecksum});
+    for (const TermChoice& choice : model.physics)
+        crc.add(choice.on ? choice.key + choice.layer : "");
     crc.numbers({model.setup.stepSeconds, 1.0 * model.steps, 1.0 * model.snapshotSteps});
     for (std::size_t index = 0; index < model.layers.size(); ++index) {
         const Grid& grid = model.grid(index);

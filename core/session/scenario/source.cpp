@@ -123,7 +123,8 @@ GroundMotion::Parts groundMotion(const Device& device, const WaveModel& model, c
         return counted(io::readUplift(file, relief, model.grid()));
     };
     const Source& source = model.scenario.source;
-    GroundMotion motion(relief, source.kajiura, periodic);
+    const KajiuraFilter filter = model.setup.numerics == Numerics::Usual ? kajiuraFilter : kajiuraFilterOfFormat1;
+    GroundMotion motion(relief, model.hasKajiura() ? filter : nullptr, periodic);
     for (const SlipGroup& group : groups)
         motion.addFloor(floorRise(device, relief, group.faults, source.horizontalMotion, periodic), group.startSeconds,
                         group.riseSeconds);
@@ -180,7 +181,8 @@ bool hasSameWater(const WaveModel& model, const WaveModel& earlier, std::size_t 
     const Layer& then = earlier.scenario.layers[index];
     return now.equations == then.equations && now.minDepthMetres == then.minDepthMetres &&
            now.wallDepthMetres == then.wallDepthMetres && model.scenario.source == earlier.scenario.source &&
-           model.faults == earlier.faults && model.scenario.tideMetres == earlier.scenario.tideMetres &&
+           model.hasKajiura() == earlier.hasKajiura() && model.faults == earlier.faults &&
+           model.scenario.tideMetres == earlier.scenario.tideMetres &&
            model.scenario.numerics() == earlier.scenario.numerics() && mostGroups(model) == mostGroups(earlier) &&
            model.setup.nestsIn(index) == earlier.setup.nestsIn(index) &&
            model.setup.isPeriodic(index) == earlier.setup.isPeriodic(index);

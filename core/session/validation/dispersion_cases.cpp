@@ -1,6 +1,7 @@
 // Linear dispersion and air pressure, against their exact solutions.
 
 #include "core/session/validation/case_run.h"
+#include "core/wave/setup/physics.h"
 #include "core/wave/source/pulse_pressure.h"
 
 #include <fmt/core.h>
@@ -49,12 +50,13 @@ Result airyHumps(const Conditions& conditions) {
                           [&](double x, double y) { return std::exp(-(x * x + y * y) / (hump.radius * hump.radius)); }};
         Setup setup = basinOf(gridOver({0, side, 0, side}, hump.cell), water, Equations::Linear);
         setup.boundaries = {Boundary::Wall, Boundary::Open, Boundary::Wall, Boundary::Open};
-        setup.layers[0].terms.dispersion = true;
         std::vector<LonLat> gauges;
         for (const double degrees : {2.0, 45.0})
             gauges.push_back({hump.distance * std::cos(degrees * radiansPerDegree),
                               hump.distance * std::sin(degrees * radiansPerDegree)});
         const double arrival = hump.distance / std::sqrt(gravity * oceanDepth);
+        choosePhysics({.coordinates = Coordinates::Cartesian, .durationSeconds = 1.25 * arrival, .layers = {{}}}, false,
+                      setup);
         CaseRun caseRun(std::move(setup), conditions, 60, gauges);
         caseRun.runTo(1.25 * arrival);
         const auto shown = [&](std::size_t gauge) { return between(caseRun.gauge(gauge), 0.85 * arrival, HUGE_VAL); };

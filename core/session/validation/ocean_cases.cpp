@@ -1,4 +1,4 @@
-// Two tsunamis across the Pacific, on ETOPO5, with all the physics of the deep ocean.
+// Two tsunamis across the Pacific, on ETOPO5, with default settings.
 
 #include "core/session/validation/case_run.h"
 
@@ -24,10 +24,8 @@ struct Traces {
 std::vector<Traces> crossPacific(const Conditions& conditions, const char* faults, Extent extent,
                                  const std::vector<Buoy>& buoys) {
     Scenario scenario{.durationSeconds = 60 * (buoys.back().crestMinutes + 70),
-                      .source = {.faultTable = conditions.data / faults, .kajiura = true},
-                      .layers = {{.bathymetry = {{conditions.data / "../bathymetry/etopo5_pacific.nc"}, extent},
-                                  .terms = {.dispersion = true, .compressibility = true}}},
-                      .loading = true};
+                      .source = {.faultTable = conditions.data / faults},
+                      .layers = {{.bathymetry = {{conditions.data / "../bathymetry/etopo5_pacific.nc"}, extent}}}};
     for (const Buoy& buoy : buoys)
         scenario.gauges.push_back({buoy.name, buoy.position});
     const auto model = runnableModel(scenario);

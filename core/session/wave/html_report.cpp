@@ -242,6 +242,8 @@ std::string provenance(const Json& json) {
                           input.value("file", input.value("surface", ""))});
     std::string text = "<h2>How it was made</h2>\n" + table({"Input", "CRC-32 of its values", "File"}, inputs) +
                        table({"Setting", "Value"}, settings);
+    for (const Json& choice : json.value("physics", Json::array()))
+        text += paragraph(plain(choice.at("text")), "muted");
     for (const Json& note : json.at("notes"))
         text += paragraph(plain(note), "muted");
     return text + paragraph("Lamina " + plain(json.at("version")) + ".", "muted");

@@ -91,6 +91,14 @@ Json describeInputs(const WaveModel& model) {
     return inputs;
 }
 
+/// What the run took for those of a layer's terms that apply, or for one of no layer.
+Json withTerms(Json json, const WaveModel& model, const std::string& layer, std::string_view key = {}) {
+    for (const TermChoice& choice : model.physics)
+        if (choice.layer == layer && (key.empty() || choice.key == key))
+            json[choice.key] = choice.on;
+    return json;
+}
+
 Json describeSettings(const WaveModel& model) {
     const Scenario& scenario = model.scenario;
     Json boundary;
@@ -106,7 +114,23 @@ Json describeSettings(const WaveModel& model) {
                   {"crc32_version", (sum >> 32) + 1}};
     if (scenario.originUtcSeconds)
         settings["origin_time"] = io::formatUtc(*scenario.originUtcSeconds);
-    return withKeys(settings, scenario, scenario);
+    settings["physics"] = words::physics[static_cast<std::size_t>(scenario.physics())];
+    return withKeys(withTerms(settings, model, {}, "loading"), scenario, scenario);
+}
+
+Json describePhysics(const WaveModel& model) {
+    Json all = Json::array();
+    for (const TermChoice& choice : model.physics) {
+        Json& json = all.emplace_back(Json{{"term", choice.key}});
+        if (!choice.layer.empty())
+            json["layer"] = choice.layer;
+        json.update({{"on", choice.on},
+                     {"auto", choice.automatic},
+                     {"reason", choice.reason},
+                     {"time_factor", choice.on ? choice.cost : 1},
+                     {"text", choice.text()}});
+    }
+    return all;
 }
 
 Json describeSource(const WaveModel& model) {
@@ -115,7 +139,8 @@ Json describeSource(const WaveModel& model) {
     Json json = withKeys({{"subfaults", model.faults.size()},
                           {"mw", model.faults.empty() ? Json() : Json(momentMagnitude(model.faults))},
                           {"min_m", model.lowestSource},
-                          {"max_m", model.highestSource}},
+                          {"max_m", model.highestSource},
+                          {"kajiura", model.hasKajiura()}},
                          source, scenario);
     const auto list = [&](const char* name, const auto& parts) {
         for (const auto& part : parts)
@@ -149,7 +174,7 @@ Json describeLayer(const WaveModel& model, const LongitudeFrame& frame, std::siz
                      : Json{{"cell_x_m", grid.cellLon}, {"cell_y_m", grid.cellLat}});
     if (index > 0)
         layer["substeps"] = model.setup.layers[index].substeps;
-    layer = withKeys(layer, given, model.scenario);
+    layer = withKeys(withTerms(layer, model, given.name), given, model.scenario);
     for (const ReliefFile& file : given.bathymetry.files())
         layer["bathymetry"].push_back(withKeys({}, file, model.scenario));
     layer.update({{"wet_cells", model.setup.layers[index].initial->wetCells},
@@ -352,6 +377,7 @@ std::string describeWave(const WaveModel& model, const WaveSummary* summary) {
             json.update(describeFlood(model, frame, summary->floodedSquareMetres(), summary->highestRunUp()));
     }
     json["settings"] = describeSettings(model);
+    json["physics"] = describePhysics(model);
     json["datum"] = gridLabels(model, 0).datum;
     json["inputs"] = describeInputs(model);
     json["source"] = describeSource(model);

@@ -71,6 +71,11 @@ Key northKey(LonLat& point, const Scenario& scenario) {
                             : number("lat", point.lat, -90, 90, "°").required().shown("Latitude").shownIn("°N");
 }
 
+/// Of the physics, which is chosen unless it is set.
+Key term(std::string_view name, std::optional<bool>& place) {
+    return member(name, place).unset("Auto").labelled("On|Off");
+}
+
 constexpr std::string_view asFileSays = "as the file says";
 
 // Rows are read in their order, so a row may depend on those above it.
@@ -98,7 +103,10 @@ Keys rowsOf(Scenario& s, const Scenario&) {
         choice("numerics", s.askedNumerics, words::numerics)
             .unset(s.numerics() == Numerics::Usual ? "Lamina's (auto)" : "As COMCOT (auto)")
             .shown("Numerics", "COMCOT's are for comparing with it").labelled("Lamina's|As COMCOT"),
-        member("loading", s.loading).when(!isFlat(s), "\"{}\" is for spherical coordinates.")
+        choice("physics", s.askedPhysics, words::physics)
+            .unset(s.physics() == Physics::Auto ? "All that matters (auto)" : "Long waves (auto)")
+            .shown("Terms", "Of those that are left at Auto").labelled("All that matters|Long waves"),
+        term("loading", s.loading).when(!isFlat(s), "\"{}\" is for spherical coordinates.")
             .shown("Elastic loading", "The Earth yields under the wave, which slows it across an ocean"),
         choice("gauge_sampling", s.gaugeSampling, words::samplings)
             .shown("Sampling").labelled("Wet cells only|As COMCOT"),
@@ -134,15 +142,15 @@ Keys rowsOf(Layer& layer, const Scenario& scenario) {
         number("min_depth_m", layer.minDepthMetres, 0, 11'000, "m").alwaysWritten()
             .when(linear, "a nonlinear layer has a moving shoreline, not a coast at a depth. Remove \"{}\".")
             .shown("Coast at", "Shallower cells are a wall"),
-        member("dispersion_correction", layer.terms.dispersionCorrection)
+        member("dispersion_correction", layer.dispersionCorrection)
             .when(linear, "\"{}\" is for the linear equations only.")
             .shown("Dispersion correction", "COMCOT's cross-derivative term"),
-        member("dispersion", layer.terms.dispersion)
+        term("dispersion", layer.dispersion)
             .when(scenario.numerics() == Numerics::Usual, "\"{}\" needs numerics = \"usual\".")
             .shown("Dispersion", "Short waves travel more slowly. On a nonlinear layer, steep ones also break"),
-        member("compressibility", layer.terms.compressibility).when(linear, "\"{}\" is for the linear equations only.")
+        term("compressibility", layer.compressibility).when(linear, "\"{}\" is for the linear equations only.")
             .shown("Compressibility", "Of the water, which slows waves in the deep ocean"),
-        member("second_order", layer.terms.secondOrder).when(!linear, "\"{}\" is for nonlinear layers.")
+        term("second_order", layer.secondOrder).when(!linear, "\"{}\" is for nonlinear layers.")
             .shown("Second-order advection", "It smears steep waves and currents less"),
         number("manning", layer.manning, 0, 1).alwaysWritten().when(!linear, noFriction).shown("Manning's n"),
         member("manning_grid", layer.manningGrid).countedAsRead().when(!linear, noFriction).shown("Grid of n"),
@@ -204,7 +212,7 @@ Keys rowsOf(Source& source, const Scenario&) {
             .shown("Use its rupture and rise times"),
         member("horizontal_motion", source.horizontalMotion)
             .shown("Horizontal motion", "Adds what a sideways shift of a sloping sea floor lifts"),
-        member("kajiura", source.kajiura).shown("Kajiura filter", "Smooths the floor's rise on its way to the surface"),
+        term("kajiura", source.kajiura).shown("Kajiura filter", "Smooths the floor's rise on its way to the surface"),
     };
 }
 

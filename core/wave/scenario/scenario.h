@@ -66,7 +66,10 @@ struct Layer {
     int ratio = 0;
     double manning = 0.025;            ///< Nonlinear only; also where the grid of it has no value.
     std::filesystem::path manningGrid; ///< Nonlinear only.
-    Terms terms;
+    bool dispersionCorrection = false; ///< These four are as in Terms. What is not set is chosen.
+    std::optional<bool> dispersion;
+    std::optional<bool> compressibility;
+    std::optional<bool> secondOrder;
     std::optional<double> wallDepthMetres; ///< Nonlinear only: shallower cells are walls, so nothing floods.
     bool keepsCrests = true;               ///< Nonlinear only: those of relief that is finer than its cells.
     std::optional<int> substeps;           ///< Of a nest, in each of its parent's steps; more if it needs them.
@@ -167,7 +170,7 @@ struct Source {
     std::optional<IncomingWave> waveMaker;
     bool tableTimes = false; ///< Without it, the table's subfaults all slip at time zero.
     bool horizontalMotion = false;
-    bool kajiura = false;
+    std::optional<bool> kajiura;
     bool surfaceMovesGround = true;
     std::vector<TimedUplift> uplifts;
     std::filesystem::path movingFloor; ///< All the frames of a moving floor in one file.
@@ -193,6 +196,9 @@ struct Gauge {
 
     bool operator==(const Gauge&) const = default;
 };
+
+/// Of the terms that a scenario does not set: each is on where it matters, or all are off.
+enum class Physics { Auto, LongWave };
 
 /// What a scenario file says. Paths are absolute. In Cartesian coordinates, positions and extents are metres.
 struct Scenario {
@@ -222,12 +228,16 @@ struct Scenario {
     /// The control files of the project that it was made from, if any. They are not saved.
     std::vector<std::filesystem::path> importedFrom;
     std::vector<std::string> notHonoured; ///< Of that project's settings. They are saved as comments.
-    bool loading = false;                 ///< The Earth yields under the wave.
+    std::optional<bool> loading;          ///< The Earth yields under the wave.
+    std::optional<Physics> askedPhysics;
 
     /// Unless others are asked for, COMCOT's go with its sampling, which every imported project has.
     [[nodiscard]] Numerics numerics() const {
         const bool imported = !layers.empty() && layers.front().bathymetry.sampling == Sampling::Comcot;
         return askedNumerics.value_or(imported ? Numerics::Comcot : Numerics::Usual);
+    }
+    [[nodiscard]] Physics physics() const {
+        return askedPhysics.value_or(numerics() == Numerics::Comcot ? Physics::LongWave : Physics::Auto);
     }
     /// Every file that it names.
     [[nodiscard]] std::vector<std::filesystem::path> inputs() const;

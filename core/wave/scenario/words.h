@@ -19,6 +19,7 @@ inline const Names positives{"up", "down"};
 inline const Names units{"m", "km", "ft", "cm", "fathoms"};
 inline const Names dateOrders{"ymd", "dmy", "mdy"};
 inline const Names numerics{"usual", "comcot"};
+inline const Names physics{"auto", "long-wave"};
 inline const Names samplings{"usual", "comcot"};
 inline const Names wetness{"wet", "dry"};
 inline const Names comcotSnapshots{"surface", "surface_and_fluxes", "none"};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/wave/scenario/scenario.h"
+#include "core/wave/setup/physics.h"
 #include "core/wave/setup/time_step.h"
 
 #include <memory>
@@ -70,6 +71,7 @@ struct WaveModel {
     std::uint32_t pressureChecksum = 0; ///< Of their times and values.
     float lowestSource = 0;             ///< m, of the displacements and the wave maker.
     float highestSource = 0;
+    std::vector<wave::TermChoice> physics;
     int steps = 0;
     int snapshotSteps = 0;          ///< Zero for no snapshots.
     std::vector<std::string> notes; ///< What was adjusted, as users would expect.
@@ -83,6 +85,11 @@ struct WaveModel {
     [[nodiscard]] bool wetsAndDries(std::size_t layer) const {
         return scenario.layers[layer].equations == Equations::Nonlinear;
     }
+    /// Whether its relief has a place on the Earth.
+    [[nodiscard]] bool isLocated() const {
+        return scenario.coordinates == Coordinates::Spherical || !layers.front().relief->crs.empty();
+    }
+    [[nodiscard]] bool hasKajiura() const { return chooseKajiura(scenario, isLocated()).on; }
     /// The first, for a point outside them all.
     [[nodiscard]] std::size_t finestLayerAt(wave::LonLat point) const;
     /// m above still water: the zero of a gauge's record, which moves with the ground unless the gauge says otherwise.

@@ -140,15 +140,9 @@ std::vector<CellWindow> Setup::nestsIn(std::size_t layer) const {
     return windows;
 }
 
-std::vector<Grid> Setup::loadMaps() const {
+Grid Setup::loadingMap() const {
     constexpr double loadingDegrees = 1.0 / 3; // With 1°, traces across the Pacific change by a quarter.
-    std::vector<Grid> maps;
-    if (air)
-        maps.push_back(air->map());
-    if (loading)
-        maps.push_back(
-            loadMapOver(grid(0), static_cast<int>(std::clamp(loadingDegrees / grid(0).cellLat + 0.25, 1.0, 1e6))));
-    return maps;
+    return loadMapOver(grid(0), static_cast<int>(std::clamp(loadingDegrees / grid(0).cellLat + 0.25, 1.0, 1e6)));
 }
 
 float Setup::amplitude() const {
@@ -175,7 +169,8 @@ WaveStageSpec Setup::stageSpec(std::size_t index) const {
     spec.crests = layer.crests;
     spec.motions = layer.motions;
     spec.maker = layer.nest ? std::nullopt : maker;
-    spec.loadMaps = loadMaps();
+    spec.loadMaps = {air ? std::optional(air->map()) : std::nullopt,
+                     loading ? std::optional(loadingMap()) : std::nullopt};
     spec.tracking = tracking;
     spec.arrivalFloor = layer.arrivalFloor.get();
     spec.tiling = tiling;

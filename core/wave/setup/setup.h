@@ -50,8 +50,8 @@ struct Setup {
         return isPeriodic(layer) && numerics == Numerics::Usual;
     }
 
-    /// That of the air's pressure, and then that of loading, as far as there are those.
-    [[nodiscard]] std::vector<Grid> loadMaps() const;
+    /// On which the Earth's response is found.
+    [[nodiscard]] Grid loadingMap() const;
 
     /// m: the most that the sources move the sea.
     [[nodiscard]] float amplitude() const;

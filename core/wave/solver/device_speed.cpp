@@ -39,6 +39,9 @@ double timeStep(const Device& device, const Setup& sea, StepKind kind) {
     spec.equations = kind < StepKind::Nonlinear ? Equations::Linear : Equations::Nonlinear;
     if (kind == StepKind::LinearTracked || kind == StepKind::NonlinearTracked)
         spec.tracking.products = {WaveField::MinHeight, WaveField::MaxDepth, WaveField::MaxSpeed};
+    spec.terms.secondOrder = kind == StepKind::NonlinearTerms;
+    spec.terms.dispersion = spec.terms.secondOrder || kind == StepKind::LinearDispersive;
+    spec.stepSeconds /= spec.terms.dispersion ? 2.2 : 1;
     const std::unique_ptr<WaveStage> stage = device.compile(spec);
     const auto time = [&](int steps) {
         const int together = kind == StepKind::LinearSingle ? 1 : steps;
@@ -134,10 +137,13 @@ std::optional<DeviceSpeed> fromText(const DeviceInfo& device, const std::string&
 
 StepKind stepKindOf(const WaveStageSpec& spec) {
     const WaveFootprint footprint = footprintOf(spec);
+    if (spec.equations == Equations::Nonlinear && (spec.terms.dispersion || spec.terms.secondOrder))
+        return StepKind::NonlinearTerms;
     if (spec.equations == Equations::Nonlinear)
         return footprint.extraKernels ? StepKind::NonlinearTracked : StepKind::Nonlinear;
     return footprint.extraKernels  ? StepKind::LinearTracked
            : footprint.singleSteps ? StepKind::LinearSingle
+           : spec.terms.dispersion ? StepKind::LinearDispersive
                                    : StepKind::LinearPasses;
 }
 
@@ -157,7 +163,7 @@ DeviceSpeed measureSpeed(const Device& device) {
     const std::scoped_lock lock(oneAtATime);
     // The number changes when the kernels do.
     const DeviceInfo& info = device.info();
-    TuningCache& cache = TuningCache::open(fmt::format("wave speeds 4 {} {}{}", info.id, info.name,
+    TuningCache& cache = TuningCache::open(fmt::format("wave speeds 5 {} {}{}", info.id, info.name,
                                                        info.capabilities.usesHostMemory ? threadLimitText() : ""));
     cache.reconsider(); // Speeds change no result, and a window may stay open for days.
     Timings timings(cache, device.ping());

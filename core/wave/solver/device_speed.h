@@ -12,10 +12,12 @@ enum class StepKind {
     LinearPasses, ///< Several steps in each pass through memory.
     LinearSingle, ///< Near seams, sponges and wave makers.
     LinearTracked,
+    LinearDispersive,
     Nonlinear,
     NonlinearTracked, ///< With products besides the highest surface and one arrival.
+    NonlinearTerms,   ///< With dispersion or second-order advection.
 };
-inline constexpr int stepKindCount = 5;
+inline constexpr int stepKindCount = 7;
 
 StepKind stepKindOf(const WaveStageSpec& spec);
 

@@ -40,7 +40,8 @@ struct PendingWork {
 
 } // namespace
 
-RunningLayer::RunningLayer(const Setup& setup, std::size_t index, Site given, RunningLayer* parent)
+RunningLayer::RunningLayer(const Setup& setup, std::size_t index, Site given, RunningLayer* parent,
+                           const MapFilter* loading)
     : name(setup.layers[index].name), grid(setup.grid(index)), site(std::move(given)),
       stepsPerTopStep(setup.stepsPerTopStep(index)), m_nest(setup.layers[index].nest),
       m_substeps(setup.layers[index].substeps) {
@@ -56,7 +57,8 @@ RunningLayer::RunningLayer(const Setup& setup, std::size_t index, Site given, Ru
     } else if (device) {
         device->adoptThread();
     }
-    const WaveStageSpec spec = setup.stageSpec(index);
+    WaveStageSpec spec = setup.stageSpec(index);
+    spec.loading = loading;
     const InitialState& initial = *setup.layers[index].initial;
     probeCount = spec.probes.size();
     for (const Cell probe : spec.probes) {

@@ -22,7 +22,7 @@ public:
     };
 
     /// Everything public is for the simulation's thread.
-    RunningLayer(const Setup& setup, std::size_t index, Site site, RunningLayer* parent);
+    RunningLayer(const Setup& setup, std::size_t index, Site site, RunningLayer* parent, const MapFilter* loading);
     ~RunningLayer();
 
     /// Does `work` with the stage, on the stage's thread, and waits.

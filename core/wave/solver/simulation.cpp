@@ -63,13 +63,14 @@ Simulation::Simulation(const Setup& setup, const std::vector<const Device*>& dev
         m_workers = std::make_unique<StripWorkers>(cluster, layout);
     // Shoaling and focusing multiply a wave by tens; an instability multiplies it without end.
     m_divergenceMetres = 1000 * std::max(setup.amplitude(), 0.1F);
+    m_loads = std::make_unique<SurfaceLoads>(setup);
     for (std::size_t index = 0; const LayerSetup& layer : setup.layers) {
         RunningLayer* parent = layer.nest ? m_layers[layer.nest->parent].get() : nullptr;
         m_layers.push_back(std::make_unique<RunningLayer>(
-            setup, index, RunningLayer::Site{layout[index], devices[index], m_workers.get()}, parent));
+            setup, index, RunningLayer::Site{layout[index], devices[index], m_workers.get()}, parent,
+            parent ? nullptr : m_loads->loadingFilter()));
         ++index;
     }
-    m_loads = std::make_unique<SurfaceLoads>(setup);
     m_firstRow = readGauges(0, 1);
 }
 

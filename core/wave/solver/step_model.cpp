@@ -1,5 +1,9 @@
 #include "core/wave/solver/step_model.h"
 
+#include "core/wave/solver/surface_loads.h"
+#include "core/wave/source/air_pressure.h"
+#include "kernels/host/threads.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -33,6 +37,16 @@ StepModel::StepModel(const Setup& setup, std::vector<DeviceSpeed> speeds) : m_sp
             shape.seamBytes = edgeLength(layer.nest->window) * (ringCellFloats + replyFloats) * sizeof(float) *
                               m_layers[shape.parent].steps;
         }
+        // A push reads and writes about what a single step does, and so does weighing the water.
+        if (const int steps = SurfaceLoads::stepsOf(setup, Load::Loading); steps > 0)
+            shape.loadSteps += 2.0 / steps;
+        if (const int steps = SurfaceLoads::stepsOf(setup, Load::Air); steps > 0) {
+            constexpr double secondsPerValue = 25e-9;
+            shape.loadSteps += 1.0 / steps;
+            if (!layer.nest)
+                shape.hostSeconds = secondsPerValue * static_cast<double>(setup.air->map().size()) /
+                                    static_cast<double>(hostThreads()) / steps;
+        }
         m_layers.push_back(shape);
         ++index;
     }
@@ -55,7 +69,9 @@ StepModel::Parts StepModel::partsOn(std::size_t layer, const std::vector<const D
         const int cuts = (region.first < rows.first ? 1 : 0) + (region.end > rows.end ? 1 : 0);
         const double sent = exchanges * cuts * layout.haloRows * rowBytes;
         parts.push_back({speed, rows,
-                         shape.steps * (speed->stepSeconds(shape.cutter.kind(), share * shape.cells) + singleStepZone),
+                         shape.steps * (speed->stepSeconds(shape.cutter.kind(), share * shape.cells) + singleStepZone) +
+                             shape.loadSteps * speed->stepSeconds(StepKind::LinearSingle, share * shape.cells) +
+                             shape.hostSeconds,
                          2 * (exchanges * cuts * fields * speed->seamSeconds + sent * speed->secondsPerByte),
                          shape.footprint.bytes * region.size() / shape.rows, static_cast<std::uint64_t>(sent)});
     }

@@ -33,6 +33,8 @@ private:
         int steps = 1; ///< In a top-layer step.
         WaveFootprint footprint;
         std::uint64_t seamBytes = 0; ///< Both ways, in a top-layer step.
+        double loadSteps = 0;        ///< As many single steps as loads take in a top-layer step.
+        double hostSeconds = 0;      ///< For the map of the air's pressure, likewise.
     };
     /// A layer's rows on one device. Times and halos are for a top-layer step.
     struct Part {

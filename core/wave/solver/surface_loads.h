@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/wave/setup/setup.h"
-#include "core/wave/source/elastic_loading.h"
+#include "core/wave/source/air_pressure.h"
+
+#include <map>
 
 namespace lamina::wave {
 
@@ -14,26 +16,26 @@ class SurfaceLoads {
 public:
     explicit SurfaceLoads(const Setup& setup);
 
+    /// For the first layer's stage. Null without loading.
+    [[nodiscard]] const MapFilter* loadingFilter() const { return m_loading.get(); }
+    /// Between pushes; zero if there is no such load.
+    static int stepsOf(const Setup& setup, Load load);
+
     /// Before the steps from this one on. Returns how many may be taken until it is called again.
     int push(int step, std::span<const std::unique_ptr<RunningLayer>> layers) const;
 
 private:
-    /// How the water of one layer is weighed.
-    struct Weighing {
-        std::size_t layer;
-        WaveView view;
-        MapTransfer transfer;
-    };
-
-    [[nodiscard]] std::vector<float> loadingHead(std::span<const std::unique_ptr<RunningLayer>> layers) const;
+    [[nodiscard]] std::vector<float> beyondAt(int step) const;
+    void pushLoading(float seconds, std::span<const std::unique_ptr<RunningLayer>> layers) const;
 
     double m_stepSeconds;
+    int m_airSteps;
+    int m_loadingSteps;
     std::shared_ptr<const AirPressure> m_air;
-    int m_airSteps = 0;
-    std::optional<ElasticLoading> m_loading;
-    int m_loadingSteps = 0;
+    ForcedWaves m_forcedWaves;
+    std::shared_ptr<const MapFilter> m_loading;
     std::size_t m_loadingCells = 0;
-    std::vector<Weighing> m_weighings;
+    std::map<std::size_t, WaveView> m_squares; ///< By layer: how its water is weighed.
 };
 
 } // namespace lamina::wave

@@ -1,6 +1,10 @@
 #include "core/wave/source/elastic_loading.h"
 
+#include "core/wave/source/filter_builder.h"
+#include "core/wave/source/load_map.h"
+
 #include <algorithm>
+#include <ranges>
 
 namespace lamina::wave {
 namespace {
@@ -15,7 +19,7 @@ constexpr double radiusOverMass = 6.371e6 / 5.9722e24;
 
 /// In its own cells: within this, a level's response is smooth.
 constexpr double smoothedCells = 3;
-constexpr int widestLastLevel = 24;
+constexpr int widestLastLevel = 16;
 
 /// A parabola in θ² within `radius`, which joins the response there with its slope and curvature.
 double smoothedResponse(double radians, double radius) {
@@ -39,13 +43,79 @@ double radiansBetween(const Grid& grid, int j, double columns, double row) {
 /// The response is too peaked to be taken at the centres of near cells.
 double meanResponse(const Grid& grid, int j, int columns, int row) {
     const double cells = radiansBetween(grid, j, columns, row) / (grid.cellLat * radiansPerDegree);
-    const int parts = columns == 0 && row == j ? 32 : cells < 2 ? 4 : 1;
+    const int parts = columns == 0 && row == j ? 16 : cells < 2 ? 4 : 1;
     double sum = 0;
     for (int y = 0; y < parts; ++y)
         for (int x = 0; x < parts; ++x)
             sum += loadingResponse(
                 radiansBetween(grid, j, columns + (x + 0.5) / parts - 0.5, row + (y + 0.5) / parts - 0.5));
     return sum / (parts * parts);
+}
+
+using Map = FilterBuilder::Map;
+using Sums = FilterBuilder::Sums;
+using Term = FilterBuilder::Term;
+
+/// What a cell takes from the one in `row`, so many columns to its east.
+struct Reach {
+    int row;
+    int columns;
+    double weight;
+};
+
+struct Level {
+    Grid grid;
+    std::vector<std::vector<Reach>> reaches; ///< By the row that receives.
+    int margin = 0;                          ///< The most columns that any reaches.
+    Map volumes;                             ///< With that margin on both sides.
+
+    [[nodiscard]] int rowAt(int row) const { return FilterBuilder::rowOf(volumes, row) + margin; }
+
+    /// Of `volumes`, from a finer grid's.
+    [[nodiscard]] Sums columnsFrom(const Grid& fine) const {
+        const Sums own = FilterBuilder::transposed(FilterBuilder::columnCubics(fine, grid), grid.nx);
+        Sums all(grid.nx + 2UL * margin);
+        for (int i = -margin; i < grid.nx + margin; ++i)
+            if (goesRound(grid) || (i >= 0 && i < grid.nx))
+                all[i + margin] = own[(i + grid.nx) % grid.nx];
+        return all;
+    }
+};
+
+/// Of the response, smoothed within `inner` radians, less that smoothed within `outer` unless that is zero.
+Level levelOf(const Grid& grid, double inner, double outer) {
+    Level level{grid, std::vector<std::vector<Reach>>(grid.ny)};
+    const int mostColumns = goesRound(grid) ? grid.nx / 2 : grid.nx - 1;
+    const int mostRows = outer > 0 ? static_cast<int>(outer / (grid.cellLat * radiansPerDegree)) : grid.ny;
+#pragma omp parallel for schedule(dynamic)
+    for (int j = 0; j < grid.ny; ++j)
+        for (int row = std::max(j - mostRows, 0); row <= std::min(j + mostRows, grid.ny - 1); ++row)
+            for (int columns = 0; columns <= mostColumns; ++columns) {
+                const double radians = radiansBetween(grid, j, columns, row);
+                if (outer > 0 && radians >= outer)
+                    break;
+                const double own = inner > 0 ? smoothedResponse(radians, inner) : meanResponse(grid, j, columns, row);
+                const double weight = waterDensity * (own - (outer > 0 ? smoothedResponse(radians, outer) : 0));
+                level.reaches[j].push_back({row, columns, weight});
+                if (columns > 0 && !(goesRound(grid) && 2 * columns == grid.nx))
+                    level.reaches[j].push_back({row, -columns, weight});
+            }
+    level.margin = std::ranges::max(level.reaches | std::views::join, {}, &Reach::columns).columns;
+    return level;
+}
+
+std::vector<Level> levelsOf(Grid grid) {
+    std::vector<Level> levels;
+    double inner = 0;
+    while (std::max(grid.nx, grid.ny) > widestLastLevel) {
+        const Grid coarser = loadMapOver(grid, 2);
+        const double outer = smoothedCells * std::max(coarser.cellLat, coarser.cellLon) * radiansPerDegree;
+        levels.push_back(levelOf(grid, inner, outer));
+        inner = outer;
+        grid = coarser;
+    }
+    levels.push_back(levelOf(grid, inner, 0));
+    return levels;
 }
 
 } // namespace
@@ -58,78 +128,51 @@ double loadingResponse(double radians) {
            (2 * std::sin(radians / 2));
 }
 
-ElasticLoading::Level ElasticLoading::levelOf(const Grid& grid, double inner, double outer) {
-    Level level{grid, std::vector<std::vector<Reach>>(grid.ny)};
-    const int mostColumns = goesRound(grid) ? grid.nx / 2 : grid.nx - 1;
-    const int mostRows = outer > 0 ? static_cast<int>(outer / (grid.cellLat * radiansPerDegree)) : grid.ny;
-#pragma omp parallel for schedule(dynamic)
-    for (int j = 0; j < grid.ny; ++j)
-        for (int row = std::max(j - mostRows, 0); row <= std::min(j + mostRows, grid.ny - 1); ++row) {
-            Reach reach{row};
-            for (int columns = 0; columns <= mostColumns; ++columns) {
-                const double radians = radiansBetween(grid, j, columns, row);
-                if (outer > 0 && radians >= outer)
-                    break;
-                const double own = inner > 0 ? smoothedResponse(radians, inner) : meanResponse(grid, j, columns, row);
-                // Each weight serves a cell on either side, and these are the same cell.
-                const bool same = columns == 0 || (goesRound(grid) && 2 * columns == grid.nx);
-                reach.weights.push_back(static_cast<float>(waterDensity * (same ? 0.5 : 1) *
-                                                           (own - (outer > 0 ? smoothedResponse(radians, outer) : 0))));
-            }
-            level.reaches[j].push_back(std::move(reach));
-        }
-    for (const std::vector<Reach>& reaches : level.reaches)
-        for (const Reach& reach : reaches)
-            level.margin = std::max(level.margin, reach.weights.size());
-    return level;
-}
+MapFilter loadingFilter(const Grid& map, std::span<const Water> waters) {
+    FilterBuilder builder;
+    std::vector<Map> inputs;
+    for (const Water& water : waters)
+        inputs.push_back(builder.addInput(water.grid));
+    std::vector<Level> levels = levelsOf(map);
 
-ElasticLoading::ElasticLoading(const Grid& map) {
-    double inner = 0;
-    Grid grid = map;
-    while (std::max(grid.nx, grid.ny) > widestLastLevel) {
-        const Grid coarser = loadMapOver(grid, 2);
-        const double outer = smoothedCells * std::max(coarser.cellLat, coarser.cellLon) * radiansPerDegree;
-        m_levels.push_back(levelOf(grid, inner, outer));
-        m_transfers.emplace_back(grid, coarser);
-        inner = outer;
-        grid = coarser;
-    }
-    m_levels.push_back(levelOf(grid, inner, 0));
-}
-
-std::vector<float> ElasticLoading::sum(std::size_t index, std::vector<float> volumes) const {
-    const Level& level = m_levels[index];
-    const long width = level.grid.nx;
-    const auto margin = static_cast<long>(level.margin);
-    const long pitch = width + 2 * margin;
-    std::vector<float> padded(pitch * level.grid.ny);
-    for (long j = 0; j < level.grid.ny; ++j) {
-        float* row = &padded[j * pitch + margin];
-        std::copy_n(&volumes[j * width], width, row);
-        if (goesRound(level.grid)) {
-            std::copy_n(row + width - margin, margin, row - margin);
-            std::copy_n(row, margin, row + width);
+    Level& finest = levels.front();
+    Sums rows(map.ny);
+    for (std::size_t index = 0; const auto& [water, each] : waters) {
+        const Map narrowed = builder.mixColumns(inputs[index++], finest.columnsFrom(water));
+        for (int j = 0; const auto& terms : FilterBuilder::rowCubics(water, map)) {
+            for (const auto [row, weight] : terms)
+                rows[row].push_back(
+                    {FilterBuilder::rowOf(narrowed, j), weight * each * cellWidth(water, j) * cellHeight(water)});
+            ++j;
         }
     }
-    std::vector<float> metres(volumes.size());
-#pragma omp parallel for schedule(dynamic, 4) if (metres.size() > 2000)
-    for (long j = 0; j < level.grid.ny; ++j)
-        for (const Reach& reach : level.reaches[j])
-            for (long columns = 0; const float weight : reach.weights) {
-                const float* west = &padded[reach.row * pitch + margin - columns];
-                const float* east = west + 2 * columns++;
-                float* sums = &metres[j * width];
-#pragma omp simd
-                for (long i = 0; i < width; ++i)
-                    sums[i] += weight * (west[i] + east[i]);
-            }
-    if (index < m_transfers.size()) {
-        std::vector<float> coarser(m_levels[index + 1].grid.size());
-        m_transfers[index].gather(volumes, coarser);
-        m_transfers[index].spread(sum(index + 1, std::move(coarser)), metres);
+    finest.volumes = builder.mixRows(map.nx + 2 * finest.margin, rows);
+
+    for (std::size_t index = 1; index < levels.size(); ++index) {
+        const Level& fine = levels[index - 1];
+        Level& coarse = levels[index];
+        rows = FilterBuilder::transposed(FilterBuilder::rowCubics(fine.grid, coarse.grid), coarse.grid.ny);
+        for (Term& term : rows | std::views::join)
+            term.place = fine.rowAt(term.place);
+        coarse.volumes = builder.mixColumns(builder.mixRows(fine.grid.nx, rows), coarse.columnsFrom(fine.grid));
     }
-    return metres;
+
+    Map metres;
+    for (const Level* coarse = nullptr; const Level& level : levels | std::views::reverse) {
+        rows.assign(level.grid.ny, {});
+        if (coarse) {
+            const Map widened = builder.mixColumns(metres, FilterBuilder::columnCubics(level.grid, coarse->grid));
+            rows = FilterBuilder::rowCubics(level.grid, coarse->grid);
+            for (Term& term : rows | std::views::join)
+                term.place = FilterBuilder::rowOf(widened, term.place);
+        }
+        for (int j = 0; j < level.grid.ny; ++j)
+            for (const Reach& reach : level.reaches[j])
+                rows[j].push_back({level.rowAt(reach.row) + reach.columns, reach.weight});
+        metres = builder.mixRows(level.grid.nx, rows);
+        coarse = &level;
+    }
+    return std::move(builder).finish();
 }
 
 } // namespace lamina::wave

@@ -95,4 +95,15 @@ std::vector<float> GriddedPressure::onMap(double seconds) const {
     return metres;
 }
 
+// As in models of storm surge, the sea beyond gives way as an inverted barometer.
+ForcedWaves GriddedPressure::forcedWaves(std::vector<EdgePoint> points) const {
+    return [this, points = std::move(points)](double seconds) {
+        std::vector<ForcedWave> waves(points.size());
+        std::ranges::transform(points, waves.begin(), [&](const EdgePoint& point) {
+            return ForcedWave{.pressure = at(point.place, seconds)};
+        });
+        return waves;
+    };
+}
+
 } // namespace lamina::wave

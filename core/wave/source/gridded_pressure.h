@@ -26,6 +26,7 @@ public:
     [[nodiscard]] double longestPause(double waveSpeed) const override;
     [[nodiscard]] double at(LonLat place, double seconds) const override;
     [[nodiscard]] std::vector<float> onMap(double seconds) const override;
+    [[nodiscard]] ForcedWaves forcedWaves(std::vector<EdgePoint> points) const override;
     [[nodiscard]] double peakMetres() const override { return m_peakMetres; }
     /// Whether the pressure swings so much from frame to frame that what lies between them is lost.
     [[nodiscard]] bool isTooSparse() const { return m_tooSparse; }

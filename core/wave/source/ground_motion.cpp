@@ -1,7 +1,6 @@
 #include "core/wave/source/ground_motion.h"
 
 #include "core/wave/geo/cell_size.h"
-#include "core/wave/source/kajiura.h"
 #include "core/wave/source/uplift.h"
 
 #include <algorithm>
@@ -84,7 +83,7 @@ std::vector<float> floorRise(const Device& device, const Relief& relief, std::sp
     return rise;
 }
 
-GroundMotion::GroundMotion(const Relief& relief, bool kajiura, bool periodic)
+GroundMotion::GroundMotion(const Relief& relief, KajiuraFilter kajiura, bool periodic)
     : m_relief(relief), m_kajiura(kajiura), m_periodic(periodic) {
     m_parts.ground.resize(relief.grid.size());
     m_parts.surface.resize(relief.grid.size());
@@ -132,9 +131,13 @@ void GroundMotion::addFloor(std::vector<float> rise, double startSeconds, double
     FloorMotion motion{reachOf(rise), startSeconds, riseSeconds};
     if (motion.window.size() == 0)
         return;
+    // Format 1 cut the rise off before it filtered it, which leaves a faint ring.
+    const bool cutFirst = m_kajiura == kajiuraFilterOfFormat1;
+    if (m_kajiura && !cutFirst)
+        motion.window = widened(motion.window);
     forEachCell(grid, motion.window,
                 [&](std::size_t, std::size_t cell) { motion.ground.push_back(std::exchange(rise[cell], 0.0F)); });
-    addFloor(std::move(motion));
+    addFloor(cutFirst ? padded(std::move(motion)) : std::move(motion));
 
     if (startSeconds + riseSeconds == 0)
         return addSurface(rise);
@@ -148,14 +151,18 @@ void GroundMotion::addFloor(std::vector<float> rise, double startSeconds, double
     addOver(grid, grid.whole(), rise, m_remainder.ground);
 }
 
+FloorMotion GroundMotion::padded(FloorMotion motion) const {
+    const CellWindow inner = motion.window;
+    const CellWindow outer = motion.window = widened(inner);
+    const std::vector<float> rise = std::exchange(motion.ground, std::vector<float>(outer.size()));
+    addOver({outer.nx, outer.ny}, {inner.i - outer.i, inner.j - outer.j, inner.nx, inner.ny}, rise, motion.ground);
+    return motion;
+}
+
 void GroundMotion::addFloor(FloorMotion motion) {
-    if (m_kajiura) {
-        const CellWindow inner = motion.window;
-        const CellWindow outer = motion.window = widened(inner);
-        const std::vector<float> rise = std::exchange(motion.ground, std::vector<float>(outer.size()));
-        addOver({outer.nx, outer.ny}, {inner.i - outer.i, inner.j - outer.j, inner.nx, inner.ny}, rise, motion.ground);
-        motion.surface = kajiuraFilter(m_relief, outer, motion.ground, m_periodic && outer.nx == m_relief.grid.nx);
-    }
+    if (m_kajiura)
+        motion.surface =
+            m_kajiura(m_relief, motion.window, motion.ground, m_periodic && motion.window.nx == m_relief.grid.nx);
     if (motion.startSeconds + motion.riseSeconds > 0)
         return m_parts.later.push_back(std::move(motion));
     addOver(m_relief.grid, motion.window, motion.ground, m_parts.ground);
@@ -165,7 +172,7 @@ void GroundMotion::addFloor(FloorMotion motion) {
 void GroundMotion::addSlide(std::vector<FloorMotion> motions) {
     m_parts.slide.first = m_parts.later.size();
     for (FloorMotion& motion : motions)
-        addFloor(std::move(motion));
+        addFloor(m_kajiura ? padded(std::move(motion)) : std::move(motion));
     m_parts.slide.second = m_parts.later.size();
 }
 

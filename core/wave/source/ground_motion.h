@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/wave/scenario/relief.h"
+#include "core/wave/source/kajiura.h"
 #include "kernels/api/device.h"
 
 namespace lamina::wave {
@@ -24,14 +24,14 @@ std::vector<float> floorRise(const Device& device, const Relief& relief, std::sp
 /// All that moves a layer's ground and the water on it.
 class GroundMotion {
 public:
-    GroundMotion(const Relief& relief, bool kajiura, bool periodic = false);
+    /// The filter may be null.
+    GroundMotion(const Relief& relief, KajiuraFilter kajiura, bool periodic = false);
 
     /// Lifts the surface at time zero by exactly this, and the ground with it.
     void addSurface(std::span<const float> rise);
     /// A rise of the floor over the whole layer. Where it is under a thousandth of its peak, it is kept with the other
     /// such remainders, as one motion that spans them all.
     void addFloor(std::vector<float> rise, double startSeconds, double riseSeconds);
-    void addFloor(FloorMotion motion);
     void addSlide(std::vector<FloorMotion> motions);
 
     struct Parts {
@@ -46,9 +46,12 @@ public:
 private:
     [[nodiscard]] CellWindow reachOf(std::span<const float> rise) const;
     [[nodiscard]] CellWindow widened(CellWindow window) const;
+    /// With zeros, as far as the filter spreads it.
+    [[nodiscard]] FloorMotion padded(FloorMotion motion) const;
+    void addFloor(FloorMotion motion);
 
     const Relief& m_relief;
-    bool m_kajiura;
+    KajiuraFilter m_kajiura;
     bool m_periodic;
     Parts m_parts;
     FloorMotion m_remainder;

@@ -1,110 +1,125 @@
-// cosh x is the product of 1 + (x / (n - 1/2) pi)^2 over n from 1. With x^2 as -div(h^2 grad), each factor is undone
-// by solving a Helmholtz equation, which follows a varying depth and keeps the volume.
+// With (k h)² as -div(h² grad), each factor of cosh(k h) is undone by solving a Helmholtz equation, which follows a
+// varying depth and keeps the volume. Douglas and Rachford's sweeps do that along rows and columns in turn. What they
+// are slow to settle is too short to reach the surface, so a few serve for cells of any size.
 
 #include "core/wave/source/kajiura.h"
 
 #include "core/wave/geo/cell_size.h"
-#include "kernels/api/error.h"
 
-#include <numeric>
-#include <utility>
+#include <algorithm>
 
 namespace lamina::wave {
 namespace {
 
-using Field = std::vector<double>;
+/// Lines are solved side by side, so that none waits for its divisions.
+constexpr int together = 16;
+using Bundle = std::array<double, together>;
 
-/// The first two factors; the last two stand for all the rest, so that the sum is 1/2.
-constexpr std::array factors{0.405285, 0.045032, 0.024842, 0.024841};
-constexpr double tolerance = 1e-5;
-
-double dot(const Field& a, const Field& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-/// Each equation is multiplied by its cell's area, which makes the system symmetric.
-class WaterColumn {
+class LineSolver {
 public:
-    WaterColumn(const Relief& relief, CellWindow window, bool joined)
-        : m_nx(window.nx), m_ny(window.ny), m_joined(joined), m_area(window.size()), m_east(window.size()),
-          m_north(window.size()) {
-        const auto depth = [&](int x, int y) {
-            return x < m_nx && y < m_ny ? -relief.elevation[relief.grid.index({window.i + x, window.j + y})] : 0.0;
-        };
-        const auto squared = [](double here, double there) { return here > 0 && there > 0 ? here * there : 0; };
-        for (int y = 0, cell = 0; y < m_ny; ++y) {
-            const Metres size = cellSize(relief.grid, window.j + y);
-            for (int x = 0; x < m_nx; ++x, ++cell) {
-                m_area[cell] = size.east * size.north;
-                m_east[cell] = squared(depth(x, y), depth(joined ? (x + 1) % m_nx : x + 1, y)) * size.north / size.east;
-                m_north[cell] = squared(depth(x, y), depth(x, y + 1)) * size.east / size.north;
-            }
+    LineSolver(const Relief& relief, CellWindow window, bool joined) : m_window(window), m_joined(joined) {
+        m_depth.reserve(window.size());
+        for (int y = 0; y < window.ny; ++y) {
+            m_cells.push_back(cellSize(relief.grid, window.j + y));
+            for (const float elevation :
+                 std::span(relief.elevation).subspan(relief.grid.index({window.i, window.j + y}), window.nx))
+                m_depth.push_back(elevation < 0 ? -elevation : 0);
         }
     }
 
-    /// By conjugate gradients, for the change. The slope is taken to go on beyond the window, as it does round a nest.
-    /// Checkpoints hash the surface, so the order of these sums must stay, and a library's solver cannot take their
-    /// place.
-    void undo(double factor, Field& level) const {
-        Field residual(level.size());
-        exchange(level, residual, 0, factor, true);
-        Field direction = residual;
-        Field image(level.size());
-        const double enough = tolerance * tolerance * dot(residual, residual);
-        std::size_t iterations = 0;
-        for (double error = dot(residual, residual); error > enough;) {
-            if (++iterations > 10 * level.size()) // Without rounding, one for each cell would do.
-                throw InputError("The Kajiura filter does not converge over these depths.");
-            exchange(direction, image, 1, -factor, false);
-            const double stride = error / dot(direction, image);
-            for (std::size_t cell = 0; cell < level.size(); ++cell) {
-                level[cell] += stride * direction[cell];
-                residual[cell] -= stride * image[cell];
-            }
-            const double before = std::exchange(error, dot(residual, residual));
-            for (std::size_t cell = 0; cell < level.size(); ++cell)
-                direction[cell] = residual[cell] + error / before * direction[cell];
+    void undo(double factor, int sweeps, std::vector<float>& level) const {
+        const std::vector<float> given = level;
+        std::vector<float> taken(level.size()); // By the columns, in the sweep before.
+        for (int sweep = 0; sweep < sweeps; ++sweep) {
+            smooth<true>(
+                factor, [&](std::size_t cell) { return given[cell] - taken[cell]; },
+                [&](std::size_t cell, float change) { level[cell] = given[cell] + change; });
+            smooth<false>(
+                factor, [&](std::size_t cell) { return level[cell]; },
+                [&](std::size_t cell, float change) {
+                    level[cell] += change;
+                    taken[cell] = -change;
+                });
         }
     }
 
 private:
-    /// result = own * level + factor * div(h^2 grad level).
-    void exchange(const Field& level, Field& result, double own, double factor, bool throughEdges) const {
-        for (int y = 0, cell = 0; y < m_ny; ++y)
-            for (int x = 0; x < m_nx; ++x, ++cell) {
-                const auto along = [&](const Field& coupling, int step, bool first, bool last) {
-                    if (throughEdges && (first || last))
-                        return 0.0;
-                    return (first ? 0 : coupling[cell - step] * (level[cell - step] - level[cell])) +
-                           (last ? 0 : coupling[cell] * (level[cell + step] - level[cell]));
+    /// Solves for the change along each line. The slope is taken to go on beyond the window, as it does round a nest. A
+    /// row that goes round the Earth is solved with some of itself again at each end.
+    template <bool Rows, class Read, class Write> void smooth(double factor, Read read, Write write) const {
+        const int lines = Rows ? m_window.ny : m_window.nx;
+        const int own = Rows ? m_window.nx : m_window.ny;
+        const int margin = Rows && m_joined ? own / 2 : 0;
+        const int length = own + 2 * margin;
+#pragma omp parallel if (m_window.size() > 20'000)
+        {
+            std::vector<Bundle> values(length + 1);
+            std::vector<Bundle> couplings(length); // To the next cell.
+            std::vector<Bundle> areas(length);
+#pragma omp for schedule(static)
+            for (int first = 0; first < lines; first += together) {
+                const auto cellAt = [&](int place, int lane) {
+                    const std::size_t along = margin > 0 ? (place + own - margin) % own : place;
+                    const std::size_t line = std::min(first + lane, lines - 1);
+                    return Rows ? line * own + along : along * lines + line;
                 };
-                const auto acrossJoin = [&] {
-                    const int west = x == 0 ? cell + m_nx - 1 : cell - 1;
-                    const int east = x == m_nx - 1 ? cell - x : cell + 1;
-                    return m_east[west] * (level[west] - level[cell]) + m_east[cell] * (level[east] - level[cell]);
-                };
-                const double eastward = m_joined ? acrossJoin() : along(m_east, 1, x == 0, x == m_nx - 1);
-                result[cell] = own * m_area[cell] * level[cell] +
-                               factor * (eastward + along(m_north, m_nx, y == 0, y == m_ny - 1));
+                for (int place = 0; place < length; ++place)
+                    for (int lane = 0; lane < together; ++lane) {
+                        const std::size_t cell = cellAt(place, lane);
+                        const Metres size = m_cells[Rows ? std::min(first + lane, lines - 1) : place];
+                        const double next = place + 1 < length ? m_depth[cellAt(place + 1, lane)] : 0;
+                        values[place][lane] = read(cell);
+                        couplings[place][lane] = factor * m_depth[cell] * next * (Rows ? 1 : size.east);
+                        areas[place][lane] = Rows ? size.east * size.east : size.east * size.north * size.north;
+                    }
+                solve(values, couplings, areas);
+                for (int place = margin; place < margin + own; ++place)
+                    for (int lane = 0; lane < std::min(together, lines - first); ++lane)
+                        write(cellAt(place, lane), static_cast<float>(values[place][lane]));
             }
+        }
     }
 
-    int m_nx;
-    int m_ny;
+    /// By Thomas's elimination. The values become their changes.
+    static void solve(std::vector<Bundle>& values, std::vector<Bundle>& couplings, const std::vector<Bundle>& areas) {
+        Bundle coupling{};
+        Bundle flow{};
+        Bundle ratio{};
+        Bundle change{};
+        for (std::size_t place = 0; place < areas.size(); ++place) {
+            const double inside = place > 0 && place + 1 < areas.size() ? 1 : 0;
+#pragma omp simd
+            for (int lane = 0; lane < together; ++lane) {
+                const double next = couplings[place][lane];
+                const double nextFlow = next * (values[place + 1][lane] - values[place][lane]);
+                const double pivot = 1 / (areas[place][lane] + next + coupling[lane] * (1 - ratio[lane]));
+                values[place][lane] = change[lane] =
+                    (inside * (nextFlow - flow[lane]) + coupling[lane] * change[lane]) * pivot;
+                couplings[place][lane] = ratio[lane] = next * pivot;
+                coupling[lane] = next;
+                flow[lane] = nextFlow;
+            }
+        }
+        for (std::size_t place = areas.size() - 1; place-- > 0;)
+#pragma omp simd
+            for (int lane = 0; lane < together; ++lane)
+                values[place][lane] += couplings[place][lane] * values[place + 1][lane];
+    }
+
+    CellWindow m_window;
     bool m_joined;
-    Field m_area;
-    Field m_east;
-    Field m_north;
+    std::vector<float> m_depth;
+    std::vector<Metres> m_cells; ///< By row.
 };
 
 } // namespace
 
 std::vector<float> kajiuraFilter(const Relief& relief, CellWindow window, std::span<const float> rise, bool joined) {
-    const WaterColumn water(relief, window, joined);
-    Field level(rise.begin(), rise.end());
-    for (const double factor : factors)
-        water.undo(factor, level);
-    return {level.begin(), level.end()};
+    const LineSolver water(relief, window, joined);
+    std::vector<float> level(rise.begin(), rise.end());
+    for (const double factor : kajiuraFactors)
+        water.undo(factor, factor == kajiuraFactors[0] ? 5 : 1, level);
+    return level;
 }
 
 } // namespace lamina::wave

@@ -13,6 +13,13 @@ constexpr double pushesInPulse = 8;
 /// Where a ring has the pressure that is stated.
 constexpr double ringMetres = 1e6;
 
+/// Proudman's level over the pressure. At resonance, where it has no steady value, it is taken through zero.
+double forcedShare(double froude) {
+    constexpr double least = 0.2;
+    const double detuning = froude * froude - 1;
+    return std::abs(detuning) > least ? 1 / detuning : detuning / (least * least);
+}
+
 } // namespace
 
 PulsePressure::PulsePressure(const PressurePulse& pulse, const Grid& layer)
@@ -31,10 +38,11 @@ PulsePressure::Path PulsePressure::pathTo(LonLat place) const {
     if (m_pulse.heading) {
         // From the great circle that crosses the heading at the start, so that the front keeps its width.
         const double ahead = std::cos((bearing.azimuth - *m_pulse.heading) * radiansPerDegree);
-        return {flat ? bearing.metres * ahead : earthRadius * std::asin(std::sin(angle) * ahead), 1};
+        return {flat ? bearing.metres * ahead : earthRadius * std::asin(std::sin(angle) * ahead), 1, 1};
     }
     const auto girth = [&](double metres) { return flat ? metres : earthRadius * std::sin(metres / earthRadius); };
-    return {bearing.metres, std::sqrt(girth(ringMetres) / std::hypot(girth(bearing.metres), m_pulse.widthMetres / 2))};
+    const double share = std::sqrt(girth(ringMetres) / std::hypot(girth(bearing.metres), m_pulse.widthMetres / 2));
+    return {bearing.metres, share, share};
 }
 
 double PulsePressure::along(Path path, double seconds) const {
@@ -49,10 +57,10 @@ double PulsePressure::along(Path path, double seconds) const {
     // A ring meets itself at the far side of the Earth, and comes back.
     constexpr double lap = 2 * std::numbers::pi * earthRadius;
     const bool laps = !m_pulse.heading && map().coordinates == Coordinates::Spherical;
-    const double shape = !laps ? bell(travelled - path.metres)
-                               : bell(std::remainder(travelled - path.metres, lap)) +
-                                     (travelled > lap / 4 ? bell(std::remainder(travelled + path.metres, lap)) : 0);
-    return m_pulse.pascals / (waterDensity * gravity) * risen * risen * (3 - 2 * risen) * path.share * shape;
+    const double out = bell(laps ? std::remainder(travelled - path.metres, lap) : travelled - path.metres);
+    const double back = laps && travelled > lap / 4 ? bell(std::remainder(travelled + path.metres, lap)) : 0;
+    return m_pulse.pascals / (waterDensity * gravity) * risen * risen * (3 - 2 * risen) *
+           (path.share * out + path.shareBack * back);
 }
 
 double PulsePressure::longestPause(double waveSpeed) const {
@@ -69,6 +77,27 @@ std::vector<float> PulsePressure::onMap(double seconds) const {
     for (std::size_t cell = 0; cell < metres.size(); ++cell)
         metres[cell] = static_cast<float>(along(m_paths[cell], seconds));
     return metres;
+}
+
+ForcedWaves PulsePressure::forcedWaves(std::vector<EdgePoint> points) const {
+    std::vector<std::array<Path, 3>> paths; // For the three members of a ForcedWave.
+    for (const EdgePoint& point : points) {
+        const Path inside = pathTo(point.place);
+        const Path outside = pathTo(point.outside);
+        const double level = forcedShare(m_pulse.speed / std::sqrt(gravity * point.depthMetres));
+        const double outward = std::clamp((outside.metres - inside.metres) / point.cellMetres, -1.0, 1.0);
+        const double head = (1 + level) * outside.share;
+        const double outflow = level * inside.share * m_pulse.speed * outward / point.depthMetres;
+        paths.push_back(
+            {{{outside.metres, head, head}, inside, {(inside.metres + outside.metres) / 2, outflow, -outflow}}});
+    }
+    return [this, paths = std::move(paths)](double seconds) {
+        std::vector<ForcedWave> waves(paths.size());
+        std::ranges::transform(paths, waves.begin(), [&](const std::array<Path, 3>& each) {
+            return ForcedWave{along(each[0], seconds), along(each[1], seconds), along(each[2], seconds)};
+        });
+        return waves;
+    };
 }
 
 double PulsePressure::peakMetres() const {

@@ -11,6 +11,7 @@ public:
     [[nodiscard]] double longestPause(double waveSpeed) const override;
     [[nodiscard]] double at(LonLat place, double seconds) const override;
     [[nodiscard]] std::vector<float> onMap(double seconds) const override;
+    [[nodiscard]] ForcedWaves forcedWaves(std::vector<EdgePoint> points) const override;
     [[nodiscard]] double peakMetres() const override;
 
 private:
@@ -18,6 +19,7 @@ private:
     struct Path {
         double metres;
         double share;
+        double shareBack; ///< Of a ring that has passed the far side of the Earth.
     };
 
     [[nodiscard]] Path pathTo(LonLat place) const;

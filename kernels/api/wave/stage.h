@@ -3,6 +3,7 @@
 #include "kernels/api/wave/equations.h"
 #include "kernels/api/wave/fields.h"
 #include "kernels/api/wave/grid.h"
+#include "kernels/api/wave/loads.h"
 
 #include <cmath>
 #include <cstdint>
@@ -123,8 +124,10 @@ struct WaveStageSpec {
     std::span<const Crest> crests;        ///< Nonlinear only: at most one for a face.
     std::span<const FloorMotion> motions;
     std::optional<WaveMaker> maker;
-    /// Of the loads that will push it. Each reaches two of its cells beyond the layer, unless it goes round the Earth.
-    std::vector<Grid> loadMaps;
+    /// By Load, for those that will push it. Each reaches two of its cells beyond the layer, unless it goes round the
+    /// Earth.
+    std::array<std::optional<Grid>, 2> loadMaps;
+    const MapFilter* loading = nullptr; ///< For a whole first layer, if it is to pushLoading.
     Tracking tracking;
     const ArrivalFloor* arrivalFloor = nullptr; ///< Its window is counted in the whole grid, and lies in the region.
     std::optional<SeamSpec> seam;               ///< For a nest, which then has no other boundary.
@@ -203,9 +206,10 @@ public:
 
     virtual void advance(int steps) = 0;
 
-    /// Between expected steps: drives the flows down the slope of a load, given on one of the spec's maps as metres of
-    /// water times the seconds for which it acts.
-    virtual void push(int map, std::span<const float> metreSeconds) = 0;
+    /// Between expected steps.
+    virtual void push(const Push& push) = 0;
+    /// Likewise, by a load that it finds itself. Only if `values` is not empty does it wait, and give it there too.
+    virtual void pushLoading(const Weighing& weighing, std::span<float> values) = 0;
 
     /// Waits, and hands over a row of probes for each top-layer step since the last call.
     virtual void takeSamples(std::span<float> samples) = 0;

@@ -38,6 +38,17 @@ LAMINA_CELL struct Absorbed absorbedAfter(LAMINA_STAGE a, Real surface, Real spl
     return after;
 }
 
+/// The same on a linear layer, where the air may force a wave.
+LAMINA_CELL struct Absorbed absorbedAt(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, Real surface, Real split, struct Inflow inflow,
+                                       Real columnLoss, struct AbsorbingRow edge) {
+    if (a->lifted != 0)
+        surface = surface + (load(m + a->fed + cell) - load(m + a->lifted + cell));
+    struct Absorbed after = absorbedAfter(a, surface, split, inflow, columnLoss, edge);
+    if (a->lifted != 0)
+        after.surface = after.surface + load(m + a->lifted + cell);
+    return after;
+}
+
 /// The value in the layer's own columns from `i` on, and zero in absorbing ones. Corners stop one short in the east.
 LAMINA_CELL Real inOwnColumns(LAMINA_STAGE a, int i, bool corners, Real value) {
     const int end = a->openEast < 0 ? a->pitch : a->openEast + (corners ? 0 : 1);

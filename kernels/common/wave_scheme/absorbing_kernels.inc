@@ -43,11 +43,13 @@ LAMINA_CELL void absorbLevels(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const Real columnLoss = load(m + a->columnLosses + at.i);
     if (!anyOf(columnLoss + splat(edge.loss) > splat(0)))
         return;
-    const Real old = load(m + a->surface + cell);
     const Real depth = load(m + a->depth + cell);
+    Real old = load(m + a->surface + cell);
+    if (a->fed != 0)
+        old = choose(waterOf(old, depth) > splat(0.5F) * depth, old + load(m + a->fed + cell), old);
     const Real rest = load(m + a->rest + cell);
     const Real surface = surfaceAfter(old, east, west, north, south, splat(row.east), splat(row.north), splat(row.south));
-    const Real calm = choose(waterOf(rest, depth) > splat(a->wetDepth), splat(0), rest);
+    const Real calm = choose(waterOf(rest, depth) > splat(a->wetDepth), a->lifted != 0 ? load(m + a->lifted + cell) : splat(0), rest);
     const Real wave = surface - calm;
     const struct Absorbed after = absorbedAfter(a, wave, load(m + a->split + cell), inflowOf(east, west, north, south, row), columnLoss, edge);
     // Each part is only a share of the whole. Or else what a flood had left here could feed the layer for ever.

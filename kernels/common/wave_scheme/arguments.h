@@ -26,13 +26,13 @@ namespace lamina::scheme::shared {
 /// The largest share of a fourth difference that damping takes: all of a wave two cells long.
 #define WAVE_MOST_DAMPING 0.0625F
 #define WAVE_SUMMED_COLUMNS 512
-#define WAVE_WRAPPED_FIELDS 14
+#define WAVE_WRAPPED_FIELDS 16
 #define WAVE_STASHED_FIELDS(a) ((a)->pressure != 0 ? 6 : 4)
 /// Of a sweep: the threads in a team; those of its halo on each side; and its rings and weights in local memory.
 #define WAVE_LANES 32
 #define WAVE_HALO_LANES(steps) ((steps) > 4 ? 2 : 1)
-#define WAVE_RINGS 5
-#define WAVE_FETCHES 9
+#define WAVE_RINGS(disperses) ((disperses) ? 7 : 5)
+#define WAVE_FETCHES 11
 #define WAVE_BEYOND_ROWS 4
 #define WAVE_WEIGHT_ROWS (2 * WAVE_DEEPEST_PASS)
 
@@ -41,12 +41,13 @@ namespace lamina::scheme::shared {
 #define WAVE_CELL_KERNELS(X)                                                                                           \
     X(nonlinearMass) X(nonlinearNorth) X(nonlinearEast) X(nonlinearLimit) X(correctDispersion) X(trackProducts)        \
     X(scoreDivergence) X(surveyBlocks) X(dampAlongRows) X(dampAlongColumns) X(absorbFlow) X(absorbLevels)          \
-    X(stepPressure) X(northWithTerms) X(eastWithTerms) X(keepPressure) X(pushFlows)
+    X(stepPressure) X(northWithTerms) X(eastWithTerms) X(keepPressure) X(pushFlows) X(mixRows)
 #define WAVE_KERNELS(X)                                                                                                \
     WAVE_CELL_KERNELS(X) X(linearMass) X(linearNorth) X(linearEast) X(driveEdge) X(offerRing) X(driveSeam)             \
     X(closeRing) X(fillWindow) X(startCells) X(startFlow) X(startDamping) X(extendEdges) X(moveFloor) X(dampBand)      \
     X(wrapColumns) X(sampleProbes) X(reduceView) X(advanceClock) X(stashSingleStepZone) X(returnSingleStepZone)        \
-    X(sumWater) X(liftGround) X(limitCrests) X(undampCrests) X(startDispersion) X(spreadLoad) X(pushSeam) X(sumSquares)
+    X(sumWater) X(liftGround) X(limitCrests) X(undampCrests) X(startDispersion) X(spreadLoad) X(pushSeam) X(sumSquares) \
+    X(mixColumns) X(liftBeyond) X(pushBeyond)
 // clang-format on
 
 /// The weights of a row's fluxes in the mass equation.
@@ -237,13 +238,32 @@ struct FillTask {
 struct LoadTask {
     long map;    ///< Its rows from `firstRow` on.
     long spread; ///< The same rows, with a value for each of the stage's columns and one more at each end.
+    long beyond; ///< As Push::beyond.
     float columnOrigin, columnStep; ///< Where the layer's first column lies among the map's, and how far on the next.
     float rowOrigin, rowStep;
     int rowShift; ///< From the stage's rows to the layer's.
     int firstRow;
     int columns, rows;
     int repeats; ///< The map goes round the Earth.
+    int pitch;
+    float scale;
     int unused;
+};
+
+/// The parts of Push::beyond.
+enum BeyondPart { BeyondLevel, BeyondOutflow, BeyondHead };
+
+/// As MapFilter::Terms.
+struct __attribute__((aligned(16))) MixTerms {
+    int places[4];
+    float weights[4];
+};
+
+/// A step of a MapFilter.
+struct MixTask {
+    long target, source;
+    long sums, terms;
+    int pitch, sourcePitch;
 };
 
 #define WAVE_RECORD_PLACE(name, place, shown, countsSteps, nonlinearOnly) long place;
@@ -257,6 +277,9 @@ struct WaveArguments {
     long nextSurface, nextEast, nextNorth;
     long velocityEast, velocityNorth, nextVelocityEast, nextVelocityNorth;
     long split, nextSplit; ///< In absorbing cells: the part of the surface that came through north and south faces.
+    /// In absorbing cells, of the wave that the air forces: its level, which they keep, and the metres a step that make
+    /// up for its flow through the edge. They then absorb only other waves.
+    long lifted, fed;
     /// For dispersion: as in Spring, or on a nonlinear layer p in m²/s² and w in m/s.
     long pressure, nextPressure, vertical, nextVertical;
     long pressureWeight; ///< Zero where the flow is hydrostatic.
@@ -313,6 +336,7 @@ struct WaveArguments {
     struct ViewTask view;
     struct FillTask fill;
     struct LoadTask load;
+    struct MixTask mix;
     long wrapped[WAVE_WRAPPED_FIELDS]; ///< What wrapColumns or extendEdges copies; then zeros.
 };
 

@@ -11,7 +11,7 @@ LAMINA_CELL void linearMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const float south = m[a->north + cell - a->pitch];
     float surface = surfaceAfter(old, east, west, north, south, row.east, row.north, row.south);
     if (a->split != 0) {
-        const struct Absorbed absorbed = absorbedAfter(a, surface, m[a->split + cell], inflowOf(east, west, north, south, row),
+        const struct Absorbed absorbed = absorbedAt(m, a, cell, surface, m[a->split + cell], inflowOf(east, west, north, south, row),
                                                        m[a->columnLosses + i], weightsOf(m, a, j)->absorbing);
         surface = absorbed.surface;
         m[a->nextSplit + cell] = absorbed.split;

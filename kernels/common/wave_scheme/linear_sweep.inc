@@ -1,12 +1,14 @@
 // Several linear steps in one pass through memory. Each step runs one row behind the step before, and takes that step's
 // output from registers. What the steps share lies in rings of local memory, with a slot for each row in flight.
 // Cost  Per cell and pass, 20 B read (28 until the wave has arrived) and 12 B written, plus halos and new maxima.
+//       Dispersion reads 16 B more, and writes 8.
 
 /// A row on its way through the steps.
 struct LinearRow {
     Real surface, east, north;
     Real highest;     ///< Over this pass.
     unsigned calm; ///< Four bits for each step, the last lowest: the cells that were short of arrival.
+    struct Spring spring;
 };
 
 enum LinearRing {
@@ -16,7 +18,9 @@ enum LinearRing {
     RingCorner,
     RingDepth = RingCorner, ///< With COMCOT's numerics.
     RingSplit,
-    RingHighest = RingSplit ///< In tiles that are not general.
+    RingHighest = RingSplit, ///< In tiles that are not general.
+    RingPressureWeight,
+    RingVerticalWeight
 };
 
 struct LinearSweep {
@@ -35,18 +39,21 @@ struct HeldRow {
     /// The turn at its south corners; or with COMCOT's numerics, the sum of its north and south fluxes.
     Real turn;
     unsigned calm;
+    struct Spring spring;
+    Real head;
 };
 
-/// The first three are constants.
+/// The first four are constants.
 struct LinearMode {
     int steps; ///< A power of two.
     bool comcot;
+    bool disperses;
     bool general; ///< It may meet open edges and probes.
     bool waits;   ///< It marks arrivals.
 };
 
-LAMINA_CELL LAMINA_LOCAL Real* ringAt(const struct LinearSweep* sweep, int steps, int ring, int j) {
-    return sweep->rings + ((j & (steps - 1)) * WAVE_RINGS + ring) * WAVE_LANES + sweep->lane.index;
+LAMINA_CELL LAMINA_LOCAL Real* ringAt(const struct LinearSweep* sweep, struct LinearMode mode, int ring, int j) {
+    return sweep->rings + ((j & (mode.steps - 1)) * WAVE_RINGS(mode.disperses) + ring) * WAVE_LANES + sweep->lane.index;
 }
 
 LAMINA_CELL LAMINA_LOCAL struct RowWeights* weightsAt(const struct LinearSweep* sweep, int j) {
@@ -64,6 +71,13 @@ LAMINA_CELL void fetchLinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep
     if (mode.waits)
         fetch(&sweep->prefetch, lead, FetchFloor,
               m + cellAt(a, lane->i, storedRow(a, lead)) + (mode.comcot ? a->rest : a->arrivalFloor));
+    if (mode.disperses) {
+        LAMINA_GLOBAL const float* cell = m + cellAt(a, lane->i, storedRow(a, lead));
+        fetch(&sweep->prefetch, lead, FetchPressure, cell + a->pressure);
+        fetch(&sweep->prefetch, lead, FetchVertical, cell + a->vertical);
+        fetch(&sweep->prefetch, lead, FetchPressureWeight, cell + a->pressureWeight);
+        fetch(&sweep->prefetch, lead, FetchVerticalWeight, cell + a->verticalWeight);
+    }
     if (!mode.comcot && lane->last)
         fetchTo(sweep->beyond + (lead & (WAVE_BEYOND_ROWS - 1)), m + cellAt(a, lane->i + 4, storedRow(a, lead)) + a->depth);
     if (lane->index < (int)(sizeof(struct RowWeights) / sizeof(Real)))
@@ -82,15 +96,19 @@ LAMINA_CELL void fetchSplit(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep*
 LAMINA_CELL void enterRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode, int j, Real depth) {
     const Real depthAbove = fetched(&sweep->prefetch, j, FetchDepth);
     const Real least = fetched(&sweep->prefetch, j, FetchFloor);
-    *ringAt(sweep, mode.steps, RingArrival, j) = mode.comcot ? least : greater(least, splat(a->firstThreshold));
+    *ringAt(sweep, mode, RingArrival, j) = mode.comcot ? least : greater(least, splat(a->firstThreshold));
+    if (mode.disperses) {
+        *ringAt(sweep, mode, RingPressureWeight, j) = fetched(&sweep->prefetch, j, FetchPressureWeight);
+        *ringAt(sweep, mode, RingVerticalWeight, j) = fetched(&sweep->prefetch, j, FetchVerticalWeight);
+    }
     meet();
     Real east[2] = {depth, depthAbove};
     shift(sweep->lane.board, sweep->lane.index, east, 0, east, mode.comcot ? 1 : 2);
     const struct MomentumRow weights = weightsAt(sweep, j - 1)->momentum;
-    *ringAt(sweep, mode.steps, RingEastWeight, j - 1) = faceWeight(depth, east[0], weights.slopeEast);
-    *ringAt(sweep, mode.steps, RingNorthWeight, j - 1) = faceWeight(depth, depthAbove, weights.slopeNorth);
+    *ringAt(sweep, mode, RingEastWeight, j - 1) = faceWeight(depth, east[0], weights.slopeEast);
+    *ringAt(sweep, mode, RingNorthWeight, j - 1) = faceWeight(depth, depthAbove, weights.slopeNorth);
     if (mode.comcot) {
-        *ringAt(sweep, mode.steps, RingDepth, j) = depthAbove;
+        *ringAt(sweep, mode, RingDepth, j) = depthAbove;
         return;
     }
     if (sweep->lane.last) {
@@ -98,9 +116,9 @@ LAMINA_CELL void enterRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* s
         east[1] = withLastCell(east[1], cellOf(sweep->beyond[j & (WAVE_BEYOND_ROWS - 1)], 0));
     }
     const Real corner = cornerWeight(depth, east[0], depthAbove, east[1], weightsAt(sweep, j - 1)->coriolis.corner);
-    *ringAt(sweep, mode.steps, RingCorner, j - 1) = mode.general ? inOwnColumns(a, sweep->lane.i, true, corner) : corner;
+    *ringAt(sweep, mode, RingCorner, j - 1) = mode.general ? inOwnColumns(a, sweep->lane.i, true, corner) : corner;
     if (mode.general)
-        *ringAt(sweep, mode.steps, RingSplit, j) = sweep->split;
+        *ringAt(sweep, mode, RingSplit, j) = sweep->split;
     fetchSplit(m, a, sweep, mode, j + 1);
 }
 
@@ -135,14 +153,15 @@ LAMINA_CELL Real stepSurface(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Linea
         return surface;
     if (mode.comcot) {
         const Real open = openSurfaceAfter(row.surface, row.east, west, row.north, south,
-                                           *ringAt(sweep, mode.steps, RingDepth, j), mass, openColumns(a, lane->i));
+                                           *ringAt(sweep, mode, RingDepth, j), mass, openColumns(a, lane->i));
         if (records(lane, j))
             drain(m, a, lane, j, closedSurfaceAfter(row.surface, row.east, west, row.north, south, mass) - open);
         return open;
     }
-    LAMINA_LOCAL Real* split = ringAt(sweep, mode.steps, RingSplit, j);
-    const struct Absorbed absorbed = absorbedAfter(a, surface, *split, inflowOf(row.east, west, row.north, south, mass),
-                                                   sweep->columnLoss, weightsAt(sweep, j)->absorbing);
+    LAMINA_LOCAL Real* split = ringAt(sweep, mode, RingSplit, j);
+    const struct Absorbed absorbed =
+        absorbedAt(m, a, cellAt(a, lane->i, storedRow(a, j)), surface, *split,
+                   inflowOf(row.east, west, row.north, south, mass), sweep->columnLoss, weightsAt(sweep, j)->absorbing);
     *split = absorbed.split;
     if (step == mode.steps - 1 && owns(lane, j))
         store(m + a->nextSplit + cellAt(a, lane->i, j), absorbed.split);
@@ -160,7 +179,7 @@ LAMINA_CELL Real highestAfter(const struct LinearSweep* sweep, struct LinearMode
         return step == 0 ? surface : greater(before.highest, surface);
     if (step % 2 == 0)
         return surface;
-    LAMINA_LOCAL Real* kept = ringAt(sweep, mode.steps, RingHighest, j);
+    LAMINA_LOCAL Real* kept = ringAt(sweep, mode, RingHighest, j);
     const Real highest = step == 1 ? greater(before.surface, surface) : greater(*kept, greater(before.surface, surface));
     if (step < mode.steps - 1)
         *kept = highest;
@@ -171,19 +190,26 @@ LAMINA_CELL Real highestAfter(const struct LinearSweep* sweep, struct LinearMode
 LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode,
                                      struct HeldRow* held, int step, int j, struct LinearRow row) {
     const struct Lane* lane = &sweep->lane;
-    struct LinearRow below = {held->surface, held->east, held->north, held->highest, held->calm};
-    const Real corner = *ringAt(sweep, mode.steps, RingCorner, j - 1);
+    struct LinearRow below = {held->surface, held->east, held->north, held->highest, held->calm, held->spring};
+    const Real headBelow = mode.disperses ? held->head : below.surface;
+    const Real corner = *ringAt(sweep, mode, RingCorner, j - 1);
     const Real eastTurn = mode.comcot ? below.east + row.east : turnAt(corner, below.east, row.east);
     const Real southTurn = held->turn;
     Real west[2] = {row.east, eastTurn};
-    Real east[2] = {below.surface, southTurn};
+    Real east[2] = {headBelow, southTurn};
     shift(lane->board, lane->index, west, 2, east, mode.comcot ? 2 : 1);
 
     const Real surface = stepSurface(m, a, sweep, mode, step, j, row, west[0], below.north);
     row.highest = highestAfter(sweep, mode, step, j, row, surface);
+    Real head = surface;
+    if (mode.disperses) {
+        held->spring = springAfter(row.spring.pressure, row.spring.vertical, surface - row.surface,
+                                   *ringAt(sweep, mode, RingVerticalWeight, j));
+        head = held->head = headOf(surface, held->spring.pressure, *ringAt(sweep, mode, RingPressureWeight, j));
+    }
     row.surface = surface;
     // Even where nothing waits: a branch here, or a kernel for each case, costs more than it saves.
-    const Real least = *ringAt(sweep, mode.steps, RingArrival, j);
+    const Real least = *ringAt(sweep, mode, RingArrival, j);
     row.calm = withSigns(row.calm, mode.comcot ? disturbance(row.surface, least) - splat(a->firstThreshold)
                                                : magnitude(row.surface) - least);
     if (mode.general && (lane->tile.flags & TileProbed) != 0 && records(lane, j))
@@ -195,10 +221,10 @@ LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct Lin
     held->calm = row.calm;
 
     LAMINA_LOCAL const struct RowWeights* weights = weightsAt(sweep, j - 1);
-    const Real eastWeight = *ringAt(sweep, mode.steps, RingEastWeight, j - 1);
-    const Real northWeight = *ringAt(sweep, mode.steps, RingNorthWeight, j - 1);
-    const Real eastRise = east[0] - below.surface;
-    const Real northRise = row.surface - below.surface;
+    const Real eastWeight = *ringAt(sweep, mode, RingEastWeight, j - 1);
+    const Real northWeight = *ringAt(sweep, mode, RingNorthWeight, j - 1);
+    const Real eastRise = east[0] - headBelow;
+    const Real northRise = head - headBelow;
     if (mode.comcot) {
         const struct MomentumRow momentum = weights->momentum;
         held->turn = row.north + below.north;
@@ -228,7 +254,11 @@ LAMINA_CELL void linearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep*
     fetchLinear(m, a, sweep, mode, lead + WAVE_FETCH_AHEAD);
     enterRow(m, a, sweep, mode, lead, depthBelow);
     struct LinearRow row = {fetched(&sweep->prefetch, lead, FetchSurface), fetched(&sweep->prefetch, lead, FetchEast),
-                            fetched(&sweep->prefetch, lead, FetchNorth), splat(0), ~0U};
+                            fetched(&sweep->prefetch, lead, FetchNorth), splat(0), ~0U, {splat(0), splat(0)}};
+    if (mode.disperses) {
+        row.spring.pressure = fetched(&sweep->prefetch, lead, FetchPressure);
+        row.spring.vertical = fetched(&sweep->prefetch, lead, FetchVertical);
+    }
     LAMINA_UNROLL
     for (int step = 0; step < mode.steps; ++step)
         row = stepRow(m, a, sweep, mode, &held[step], step, lead - step, row);
@@ -239,6 +269,10 @@ LAMINA_CELL void linearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep*
         store(cell + a->nextSurface, row.surface);
         store(cell + a->nextEast, row.east);
         store(cell + a->nextNorth, row.north);
+        if (mode.disperses) {
+            store(cell + a->nextPressure, row.spring.pressure);
+            store(cell + a->nextVertical, row.spring.vertical);
+        }
     }
     const bool recorded = records(&sweep->lane, leaving);
     const Real maxHeight = fetched(&sweep->prefetch, lead, FetchMaxHeight);
@@ -259,7 +293,7 @@ LAMINA_CELL void linearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep*
 
 LAMINA_CELL void sweepLinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep sweep, struct LinearMode mode) {
     const struct Tile tile = sweep.lane.tile;
-    const struct HeldRow nothing = {splat(0), splat(0), splat(0), splat(0), splat(0), 0};
+    const struct HeldRow nothing = {splat(0), splat(0), splat(0), splat(0), splat(0), 0, {splat(0), splat(0)}, splat(0)};
     struct HeldRow held[WAVE_DEEPEST_PASS];
     LAMINA_UNROLL
     for (int step = 0; step < mode.steps; ++step)

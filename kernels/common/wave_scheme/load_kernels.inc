@@ -19,10 +19,26 @@ LAMINA_CELL struct Cubic cubicAt(float place, int count, bool repeats) {
     return cubic;
 }
 
+/// The nearest place within a layer's open sides, which are -1 where it has none.
+LAMINA_CELL int withinOpen(int place, int first, int last) {
+    return first >= 0 && place < first ? first : last >= 0 && place > last ? last : place;
+}
+
+/// A load does not change away from an open side.
+LAMINA_CELL struct Cubic cubicOfRow(LAMINA_STAGE a, int j) {
+    const int row = withinOpen(j, a->openSouth, a->openNorth) + a->load.rowShift;
+    return cubicAt((float)row * a->load.rowStep + a->load.rowOrigin, a->load.rows, false);
+}
+
+LAMINA_CELL struct Cubic cubicOfColumn(LAMINA_STAGE a, int i) {
+    const int column = withinOpen(i, a->openWest, a->openEast) - a->window.i;
+    return cubicAt((float)column * a->load.columnStep + a->load.columnOrigin, a->load.columns, a->load.repeats != 0);
+}
+
 /// In row `j`, at column `i` and those after it.
 LAMINA_CELL Real loadAt(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const struct LoadTask task = a->load;
-    const struct Cubic cubic = cubicAt((float)(j + task.rowShift) * task.rowStep + task.rowOrigin, task.rows, false);
+    const struct Cubic cubic = cubicOfRow(a, j);
     LAMINA_GLOBAL const float* rows = m + task.spread + cellAt(a, i, cubic.first - task.firstRow);
     Real sum = splat(0);
     for (long tap = 0; tap < 4; ++tap)
@@ -52,4 +68,16 @@ LAMINA_CELL void pushFlows(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const Real own = loadAt(m, a, i, j);
     pushFace(m, a, cell, eastFaces(a), loadAt(m, a, i + 1, j) - own, massRowOf(m, a, j).east);
     pushFace(m, a, cell, northFaces(a), loadAt(m, a, i, j + 1) - own, a->stepOverDy);
+}
+
+LAMINA_CELL void mixRows(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    LAMINA_GLOBAL const int* ends = (LAMINA_GLOBAL const int*)(m + a->mix.sums) + y;
+    LAMINA_GLOBAL const float* column = m + a->mix.source + x;
+    Real sums[4] = {splat(0), splat(0), splat(0), splat(0)};
+    for (int index = ends[0], end = ends[1]; index < end; ++index) {
+        LAMINA_GLOBAL const struct MixTerms* terms = (LAMINA_GLOBAL const struct MixTerms*)(m + a->mix.terms) + index;
+        for (int tap = 0; tap < 4; ++tap)
+            sums[tap] = mulAdd(splat(terms->weights[tap]), load(column + terms->places[tap]), sums[tap]);
+    }
+    store(m + a->mix.target + (long)y * a->mix.pitch + x, (sums[0] + sums[1]) + (sums[2] + sums[3]));
 }

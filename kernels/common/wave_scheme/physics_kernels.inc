@@ -25,15 +25,71 @@ LAMINA_CELL void startDispersion(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) 
     m[a->verticalWeight + cell] = weight * crossed / wanted;
 }
 
+LAMINA_CELL float interpolated(LAMINA_GLOBAL const float* values, int count, struct Cubic cubic) {
+    float sum = 0;
+    for (int tap = 0, place = cubic.first % count; tap < 4; ++tap, place = place + 1 < count ? place + 1 : 0)
+        sum += cubic.weights[tap] * values[place];
+    return sum;
+}
+
 /// x runs over the columns from the one before the first, and y over the map's rows that the stage has.
 LAMINA_CELL void spreadLoad(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
-    const struct LoadTask task = a->load;
-    const float place = (float)(x - 1 - a->window.i) * task.columnStep + task.columnOrigin;
-    const struct Cubic cubic = cubicAt(place, task.columns, task.repeats != 0);
+    m[a->load.spread + cellAt(a, x - 1, y)] =
+        a->load.scale * interpolated(m + a->load.map + (long)y * a->load.pitch, a->load.columns, cubicOfColumn(a, x - 1));
+}
+
+LAMINA_CELL void mixColumns(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    LAMINA_GLOBAL const int* ends = (LAMINA_GLOBAL const int*)(m + a->mix.sums) + x;
+    LAMINA_GLOBAL const float* row = m + a->mix.source + (long)y * a->mix.sourcePitch;
     float sum = 0;
-    for (int tap = 0; tap < 4; ++tap)
-        sum = mulAdd(cubic.weights[tap], m[task.map + (long)y * task.columns + (cubic.first + tap) % task.columns], sum);
-    m[task.spread + cellAt(a, x - 1, y)] = sum;
+    for (int index = ends[0], end = ends[1]; index < end; ++index) {
+        const struct MixTerms terms = ((LAMINA_GLOBAL const struct MixTerms*)(m + a->mix.terms))[index];
+        sum += (terms.weights[0] * row[terms.places[0]] + terms.weights[1] * row[terms.places[1]]) +
+               (terms.weights[2] * row[terms.places[2]] + terms.weights[3] * row[terms.places[3]]);
+    }
+    m[a->mix.target + (long)y * a->mix.pitch + x] = sum;
+}
+
+/// For an absorbing cell, by the nearest place on the layer's edge. Those at the corners go with the south and north.
+LAMINA_CELL float beyondAt(LAMINA_MEMORY m, LAMINA_STAGE a, int part, int i, int j, bool besideRow) {
+    const int rows = a->load.rows;
+    const int columns = a->load.columns;
+    LAMINA_GLOBAL const float* values = m + a->load.beyond + 2L * part * (rows + columns);
+    return besideRow ? interpolated(values + (i < a->openWest ? 0 : rows), rows, cubicOfRow(a, j))
+                     : interpolated(values + 2L * rows + (j < a->openSouth ? 0 : columns), columns, cubicOfColumn(a, i));
+}
+
+/// Sets `lifted` and `fed` in the absorbing cells of `move.given`.
+LAMINA_CELL void liftBeyond(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    const int i = a->move.given.i + x;
+    const int j = a->move.given.j + y;
+    const long cell = cellAt(a, i, j);
+    const float depth = m[a->depth + cell];
+    const int column = withinOpen(i, a->openWest, a->openEast);
+    const int row = withinOpen(j, a->openSouth, a->openNorth);
+    const float given = beyondAt(m, a, BeyondLevel, i, j, row == j);
+    const float level = depth > 4 * magnitude(given) ? given : 0;
+    const float rise = level - m[a->lifted + cell];
+    if (!(depth > 0) || (a->nonlinear && m[a->surface + cell] + rise < -depth))
+        return;
+    m[a->lifted + cell] = level;
+    m[a->surface + cell] += rise;
+    if ((i - column) * (i - column) + (j - row) * (j - row) == 1) {
+        const struct MassRow mass = massRowOf(m, a, j);
+        const float weight = row == j ? mass.east : j < row ? mass.north : mass.south;
+        m[a->fed + cell] = level != 0 ? -weight * depth * beyondAt(m, a, BeyondOutflow, i, j, row == j) : 0;
+    }
+}
+
+/// Neither the air nor the level that it forces may drive those cells' flows along the edge, so this pushes them back.
+LAMINA_CELL void pushBeyond(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
+    const int i = a->move.given.i + x;
+    const int j = a->move.given.j + y;
+    const bool besideRow = withinOpen(j, a->openSouth, a->openNorth) == j;
+    const float fall = beyondAt(m, a, BeyondHead, i, j, besideRow) -
+                       beyondAt(m, a, BeyondHead, besideRow ? i : i + 1, besideRow ? j + 1 : j, besideRow);
+    pushFace(m, a, cellAt(a, i, j), besideRow ? northFaces(a) : eastFaces(a), a->load.scale * fall,
+             besideRow ? a->stepOverDy : massRowOf(m, a, j).east);
 }
 
 /// A thread for each of a nest's outer faces.

@@ -45,8 +45,12 @@ enum FetchSlot {
     FetchDepth,
     FetchMaxHeight,
     FetchArrival,
-    FetchFloor, ///< Of arrivals, or with COMCOT's numerics the surface at rest. Those below are nonlinear.
-    FetchDrag = FetchFloor,
+    FetchFloor, ///< Of arrivals, or with COMCOT's numerics the surface at rest.
+    FetchPressure,
+    FetchVertical,
+    FetchPressureWeight,
+    FetchVerticalWeight,
+    FetchDrag = FetchFloor, ///< From here on, nonlinear.
     FetchVelocityEast,
     FetchVelocityNorth
 };

@@ -71,7 +71,7 @@ BlockMap firstBlocks(const WaveStageSpec& spec, const WaveArguments& a, bool dee
     const CellWindow whole{-a.window.i, -a.window.j, a.nx, a.ny};
     for (const FloorMotion& motion : spec.motions)
         map.mark(placed(withAbsorbingCells(spec, motion.window)), 0, BlockDisturbed);
-    if (!spec.loadMaps.empty())
+    if (spec.loadMaps[0] || spec.loadMaps[1])
         map.mark(placed(whole), 0, BlockDisturbed);
     for (const Cell probe : spec.probes)
         map.mark(placed({probe.i, probe.j, 1, 1}), 0, BlockWet | BlockAwake);

@@ -1,5 +1,6 @@
 #include "kernels/common/wave_stage/executor.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace lamina::scheme {
@@ -17,7 +18,7 @@ std::vector<PassShape> sweepShapes(const WaveStageSpec& spec, int deepest, float
     const bool nonlinear = spec.equations == Equations::Nonlinear;
     std::vector<PassShape> shapes;
     if (spec.terms.dispersion)
-        return shapes;
+        deepest = std::min(deepest, 4); // The rings of more steps would leave room for too few teams.
     for (const int steps : {1, 4, deepestPass}) {
         if (steps > (nonlinear ? 1 : deepest))
             break;

@@ -29,6 +29,10 @@ int ifAbsorbing(const WaveStageSpec& spec) {
                                [&](Side side) { return absorbingCells(layer, side) > 0; });
 }
 
+int ifLifted(const WaveStageSpec& spec) {
+    return spec.loadMaps[static_cast<int>(Load::Air)] && ifAbsorbing(spec);
+}
+
 int ifDamped(const WaveStageSpec& spec) {
     return Damping::applies(spec);
 }
@@ -107,6 +111,8 @@ constexpr FieldInfo fieldTable[]{
     {.place = &A::damping, .use = FieldInfo::Read, .count = ifDamped, .changes = never},
     {.place = &A::arrivalFloor, .count = ifUsual, .changes = never},
     {.place = &A::rest},
+    {.place = &A::lifted, .use = FieldInfo::Read, .count = ifLifted},
+    {.place = &A::fed, .use = FieldInfo::Read, .count = ifLifted},
     {.place = &A::absorbed, .count = ifSponged},
     {.place = &A::maxHeight, .readAs = WaveField::MaxHeight},
     WAVE_RECORDS(WAVE_RECORD_ROW) //
@@ -153,21 +159,26 @@ void wrapFields(WaveExecutor& executor, WaveArguments a) {
     executor.launch(WaveKernel::wrapColumns, a, 2 * a.wrap, a.ny + 1);
 }
 
+std::vector<Window> absorbingBands(const WaveArguments& a) {
+    const Window own = a.window;
+    const int east = own.i + own.nx;
+    const int north = own.j + own.ny;
+    std::vector<Window> bands{{0, 0, a.nx, own.j},
+                              {0, north, a.nx, a.ny - north},
+                              {0, own.j, own.i - a.wrap, own.ny},
+                              {east, own.j, a.nx - a.wrap - east, own.ny}};
+    std::erase_if(bands, [](Window band) { return band.nx <= 0 || band.ny <= 0; });
+    return bands;
+}
+
 void extendFields(WaveExecutor& executor, WaveArguments a) {
     if (a.split == 0)
         return;
     for (int index = 0; const long field : {a.surface, a.east, a.north, a.depth, a.drag, a.rest})
         a.wrapped[index++] = field;
-    const Window own = a.window;
-    const int east = own.i + own.nx;
-    const int north = own.j + own.ny;
-    for (const Window band : {Window{0, 0, a.nx, own.j},
-                              {0, north, a.nx, a.ny - north},
-                              {0, own.j, own.i - a.wrap, own.ny},
-                              {east, own.j, a.nx - a.wrap - east, own.ny}}) {
+    for (const Window band : absorbingBands(a)) {
         a.window = band;
-        if (band.nx > 0 && band.ny > 0)
-            executor.launch(WaveKernel::extendEdges, a, band.nx, band.ny);
+        executor.launch(WaveKernel::extendEdges, a, band.nx, band.ny);
     }
 }
 

@@ -36,6 +36,9 @@ std::vector<long> steppedFields(const WaveArguments& arguments);
 /// Queues the kernel that refreshes the repeated columns of a periodic layer.
 void wrapFields(WaveExecutor& executor, WaveArguments arguments);
 
+/// The absorbing cells round a stage, side by side.
+std::vector<Window> absorbingBands(const WaveArguments& arguments);
+
 /// Queues those that give absorbing cells the fields of the layer's edge.
 void extendFields(WaveExecutor& executor, WaveArguments arguments);
 

@@ -1,6 +1,7 @@
 #include "kernels/common/wave_stage/loads.h"
 
 #include "kernels/common/wave_scheme/kernels.h"
+#include "kernels/common/wave_stage/fields.h"
 
 #include <cassert>
 
@@ -22,11 +23,30 @@ LoadReader::LoadReader(const WaveStageSpec& spec, const WaveArguments& a, const 
     keptRows = firstFor(a.ny) + 4 - task.firstRow;
 }
 
-void LoadReader::push(WaveExecutor& executor, WaveArguments now, std::span<const float> metreSeconds) const {
+void LoadReader::push(WaveExecutor& executor, WaveArguments now, const Push& push) const {
     const auto columns = static_cast<std::size_t>(task.columns);
-    assert(metreSeconds.size() == columns * task.rows);
+    assert(push.values.size() == columns * task.rows);
+    executor.upload({task.map, columns * keptRows}, &push.values[columns * task.firstRow]);
+    if (now.lifted != 0 && !push.beyond.empty()) {
+        executor.upload({task.beyond, push.beyond.size()}, push.beyond.data());
+        now.load = task;
+        now.load.scale = push.scale;
+        for (const WaveKernel kernel : {WaveKernel::liftBeyond, WaveKernel::pushBeyond})
+            for (const Window band : absorbingBands(now)) {
+                now.move.given = band;
+                executor.launch(kernel, now, band.nx, band.ny);
+            }
+        if (now.wrap > 0)
+            wrapFields(executor, now);
+    }
+    this->push(executor, now, {task.map - static_cast<long>(columns) * task.firstRow, columns}, push.scale);
+}
+
+void LoadReader::push(WaveExecutor& executor, WaveArguments now, Block map, float scale) const {
     now.load = task;
-    executor.upload({task.map, columns * keptRows}, &metreSeconds[columns * task.firstRow]);
+    now.load.pitch = static_cast<int>(map.pitch);
+    now.load.map = map.start + static_cast<long>(map.pitch) * task.firstRow;
+    now.load.scale = scale;
     executor.launch(WaveKernel::spreadLoad, now, now.nx + 2, keptRows);
     executor.launch(WaveKernel::pushFlows, now, now.nx, now.ny);
     if (now.seam.ratio > 0)

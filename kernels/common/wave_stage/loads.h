@@ -9,7 +9,9 @@ struct LoadReader {
     /// All but the task's places in memory.
     LoadReader(const WaveStageSpec& spec, const WaveArguments& arguments, const Grid& map);
 
-    void push(WaveExecutor& executor, WaveArguments now, std::span<const float> metreSeconds) const;
+    void push(WaveExecutor& executor, WaveArguments now, const Push& push) const;
+    /// From a whole map that is in memory already.
+    void push(WaveExecutor& executor, WaveArguments now, Block map, float scale) const;
 
     LoadTask task;
     int keptRows; ///< Of the map: those that the stage's cells read.

@@ -131,11 +131,15 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec)
     a.crests = take(a.crestCount * sizeof(CrestFace) / sizeof(float)).start;
     if (spec.seam && a.crestCount < std::ssize(spec.crests))
         a.seamCrests = take(edgeLength(whole) * sizeof(CrestProfile) / sizeof(float)).start;
-    for (const Grid& map : spec.loadMaps) {
-        LoadReader& reader = loads.emplace_back(spec, a, map);
-        reader.task.map = take(static_cast<std::size_t>(reader.keptRows) * map.nx).start;
-        reader.task.spread = take((reader.keptRows + 1UL) * a.pitch).start + marginColumns;
-    }
+    for (const Load load : {Load::Air, Load::Loading})
+        if (const std::optional<Grid>& map = spec.loadMaps[static_cast<int>(load)]) {
+            LoadReader& reader = loads.try_emplace(load, spec, a, *map).first->second;
+            reader.task.map = take(static_cast<std::size_t>(reader.keptRows) * map->nx).start;
+            reader.task.spread = take((reader.keptRows + 1UL) * a.pitch).start + marginColumns;
+            reader.task.beyond = take(3UL * edgeLength(map->whole())).start;
+        }
+    if (spec.loading)
+        take(loading.emplace(*spec.loading, static_cast<long>(floats)).floats());
     for (const FloorMotion& motion : spec.motions) {
         const long ground = take(motion.window.size()).start;
         motions.push_back({ground, motion.surface.empty() ? ground : take(motion.window.size()).start});
@@ -238,6 +242,8 @@ void WaveMemory::loadTables(const WaveStageSpec& spec, WaveExecutor& executor) c
 void WaveMemory::load(const WaveStageSpec& spec, WaveExecutor& executor) const {
     loadTables(spec, executor);
     loadCrests(spec, executor);
+    if (loading)
+        loading->load(executor, *spec.loading);
     WaveArguments a = arguments;
     const auto launch = [&](WaveKernel kernel, Window window) {
         a.window = window;
@@ -281,8 +287,7 @@ lamina::WaveFootprint lamina::footprintOf(const WaveStageSpec& spec) {
     const scheme::WaveMemory memory(spec);
     const std::size_t blocks = memory.blocks.count(scheme::BlockSingleStep);
     return {.bytes = memory.floats * sizeof(float),
-            .extraKernels = !memory.scheme.terms.empty() || scheme::tracksMore(spec) || spec.terms.dispersion ||
-                            spec.terms.secondOrder,
+            .extraKernels = !memory.scheme.terms.empty() || scheme::tracksMore(spec),
             .singleSteps = memory.blocks.driven && blocks == 0,
             .singleStepCells = blocks * blockSide * blockSide,
             .exchangedFields = static_cast<int>(scheme::steppedFields(memory.arguments).size())};

@@ -3,7 +3,10 @@
 #include "kernels/common/wave_stage/blocks.h"
 #include "kernels/common/wave_stage/fields.h"
 #include "kernels/common/wave_stage/loads.h"
+#include "kernels/common/wave_stage/map_filter.h"
 #include "kernels/common/wave_stage/scheme.h"
+
+#include <map>
 
 namespace lamina::scheme {
 
@@ -46,7 +49,8 @@ struct WaveMemory {
     std::vector<Nest> nests;
     Block rings;
     std::vector<Motion> motions;
-    std::vector<LoadReader> loads;
+    std::map<Load, LoadReader> loads;
+    std::optional<PlacedFilter> loading;
     Block drained;
     Block seamVelocity;
     long dampedPieces = 0;

@@ -62,10 +62,27 @@ public:
             m_executor->submit();
     }
 
-    void push(int map, std::span<const float> metreSeconds) override {
+    void push(const Push& push) override {
         assert(m_expected == 0 && !m_offered);
         wrap();
-        m_memory.loads[map].push(*m_executor, m_now, metreSeconds);
+        m_memory.loads.at(push.load).push(*m_executor, m_now, push);
+    }
+
+    void pushLoading(const Weighing& weighing, std::span<float> values) override {
+        assert(m_expected == 0 && !m_offered);
+        const PlacedFilter& filter = m_memory.loading.value();
+        const WaveView squares{.window = m_memory.whole, .stride = weighing.stride};
+        if (!weighing.otherSums.empty())
+            m_executor->upload({filter.start() + static_cast<long>(squares.size()), weighing.otherSums.size()},
+                               weighing.otherSums.data());
+        WaveArguments a = m_now;
+        a.view = {.target = filter.start(), .stride = squares.stride, .scale = 1 / weighing.quantum};
+        m_executor->launch(WaveKernel::sumSquares, a, squares.width(), squares.height());
+        filter.run(*m_executor);
+        if (!values.empty())
+            m_executor->download(filter.result(), values.data());
+        wrap();
+        m_memory.loads.at(Load::Loading).push(*m_executor, m_now, filter.result(), weighing.scale);
     }
 
     void takeSamples(std::span<float> samples) override {

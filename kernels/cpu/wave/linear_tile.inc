@@ -133,8 +133,9 @@ private:
                 drain(i, j, closedSurfaceAfter(old, east, west, north, south, mass) - open);
             return open;
         }
-        const Absorbed absorbed = absorbedAfter(&a, surface, load(rows.split + i), inflowOf(east, west, north, south, mass),
-                                                load(m + a.columnLosses + i), weightsOf(m, &a, j)->absorbing);
+        const Absorbed absorbed = absorbedAt(m, &a, cellAt(&a, i, storedRow(&a, j)), surface, load(rows.split + i),
+                                             inflowOf(east, west, north, south, mass),
+                                             load(m + a.columnLosses + i), weightsOf(m, &a, j)->absorbing);
         store(rows.split + i, absorbed.split);
         if (drains)
             drain(i, j, edgeOutflow(&a, i, j, east, west, north, south, mass));

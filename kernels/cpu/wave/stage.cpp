@@ -1,3 +1,4 @@
+#include "kernels/common/wave_stage/map_filter.h"
 #include "kernels/cpu/cpu_device.h"
 #include "kernels/cpu/wave/nonlinear_bands.h"
 #include "kernels/cpu/wave/team_choice.h"
@@ -95,6 +96,10 @@ private:
 
 std::unique_ptr<WaveStage> compileWave(const DeviceInfo& info, const WaveStageSpec& spec) {
     return makeWaveStage(spec, std::make_unique<CpuExecutor>(info));
+}
+
+RunFilter compileFilter(const DeviceInfo& info, const MapFilter& filter) {
+    return runAlone(filter, std::make_shared<CpuExecutor>(info));
 }
 
 } // namespace lamina::cpu

@@ -29,7 +29,7 @@ struct SweepKernel {
     int warpBytes = 0; ///< Of dynamic shared memory.
 };
 
-/// For a pass of 1, 4 or 8 linear steps, or of one nonlinear step.
-SweepKernel sweepKernel(bool nonlinear, bool comcot, int steps);
+/// For a pass of 1, 4 or, without dispersion, 8 linear steps, or of one nonlinear step.
+SweepKernel sweepKernel(bool nonlinear, bool comcot, bool disperses, int steps);
 
 } // namespace lamina::cuda

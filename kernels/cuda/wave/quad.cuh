@@ -125,6 +125,7 @@ LAMINA_CELL void awaitFetches() {
 #include "kernels/common/wave_scheme/absorbing_arithmetic.inc"
 #include "kernels/common/wave_scheme/linear_arithmetic.inc"
 #include "kernels/common/wave_scheme/nonlinear_arithmetic.inc"
+#include "kernels/common/wave_scheme/dispersion_arithmetic.inc"
 #include "kernels/common/wave_scheme/sweep.inc"
 #include "kernels/common/wave_scheme/linear_sweep.inc"
 #include "kernels/common/wave_scheme/nonlinear_sweep.inc"

@@ -56,8 +56,8 @@ public:
 
     std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
         return sweepShapes(spec, deepestPass, 3.5F, [&](int steps) {
-            const SweepKernel kernel =
-                sweepKernel(spec.equations == Equations::Nonlinear, spec.numerics == Numerics::Comcot, steps);
+            const SweepKernel kernel = sweepKernel(spec.equations == Equations::Nonlinear,
+                                                   spec.numerics == Numerics::Comcot, spec.terms.dispersion, steps);
             const auto* entry = reinterpret_cast<const void*>(kernel.entry);
             const int warps = blockWarps(kernel);
             const int bytes = warps * kernel.warpBytes;
@@ -72,7 +72,8 @@ public:
     }
 
     bool pass(const WaveArguments& arguments, int steps, std::span<const Tile> tiles, bool) override {
-        const SweepKernel kernel = sweepKernel(arguments.nonlinear != 0, arguments.comcot != 0, steps);
+        const SweepKernel kernel =
+            sweepKernel(arguments.nonlinear != 0, arguments.comcot != 0, arguments.pressure != 0, steps);
         const int warps = blockWarps(kernel);
         const int all = static_cast<int>(tiles.size());
         const int general = static_cast<int>(std::ranges::partition_point(tiles, isGeneral) - tiles.begin());

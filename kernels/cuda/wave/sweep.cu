@@ -8,15 +8,15 @@ namespace lamina::cuda {
 namespace quads {
 namespace {
 
-template <int Steps> struct LinearStore {
-    Real rings[Steps * WAVE_RINGS * WAVE_LANES];
+template <int Steps, bool Disperses> struct LinearStore {
+    Real rings[Steps * WAVE_RINGS(Disperses) * WAVE_LANES];
     Real beyond[WAVE_BEYOND_ROWS];
     RowWeights weights[WAVE_WEIGHT_ROWS];
-    Real prefetch[2 * (FetchFloor + 1) * WAVE_LANES];
+    Real prefetch[2 * ((Disperses ? FetchVerticalWeight : FetchFloor) + 1) * WAVE_LANES];
 };
 
 struct NonlinearStore {
-    Real prefetch[2 * WAVE_FETCHES * WAVE_LANES];
+    Real prefetch[2 * (FetchVelocityNorth + 1) * WAVE_LANES];
 };
 
 /// Calls `sweep(lane, general, store)` if this warp has a tile.
@@ -36,16 +36,17 @@ template <class Store, class Sweep> LAMINA_CELL void onTile(const WaveLaunch& la
     __pipeline_wait_prior(0);
 }
 
-template <int Steps, bool Comcot, int Warps, int Blocks>
+template <int Steps, bool Comcot, bool Disperses, int Warps, int Blocks>
 __global__ void __launch_bounds__(Warps* WAVE_LANES, Blocks) linearPass(const __grid_constant__ WaveLaunch launch) {
-    onTile<LinearStore<Steps>>(launch, Steps, [&](Lane lane, bool general, LinearStore<Steps>& store) {
+    using Store = LinearStore<Steps, Disperses>;
+    onTile<Store>(launch, Steps, [&](Lane lane, bool general, Store& store) {
         const LinearSweep sweep{lane, store.rings, store.weights, {store.prefetch + lane.index}, store.beyond, {},
                                 {},   {}};
         const bool waits = (lane.tile.flags & TileWaits) != 0;
         if (general)
-            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, true, waits});
+            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, Disperses, true, waits});
         else
-            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, false, waits});
+            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, Disperses, false, waits});
     });
 }
 
@@ -56,17 +57,23 @@ __global__ void __launch_bounds__(WAVE_LANES, 12) nonlinearPass(const __grid_con
 }
 
 template <int Steps, int Warps, int Blocks> SweepKernel linearKernel(bool comcot) {
-    return {comcot ? linearPass<Steps, true, Warps, Blocks> : linearPass<Steps, false, Warps, Blocks>, Warps,
-            sizeof(LinearStore<Steps>)};
+    return {comcot ? linearPass<Steps, true, false, Warps, Blocks> : linearPass<Steps, false, false, Warps, Blocks>,
+            Warps, sizeof(LinearStore<Steps, false>)};
+}
+
+template <int Steps, int Blocks> SweepKernel dispersiveKernel() {
+    return {linearPass<Steps, false, true, 1, Blocks>, 1, sizeof(LinearStore<Steps, true>)};
 }
 
 } // namespace
 } // namespace quads
 
-SweepKernel sweepKernel(bool nonlinear, bool comcot, int steps) {
+SweepKernel sweepKernel(bool nonlinear, bool comcot, bool disperses, int steps) {
     using namespace quads;
     if (nonlinear)
         return {nonlinearPass, 1, sizeof(NonlinearStore)};
+    if (disperses)
+        return steps == 1 ? dispersiveKernel<1, 12>() : dispersiveKernel<4, 8>();
     return steps == 1   ? linearKernel<1, 1, 20>(comcot)
            : steps == 4 ? linearKernel<4, 1, 12>(comcot)
                         : linearKernel<8, 8, 1>(comcot);

@@ -3,6 +3,8 @@
 #include "kernels/common/wave_stage/executor.h"
 #include "kernels/opencl/memory.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -45,6 +47,7 @@ constexpr const char* sweepSource =
 #include "embedded/common/wave_scheme/absorbing_arithmetic.inc.inc"
 #include "embedded/common/wave_scheme/linear_arithmetic.inc.inc"
 #include "embedded/common/wave_scheme/nonlinear_arithmetic.inc.inc"
+#include "embedded/common/wave_scheme/dispersion_arithmetic.inc.inc"
 #include "embedded/common/wave_scheme/sweep.inc.inc"
 #include "embedded/common/wave_scheme/linear_sweep.inc.inc"
 #include "embedded/common/wave_scheme/nonlinear_sweep.inc.inc"
@@ -136,7 +139,7 @@ public:
 
     bool pass(const WaveArguments& arguments, int steps, std::span<const Tile> tiles, bool) override {
         m_runtime.guarded([&] {
-            cl::Kernel& kernel = sweep(arguments.nonlinear ? 0 : steps, arguments.comcot != 0);
+            cl::Kernel& kernel = sweep(arguments, steps);
             kernel.setArg(1, arguments);
             m_queue.enqueueNDRangeKernel(kernel, cl::NullRange, {tiles.size() * WAVE_LANES}, {WAVE_LANES});
         });
@@ -160,11 +163,12 @@ public:
     }
 
 private:
-    cl::Kernel& sweep(int steps, bool comcot) {
-        cl::Kernel& kernel = m_sweeps[{steps, comcot}];
+    cl::Kernel& sweep(const WaveArguments& a, int steps) {
+        const std::string kind = fmt::format(" -DWAVE_STEPS={} -DWAVE_COMCOT={} -DWAVE_DISPERSES={:d}",
+                                             a.nonlinear ? 0 : steps, a.comcot, a.pressure != 0);
+        cl::Kernel& kernel = m_sweeps[kind];
         if (!kernel()) {
-            const std::string options = optionsFor(m_runtime.device()) + " -DWAVE_STEPS=" + std::to_string(steps) +
-                                        (comcot ? " -DWAVE_COMCOT=1" : " -DWAVE_COMCOT=0");
+            const std::string options = optionsFor(m_runtime.device()) + kind;
             kernel = cl::Kernel(m_runtime.program(std::string(commonSource) + sweepSource, options), "sweep");
             kernel.setArg(0, m_memory);
         }
@@ -181,7 +185,7 @@ private:
     cl::CommandQueue m_queue;
     cl::Buffer m_memory;
     std::vector<cl::Kernel> m_kernels;
-    std::map<std::pair<int, bool>, cl::Kernel> m_sweeps; ///< Built when first used.
+    std::map<std::string, cl::Kernel> m_sweeps; ///< Built when first used.
     std::size_t m_groupItems = 256;
 };
 

@@ -35,7 +35,7 @@ void findLinearNests(const WaveModel& model, std::vector<WaveProblem>& problems)
         const auto letItFlood = [name = layers[index].name](Scenario& scenario) {
             Layer& layer = *std::ranges::find(scenario.layers, name, &Layer::name);
             layer.equations = Equations::Nonlinear;
-            layer.terms.dispersionCorrection = false;
+            layer.dispersionCorrection = false;
         };
         problems.push_back({Level::Warning,
                             "linear_nest_on_land",

@@ -42,6 +42,19 @@ void findMixedFrames(const WaveModel& model, std::vector<WaveProblem>& problems)
                         {{fmt::format("Write them all from {}", name(middle > 0)), rewrite}}});
 }
 
+void findForgoneTerms(const WaveModel& model, std::vector<WaveProblem>& problems) {
+    for (const wave::TermChoice& choice : model.physics)
+        if (choice.forgone)
+            problems.push_back(
+                {WaveProblem::Level::Warning,
+                 "step_too_long_for_dispersion",
+                 {},
+                 choice.text(),
+                 {},
+                 {{"Let Lamina choose the step", [](wave::Scenario& s) { s.stepSeconds.reset(); }},
+                  {"Do without dispersion", [](wave::Scenario& s) { s.layers.front().dispersion = false; }}}});
+}
+
 } // namespace
 
 WaveFix lengthenRun(double seconds) {
@@ -59,6 +72,7 @@ std::vector<WaveProblem> findProblems(const WaveModel& model) {
     if (std::ranges::count(problems, WaveProblem::Level::Error, &WaveProblem::level) > 0)
         return problems;
     findStepProblems(model, problems);
+    findForgoneTerms(model, problems);
     findSourceProblems(model, problems);
     findGaugeProblems(model, problems);
     findLandProblems(model, problems);

@@ -73,7 +73,7 @@ std::vector<double> StripCutter::sharesFor(std::span<const DeviceSpeed* const> s
 
 // A halo lasts a whole pass if it can. Deeper ones only save messages, and must cost next to nothing.
 int StripCutter::chooseHalo(std::span<const double> shares) const {
-    const int wantedSteps = m_kind == StepKind::LinearPasses ? deepestPass : 4;
+    const int wantedSteps = m_kind == StepKind::LinearPasses || m_kind == StepKind::LinearDispersive ? deepestPass : 4;
     const int meanRows = m_grid.ny / static_cast<int>(shares.size());
     const double fewestRows = std::ranges::min(shares) * m_grid.ny;
     int choice = 0;

@@ -65,8 +65,9 @@ void RunningStrip::step(StripCommand command, Unpacker& details) {
     case StripCommand::Expect: return m_stage->expect(details.next<int>());
     case StripCommand::Advance: return m_stage->advance(details.next<int>());
     case StripCommand::Push: {
-        const int map = details.next<int>();
-        return m_stage->push(map, details.next<std::vector<float>>());
+        Push push;
+        details.read(push.load, push.values, push.scale, push.beyond);
+        return m_stage->push(push);
     }
     case StripCommand::TakeSamples:
         m_message.resize(details.next<std::size_t>());

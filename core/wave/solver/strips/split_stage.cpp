@@ -1,5 +1,6 @@
 #include "core/wave/solver/strips/split_stage.h"
 
+#include "core/device/devices.h"
 #include "core/wave/setup/nesting.h"
 
 #include <cmath>
@@ -27,7 +28,11 @@ std::vector<CellWindow> piecesOf(const WaveView& view, RowRange rows) {
 SplitStage::SplitStage(const WaveStageSpec& spec, const std::string& name, int layer, LayerLayout layout,
                        StripWorkers& workers)
     : m_workers(workers), m_layer(layer), m_layout(std::move(layout)), m_state(spec), m_rows{0, spec.grid.ny},
-      m_probes(spec.probes.size()) {
+      m_probes(spec.probes.size()), m_whole(spec.grid.whole()) {
+    if (const std::optional<Grid>& map = spec.loadMaps[static_cast<int>(Load::Loading)]; map && spec.loading) {
+        m_loading = requireDevice("cpu").compileFilter(*spec.loading);
+        m_loadingPush.values.resize(map->size());
+    }
     for (const CellWindow& nest : spec.nests)
         m_offers.emplace_back(edgeLength(nest) * ringCellFloats);
     for (std::size_t strip = 0; strip < m_layout.strips.size(); ++strip)
@@ -80,8 +85,19 @@ void SplitStage::advance(int steps) {
     sendAll(StripCommand::Advance, steps);
 }
 
-void SplitStage::push(int map, std::span<const float> metreSeconds) {
-    sendAll(StripCommand::Push, map, metreSeconds);
+void SplitStage::push(const Push& push) {
+    sendAll(StripCommand::Push, push.load, push.values, push.scale, push.beyond);
+}
+
+void SplitStage::pushLoading(const Weighing& weighing, std::span<float> values) {
+    const WaveView squares{.window = m_whole, .stride = weighing.stride, .quantum = weighing.quantum};
+    std::vector<float> sums(squares.size());
+    read(squares, sums);
+    sums.insert(sums.end(), weighing.otherSums.begin(), weighing.otherSums.end());
+    m_loading(sums, m_loadingPush.values);
+    m_loadingPush.scale = weighing.scale;
+    push(m_loadingPush);
+    std::copy_n(m_loadingPush.values.begin(), values.size(), values.begin());
 }
 
 void SplitStage::takeSamples(std::span<float> samples) {

@@ -16,7 +16,8 @@ public:
 
     void expect(int steps) override;
     void advance(int steps) override;
-    void push(int map, std::span<const float> metreSeconds) override;
+    void push(const Push& push) override;
+    void pushLoading(const Weighing& weighing, std::span<float> values) override;
     void takeSamples(std::span<float> samples) override;
     void read(const WaveView& view, std::span<float> values) override;
     void offerSeam(int nest, std::vector<float>& message) override;
@@ -67,6 +68,9 @@ private:
     std::vector<std::vector<float>> m_offers; ///< By nest.
     bool m_offered = false;                   ///< For this step.
     int m_expected = 0;
+    CellWindow m_whole;
+    RunFilter m_loading;
+    Push m_loadingPush{Load::Loading};
 };
 
 } // namespace lamina::wave

@@ -118,7 +118,7 @@ private slots:
                         0.03,
                         path("n.tif")}},
             .gauges = {{"21418", {148.694, 38.711}, path("buoy.txt")}, {"pier", {-70, 1}}}};
-        scenario.layers[0].terms.dispersionCorrection = true;
+        scenario.layers[0].dispersionCorrection = true;
         scenario.layers[0].bathymetry.offsetMetres = 0.25;
         scenario.layers[0].bathymetry.sampling = scenario.gaugeSampling = Sampling::Comcot;
         scenario.layers[1].bathymetry.overlays = {

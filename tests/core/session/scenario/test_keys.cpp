@@ -170,7 +170,7 @@ private slots:
     void aStoredRunHasItsKeysBack() {
         Scenario scenario = everyKey(false);
         scenario.tideMetres = 0.5;
-        scenario.source.kajiura = scenario.layers[0].terms.dispersionCorrection = true;
+        scenario.source.kajiura = scenario.layers[0].dispersionCorrection = true;
         scenario.layers[1].wallDepthMetres = 2;
         io::writeScenario(scenario.file, scenario);
         QCOMPARE(

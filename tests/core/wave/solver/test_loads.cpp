@@ -1,6 +1,8 @@
 // The Earth's elastic loading and the air's pressure, against theory.
 
+#include "core/device/devices.h"
 #include "core/wave/source/elastic_loading.h"
+#include "core/wave/source/gridded_pressure.h"
 #include "core/wave/source/pulse_pressure.h"
 #include "tests/support/seas.h"
 #include "tests/support/suite.h"
@@ -20,6 +22,12 @@ double loadingShare(int degree) {
     return 3 * waterDensity / earthDensity / (2 * degree + 1) * love;
 }
 
+std::vector<float> responseTo(const Grid& map, const std::vector<float>& levels) {
+    std::vector<float> metres(levels.size());
+    requireDevice("cpu").compileFilter(loadingFilter(map, std::vector<Water>{{map}}))(levels, metres);
+    return metres;
+}
+
 } // namespace
 
 class TestLoads : public QObject {
@@ -30,20 +38,15 @@ private slots:
         for (const int columns : {360, 335}) {
             const double cell = 360.0 / columns;
             const Grid globe{columns, columns / 2, 0, -(columns / 2.0 - 1) * cell / 2, cell, cell};
-            const ElasticLoading loading(globe);
             for (const auto& [degree, order] : {std::pair(2, 2), {10, 4}, {40, 17}}) {
                 const std::vector<float> level = test::sampled(globe, [n = degree, m = order](double lon, double lat) {
                     return std::sph_legendre(n, m, (90 - lat) * radiansPerDegree) *
                            std::cos(m * lon * radiansPerDegree);
                 });
-                std::vector<float> volumes = level;
                 std::vector<float> expected = level;
-                for (std::size_t cellIndex = 0; cellIndex < level.size(); ++cellIndex) {
-                    volumes[cellIndex] *= static_cast<float>(
-                        cellWidth(globe, std::floor(static_cast<double>(cellIndex) / columns)) * cellHeight(globe));
-                    expected[cellIndex] *= static_cast<float>(loadingShare(degree));
-                }
-                VERIFY_BELOW(test::errorOverPeak(loading.responseTo(volumes), expected), 0.04);
+                for (float& metres : expected)
+                    metres *= static_cast<float>(loadingShare(degree));
+                VERIFY_BELOW(test::errorOverPeak(responseTo(globe, level), expected), 0.04);
             }
         }
     }
@@ -51,9 +54,9 @@ private slots:
     void aRegionIsSummedAsCellByCell() {
         const Grid map{150, 90, 150, 20, 1.0 / 3, 1.0 / 3};
         const Cell source{7, 80};
-        std::vector<float> volumes(map.size());
-        volumes[map.index(source)] = 1e9;
-        const std::vector<float> metres = ElasticLoading(map).responseTo(volumes);
+        std::vector<float> levels(map.size());
+        levels[map.index(source)] = static_cast<float>(1e9 / cellWidth(map, source.j) / cellHeight(map));
+        const std::vector<float> metres = responseTo(map, levels);
         double worst = 0;
         for (int j = 0; j < map.ny; ++j)
             for (int i = 0; i < map.nx; ++i) {
@@ -103,6 +106,66 @@ private slots:
         const std::vector<float> levels = test::advance(simulation, steps);
         VERIFY_BELOW(std::abs(levels.end()[-2] / -0.0995 - 1), 0.02);
         VERIFY_BELOW(std::abs(levels.back()), 0.002);
+    }
+
+    void aFrontCrossesOpenSidesWithItsForcedWave_data() {
+        QTest::addColumn<double>("froude");
+        QTest::addColumn<double>("heading");
+        QTest::addColumn<bool>("nonlinear");
+        QTest::newRow("a Lamb wave") << 1.6 << 90.0 << false;
+        QTest::newRow("a Lamb wave, oblique") << 1.6 << 235.0 << false;
+        QTest::newRow("a Lamb wave, nonlinear") << 1.6 << 20.0 << true;
+        QTest::newRow("a squall") << 0.5 << 180.0 << false;
+        QTest::newRow("a slow front, oblique") << 0.15 << 60.0 << true;
+    }
+
+    /// It starts far outside, so Proudman's steady wave is all that there should ever be.
+    void aFrontCrossesOpenSidesWithItsForcedWave() {
+        QFETCH(const double, froude);
+        QFETCH(const double, heading);
+        QFETCH(const bool, nonlinear);
+        constexpr double middle = 100e3;
+        constexpr double away = 250e3;
+        const PressurePulse pulse{.from = {middle - away * std::sin(heading * radiansPerDegree),
+                                           middle - away * std::cos(heading * radiansPerDegree)},
+                                  .pascals = 200,
+                                  .speed = froude * std::sqrt(gravity * 4000),
+                                  .widthMetres = 25e3,
+                                  .heading = heading};
+        Setup setup = test::World{test::level(4000)}.setup(
+            test::tank(100, 100, 2000), nonlinear ? Equations::Nonlinear : Equations::Linear, Boundary::Open);
+        setup.air = std::make_shared<PulsePressure>(pulse, setup.grid(0));
+        const std::vector<LonLat> places{{middle, middle}, {30e3, 150e3}, {170e3, 60e3}};
+        for (const LonLat place : places)
+            setup.gauges.push_back(locateGauge(setup, place));
+        const int steps = test::planFor(setup, 2.5 * away / pulse.speed);
+        Simulation simulation = test::start(setup);
+        const std::vector<float> levels = test::advance(simulation, steps);
+        std::vector<float> expected;
+        for (int step = 1; step <= steps; ++step)
+            for (const LonLat place : places)
+                expected.push_back(
+                    static_cast<float>(setup.air->at(place, step * setup.stepSeconds) / (froude * froude - 1)));
+        qInfo() << test::errorOverPeak(levels, expected);
+        VERIFY_BELOW(test::errorOverPeak(levels, expected), 0.1);
+    }
+
+    void aLowWiderThanTheSeaDrawsWaterIn() {
+        for (const Equations equations : {Equations::Linear, Equations::Nonlinear}) {
+            Setup setup =
+                test::World{test::level(1000)}.setup({60, 60, 140, 40, 0.05, 0.05}, equations, Boundary::Open);
+            const Grid map = GriddedPressure::mapFor(setup.grid(0), 25e3);
+            setup.air = std::make_shared<GriddedPressure>(
+                map, 25e3, std::vector{0.0, 20'000.0},
+                [&](std::size_t frame) { return std::vector<float>(map.size(), frame == 0 ? 101'000 : 99'000); },
+                [](const std::vector<float>&) {});
+            setup.gauges = {locateGauge(setup, {141.5, 41.5})};
+            const int steps = test::planFor(setup, 80'000);
+            Simulation simulation = test::start(setup);
+            const double error = test::advance(simulation, steps).back() / (2000 / waterDensity / gravity) - 1;
+            qInfo() << error;
+            VERIFY_BELOW(std::abs(error), 0.05);
+        }
     }
 
     void aRingFadesAsItSpreadsAndComesBack() {

@@ -109,7 +109,7 @@ private slots:
 
         const Grid grid = flatGrid(150, 150, 10'000);
         const Relief relief{grid, std::vector<float>(grid.size(), -4000)};
-        GroundMotion motion(relief, false);
+        GroundMotion motion(relief, nullptr);
         for (const SlipGroup& group : groups) {
             for (const Fault& fault : group.faults)
                 QVERIFY(std::abs(fault.ruptureSeconds - group.startSeconds) < 15);
@@ -131,9 +131,9 @@ private slots:
         for (const double cell : {50, 500}) {
             const Grid grid = flatGrid(static_cast<int>(8000 / cell) + 1, static_cast<int>(8000 / cell) + 1, cell);
             const Relief relief{grid, std::vector<float>(grid.size(), -1000)};
-            GroundMotion motion(relief, false);
+            GroundMotion motion(relief, nullptr);
             for (const FloorMotion& step : slideMotions(grid, slide))
-                motion.addFloor(step);
+                motion.addSlide({step});
             const GroundMotion::Parts parts = std::move(motion).finish();
             QCOMPARE(parts.later.front().startSeconds, 10.0);
             std::vector<float> gained = parts.total;

@@ -126,12 +126,18 @@ void addLayerRows(PropertyRows& rows, std::size_t layer, const WaveModel& model)
     KeyRows keys(rows, [=](Scenario& s) -> auto& { return s.layers.at(layer); });
     addCells(rows, keys, layer, model);
     keys.addEach({"fill_holes", "sampling", "comcot_snapshots"});
+    for (const char* term : {"dispersion", "compressibility", "second_order"})
+        keys.skip(term);
     keys.addRest("Fill holes in the relief");
     Property& more = rows.file("Add relief", filters::grids, {}, [=](Scenario& s, const std::filesystem::path& file) {
         changeFiles(s, layer, [&](std::vector<ReliefFile>& all) { all.insert(all.begin(), {file}); });
     });
     more.placeholder = "a finer grid";
     more.hint = "It takes the place of the others wherever it has values";
+    rows.heading("Physics");
+    KeyRows terms(rows, [=](Scenario& s) -> auto& { return s.layers.at(layer); });
+    for (const char* term : {"dispersion", "compressibility", "second_order"})
+        terms.addTerm(term, model, rows.scenario().layers[layer].name);
     for (std::size_t place = 0; place <= rows.scenario().layers[layer].bathymetry.overlays.size(); ++place)
         addReliefFile(rows, layer, place, model);
 }

@@ -117,11 +117,14 @@ void addRun(PropertyRows& rows, const WaveModel& model) {
                                                                                          : model.setup.stepSeconds));
     keys.add("tide_m");
     addOriginTime(rows);
+    rows.heading("Physics");
+    keys.add("physics");
+    keys.addTerm("loading", model);
     addResults(rows, keys, model);
     addEdges(rows);
     keys.add("sponge_cells");
     keys.skip("gauge_sampling");
-    keys.addRest("Results");
+    keys.addRest("Physics");
     if (std::ranges::count(rows.scenario().layers, Equations::Nonlinear, &Layer::equations) > 0 ||
         !rows.scenario().polygons.empty())
         addPolygons(rows);

@@ -132,6 +132,14 @@ void KeyRows::addEach(const wave::words::Names& names) {
         add(name);
 }
 
+void KeyRows::addTerm(std::string_view name, const WaveModel& model, const std::string& layer) {
+    const Key key = wave::keyNamed(m_left, name);
+    add(name);
+    for (const wave::TermChoice& choice : model.physics)
+        if (key.applies && key.isDefault && choice.key == name && choice.layer == layer)
+            m_rows.note(qStringOf(key.label) + ", as chosen", "It is " + choice.explanation());
+}
+
 void KeyRows::skip(std::string_view name) {
     std::erase_if(m_left, [=](const Key& key) { return key.name == name; });
 }

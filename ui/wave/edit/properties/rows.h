@@ -57,6 +57,8 @@ public:
     /// `detail` is what an empty text stands for, or a file dialog's filter. `after` follows each edit.
     void add(std::string_view name, const QString& detail = {}, const Change& after = {});
     void addEach(const wave::words::Names& names);
+    /// With what was chosen for it, and why. `layer` is empty for a term of the whole run.
+    void addTerm(std::string_view name, const WaveModel& model, const std::string& layer = {});
     void skip(std::string_view name);
     /// For a range that depends on other parts.
     void narrow(std::string_view name, double least, double most);

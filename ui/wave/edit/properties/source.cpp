@@ -150,7 +150,8 @@ void addSourceRows(PropertyRows& rows, const WaveModel& model) {
     keys.addEach({"table_times", "surface", "surface_moves_ground"});
     keys.add("moving_floor", "Frames of a moving sea floor (*.tt1 *.tt3 *.dtt1 *.dtt3 *.xyt *.dat)");
     keys.add("pressure_frames", "Frames of air pressure (*.nc *.nc4)");
-    keys.addEach({"pressure_variable"});
+    keys.add("pressure_variable");
+    keys.addTerm("kajiura", model);
     rows.note("Pressure read as", model.pressureReading);
     keys.addRest();
     addLandslide(rows, model);
