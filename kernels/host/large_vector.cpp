@@ -6,13 +6,16 @@
 
 namespace lamina {
 
-std::vector<float> largeVector(std::size_t count) {
+void preferHugePages(void* start, std::size_t bytes) {
     constexpr std::size_t hugePageBytes = 2 << 20;
+    if (std::align(hugePageBytes, hugePageBytes, start, bytes))
+        madvise(start, bytes / hugePageBytes * hugePageBytes, MADV_HUGEPAGE);
+}
+
+std::vector<float> largeVector(std::size_t count) {
     std::vector<float> values;
     values.reserve(count);
-    void* start = values.data();
-    if (std::size_t bytes = count * sizeof(float); std::align(hugePageBytes, hugePageBytes, start, bytes))
-        madvise(start, bytes / hugePageBytes * hugePageBytes, MADV_HUGEPAGE);
+    preferHugePages(values.data(), count * sizeof(float));
     values.resize(count);
     return values;
 }

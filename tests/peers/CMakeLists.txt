@@ -27,6 +27,7 @@ add_test(NAME peer_run_files COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_
 add_test(NAME test_land COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_land.py)
 add_test(NAME test_late_waves COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_late_waves.py)
 add_test(NAME test_pressure_frames COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_pressure_frames.py)
+add_test(NAME test_physics_defaults COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_physics_defaults.py)
 add_test(NAME test_crests COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_crests.py)
 add_test(NAME peer_models COMMAND ${LAMINA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_models.py --quick)
 

@@ -76,7 +76,7 @@ def test_each_back_end_starts_only_its_own(lamina, monkeypatch, name):
 
 def write_speeds(file, seconds, load, age=0):
     """Every kind of step takes so long, whatever its size."""
-    speeds = "0 0 0" + f" 2 1 {seconds} 1e12 {seconds}" * 5
+    speeds = "0 0 0" + f" 2 1 {seconds} 1e12 {seconds}" * 7
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(f"speeds\t{speeds}\t{load}\t{int(time.time()) - age}\t0\n")
 
@@ -119,7 +119,7 @@ def gpus(mock_gpus, monkeypatch):
     def give(*free):
         monkeypatch.setenv("LAMINA_TEST_FREE_MIB", " ".join(map(str, free)))
         for number in range(len(free)):
-            write_speeds(Path(f"cache/lamina/timings/wave-speeds-4-cuda-{number}-Crowded.tsv"), 1e-9 * (number + 1), 0)
+            write_speeds(Path(f"cache/lamina/timings/wave-speeds-5-cuda-{number}-Crowded.tsv"), 1e-9 * (number + 1), 0)
 
     return give
 

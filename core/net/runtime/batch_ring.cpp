@@ -2,6 +2,7 @@
 
 #include "kernels/host/arena.h"
 #include "kernels/host/free_memory.h"
+#include "kernels/host/large_vector.h"
 
 #include <new>
 
@@ -10,13 +11,23 @@ namespace {
 
 /// Drivers pin whole pages, and refuse one that is pinned already.
 constexpr std::size_t pageBytes = 4096;
+constexpr std::size_t largeBlockBytes = 16 << 20;
 
 std::shared_ptr<void> allocateBlock(std::size_t bytes, std::span<NetStage* const> stages) {
     for (NetStage* stage : stages)
         if (auto pinned = stage->allocatePinned(bytes))
             return pinned;
-    return {operator new(bytes, std::align_val_t(pageBytes)),
-            [](void* memory) { operator delete(memory, std::align_val_t(pageBytes)); }};
+    std::shared_ptr<void> block(operator new(bytes, std::align_val_t(pageBytes)),
+                                [](void* memory) { operator delete(memory, std::align_val_t(pageBytes)); });
+    if (stages.empty() || bytes < largeBlockBytes)
+        return block;
+    // A driver that pins it would fault each small page in by itself, at about a second for each gigabyte.
+    preferHugePages(block.get(), bytes);
+    auto* const first = static_cast<char*>(block.get());
+#pragma omp parallel for schedule(static)
+    for (std::size_t page = 0; page < bytes; page += pageBytes)
+        first[page] = 0;
+    return block;
 }
 
 } // namespace

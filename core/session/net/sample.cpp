@@ -5,6 +5,7 @@
 #include "core/session/net/side_inputs.h"
 #include "kernels/api/error.h"
 #include "kernels/host/free_memory.h"
+#include "kernels/host/large_vector.h"
 
 #include <fmt/core.h>
 
@@ -42,7 +43,7 @@ std::vector<Tensor> randomInputs(const NetModel& model, const NetSettings& setti
             continue;
         }
         const bool whole = !net::isFloat(model.source->inputs[port].type);
-        Tensor& input = inputs.emplace_back(Tensor{shape, std::vector<float>(elementCount(shape))});
+        Tensor& input = inputs.emplace_back(Tensor{shape, largeVector(elementCount(shape))});
         for (std::size_t i = 0; i < input.values.size(); ++i)
             input.values[i] = known   ? known->values[i % known->values.size()]
                               : whole ? float(values(random) > 0)

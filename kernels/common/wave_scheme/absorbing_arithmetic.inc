@@ -39,12 +39,12 @@ LAMINA_CELL struct Absorbed absorbedAfter(LAMINA_STAGE a, Real surface, Real spl
 }
 
 /// The same on a linear layer, where the air may force a wave.
-LAMINA_CELL struct Absorbed absorbedAt(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, Real surface, Real split, struct Inflow inflow,
-                                       Real columnLoss, struct AbsorbingRow edge) {
-    if (a->lifted != 0)
+LAMINA_CELL struct Absorbed absorbedAt(LAMINA_MEMORY m, LAMINA_STAGE a, bool forced, long cell, Real surface, Real split,
+                                       struct Inflow inflow, Real columnLoss, struct AbsorbingRow edge) {
+    if (forced)
         surface = surface + (load(m + a->fed + cell) - load(m + a->lifted + cell));
     struct Absorbed after = absorbedAfter(a, surface, split, inflow, columnLoss, edge);
-    if (a->lifted != 0)
+    if (forced)
         after.surface = after.surface + load(m + a->lifted + cell);
     return after;
 }

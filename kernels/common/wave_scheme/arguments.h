@@ -31,7 +31,7 @@ namespace lamina::scheme::shared {
 /// Of a sweep: the threads in a team; those of its halo on each side; and its rings and weights in local memory.
 #define WAVE_LANES 32
 #define WAVE_HALO_LANES(steps) ((steps) > 4 ? 2 : 1)
-#define WAVE_RINGS(disperses) ((disperses) ? 7 : 5)
+#define WAVE_RINGS(disperses) ((disperses) ? 9 : 5)
 #define WAVE_FETCHES 11
 #define WAVE_BEYOND_ROWS 4
 #define WAVE_WEIGHT_ROWS (2 * WAVE_DEEPEST_PASS)
@@ -235,10 +235,19 @@ struct FillTask {
     int unused;
 };
 
+/// How a row reads five rows of a load's map, from `first` on.
+struct __attribute__((aligned(16))) LoadRow {
+    float weights[4];
+    float rises[5]; ///< To the next row's weights.
+    int first;
+    int unused[2];
+};
+
 struct LoadTask {
-    long map;    ///< Its rows from `firstRow` on.
-    long spread; ///< The same rows, with a value for each of the stage's columns and one more at each end.
-    long beyond; ///< As Push::beyond.
+    long map;     ///< Its rows from `firstRow` on.
+    long spread;  ///< The same rows, with a value for each of the stage's columns and one more at each end.
+    long weights; ///< A LoadRow for each row.
+    long beyond;  ///< As Push::beyond.
     float columnOrigin, columnStep; ///< Where the layer's first column lies among the map's, and how far on the next.
     float rowOrigin, rowStep;
     int rowShift; ///< From the stage's rows to the layer's.

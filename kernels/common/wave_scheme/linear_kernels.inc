@@ -11,8 +11,9 @@ LAMINA_CELL void linearMass(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
     const float south = m[a->north + cell - a->pitch];
     float surface = surfaceAfter(old, east, west, north, south, row.east, row.north, row.south);
     if (a->split != 0) {
-        const struct Absorbed absorbed = absorbedAt(m, a, cell, surface, m[a->split + cell], inflowOf(east, west, north, south, row),
-                                                       m[a->columnLosses + i], weightsOf(m, a, j)->absorbing);
+        const struct Absorbed absorbed =
+            absorbedAt(m, a, a->lifted != 0, cell, surface, m[a->split + cell], inflowOf(east, west, north, south, row),
+                       m[a->columnLosses + i], weightsOf(m, a, j)->absorbing);
         surface = absorbed.surface;
         m[a->nextSplit + cell] = absorbed.split;
         const float outflow = edgeOutflow(a, i, j, east, west, north, south, row);

@@ -8,7 +8,6 @@ struct LinearRow {
     Real surface, east, north;
     Real highest;     ///< Over this pass.
     unsigned calm; ///< Four bits for each step, the last lowest: the cells that were short of arrival.
-    struct Spring spring;
 };
 
 enum LinearRing {
@@ -19,6 +18,8 @@ enum LinearRing {
     RingDepth = RingCorner, ///< With COMCOT's numerics.
     RingSplit,
     RingHighest = RingSplit, ///< In tiles that are not general.
+    RingPressure,
+    RingVertical,
     RingPressureWeight,
     RingVerticalWeight
 };
@@ -39,15 +40,15 @@ struct HeldRow {
     /// The turn at its south corners; or with COMCOT's numerics, the sum of its north and south fluxes.
     Real turn;
     unsigned calm;
-    struct Spring spring;
-    Real head;
+    Real head; ///< Only of the last step, whose row has left the rings.
 };
 
-/// The first four are constants.
+/// The first five are constants.
 struct LinearMode {
     int steps; ///< A power of two.
     bool comcot;
     bool disperses;
+    bool forced;  ///< By the air.
     bool general; ///< It may meet open edges and probes.
     bool waits;   ///< It marks arrivals.
 };
@@ -70,16 +71,16 @@ LAMINA_CELL void fetchLinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep
     fetchState(m, a, lane, &sweep->prefetch, lead, lead - mode.steps, mode.waits);
     if (mode.waits)
         fetch(&sweep->prefetch, lead, FetchFloor,
-              m + cellAt(a, lane->i, storedRow(a, lead)) + (mode.comcot ? a->rest : a->arrivalFloor));
+              laneCell(m, a, lane, storedRow(a, lead)) + (mode.comcot ? a->rest : a->arrivalFloor));
     if (mode.disperses) {
-        LAMINA_GLOBAL const float* cell = m + cellAt(a, lane->i, storedRow(a, lead));
+        LAMINA_GLOBAL const float* cell = laneCell(m, a, lane, storedRow(a, lead));
         fetch(&sweep->prefetch, lead, FetchPressure, cell + a->pressure);
         fetch(&sweep->prefetch, lead, FetchVertical, cell + a->vertical);
         fetch(&sweep->prefetch, lead, FetchPressureWeight, cell + a->pressureWeight);
         fetch(&sweep->prefetch, lead, FetchVerticalWeight, cell + a->verticalWeight);
     }
     if (!mode.comcot && lane->last)
-        fetchTo(sweep->beyond + (lead & (WAVE_BEYOND_ROWS - 1)), m + cellAt(a, lane->i + 4, storedRow(a, lead)) + a->depth);
+        fetchTo(sweep->beyond + (lead & (WAVE_BEYOND_ROWS - 1)), laneCell(m, a, lane, storedRow(a, lead)) + 4 + a->depth);
     if (lane->index < (int)(sizeof(struct RowWeights) / sizeof(Real)))
         fetchTo((LAMINA_LOCAL Real*)weightsAt(sweep, lead) + lane->index,
                 (LAMINA_GLOBAL const float*)weightsOf(m, a, lead) + 4 * lane->index);
@@ -98,6 +99,8 @@ LAMINA_CELL void enterRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* s
     const Real least = fetched(&sweep->prefetch, j, FetchFloor);
     *ringAt(sweep, mode, RingArrival, j) = mode.comcot ? least : greater(least, splat(a->firstThreshold));
     if (mode.disperses) {
+        *ringAt(sweep, mode, RingPressure, j) = fetched(&sweep->prefetch, j, FetchPressure);
+        *ringAt(sweep, mode, RingVertical, j) = fetched(&sweep->prefetch, j, FetchVertical);
         *ringAt(sweep, mode, RingPressureWeight, j) = fetched(&sweep->prefetch, j, FetchPressureWeight);
         *ringAt(sweep, mode, RingVerticalWeight, j) = fetched(&sweep->prefetch, j, FetchVerticalWeight);
     }
@@ -160,7 +163,7 @@ LAMINA_CELL Real stepSurface(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Linea
     }
     LAMINA_LOCAL Real* split = ringAt(sweep, mode, RingSplit, j);
     const struct Absorbed absorbed =
-        absorbedAt(m, a, cellAt(a, lane->i, storedRow(a, j)), surface, *split,
+        absorbedAt(m, a, mode.forced, cellAt(a, lane->i, storedRow(a, j)), surface, *split,
                    inflowOf(row.east, west, row.north, south, mass), sweep->columnLoss, weightsAt(sweep, j)->absorbing);
     *split = absorbed.split;
     if (step == mode.steps - 1 && owns(lane, j))
@@ -170,6 +173,23 @@ LAMINA_CELL Real stepSurface(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Linea
     if (hasEdge && records(lane, j))
         drain(m, a, lane, j, edgeOutflow(a, lane->i, j, row.east, west, row.north, south, mass));
     return absorbed.surface;
+}
+
+/// Of row `j`, from its surface before and after the mass step. Returns its head.
+LAMINA_CELL Real stepSpring(LAMINA_MEMORY m, LAMINA_STAGE a, const struct LinearSweep* sweep, struct LinearMode mode,
+                            bool last, int j, Real before, Real surface) {
+    LAMINA_LOCAL Real* pressure = ringAt(sweep, mode, RingPressure, j);
+    LAMINA_LOCAL Real* vertical = ringAt(sweep, mode, RingVertical, j);
+    const struct Spring spring =
+        springAfter(*pressure, *vertical, surface - before, *ringAt(sweep, mode, RingVerticalWeight, j));
+    if (!last) {
+        *pressure = spring.pressure;
+        *vertical = spring.vertical;
+    } else if (owns(&sweep->lane, j)) {
+        store(laneCell(m, a, &sweep->lane, j) + a->nextPressure, spring.pressure);
+        store(laneCell(m, a, &sweep->lane, j) + a->nextVertical, spring.vertical);
+    }
+    return headOf(surface, spring.pressure, *ringAt(sweep, mode, RingPressureWeight, j));
 }
 
 /// Over the steps so far. A deep pass has too few registers to hold it, and so keeps it in a ring, every second step.
@@ -190,8 +210,12 @@ LAMINA_CELL Real highestAfter(const struct LinearSweep* sweep, struct LinearMode
 LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep* sweep, struct LinearMode mode,
                                      struct HeldRow* held, int step, int j, struct LinearRow row) {
     const struct Lane* lane = &sweep->lane;
-    struct LinearRow below = {held->surface, held->east, held->north, held->highest, held->calm, held->spring};
-    const Real headBelow = mode.disperses ? held->head : below.surface;
+    struct LinearRow below = {held->surface, held->east, held->north, held->highest, held->calm};
+    const bool last = step == mode.steps - 1;
+    const Real headBelow = !mode.disperses ? below.surface
+                           : last          ? held->head
+                                           : headOf(below.surface, *ringAt(sweep, mode, RingPressure, j - 1),
+                                                    *ringAt(sweep, mode, RingPressureWeight, j - 1));
     const Real corner = *ringAt(sweep, mode, RingCorner, j - 1);
     const Real eastTurn = mode.comcot ? below.east + row.east : turnAt(corner, below.east, row.east);
     const Real southTurn = held->turn;
@@ -201,12 +225,8 @@ LAMINA_CELL struct LinearRow stepRow(LAMINA_MEMORY m, LAMINA_STAGE a, struct Lin
 
     const Real surface = stepSurface(m, a, sweep, mode, step, j, row, west[0], below.north);
     row.highest = highestAfter(sweep, mode, step, j, row, surface);
-    Real head = surface;
-    if (mode.disperses) {
-        held->spring = springAfter(row.spring.pressure, row.spring.vertical, surface - row.surface,
-                                   *ringAt(sweep, mode, RingVerticalWeight, j));
-        head = held->head = headOf(surface, held->spring.pressure, *ringAt(sweep, mode, RingPressureWeight, j));
-    }
+    const Real head = mode.disperses ? stepSpring(m, a, sweep, mode, last, j, row.surface, surface) : surface;
+    held->head = head;
     row.surface = surface;
     // Even where nothing waits: a branch here, or a kernel for each case, costs more than it saves.
     const Real least = *ringAt(sweep, mode, RingArrival, j);
@@ -254,25 +274,17 @@ LAMINA_CELL void linearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep*
     fetchLinear(m, a, sweep, mode, lead + WAVE_FETCH_AHEAD);
     enterRow(m, a, sweep, mode, lead, depthBelow);
     struct LinearRow row = {fetched(&sweep->prefetch, lead, FetchSurface), fetched(&sweep->prefetch, lead, FetchEast),
-                            fetched(&sweep->prefetch, lead, FetchNorth), splat(0), ~0U, {splat(0), splat(0)}};
-    if (mode.disperses) {
-        row.spring.pressure = fetched(&sweep->prefetch, lead, FetchPressure);
-        row.spring.vertical = fetched(&sweep->prefetch, lead, FetchVertical);
-    }
+                            fetched(&sweep->prefetch, lead, FetchNorth), splat(0), ~0U};
     LAMINA_UNROLL
     for (int step = 0; step < mode.steps; ++step)
         row = stepRow(m, a, sweep, mode, &held[step], step, lead - step, row);
 
     const int leaving = lead - mode.steps;
-    LAMINA_GLOBAL float* cell = m + cellAt(a, sweep->lane.i, leaving);
+    LAMINA_GLOBAL float* cell = laneCell(m, a, &sweep->lane, leaving);
     if (owns(&sweep->lane, leaving)) {
         store(cell + a->nextSurface, row.surface);
         store(cell + a->nextEast, row.east);
         store(cell + a->nextNorth, row.north);
-        if (mode.disperses) {
-            store(cell + a->nextPressure, row.spring.pressure);
-            store(cell + a->nextVertical, row.spring.vertical);
-        }
     }
     const bool recorded = records(&sweep->lane, leaving);
     const Real maxHeight = fetched(&sweep->prefetch, lead, FetchMaxHeight);
@@ -293,7 +305,7 @@ LAMINA_CELL void linearTurn(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep*
 
 LAMINA_CELL void sweepLinear(LAMINA_MEMORY m, LAMINA_STAGE a, struct LinearSweep sweep, struct LinearMode mode) {
     const struct Tile tile = sweep.lane.tile;
-    const struct HeldRow nothing = {splat(0), splat(0), splat(0), splat(0), splat(0), 0, {splat(0), splat(0)}, splat(0)};
+    const struct HeldRow nothing = {splat(0), splat(0), splat(0), splat(0), splat(0), 0, splat(0)};
     struct HeldRow held[WAVE_DEEPEST_PASS];
     LAMINA_UNROLL
     for (int step = 0; step < mode.steps; ++step)

@@ -35,49 +35,79 @@ LAMINA_CELL struct Cubic cubicOfColumn(LAMINA_STAGE a, int i) {
     return cubicAt((float)column * a->load.columnStep + a->load.columnOrigin, a->load.columns, a->load.repeats != 0);
 }
 
-/// In row `j`, at column `i` and those after it.
-LAMINA_CELL Real loadAt(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
-    const struct LoadTask task = a->load;
-    const struct Cubic cubic = cubicOfRow(a, j);
-    LAMINA_GLOBAL const float* rows = m + task.spread + cellAt(a, i, cubic.first - task.firstRow);
-    Real sum = splat(0);
-    for (long tap = 0; tap < 4; ++tap)
-        sum = mulAdd(splat(cubic.weights[tap]), load(rows + tap * a->pitch), sum);
-    return sum;
-}
+struct PushedFace {
+    Real flux, velocity;
+};
 
 /// A nonlinear layer is pushed only where the sea is deep enough for any outflow that this adds.
-LAMINA_CELL void pushFace(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct Faces f, Real rise, float stepOverCell) {
+LAMINA_CELL struct PushedFace pushedFace(LAMINA_MEMORY m, LAMINA_STAGE a, bool nonlinear, long cell, struct Faces f,
+                                         Real rise, float stepOverCell) {
     const Real change = splat(-WAVE_GRAVITY * stepOverCell * a->stepsPerSecond) * rise;
+    struct PushedFace face = {load(m + f.flux + cell), splat(0)};
     Real here = load(m + a->depth + cell);
     Real next = load(m + a->depth + cell + f.along);
-    if (a->nonlinear) {
+    if (nonlinear) {
         const Real water = waterOf(load(m + a->surface + cell), here);
         const Real nextWater = waterOf(load(m + a->surface + cell + f.along), next);
         here = choose(both(here > splat(0), water + water > here), water, splat(0));
         next = choose(both(next > splat(0), nextWater + nextWater > next), nextWater, splat(0));
-        store(m + f.velocity + cell, load(m + f.velocity + cell) + ifBothWet(here, next, change));
+        face.velocity = load(m + f.velocity + cell) + ifBothWet(here, next, change);
     }
-    store(m + f.flux + cell, load(m + f.flux + cell) + ifBothWet(here, next, splat(0.5F) * (here + next) * change));
+    face.flux = face.flux + ifBothWet(here, next, splat(0.5F) * (here + next) * change);
+    return face;
+}
+
+LAMINA_CELL void storeFace(LAMINA_MEMORY m, bool nonlinear, long cell, struct Faces f, struct PushedFace face) {
+    store(m + f.flux + cell, face.flux);
+    if (nonlinear)
+        store(m + f.velocity + cell, face.velocity);
+}
+
+/// All is read before anything is written, so that a GPU waits for memory once.
+LAMINA_CELL void pushCell(LAMINA_MEMORY m, LAMINA_STAGE a, bool nonlinear, int i, int j) {
+    const long cell = cellAt(a, i, j);
+    const struct LoadRow row = ((LAMINA_GLOBAL const struct LoadRow*)(m + a->load.weights))[j];
+    LAMINA_GLOBAL const float* spread = m + a->load.spread + cellAt(a, i, row.first);
+    Real eastRise = splat(0);
+    Real northRise = splat(0);
+    for (int tap = 0; tap < 4; ++tap, spread += a->pitch) {
+        const Real own = load(spread);
+        eastRise = mulAdd(splat(row.weights[tap]), load(spread + 1) - own, eastRise);
+        northRise = mulAdd(splat(row.rises[tap]), own, northRise);
+    }
+    northRise = mulAdd(splat(row.rises[4]), load(spread), northRise);
+    const struct PushedFace east = pushedFace(m, a, nonlinear, cell, eastFaces(a), eastRise, massRowOf(m, a, j).east);
+    const struct PushedFace north = pushedFace(m, a, nonlinear, cell, northFaces(a), northRise, a->stepOverDy);
+    storeFace(m, nonlinear, cell, eastFaces(a), east);
+    storeFace(m, nonlinear, cell, northFaces(a), north);
 }
 
 LAMINA_CELL void pushFlows(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
-    const long cell = cellAt(a, i, j);
-    if (!anyOf(load(m + a->depth + cell) > splat(0)))
-        return;
-    const Real own = loadAt(m, a, i, j);
-    pushFace(m, a, cell, eastFaces(a), loadAt(m, a, i + 1, j) - own, massRowOf(m, a, j).east);
-    pushFace(m, a, cell, northFaces(a), loadAt(m, a, i, j + 1) - own, a->stepOverDy);
+    if (a->nonlinear)
+        pushCell(m, a, true, i, j);
+    else
+        pushCell(m, a, false, i, j);
 }
 
+LAMINA_CELL void addTerms(LAMINA_GLOBAL const struct MixTerms* given, LAMINA_GLOBAL const float* column, Real* sums) {
+    const struct MixTerms terms = *given;
+    sums[0] = mulAdd(splat(terms.weights[0]), load(column + terms.places[0]), sums[0]);
+    sums[1] = mulAdd(splat(terms.weights[1]), load(column + terms.places[1]), sums[1]);
+    sums[2] = mulAdd(splat(terms.weights[2]), load(column + terms.places[2]), sums[2]);
+    sums[3] = mulAdd(splat(terms.weights[3]), load(column + terms.places[3]), sums[3]);
+}
+
+/// Long sums go by 32 terms, which a GPU then fetches together.
 LAMINA_CELL void mixRows(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     LAMINA_GLOBAL const int* ends = (LAMINA_GLOBAL const int*)(m + a->mix.sums) + y;
     LAMINA_GLOBAL const float* column = m + a->mix.source + x;
     Real sums[4] = {splat(0), splat(0), splat(0), splat(0)};
-    for (int index = ends[0], end = ends[1]; index < end; ++index) {
-        LAMINA_GLOBAL const struct MixTerms* terms = (LAMINA_GLOBAL const struct MixTerms*)(m + a->mix.terms) + index;
-        for (int tap = 0; tap < 4; ++tap)
-            sums[tap] = mulAdd(splat(terms->weights[tap]), load(column + terms->places[tap]), sums[tap]);
-    }
+    LAMINA_GLOBAL const struct MixTerms* terms = (LAMINA_GLOBAL const struct MixTerms*)(m + a->mix.terms) + ends[0];
+    int left = ends[1] - ends[0];
+    for (; left >= 8; left -= 8)
+        for (int index = 0; index < 8; ++index)
+            addTerms(terms++, column, sums);
+    for (; left > 0; --left)
+        addTerms(terms++, column, sums);
     store(m + a->mix.target + (long)y * a->mix.pitch + x, (sums[0] + sums[1]) + (sums[2] + sums[3]));
 }

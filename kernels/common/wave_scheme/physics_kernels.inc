@@ -88,8 +88,21 @@ LAMINA_CELL void pushBeyond(LAMINA_MEMORY m, LAMINA_STAGE a, int x, int y) {
     const bool besideRow = withinOpen(j, a->openSouth, a->openNorth) == j;
     const float fall = beyondAt(m, a, BeyondHead, i, j, besideRow) -
                        beyondAt(m, a, BeyondHead, besideRow ? i : i + 1, besideRow ? j + 1 : j, besideRow);
-    pushFace(m, a, cellAt(a, i, j), besideRow ? northFaces(a) : eastFaces(a), a->load.scale * fall,
-             besideRow ? a->stepOverDy : massRowOf(m, a, j).east);
+    const struct Faces faces = besideRow ? northFaces(a) : eastFaces(a);
+    const long cell = cellAt(a, i, j);
+    storeFace(m, a->nonlinear, cell, faces,
+              pushedFace(m, a, a->nonlinear, cell, faces, a->load.scale * fall,
+                         besideRow ? a->stepOverDy : massRowOf(m, a, j).east));
+}
+
+LAMINA_CELL float loadAt(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
+    const struct LoadTask task = a->load;
+    const struct Cubic cubic = cubicOfRow(a, j);
+    LAMINA_GLOBAL const float* rows = m + task.spread + cellAt(a, i, cubic.first - task.firstRow);
+    float sum = 0;
+    for (long tap = 0; tap < 4; ++tap)
+        sum = mulAdd(cubic.weights[tap], rows[tap * a->pitch], sum);
+    return sum;
 }
 
 /// A thread for each of a nest's outer faces.

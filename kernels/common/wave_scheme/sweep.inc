@@ -8,6 +8,7 @@
 //   addTo(place, value), which need not wait;
 //   an Inbox, into which fetch(inbox, turn, slot, place) loads WAVE_FETCH_AHEAD turns before fetched(inbox, turn, slot)
 //   reads; fetchTo(local, place); and awaitFetches(), which waits for all but those of the turns ahead;
+//   opaque(value), whose parts the compiler cannot see;
 //   meet(), after which the team sees its writes to local memory;
 //   shift(board, lane, west, westCount, east, eastCount), which gives each cell its neighbour's values. All must call
 //   it.
@@ -38,6 +39,11 @@ LAMINA_CELL bool records(const struct Lane* lane, int j) {
     return owns(lane, j) && (lane->tile.flags & TileRecords) != 0;
 }
 
+/// The lane's first cell in row `j`. If it could, the compiler would keep the lane's place in each field in registers.
+LAMINA_CELL LAMINA_GLOBAL float* laneCell(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Lane* lane, int j) {
+    return m + opaque(cellAt(a, lane->i, j));
+}
+
 enum FetchSlot {
     FetchSurface,
     FetchEast,
@@ -58,14 +64,14 @@ enum FetchSlot {
 /// What both equations need for a turn: the leading row's state, and the records of the row that leaves.
 LAMINA_CELL void fetchState(LAMINA_MEMORY m, LAMINA_STAGE a, const struct Lane* lane, struct Prefetch* prefetch, int lead,
                             int leaving, bool waits) {
-    LAMINA_GLOBAL const float* cell = m + cellAt(a, lane->i, storedRow(a, lead));
+    LAMINA_GLOBAL const float* cell = laneCell(m, a, lane, storedRow(a, lead));
     fetch(prefetch, lead, FetchSurface, cell + a->surface);
     fetch(prefetch, lead, FetchEast, cell + a->east);
     fetch(prefetch, lead, FetchNorth, cell + a->north);
     fetch(prefetch, lead, FetchDepth, cell + a->depth);
     if (records(lane, leaving)) {
-        fetch(prefetch, lead, FetchMaxHeight, m + cellAt(a, lane->i, leaving) + a->maxHeight);
+        fetch(prefetch, lead, FetchMaxHeight, laneCell(m, a, lane, leaving) + a->maxHeight);
         if (waits)
-            fetch(prefetch, lead, FetchArrival, m + cellAt(a, lane->i, leaving) + a->arrival);
+            fetch(prefetch, lead, FetchArrival, laneCell(m, a, lane, leaving) + a->arrival);
     }
 }

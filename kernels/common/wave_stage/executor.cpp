@@ -13,12 +13,12 @@ void WaveExecutor::copyFrom(WaveExecutor&, Block, long) {
     throw std::logic_error("This executor joins no other.");
 }
 
-std::vector<PassShape> sweepShapes(const WaveStageSpec& spec, int deepest, float edgeCost,
+std::vector<PassShape> sweepShapes(const WaveArguments& arguments, int deepest, float edgeCost,
                                    const std::function<int(int)>& teams) {
-    const bool nonlinear = spec.equations == Equations::Nonlinear;
+    const bool nonlinear = arguments.nonlinear != 0;
     std::vector<PassShape> shapes;
-    if (spec.terms.dispersion)
-        deepest = std::min(deepest, 4); // The rings of more steps would leave room for too few teams.
+    if (arguments.lifted != 0)
+        deepest = std::min(deepest, 4); // More would not fit in the registers.
     for (const int steps : {1, 4, deepestPass}) {
         if (steps > (nonlinear ? 1 : deepest))
             break;

@@ -64,7 +64,8 @@ public:
 
     /// What `pass` can take, with at least one shape of a single step. For each number of steps, the first is the best
     /// guess. Without any, the stage launches the plain kernels over all cells.
-    [[nodiscard]] virtual std::vector<PassShape> passShapes(const WaveStageSpec& spec) = 0;
+    [[nodiscard]] virtual std::vector<PassShape> passShapes(const WaveStageSpec& spec,
+                                                            const WaveArguments& arguments) = 0;
 
     /// Tells the hardware, for the cache of timings.
     [[nodiscard]] virtual std::string name() const { return {}; }
@@ -91,7 +92,7 @@ public:
 };
 
 /// The shapes of sweep.inc, given how many teams the device holds at once for a number of steps.
-std::vector<PassShape> sweepShapes(const WaveStageSpec& spec, int deepest, float edgeCost,
+std::vector<PassShape> sweepShapes(const WaveArguments& arguments, int deepest, float edgeCost,
                                    const std::function<int(int)>& teams);
 
 /// The stage of every back end. It decides what is launched, and the executor how.

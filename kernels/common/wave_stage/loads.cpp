@@ -3,6 +3,7 @@
 #include "kernels/common/wave_scheme/kernels.h"
 #include "kernels/common/wave_stage/fields.h"
 
+#include <algorithm>
 #include <cassert>
 
 namespace lamina::scheme {
@@ -21,6 +22,22 @@ LoadReader::LoadReader(const WaveStageSpec& spec, const WaveArguments& a, const 
     };
     task.firstRow = firstFor(-1);
     keptRows = firstFor(a.ny) + 4 - task.firstRow;
+}
+
+void LoadReader::load(WaveExecutor& executor, WaveArguments a) const {
+    a.load = task;
+    std::vector<LoadRow> rows(a.ny);
+    for (int j = 0; LoadRow & row : rows) {
+        const Cubic own = cubicOfRow(&a, j);
+        const Cubic next = cubicOfRow(&a, ++j);
+        row.first = own.first - task.firstRow;
+        std::ranges::copy(own.weights, row.weights);
+        std::ranges::transform(own.weights, row.rises, std::negate());
+        for (int tap = next.first - own.first; const float weight : next.weights)
+            if (tap < std::ssize(row.rises))
+                row.rises[tap++] += weight;
+    }
+    executor.upload({task.weights, rows.size() * sizeof(LoadRow) / sizeof(float)}, rows.data());
 }
 
 void LoadReader::push(WaveExecutor& executor, WaveArguments now, const Push& push) const {

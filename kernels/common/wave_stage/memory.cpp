@@ -135,7 +135,8 @@ WaveMemory::WaveMemory(const WaveStageSpec& spec)
         if (const std::optional<Grid>& map = spec.loadMaps[static_cast<int>(load)]) {
             LoadReader& reader = loads.try_emplace(load, spec, a, *map).first->second;
             reader.task.map = take(static_cast<std::size_t>(reader.keptRows) * map->nx).start;
-            reader.task.spread = take((reader.keptRows + 1UL) * a.pitch).start + marginColumns;
+            reader.task.spread = take((reader.keptRows + 2UL) * a.pitch).start + marginColumns;
+            reader.task.weights = take(a.ny * sizeof(LoadRow) / sizeof(float)).start;
             reader.task.beyond = take(3UL * edgeLength(map->whole())).start;
         }
     if (spec.loading)
@@ -242,6 +243,8 @@ void WaveMemory::loadTables(const WaveStageSpec& spec, WaveExecutor& executor) c
 void WaveMemory::load(const WaveStageSpec& spec, WaveExecutor& executor) const {
     loadTables(spec, executor);
     loadCrests(spec, executor);
+    for (const auto& [load, reader] : loads)
+        reader.load(executor, arguments);
     if (loading)
         loading->load(executor, *spec.loading);
     WaveArguments a = arguments;

@@ -40,7 +40,7 @@ Passes::Passes(const WaveMemory& memory, WaveExecutor& executor)
     : m_memory(memory), m_executor(executor), m_blocks(memory.blocks), m_cutter{memory.arguments} {}
 
 void Passes::start(const WaveStageSpec& spec) {
-    std::vector<PassShape> offered = m_executor.passShapes(spec);
+    std::vector<PassShape> offered = m_executor.passShapes(spec, m_memory.arguments);
     if (offered.empty() || !m_memory.scheme.hasPasses)
         return;
     const WaveArguments& a = m_memory.arguments;

@@ -133,7 +133,7 @@ private:
                 drain(i, j, closedSurfaceAfter(old, east, west, north, south, mass) - open);
             return open;
         }
-        const Absorbed absorbed = absorbedAt(m, &a, cellAt(&a, i, storedRow(&a, j)), surface, load(rows.split + i),
+        const Absorbed absorbed = absorbedAt(m, &a, a.lifted != 0, cellAt(&a, i, storedRow(&a, j)), surface, load(rows.split + i),
                                              inflowOf(east, west, north, south, mass),
                                              load(m + a.columnLosses + i), weightsOf(m, &a, j)->absorbing);
         store(rows.split + i, absorbed.split);

@@ -35,7 +35,7 @@ public:
 
     [[nodiscard]] std::string name() const override { return m_name + threadLimitText(); }
 
-    std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
+    std::vector<PassShape> passShapes(const WaveStageSpec& spec, const WaveArguments& /*arguments*/) override {
         if (spec.equations == Equations::Nonlinear)
             return {{.columns = 8 * WAVE_BLOCK, .rows = spec.region.ny, .leastRows = spec.region.ny}};
         const auto shape = [](int steps, int columns) {

@@ -29,7 +29,14 @@ struct SweepKernel {
     int warpBytes = 0; ///< Of dynamic shared memory.
 };
 
-/// For a pass of 1, 4 or, without dispersion, 8 linear steps, or of one nonlinear step.
-SweepKernel sweepKernel(bool nonlinear, bool comcot, bool disperses, int steps);
+struct SweepKind {
+    bool nonlinear = false;
+    bool comcot = false;
+    bool disperses = false;
+    bool forced = false; ///< By the air, in absorbing cells.
+};
+
+/// For a pass of one of sweepShapes.
+SweepKernel sweepKernel(SweepKind kind, int steps);
 
 } // namespace lamina::cuda

@@ -92,6 +92,11 @@ LAMINA_CELL void shift(float*, int, Real* west, int westCount, Real* east, int e
         east[k] = {{east[k].at[1], east[k].at[2], east[k].at[3], __shfl_down_sync(~0U, east[k].at[0], 1)}};
 }
 
+LAMINA_CELL long opaque(long value) {
+    asm("" : "+l"(value));
+    return value;
+}
+
 /// Rows are copied straight to shared memory a turn early, so that no register waits for them.
 #define WAVE_FETCH_AHEAD 1
 

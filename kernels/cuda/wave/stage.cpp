@@ -20,6 +20,10 @@ int attribute(cudaDeviceAttr which) {
     return value;
 }
 
+SweepKernel kernelFor(const WaveArguments& a, int steps) {
+    return sweepKernel({a.nonlinear != 0, a.comcot != 0, a.pressure != 0, a.lifted != 0}, steps);
+}
+
 class CudaExecutor final : public WaveExecutor {
 public:
     explicit CudaExecutor(const DeviceInfo& info) : m_name(info.name) {}
@@ -54,10 +58,9 @@ public:
     std::string name() const override { return m_name; }
     Ping ping() const override { return cuda::ping; }
 
-    std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
-        return sweepShapes(spec, deepestPass, 3.5F, [&](int steps) {
-            const SweepKernel kernel = sweepKernel(spec.equations == Equations::Nonlinear,
-                                                   spec.numerics == Numerics::Comcot, spec.terms.dispersion, steps);
+    std::vector<PassShape> passShapes(const WaveStageSpec& /*spec*/, const WaveArguments& arguments) override {
+        return sweepShapes(arguments, deepestPass, arguments.pressure != 0 ? 2.4F : 3.5F, [&](int steps) {
+            const SweepKernel kernel = kernelFor(arguments, steps);
             const auto* entry = reinterpret_cast<const void*>(kernel.entry);
             const int warps = blockWarps(kernel);
             const int bytes = warps * kernel.warpBytes;
@@ -72,8 +75,7 @@ public:
     }
 
     bool pass(const WaveArguments& arguments, int steps, std::span<const Tile> tiles, bool) override {
-        const SweepKernel kernel =
-            sweepKernel(arguments.nonlinear != 0, arguments.comcot != 0, arguments.pressure != 0, steps);
+        const SweepKernel kernel = kernelFor(arguments, steps);
         const int warps = blockWarps(kernel);
         const int all = static_cast<int>(tiles.size());
         const int general = static_cast<int>(std::ranges::partition_point(tiles, isGeneral) - tiles.begin());

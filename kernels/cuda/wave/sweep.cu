@@ -36,7 +36,7 @@ template <class Store, class Sweep> LAMINA_CELL void onTile(const WaveLaunch& la
     __pipeline_wait_prior(0);
 }
 
-template <int Steps, bool Comcot, bool Disperses, int Warps, int Blocks>
+template <int Steps, bool Comcot, bool Disperses, bool Forced, int Warps, int Blocks>
 __global__ void __launch_bounds__(Warps* WAVE_LANES, Blocks) linearPass(const __grid_constant__ WaveLaunch launch) {
     using Store = LinearStore<Steps, Disperses>;
     onTile<Store>(launch, Steps, [&](Lane lane, bool general, Store& store) {
@@ -44,9 +44,9 @@ __global__ void __launch_bounds__(Warps* WAVE_LANES, Blocks) linearPass(const __
                                 {},   {}};
         const bool waits = (lane.tile.flags & TileWaits) != 0;
         if (general)
-            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, Disperses, true, waits});
+            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, Disperses, Forced, true, waits});
         else
-            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, Disperses, false, waits});
+            sweepLinear(launch.memory, &launch.arguments, sweep, {Steps, Comcot, Disperses, false, false, waits});
     });
 }
 
@@ -56,27 +56,30 @@ __global__ void __launch_bounds__(WAVE_LANES, 12) nonlinearPass(const __grid_con
     });
 }
 
-template <int Steps, int Warps, int Blocks> SweepKernel linearKernel(bool comcot) {
-    return {comcot ? linearPass<Steps, true, false, Warps, Blocks> : linearPass<Steps, false, false, Warps, Blocks>,
-            Warps, sizeof(LinearStore<Steps, false>)};
-}
-
-template <int Steps, int Blocks> SweepKernel dispersiveKernel() {
-    return {linearPass<Steps, false, true, 1, Blocks>, 1, sizeof(LinearStore<Steps, true>)};
+template <int Steps, bool Disperses, int Warps, int Blocks> SweepKernel linearKernel(SweepKind kind) {
+    SweepKernel kernel{linearPass<Steps, false, Disperses, false, Warps, Blocks>, Warps,
+                       sizeof(LinearStore<Steps, Disperses>)};
+    if constexpr (!Disperses)
+        kernel.entry = kind.comcot ? linearPass<Steps, true, false, false, Warps, Blocks> : kernel.entry;
+    if constexpr (Steps < WAVE_DEEPEST_PASS)
+        kernel.entry = kind.forced ? linearPass<Steps, false, Disperses, true, Warps, Blocks> : kernel.entry;
+    return kernel;
 }
 
 } // namespace
 } // namespace quads
 
-SweepKernel sweepKernel(bool nonlinear, bool comcot, bool disperses, int steps) {
+SweepKernel sweepKernel(SweepKind kind, int steps) {
     using namespace quads;
-    if (nonlinear)
+    if (kind.nonlinear)
         return {nonlinearPass, 1, sizeof(NonlinearStore)};
-    if (disperses)
-        return steps == 1 ? dispersiveKernel<1, 12>() : dispersiveKernel<4, 8>();
-    return steps == 1   ? linearKernel<1, 1, 20>(comcot)
-           : steps == 4 ? linearKernel<4, 1, 12>(comcot)
-                        : linearKernel<8, 8, 1>(comcot);
+    if (kind.disperses)
+        return steps == 1   ? linearKernel<1, true, 1, 12>(kind)
+               : steps == 4 ? linearKernel<4, true, 1, 7>(kind)
+                            : linearKernel<8, true, 4, 1>(kind);
+    return steps == 1   ? linearKernel<1, false, 1, 20>(kind)
+           : steps == 4 ? linearKernel<4, false, 1, 12>(kind)
+                        : linearKernel<8, false, 8, 1>(kind);
 }
 
 } // namespace lamina::cuda

@@ -43,6 +43,7 @@ LAMINA_CELL void addTo(global float* place, float value) { *place += value; }
 LAMINA_CELL void fetchTo(local Real* target, global const float* place) { *target = load(place); }
 LAMINA_CELL void fetch(struct Prefetch* prefetch, int turn, int slot, global const float* place) { prefetch->rows[slot] = load(place); }
 LAMINA_CELL Real fetched(const struct Prefetch* prefetch, int turn, int slot) { return prefetch->rows[slot]; }
+LAMINA_CELL long opaque(long value) { return value; }
 LAMINA_CELL void awaitFetches(void) {}
 LAMINA_CELL void meet(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 // clang-format on

@@ -125,7 +125,7 @@ public:
     [[nodiscard]] Ping ping() const override { return m_runtime.ping(); }
 
     // A processor's driver turns each barrier into another loop, and is faster with the plain kernels.
-    std::vector<PassShape> passShapes(const WaveStageSpec& spec) override {
+    std::vector<PassShape> passShapes(const WaveStageSpec& spec, const WaveArguments& arguments) override {
         return m_runtime.guarded([&] {
             const cl::Device& device = m_runtime.device();
             const bool onProcessor = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
@@ -133,7 +133,7 @@ public:
                 return std::vector<PassShape>();
             // OpenCL does not tell how many groups a unit holds. This is what 64K registers do.
             const int units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
-            return sweepShapes(spec, 4, 1.5F, [&](int) { return 12 * units; });
+            return sweepShapes(arguments, 4, 1.5F, [&](int) { return 12 * units; });
         });
     }
 
@@ -164,8 +164,9 @@ public:
 
 private:
     cl::Kernel& sweep(const WaveArguments& a, int steps) {
-        const std::string kind = fmt::format(" -DWAVE_STEPS={} -DWAVE_COMCOT={} -DWAVE_DISPERSES={:d}",
-                                             a.nonlinear ? 0 : steps, a.comcot, a.pressure != 0);
+        const std::string kind =
+            fmt::format(" -DWAVE_STEPS={} -DWAVE_COMCOT={} -DWAVE_DISPERSES={:d} -DWAVE_FORCED={:d}",
+                        a.nonlinear ? 0 : steps, a.comcot, a.pressure != 0, a.lifted != 0);
         cl::Kernel& kernel = m_sweeps[kind];
         if (!kernel()) {
             const std::string options = optionsFor(m_runtime.device()) + kind;

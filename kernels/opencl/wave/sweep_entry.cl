@@ -16,7 +16,8 @@ kernel __attribute__((reqd_work_group_size(WAVE_LANES, 1, 1))) void sweep(global
     local Real rings[WAVE_STEPS * WAVE_RINGS(WAVE_DISPERSES) * WAVE_LANES];
     local Real beyond[WAVE_BEYOND_ROWS];
     local struct RowWeights weights[WAVE_WEIGHT_ROWS];
-    const struct LinearMode mode = {WAVE_STEPS, WAVE_COMCOT, WAVE_DISPERSES, true, (lane.tile.flags & TileWaits) != 0};
+    const struct LinearMode mode = {WAVE_STEPS,  WAVE_COMCOT, WAVE_DISPERSES,
+                                    WAVE_FORCED, true,        (lane.tile.flags & TileWaits) != 0};
     const struct LinearSweep sweep = {lane, rings, weights, prefetch, beyond, splat(0), splat(0), splat(0)};
     sweepLinear(memory, &arguments, sweep, mode);
 #endif

@@ -15,7 +15,7 @@ public:
             plainRow(kernel)(memory(), arguments, 0, width, y);
     }
 
-    std::vector<PassShape> passShapes(const WaveStageSpec&) override { return {}; }
+    std::vector<PassShape> passShapes(const WaveStageSpec&, const WaveArguments& /*arguments*/) override { return {}; }
 };
 
 } // namespace

@@ -92,7 +92,9 @@ public:
         for (int y = 0; y < height; ++y)
             plainRow(kernel)(memory(), arguments, 0, width, y);
     }
-    std::vector<PassShape> passShapes(const WaveStageSpec&) override { return {{1, 64, 64}, {deepestPass, 64, 64}}; }
+    std::vector<PassShape> passShapes(const WaveStageSpec&, const WaveArguments& /*arguments*/) override {
+        return {{1, 64, 64}, {deepestPass, 64, 64}};
+    }
     bool pass(const WaveArguments&, int steps, std::span<const Tile> tiles, bool) override {
         for (const Tile& tile : tiles)
             m_cells[steps] += static_cast<long>(tile.nx) * tile.ny;

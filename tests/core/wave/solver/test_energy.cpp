@@ -138,7 +138,7 @@ private slots:
     void aGlobalWaveDecaysForThirtyDays() {
         REQUIRE_DATA();
         constexpr double day = 86'400;
-        Scenario scenario{.durationSeconds = 30 * day};
+        Scenario scenario{.durationSeconds = 30 * day, .askedPhysics = Physics::LongWave};
         scenario.layers.push_back({.bathymetry = {{.file = test::dataPath("wave/bathymetry/etopo5_global_20min.nc")}}});
         scenario.layers[0].bathymetry.cellSize = 40;
         scenario.source.faults.push_back({.position = {208, 56.5},

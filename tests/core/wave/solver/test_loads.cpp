@@ -146,7 +146,6 @@ private slots:
             for (const LonLat place : places)
                 expected.push_back(
                     static_cast<float>(setup.air->at(place, step * setup.stepSeconds) / (froude * froude - 1)));
-        qInfo() << test::errorOverPeak(levels, expected);
         VERIFY_BELOW(test::errorOverPeak(levels, expected), 0.1);
     }
 
@@ -163,7 +162,6 @@ private slots:
             const int steps = test::planFor(setup, 80'000);
             Simulation simulation = test::start(setup);
             const double error = test::advance(simulation, steps).back() / (2000 / waterDensity / gravity) - 1;
-            qInfo() << error;
             VERIFY_BELOW(std::abs(error), 0.05);
         }
     }

@@ -62,6 +62,25 @@ private slots:
         QVERIFY(surface[grid.index({61, 50})] > 0.2);
     }
 
+    void kajiuraSweepsAgreeWithAFullSolveOnRoughGround() {
+        for (const double cell : {60, 400, 3000}) {
+            const Grid grid = flatGrid(121, 91, cell);
+            const auto ground = [=](double x, double y) {
+                return -1200 - 15 * x / cell + 700 * std::sin(x / cell / 5) * std::cos(y / cell / 7);
+            };
+            const Relief relief{grid, valuesOf(grid, ground)};
+            const auto rise = valuesOf(grid, [=](double x, double y) {
+                return std::abs(x + y) < 14 * cell && std::abs(y) < 20 * cell ? 1 : 0;
+            });
+            for (const bool joined : {false, true}) {
+                const std::vector<float> swept = kajiuraFilter(relief, grid.whole(), rise, joined);
+                const std::vector<float> solved = kajiuraFilterOfFormat1(relief, grid.whole(), rise, joined);
+                qInfo() << cell << test::errorOverPeak(swept, solved);
+                QVERIFY(test::errorOverPeak(swept, solved) < 0.2);
+            }
+        }
+    }
+
     void cartesianUpliftIsTheSpheres() {
         const Fault fault{{0, 0}, 20, FaultReference::Centroid, 60, 30, 30, 20, 70, 4};
         const std::vector<float> sphere =
