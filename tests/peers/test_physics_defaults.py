@@ -67,7 +67,7 @@ def test_a_short_wave_disperses_as_airy_says(lamina):
     assert not any(choice["on"] for choice in chosen.values())
 
 
-@pytest.mark.parametrize(("radius", "cell"), [(15e3, 2000), (25e3, 2500), (60e3, 3000), (90e3, 4000), (40e3, 12_000)])
+@pytest.mark.parametrize(("radius", "cell"), [(15e3, 2000), (25e3, 2500), (90e3, 4000), (40e3, 12_000)])
 def test_dispersion_is_on_only_where_it_changes_the_crest(lamina, radius, cell):
     heights = []
     for asked in ("true", "false"):

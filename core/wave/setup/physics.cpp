@@ -46,13 +46,13 @@ TermChoice byEffect(const char* key, const std::string& layer, const TermEffect&
         choice.reason = "cells this wide disperse waves as much by themselves";
     else if (effect.steepens && effect.weight() == 1)
         choice.reason = "the wave may grow steep enough to split into solitons, or to break";
-    else if (effect.weight() < 0.1)
+    else if (effect.weight() < 0.2)
         choice.reason = "it would hardly change the wave";
     else
-        choice.reason = fmt::format("it {} the highest crest by about {:.0f}%, and its time by {}",
-                                    choice.on ? "changes" : "would change", 100 * effect.heightShare,
-                                    effect.seconds < 100 ? fmt::format("{:.2g} s", effect.seconds)
-                                                         : formatDuration(effect.seconds));
+        choice.reason = fmt::format(
+            "it {} the highest crest by about {:.{}f}%, and its time by {}", choice.on ? "changes" : "would change",
+            100 * effect.heightShare, effect.heightShare < 0.05 ? 1 : 0,
+            effect.seconds < 100 ? fmt::format("{:.2g} s", effect.seconds) : formatDuration(effect.seconds));
     return choice;
 }
 

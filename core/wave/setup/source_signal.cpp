@@ -10,7 +10,7 @@
 namespace lamina::wave {
 namespace {
 
-constexpr int signalLength = 400;
+constexpr int signalLength = 256;
 constexpr double mostSamples = 40'000;
 /// Of the highest lift. What is fainter is left out.
 constexpr float faintShare = 0.02F;
@@ -25,8 +25,8 @@ struct Lift {
     CellWindow strong; ///< In the layer: where it is not faint.
 
     /// Less what is faint, so that it ends without a step.
-    [[nodiscard]] double at(const InitialState& water, Cell cell) const {
-        if (!strong.contains(cell) || !water.isWet(water.grid.index(cell)))
+    [[nodiscard]] double at(Cell cell) const {
+        if (!strong.contains(cell))
             return 0;
         const float lift = metres[static_cast<std::size_t>(cell.j - window.j) * window.nx + cell.i - window.i];
         return std::copysign(std::fmax(std::abs(lift) - faintShare * peak, 0), lift);
@@ -80,31 +80,20 @@ public:
     }
 
     /// m⁴.
-    [[nodiscard]] double energy() const {
-        return m_depth > 0 ? m_weight * m_stride * m_stride * m_cell.east * m_cell.north : 0;
-    }
+    [[nodiscard]] double energy() const { return m_depth > 0 ? m_weight * sampleArea() : 0; }
 
     /// Radians from the east, across the steepest slopes.
     [[nodiscard]] double beam() const {
         double difference = 0;
         double product = 0;
-        forEach([&](const Lift& lift, Cell cell, double) {
-            const auto rise = [&](int x, int y) {
-                return lift.at(m_water, {cell.i + x, cell.j + y}) - lift.at(m_water, {cell.i - x, cell.j - y});
-            };
-            const double east = rise(m_stride, 0) / m_cell.east;
-            const double north = rise(0, m_stride) / m_cell.north;
-            difference += east * east - north * north;
-            product += 2 * east * north;
+        forEachSlope([&](const Lift&, Cell, Metres slope) {
+            difference += slope.east * slope.east - slope.north * slope.north;
+            product += 2 * slope.east * slope.north;
         });
-        const auto spans = [&](int CellWindow::* size) {
-            return m_lifts.front().strong.*size >= m_water.grid.whole().*size - 1;
-        };
-        if (spans(&CellWindow::nx) != spans(&CellWindow::ny)) // A channel, whose walls are no slopes.
-            return spans(&CellWindow::nx) ? std::numbers::pi / 2 : 0;
         return std::atan2(product, difference) / 2;
     }
 
+    /// It is summed from slopes, so that a coast or an edge that cuts the lift makes no front.
     [[nodiscard]] SourceSignal signal(double radians) const {
         const double speed = std::sqrt(gravity * m_depth);
         const double east = std::cos(radians);
@@ -114,49 +103,74 @@ public:
         };
         double first = HUGE_VAL;
         double last = -HUGE_VAL;
-        double across = 0;
-        forEach([&](const Lift& lift, Cell cell, double metres) {
+        forEachSlope([&](const Lift& lift, Cell cell, Metres) {
             first = std::min(first, secondsOf(lift, cell));
             last = std::max(last, secondsOf(lift, cell) + lift.riseSeconds);
-            across += std::pow(
-                metres * ((cell.j - m_row) * m_cell.north * east - (cell.i - m_column) * m_cell.east * north), 2);
         });
+        if (first > last)
+            return {};
         // No finer than the samples, or their rows would show as short waves.
         const double interval =
             std::max((last - first) / signalLength, m_stride * std::max(m_cell.east, m_cell.north) / speed);
-        std::vector<double> levels(static_cast<std::size_t>((last - first) / interval) + 4);
-        const auto addStep = [&](double place, double rise) {
+        const auto size = static_cast<std::size_t>((last - first) / interval) + 4;
+        std::vector<double> levels(size);
+        const auto add = [&](double place, double value) {
             const auto whole = static_cast<std::size_t>(place);
-            levels[whole] += rise * (1 - (place - std::floor(place)));
-            levels[whole + 1] += rise * (place - std::floor(place));
+            levels[whole] += value * (1 - (place - std::floor(place)));
+            levels[whole + 1] += value * (place - std::floor(place));
         };
-        forEach([&](const Lift& lift, Cell cell, double metres) {
+        forEachSlope([&](const Lift& lift, Cell cell, Metres slope) {
             const double place = (secondsOf(lift, cell) - first) / interval;
             const double length = std::max(lift.riseSeconds / interval, 1.0);
-            addStep(place, metres / length);
-            addStep(place + length, -metres / length);
+            const double fall = -(slope.east * east + slope.north * north) * sampleArea();
+            add(place, fall / length);
+            add(place + length, -fall / length);
         });
-        std::partial_sum(levels.begin(), levels.end(), levels.begin());
-        const double breadth = m_plane ? HUGE_VAL : 4 * std::sqrt(across / m_weight) + m_cell.north;
-        const double cellShare = m_stride * m_stride * m_cell.east * m_cell.north / (interval * speed);
+        for (int times = 0; times < 2; ++times)
+            std::partial_sum(levels.begin(), levels.end(), levels.begin());
+        for (std::size_t index = 1; index <= size / 2; ++index)
+            levels.push_back(
+                levels[size - 1] *
+                (1 + std::cos(2 * std::numbers::pi * static_cast<double>(index) / static_cast<double>(size))) / 2);
+
+        double across = 0;
+        forEach([&](const Lift&, Cell cell, double metres) {
+            across += std::pow(
+                metres * ((cell.j - m_row) * m_cell.north * east - (cell.i - m_column) * m_cell.east * north), 2);
+        });
+        const double breadth = 3.5 * std::sqrt(across / m_weight) + m_cell.north;
         const double highest = std::abs(std::ranges::max(levels, {}, [](double level) { return std::abs(level); }));
-        const double crest = std::min(breadth, std::abs(east) * m_water.grid.ny * m_cell.north +
-                                                   std::abs(north) * m_water.grid.nx * m_cell.east);
         return {interval,
                 std::move(levels),
                 {m_water.grid.lon(m_column), m_water.grid.lat(m_row)},
-                highest * cellShare / crest / 2,
+                highest / breadth / 2,
                 m_depth,
-                breadth};
+                m_plane ? HUGE_VAL : breadth};
     }
 
 private:
+    [[nodiscard]] double sampleArea() const { return m_stride * m_stride * m_cell.east * m_cell.north; }
+
+    [[nodiscard]] bool isWet(Cell cell) const {
+        return m_water.grid.whole().contains(cell) && m_water.isWet(m_water.grid.index(cell));
+    }
+
     template <class Visit> void forEach(Visit visit) const {
         for (const Lift& lift : m_lifts)
-            for (int j = lift.strong.j; j < lift.strong.j + lift.strong.ny; j += m_stride)
-                for (int i = lift.strong.i; i < lift.strong.i + lift.strong.nx; i += m_stride)
-                    if (const double metres = lift.at(m_water, {i, j}); metres != 0)
-                        visit(lift, Cell{i, j}, metres);
+            for (int j = lift.strong.j - m_stride; j < lift.strong.j + lift.strong.ny; j += m_stride)
+                for (int i = lift.strong.i - m_stride; i < lift.strong.i + lift.strong.nx; i += m_stride)
+                    if (isWet({i, j}))
+                        visit(lift, Cell{i, j}, lift.at({i, j}));
+    }
+
+    template <class Visit> void forEachSlope(Visit visit) const {
+        forEach([&](const Lift& lift, Cell cell, double metres) {
+            const auto rise = [&](Cell next) { return isWet(next) ? (lift.at(next) - metres) / m_stride : 0; };
+            const Metres slope{rise({cell.i + m_stride, cell.j}) / m_cell.east,
+                               rise({cell.i, cell.j + m_stride}) / m_cell.north};
+            if (slope.east != 0 || slope.north != 0)
+                visit(lift, cell, slope);
+        });
     }
 
     const InitialState& m_water;

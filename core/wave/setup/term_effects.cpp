@@ -204,11 +204,13 @@ TermEffect dispersionEffect(const Setup& setup, std::size_t layer, std::span<con
             const double height =
                 signal.heightMetres * spread *
                 std::pow((signal.depthMetres > 0 ? signal.depthMetres : depths.deepest) / depth, 0.25);
-            steepening += 1.5 * std::min(height / depth, 1.0) * spectrum.meanFrequency() * path.partMetres / speed;
+            // A higher wave is hydrostatic in any case, and wider cells hold no soliton.
+            if (height < 0.8 * depth && cell.north < depth)
+                steepening += 1.5 * height / depth * spectrum.meanFrequency() * path.partMetres / speed;
         }
         TermEffect effect = spectrum.effect([=](double frequency) { return without * std::pow(frequency, 3); },
                                             [=](double frequency) { return with * std::pow(frequency, 3); });
-        effect.steepens = water.equations == Equations::Nonlinear && steepening > 0.7;
+        effect.steepens = water.equations == Equations::Nonlinear && steepening > 1;
         most = weightier(most, effect);
     }
     return most;

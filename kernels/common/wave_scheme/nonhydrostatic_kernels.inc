@@ -83,10 +83,11 @@ LAMINA_CELL void stepPressure(LAMINA_MEMORY m, LAMINA_STAGE a, int i, int j) {
         breaking = breakingAfter(a, load(m + a->breaking + cell), around.breaking, rise, water);
         const Real tied =
             negMulAdd(splat(0.5F * a->stepsPerSecond) * water, around.spreading, splat(0.75F) * around.climbing);
-        const Real before = load(m + a->vertical + cell);
+        // Both are carried before either acts on the other, or else a current would make them swing ever wider.
+        const Real before = load(m + a->vertical + cell) + around.vertical;
         pressure = negMulAdd(splat(2 * a->stepSeconds) * soundOverDepth(a, row, water, &around), before - tied,
                              load(m + a->pressure + cell) + around.pressure);
-        vertical = mulAdd(splat(1.5F * a->stepSeconds) * pressure, inverse(water), before + around.vertical);
+        vertical = mulAdd(splat(1.5F * a->stepSeconds) * pressure, inverse(water), before);
 
         Real disperses = stepNumber(m, a) > 1 ? wet * load(m + a->pressureWeight + cell) : splat(0);
         disperses = choose(both(around.thinnest > splat(a->wetDepth), surface < splat(0.8F) * depth), disperses, splat(0));

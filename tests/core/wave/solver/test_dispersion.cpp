@@ -71,6 +71,26 @@ Setup randomCoast(int seed) {
     return setup;
 }
 
+/// A high, long wave that floods a bay, and so drives fast currents in shallow water.
+Setup randomFlood(int seed) {
+    std::mt19937 random(seed);
+    const auto unit = [&] { return static_cast<double>(random()) / std::mt19937::max(); };
+    const double cell = 10 * std::pow(10, unit());
+    const double depth = cell * 0.15 * std::pow(10, unit());
+    const double height = depth * (0.05 + 0.15 * unit());
+    const double roughness = 0.05 * unit();
+    const test::World world{
+        [&](double x, double y) {
+            const double along = x / cell / 130 + 0.15 * std::cos(y / cell / 7);
+            return depth * (std::min(1.0, 1.2 * (1 - along) * std::abs(1 - along) + 0.1 * (1 - along)) +
+                            roughness * std::sin(x / cell / 2) * std::cos(y / cell / 3) * std::min(along, 1.0));
+        },
+        [&](double x, double) { return height * test::bell(x / cell, 40); }};
+    Setup setup = world.setup(test::tank(160, 44, cell), Equations::Nonlinear);
+    setup.layers[0].manning.assign(seed % 3 > 0 ? 1 : 0, 0.025F);
+    return setup;
+}
+
 } // namespace
 
 class TestDispersion : public QObject {
@@ -150,6 +170,26 @@ private slots:
         test::advance(simulation, 300);
         for (const std::size_t layer : {0, 1})
             VERIFY_BELOW(test::largest(simulation.read(layer, WaveField::FluxEast)), 1e-5);
+    }
+
+    void currentsRaiseNoFalseWaves() {
+        for (int seed = 0; seed < 10; ++seed) {
+            const auto highest = [&](bool dispersion) {
+                Setup setup = randomFlood(seed);
+                setup.layers[0].terms = {.dispersion = dispersion, .secondOrder = true};
+                const double speed = std::sqrt(gravity * test::largest(setup.layers[0].initial->depth));
+                const int steps = test::planFor(setup, 900 * setup.grid(0).cellLon / speed);
+                Simulation simulation = test::start(setup);
+                test::advance(simulation, steps);
+                return simulation.read(0, WaveField::MaxHeight);
+            };
+            const std::vector<float> hydrostatic = highest(false);
+            double most = 0;
+            for (std::size_t cell = 0; const float metres : highest(true))
+                most = std::fmax(most, metres - hydrostatic[cell++]);
+            most /= test::largest(hydrostatic);
+            QVERIFY2(most < 0.25, qPrintable(QString("seed %1: %2").arg(seed).arg(most)));
+        }
     }
 
     void randomNestedCoastsDoNotDiverge() {

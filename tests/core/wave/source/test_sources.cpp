@@ -75,8 +75,7 @@ private slots:
             for (const bool joined : {false, true}) {
                 const std::vector<float> swept = kajiuraFilter(relief, grid.whole(), rise, joined);
                 const std::vector<float> solved = kajiuraFilterOfFormat1(relief, grid.whole(), rise, joined);
-                qInfo() << cell << test::errorOverPeak(swept, solved);
-                QVERIFY(test::errorOverPeak(swept, solved) < 0.2);
+                QVERIFY(test::errorOverPeak(swept, solved) < (cell < 100 ? 0.04 : 0.005));
             }
         }
     }
