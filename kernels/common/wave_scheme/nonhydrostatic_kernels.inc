@@ -30,7 +30,10 @@ LAMINA_CELL void addSide(LAMINA_MEMORY m, LAMINA_STAGE a, long cell, struct Mass
     sums->spreading = mulAdd(weight, outward, sums->spreading);
     sums->climbing = mulAdd(splat(0.5F) * outward, slope, sums->climbing);
     sums->pressure = mulAdd(inflow, load(m + a->pressure + next) - load(m + a->pressure + cell), sums->pressure);
-    sums->vertical = mulAdd(inflow, load(m + a->vertical + next) - load(m + a->vertical + cell), sums->vertical);
+    // At second order, by Lax and Wendroff. It needs no limiter, since w stays close to what the flow dictates.
+    const Real crossed = weight * outward;
+    const Real share = a->secondOrder ? splat(0.5F) * crossed * (crossed - splat(1)) : inflow;
+    sums->vertical = mulAdd(share, load(m + a->vertical + next) - load(m + a->vertical + cell), sums->vertical);
     sums->breaking = greater(load(m + a->breaking + next), sums->breaking);
     sums->thinnest = choose(depth > splat(WAVE_SOLID),
                             lesser(waterOf(load(m + a->surface + next), depth), sums->thinnest), sums->thinnest);
