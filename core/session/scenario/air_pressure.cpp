@@ -143,6 +143,14 @@ bool hasSameFrames(const WaveModel& model, const WaveModel& earlier) {
 
 } // namespace
 
+bool holdsPressureFrames(const std::filesystem::path& file) try {
+    const io::GridSource source({.file = file}, std::nullopt, 0);
+    const std::optional<io::Unit> unit = io::parseUnit(source.stored().unitName);
+    return unit && unit->dimension == io::Dimension::Pressure;
+} catch (const InputError&) {
+    return false;
+}
+
 void applyAirPressure(WaveModel& model, const WaveModel* earlier) {
     const Source& source = model.scenario.source;
     if (source.pressure && !source.pressureFrames.empty())

@@ -14,7 +14,7 @@ namespace {
 constexpr double linearDispersionCost = 2.5;
 constexpr double nonHydrostaticCost = 5;
 constexpr double secondOrderCost = 1.5;
-constexpr double loadingCost = 1.2;
+constexpr double loadingCost = 1.3;
 
 std::string nameOf(const std::string& key) {
     static const std::map<std::string, std::string> names{{"kajiura", "Kajiura's filter"},

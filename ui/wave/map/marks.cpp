@@ -42,6 +42,25 @@ void paintSlide(QPainter& painter, const MapScene& scene, const wave::Landslide&
     painter.restore();
 }
 
+/// Where it starts: a ring, or a front with an arrow.
+void paintPulse(QPainter& painter, const MapScene& scene, const wave::PressurePulse& pulse, const QColor& color) {
+    constexpr double size = 12;
+    painter.save();
+    painter.translate(scene.point(pulse.from));
+    painter.setPen(QPen(color, 1.5));
+    if (pulse.heading) {
+        painter.rotate(*pulse.heading);
+        const QPointF tip(0, -2 * size);
+        painter.drawLine(QPointF(-2 * size, 0), QPointF(2 * size, 0));
+        painter.drawLine(QPointF(), tip);
+        painter.drawPolyline(QPolygonF{tip + QPointF(-4, 8), tip, tip + QPointF(4, 8)});
+    } else {
+        for (const double radius : {size / 6, size / 1.7, size})
+            painter.drawEllipse(QPointF(), radius, radius);
+    }
+    painter.restore();
+}
+
 /// Which parts of the screen are taken, in small squares: testing boxes in pairs is too slow for thousands of gauges.
 class Room {
 public:
@@ -279,6 +298,8 @@ void paintFaults(QPainter& painter, const MapScene& scene, ScenarioPart selected
     }
     if (source.landslide)
         paintSlide(painter, scene, *source.landslide, whole ? theme().accent : faded(theme().text, 0.8F));
+    if (source.pressure)
+        paintPulse(painter, scene, *source.pressure, whole ? theme().accent : faded(theme().text, 0.8F));
 }
 
 void paintGauges(QPainter& painter, const MapScene& scene, ScenarioPart selected) {

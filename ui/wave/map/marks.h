@@ -52,7 +52,7 @@ std::vector<MapLabel> gaugeLabels(const MapScene& scene, ScenarioPart selected);
 
 /// Outlines and names.
 void paintNests(QPainter& painter, const MapScene& scene, ScenarioPart selected);
-/// And a landslide's path.
+/// And a landslide's path, and where a pulse of air pressure starts.
 void paintFaults(QPainter& painter, const MapScene& scene, ScenarioPart selected);
 void paintGauges(QPainter& painter, const MapScene& scene, ScenarioPart selected);
 

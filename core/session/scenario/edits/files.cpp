@@ -4,6 +4,7 @@
 #include "core/io/gauges/list.h"
 #include "core/io/grid/reader.h"
 #include "core/io/scenario/file.h"
+#include "core/session/scenario/air_pressure.h"
 #include "core/session/scenario/edits/layers.h"
 #include "core/session/scenario/files.h"
 #include "core/wave/geo/cell_size.h"
@@ -143,6 +144,14 @@ public:
         source = {.horizontalMotion = source.horizontalMotion, .kajiura = source.kajiura};
         source.*part = file;
         note({Kind::Source}, file, became);
+    }
+
+    void addPressure(const Path& file) {
+        Source& source = scenario().source;
+        source.pressure.reset();
+        source.pressureFrames = file;
+        source.pressureVariable.clear();
+        note({Kind::Source}, file, "is the source's air pressure");
     }
 
     /// A gauge that is there already moves to where the list has it.
@@ -288,8 +297,14 @@ std::optional<WaveAddition> addWaveFiles(const WaveCheck& check, const std::vect
     if (faults.size() + floors.size() > 1)
         throw InputError("Open one fault model at a time.");
     std::vector<std::pair<Path, Grid>> grids;
+    std::vector<Path> pressures;
     for (const Path& file : ofKind(files, WaveFileKind::Grid))
-        grids.emplace_back(file, io::readGridShape(file, check.scenario.coordinates));
+        if (holdsPressureFrames(file))
+            pressures.push_back(file);
+        else
+            grids.emplace_back(file, io::readGridShape(file, check.scenario.coordinates));
+    if (pressures.size() > 1)
+        throw InputError("Open one file of air pressure at a time.");
     std::ranges::stable_sort(grids, std::greater(), [](const auto& grid) { return grid.second.cellLat; });
 
     Adder adder(check);
@@ -304,6 +319,8 @@ std::optional<WaveAddition> addWaveFiles(const WaveCheck& check, const std::vect
         adder.replaceSource(&Source::faultTable, file, "is the source");
     for (const Path& file : floors)
         adder.replaceSource(&Source::movingFloor, file, "is the source's moving floor");
+    for (const Path& file : pressures)
+        adder.addPressure(file);
     for (const Path& file : ofKind(files, WaveFileKind::GaugeList))
         adder.addGauges(file);
     const std::vector<Path> records = ofKind(files, WaveFileKind::SeaLevelRecord);
@@ -320,6 +337,8 @@ std::pair<Scenario, std::vector<Path>> startFromWaveFiles(std::vector<Path> file
         throw InputError("Open one scenario at a time.");
     if (starts.empty())
         starts = ofKind(files, WaveFileKind::Grid);
+    if (starts.size() > 1)
+        std::erase_if(starts, holdsPressureFrames);
     if (starts.empty() && waveFileKind(files.front()) != WaveFileKind::Unknown)
         throw InputError(fmt::format("{} needs a sea. Open a bathymetry file or a scenario first, or with it.",
                                      files.front().filename().string()));

@@ -16,6 +16,8 @@
 
 #include <random>
 
+#include <QProcess>
+
 using namespace lamina;
 using namespace lamina::wave;
 
@@ -326,6 +328,18 @@ private slots:
         QVERIFY(nests ==
                 decltype(nests)(
                     {{"OK03", {"ocean", 9}}, {"AO15", {"OK03", 3}}, {"MO01", {"OK03", 3}}, {"MB05", {"MO01", 5}}}));
+    }
+
+    void framesOfPressureBecomeASource() {
+        const auto text = write("air.cdl", R"(netcdf air { dimensions: time = 2; lat = 2; lon = 2;
+            variables: double time(time); time:units = "hours since 2022-01-15";
+            double lat(lat); lat:units = "degrees_north"; double lon(lon); lon:units = "degrees_east";
+            float msl(time, lat, lon); msl:units = "hPa";
+            data: time = 0, 1; lat = -50, -20; lon = -90, -60; msl = 1010, 1010, 1010, 1010, 1000, 1010, 1010, 1010; })");
+        QCOMPARE(QProcess::execute("ncgen", {"-o", path("air.nc").c_str(), text.c_str()}), 0);
+        const auto found = checkWave(addWaveFiles(*check(layer()), {path("air.nc")}).value().scenario);
+        QCOMPARE(found->scenario.source.pressureFrames, path("air.nc"));
+        QVERIFY(found->whole && found->model->setup.air);
     }
 
     void eachFileFindsItsPlace() {
