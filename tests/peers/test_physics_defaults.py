@@ -1,4 +1,4 @@
-"""Which physics a scenario gets when it asks for none: against Airy's theory, and against runs with each term and without."""
+"""Which physics a scenario gets by default: against Airy's theory, and against runs with each term and without."""
 
 from pathlib import Path
 
@@ -89,7 +89,7 @@ gauge = [{{name = "far", lon = {10 + 5.5 * hours}, lat = 0}}]
 bathymetry = "sea.asc"
 [source]
 {source}
-fault = [{{lon = 10, lat = 0, depth_km = 45, length_km = 600, width_km = 250, strike = 0, dip = 12, rake = 90, slip_m = 9}}]
+fault = [{{lon=10, lat=0, depth_km=45, length_km=600, width_km=250, strike=0, dip=12, rake=90, slip_m=9}}]
 """)
 
 

@@ -57,8 +57,9 @@ void Damping::load(const WaveStageSpec& spec, WaveExecutor& executor, WaveArgume
     std::vector<float> alongRows(whole.ny);
     for (int j = 0; j < whole.ny; ++j) {
         alongRows[j] = dampedDepth(cellWidth(spec.grid, spec.region.j + j));
-        const float limit =
-            1.001F * std::max(alongRows[j], now.dampedDepth); // A device may round its depths otherwise.
+        // A device may round its depths otherwise, and compressibility makes them less.
+        const float deepest = std::max(alongRows[j], now.dampedDepth);
+        const float limit = deepest * (1.001F + now.compression * deepest);
         const std::span row = spec.depth.subspan(static_cast<std::size_t>(j) * whole.nx, whole.nx);
         // Stretches end with the pieces' columns. Their neighbours count too, since damping moves water to those.
         for (int first = 0, end = 0; first < whole.nx; first = end) {

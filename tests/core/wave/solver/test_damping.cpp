@@ -42,6 +42,21 @@ class TestDamping : public QObject {
     Q_OBJECT
 
 private slots:
+    void compressibleWaterIsDampedAlikeInPassesOfAnyDepth() {
+        // Damping starts at about 2680 m in these cells.
+        const test::World world{[](double, double y) { return 2660 + y / 9000; },
+                                [](double x, double y) { return 0.1 * std::cos(x / 7000) * std::cos(y / 5000); }};
+        const auto surface = [&](int steps) {
+            Setup setup = world.setup(test::tank(40, 60, 9000), Equations::Linear);
+            setup.layers[0].terms.compressibility = true;
+            setup.tiling.steps = steps;
+            Simulation simulation = test::start(setup);
+            test::advance(simulation, 100);
+            return simulation.read(0, WaveField::Surface);
+        };
+        QVERIFY(surface(1) == surface(8));
+    }
+
     void unresolvedWavesOnAShelfDieOut() {
         for (const Equations equations : {Equations::Linear, Equations::Nonlinear})
             for (const bool eastward : {true, false})
