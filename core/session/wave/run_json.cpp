@@ -91,11 +91,11 @@ Json describeInputs(const WaveModel& model) {
     return inputs;
 }
 
-/// What the run took for those of a layer's terms that apply, or for one of no layer.
+/// Adds what was chosen for a layer's terms, or for one of no layer, where the scenario does not set them.
 Json withTerms(Json json, const WaveModel& model, const std::string& layer, std::string_view key = {}) {
     for (const TermChoice& choice : model.physics)
         if (choice.layer == layer && (key.empty() || choice.key == key))
-            json[choice.key] = choice.on;
+            json.emplace(choice.key, choice.on);
     return json;
 }
 
@@ -115,7 +115,7 @@ Json describeSettings(const WaveModel& model) {
     if (scenario.originUtcSeconds)
         settings["origin_time"] = io::formatUtc(*scenario.originUtcSeconds);
     settings["physics"] = words::physics[static_cast<std::size_t>(scenario.physics())];
-    return withKeys(withTerms(settings, model, {}, "loading"), scenario, scenario);
+    return withTerms(withKeys(settings, scenario, scenario), model, {}, "loading");
 }
 
 Json describePhysics(const WaveModel& model) {
@@ -174,7 +174,7 @@ Json describeLayer(const WaveModel& model, const LongitudeFrame& frame, std::siz
                      : Json{{"cell_x_m", grid.cellLon}, {"cell_y_m", grid.cellLat}});
     if (index > 0)
         layer["substeps"] = model.setup.layers[index].substeps;
-    layer = withKeys(withTerms(layer, model, given.name), given, model.scenario);
+    layer = withTerms(withKeys(layer, given, model.scenario), model, given.name);
     for (const ReliefFile& file : given.bathymetry.files())
         layer["bathymetry"].push_back(withKeys({}, file, model.scenario));
     layer.update({{"wet_cells", model.setup.layers[index].initial->wetCells},

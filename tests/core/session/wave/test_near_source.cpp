@@ -30,6 +30,8 @@ using Model = std::shared_ptr<const WaveModel>;
 constexpr double km = 1000;
 const std::string flat = "coordinates = 'cartesian'\n";
 const std::string comcot = "numerics = 'comcot'\n";
+/// So that only the source filter acts, and not Kajiura's.
+const std::string longWaves = "physics = 'long-wave'\n";
 
 /// From -400 to 400 km each way.
 std::string sea(const std::string& file, double cellKm, const std::string& keys = {}) {
@@ -212,7 +214,7 @@ private slots:
 
     void whatTheCellsResolveIsLeftAsItIs() {
         const auto change = [&](const std::string& text) {
-            return changeBetween(*open(flat + text), *open(flat + comcot + text));
+            return changeBetween(*open(flat + longWaves + text), *open(flat + comcot + text));
         };
         QVERIFY(change(sea("flat.tif", 8) + "[source]\nsurface = 'hump.tif'\n") < 4e-3);
         QVERIFY(change(sea("coast.tif", 4) + thrust(30)) < 4e-3);
@@ -233,7 +235,7 @@ private slots:
         const std::string text = sea("flat.tif", 8) +
                                  "[[layer]]\nparent = 'sea'\nratio = 5\nextent = [-68e3, 68e3, -68e3, 4e3]\n" +
                                  thrust(5);
-        const Model filtered = open(flat + text);
+        const Model filtered = open(flat + longWaves + text);
         const Model raw = open(flat + comcot + text);
         const auto step = [](const WaveModel& model, double x) {
             return liftAt(model, {x, 8 * km}) - liftAt(model, {x, 3 * km});
