@@ -2,6 +2,7 @@
 
 #include "core/wave/geo/geography.h"
 #include "core/wave/source/load_map.h"
+#include "core/wave/source/passing_front.h"
 
 #include <algorithm>
 
@@ -95,13 +96,35 @@ std::vector<float> GriddedPressure::onMap(double seconds) const {
     return metres;
 }
 
-// As in models of storm surge, the sea beyond gives way as an inverted barometer.
 ForcedWaves GriddedPressure::forcedWaves(std::vector<EdgePoint> points) const {
-    return [this, points = std::move(points)](double seconds) {
+    const Grid& cells = map();
+    // Clear of the map's margin, which the frames may not cover.
+    const auto within = [](double place, int count) {
+        const int margin = std::min(3, (count - 1) / 2);
+        return std::clamp(static_cast<int>(std::lround(place)), margin, count - 1 - margin);
+    };
+    std::vector<std::vector<EdgeSample>> samples(points.size());
+    for (const double seconds : m_seconds) {
+        const Blend blend = blendAt(seconds);
+        for (std::size_t index = 0; const EdgePoint& point : points) {
+            const int i = within((point.place.lon - cells.west) / cells.cellLon, cells.nx);
+            const int j = within((point.place.lat - cells.south) / cells.cellLat, cells.ny);
+            const auto near = [&](int x, int y) { return changeIn(blend, cells.index({i + x, j + y})); };
+            samples[index++].push_back({static_cast<float>(at(point.place, seconds)), static_cast<float>(near(0, 0)),
+                                        static_cast<float>((near(1, 0) - near(-1, 0)) / 2 / cellWidth(cells, j)),
+                                        static_cast<float>((near(0, 1) - near(0, -1)) / 2 / cellHeight(cells))});
+        }
+    }
+    std::vector<PassingFront> fronts;
+    fronts.reserve(points.size());
+    for (const EdgePoint& point : points)
+        fronts.emplace_back(point, m_seconds, samples[fronts.size()]);
+    return [this, points = std::move(points), fronts = std::move(fronts)](double seconds) {
         std::vector<ForcedWave> waves(points.size());
-        std::ranges::transform(points, waves.begin(), [&](const EdgePoint& point) {
-            return ForcedWave{.pressure = at(point.place, seconds)};
-        });
+        for (std::size_t index = 0; index < waves.size(); ++index) {
+            waves[index] = fronts[index].at(seconds);
+            waves[index].pressure = at(points[index].place, seconds);
+        }
         return waves;
     };
 }

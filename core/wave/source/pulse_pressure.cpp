@@ -2,6 +2,7 @@
 
 #include "core/wave/geo/bearing.h"
 #include "core/wave/source/load_map.h"
+#include "core/wave/source/passing_front.h"
 
 #include <algorithm>
 
@@ -12,13 +13,6 @@ constexpr double cellsInPulse = 6;
 constexpr double pushesInPulse = 8;
 /// Where a ring has the pressure that is stated.
 constexpr double ringMetres = 1e6;
-
-/// Proudman's level over the pressure. At resonance, where it has no steady value, it is taken through zero.
-double forcedShare(double froude) {
-    constexpr double least = 0.2;
-    const double detuning = froude * froude - 1;
-    return std::abs(detuning) > least ? 1 / detuning : detuning / (least * least);
-}
 
 } // namespace
 
@@ -84,7 +78,7 @@ ForcedWaves PulsePressure::forcedWaves(std::vector<EdgePoint> points) const {
     for (const EdgePoint& point : points) {
         const Path inside = pathTo(point.place);
         const Path outside = pathTo(point.outside);
-        const double level = forcedShare(m_pulse.speed / std::sqrt(gravity * point.depthMetres));
+        const double level = forcedShare(m_pulse.speed, point.depthMetres);
         const double outward = std::clamp((outside.metres - inside.metres) / point.cellMetres, -1.0, 1.0);
         const double head = (1 + level) * outside.share;
         const double outflow = level * inside.share * m_pulse.speed * outward / point.depthMetres;

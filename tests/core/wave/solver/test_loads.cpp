@@ -3,6 +3,7 @@
 #include "core/device/devices.h"
 #include "core/wave/source/elastic_loading.h"
 #include "core/wave/source/gridded_pressure.h"
+#include "core/wave/source/passing_front.h"
 #include "core/wave/source/pulse_pressure.h"
 #include "tests/support/seas.h"
 #include "tests/support/suite.h"
@@ -26,6 +27,20 @@ std::vector<float> responseTo(const Grid& map, const std::vector<float>& levels)
     std::vector<float> metres(levels.size());
     requireDevice("cpu").compileFilter(loadingFilter(map, std::vector<Water>{{map}}))(levels, metres);
     return metres;
+}
+
+/// Two hundred of them, with cells of 4 km.
+std::shared_ptr<const AirPressure> framesOf(const std::shared_ptr<const AirPressure>& air, const Grid& layer,
+                                            double seconds) {
+    std::vector<double> times(201);
+    for (int index = 0; double& time : times)
+        time = seconds * index++ / 200;
+    const Grid map = GriddedPressure::mapFor(layer, 4000);
+    const auto read = [=](std::size_t frame) {
+        return test::sampled(
+            map, [&](double x, double y) { return waterDensity * gravity * air->at({x, y}, times[frame]); });
+    };
+    return std::make_shared<GriddedPressure>(map, 4000, times, read, [](const std::vector<float>&) {});
 }
 
 } // namespace
@@ -112,11 +127,17 @@ private slots:
         QTest::addColumn<double>("froude");
         QTest::addColumn<double>("heading");
         QTest::addColumn<bool>("nonlinear");
-        QTest::newRow("a Lamb wave") << 1.6 << 90.0 << false;
-        QTest::newRow("a Lamb wave, oblique") << 1.6 << 235.0 << false;
-        QTest::newRow("a Lamb wave, nonlinear") << 1.6 << 20.0 << true;
-        QTest::newRow("a squall") << 0.5 << 180.0 << false;
-        QTest::newRow("a slow front, oblique") << 0.15 << 60.0 << true;
+        QTest::addColumn<bool>("framed");
+        for (const bool framed : {false, true}) {
+            const auto row = [=](const char* name, double froude, double heading, bool nonlinear) {
+                QTest::addRow("%s%s", name, framed ? ", in frames" : "") << froude << heading << nonlinear << framed;
+            };
+            row("a Lamb wave", 1.6, 90, false);
+            row("a Lamb wave, oblique", 1.6, 235, false);
+            row("a Lamb wave, nonlinear", 1.6, 20, true);
+            row("a squall", 0.5, 180, false);
+            row("a slow front, oblique", 0.15, 60, true);
+        }
     }
 
     /// It starts far outside, so Proudman's steady wave is all that there should ever be.
@@ -124,6 +145,7 @@ private slots:
         QFETCH(const double, froude);
         QFETCH(const double, heading);
         QFETCH(const bool, nonlinear);
+        QFETCH(const bool, framed);
         constexpr double middle = 100e3;
         constexpr double away = 250e3;
         const PressurePulse pulse{.from = {middle - away * std::sin(heading * radiansPerDegree),
@@ -135,6 +157,8 @@ private slots:
         Setup setup = test::World{test::level(4000)}.setup(
             test::tank(100, 100, 2000), nonlinear ? Equations::Nonlinear : Equations::Linear, Boundary::Open);
         setup.air = std::make_shared<PulsePressure>(pulse, setup.grid(0));
+        if (framed)
+            setup.air = framesOf(setup.air, setup.grid(0), 2.5 * away / pulse.speed);
         const std::vector<LonLat> places{{middle, middle}, {30e3, 150e3}, {170e3, 60e3}};
         for (const LonLat place : places)
             setup.gauges.push_back(locateGauge(setup, place));
@@ -147,6 +171,30 @@ private slots:
                 expected.push_back(
                     static_cast<float>(setup.air->at(place, step * setup.stepSeconds) / (froude * froude - 1)));
         VERIFY_BELOW(test::errorOverPeak(levels, expected), 0.1);
+    }
+
+    void onlyAFrontIsTakenToForceAWave() {
+        std::vector<double> seconds(200);
+        for (double time = 0; double& each : seconds)
+            each = std::exchange(time, time + 100);
+        const auto headOf = [&](const std::function<double(double, double, double)>& air, double time) {
+            std::vector<EdgeSample> samples;
+            samples.reserve(seconds.size());
+            for (const double t : seconds)
+                samples.push_back({static_cast<float>(air(0, 0, t)), static_cast<float>(air(0, 0, t)),
+                                   static_cast<float>(air(0.5, 0, t) - air(-0.5, 0, t)),
+                                   static_cast<float>(air(0, 0.5, t) - air(0, -0.5, t))});
+            return PassingFront({{0, 0}, {1, 0}, 1, 100}, seconds, samples).at(time).head;
+        };
+        const auto trend = [](double x, double, double t) { return 2e-7 * (20 * t - x); };
+        const auto front = [](double x, double, double t) { return 0.1 * test::bell(x - 20 * (t - 1e4), 1e4); };
+        const auto low = [](double x, double y, double t) {
+            return -0.3 * test::bell(std::hypot(x - 20 * (t - 1e4), y - 7e3), 1e4);
+        };
+        QCOMPARE(headOf(trend, 1e4), 0);
+        QCOMPARE(headOf(low, 1e4), 0);
+        const double head = headOf([&](double x, double y, double t) { return front(x, y, t) + trend(x, y, t); }, 1e4);
+        VERIFY_BELOW(std::abs(head / (0.1 * (1 + 1 / (400 / (gravity * 100) - 1))) - 1), 0.1);
     }
 
     void aLowWiderThanTheSeaDrawsWaterIn() {
