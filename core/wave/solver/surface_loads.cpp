@@ -45,14 +45,15 @@ std::vector<EdgePoint> edgePoints(const InitialState& layer, const Grid& map) {
     return points;
 }
 
-/// The members of an ensemble share one.
+/// The members of an ensemble that run together share one.
 std::shared_ptr<const MapFilter> sharedFilter(const Grid& map, const std::vector<Water>& waters) {
     static std::mutex mutex;
     static std::pair<Grid, std::vector<Water>> key;
-    static std::shared_ptr<const MapFilter> filter;
+    static std::weak_ptr<const MapFilter> latest;
     const std::scoped_lock lock(mutex);
-    if (key != std::pair(map, waters)) {
-        filter = std::make_shared<MapFilter>(loadingFilter(map, waters));
+    std::shared_ptr<const MapFilter> filter = latest.lock();
+    if (!filter || key != std::pair(map, waters)) {
+        latest = filter = std::make_shared<MapFilter>(loadingFilter(map, waters));
         key = {map, waters};
     }
     return filter;
