@@ -15,10 +15,18 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <mutex>
 
 namespace lamina {
 namespace {
+
+/// Drivers set these as they start, on whichever thread asks for them. Adding a variable frees the list that `getenv`
+/// may be reading on another thread, while changing one does not. So they are added before there are threads.
+[[gnu::constructor]] void addDriversVariables() {
+    setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0); // PoCL.
+    setenv("ORT_DISABLE_TELEMETRY", "1", 0);
+}
 
 /// The module stays loaded for good: its devices and their stages hold its code.
 void discoverCuda(Discovery& found) {

@@ -6,11 +6,26 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 
+#include <unistd.h>
+
 using namespace lamina;
 
 class TestDevices : public QObject, test::Scratch {
     Q_OBJECT
 private slots:
+    /// It comes first, before any driver has started.
+    void noDriverMovesTheEnvironmentUnderOtherThreads() {
+        const auto names = [] {
+            QStringList found;
+            for (char** entry = environ; *entry; ++entry)
+                found << QString(*entry).section('=', 0, 0);
+            return found;
+        };
+        const QStringList before = names();
+        QVERIFY(!listDevices().empty());
+        QCOMPARE(names(), before);
+    }
+
     void eachDeviceWorksOrSaysWhyNot() {
         const test::CliResult result = test::runCli({"devices", "--json"});
         QCOMPARE(result.status, 0);
