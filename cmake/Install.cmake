@@ -29,7 +29,7 @@ install(FILES CHANGELOG.md DESTINATION ${doc})
 install(FILES docs/licences.md DESTINATION ${doc} RENAME copyright)
 # The notices of libraries that are compiled in, in the versions that were.
 foreach(package libcli11-dev libfmt-dev libhwy-dev libdnnl-dev libonnx-dev libtomlplusplus-dev nlohmann-json3-dev
-                opencl-clhpp-headers libcereal-dev)
+                opencl-clhpp-headers libcereal-dev libxxhash-dev)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION ${doc}/notices RENAME ${package} OPTIONAL)
 endforeach()
 

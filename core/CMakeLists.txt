@@ -1,8 +1,15 @@
 find_package(cereal REQUIRED)
-lamina_library(lamina_runtime device run plan)
+lamina_library(lamina_runtime device run plan remote)
 target_sources(lamina_runtime PRIVATE cluster/cluster.cpp)
 target_link_libraries(lamina_runtime PUBLIC lamina_kernel_api cereal::cereal fmt::fmt OpenMP::OpenMP_CXX Threads::Threads
                                      PRIVATE lamina_back_ends lamina_module_entry ${CMAKE_DL_LIBS})
+
+include(${PROJECT_SOURCE_DIR}/cmake/Protocol.cmake)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(XXHASH REQUIRED libxxhash) # Only its header.
+target_link_libraries(lamina_runtime PUBLIC lamina_protocol PRIVATE PkgConfig::ZSTD)
+set_property(SOURCE remote/numbers.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
+set_property(SOURCE remote/numbers.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 
 # Only the command line links MPI.
 if(MPI_FOUND)
@@ -30,7 +37,6 @@ target_link_libraries(lamina_io PUBLIC lamina_net lamina_wave
     PRIVATE GDAL::GDAL netCDF::netcdf PkgConfig::HDF5 ${OpenCV_LIBS} nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 find_package(CURL REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(UDUNITS REQUIRED IMPORTED_TARGET udunits)
 find_package(date REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/OnnxSchema.cmake)

@@ -15,14 +15,14 @@ ORDER = [
     f"{parent}/{folder}".removesuffix("/.")
     for parent, folders in (
         ("kernels", "api host common/net common/wave_scheme common/wave_stage ."),
-        ("core", "run cluster plan device"),
+        ("core", "run cluster plan remote device"),
         ("core/net", "model lowering passes runtime export measure lab"),
         ("core/wave", "geo scenario source setup analysis solver ensemble"),
         ("core/io", "file text table image net grid faults records gauges scenario comcot results"),
         ("core", "map vision"),
-        ("core/session", ". net net_tools scenario wave ensemble validation"),
+        ("core/session", ". net net_tools scenario wave ensemble validation server"),
         ("core", "api"),
-        ("ui", "widgets workspace placement net wave ensemble shell"),
+        ("ui", "widgets workspace hosts placement net wave ensemble shell"),
         ("app", "."),
     )
     for folder in folders.split()

@@ -5,7 +5,8 @@ target_link_libraries(lamina_test_support PUBLIC lamina_core Qt6::Test)
 target_compile_definitions(lamina_test_support PRIVATE LAMINA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_property(SOURCE support/mpi_support.cpp PROPERTY COMPILE_DEFINITIONS LAMINA_HAS_MPI=$<BOOL:${MPI_FOUND}>)
 
-set(environment QT_QPA_PLATFORM=offscreen XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache OMP_WAIT_POLICY=passive)
+set(environment QT_QPA_PLATFORM=offscreen XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache
+    XDG_CONFIG_HOME=${PROJECT_BINARY_DIR}/test-config OMP_WAIT_POLICY=passive)
 
 # lamina_tests(PROGRAM FOLDER...): a program of the suites under the folders. Each test_*.cpp is a suite, and a test.
 function(lamina_tests program)

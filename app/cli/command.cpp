@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 
+#include "app/cli/terminal_login.h"
 #include "core/io/file/output_file.h"
 #include "core/io/net/trace_file.h"
 #include "core/run/run.h"
@@ -60,7 +61,12 @@ void say(const char* kind, const std::string& text) {
 }
 
 Option placeOption(std::vector<std::string>& rules) {
-    return {"--place", &rules, "DEVICE for all layers, or DEVICE=1-4,7 for some; may be repeated"};
+    return devicesOption("--place", rules,
+                         "DEVICE or DEVICE@HOST for all layers, or DEVICE=1-4,7 for some; may be repeated");
+}
+
+Option devicesOption(std::string name, std::vector<std::string>& texts, std::string help) {
+    return {std::move(name), &texts, std::move(help), false, true};
 }
 
 Option traceOption(std::filesystem::path& file) {
@@ -87,6 +93,8 @@ void runToEnd(std::shared_ptr<Job> job, const std::function<void()>& poll, const
         ended = run.ended();
         if (interrupted)
             run.context().control.stop();
+        if (isAsking())
+            continue;
         if (terminal)
             fmt::print(stderr, "\r\033[K");
         for (const std::string& warning : run.context().warnings.drain())

@@ -24,6 +24,7 @@ struct Option {
         target;
     std::string help;
     bool required = false;
+    bool namesDevices = false; ///< What is typed for it may name hosts, and so lets this process connect to those.
 };
 
 /// What a command found: `--json` prints the value, otherwise the text is printed.
@@ -45,7 +46,7 @@ public:
 };
 
 struct CommandEntry {
-    std::string group; ///< `net`, `wave`, `bench`, or empty.
+    std::string group; ///< `net`, `wave`, `bench`, `host`, or empty.
     std::string name;
     std::string summary;
     std::string example; ///< Its arguments, after the command's name.
@@ -70,6 +71,7 @@ std::string printable(std::string text);
 void say(const char* kind, const std::string& text);
 
 Option placeOption(std::vector<std::string>& rules);
+Option devicesOption(std::string name, std::vector<std::string>& texts, std::string help);
 Option traceOption(std::filesystem::path& file);
 
 /// True once after each SIGCONT to the ranks. `mpirun` sends one a second before SIGTERM, and two before SIGKILL.

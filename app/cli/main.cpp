@@ -1,6 +1,8 @@
 #include "app/cli/command.h"
+#include "app/cli/terminal_login.h"
 #include "app/memory_cap.h"
 #include "core/cluster/mpi/mpi_cluster.h"
+#include "core/remote/ssh.h"
 #include "core/session/samples.h"
 #include "kernels/api/error.h"
 #include "kernels/host/threads.h"
@@ -56,7 +58,7 @@ void describe(CLI::App& parser, const CommandEntry& entry, bool& json) {
         if (option.name.starts_with("-"))
             bound->allow_extra_args(false); // A repeated option must not swallow the files after it.
     }
-    if (!entry.group.empty())
+    if (!entry.group.empty() && entry.group != "host")
         parser.add_option_function<int>("--threads", useThreads,
                                         "The most that compute on the processor; default: OMP_NUM_THREADS, or all");
     parser.add_flag("--json", json, "Print the result as one JSON value");
@@ -131,6 +133,8 @@ int executeOnRanks(Command& command, bool asJson) {
 }
 
 int dispatch(int argc, char** argv) {
+    if (const std::optional<int> status = remote::relayQuestion(std::span(argv, argc)))
+        return *status;
     const MemoryCap cap;
     std::signal(SIGXFSZ, SIG_IGN);               // A write past `ulimit -f` then fails as on a full disk.
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0); // It refuses some file systems that have no locks.
@@ -143,6 +147,7 @@ int dispatch(int argc, char** argv) {
         {"", &program},
         {"net", addGroup(program, "net", "Inspect, run and tune networks", "run model.onnx photos --preset imagenet")},
         {"wave", addGroup(program, "wave", "Inspect and run tsunami scenarios", "run tohoku2011.toml --out results")},
+        {"host", addGroup(program, "host", "Use the devices of other machines, over ssh", "add me@gpubox")},
         {"bench", addGroup(program, "bench", "Measure speed", "wave --size 2048x2048 --place cpu")}};
 
     Command* chosen = nullptr;
@@ -159,6 +164,10 @@ int dispatch(int argc, char** argv) {
             return 0; // Rank 0 says it, and gives the status.
         return program.exit(error) == 0 ? 0 : exitBadInput;
     }
+    remote::setAsker(terminalAsker());
+    for (const Option& option : chosen->options())
+        if (option.namesDevices)
+            remote::allowHostsIn(*std::get<std::vector<std::string>*>(option.target));
     return chosen->spansRanks() && launchedRank().size > 1 ? executeOnRanks(*chosen, json) : execute(*chosen, json);
 }
 

@@ -1,4 +1,5 @@
 #include "app/memory_cap.h"
+#include "core/remote/hosts.h"
 #include "kernels/host/threads.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/session_end.h"
@@ -99,6 +100,12 @@ int main(int argc, char** argv) {
     const OpenRequest request{parser.positionalArguments(), parser.values("place"), parser.isSet("run")};
     if (request.files.isEmpty() && (request.run || !request.placeRules.isEmpty()))
         return report("--run and --place need a file to open.", Outcome::BadInput);
+    try {
+        for (const QString& rule : request.placeRules)
+            lamina::remote::allowHostsIn(std::array{rule.toStdString()});
+    } catch (const lamina::InputError& error) {
+        return report(error.what(), Outcome::BadInput);
+    }
     if (headless && !parser.isSet("screenshot"))
         return report("There is no display. Use lamina-cli, or add --screenshot.", Outcome::BadInput);
 

@@ -3,9 +3,11 @@
 #include "core/api/lamina.h"
 
 #include "core/device/devices.h"
+#include "core/device/remote_devices.h"
 #include "core/io/net/preprocessing_text.h"
 #include "core/net/lowering/builder.h"
 #include "core/net/runtime/engine.h"
+#include "core/remote/hosts.h"
 #include "core/run/run.h"
 #include "core/session/net/blocks.h"
 #include "core/session/net/boards.h"
@@ -143,6 +145,14 @@ ScenarioResult runScenario(const wave::Scenario& scenario, const WaveRequest& re
     return resultOf(job->report(), std::move(warnings));
 }
 
+std::vector<Device> devicesOf(const std::vector<DeviceInfo>& infos) {
+    std::vector<Device> found;
+    found.reserve(infos.size());
+    for (const DeviceInfo& info : infos)
+        found.push_back({info.id, info.name, info.usable, info.reason});
+    return found;
+}
+
 } // namespace
 
 std::string version() {
@@ -158,11 +168,14 @@ int threads() {
 }
 
 std::vector<Device> devices() {
-    return guarded([] {
-        std::vector<Device> found;
-        for (const DeviceInfo& info : listDevices())
-            found.push_back({info.id, info.name, info.usable, info.reason});
-        return found;
+    return guarded([] { return devicesOf(listDevices()); });
+}
+
+std::vector<Device> connect(const std::string& host, const std::string& program) {
+    return guarded([&] {
+        if (!program.empty() || !remote::isAllowed(host))
+            remote::allowHost({host, program.empty() ? remote::usualProgram : program});
+        return devicesOf(devicesOn(host));
     });
 }
 
@@ -181,7 +194,10 @@ Network::~Network() = default;
 
 void Network::place(const std::vector<std::string>& rules) {
     NetPlan& plan = m_state->plan;
-    plan.settings.placement = guarded([&] { return parsePlacement(rules, *plan.model); });
+    plan.settings.placement = guarded([&] {
+        remote::allowHostsIn(rules);
+        return parsePlacement(rules, *plan.model);
+    });
     m_state->engine.reset();
 }
 
@@ -281,7 +297,10 @@ Scenario& Scenario::operator=(Scenario&&) noexcept = default;
 Scenario::~Scenario() = default;
 
 void Scenario::place(const std::vector<std::string>& rules) {
-    m_state->placement = guarded([&] { return parsePlacement(rules, m_state->scenario.layers.size()); });
+    m_state->placement = guarded([&] {
+        remote::allowHostsIn(rules);
+        return parsePlacement(rules, m_state->scenario.layers.size());
+    });
 }
 
 ScenarioResult Scenario::run(const fs::path& folder, const Watcher& watcher) {

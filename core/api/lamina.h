@@ -44,6 +44,11 @@ struct Device {
 /// The first call starts the drivers, which can take a second.
 [[nodiscard]] std::vector<Device> devices();
 
+/// Connects to a machine over ssh, with a login that needs no password, and gives its devices: `cuda:0@gpubox`. Plans
+/// may then use that host, as they may one that the user has added or that `place` has named. `program` is where
+/// `lamina-cli` is there, if not on the PATH.
+std::vector<Device> connect(const std::string& host, const std::string& program = {});
+
 /// The most threads that compute on the processor, for all that is compiled or run from now on. Zero stands for the
 /// default, which is OMP_NUM_THREADS or else one for each processor. Throws InputError if it is negative.
 void setThreads(int count);

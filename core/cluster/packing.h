@@ -7,8 +7,13 @@
 
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/array.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/memory.hpp>
 #include <cereal/types/optional.hpp>
+#include <cereal/types/set.hpp>
 #include <cereal/types/string.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 
 #include <filesystem>
@@ -62,7 +67,7 @@ public:
         std::istream stream(this);
         Archive{stream}(values...);
     } catch (const cereal::Exception&) {
-        throw RunError("A message from another rank is cut short. All ranks must run the same build of Lamina.");
+        throw RunError("A message from another process is cut short. All must run the same build of Lamina.");
     }
     template <class Value> Value next() {
         Value value{};
@@ -126,9 +131,31 @@ void serialize(Archive& archive, Struct& whole) {
     LAMINA_FIELDS(7, a, b, c, d, e, f, g)
     LAMINA_FIELDS(8, a, b, c, d, e, f, g, h)
     LAMINA_FIELDS(9, a, b, c, d, e, f, g, h, i)
-    LAMINA_FIELDS(10, a, b, c, d, e, f, g, h, i, j)
+#define LAMINA_TEN a, b, c, d, e, f, g, h, i, j
+#define LAMINA_TWENTY LAMINA_TEN, k, l, m, n, o, p, q, r, s, t
+    LAMINA_FIELDS(10, LAMINA_TEN)
+    LAMINA_FIELDS(11, LAMINA_TEN, k)
+    LAMINA_FIELDS(12, LAMINA_TEN, k, l)
+    LAMINA_FIELDS(13, LAMINA_TEN, k, l, m)
+    LAMINA_FIELDS(14, LAMINA_TEN, k, l, m, n)
+    LAMINA_FIELDS(15, LAMINA_TEN, k, l, m, n, o)
+    LAMINA_FIELDS(16, LAMINA_TEN, k, l, m, n, o, p)
+    LAMINA_FIELDS(17, LAMINA_TEN, k, l, m, n, o, p, q)
+    LAMINA_FIELDS(18, LAMINA_TEN, k, l, m, n, o, p, q, r)
+    LAMINA_FIELDS(19, LAMINA_TEN, k, l, m, n, o, p, q, r, s)
+    LAMINA_FIELDS(20, LAMINA_TWENTY)
+    LAMINA_FIELDS(21, LAMINA_TWENTY, u)
+    LAMINA_FIELDS(22, LAMINA_TWENTY, u, v)
+    LAMINA_FIELDS(23, LAMINA_TWENTY, u, v, w)
+    LAMINA_FIELDS(24, LAMINA_TWENTY, u, v, w, x)
+    LAMINA_FIELDS(25, LAMINA_TWENTY, u, v, w, x, y)
+    LAMINA_FIELDS(26, LAMINA_TWENTY, u, v, w, x, y, z)
+    LAMINA_FIELDS(27, LAMINA_TWENTY, u, v, w, x, y, z, A)
+    LAMINA_FIELDS(28, LAMINA_TWENTY, u, v, w, x, y, z, A, B)
     else static_assert(sizeof(Struct) == 0, "It has too many fields: group some, or add a line above.");
 #undef LAMINA_FIELDS
+#undef LAMINA_TEN
+#undef LAMINA_TWENTY
 }
 
 } // namespace cereal

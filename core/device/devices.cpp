@@ -1,5 +1,7 @@
 #include "core/device/devices.h"
 
+#include "core/device/remote_devices.h"
+#include "core/plan/host_link.h"
 #include "kernels/api/error.h"
 #include "kernels/cpu/cpu_device.h"
 #include "kernels/cuda/cuda_device.h"
@@ -141,7 +143,7 @@ void requireRoom(const DeviceInfo& device, std::uint64_t takenBytes, std::uint64
 }
 
 bool isDeviceName(std::string_view id) {
-    return backEndOf(id) != nullptr;
+    return backEndOf(nameOnHost(id)) != nullptr;
 }
 
 Capabilities capabilitiesOf(std::string_view backEnd) {
@@ -152,6 +154,8 @@ Capabilities capabilitiesOf(std::string_view backEnd) {
 }
 
 const Device* findDevice(std::string_view id) {
+    if (!hostOf(id).empty())
+        return findRemoteDevice(id);
     if (BackEnd* backEnd = backEndOf(id))
         for (const auto& device : started(*backEnd).devices)
             if (device->info().id == id)
@@ -162,14 +166,18 @@ const Device* findDevice(std::string_view id) {
 const Device& requireDevice(std::string_view id) {
     if (const Device* device = findDevice(id))
         return *device;
-    for (const DeviceInfo& info : devicesLike(id))
+    const std::string host = hostOf(id);
+    const std::span<const DeviceInfo> local = devicesLike(host.empty() ? id : "");
+    for (const DeviceInfo& info :
+         host.empty() ? std::vector(local.begin(), local.end()) : devicesOn(host, nameOnHost(id)))
         if (info.id == id)
             throw InputError(fmt::format("{} cannot be used. {}", id, info.reason));
     std::vector<std::string> usable;
-    for (const DeviceInfo& info : listDevices())
+    for (const DeviceInfo& info : host.empty() ? listDevices() : devicesOn(host))
         if (info.usable)
             usable.push_back(info.id);
-    throw InputError(fmt::format("There is no device \"{}\". This machine has {}.", id, fmt::join(usable, ", ")));
+    throw InputError(fmt::format("There is no device \"{}\". {} has {}.", id, host.empty() ? "This machine" : host,
+                                 fmt::join(usable, ", ")));
 }
 
 } // namespace lamina

@@ -9,7 +9,7 @@ namespace lamina {
 
 // A back end's driver starts when one of its devices is first asked for, which can take a second.
 
-/// Every device, usable or not.
+/// Every device of this machine, usable or not.
 const std::vector<DeviceInfo>& listDevices();
 /// Those of the same back end.
 std::span<const DeviceInfo> devicesLike(std::string_view id);
@@ -19,7 +19,7 @@ std::vector<const Device*> autoGpus();
 /// The device that takes ONNX as it is stored. It may be absent, and this starts no driver.
 std::string onnxDeviceId();
 
-/// Null if the device is absent or unusable.
+/// Null if the device is absent or unusable. For one on another machine it connects, and throws RunError if it cannot.
 const Device* findDevice(std::string_view id);
 
 /// Throws InputError with the reason if the device is absent or unusable.

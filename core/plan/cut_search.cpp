@@ -107,6 +107,10 @@ private:
             ++m_unitCount;
         }
         for (const auto& [target, units] : m_units)
+            if (const std::string host = hostOf(deviceOf(target).id);
+                !host.empty() && m_uplinks.emplace(host, FirstUnit + m_unitCount).second)
+                m_unitCount += 2;
+        for (const auto& [target, units] : m_units)
             for (const auto& [other, others] : m_units)
                 if (m_model.suffersFrom(target, other))
                     m_suffering.insert(target);
@@ -153,13 +157,18 @@ private:
                   const PipelineModel::Traffic& traffic) const {
         const double share = 1.0 / double(choice.targets.size());
         for (const std::size_t target : choice.targets) {
-            StageCost cost = m_model.stageCost(target, first, end, traffic);
+            StageCost cost = m_model.stageCost(target, first, end, traffic, choice.assignment.linkFormat);
             if (m_suffering.contains(target))
                 m_model.addInterference(target, cost);
             costs[Latency] += share * cost.latency();
             costs[Turnaround] = std::max(costs[Turnaround], share * cost.turnaround());
             for (const std::size_t unit : m_units.at(target))
                 costs[unit] += share * cost.occupancy();
+            if (cost.link.seconds() > 0) {
+                const std::size_t up = m_uplinks.at(hostOf(deviceOf(target).id));
+                costs[up] += share * cost.link.upSeconds;
+                costs[up + 1] += share * cost.link.downSeconds;
+            }
             if (const auto index = m_memoryIndex.find(deviceOf(target).id); index != m_memoryIndex.end())
                 costs[index->second] += double(cost.memoryBytes);
         }
@@ -180,7 +189,8 @@ private:
         }
         const auto whole = m_model.trafficFrom(0, m_model.layerCount()).back();
         for (const auto& [target, units] : m_units) {
-            const double seconds = m_model.stageCost(target, 0, m_model.layerCount(), whole).occupancy();
+            const double seconds =
+                m_model.stageCost(target, 0, m_model.layerCount(), whole, LinkFormat::Exact).occupancy();
             for (const std::size_t unit : units)
                 m_weights[unit] = std::max(m_weights[unit], 1 / (double(units.size()) * std::max(seconds, 1e-12)));
         }
@@ -326,6 +336,7 @@ private:
     std::vector<std::size_t> m_cuts; ///< The layers that a stage may start at, and then the end.
     bool m_allCuts = true;
     std::map<std::size_t, std::vector<std::size_t>> m_units; ///< For each target, the costs that it loads.
+    std::map<std::string, std::size_t> m_uplinks; ///< By host, the cost of its link up. That of the link down follows.
     std::size_t m_unitCount = 0;
     std::set<std::size_t> m_suffering;
     std::map<std::string, std::size_t> m_memoryIndex;

@@ -21,6 +21,8 @@ struct LayerGraph {
         std::vector<std::size_t> readers; ///< Ascending, and all after the maker.
         bool isOutput = false;
         bool fusedAway = false;
+        std::optional<std::uint64_t> fixedLinkBytes; ///< If it crosses a link exactly, whatever the LinkFormat.
+        bool isFirstInput = false;
     };
 
     std::vector<Layer> layers;

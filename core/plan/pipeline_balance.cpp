@@ -34,9 +34,9 @@ struct Resource {
     }
 };
 
-DevicePerformance& entryFor(Performance& performance, const std::string& id) {
-    const auto known = std::ranges::find(performance.devices, id, &DevicePerformance::id);
-    return known != performance.devices.end() ? *known : performance.devices.emplace_back(DevicePerformance{id});
+DevicePerformance& entryFor(std::vector<DevicePerformance>& entries, const std::string& id) {
+    const auto known = std::ranges::find(entries, id, &DevicePerformance::id);
+    return known != entries.end() ? *known : entries.emplace_back(DevicePerformance{id});
 }
 
 } // namespace
@@ -55,7 +55,7 @@ bool shareHardware(const DeviceInfo& a, const DeviceInfo& b) {
 }
 
 bool isRivalPart(const DeviceInfo& own, const DeviceInfo& other) {
-    return own.capabilities.usesThreadTeam && other.capabilities.usesThreadTeam &&
+    return hostOf(own.id) == hostOf(other.id) && own.capabilities.usesThreadTeam && other.capabilities.usesThreadTeam &&
            (!shareHardware(own, other) || other.hardware.size() < own.hardware.size());
 }
 
@@ -78,13 +78,23 @@ Performance balance(const std::vector<PipelineStage>& stages) {
             summary.computeSeconds += share * cost.computeSeconds;
             summary.copySeconds += share * cost.copySeconds;
             result.latencySeconds += share * cost.latency();
-            DevicePerformance& total = entryFor(result, device->id);
+            DevicePerformance& total = entryFor(result.devices, device->id);
             total.busySeconds += share * cost.occupancy();
             total.memoryBytes += cost.memoryBytes;
             for (const std::string& unit : hardwareUnits(*device))
                 units[unit].add(stage, device->id, share * cost.occupancy());
+            if (const std::string host = hostOf(device->id); !host.empty()) {
+                summary.linkSeconds += share * cost.link.seconds();
+                for (const auto& [name, seconds] : {std::pair(uplinkName(host), cost.link.upSeconds),
+                                                    std::pair(downlinkName(host), cost.link.downSeconds)}) {
+                    entryFor(result.links, name).busySeconds += share * seconds;
+                    units.try_emplace(name, Resource{.work = "carrying the tensors of"})
+                        .first->second.add(stage, "the link " + name, share * seconds);
+                }
+            }
             if (share * cost.turnaround() > slowest.seconds) {
-                slowest = {.work = "copying for"};
+                slowest = {.work =
+                               cost.link.seconds() > cost.copySeconds ? "waiting on round trips for" : "copying for"};
                 slowest.add(stage, device->id, share * cost.turnaround());
             }
         }

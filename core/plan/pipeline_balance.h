@@ -2,7 +2,19 @@
 
 #include "core/plan/prediction.h"
 
+#include <algorithm>
+
 namespace lamina {
+
+/// What one batch costs the link to a device's host.
+struct LinkCost {
+    double upSeconds = 0;
+    double downSeconds = 0;
+    double roundTripSeconds = 0;
+    std::size_t batchesUnderWay = 1;
+
+    [[nodiscard]] double seconds() const { return upSeconds + downSeconds + roundTripSeconds; }
+};
 
 /// What one batch costs a stage on one device, predicted or measured.
 struct StageCost {
@@ -11,12 +23,16 @@ struct StageCost {
     double wakeSeconds = 0;
     std::uint64_t memoryBytes = 0;
     bool overlapsCopies = false;
+    LinkCost link; ///< Nothing, on this machine.
 
-    [[nodiscard]] double latency() const { return wakeSeconds + copySeconds + computeSeconds; }
+    [[nodiscard]] double latency() const { return wakeSeconds + copySeconds + computeSeconds + link.seconds(); }
     /// How long it keeps the device's hardware from other stages.
     [[nodiscard]] double occupancy() const { return computeSeconds + (overlapsCopies ? 0 : copySeconds); }
     /// The shortest period that its buffers allow: with overlap, it holds two batches at a time.
-    [[nodiscard]] double turnaround() const { return (computeSeconds + copySeconds) / (overlapsCopies ? 2 : 1); }
+    [[nodiscard]] double turnaround() const {
+        return std::max((computeSeconds + copySeconds) / (overlapsCopies ? 2 : 1),
+                        link.seconds() > 0 ? latency() / double(link.batchesUnderWay) : 0);
+    }
 };
 
 struct PipelineStage {

@@ -14,6 +14,15 @@ using Flow = PipelineModel::Traffic::Flow;
 void count(Flow& flow, const LayerGraph::Edge& edge, int change) {
     flow.tensors += change;
     flow.bytes += change * static_cast<std::int64_t>(edge.bytes);
+    for (int format = 0; format < linkFormatCount; ++format)
+        flow.linkBytes[format] += change * static_cast<std::int64_t>(edge.fixedLinkBytes.value_or(
+                                               linkBytes(edge.bytes / sizeof(float), LinkFormat(format))));
+}
+
+/// The first stage is sent the images themselves.
+LayerGraph::Edge asImages(LayerGraph::Edge edge, std::uint64_t imageBytes) {
+    edge.fixedLinkBytes = imageBytes;
+    return edge;
 }
 
 double secondsOver(const Link& link, const Flow& flow) {
@@ -99,7 +108,8 @@ std::vector<PipelineModel::Traffic> PipelineModel::trafficFrom(std::size_t first
             const LayerGraph::Edge& edge = m_graph.edges[index];
             const bool inside = edge.maker && *edge.maker >= first;
             if (!inside && *std::ranges::lower_bound(edge.readers, first) == layer) {
-                count(traffic.in, edge, 1);
+                const bool images = first == 0 && edge.isFirstInput && m_profile.imageBytes > 0;
+                count(traffic.in, images ? asImages(edge, m_profile.imageBytes) : edge, 1);
                 count(traffic.cutIn, edge, edge.maker ? 1 : 0);
             } else if (inside && edge.readers.back() == layer && !edge.isOutput) {
                 count(traffic.out, edge, -1);
@@ -121,8 +131,8 @@ template <class Visit> void PipelineModel::forTornLayers(std::size_t first, std:
             visit(layer);
 }
 
-StageCost PipelineModel::stageCost(std::size_t target, std::size_t first, std::size_t end,
-                                   const Traffic& traffic) const {
+StageCost PipelineModel::stageCost(std::size_t target, std::size_t first, std::size_t end, const Traffic& traffic,
+                                   LinkFormat format) const {
     const DeviceProfile& device = m_profile.devices[target];
     const std::uint64_t stored = m_weightsBefore[end] - m_weightsBefore[first] + traffic.peakBytes;
     const std::uint64_t ports = traffic.in.bytes + traffic.out.bytes;
@@ -138,6 +148,12 @@ StageCost PipelineModel::stageCost(std::size_t target, std::size_t first, std::s
         .memoryBytes = stored / 4 * elementBytes(device.device, device.precision) + portBytes * (overlaps ? 2 : 1),
         .overlapsCopies = overlaps};
     forTornLayers(first, end, [&](std::size_t layer) { cost.computeSeconds += device.layers[layer].unfusedSeconds; });
+    if (const std::optional<HostLink>& link = device.link) {
+        const std::int64_t up = traffic.in.linkBytes[std::size_t(format)];
+        const std::int64_t down = traffic.out.linkBytes[std::size_t(format)];
+        cost.link = {double(up) / link->upBytesPerSecond, double(down) / link->downBytesPerSecond,
+                     link->roundTripSeconds, link->batchesUnderWay(up, down)};
+    }
     return cost;
 }
 
@@ -164,7 +180,7 @@ void PipelineModel::addStage(std::vector<PipelineStage>& stages, const Assignmen
         forTornLayers(first, end, [&](std::size_t layer) {
             layers.layerSeconds[layer] += share * device.layers[layer].unfusedSeconds;
         });
-        stage.replicas.push_back({&device.device, stageCost(*target, first, end, traffic)});
+        stage.replicas.push_back({&device.device, stageCost(*target, first, end, traffic, assignment.linkFormat)});
     }
 }
 

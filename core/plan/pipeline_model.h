@@ -15,6 +15,7 @@ public:
         struct Flow {
             std::int64_t tensors = 0;
             std::int64_t bytes = 0;
+            std::array<std::int64_t, linkFormatCount> linkBytes{};
         };
         Flow in;
         Flow out;
@@ -53,8 +54,8 @@ public:
     [[nodiscard]] std::vector<Traffic> trafficFrom(std::size_t first, std::size_t end) const;
 
     /// For the layers from `first` up to, but not including, `end`. It leaves out interference.
-    [[nodiscard]] StageCost stageCost(std::size_t target, std::size_t first, std::size_t end,
-                                      const Traffic& traffic) const;
+    [[nodiscard]] StageCost stageCost(std::size_t target, std::size_t first, std::size_t end, const Traffic& traffic,
+                                      LinkFormat format) const;
 
 private:
     void indexEdge(std::size_t index);

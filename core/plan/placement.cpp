@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <charconv>
 #include <sstream>
+#include <utility>
 
 namespace lamina {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 struct Rule {
     std::string device;
     std::optional<Precision> precision;
+    LinkFormat linkFormat = LinkFormat::Exact;
     std::optional<std::vector<std::size_t>> layers;
 };
 
@@ -59,14 +61,28 @@ Rule parseRule(const std::string& typed, std::size_t layerCount, const LayerName
         rule.layers = parseLayers(text.substr(equals + 1), layerCount, names);
         text.resize(equals);
     }
-    std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    if (const std::size_t slash = text.find('/'); slash != std::string::npos) {
-        rule.precision = parsePrecision(text.substr(slash + 1));
-        text.resize(slash);
+    const auto lowered = [](std::string word) {
+        std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::tolower(letter); });
+        return word;
+    };
+    constexpr std::string_view linkPrefix = "link:";
+    for (std::size_t slash = 0; (slash = text.rfind('/')) != std::string::npos; text.resize(slash)) {
+        if (const std::string word = lowered(text.substr(slash + 1)); word.starts_with(linkPrefix))
+            rule.linkFormat = parseLinkFormat(word.substr(linkPrefix.size()));
+        else if (std::exchange(rule.precision, parsePrecision(word)))
+            throw InputError("It names two precisions.");
     }
-    if (text.empty())
+    rule.device = lowered(nameOnHost(text));
+    if (rule.device.empty())
         throw InputError("It names no device.");
-    rule.device = text;
+    if (text.find('@') != std::string::npos) {
+        requireHostName(hostOf(text)); // In its own case, which ssh's settings tell apart.
+        if (rule.device == "auto")
+            throw InputError("Name one of the host's devices, such as cpu or cuda:0.");
+        rule.device = deviceAt(rule.device, hostOf(text));
+    } else if (rule.linkFormat != LinkFormat::Exact) {
+        throw InputError("Only a device on another machine has a link, as in cuda:0@gpubox/link:int8.");
+    }
     return rule;
 } catch (const InputError& error) {
     throw InputError(fmt::format("Placement \"{}\": {}", typed, error.what()));
@@ -77,6 +93,11 @@ void assign(const Rule& rule, std::size_t layer, Assignment& assignment) {
         throw InputError(fmt::format("Layer {} is given two precisions.", layer + 1));
     if (rule.precision)
         assignment.precision = rule.precision;
+    if (!hostOf(rule.device).empty()) {
+        if (isRemote(assignment) && assignment.linkFormat != rule.linkFormat)
+            throw InputError(fmt::format("Layer {} is given two formats for its links.", layer + 1));
+        assignment.linkFormat = rule.linkFormat;
+    }
     if (rule.device != "auto" && std::ranges::count(assignment.devices, rule.device) == 0)
         assignment.devices.push_back(rule.device);
 }
@@ -116,6 +137,15 @@ Assignment parseDevice(const std::string& text) {
     return assignment;
 }
 
+std::string formatDevice(const std::string& device, const Assignment& assignment) {
+    std::string text = device;
+    if (assignment.precision)
+        text += fmt::format("/{}", toString(*assignment.precision));
+    if (assignment.linkFormat != LinkFormat::Exact && !hostOf(device).empty())
+        text += fmt::format("/link:{}", toString(assignment.linkFormat));
+    return text;
+}
+
 std::string formatLayerRanges(std::span<const std::size_t> layers) {
     std::vector<std::string> ranges;
     for (std::size_t first = 0, last = 0; first < layers.size(); first = ++last) {
@@ -138,11 +168,11 @@ std::vector<std::size_t> parseLayerRanges(std::string text, std::size_t layerCou
 std::vector<std::string> formatPlacement(const Placement& placement) {
     std::vector<std::pair<std::string, std::vector<std::size_t>>> targets;
     for (std::size_t layer = 0; layer < placement.size(); ++layer) {
-        auto [devices, precision] = placement[layer];
-        if (devices.empty() && precision)
+        std::vector<std::string> devices = placement[layer].devices;
+        if (devices.empty() && placement[layer].precision)
             devices = {"auto"};
         for (const std::string& device : devices) {
-            const std::string target = precision ? fmt::format("{}/{}", device, toString(*precision)) : device;
+            const std::string target = formatDevice(device, placement[layer]);
             auto known = std::ranges::find(targets, target, [](const auto& entry) { return entry.first; });
             if (known == targets.end())
                 known = targets.insert(known, {target, {}});
@@ -157,6 +187,10 @@ std::vector<std::string> formatPlacement(const Placement& placement) {
 
 bool hasAuto(const Placement& placement) {
     return std::ranges::any_of(placement, [](const Assignment& assignment) { return assignment.devices.empty(); });
+}
+
+bool isRemote(const Assignment& assignment) {
+    return std::ranges::any_of(assignment.devices, [](const std::string& id) { return !hostOf(id).empty(); });
 }
 
 Placement resolveAuto(Placement placement, std::span<const DeviceInfo> devices, bool (*suits)(const DeviceInfo&)) {

@@ -12,6 +12,7 @@ struct StagePerformance {
     double computeSeconds = 0;
     double copySeconds = 0;
     std::uint64_t cutBytes = 0; ///< What crosses the cut before it.
+    double linkSeconds = 0;     ///< To its host and back.
 };
 
 struct DevicePerformance {
@@ -41,6 +42,7 @@ struct Performance {
     std::string timingCaveat;         ///< "emulated", "modelled" or both, if any of its devices is.
     std::string problem;              ///< If not empty, why there are no figures: "opencl:0 has not been profiled."
 
+    std::vector<DevicePerformance> links; ///< Each direction of each link in use: "to gpubox".
     std::vector<StripPerformance> strips; ///< Of the layers that are split.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/plan/host_link.h"
 #include "kernels/api/device.h"
 #include "kernels/api/tensor.h"
 
@@ -48,6 +49,7 @@ struct DeviceProfile {
     Link convertOut;
     /// A stage with this many bytes of inputs and outputs copies while it computes another batch.
     std::optional<std::uint64_t> overlapsFromBytes;
+    std::optional<HostLink> link; ///< If it is on another machine, where all the above were measured.
 };
 
 /// A model's costs on some devices, which need not be those of this machine.
@@ -55,6 +57,8 @@ struct Profile {
     std::string modelChecksum;
     std::vector<Shape> inputShapes;
     std::vector<DeviceProfile> devices;
+    /// What a batch of the first input takes on a link, as images. Zero if it crosses as a tensor.
+    std::uint64_t imageBytes = 0;
 
     /// The inputs in one batch.
     [[nodiscard]] std::int64_t batch() const {

@@ -30,9 +30,13 @@ std::vector<std::size_t> targetsOf(const PipelineModel& model, const Assignment&
     return targets;
 }
 
+bool isAlike(const StageChoice& choice, const std::vector<std::size_t>& targets, const Assignment& assignment) {
+    return choice.targets == targets && choice.assignment.linkFormat == assignment.linkFormat;
+}
+
 void addChoice(std::vector<StageChoice>& choices, const PipelineModel& model, const Assignment& assignment) {
     const std::vector<std::size_t> targets = targetsOf(model, assignment);
-    if (std::ranges::count(choices, targets, &StageChoice::targets) == 0)
+    if (std::ranges::none_of(choices, [&](const StageChoice& choice) { return isAlike(choice, targets, assignment); }))
         choices.push_back({assignment, targets});
 }
 
@@ -51,6 +55,10 @@ void addReplicatedChoices(std::vector<StageChoice>& choices, const PipelineModel
             if (!std::ranges::all_of(sets[index].targets, suits))
                 continue;
             StageChoice larger = sets[index];
+            if (isRemote(larger.assignment) && isRemote(single.assignment) &&
+                larger.assignment.linkFormat != single.assignment.linkFormat)
+                continue;
+            larger.assignment.linkFormat = std::max(larger.assignment.linkFormat, single.assignment.linkFormat);
             larger.assignment.devices.push_back(single.assignment.devices[0]);
             larger.targets.push_back(single.targets[0]);
             sets.push_back(std::move(larger));
@@ -89,7 +97,10 @@ std::vector<StageChoice> choicesFor(const PipelineModel& model, const TuneReques
         bool any = false;
         for (std::size_t index = 0; index < choices.size(); ++index) {
             StageChoice& choice = choices[index];
-            const bool wanted = pins[layer].empty() ? index < offered : pins[layer] == choice.targets;
+            const bool wanted =
+                pins[layer].empty()
+                    ? index < offered
+                    : isAlike(choice, pins[layer], isPinned(request, layer) ? request.pinned[layer] : Assignment());
             const bool able = std::ranges::all_of(choice.targets, [&](std::size_t target) {
                 return model.profile().devices[target].layers[layer].supported;
             });

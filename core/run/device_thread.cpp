@@ -46,7 +46,8 @@ void DeviceThread::serve(const std::stop_token& stop) {
         task();
         task = nullptr;
         // A core that sleeps between batches comes back slow, and holds up its whole team.
-        for (const Stopwatch idle; m_device.info().capabilities.usesThreadTeam && m_queued == 0 &&
+        for (const Stopwatch idle; m_device.info().capabilities.usesThreadTeam &&
+                                   m_device.info().capabilities.usesHostMemory && m_queued == 0 &&
                                    idle.seconds() < lingerSeconds && !stop.stop_requested();)
             std::this_thread::yield();
         lock.lock();

@@ -67,6 +67,11 @@ RunControl::Permit RunControl::await(const std::function<void()>& whileIdle) {
     return Permit::Step;
 }
 
+int RunControl::takeSteps() {
+    const std::scoped_lock lock(m_mutex);
+    return std::exchange(m_steps, 0);
+}
+
 void RunControl::rest(double seconds) {
     std::unique_lock lock(m_mutex);
     if (!stopRequested() && !m_paused)

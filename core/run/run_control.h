@@ -7,6 +7,9 @@
 
 namespace lamina {
 
+/// Thrown out of work that has no result to give when the control says stop.
+struct Cancelled : std::exception {};
+
 /// Pause, step and stop, between the thread that asks and the worker that obeys.
 class RunControl {
 public:
@@ -31,6 +34,9 @@ public:
 
     /// Worker, between units of work. Blocks while paused, calling `whileIdle` at first and on each nudge.
     [[nodiscard]] Permit await(const std::function<void()>& whileIdle = {});
+
+    /// Worker that passes requests on, in place of `await`: the steps asked for since its last call.
+    [[nodiscard]] int takeSteps();
 
     /// Worker. Sleeps to hold a playback speed, but no longer than until the next request.
     void rest(double seconds);

@@ -1,5 +1,7 @@
 #include "kernels/host/host.h"
 
+#include "kernels/host/user_folder.h"
+
 #include "kernels/host/free_memory.h"
 
 #include <dlfcn.h>
@@ -57,10 +59,7 @@ std::vector<std::string> coreUnits(std::size_t first, std::size_t count) {
 }
 
 std::filesystem::path cacheFolder() {
-    if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache && *cache)
-        return std::filesystem::path(cache) / "lamina";
-    const char* home = std::getenv("HOME");
-    return std::filesystem::path(home ? home : "/nonexistent") / ".cache" / "lamina";
+    return userFolder("XDG_CACHE_HOME", ".cache");
 }
 
 std::filesystem::path programFolder() {

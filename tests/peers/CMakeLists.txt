@@ -29,9 +29,12 @@ add_test(NAME test_late_waves COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test
 add_test(NAME test_pressure_frames COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_pressure_frames.py)
 add_test(NAME test_physics_defaults COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_physics_defaults.py)
 add_test(NAME test_crests COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_crests.py)
+add_test(NAME test_hosts COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_hosts.py)
+add_test(NAME test_host_networks COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_host_networks.py)
+add_test(NAME test_host_waves COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_host_waves.py)
 add_test(NAME peer_models COMMAND ${LAMINA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_models.py --quick)
 
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES TIMEOUT 900 DISABLED $<NOT:$<BOOL:${LAMINA_PYTHON}>>
-    ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache;OMP_WAIT_POLICY=passive"
+    ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache;XDG_CONFIG_HOME=${PROJECT_BINARY_DIR}/test-config;OMP_WAIT_POLICY=passive"
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

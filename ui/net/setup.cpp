@@ -61,7 +61,8 @@ NetOpening openModelOrPlan(const QString& file, const InputList& inputs) {
                         .results = settings.results,
                         .namedInputs = settings.namedInputs,
                         .preprocessingFromPlan = plan.statesPreprocessing,
-                        .autoBatch = settings.autoBatch},
+                        .autoBatch = settings.autoBatch,
+                        .links = settings.links},
                        settings.placement,
                        settings.pinned,
                        isPlan ? file : QString()};

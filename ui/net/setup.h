@@ -33,6 +33,7 @@ struct NetSetup {
     std::map<std::string, std::filesystem::path> namedInputs;
     bool preprocessingFromPlan = false;
     bool autoBatch = true; ///< As in NetSettings.
+    HostLinks links;       ///< Likewise.
 
     bool operator==(const NetSetup&) const = default;
 };

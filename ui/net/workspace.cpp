@@ -246,7 +246,7 @@ void NetWorkspace::applySetup(const NetSetup& setup) {
         outdateRuns();
         m_verifier.forget();
         m_profiler.reload();
-    } else if (setup.boards != before.boards) {
+    } else if (setup.boards != before.boards || setup.links != before.links) {
         m_profiler.reload();
     } else if (setup.budgets != before.budgets) {
         emit costsChanged(); // The lanes weigh their memory anew.
@@ -298,7 +298,8 @@ NetSettings NetWorkspace::settings() const {
             .kernels = m_setup.kernels,
             .results = m_setup.results,
             .namedInputs = m_setup.namedInputs,
-            .autoBatch = m_setup.autoBatch};
+            .autoBatch = m_setup.autoBatch,
+            .links = m_setup.links};
 }
 
 bool NetWorkspace::usesCamera() const {

@@ -4,6 +4,7 @@
 
 #include "ui/widgets/text.h"
 #include "ui/workspace/blocks.h"
+#include "ui/workspace/cuts.h"
 
 namespace lamina::ui {
 namespace {
@@ -38,6 +39,8 @@ void addReplicas(QMenu& menu, Workspace& workspace, const std::vector<Lane>& lan
                          return moveSelection(workspace, lane, true);
                      editSelection(workspace, "Take %1 off a device", [&](Assignment& assignment) {
                          std::erase(assignment.devices, lane.id.toStdString());
+                         if (!isRemote(assignment))
+                             assignment.linkFormat = LinkFormat::Exact;
                      });
                  });
     }
@@ -58,6 +61,22 @@ void addPrecisions(QMenu& menu, Workspace& workspace, const std::vector<Lane>& l
     add("As the Run", std::nullopt);
     for (const Precision precision : allPrecisions)
         add(QString::fromUtf8(toString(precision)), precision);
+}
+
+void addLinkFormats(QMenu& menu, Workspace& workspace) {
+    const Assignment& first = workspace.placement()[workspace.selection().front()];
+    for (int index = 0; index < linkFormatCount; ++index) {
+        const auto format = static_cast<LinkFormat>(index);
+        // For the whole stage, since a part with another format would be cut off from it.
+        const auto change = [&workspace, format] {
+            Placement placement = workspace.placement();
+            for (const std::size_t selected : workspace.selection())
+                for (const std::size_t layer : stageAround(workspace.placement(), selected).layers())
+                    placement[layer].linkFormat = isRemote(placement[layer]) ? format : LinkFormat::Exact;
+            workspace.editPlacement("Set what the link sends", std::move(placement));
+        };
+        addCheck(menu, QString::fromUtf8(toString(format)), first.linkFormat == format, true, workspace, change);
+    }
 }
 
 void addFolding(QMenu& menu, Workspace& workspace) {
@@ -84,6 +103,8 @@ void fillPlacementMenu(QMenu& menu, Workspace& workspace) {
     addReplicas(*menu.addMenu(workspace.isPipeline() ? "Replicate On" : "Split Over"), workspace, lanes);
     if (workspace.hasPrecisions())
         addPrecisions(*menu.addMenu("Precision"), workspace, lanes);
+    if (workspace.isPipeline() && isRemote(workspace.placement()[workspace.selection().front()]))
+        addLinkFormats(*menu.addMenu("Link Sends"), workspace);
     if (workspace.isPipeline())
         addCheck(menu, "Pin\tP", selectionIsPinned(workspace), true, workspace,
                  [&workspace] { togglePins(workspace); });

@@ -1,5 +1,6 @@
 #include "ui/placement/panel.h"
 
+#include "core/remote/hosts.h"
 #include "kernels/api/error.h"
 #include "ui/placement/performance_view.h"
 #include "ui/widgets/theme.h"
@@ -22,7 +23,7 @@ QStringList splitRules(const QString& text, const QStringList& devices) {
     for (const QString& piece : text.split(separator, Qt::SkipEmptyParts)) {
         const qsizetype start = text.indexOf(piece, end);
         const QString word = firstWord.match(piece).captured();
-        const bool isDevice = piece.contains('=') || word.contains(':') || word.contains('/') ||
+        const bool isDevice = piece.contains('=') || word.contains(':') || word.contains('/') || word.contains('@') ||
                               devices.contains(word, Qt::CaseInsensitive);
         if (!isDevice && !rules.isEmpty() && rules.back().contains('=') &&
             text.sliced(end, start - end).trimmed() == ",")
@@ -78,7 +79,13 @@ void PlacementPanel::applyRules() try {
     for (const Lane& lane : lanesOf(m_workspace))
         devices << lane.id;
     const QStringList rules = splitRules(m_rules->text().trimmed(), devices);
-    m_workspace.editPlacement("Type a placement", parseRules(m_workspace, rules));
+    Placement placement = parseRules(m_workspace, rules);
+    // A host that was there before may be a file's, which the user has not typed by editing another rule.
+    const QString before = describePlacement(m_workspace.placement());
+    for (const std::string& rule : formatPlacement(placement))
+        if (!before.contains(QString::fromStdString(deviceAt("", hostOf(rule.substr(0, rule.find_first_of("/=")))))))
+            remote::allowHostsIn({&rule, 1});
+    m_workspace.editPlacement("Type a placement", std::move(placement));
     showRules();
 } catch (const InputError& error) {
     emit m_workspace.message(Severity::Error, error.what());

@@ -14,7 +14,7 @@
 namespace lamina::ui {
 namespace {
 
-constexpr int gutter = 104;
+constexpr int gutter = 128;
 constexpr int rulerHeight = 20;
 constexpr int keyHeight = 20;
 constexpr std::array activityNames{"Prepare", "Compute", "Copy", "Wait"};
@@ -104,7 +104,9 @@ void TimelineView::paintEvent(QPaintEvent*) {
         const QRectF area = rowRect(row);
         const QString device = QString::fromStdString(m_rows[row].device);
         painter.fillRect(QRectF(0, area.top() + 3, 3, area.height() - 6), deviceColor(device));
-        const double busySeconds = m_rows[row].seconds[static_cast<std::size_t>(Activity::Compute)];
+        const bool isLink = device.contains(' ');
+        const double busySeconds =
+            m_rows[row].seconds[static_cast<std::size_t>(isLink ? Activity::Copy : Activity::Compute)];
         const bool twoLines = area.height() >= 28 && busySeconds > 0;
         const QRectF label(10, area.center().y() - (twoLines ? 14 : 7), gutter - 14, 14);
         paintText(painter, label, device, theme().text);

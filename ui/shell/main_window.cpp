@@ -1,9 +1,10 @@
 #include "ui/shell/main_window.h"
 
-#include "core/device/devices.h"
 #include "kernels/host/host.h"
 #include "kernels/host/threads.h"
 #include "ui/ensemble/kind.h"
+#include "ui/hosts/hosts_dialog.h"
+#include "ui/hosts/left_run_bar.h"
 #include "ui/net/lab/lab_page.h"
 #include "ui/placement/menu.h"
 #include "ui/placement/timeline_view.h"
@@ -56,10 +57,11 @@ MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
       m_labAction(makeAction(this, "lab", "&Kernel Lab", "lab", Qt::CTRL | Qt::Key_K)), m_pages(new QStackedWidget),
       m_startPage(new StartPage(m_kinds, m_open, m_labAction)), m_messages(new MessageBar),
       m_recovery(new RecoveryBar([this](const std::shared_ptr<EditBackup>& edits) { recover(edits); })),
+      m_leftRuns(new LeftRunBar([this](const LeftRun& run) { watch(run); }, [this] { hostsDialog().show(); })),
       m_changes(new ChangeBar), m_status(new ElidedLabel), m_progress(new QProgressBar) {
     m_startLayout = vbox({{m_startPage, 1}}, {}, 0);
     m_pages->addWidget(widgetOf(m_startLayout));
-    setCentralWidget(widgetOf(vbox({m_recovery, m_changes, {m_pages, 1}}, {}, 0)));
+    setCentralWidget(widgetOf(vbox({m_recovery, m_leftRuns, m_changes, {m_pages, 1}}, {}, 0)));
     setAcceptDrops(true);
     createMenus();
     createStatusBar();
@@ -74,18 +76,11 @@ MainWindow::MainWindow(std::vector<WorkspaceKind> kinds)
     connect(m_startPage, &StartPage::resumeRequested, this, [this] { showPage(Page::Workspace); });
     followOpener();
     followRuns();
-    m_discovery.start([] { return listDevices(); },
-                      [this](std::vector<DeviceInfo> devices) {
-                          m_devices = std::move(devices);
-                          m_startPage->setDevices(m_devices);
-                          if (m_lab)
-                              m_lab->setDevices(m_devices);
-                          if (m_frame)
-                              m_frame->workspace().setLocalDevices(m_devices);
-                      });
+    followDevices();
 }
 
 MainWindow::~MainWindow() {
+    m_hosts.refuseQuestions();
     m_backups.setWorkspace(nullptr);
     m_runs.setWorkspace(nullptr);
 }
@@ -158,6 +153,7 @@ void MainWindow::createMenus() {
             limitThreads(count);
     });
     m_runMenu->addAction(threads);
+    addHostCommands(*m_runMenu);
     m_runMenu->addSeparator();
     menuBar()->addMenu("&Help")->addAction("&About Lamina", this, [this] {
         showMessage(Severity::Note, "Lamina " LAMINA_VERSION " runs neural networks and tsunami models on mixed "
@@ -275,6 +271,8 @@ void MainWindow::showOpened(std::unique_ptr<WorkspaceFrame> frame, const OpenReq
 }
 
 void MainWindow::install(std::unique_ptr<WorkspaceFrame> frame) {
+    if (m_frame && m_frame->workspace().leaveRunToHost())
+        m_leftRuns->offer();
     m_runs.setWorkspace(&frame->workspace());
     m_backups.setWorkspace(&frame->workspace());
     m_changes->setWorkspace(&frame->workspace());
@@ -411,6 +409,8 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     if (m_frame && !m_frame->workspace().mayClose())
         return event->ignore();
     m_backups.setWorkspace(nullptr);
+    if (m_frame)
+        m_frame->workspace().leaveRunToHost();
     m_runs.drop();
     if (m_lab)
         m_lab->stop();

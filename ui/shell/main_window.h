@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/hosts/host_monitor.h"
 #include "ui/shell/file_opener.h"
 #include "ui/shell/run_controller.h"
 #include "ui/widgets/background.h"
@@ -12,10 +13,16 @@ class QProgressBar;
 class QStackedWidget;
 class QBoxLayout;
 
+namespace lamina {
+struct LeftRun;
+}
+
 namespace lamina::ui {
 
 class ChangeBar;
+class HostsDialog;
 class LabPage;
+class LeftRunBar;
 class MessageBar;
 class RecoveryBar;
 class StartPage;
@@ -30,7 +37,7 @@ public:
     ~MainWindow() override;
 
     void open(OpenRequest request) { m_opener.open(std::move(request)); }
-    /// Offers any work that a crash or a logout has left behind.
+    /// Offers any work that a crash or a logout has left behind, and any run that was left on a host.
     void offerRecovery();
     /// For a program that is about to end unasked: puts the unsaved work on disk, with what a live run has so far.
     void keepForNextStart();
@@ -56,6 +63,13 @@ protected:
 private:
     enum class Page { Start, Workspace, Lab };
 
+    // In main_window_hosts.cpp.
+    void followDevices();
+    void showDevices();
+    void addHostCommands(QMenu& menu);
+    HostsDialog& hostsDialog();
+    void watch(const LeftRun& run);
+
     void followOpener();
     void followRuns();
     void createMenus();
@@ -79,7 +93,9 @@ private:
 
     std::vector<WorkspaceKind> m_kinds;
     FileOpener m_opener; ///< Outlives the workspace, whose messages it passes on.
-    std::vector<DeviceInfo> m_devices;
+    std::vector<DeviceInfo> m_ownDevices;
+    std::vector<DeviceInfo> m_devices; ///< With the hosts'.
+    HostMonitor m_hosts{*this};        ///< Outlives the runs, which may use its connections.
     Background m_discovery;
     Background m_sweeping{Background::Kind::Routine};
     RunController m_runs;
@@ -104,6 +120,8 @@ private:
     LabPage* m_lab = nullptr; ///< Made when it is first shown.
     MessageBar* m_messages;
     RecoveryBar* m_recovery;
+    LeftRunBar* m_leftRuns;
+    HostsDialog* m_hostsDialog = nullptr; ///< Made when it is first shown.
     ChangeBar* m_changes;
     QLabel* m_status;
     QProgressBar* m_progress;

@@ -1,5 +1,6 @@
 // Keeping unsaved work through a crash or a logout, and bringing it back.
 
+#include "ui/hosts/left_run_bar.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/recovery_bar.h"
 #include "ui/shell/workspace_frame.h"
@@ -38,6 +39,9 @@ void restoreSettings(Workspace& workspace, const EditBackup& backup) {
 
 void MainWindow::keepForNextStart() {
     m_backups.keep();
+    m_hosts.refuseQuestions();
+    if (m_frame && m_frame->workspace().leaveRunToHost())
+        return;
     // A run that is stopped writes its results, or an ensemble its checkpoint.
     if (Run* run = m_frame ? m_frame->workspace().run() : nullptr)
         for (run->context().control.stop(); !run->ended();)
@@ -46,6 +50,7 @@ void MainWindow::keepForNextStart() {
 
 void MainWindow::offerRecovery() {
     m_recovery->offerNext();
+    m_leftRuns->offer();
     m_sweeping.start([] { UnsavedResults::sweep(); }, [] {});
 }
 

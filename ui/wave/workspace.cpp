@@ -3,7 +3,7 @@
 #include "ui/wave/workspace.h"
 
 #include "core/session/scenario/edits/layers.h"
-#include "core/wave/solver/predictor.h"
+#include "core/session/wave/hosted/watcher.h"
 #include "kernels/api/error.h"
 #include "ui/wave/edit/problem_list.h"
 #include "ui/wave/edit/properties/form.h"
@@ -176,7 +176,7 @@ void WaveWorkspace::predict() {
         return setPredictor(nullptr, "The scenario cannot run yet.");
     setPace({model().setup.stepSeconds, "× real time", "step"});
     setPredictor(nullptr, "Timing the devices…");
-    m_predicting.start([model = m_check->model] { return wave::makePredictor(model->setup); },
+    m_predicting.start([model = m_check->model] { return makeWavePredictor(model->setup); },
                        [this](std::shared_ptr<const Predictor> predictor) { setPredictor(std::move(predictor)); },
                        [this](const QString& reason) { setPredictor(nullptr, reason); });
 }

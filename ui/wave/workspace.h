@@ -32,6 +32,7 @@ public:
     [[nodiscard]] bool busy() const override { return m_results.busy(); }
     bool mayClose() override;
     bool mayRun() override;
+    bool leaveRunToHost() override { return m_results.leaveRunToHost(); }
     [[nodiscard]] UnsavedWork unsavedWork() const override;
     void restoreEdits(const QString& file) override;
     void restoreResults(const std::shared_ptr<UnsavedResults>& results) override { m_results.restore(results); }

@@ -157,7 +157,8 @@ bool WaveWorkspace::askAndSaveScenario(bool alwaysAsk) {
 
 bool WaveWorkspace::mayClose() {
     m_form->commit();
-    return (!edited() || settleEdits(m_form, title(), [this] { return askAndSaveScenario(false); })) && mayRun();
+    return (!edited() || settleEdits(m_form, title(), [this] { return askAndSaveScenario(false); })) &&
+           (m_results.runsOnHost() || mayRun());
 }
 
 bool WaveWorkspace::mayRun() {

@@ -37,6 +37,10 @@ ScenarioPart existing(ScenarioPart part, const wave::Scenario& scenario) {
 } // namespace
 
 WorkspaceViews WaveWorkspace::createViews() {
+    connect(this, &Workspace::devicesChanged, this, [this] {
+        if (m_check && !m_checking.pending() && !devices().empty() && !hostOf(devices().back().id).empty())
+            predict();
+    });
     m_form = new PropertyForm;
     m_problems = new ProblemList;
     WorkspaceViews views{.fileMenu = createFileMenu()};

@@ -62,7 +62,9 @@ std::optional<std::uint64_t> bytesBefore(const Performance& performance, std::si
 QString describeAssignment(const Assignment& assignment) {
     const QStringList devices = toQStrings(assignment.devices);
     return (devices.isEmpty() ? "auto" : devices.join(" + ")) +
-           (assignment.precision ? '/' + QString::fromUtf8(toString(*assignment.precision)) : QString());
+           (assignment.precision ? '/' + QString::fromUtf8(toString(*assignment.precision)) : QString()) +
+           (assignment.linkFormat != LinkFormat::Exact ? "/link:" + QString::fromUtf8(toString(assignment.linkFormat))
+                                                       : QString());
 }
 
 QString describePlacement(const Placement& placement) {

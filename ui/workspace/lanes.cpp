@@ -23,13 +23,18 @@ LayerCost shareOf(const Workspace& workspace, std::size_t layer, const std::stri
 
 } // namespace
 
+bool isSeldomUsed(const DeviceInfo& device) {
+    return !hostOf(device.id).empty() &&
+           (!device.usable || device.capabilities.onlyForChecks || !device.timingCaveat.empty());
+}
+
 std::vector<Lane> lanesOf(const Workspace& workspace) {
     const std::vector<DeviceInfo>& devices = workspace.devices();
     std::vector<Lane> lanes{{autoLane, "Lamina chooses", {}, {allPrecisions.begin(), allPrecisions.end()}}};
     for (const DeviceInfo& device : devices) {
         const auto holds = [&](const Assignment& placed) { return std::ranges::count(placed.devices, device.id) > 0; };
         const bool unfit = !device.capabilities.runsWaves && !workspace.isPipeline();
-        if (unfit && std::ranges::none_of(workspace.placement(), holds))
+        if ((unfit || isSeldomUsed(device)) && std::ranges::none_of(workspace.placement(), holds))
             continue;
         lanes.push_back({QString::fromStdString(device.id),
                          QString::fromStdString(
@@ -45,7 +50,14 @@ std::vector<Lane> lanesOf(const Workspace& workspace) {
         const auto known = std::ranges::find(lanes, id, &Lane::id);
         if (known != lanes.end())
             return *known;
-        return lanes.emplace_back(Lane{id, {}, devices.empty() ? "" : absent});
+        const std::string host = hostOf(id.toStdString());
+        if (host.empty() || workspace.plansForOtherMachine())
+            return lanes.emplace_back(Lane{id, {}, devices.empty() ? "" : absent});
+        const bool connected = std::ranges::count(devices, host, [](auto& device) { return hostOf(device.id); }) > 0;
+        return lanes.emplace_back(Lane{
+            id,
+            {},
+            QString(connected ? "%1 has no such device." : "Not connected to %1. See Run > Hosts.").arg(host.c_str())});
     };
     QStringList chosen;
     for (std::size_t layer = 0; layer < workspace.layers().size(); ++layer) {
@@ -115,14 +127,21 @@ LayerSet runnableOn(const Workspace& workspace, LayerSet layers, const Lane& lan
 
 Placement movedTo(Placement placement, const LayerSet& layers, const Lane& lane, bool keepOthers) {
     const std::string id = lane.id.toStdString();
+    const auto sibling =
+        std::ranges::find_if(placement, [&](auto& placed) { return std::ranges::count(placed.devices, id) > 0; });
+    const LinkFormat lanesFormat = sibling == placement.end() ? LinkFormat::Exact : sibling->linkFormat;
     for (const std::size_t layer : layers) {
-        auto& [devices, precision] = placement[layer];
+        auto& [devices, precision, linkFormat] = placement[layer];
         if (!keepOthers || lane.id == autoLane)
             devices.clear();
         if (lane.id != autoLane && std::ranges::count(devices, id) == 0)
             devices.push_back(id);
         if (precision && std::ranges::count(lane.precisions, *precision) == 0)
             precision.reset();
+        if (!hostOf(id).empty()) // With another, it would be a stage of its own.
+            linkFormat = lanesFormat;
+        else if (!isRemote(placement[layer]))
+            linkFormat = LinkFormat::Exact;
     }
     return placement;
 }

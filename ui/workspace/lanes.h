@@ -16,6 +16,9 @@ struct Lane {
 
 inline const QString autoLane = "auto";
 
+/// A host's device that has no lane until layers are placed on it.
+bool isSeldomUsed(const DeviceInfo& device);
+
 /// `auto`, then each device, then any device that the placement names and this machine lacks. A layer that `auto` can
 /// give to only one device is in that lane.
 std::vector<Lane> lanesOf(const Workspace& workspace);

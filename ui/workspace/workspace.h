@@ -119,6 +119,9 @@ public:
     /// Asked before the user replaces or closes this workspace: the place to offer saving.
     [[nodiscard]] virtual bool mayClose() { return true; }
 
+    /// Before it goes: lets a live run that is on another machine go on there. False if there is none such.
+    virtual bool leaveRunToHost() { return false; }
+
     /// Asked before the user starts a run, which takes the place of the last.
     [[nodiscard]] virtual bool mayRun() { return true; }
 
@@ -167,7 +170,8 @@ public:
     [[nodiscard]] const LayerSet& pinned() const { return m_pinned; }
     void editPinned(const QString& text, LayerSet pinned);
 
-    /// Those that have lanes: this machine's, or another's that is being planned for; then any that are modelled.
+    /// Those that have lanes: this machine's and its hosts', or another's that is being planned for; then any that are
+    /// modelled.
     [[nodiscard]] const std::vector<DeviceInfo>& devices() const { return m_devices; }
     [[nodiscard]] bool plansForOtherMachine() const { return !m_otherDevices.empty(); }
     [[nodiscard]] const std::vector<DeviceInfo>& localDevices() const { return m_localDevices; }

@@ -152,7 +152,8 @@ class BenchKernels final : public Command {
                 {"--batch", &m_batch, "N, for a model's layer or a preset"},
                 {"--activation", &m_activation, namesOf(lab::activations)},
                 {"--precision", &m_precision, "fp32 (the default), tf32, fp16, bf16 or int8"},
-                {"--devices", &m_devices, "Such as cpu,cuda:0; default: all but ref and the processor's halves"},
+                devicesOption("--devices", m_devices,
+                              "Such as cpu,cuda:0; default: all but ref and the processor's halves"),
                 {"--variants", &m_variants, "Run every tile shape and algorithm, not only each kernel's fastest"},
                 {"--no-ceilings", &m_noCeilings, "Do not measure the devices' ceilings"},
                 {"--csv", &m_csvFile, "Save the rows"}};

@@ -55,6 +55,11 @@ Option NetOptions::kernels() {
     return {"--kernel", &m_kernels, "KERNEL=1,5 pins a kernel to those layers, and auto=5 frees one; may be repeated"};
 }
 
+Option NetOptions::links() {
+    return {"--link", &m_links,
+            "Plan for a link such as \"20 Mbit/s, 30 ms\", to all hosts or after HOST=; may be repeated"};
+}
+
 Option NetOptions::precision() {
     return {"--precision", &m_precision, "fp32 (the default), tf32, fp16, bf16 or int8"};
 }
@@ -123,6 +128,8 @@ NetPlan NetOptions::open(const std::vector<std::filesystem::path>& inputs) const
     for (const fpga::BoardModel& board : parseBoards(m_boards))
         setBoard(settings.boards, board.text());
     settings.kernels = parseKernelPins(m_kernels, plan.model->layers.size(), settings.kernels);
+    for (const auto& [host, link] : parseHostLinks(m_links))
+        settings.links[host] = link;
     if (!m_precision.empty())
         settings.precision = parsePrecision(m_precision);
     if (m_batch != notGiven) {

@@ -17,6 +17,7 @@ public:
     [[nodiscard]] Option sample();
     [[nodiscard]] Option place() { return placeOption(m_rules); }
     [[nodiscard]] Option kernels();
+    [[nodiscard]] Option links();
     [[nodiscard]] Option precision();
     [[nodiscard]] Option batch(const std::string& usual = "1") {
         return {"--batch", &m_batch, "How many images go through at once; default: " + usual};
@@ -50,6 +51,7 @@ private:
     std::vector<std::string> m_rules;
     std::vector<std::string> m_boards;
     std::vector<std::string> m_kernels;
+    std::vector<std::string> m_links;
     std::string m_precision;
     int m_batch = notGiven;
     std::vector<std::string> m_namedInputs;

@@ -29,21 +29,35 @@ nlohmann::ordered_json toJson(const Performance& performance) {
         if (device.memoryBytes > 0)
             json["devices"].back()["memory_bytes"] = device.memoryBytes;
     }
+    for (std::size_t stage = 0; !performance.links.empty() && stage < performance.stages.size(); ++stage)
+        json["stages"][stage]["link_ms"] = 1e3 * performance.stages[stage].linkSeconds;
+    for (const DevicePerformance& link : performance.links)
+        json["links"].push_back({{"id", link.id}, {"load", link.busySeconds / performance.periodSeconds}});
     return json;
 }
 
 std::string describeStages(const Performance& performance) {
-    std::string text =
-        fmt::format("{:<10}{:<20}{:>12}{:>10}{:>16}\n", "Layers", "On", "Compute ms", "Copy ms", "Cut before MiB");
+    std::size_t width = 10;
+    for (const auto* entries : {&performance.devices, &performance.links})
+        for (const DevicePerformance& entry : *entries)
+            width = std::max(width, entry.id.size() + 1);
+    const bool linked = !performance.links.empty();
+    std::string text = fmt::format("{:<10}{:<{}}{:>12}{:>10}{}{:>16}\n", "Layers", "On", width + 10, "Compute ms",
+                                   "Copy ms", linked ? "   Link ms" : "", "Cut before MiB");
     for (const StagePerformance& stage : performance.stages)
-        text += fmt::format("{:<10}{:<20}{:12.3f}{:10.3f}{:16.2f}\n",
+        text += fmt::format("{:<10}{:<{}}{:12.3f}{:10.3f}{}{:16.2f}\n",
                             fmt::format("{}-{}", stage.firstLayer + 1, stage.lastLayer + 1),
-                            fmt::to_string(fmt::join(stage.devices, " + ")), 1e3 * stage.computeSeconds,
-                            1e3 * stage.copySeconds, double(stage.cutBytes) / mebibyte);
-    text += fmt::format("\n{:<10}{:>6}{:>12}\n", "Device", "Load", "Memory MiB");
+                            fmt::to_string(fmt::join(stage.devices, " + ")), width + 10, 1e3 * stage.computeSeconds,
+                            1e3 * stage.copySeconds, linked ? fmt::format("{:10.3f}", 1e3 * stage.linkSeconds) : "",
+                            double(stage.cutBytes) / mebibyte);
+    const auto load = [&](const DevicePerformance& entry) {
+        return fmt::format("{:<{}}{:5.0f}%", entry.id, width, 100 * entry.busySeconds / performance.periodSeconds);
+    };
+    text += fmt::format("\n{:<{}}{:>6}{:>12}\n", "Device", width, "Load", "Memory MiB");
     for (const DevicePerformance& device : performance.devices)
-        text += fmt::format("{:<10}{:5.0f}%{:12.1f}\n", device.id, 100 * device.busySeconds / performance.periodSeconds,
-                            double(device.memoryBytes) / mebibyte);
+        text += fmt::format("{}{:12.1f}\n", load(device), double(device.memoryBytes) / mebibyte);
+    for (const DevicePerformance& link : performance.links)
+        text += load(link) + '\n';
     return text;
 }
 

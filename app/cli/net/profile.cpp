@@ -73,15 +73,16 @@ std::string describe(const Profile& profile, const NetModel& model) {
 
 class NetProfile final : public Command {
     std::vector<Option> options() override {
-        return m_options.withSizes({m_options.model(),
-                                    m_options.sample(),
-                                    {"--devices", &m_devices, "Such as cpu:0,cuda:0/fp16; default: all but ref"},
-                                    m_options.boards(),
-                                    {"--fresh", &m_fresh, "Measure again what is in the cache"},
-                                    {"--out", &m_file, "Save the profile as JSON, for `net tune --profile`"},
-                                    {"--csv", &m_table, "Save the layer table as CSV"},
-                                    m_options.precision(),
-                                    m_options.batch()});
+        return m_options.withSizes(
+            {m_options.model(),
+             m_options.sample(),
+             devicesOption("--devices", m_devices, "Such as cpu:0,cuda:0/fp16; default: all but ref"),
+             m_options.boards(),
+             {"--fresh", &m_fresh, "Measure again what is in the cache"},
+             {"--out", &m_file, "Save the profile as JSON, for `net tune --profile`"},
+             {"--csv", &m_table, "Save the layer table as CSV"},
+             m_options.precision(),
+             m_options.batch()});
     }
 
     int run(Report report) override {

@@ -12,6 +12,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 namespace lamina::cli {
 namespace {
@@ -20,15 +21,35 @@ std::string deviceText(const std::string& id, std::optional<Precision> precision
     return precision ? fmt::format("{}/{}", id, toString(*precision)) : id;
 }
 
+/// A line for each. Throws InputError for a typed one that leads to none of the devices, and so would change nothing.
+std::string describeLinks(const Profile& profile, const HostLinks& typed) {
+    std::map<std::string, std::string> lines;
+    for (const DeviceProfile& device : profile.devices) {
+        const std::string host = hostOf(device.device.id);
+        const auto planned = typed.find(typed.contains(host) ? host : "");
+        if (device.link)
+            lines[host] = fmt::format("Link to {}: {}, {}\n", host,
+                                      (planned == typed.end() ? *device.link : planned->second).text(),
+                                      planned == typed.end() ? "as measured" : "as typed");
+    }
+    for (const auto& [host, link] : typed)
+        if (host.empty() ? lines.empty() : !lines.contains(host))
+            throw InputError(fmt::format("A link is given, but none of the devices is on {}.",
+                                         host.empty() ? "another machine" : host));
+    return fmt::to_string(fmt::join(lines | std::views::values, ""));
+}
+
 class NetTune final : public Command {
     std::vector<Option> options() override {
         return m_options.withImages(
             {m_options.model(),
              m_options.sample(),
-             {"--devices", &m_devices, "Those to choose from, such as cpu:0,cpu:1,cuda:0/fp16; default: all but ref"},
+             devicesOption("--devices", m_devices,
+                           "Those to choose from, such as cpu:0,cpu:1,cuda:0/fp16; default: all but ref"),
              m_options.boards(),
+             m_options.links(),
              {"--objective", &m_objective, "latency (the default) or throughput"},
-             {"--pin", &m_pins, "DEVICE=1-4,7 keeps those layers there; may be repeated"},
+             devicesOption("--pin", m_pins, "DEVICE=1-4,7 keeps those layers there; may be repeated"),
              {"--memory", &m_budgets, "DEVICE=512M limits what a device may hold; may be repeated"},
              {"--replicate", &m_replicate, "Let a stage take turns on several devices"},
              {"--profile", &m_profileFile, "Tune for the machine of a saved profile; nothing is run"},
@@ -108,6 +129,7 @@ class NetTune final : public Command {
         request.replicate = m_replicate;
         const Profile profile = profileFor(plan, request);
         checkBudgets(profile);
+        const std::string links = describeLinks(profile, plan.settings.links);
         for (const fpga::BoardModel& board :
              parseBoards(m_devices.empty() ? plan.settings.boards : m_options.boardTexts()))
             request.devices.push_back(board.id);
@@ -139,9 +161,10 @@ class NetTune final : public Command {
                                              {"lane_num", board.design.lanes},
                                              {"dsps", fpga::dspsOf(board.design)}});
         report.text =
-            fmt::format("--place {}\n\n{}\nPredicted: {}\n", fmt::join(formatPlacement(tuned.placement), " --place "),
-                        describeStages(tuned.performance), describeSpeed(tuned.performance, profile.batch()));
-        if (m_profileFile.empty() && !placedBoard(plan.settings)) {
+            fmt::format("--place {}\n\n{}\n{}Predicted: {}\n", fmt::join(formatPlacement(tuned.placement), " --place "),
+                        describeStages(tuned.performance), links, describeSpeed(tuned.performance, profile.batch()));
+        // The real link would say nothing of one that was typed.
+        if (m_profileFile.empty() && !placedBoard(plan.settings) && plan.settings.links.empty()) {
             const auto job = std::make_shared<MeasureJob>(plan.model, plan.settings);
             runToEnd(job);
             const Performance measured = job->measured.get();

@@ -72,7 +72,8 @@ class WaveEnsemble final : public Command {
     std::vector<Option> options() override {
         return {{"ENSEMBLE", &m_file, "An ensemble file, which names a scenario and its sources", true},
                 {"--out", &m_settings.folder, "The folder for the results. An unfinished run there goes on", true},
-                {"--place", &m_settings.devices, "A device that takes members; may be repeated"},
+                devicesOption("--place", m_settings.devices,
+                              "A device that takes members, here or as DEVICE@HOST; may be repeated"),
                 {"--per-device", &m_settings.perDevice, "Members at once on each device; default: as many as suit it"},
                 {"--resume", &m_resume, "Go on with the ensemble in the folder, as is the default"},
                 {"--overwrite", &m_overwrite, "Discard the members and results that the folder has"},

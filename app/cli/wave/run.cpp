@@ -3,6 +3,7 @@
 #include "core/session/scenario/files.h"
 #include "core/session/scenario/prepare.h"
 #include "core/session/scenario/ranks.h"
+#include "core/session/wave/hosted/watcher.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
@@ -67,7 +68,8 @@ class WaveRun final : public Command {
                 {"--replay-frames", &m_replayFrames, "Frames kept for the window to replay, or 0; default 60"},
                 {"--comcot-output", &m_comcotOutput, "Also write COMCOT's output files, in DIR/comcot_output"},
                 {"--resume", &m_resume, "Leave a finished run as it is, but for the scores of changed records"},
-                {"--overwrite", &m_overwrite, "Discard the run that the folder has, of whatever scenario"}};
+                {"--overwrite", &m_overwrite, "Discard the run that the folder has, of whatever scenario"},
+                {"--detach", &m_detach, "Return once a host has started the run. The same command picks it up"}};
     }
 
     bool spansRanks() const override { return true; }
@@ -89,6 +91,9 @@ class WaveRun final : public Command {
         wave::Scenario scenario = openAsScenario(m_scenario);
         scenario.comcotOutput = scenario.comcotOutput || m_comcotOutput;
         const Placement placement = parsePlacement(m_rules, scenario.layers.size());
+        const std::string host = hostOfRun(placement);
+        if (m_detach && host.empty())
+            throw InputError("--detach is for a run on another machine, as with --place cuda:0@gpubox.");
         const std::shared_ptr<const WaveModel> model = prepareWave(scenario, nullptr, placement, cluster());
         for (const std::string& note : model->notes)
             say("Note", note);
@@ -105,6 +110,8 @@ class WaveRun final : public Command {
             std::make_shared<WaveRunJob>(model, WaveRequest{placement, m_folder, earlier, m_replayFrames}, cluster());
         fmt::print(stderr, "{}", printable(job->remark()));
         WaveJob* const stepping = job->stepping();
+        if (stepping)
+            stepping->leftToHost = m_detach;
         const auto poll = [&] {
             if (stepping && stopIsComing())
                 stepping->checkpointWanted = true;
@@ -112,6 +119,13 @@ class WaveRun final : public Command {
         // A run that has finished earlier keeps its trace.
         runToEnd(job, poll, stepping ? m_traceFile : "");
 
+        if (stepping && m_detach) {
+            report.json = {{"status", "running"}, {"host", host}};
+            report.text = fmt::format("{} is running on {}. Give the same command without --detach to follow it, and "
+                                      "to fetch its results.\n",
+                                      model->title(), host);
+            return 0;
+        }
         report.json = nlohmann::ordered_json::parse(job->report());
         if (!stepping) {
             report.text = fmt::format("The run in {} has already finished.\n", m_folder.string());
@@ -143,6 +157,7 @@ class WaveRun final : public Command {
     bool m_comcotOutput = false;
     bool m_resume = false;
     bool m_overwrite = false;
+    bool m_detach = false;
 };
 
 const Registration<WaveRun> waveRunCommand("wave", "run", "Run a scenario, and write gauges, maps and snapshots",

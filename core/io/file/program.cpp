@@ -1,17 +1,14 @@
 #include "core/io/file/program.h"
 
+#include "core/run/spawn.h"
 #include "kernels/api/error.h"
 
-#include <fcntl.h>
-#include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <utility>
 
 namespace lamina::io {
@@ -20,39 +17,20 @@ namespace {
 constexpr std::size_t keptLines = 20;
 constexpr std::size_t longestKeptLine = 2000;
 
-std::vector<char*> pointersTo(std::vector<std::string>& texts) {
-    std::vector<char*> pointers(texts.size() + 1);
-    for (std::size_t index = 0; index < texts.size(); ++index)
-        pointers[index] = texts[index].data();
-    return pointers;
-}
-
 /// A running program, in a process group of its own so that its children end with it.
 class Child {
 public:
-    Child(std::vector<std::string> command, std::vector<std::string> environment) {
-        std::array<int, 2> ends{};
-        if (pipe2(ends.data(), O_CLOEXEC) != 0)
-            throw RunError(fmt::format("Cannot run {}: {}.", command.front(), std::strerror(errno)));
-        posix_spawn_file_actions_t actions;
-        posix_spawn_file_actions_init(&actions);
-        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-        posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-        posix_spawnattr_t attributes;
-        posix_spawnattr_init(&attributes);
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-        const int error = posix_spawnp(&m_process, command.front().c_str(), &actions, &attributes,
-                                       pointersTo(command).data(), pointersTo(environment).data());
-        posix_spawnattr_destroy(&attributes);
-        posix_spawn_file_actions_destroy(&actions);
-        close(ends[1]);
-        m_output = ends[0];
-        if (error != 0) {
+    Child(std::vector<std::string> command, const std::map<std::string, std::string>& variables) {
+        const auto [output, theirs] = makePipe();
+        m_output = output;
+        try {
+            m_process = spawnProgram(std::move(command), variables, {-1, theirs, theirs});
+        } catch (const RunError&) {
+            close(theirs);
             close(m_output);
-            throw RunError(fmt::format("Cannot run {}: {}.", command.front(), std::strerror(error)));
+            throw;
         }
+        close(theirs);
     }
     Child(const Child&) = delete;
 
@@ -93,14 +71,7 @@ private:
 std::optional<ProgramEnd> runProgram(std::vector<std::string> command,
                                      const std::map<std::string, std::string>& variables,
                                      const std::function<bool(const std::string& line)>& watch) {
-    std::vector<std::string> environment;
-    for (char** entry = environ; *entry; ++entry)
-        if (!variables.contains(std::string(*entry, std::strcspn(*entry, "="))))
-            environment.emplace_back(*entry);
-    for (const auto& [name, value] : variables)
-        environment.push_back(fmt::format("{}={}", name, value));
-
-    Child child(std::move(command), std::move(environment));
+    Child child(std::move(command), variables);
     std::vector<std::string> lines;
     std::string line;
     const auto endLine = [&] {

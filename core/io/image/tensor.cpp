@@ -102,14 +102,6 @@ std::vector<float> normalise(const std::vector<std::uint8_t>& pixels, ImageSize 
     });
 }
 
-/// Whether the filters would leave an image of that size as it is.
-bool keepsPixels(const ImageRecipe& recipe, ImageSize size) {
-    const auto keeps = [](const AxisFilter& filter, int extent) {
-        return filter.taps == 1 && std::ranges::equal(filter.first, std::views::iota(0, extent));
-    };
-    return keeps(recipe.across, size.width) && keeps(recipe.down, size.height);
-}
-
 std::vector<float> valuesOf(const std::vector<std::uint8_t>& pixels, ImageSize size, int channels,
                             const ImageRecipe& recipe) {
     if (keepsPixels(recipe, size))
@@ -191,10 +183,24 @@ RawImage toRawImage(Image image, std::shared_ptr<const ImageRecipe> recipe, std:
     auto& bytes = std::get<std::vector<std::uint8_t>>(image.pixels);
     if (bytes.size() <= mostBytes || keepsPixels(*recipe, {image.width, image.height}))
         return {BytePixels{image.width, image.height, image.channels, std::move(bytes)}, std::move(recipe)};
-    BytePixels sized = resized(bytes, image.width, image.channels, *recipe);
+    return alreadyResized(resized(bytes, image.width, image.channels, *recipe), recipe->layout);
+}
+
+RawImage alreadyResized(BytePixels pixels, const InputLayout& layout) {
     const auto same = [](int extent) { return filterFor(extent, {extent, 0, extent}, Interpolation::Nearest); };
-    recipe = std::make_shared<ImageRecipe>(ImageRecipe{same(sized.width), same(sized.height), false, recipe->layout});
-    return {std::move(sized), std::move(recipe)};
+    auto recipe = std::make_shared<ImageRecipe>(ImageRecipe{same(pixels.width), same(pixels.height), false, layout});
+    return {std::move(pixels), std::move(recipe)};
+}
+
+bool keepsPixels(const ImageRecipe& recipe, ImageSize size) {
+    const auto keeps = [](const AxisFilter& filter, int extent) {
+        return filter.taps == 1 && std::ranges::equal(filter.first, std::views::iota(0, extent));
+    };
+    return keeps(recipe.across, size.width) && keeps(recipe.down, size.height);
+}
+
+ImageSize uprightSize(const JpegHeader& header) {
+    return header.orientation >= 5 ? ImageSize{header.height, header.width} : ImageSize{header.width, header.height};
 }
 
 std::vector<float> valuesOf(const BytePixels& pixels, const ImageRecipe& recipe) {

@@ -46,6 +46,13 @@ FramedRecipe recipeFor(ImageSize image, const ImageLayout& layout, const Preproc
 /// Of an image of bytes. One of more than `mostBytes` is resized here.
 RawImage toRawImage(Image image, std::shared_ptr<const ImageRecipe> recipe, std::size_t mostBytes);
 
+/// Of pixels that need only their place in the input.
+RawImage alreadyResized(BytePixels pixels, const InputLayout& layout);
+/// Whether the filters would leave an image of that size as it is.
+bool keepsPixels(const ImageRecipe& recipe, ImageSize size);
+
+ImageSize uprightSize(const JpegHeader& header);
+
 /// The row that a device makes of them.
 std::vector<float> valuesOf(const BytePixels& pixels, const ImageRecipe& recipe);
 

@@ -104,8 +104,8 @@ PlanFile readPlan(const std::filesystem::path& file) {
     if (table.contains("layer") && !table.contains("model"))
         throw InputError(fmt::format("{} is a tsunami scenario, not a network's plan.", file.string()));
     const Section top(file, table, "a plan",
-                      {"format", "model", "model_crc32", "place", "pinned", "memory", "boards", "kernels", "precision",
-                       "batch", "labels", "preprocessing", "inputs", "results"});
+                      {"format", "model", "model_crc32", "place", "pinned", "memory", "boards", "kernels", "links",
+                       "precision", "batch", "labels", "preprocessing", "inputs", "results"});
     top.require({"model"});
     static_cast<void>(top.number("format", 1, planFormat));
     const bool autoBatch = top["batch"].value<std::string>() == "auto";
@@ -124,6 +124,7 @@ PlanFile readPlan(const std::filesystem::path& file) {
                   .autoBatch = autoBatch};
     plan.boards = readList(top, "boards");
     plan.kernels = readList(top, "kernels");
+    plan.links = readList(top, "links");
     if (top["labels"].is_array())
         plan.labels = readList(top, "labels");
     else
@@ -147,6 +148,8 @@ void writePlan(const std::filesystem::path& file, const PlanFile& plan) {
         writeList(out, "boards", plan.boards);
     if (!plan.kernels.empty())
         writeList(out, "kernels", plan.kernels);
+    if (!plan.links.empty())
+        writeList(out, "links", plan.links);
     out.text("precision", std::string(toString(plan.precision)));
     if (plan.autoBatch)
         out.text("batch", "auto");

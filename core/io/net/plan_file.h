@@ -18,6 +18,7 @@ struct PlanFile {
     std::vector<std::string> budgets; ///< `cuda:0=512 MiB`.
     std::vector<std::string> boards;  ///< As `--board` takes them.
     std::vector<std::string> kernels; ///< As `--kernel` takes them.
+    std::vector<std::string> links;   ///< As `--link` takes them.
     Precision precision = Precision::Fp32;
     int batch = 1;
     bool autoBatch = false; ///< `batch = "auto"`. A plan that states none has 1.

@@ -1,6 +1,7 @@
 #include "core/io/net/profile_file.h"
 
 #include "core/device/devices.h"
+#include "core/device/remote_devices.h"
 #include "core/io/text/json_text.h"
 #include "kernels/api/error.h"
 
@@ -47,6 +48,10 @@ ProfileJson toJson(const DeviceProfile& profile, std::span<const LayerInfo> laye
     for (const auto& [key, link] : links)
         json[key] = {{"latency_ms", 1e3 * (profile.*link).latencySeconds},
                      {"ms_per_mb", 1e9 * (profile.*link).secondsPerByte}};
+    if (const std::optional<HostLink>& link = profile.link)
+        json["link"] = {{"up_mbit_s", 8e-6 * link->upBytesPerSecond},
+                        {"down_mbit_s", 8e-6 * link->downBytesPerSecond},
+                        {"round_trip_ms", 1e3 * link->roundTripSeconds}};
     ProfileJson& times = json["layers"] = ProfileJson::array();
     for (const LayerTime& layer : profile.layers) {
         times.push_back({{"index", times.size() + 1},
@@ -70,7 +75,7 @@ DeviceProfile toDevice(const ProfileJson& json) {
     DeviceProfile profile;
     profile.device.id = json.at("id");
     profile.device.name = json.at("name");
-    profile.device.capabilities = capabilities;
+    profile.device.capabilities = hostOf(profile.device.id).empty() ? capabilities : acrossLink(capabilities);
     profile.device.timingCaveat = json.value("basis", "");
     json.at("hardware").get_to(profile.device.hardware);
     profile.device.memoryBytes = std::uint64_t(amount(json, "memory_bytes"));
@@ -85,6 +90,13 @@ DeviceProfile toDevice(const ProfileJson& json) {
         profile.overlapsFromBytes = std::uint64_t(amount(json, "overlaps_from_bytes"));
     for (const auto& [key, link] : links)
         profile.*link = {seconds(json.at(key), "latency_ms"), 1e-6 * seconds(json.at(key), "ms_per_mb")};
+    if (!hostOf(profile.device.id).empty()) {
+        const ProfileJson& link = json.at("link");
+        profile.link = HostLink{amount(link, "up_mbit_s") / 8e-6, amount(link, "down_mbit_s") / 8e-6,
+                                seconds(link, "round_trip_ms")};
+        if (profile.link->upBytesPerSecond == 0 || profile.link->downBytesPerSecond == 0)
+            throw InputError("A link's rate cannot be 0.");
+    }
     for (const ProfileJson& layer : json.at("layers")) {
         profile.layers.push_back({seconds(layer, "median_ms"), seconds(layer, "p95_ms"), seconds(layer, "unfused_ms"),
                                   layer.at("supported")});
@@ -104,19 +116,24 @@ bool holdsProfile(const std::filesystem::path& file) try {
 }
 
 Profile readProfile(const std::filesystem::path& file) {
-    const std::string text = readJsonText(file);
+    return parseProfile(readJsonText(file), file);
+}
+
+Profile parseProfile(const std::string& text, const std::string& source) {
+    checkJsonText(text, source);
     try {
         const ProfileJson json = ProfileJson::parse(text);
         if (json.at("format") != profileFormat)
             throw InputError(fmt::format("Its format is {}, and this version of Lamina reads {}.",
                                          json["format"].dump(), profileFormat));
         Profile profile{json.at("model_crc32"), json.at("input_shapes")};
+        profile.imageBytes = json.contains("image_bytes") ? std::uint64_t(amount(json, "image_bytes")) : 0;
         for (const ProfileJson& device : json.at("devices"))
             profile.devices.push_back(toDevice(device));
         return profile;
     } catch (const std::exception& error) {
         const std::string_view cause = error.what(); // The library's own start with a code in brackets.
-        throw InputError(fmt::format("{} cannot be read as a profile: {}", file.string(),
+        throw InputError(fmt::format("{} cannot be read as a profile: {}", source,
                                      cause.substr(cause.starts_with('[') ? cause.find(']') + 2 : 0)));
     }
 }
@@ -126,6 +143,8 @@ std::string profileText(const Profile& profile, std::span<const LayerInfo> layer
                      {"model_crc32", profile.modelChecksum},
                      {"input_shapes", profile.inputShapes},
                      {"devices", ProfileJson::array()}};
+    if (profile.imageBytes > 0)
+        json["image_bytes"] = profile.imageBytes;
     for (const DeviceProfile& device : profile.devices)
         json["devices"].push_back(toJson(device, layers));
     return json.dump(1, ' ', false, ProfileJson::error_handler_t::replace) + '\n';

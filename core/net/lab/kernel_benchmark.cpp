@@ -2,8 +2,10 @@
 
 #include "core/device/devices.h"
 #include "core/net/lab/ceilings.h"
+#include "core/net/lab/packed.h"
 #include "core/net/lab/timed_stage.h"
 #include "core/net/runtime/pipeline.h"
+#include "core/remote/connection.h"
 #include "kernels/api/error.h"
 
 #include <fmt/core.h>
@@ -153,6 +155,21 @@ private:
     Announce m_announce;
 };
 
+/// Has a device's own machine run its part of the request.
+void addFromHost(const std::string& id, Request request, Results& found, RunContext& context) {
+    request.devices = {nameOnHost(id)};
+    remote::Message message{.parts = {pack(request)}};
+    message.ask().mutable_run_lab();
+    Results there = remote::connectionTo(hostOf(id))->call(std::move(message), &context).unpack<Results>(0);
+    for (Row& row : there.rows) {
+        remote::requireSound(row.launching >= Launching::Single && row.launching <= Launching::OneLaunch, "a row");
+        row.device = id;
+        found.rows.push_back(std::move(row));
+    }
+    for (const auto& [device, ceilings] : there.ceilings)
+        found.ceilings[id] = ceilings;
+}
+
 } // namespace
 
 KernelBenchmark::KernelBenchmark(Request request) : m_request(std::move(request)) {
@@ -173,6 +190,12 @@ void KernelBenchmark::run(RunContext& context) try {
     context.progress.set({"Making the layer", 0});
     auto testProblem = std::make_unique<TestProblem>(m_request.problem);
     for (const Device* device : devices) {
+        if (!hostOf(device->info().id).empty()) {
+            addFromHost(device->info().id, m_request, found, context);
+            results.set(found);
+            step += m_request.ceilings ? 2 : 1;
+            continue;
+        }
         const auto report = [&](Row row) {
             found.rows.push_back(std::move(row));
             results.set(found);
@@ -188,7 +211,7 @@ void KernelBenchmark::run(RunContext& context) try {
     testProblem.reset();
     for (const Device* device : devices) {
         const std::string& id = device->info().id;
-        if (!m_request.ceilings ||
+        if (!m_request.ceilings || !hostOf(id).empty() ||
             std::ranges::none_of(found.rows, [&](auto& row) { return row.device == id && row.good(); }))
             continue;
         context.progress.set({id + ": measuring its ceilings", step++ / steps});
@@ -200,7 +223,7 @@ void KernelBenchmark::run(RunContext& context) try {
             context.warnings.push(fmt::format("The ceilings of {} could not be measured. {}", id, error.what()));
         }
     }
-} catch (const net::Cancelled&) { // The control says so already.
+} catch (const Cancelled&) { // The control says so already.
 }
 
 bool hasKernels(const DeviceInfo& device) {

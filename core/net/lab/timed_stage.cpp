@@ -1,6 +1,6 @@
 #include "core/net/lab/timed_stage.h"
 
-#include "core/net/runtime/stage_runner.h"
+#include "core/net/runtime/device_runner.h"
 #include "core/run/stopwatch.h"
 #include "kernels/api/error.h"
 #include "kernels/api/kernel_pin.h"
@@ -50,7 +50,7 @@ TimedStage::TimedStage(const Device& device, const Work& work, Precision precisi
 
 void TimedStage::stopIfAsked() const {
     if (m_control.stopRequested())
-        throw net::Cancelled();
+        throw Cancelled();
 }
 
 void TimedStage::compute() {

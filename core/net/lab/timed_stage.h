@@ -7,7 +7,7 @@
 
 namespace lamina::lab {
 
-/// Work compiled as an ordinary stage. It belongs to the device's thread, and throws net::Cancelled when asked to stop.
+/// Work compiled as an ordinary stage. It belongs to the device's thread, and throws Cancelled when asked to stop.
 class TimedStage {
 public:
     /// An empty `pin` leaves the choice to the device. Throws InputError if the device or the kernel refuses the work.

@@ -82,9 +82,14 @@ Lowered lower(const Model& model, std::span<const Tensor> inputs) {
             fmt::format("The model has {} inputs, but it was given {}.", model.inputs.size(), inputs.size()));
     for (std::set<std::size_t> bound;;) {
         Walk walk(model, inputs, bound);
-        if (walk.wantedInputs() == bound)
-            return std::move(walk).finish();
-        bound = walk.wantedInputs();
+        if (walk.wantedInputs() != bound) {
+            bound = walk.wantedInputs();
+            continue;
+        }
+        Lowered lowered = std::move(walk).finish();
+        for (std::size_t i = 0; i < inputs.size(); ++i)
+            lowered.inputs.push_back(lowered.boundInputs.contains(i) ? inputs[i] : Tensor{inputs[i].shape});
+        return lowered;
     }
 }
 

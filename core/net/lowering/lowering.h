@@ -18,6 +18,7 @@ struct Lowered {
     std::vector<std::size_t> layerNodes;              ///< Each layer's place among the model's nodes.
     std::vector<std::optional<ValueId>> layerOutputs; ///< Absent where lowering failed.
     std::set<std::size_t> boundInputs;                ///< Inputs whose values were compiled in.
+    std::vector<Tensor> inputs;                       ///< Their shapes, and the values of those that are bound.
     const Model* model = nullptr;                     ///< It must outlive this.
     bool rebatched = false;                           ///< Its batch is not the one that it was exported for.
 

@@ -3,6 +3,7 @@
 #include "core/device/devices.h"
 #include "core/net/passes/fusion.h"
 #include "core/net/passes/integer_layers.h"
+#include "core/net/runtime/crossing.h"
 #include "core/net/runtime/engine.h"
 
 #include <algorithm>
@@ -34,9 +35,9 @@ void repeat(double seconds, RunContext& context, const std::function<void()>& wo
 }
 
 /// Fills every block of the ring, which also runs every slot once.
-void warmUp(Pipeline& pipeline, std::span<const Tensor> inputs, RunContext& context) {
+void warmUp(Pipeline& pipeline, const Pipeline::Fill& fill, RunContext& context) {
     for (std::size_t batch = 0; batch < pipeline.depth(); ++batch)
-        pipeline.submit(copyOf(inputs));
+        pipeline.submit(fill);
     while (pipeline.inFlight() > 0) {
         checkStop(context);
         pipeline.skip();
@@ -135,7 +136,7 @@ private:
     StageTimes timeFused() {
         const Stopwatch clock;
         Pipeline pipeline(m_graph, m_placement, m_options);
-        warmUp(pipeline, m_inputs, m_context);
+        warmUp(pipeline, copyOf(m_inputs), m_context);
         m_profile.warmUpSeconds = clock.seconds();
         m_profile.overlapsFromBytes = pipeline.overlapsFromBytes(m_ownStages[0]);
         say("Timing the layers", 0.3);
@@ -205,7 +206,7 @@ private:
         }
         const Lowered lowered = lower(model, {&input, 1});
         Pipeline pipeline(lowered.graph, devices, {.precision = m_options.precision, .source = &lowered});
-        warmUp(pipeline, {&input, 1}, m_context);
+        warmUp(pipeline, copyOf({&input, 1}), m_context);
         std::vector<double> latencies;
         repeat(probeSeconds, m_context, [&] {
             std::this_thread::sleep_for(std::chrono::microseconds(250)); // As while other stages work.
@@ -244,7 +245,8 @@ private:
         const auto perByte = [&](double small, double large) {
             return std::max(large - small, 0.0) / double(bytesOf(shape));
         };
-        const auto [upload, launch, download] = better(tinyShape).times;
+        const StageTimes tiny = better(tinyShape).times;
+        const auto [upload, launch, download] = std::tie(tiny.uploadSeconds, tiny.computeSeconds, tiny.downloadSeconds);
         m_profile.launchSeconds = launch;
         m_profile.wakeSeconds = (inward.wakeSeconds + outward.wakeSeconds) / 2;
         m_profile.upload = {upload, perByte(upload, (in.uploadSeconds + out.uploadSeconds) / 2)};
@@ -281,7 +283,7 @@ private:
             return;
         say("Timing a shared processor", 0.7);
         Pipeline pipeline(m_graph, placedOn({{m_profile.device.id, neighbour->id}}), m_options);
-        warmUp(pipeline, m_inputs, m_context);
+        warmUp(pipeline, copyOf(m_inputs), m_context);
         std::vector<double> periods;
         repeat(layerSeconds, m_context, [&] { periods.push_back(runLap(pipeline)); });
         // The lower quartile, since any other program's work would otherwise count as the neighbour's.
@@ -332,9 +334,14 @@ LayerGraph layerGraphOf(const Lowered& lowered) {
         if (const auto edge = edges.find(node.output); edge != edges.end())
             edge->second.fusedAway = false;
     }
-    for (auto& [value, edge] : edges)
+    for (auto& [value, edge] : edges) {
+        edge.fixedLinkBytes = fixedLinkBytes(graph.values[value]);
+        if (outputs.contains(value) && !edge.fixedLinkBytes)
+            edge.fixedLinkBytes = edge.bytes;
+        edge.isFirstInput = !graph.inputs.empty() && value == graph.inputs[0];
         if (!edge.readers.empty() || (edge.isOutput && edge.maker))
             result.edges.push_back(std::move(edge));
+    }
     return result;
 }
 
@@ -343,8 +350,8 @@ DeviceProfile profileDevice(const Lowered& lowered, std::span<const Tensor> inpu
     return Profiler(lowered, inputs, device, precision, context).run();
 }
 
-PipelineTiming timePipeline(Pipeline& pipeline, std::span<const Tensor> inputs, double seconds, RunContext& context) {
-    warmUp(pipeline, inputs, context);
+PipelineTiming timePipeline(Pipeline& pipeline, const Pipeline::Fill& fill, double seconds, RunContext& context) {
+    warmUp(pipeline, fill, context);
     context.progress.set({"Measuring the latency", 0.1});
     std::vector<double> latencies;
     repeat(seconds / 2, context, [&] { latencies.push_back(timeOneBatch(pipeline)); });

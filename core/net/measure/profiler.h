@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/net/lowering/lowering.h"
+#include "core/net/runtime/pipeline.h"
 #include "core/plan/layer_graph.h"
 #include "core/plan/profile.h"
 #include "core/run/job.h"
@@ -19,10 +20,8 @@ struct PipelineTiming {
     double periodSeconds = 0;
 };
 
-class Pipeline;
-
 /// Runs one batch over and over for about `seconds`: first one at a time, then with the pipeline full.
 /// Throws Cancelled if the control says stop.
-PipelineTiming timePipeline(Pipeline& pipeline, std::span<const Tensor> inputs, double seconds, RunContext& context);
+PipelineTiming timePipeline(Pipeline& pipeline, const Pipeline::Fill& fill, double seconds, RunContext& context);
 
 } // namespace lamina::net

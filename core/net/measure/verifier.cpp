@@ -97,10 +97,12 @@ std::vector<double> tolerancesOf(const Graph& live, const Placement& placement, 
     for (const Node& node : live.nodes) {
         const Precision own = placement[node.layer].precision.value_or(precision);
         const auto* map = std::get_if<Elementwise>(&node.op);
-        const bool coarse =
-            own == Precision::Fp16 || own == Precision::Tf32 || (map && map->combine == CombineQuantise);
+        const bool coarse = placement[node.layer].linkFormat != LinkFormat::Exact || own == Precision::Fp16 ||
+                            own == Precision::Tf32 || (map && map->combine == CombineQuantise);
         double& tolerance = tolerances[node.output];
-        tolerance = own == Precision::Bf16 ? bf16Tolerance : coarse ? coarseTolerance : singleTolerance;
+        tolerance = own == Precision::Bf16 || placement[node.layer].linkFormat == LinkFormat::Int8 ? bf16Tolerance
+                    : coarse                                                                       ? coarseTolerance
+                                                                                                   : singleTolerance;
         for (const ValueId input : node.inputs)
             tolerance = std::max(tolerance, tolerances[input]);
     }

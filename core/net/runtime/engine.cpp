@@ -152,12 +152,10 @@ Engine::Engine(const std::shared_ptr<const Model>& model, std::span<const Tensor
                                   .images = options.images};
         m_pipeline = std::make_unique<Pipeline>(m_lowered.graph, m_placement, stages);
     });
-    for (std::size_t i = 0; i < inputs.size(); ++i)
-        m_signature.push_back(m_lowered.boundInputs.contains(i) ? inputs[i] : Tensor{inputs[i].shape});
 }
 
 bool Engine::accepts(std::span<const Tensor> inputs) const {
-    return std::ranges::equal(inputs, m_signature, [](const Tensor& input, const Tensor& compiled) {
+    return std::ranges::equal(inputs, m_lowered.inputs, [](const Tensor& input, const Tensor& compiled) {
         return input.shape == compiled.shape && (compiled.values.empty() || input == compiled);
     });
 }
@@ -168,8 +166,9 @@ std::vector<Tensor> Engine::run(std::span<const Tensor> inputs) {
     return m_pipeline->collect();
 }
 
-Probe Engine::probe(const Pipeline::Fill& fill, std::size_t layer, Row row) {
-    return m_pipeline->probe(fill, layer < m_placement.size() ? m_lowered.layerOutputs[layer] : std::nullopt, row);
+Probe Engine::probe(const Pipeline::Fill& fill, std::size_t layer, Row row, bool preview) {
+    return m_pipeline->probe(fill,
+                             {layer < m_placement.size() ? m_lowered.layerOutputs[layer] : std::nullopt, row, preview});
 }
 
 } // namespace lamina::net

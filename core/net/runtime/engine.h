@@ -32,13 +32,12 @@ public:
     [[nodiscard]] std::vector<Tensor> run(std::span<const Tensor> inputs);
 
     /// As Pipeline::probe, for a layer's output.
-    [[nodiscard]] Probe probe(const Pipeline::Fill& fill, std::size_t layer, Row row = {});
+    [[nodiscard]] Probe probe(const Pipeline::Fill& fill, std::size_t layer, Row row = {}, bool preview = false);
 
 private:
     std::shared_ptr<const Model> m_model;
     Lowered m_lowered;
     Placement m_placement;
-    std::vector<Tensor> m_signature; ///< The inputs' shapes, and the values of those that are bound.
     std::unique_ptr<Pipeline> m_pipeline;
 };
 

@@ -38,12 +38,14 @@ double HardwareScheduler::Place::time(const std::string& label, Activity activit
 }
 
 std::shared_ptr<DeviceThread> HardwareScheduler::Place::thread() {
+    const std::scoped_lock lock(m_mutex);
     if (!m_thread || !m_device->info().capabilities.usesThreadTeam)
         m_thread = std::make_shared<DeviceThread>(*m_device);
     return m_thread;
 }
 
 HardwareScheduler::Place& HardwareScheduler::placeOf(const Device& device) {
+    const std::scoped_lock lock(m_mutex);
     Place& place = m_places[device.info().id];
     if (!place.m_device) {
         place.m_device = &device;

@@ -30,8 +30,8 @@ public:
         const Device* m_device = nullptr;
         Timeline* m_timeline = nullptr;
         std::vector<std::mutex*> m_units; ///< In one order for all devices.
+        std::mutex m_mutex;               ///< Guards the next three.
         std::shared_ptr<DeviceThread> m_thread;
-        std::mutex m_mutex; ///< Guards the next two.
         int m_active = 0;
         std::optional<double> m_idleSince;
     };
@@ -39,11 +39,11 @@ public:
     /// `timeline` may be null.
     explicit HardwareScheduler(Timeline* timeline) : m_timeline(timeline) {}
 
-    /// Only before the first batch.
     [[nodiscard]] Place& placeOf(const Device& device);
 
 private:
     Timeline* m_timeline;
+    std::mutex m_mutex; ///< Guards the next two.
     std::map<std::string, std::mutex> m_units;
     std::map<std::string, Place> m_places;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/cluster/cluster.h"
 #include "kernels/api/error.h"
 #include "kernels/api/net/image.h"
 #include "kernels/api/tensor.h"
@@ -15,9 +16,12 @@ public:
     /// Makes the row on the host. Throws InputError if the image is damaged.
     using Make = std::function<Tensor(const RawImage&)>;
 
-    PendingImage(RawImage raw, Make make) : m_raw(std::move(raw)), m_make(std::move(make)) {}
+    PendingImage(RawImage raw, Make make, Bytes sent = {})
+        : m_raw(std::move(raw)), m_make(std::move(make)), m_sent(std::move(sent)) {}
 
     [[nodiscard]] const RawImage& raw() const { return m_raw; }
+    /// What another machine is sent in its place. Empty if that must be its values.
+    [[nodiscard]] const Bytes& sent() const { return m_sent; }
     /// Why the host could not make it, once it has tried.
     [[nodiscard]] const std::string& error() const { return m_error; }
 
@@ -37,6 +41,7 @@ public:
 private:
     RawImage m_raw;
     Make m_make;
+    Bytes m_sent;
     Tensor m_row;
     std::string m_error;
 };

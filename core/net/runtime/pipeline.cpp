@@ -2,6 +2,7 @@
 
 #include "core/device/devices.h"
 #include "core/net/passes/integer_layers.h"
+#include "core/net/runtime/remote_runner.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>
@@ -44,7 +45,8 @@ std::uint64_t bytesCrossing(const Graph& graph, const std::vector<StagePlan>& pl
 
 StageTimes mediansOf(const std::deque<StageTimes>& latest) {
     StageTimes medians;
-    for (const auto part : {&StageTimes::uploadSeconds, &StageTimes::computeSeconds, &StageTimes::downloadSeconds}) {
+    for (const auto part : {&StageTimes::uploadSeconds, &StageTimes::computeSeconds, &StageTimes::downloadSeconds,
+                            &StageTimes::upSeconds, &StageTimes::downSeconds}) {
         std::vector<double> seconds;
         for (const StageTimes& times : latest)
             seconds.push_back(times.*part);
@@ -89,9 +91,10 @@ Pipeline::Pipeline(const Graph& graph, const Placement& placement, const StageOp
     for (const Stage& stage : m_stages) {
         for (const Replica& replica : stage.replicas) {
             replica.runner->compile();
-            compiled.push_back(&replica.runner->stage());
+            if (replica.local)
+                compiled.push_back(&replica.local->stage());
             if (options.overlap)
-                m_depth = std::min(m_depth + compiled.back()->slotCount(), mostDepth);
+                m_depth = std::min(m_depth + replica.runner->slotCount(), mostDepth);
         }
     }
     connectStages(plans);
@@ -118,13 +121,15 @@ Pipeline::~Pipeline() {
 /// A cable keeps batches in order only between two single devices, and leaves the host no copy for other readers.
 void Pipeline::connectStages(const std::vector<StagePlan>& plans) {
     for (std::size_t next = 1; next < plans.size(); ++next) {
-        if (m_stages[next - 1].replicas.size() > 1 || m_stages[next].replicas.size() > 1)
+        const std::vector<Replica>& makers = m_stages[next - 1].replicas;
+        const std::vector<Replica>& readers = m_stages[next].replicas;
+        if (makers.size() > 1 || readers.size() > 1 || !makers[0].local || !readers[0].local)
             continue;
         for (const ValueId value : plans[next - 1].graph.outputs) {
             const auto reads = [value](const StagePlan& plan) { return std::ranges::count(plan.graph.inputs, value); };
             if (reads(plans[next]) && std::ranges::count_if(plans, reads) == 1 &&
                 std::ranges::count(m_graph.outputs, value) == 0)
-                m_stages[next - 1].replicas[0].runner->connect(value, *m_stages[next].replicas[0].runner);
+                makers[0].local->connect(value, *readers[0].local);
         }
     }
 }
@@ -138,7 +143,14 @@ void Pipeline::addStage(const StagePlan& plan, StageOptions options) {
     for (const std::string& id : plan.assignment.devices) {
         const Device& device = requireDevice(id);
         requirePrecision(device.info(), options.precision);
-        stage.replicas.emplace_back().runner = std::make_unique<StageRunner>(plan.graph, device, m_floor, options);
+        Replica& replica = stage.replicas.emplace_back();
+        if (hostOf(id).empty()) {
+            auto runner = std::make_unique<DeviceRunner>(plan.graph, device, m_floor, options);
+            replica.local = runner.get();
+            replica.runner = std::move(runner);
+        } else {
+            replica.runner = makeRemoteRunner(plan.graph, device, plan.assignment.linkFormat, options);
+        }
     }
 }
 
@@ -226,23 +238,19 @@ std::vector<Tensor> Pipeline::outputsOfRow(std::size_t row) const {
     return outputs;
 }
 
-Probe Pipeline::probe(const Fill& fill, std::optional<ValueId> tap, Row row) {
+Probe Pipeline::probe(const Fill& fill, const Tap& tap) {
     assert(m_inFlight.empty());
     Probe result;
     for (const Assignment& assignment : m_placement)
         result.costs.push_back({assignment.devices.front()});
     write(0, fill);
     if (const PendingImages& images = m_ring->images(0);
-        tap == m_ring->imageInput() && !images.empty() && images[row.index])
-        result.features = images[row.index]->onHost();
-    else if (tap && (m_graph.values[*tap].constant || std::ranges::count(m_graph.inputs, *tap) > 0))
-        result.features = read(0, *tap);
-    for (const Stage& stage : m_stages) {
-        StageRunner& runner = *stage.replicas.front().runner;
-        runner.timeLayers(*m_ring, 0, result.costs);
-        if (auto features = tap ? runner.tap(*m_ring, 0, *tap, row) : std::nullopt)
-            result.features = std::move(*features);
-    }
+        tap.value == m_ring->imageInput() && !images.empty() && images[tap.row.index])
+        result.features = images[tap.row.index]->onHost();
+    else if (tap.value && (m_graph.values[*tap.value].constant || std::ranges::count(m_graph.inputs, *tap.value) > 0))
+        result.features = read(0, *tap.value);
+    for (const Stage& stage : m_stages)
+        stage.replicas.front().runner->probe(*m_ring, 0, tap, result);
     return result;
 }
 
@@ -256,7 +264,7 @@ std::vector<double> Pipeline::benchmark(const Fill& fill, int runs) {
         if (pass >= 0)
             seconds.push_back(clock.seconds());
     }
-    return single() ? m_stages[0].replicas[0].runner->timeCompute(runs) : seconds;
+    return single() ? m_stages[0].replicas[0].local->timeCompute(runs) : seconds;
 }
 
 std::optional<double> Pipeline::benchmarkPeriod(int batches) {
@@ -285,22 +293,16 @@ StageTimes Pipeline::typicalTimes(std::size_t stage) const {
 }
 
 std::optional<std::uint64_t> Pipeline::overlapsFromBytes(std::size_t stage) const {
-    return m_stages[stage].replicas.front().runner->stage().overlapsFromBytes();
+    return m_stages[stage].replicas.front().local->stage().overlapsFromBytes();
 }
 
 Performance Pipeline::measured() const {
     std::vector<PipelineStage> stages;
     for (const Stage& stage : m_stages) {
         stages.push_back(stage.layers);
-        for (const auto& [runner, latest] : stage.replicas) {
-            if (latest.empty())
-                continue;
-            const StageTimes times = mediansOf(latest);
-            stages.back().replicas.push_back({&runner->device(),
-                                              {.computeSeconds = times.computeSeconds,
-                                               .copySeconds = times.uploadSeconds + times.downloadSeconds,
-                                               .overlapsCopies = runner->stage().slotCount() > 1}});
-        }
+        for (const auto& [runner, local, latest] : stage.replicas)
+            if (!latest.empty())
+                stages.back().replicas.push_back({&runner->device(), runner->costOf(mediansOf(latest))});
         if (stages.back().replicas.empty())
             return {};
     }

@@ -1,17 +1,11 @@
 #pragma once
 
-#include "core/net/runtime/stage_runner.h"
+#include "core/net/runtime/device_runner.h"
 #include "core/plan/pipeline_balance.h"
 
 #include <atomic>
 
 namespace lamina::net {
-
-/// What a side run saw.
-struct Probe {
-    Tensor features;              ///< The chosen layer's output, or the chosen row of it.
-    std::vector<LayerCost> costs; ///< By layer. A fused kernel's time goes to its main layer.
-};
 
 /// A graph cut into stages that work on different batches at once. One thread drives it, and gets what a stage threw.
 class Pipeline {
@@ -57,13 +51,13 @@ public:
 
     /// A side run that times each kernel and keeps a value, fused away or not. It changes no result.
     /// Nothing may be in flight.
-    [[nodiscard]] Probe probe(const Fill& fill, std::optional<ValueId> tap, Row row = {});
+    [[nodiscard]] Probe probe(const Fill& fill, const Tap& tap);
 
-    /// Seconds of each of `runs` batches, one at a time. A single stage is timed with its input already on its device
-    /// and its output left there; several stages, from host to host.
+    /// Seconds of each of `runs` batches, one at a time. A single stage on this machine is timed with its input already
+    /// on its device and its output left there; any other pipeline, from host to host.
     [[nodiscard]] std::vector<double> benchmark(const Fill& fill, int runs);
     /// Seconds from one result to the next, over at least `batches` with the pipeline full, after `benchmark`. Nothing
-    /// for a single stage, which is timed on its device.
+    /// for a single stage on this machine, which is timed on its device.
     [[nodiscard]] std::optional<double> benchmarkPeriod(int batches);
 
     /// Medians over the latest batches, for a stage's first replica. There must have been one.
@@ -75,6 +69,7 @@ public:
 private:
     struct Replica {
         std::unique_ptr<StageRunner> runner;
+        DeviceRunner* local = nullptr; ///< The same, unless it is on another machine.
         std::deque<StageTimes> latest;
     };
     struct Stage {
@@ -88,7 +83,9 @@ private:
     };
 
     void addStage(const StagePlan& plan, StageOptions options);
-    [[nodiscard]] bool single() const { return m_stages.size() == 1 && m_stages[0].replicas.size() == 1; }
+    [[nodiscard]] bool single() const {
+        return m_stages.size() == 1 && m_stages[0].replicas.size() == 1 && m_stages[0].replicas[0].local;
+    }
     [[nodiscard]] bool takesImages(const std::vector<StagePlan>& plans) const;
     void connectStages(const std::vector<StagePlan>& plans);
     void advance(const std::shared_ptr<Batch>& batch);

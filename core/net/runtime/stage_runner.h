@@ -1,18 +1,13 @@
 #pragma once
 
 #include "core/net/runtime/batch_ring.h"
-#include "core/net/runtime/hardware_scheduler.h"
 #include "core/plan/kernel_pins.h"
+#include "core/plan/pipeline_balance.h"
 #include "core/run/job.h"
-
-#include <set>
 
 namespace lamina::net {
 
 struct Lowered;
-
-/// Thrown out of compiling, or of a stage that can be interrupted, when the context's control says stop.
-struct Cancelled : std::exception {};
 
 struct StageOptions {
     Precision precision = Precision::Fp32;
@@ -22,7 +17,7 @@ struct StageOptions {
     bool overlap = true;          ///< False for one batch at a time, in the least memory.
     const Graph* whole = nullptr; ///< As in NetStageSpec. The pipeline sets it.
     KernelPins kernels;
-    const Lowered* source = nullptr; ///< What the graph is from, for a device that takes ONNX.
+    const Lowered* source = nullptr; ///< What the graph is from, for a device that takes ONNX or is on another machine.
     bool images = false;             ///< The first input will mostly be given as PendingImages.
 };
 
@@ -31,6 +26,8 @@ struct StageTimes {
     double uploadSeconds = 0;
     double computeSeconds = 0;
     double downloadSeconds = 0;
+    double upSeconds = 0; ///< On the link to its host.
+    double downSeconds = 0;
 };
 
 /// Chooses one item from a tensor that has `count` along its first axis. Any other tensor is left whole.
@@ -41,70 +38,45 @@ struct Row {
     bool operator==(const Row&) const = default;
 };
 
-/// The graph that a device is given for a stage.
-Graph optimise(Graph unfused, const DeviceInfo& device);
+/// What a side run is to keep.
+struct Tap {
+    std::optional<ValueId> value;
+    Row row;
+    bool preview = false; ///< It may be coarsened, if it would otherwise be long on a link.
+};
 
-/// One stage on one device, with a thread for each of its slots. Only `process` returns before its work is done.
+/// What a side run saw.
+struct Probe {
+    Tensor features;              ///< The chosen layer's output, or the chosen row of it.
+    std::vector<LayerCost> costs; ///< By layer. A fused kernel's time goes to its main layer.
+    int coarseness = 1;           ///< So many of the features along each side share a value.
+};
+
+/// One stage on one device, here or on another machine. Only `process` returns before its work is done.
 class StageRunner {
 public:
-    StageRunner(Graph unfused, const Device& device, HardwareScheduler& floor, const StageOptions& options);
-    ~StageRunner();
+    using Done = std::function<void(StageTimes, std::exception_ptr)>;
 
-    void compile();
+    virtual ~StageRunner() = default;
 
-    [[nodiscard]] const DeviceInfo& device() const { return m_device.info(); }
-    [[nodiscard]] NetStage& stage() const { return *m_main.stage; }
+    /// Throws Cancelled when the context's control says stop, as does a batch that can be interrupted.
+    virtual void compile() = 0;
 
-    /// Lets a value that only `next` reads bypass the host, if their devices are cabled. Both must be compiled.
-    void connect(ValueId value, StageRunner& next);
+    [[nodiscard]] virtual const DeviceInfo& device() const = 0;
+    /// How many batches it works on at once.
+    [[nodiscard]] virtual std::size_t slotCount() const = 0;
+    [[nodiscard]] virtual StageCost costOf(const StageTimes& times) const = 0;
 
     /// Takes a batch from the ring and leaves its outputs there. `done` is called on the stage's thread.
     /// `turn` counts the batches that this runner has been given.
-    void process(const BatchRing& ring, std::size_t batch, std::size_t turn,
-                 std::function<void(StageTimes, std::exception_ptr)> done);
+    virtual void process(const BatchRing& ring, std::size_t batch, std::size_t turn, Done done) = 0;
 
-    /// As `process`, off the timeline, adding each layer's cost.
-    void timeLayers(const BatchRing& ring, std::size_t batch, std::vector<LayerCost>& costs);
-
-    /// A value that this stage makes, fused away or not, from its inputs in the ring. Nothing if it does not make it.
-    [[nodiscard]] std::optional<Tensor> tap(const BatchRing& ring, std::size_t batch, ValueId value, Row row);
-
-    /// Seconds for each of `runs` passes over the batch in its first slot, without copies.
-    [[nodiscard]] std::vector<double> timeCompute(int runs);
-
-private:
-    struct Compiled {
-        std::unique_ptr<NetStage> stage;
-        std::vector<ValueId> inputs;
-        std::vector<ValueId> outputs;
-        std::vector<std::size_t> nodeLayers;
-        std::vector<std::size_t> checkedLayers; ///< Of the stage's further outputs, which addIndexChecks has made.
-    };
-
-    /// Calls `work`, during which a request to stop interrupts the stage. That throws Cancelled.
-    void interruptibly(NetStage& stage, const std::function<void()>& work) const;
-    /// `places` are those of its inputs.
-    static void upload(const Compiled& compiled, std::size_t slot, std::vector<void*> places, const BatchRing& ring,
-                       std::size_t batch);
-    /// Throws InputError if an index lay outside its axis.
-    void download(const Compiled& compiled, std::size_t slot, std::vector<void*> places) const;
-
-    [[nodiscard]] Compiled build(const Graph& graph, bool isMain) const;
-    [[nodiscard]] StageTimes runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot);
-    [[nodiscard]] std::vector<void*> hostPlaces(const BatchRing& ring, std::size_t batch,
-                                                const std::vector<ValueId>& values) const;
-    void addBytes(std::vector<LayerCost>& costs) const;
-
-    Graph m_graph;
-    const Device& m_device;
-    HardwareScheduler::Place& m_place;
-    StageOptions m_options;
-    std::string m_label;
-    Compiled m_main;
-    Compiled m_side; ///< Ends at the value last tapped.
-    std::pair<ValueId, Row> m_tapped;
-    std::set<ValueId> m_cabled;
-    std::vector<std::shared_ptr<DeviceThread>> m_threads;
+    /// As `process`, off the timeline, adding each layer's cost. It gives the tapped value, fused away or not, if this
+    /// stage makes that.
+    virtual void probe(const BatchRing& ring, std::size_t batch, const Tap& tap, Probe& result) = 0;
 };
+
+/// "Layers 3–9".
+std::string labelOf(const Graph& stage);
 
 } // namespace lamina::net

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "core/run/job.h"
-#include "core/session/ensemble/member.h"
+#include "core/session/ensemble/member_runner.h"
 #include "core/session/ensemble/model.h"
-#include "core/wave/ensemble/reusing_device.h"
 
 #include <atomic>
 #include <list>
@@ -18,7 +17,7 @@ std::vector<const Device*> ensembleDevices(const std::vector<std::string>& names
 
 /// A process's workers. Each has a thread and a device that reuses its memory, and runs one member after another until
 /// the queue has no more. A GPU has several, so that it computes while the host makes other members' sources and
-/// statistics.
+/// statistics. A device of another machine has its workers there.
 class MemberWorkers {
 public:
     /// Starts them. `perDevice` is zero for as many as suit each device.
@@ -32,11 +31,7 @@ public:
     [[nodiscard]] std::string failure() const { return m_failure.get(); }
 
 private:
-    class Worker;
-    struct FirstLoad {
-        std::mutex mutex;
-        bool done = false;
-    };
+    void work(const Device& device, FirstLoad& firstLoad);
 
     const EnsembleModel& m_model;
     MemberQueue& m_queue;

@@ -117,7 +117,8 @@ BatchChoice chooseBatch(const NetModel& model, const NetSettings& settings, cons
             items / choice.size > fewestTunedBatches || settings.repeat || (settings.watched && choice.size == 1);
     }
     // A device takes about as long for one small image as for many, and by then several cores have done more.
-    const bool gains = first.sizeVaries || choice.size >= std::min<std::ptrdiff_t>(4, std::ssize(hostCores()) / 4);
+    const bool gains = sendsImages(settings) || first.sizeVaries ||
+                       choice.size >= std::min<std::ptrdiff_t>(4, std::ssize(hostCores()) / 4);
     const auto prepares = [](const std::string& id) { return findDevice(id)->info().capabilities.preparesImages; };
     // The values of any input but the first may be needed for compiling.
     choice.images =

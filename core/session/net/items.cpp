@@ -1,5 +1,6 @@
 #include "core/session/net/items.h"
 
+#include "core/io/file/files.h"
 #include "kernels/api/error.h"
 #include "kernels/host/free_memory.h"
 #include "kernels/host/host.h"
@@ -25,7 +26,7 @@ std::size_t bytesOf(const NetItem& item) {
         return bytes;
     const auto& source = item.image->raw().source;
     const auto* scan = std::get_if<JpegScan>(&source);
-    return bytes + (scan ? scan->bits : std::get<BytePixels>(source).bytes).size();
+    return bytes + item.image->sent().size() + (scan ? scan->bits : std::get<BytePixels>(source).bytes).size();
 }
 
 /// Loading an item whose file is bad gives the item with its error.
@@ -39,6 +40,33 @@ NetItem loaded(NetItem item, const auto& load) {
 }
 
 } // namespace
+
+bool sendsImages(const NetSettings& settings) {
+    return !settings.placement.empty() && isRemote(settings.placement.front());
+}
+
+std::shared_ptr<net::PendingImage> sampleSentImage(const NetModel& model, const NetSettings& settings) {
+    constexpr std::size_t mostTried = 9;
+    if (settings.inputs.empty())
+        return nullptr;
+    const NetSettings once{.inputs = settings.inputs,
+                           .placement = {{{deviceAt("any", "host")}}},
+                           .preprocessing = settings.preprocessing,
+                           .onlyFrame = settings.onlyFrame,
+                           .namedInputs = settings.namedInputs};
+    ItemReader reader(model, once);
+    std::vector<NetItem> items;
+    for (std::size_t tried = 0; tried < mostTried; ++tried) {
+        std::optional<NetItem> item = reader.next();
+        if (!item || (items.empty() && !item->inputs.empty() && (!item->image || item->image->sent().empty())))
+            break;
+        // Made now, since that needs the reader.
+        if (item->image && item->image->onHost().shape == (items.empty() ? *item : items.front()).main().shape)
+            items.push_back(std::move(*item));
+    }
+    std::ranges::sort(items, {}, [](const NetItem& item) { return item.image->sent().size(); });
+    return items.empty() ? nullptr : items[items.size() / 2].image;
+}
 
 /// The items of one image or video: one for each frame, damaged or not, or one that says why it has none.
 class ItemReader::Frames {
@@ -68,7 +96,9 @@ public:
                 if (!image)
                     return;
                 const ImageInput& input = *reader.m_imageInput;
-                if (const std::size_t most = std::min(reader.m_mostRawBytes.load(), mostPixelBytes); most == 0)
+                const std::size_t useful =
+                    reader.m_sendsImages ? input.inputBytes({image->width, image->height}) : mostPixelBytes;
+                if (const std::size_t most = std::min(reader.m_mostRawBytes.load(), useful); most == 0)
                     reader.fill(loading, input.make(*image));
                 else
                     reader.fill(loading, input.leaveToDevice(keeps ? io::Image(*image) : std::move(*image), most));
@@ -101,10 +131,15 @@ private:
         const bool drawnOn = m_reader.m_settings.saved.annotated;
         std::optional<JpegScan> scan =
             drawnOn || m_frames->isSequence() ? std::nullopt : m_frames->scan(m_reader.m_mostRawBytes);
-        std::optional<ImageInput::Made> made =
-            scan ? m_reader.m_imageInput->leaveToDevice(std::move(*scan)) : std::nullopt;
+        if (!scan)
+            return false;
+        const ImageInput& input = *m_reader.m_imageInput;
+        std::string jpeg = m_reader.m_sendsImages ? io::readFile(item.result.file) : "";
+        if (!jpeg.empty() && jpeg.size() > input.inputBytes(io::uprightSize(scan->header)))
+            return false;
+        std::optional<ImageInput::Made> made = input.leaveToDevice(std::move(*scan));
         if (made)
-            m_reader.fill(item, std::move(*made));
+            m_reader.fill(item, std::move(*made), std::move(jpeg));
         return made.has_value();
     }
 
@@ -130,7 +165,7 @@ private:
 
 ItemReader::ItemReader(const NetModel& model, const NetSettings& settings, Claim claim)
     : m_model(model), m_settings(settings), m_claim(std::move(claim)), m_files(listInputs(settings.inputs)),
-      m_mostBytesAhead(mostBytesAhead) {
+      m_sendsImages(sendsImages(settings)), m_mostBytesAhead(mostBytesAhead) {
     if (model.inputs.empty())
         throw InputError("The model has no inputs.");
     if (m_files.empty())
@@ -148,6 +183,8 @@ ItemReader::ItemReader(const NetModel& model, const NetSettings& settings, Claim
                                      model.describeInputs()));
     if (tensors < m_files.size())
         m_imageInput.emplace(model, settings).requireRunnable();
+    if (m_sendsImages && m_imageInput && m_imageInput->port() == 0) // Even the first, which a slow link would feel.
+        m_mostRawBytes = mostJpegBytes;
     if (m_files.size() % m_filesPerItem != 0)
         throw InputError(fmt::format("The model takes {} tensors at a time, not {}: {}.", m_filesPerItem,
                                      m_files.size(), model.describeInputs()));
@@ -174,7 +211,7 @@ void ItemReader::feed(std::size_t batch, bool images) {
     m_mostBytesAhead = std::max(mostBytesAhead, std::min(room, 4 * mostBytesAhead));
 }
 
-void ItemReader::fill(NetItem& item, ImageInput::Made made) const {
+void ItemReader::fill(NetItem& item, ImageInput::Made made, std::string jpeg) const {
     item.inputs = std::move(made.tensors);
     item.result.framing = made.framing;
     if (!made.raw)
@@ -191,7 +228,8 @@ void ItemReader::fill(NetItem& item, ImageInput::Made made) const {
             throw InputError(fmt::format("{} changed while it was read.", file.string()));
         return row;
     };
-    item.image = std::make_shared<net::PendingImage>(std::move(*made.raw), std::move(onHost));
+    Bytes sent = m_sendsImages ? m_imageInput->toSend(*made.raw, made.framing, std::move(jpeg)) : Bytes();
+    item.image = std::make_shared<net::PendingImage>(std::move(*made.raw), std::move(onHost), std::move(sent));
 }
 
 std::optional<NetItem> ItemReader::next() {

@@ -34,6 +34,12 @@ struct NetItem {
     [[nodiscard]] const Tensor& mainValues() const { return image ? image->onHost() : main(); }
 };
 
+/// Whether the first layer is on another machine.
+bool sendsImages(const NetSettings& settings);
+
+/// One of the settings' first images as another machine is sent it, of the median size. Null if they have none such.
+std::shared_ptr<net::PendingImage> sampleSentImage(const NetModel& model, const NetSettings& settings);
+
 /// Decodes a run's inputs ahead of it on threads of its own, holding a bounded number, and hands them out in order.
 class ItemReader {
 public:
@@ -61,7 +67,7 @@ private:
     using Task = std::packaged_task<Loaded()>;
 
     void work();
-    void fill(NetItem& item, ImageInput::Made made) const;
+    void fill(NetItem& item, ImageInput::Made made, std::string jpeg = {}) const;
     [[nodiscard]] Task nextTask();
     [[nodiscard]] std::vector<Tensor> readTensors(std::size_t first) const;
 
@@ -75,6 +81,7 @@ private:
     std::shared_ptr<Frames> m_pages; ///< Of the image that `next` has reached.
     bool m_hasGiven = false;         ///< An item that could be read.
     std::size_t m_batch = 1;
+    bool m_sendsImages; ///< To another machine, so that the fewest bytes count, and not the least work.
     std::size_t m_mostBytesAhead;
     double m_itemBytes = 0;                      ///< Of the largest of late.
     std::atomic<std::size_t> m_mostRawBytes = 0; ///< Of an image that is left to a device; zero if none is.

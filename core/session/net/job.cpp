@@ -49,7 +49,7 @@ public:
     void run() {
         try {
             runBatches();
-        } catch (const net::Cancelled&) { // Within a stage, or while compiling.
+        } catch (const Cancelled&) { // Within a stage, or while compiling.
         }
         if (m_reader.live() && !m_finished && m_ranHere > 0) {
             finish();
@@ -299,13 +299,17 @@ private:
                        m_newest->item().picture,
                        elementCount(input.shape, 0, 1)};
         if (!m_model.layers.empty()) {
+            const bool fleeting = !m_finished && !m_context.control.paused();
             net::Probe probe =
-                m_engine->probe([&](auto places) { batch.stackInto(places); }, layer, shownRow(*m_newest));
+                m_engine->probe([&](auto places) { batch.stackInto(places); }, layer, shownRow(*m_newest), fleeting);
+            frame.coarseness = probe.coarseness;
             m_context.costs.set(std::move(probe.costs));
             frame.features = featuresOf(*m_newest, std::move(probe.features));
         }
+        m_shownLayer = layer;
+        if (frame.coarseness == 1) // A pause or the end shows it again, as it is.
+            m_newest->shownLayer = layer;
         m_job.frames.publish(frame);
-        m_shownLayer = m_newest->shownLayer = layer;
 
         // A side run also empties the pipeline, which costs about as much again. The first for a layer may compile,
         // and so says little about the next.
@@ -401,7 +405,7 @@ void NetJob::run(RunContext& context) try {
     requireRealPlacement(m_settings);
     context.progress.set({"Reading the inputs"});
     Runner(*this, *m_model, m_settings, m_watchedLayer, context, m_cluster).run();
-} catch (const net::Cancelled&) { // The control says so already.
+} catch (const Cancelled&) { // The control says so already.
 }
 
 } // namespace lamina

@@ -44,6 +44,7 @@ struct NetSettings {
     /// Tensor files that go to the model's inputs of these names with every item.
     std::map<std::string, std::filesystem::path> namedInputs;
     bool autoBatch = false; ///< With a `batch` of 1, lets a NetJob choose a larger one.
+    HostLinks links;        ///< To plan for, in place of those that are measured.
 
     [[nodiscard]] bool choosesBatch() const { return autoBatch && batch == 1; }
 };
@@ -81,6 +82,7 @@ struct NetFrame {
     std::vector<Tensor> outputs;
     Picture original;      ///< Of a frame or page. Empty for a still image, which is quickly read again.
     std::int64_t rows = 1; ///< Of a tensor that is a batch itself. The result is the first's.
+    int coarseness = 1;    ///< So many of the features along each side share a value, to spare a slow link.
 };
 
 struct NetSummary {

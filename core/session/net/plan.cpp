@@ -61,6 +61,7 @@ NetPlan applyPlan(const io::PlanFile& stored, const Adjustment& adjust) {
     for (const fpga::BoardModel& board : parseBoards(stored.boards))
         settings.boards.push_back(board.text());
     settings.kernels = parseKernelPins(stored.kernels, plan.model->layers.size());
+    settings.links = parseHostLinks(stored.links);
     settings.precision = stored.precision;
     settings.batch = stored.batch;
     settings.autoBatch = stored.autoBatch;
@@ -101,6 +102,7 @@ io::PlanFile storedPlan(const NetModel& model, const NetSettings& settings) {
             .budgets = formatBudgets(settings.budgets),
             .boards = settings.boards,
             .kernels = formatKernelPins(settings.kernels),
+            .links = formatHostLinks(settings.links),
             .precision = settings.precision,
             .batch = settings.batch,
             .autoBatch = settings.choosesBatch(),

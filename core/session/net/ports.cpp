@@ -1,7 +1,9 @@
 #include "core/session/net/ports.h"
 
+#include "core/cluster/packing.h"
 #include "core/io/file/files.h"
 #include "core/io/image/fitting.h"
+#include "core/io/image/sent_image.h"
 #include "core/io/net/npy.h"
 #include "core/io/net/onnx_reader.h"
 #include "core/io/net/preprocessing_text.h"
@@ -299,10 +301,24 @@ ImageInput::Made ImageInput::leaveToDevice(io::Image image, std::size_t mostByte
                  : make(image);
 }
 
+std::size_t ImageInput::inputBytes(ImageSize image) const {
+    return elementCount(fitFor(image).first.shape(1));
+}
+
+Bytes ImageInput::toSend(const RawImage& raw, const Framing& framing, std::string jpeg) const {
+    if (integerType(m_model, port())) // Its levels are rounded here, and its values take a byte each.
+        return {};
+    io::SentImage sent{.size = {framing.imageWidth, framing.imageHeight}, .jpeg = std::move(jpeg)};
+    std::tie(sent.layout, sent.preprocessing) = fitFor(sent.size);
+    if (const auto* pixels = std::get_if<BytePixels>(&raw.source)) {
+        sent.pixels = *pixels;
+        sent.resized = io::keepsPixels(*raw.recipe, {pixels->width, pixels->height});
+    }
+    return pack(sent);
+}
+
 std::optional<ImageInput::Made> ImageInput::leaveToDevice(JpegScan scan) const {
-    const JpegHeader& header = scan.header;
-    const auto known = recipeFor(header.orientation >= 5 ? ImageSize{header.height, header.width}
-                                                         : ImageSize{header.width, header.height});
+    const auto known = recipeFor(io::uprightSize(scan.header));
     if (!known)
         return std::nullopt;
     return withOtherInputs(RawImage{std::move(scan), {known, &known->recipe}}, known->framing);

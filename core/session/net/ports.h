@@ -73,6 +73,11 @@ public:
     [[nodiscard]] Made leaveToDevice(io::Image image, std::size_t mostBytes) const;
     /// Nothing if the host must decode it.
     [[nodiscard]] std::optional<Made> leaveToDevice(JpegScan scan) const;
+    /// What such an image takes once it is resized.
+    [[nodiscard]] std::size_t inputBytes(ImageSize image) const;
+    /// What another machine is sent for one that was left to a device: its JPEG file, or with none its pixels. Empty
+    /// if that is better sent its values.
+    [[nodiscard]] Bytes toSend(const RawImage& raw, const Framing& framing, std::string jpeg) const;
 
 private:
     /// The layout of an image's input, and how it gets there.

@@ -141,6 +141,19 @@ std::vector<Tensor> sampleInputs(const NetModel& model, const NetSettings& setti
     throw InputError(firstError);
 }
 
+net::Pipeline::Fill sampleFill(const NetModel& model, const NetSettings& settings, std::span<const Tensor> inputs) {
+    const auto image = sendsImages(settings) ? sampleSentImage(model, settings) : nullptr;
+    return [image, inputs](std::span<net::Pipeline::Place> places) {
+        for (std::size_t input = 0; input < inputs.size(); ++input) {
+            net::Pipeline::Place& place = places[input];
+            if (!image || !place.images)
+                place.append(inputs[input]);
+            while (place.row < place.rows && image)
+                place.append(image);
+        }
+    };
+}
+
 std::vector<Shape> shapesOf(const std::vector<Tensor>& tensors) {
     std::vector<Shape> shapes;
     for (const Tensor& tensor : tensors)

@@ -1,13 +1,16 @@
 #include "core/session/net_tools/profile.h"
 
 #include "core/device/devices.h"
+#include "core/device/remote_devices.h"
 #include "core/io/file/files.h"
 #include "core/io/net/profile_file.h"
 #include "core/net/measure/board_profiler.h"
 #include "core/net/measure/profiler.h"
 #include "core/net/runtime/engine.h"
+#include "core/net/runtime/sent_model.h"
 #include "core/session/checksum.h"
 #include "core/session/net/boards.h"
+#include "core/session/net/items.h"
 #include "core/session/net/sample.h"
 #include "kernels/api/error.h"
 #include "kernels/host/host.h"
@@ -88,9 +91,50 @@ bool needsOnnxRuntime(const NetModel& model) {
     return std::ranges::any_of(model.layers, [](const LayerInfo& layer) { return !layer.foreign.empty(); });
 }
 
+std::uint64_t sentImageBytes(const NetModel& model, const NetSettings& settings, const Profile& profile) {
+    const auto image = sampleSentImage(model, settings);
+    return image ? image->sent().size() * profile.batch() : 0;
+}
+
+/// By its own machine, so that nothing crosses the link meanwhile.
+DeviceProfile measureOnHost(const net::Lowered& lowered, std::span<const Tensor> inputs, const DeviceInfo& device,
+                            Precision precision, RunContext& context) {
+    const std::shared_ptr<remote::Connection> connection = remote::connectionTo(hostOf(device.id));
+    remote::Message request{.parts = {pack(inputs)}};
+    wire::ProfileDevice& asked = *request.ask().mutable_profile_device();
+    *asked.mutable_model() = net::sendModel(*connection, *lowered.model, &context);
+    asked.set_device(nameOnHost(device.id));
+    asked.set_precision(std::string(toString(precision)));
+    const auto text = connection->call(std::move(request), &context).unpack<std::string>(0);
+    std::vector<DeviceProfile> found = io::parseProfile(text, hostOf(device.id) + "'s reply").devices;
+    remote::requireSound(found.size() == 1 && found[0].layers.size() == lowered.layerNodes.size(), "a profile");
+    found[0].device = device;
+    found[0].link = connection->link();
+    return found[0];
+}
+
+/// Gives a device of another machine its link as it is now, which a cache cannot tell.
+void addLink(Profile& profile, const NetModel& model, const NetSettings& settings, RunContext& context) {
+    DeviceProfile& added = profile.devices.back();
+    const std::string host = hostOf(added.device.id);
+    const auto sibling = std::ranges::find(profile.devices, host, [](auto& other) { return hostOf(other.device.id); });
+    context.progress.set({"Timing the link to " + host});
+    added.link = &*sibling != &added ? sibling->link : remote::connectionTo(host)->measureLink();
+    if (profile.imageBytes == 0)
+        profile.imageBytes = sentImageBytes(model, settings, profile);
+}
+
+std::vector<DeviceInfo> knownDevices() {
+    std::vector<DeviceInfo> devices = listDevices();
+    std::ranges::move(knownRemoteDevices(), std::back_inserter(devices));
+    return devices;
+}
+
+} // namespace
+
 /// ONNX Runtime is in a profile as a peer, so a model that it refuses costs the other devices nothing.
-DeviceProfile measure(const net::Lowered& lowered, std::span<const Tensor> inputs, const Device& device,
-                      Precision precision, RunContext& context) try {
+DeviceProfile measureDevice(const net::Lowered& lowered, std::span<const Tensor> inputs, const Device& device,
+                            Precision precision, RunContext& context) try {
     return device.info().capabilities.fixedPoint ? net::BoardProfiler(lowered).measure(lowered, inputs, device, context)
                                                  : net::profileDevice(lowered, inputs, device, precision, context);
 } catch (const InputError& error) {
@@ -101,11 +145,9 @@ DeviceProfile measure(const net::Lowered& lowered, std::span<const Tensor> input
     return {device.info(), precision, std::vector(lowered.layerNodes.size(), refused)};
 }
 
-} // namespace
-
 std::vector<std::string> profilableDevices() {
     std::vector<std::string> ids;
-    for (const DeviceInfo& device : listDevices())
+    for (const DeviceInfo& device : knownDevices())
         if (device.usable && !device.precisions.empty() && !device.capabilities.onlyForChecks &&
             device.timingCaveat.empty())
             ids.push_back(device.id);
@@ -153,11 +195,13 @@ void ProfileJob::run(RunContext& context) try {
         Timings timings(profileIndex(device->info()), device->ping());
         std::optional<DeviceProfile> costs =
             m_fresh ? std::nullopt : fromCache(*m_model, cacheFile(result, device->info(), precision), timings);
+        const bool here = hostOf(device->info().id).empty();
         bool busy = timings.wasBusy();
         if (!costs) {
             LoadMeter meter(device->ping());
-            costs = measure(lowered, inputs, *device, precision, context);
-            const double load = meter.lap();
+            costs = here ? measureDevice(lowered, inputs, *device, precision, context)
+                         : measureOnHost(lowered, inputs, device->info(), precision, context);
+            const double load = here ? meter.lap() : 0;
             busy = load >= busyLoad;
             // Uneven times tell of other work that the meter cannot see, such as that of another virtual machine.
             remember(result, *costs, std::max(load, doubtAbout(*costs).empty() ? 0 : busyLoad), context);
@@ -169,14 +213,16 @@ void ProfileJob::run(RunContext& context) try {
                 "The machine was busy when {} was timed. It will be timed again when the machine is quieter.",
                 device->info().id));
         result.devices.push_back(std::move(*costs));
+        if (!here)
+            addLink(result, *m_model, m_settings, context);
         profile.set(result);
     }
-} catch (const net::Cancelled&) { // The control says so already.
+} catch (const Cancelled&) { // The control says so already.
 }
 
 Profile cachedProfile(const NetModel& model, const NetSettings& settings) {
     Profile profile = emptyProfile(model, sampleInputs(model, settings));
-    for (const DeviceInfo& device : listDevices()) {
+    for (const DeviceInfo& device : knownDevices()) {
         if (!device.usable)
             continue;
         Timings timings(profileIndex(device), requireDevice(device.id).ping());
@@ -184,6 +230,14 @@ Profile cachedProfile(const NetModel& model, const NetSettings& settings) {
             if (precision != Precision::Int8)
                 if (auto costs = fromCache(model, cacheFile(profile, device, precision), timings))
                     profile.devices.push_back(std::move(*costs));
+    }
+    for (DeviceProfile& device : profile.devices) {
+        if (!device.link)
+            continue;
+        const std::shared_ptr<remote::Connection> connection = remote::connectionTo(hostOf(device.device.id));
+        device.link = connection->measuredLink() ? connection->link() : connection->measureLink();
+        if (profile.imageBytes == 0)
+            profile.imageBytes = sentImageBytes(model, settings, profile);
     }
     return profile;
 }
@@ -215,6 +269,10 @@ std::shared_ptr<const PipelineModel> makePredictor(const NetModel& model, const 
     const net::Lowered lowered = lowerForLayers(model, inputs);
     const LayerGraph graph = net::layerGraphOf(lowered);
     addModelled(profile, lowered, parseBoards(settings.boards));
+    for (DeviceProfile& device : profile.devices)
+        for (const std::string& host : {std::string(), hostOf(device.device.id)})
+            if (device.link && settings.links.contains(host))
+                device.link = settings.links.at(host);
     return std::make_shared<PipelineModel>(graph, std::move(profile), settings.precision, net::autoDevice);
 }
 
@@ -222,12 +280,14 @@ void MeasureJob::run(RunContext& context) try {
     requireRealPlacement(m_settings);
     const std::vector<Tensor> inputs = sampleInputs(*m_model, m_settings);
     net::Engine engine(m_model->source, inputs,
-                       {m_settings.placement, m_settings.precision, &context, true, m_settings.kernels});
-    const net::PipelineTiming timing = net::timePipeline(engine.pipeline(), inputs, m_seconds, context);
+                       {m_settings.placement, m_settings.precision, &context, true, m_settings.kernels, true,
+                        sendsImages(m_settings)});
+    const net::Pipeline::Fill fill = sampleFill(*m_model, m_settings, inputs);
+    const net::PipelineTiming timing = net::timePipeline(engine.pipeline(), fill, m_seconds, context);
     Performance result = engine.pipeline().measured();
     result.latencySeconds = timing.latencySeconds;
     result.periodSeconds = timing.periodSeconds;
-    context.costs.set(engine.pipeline().probe(net::copyOf(inputs), {}).costs);
+    context.costs.set(engine.pipeline().probe(fill, {}).costs);
     const double items = double(Profile{.inputShapes = shapesOf(inputs)}.batch());
     context.progress.set(
         {withCaveat(fmt::format("{:.1f} a second, latency {:.3g} ms", items / std::max(timing.periodSeconds, 1e-9),
@@ -235,7 +295,7 @@ void MeasureJob::run(RunContext& context) try {
                     result.timingCaveat),
          1});
     measured.set(std::move(result));
-} catch (const net::Cancelled&) { // The control says so already.
+} catch (const Cancelled&) { // The control says so already.
 }
 
 } // namespace lamina

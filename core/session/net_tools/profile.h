@@ -5,11 +5,20 @@
 
 namespace lamina {
 
+namespace net {
+struct Lowered;
+}
+
 // All of these take their input shapes from the settings' batch and first readable input, or from the model where
 // there is none. They may read files and take seconds, and throw InputError.
 
-/// The devices of this machine that are worth profiling: all that run networks, but `ref` and emulators.
+/// The devices of this machine, and of the hosts that are connected, that are worth profiling: all that run networks,
+/// but `ref` and emulators.
 std::vector<std::string> profilableDevices();
+
+/// On this machine, and with no cache. Throws Cancelled if the control says stop.
+DeviceProfile measureDevice(const net::Lowered& lowered, std::span<const Tensor> inputs, const Device& device,
+                            Precision precision, RunContext& context);
 
 /// The settings' pins and budgets, for `devices`.
 TuneRequest tuneRequest(const NetSettings& settings, std::vector<std::string> devices, Objective objective);
@@ -44,7 +53,7 @@ Profile openProfile(const std::filesystem::path& file, const NetModel& model);
 /// True for a JSON file that holds a profile rather than labels.
 bool isProfile(const std::filesystem::path& file);
 
-/// For the profile's own input shapes, and the settings' precision and modelled boards.
+/// For the profile's own input shapes, and the settings' precision, links and modelled boards.
 std::shared_ptr<const PipelineModel> makePredictor(const NetModel& model, const NetSettings& settings, Profile profile);
 
 /// Runs the settings' placement on one batch over and over, with no decoding in the way: first one batch at a time

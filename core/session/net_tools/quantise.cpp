@@ -35,7 +35,7 @@ void QuantiseJob::run(RunContext& context) try {
     io::storeNotes({m_settings.preprocessing, m_settings.labels, m_model->notes}, model.metadata);
     io::writeOnnx(model, m_file);
     layersQuantised = quantiser->layerCount();
-} catch (const net::Cancelled&) { // The control says so already.
+} catch (const Cancelled&) { // The control says so already.
 }
 
 } // namespace lamina

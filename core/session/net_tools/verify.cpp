@@ -14,7 +14,7 @@ void VerifyJob::run(RunContext& context) try {
     result.set(std::make_shared<Verification>(net::verify(*m_model->source, sampleInputs(*m_model, one),
                                                           {one.placement, one.precision, &context, false, one.kernels},
                                                           m_tolerance, m_against)));
-} catch (const net::Cancelled&) { // The control says so already.
+} catch (const Cancelled&) { // The control says so already.
 }
 
 } // namespace lamina

@@ -122,9 +122,23 @@ std::vector<float> readFriction(WaveModel& model, const Layer& layer, const Reli
     return values;
 }
 
+/// On a machine that has none of the files.
+void takeLayers(WaveModel& model, const WaveModel& earlier) {
+    if (model.scenario.layers != earlier.scenario.layers)
+        throw InputError("This machine was sent other layers than the scenario has.");
+    for (std::size_t index = 0; index < earlier.layers.size(); ++index) {
+        const LayerSetup& setup = earlier.setup.layers[index];
+        model.layers.push_back({earlier.layers[index].relief});
+        model.setup.layers.push_back(
+            {.name = setup.name, .nest = setup.nest, .manning = setup.manning, .askedSubsteps = setup.askedSubsteps});
+    }
+}
+
 } // namespace
 
 void readLayers(WaveModel& model, const WaveModel* earlier, Cluster& cluster) {
+    if (earlier && earlier->knownChecksum)
+        return takeLayers(model, *earlier);
     const io::RowSharer sharer = shareRowsAmong(cluster);
     for (const Layer& layer : model.scenario.layers) {
         const std::size_t index = model.layers.size();

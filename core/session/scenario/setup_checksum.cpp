@@ -25,6 +25,8 @@ std::string givenKeys(Scenario scenario, const KeyCounter& count) {
 }
 
 std::uint64_t setupChecksum(const WaveModel& model) {
+    if (model.knownChecksum)
+        return *model.knownChecksum;
     if (model.isFormat1)
         return format1::setupChecksum(model);
     const Source& source = model.scenario.source;

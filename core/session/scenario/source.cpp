@@ -85,8 +85,9 @@ std::size_t mostGroups(const WaveModel& model) {
 /// `auto` is settled only once the source is known, so here it means a CUDA device if one has room. A device that is
 /// missing is left for the run to report.
 const Device& faultDevice(const Placement& placement, std::size_t layer) {
-    const Device* device =
-        layer < placement.size() ? findDevice(resolveAutoWithRoom({placement[layer]}, 0)[0].devices[0]) : nullptr;
+    const Device* device = layer < placement.size() && !isRemote(placement[layer])
+                               ? findDevice(resolveAutoWithRoom({placement[layer]}, 0)[0].devices[0])
+                               : nullptr;
     return device && device->info().hasDoubles ? *device : requireDevice("cpu");
 }
 

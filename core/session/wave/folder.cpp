@@ -83,6 +83,16 @@ FileNames runFileNames(const fs::path& folder, const WaveModel& model, bool repl
     return names;
 }
 
+FileNames keptOnResuming(const WaveModel& model, bool replay) {
+    FileNames kept = comcotFileNames(model, true);
+    kept.emplace_back(checkpointName);
+    if (replay)
+        kept.emplace_back(replayName);
+    for (const wave::Layer& layer : model.scenario.layers)
+        kept.push_back(fs::path(layer.name) / snapshotsName);
+    return kept;
+}
+
 std::shared_ptr<ResultFolder> takeRunFolder(const fs::path& folder, const WaveModel& model,
                                             ResultFolder::Changed changed) {
     auto results =
@@ -98,15 +108,7 @@ WaveFolder::WaveFolder(std::shared_ptr<ResultFolder> results, const WaveModel& m
                        Feed<std::string>& warnings)
     : m_results(std::move(results)), m_model(model), m_frame(model), m_resumable(start.step > 0),
       m_snapshots(model.layers.size()), m_maps(model.layers.size()), m_writing(hostMemoryBytes() / 16) {
-    FileNames kept;
-    if (m_resumable) {
-        kept = comcotFileNames(model, true);
-        kept.emplace_back(checkpointName);
-        if (start.replay)
-            kept.emplace_back(replayName);
-        for (const wave::Layer& layer : model.scenario.layers)
-            kept.push_back(fs::path(layer.name) / snapshotsName);
-    }
+    const FileNames kept = m_resumable ? keptOnResuming(model, start.replay) : FileNames();
     ResultFolder::Notes notes = waveNotes(model);
     if (start.overwrites)
         notes[overwritingNote] = "yes";

@@ -28,6 +28,9 @@ void spareUsersStyles(const std::filesystem::path& folder, FileNames& names);
 /// All that a run writes in that folder.
 FileNames runFileNames(const std::filesystem::path& folder, const WaveModel& model, bool replay, bool checkpoints);
 
+/// Of those, what a run that goes on needs of its earlier part.
+FileNames keptOnResuming(const WaveModel& model, bool replay);
+
 /// Throws InputError if it is in use, or holds an ensemble.
 std::shared_ptr<ResultFolder> takeRunFolder(const std::filesystem::path& folder, const WaveModel& model,
                                             ResultFolder::Changed changed = ResultFolder::Changed::Refuse);

@@ -4,6 +4,7 @@
 #include "core/session/scenario/ranks.h"
 #include "core/session/scenario/setup_checksum.h"
 #include "core/session/wave/comcot_output.h"
+#include "core/session/wave/hosted/watcher.h"
 #include "core/session/wave/replay.h"
 #include "kernels/api/error.h"
 #include "kernels/host/free_memory.h"
@@ -35,12 +36,6 @@ constexpr double checkpointShare = 0.02;
 /// intervals double until they are the usual.
 constexpr double earlyCheckpointSeconds = 5;
 
-bool isWithin(const WaveView& view, const Grid& grid) {
-    const CellWindow& window = view.window;
-    return view.stride >= 1 && window.nx > 0 && window.ny > 0 && grid.whole().contains({window.i, window.j}) &&
-           grid.whole().contains({window.i + window.nx - 1, window.j + window.ny - 1});
-}
-
 void findHighest(const Grid& grid, const std::vector<float>& maxHeight, WaveLayerSummary& summary) {
     for (int j = 0; j < grid.ny; ++j)
         for (int i = 0; i < grid.nx; ++i)
@@ -67,6 +62,15 @@ void requireHostMemory(const WaveModel& model, const Layout& layout, bool keepsG
 }
 
 } // namespace
+
+bool canShow(const WaveModel& model, std::size_t layer, const WaveView& view) {
+    const Grid& grid = model.grid(layer);
+    const auto [i, j, nx, ny] = view.window;
+    const auto isMap = [&](const WaveMap& map) { return map.field == view.field && map.threshold == view.threshold; };
+    return view.stride >= 1 && view.stride < 1 << 24 && grid.whole().contains({i, j}) && nx > 0 && ny > 0 &&
+           nx <= grid.nx - i && ny <= grid.ny - j &&
+           (view.field == WaveField::Surface || std::ranges::any_of(mapsOf(model, layer), isMap));
+}
 
 /// The state of one call of `run`.
 class WaveJob::Worker {
@@ -101,7 +105,8 @@ private:
         requireHostMemory(m_model, layout, m_settings.checkpoints || m_settings.watched);
         m_summary.ranks = m_job.m_cluster.size();
         for (const LayerLayout& layer : layout)
-            m_summary.layers.push_back({layer});
+            for (Strip& strip : m_summary.layers.emplace_back(WaveLayerSummary{layer}).layout.strips)
+                strip.device = m_settings.host.empty() ? strip.device : deviceAt(strip.device, m_settings.host);
         const ScopedSpan preparing = span("Load", Activity::Prepare);
         m_context.progress.set({fmt::format("Loading onto {}", fmt::join(m_summary.devices(), ", "))});
         m_simulation.emplace(m_model.setup, layout, &m_context.timeline, m_job.m_cluster);
@@ -334,10 +339,7 @@ private:
             const std::size_t layer = index % m_model.layers.size();
             WaveFrame::Patch& patch = m_frame.layers[index];
             patch.view = views[index];
-            const bool tracked = std::ranges::any_of(mapsOf(m_model, layer), [&](const WaveMap& map) {
-                return map.field == patch.view.field && map.threshold == patch.view.threshold;
-            });
-            if (isWithin(patch.view, m_model.grid(layer)) && (tracked || patch.view.field == WaveField::Surface))
+            if (canShow(m_model, layer, patch.view))
                 m_simulation->read(layer, patch.view, patch.values);
             else
                 patch.values.clear();
@@ -439,10 +441,15 @@ WaveJob::WaveJob(std::shared_ptr<const WaveModel> model, WaveSettings settings, 
     : m_model(std::move(model)), m_settings(std::move(settings)), m_cluster(cluster) {
     if (!m_model->whyNotRunnable.empty())
         throw InputError(m_model->whyNotRunnable);
+    if (!hostOfRun(m_settings.placement).empty() && cluster.size() > 1)
+        throw InputError("A run on a host is one process there. To use MPI, start mpirun on that machine.");
 }
 
 void WaveJob::run(RunContext& context) {
-    Worker(*this, context).run();
+    if (hostOfRun(m_settings.placement).empty())
+        Worker(*this, context).run();
+    else
+        runOnHost(*this, *m_model, m_settings, context);
 }
 
 } // namespace lamina

@@ -18,6 +18,7 @@ struct WaveSettings {
     int replayFrames = 0;                     ///< In the folder, about. Zero for no replay.
     bool keepsMaps = true;                    ///< If watched. Otherwise the last fields are the surface alone.
     bool overwrites = false;                  ///< To be noted there while the run is unfinished.
+    std::string host;                         ///< What the client of this run calls this machine, if it has one.
 };
 
 struct WaveFrame {
@@ -36,7 +37,11 @@ struct WaveFields {
     std::vector<std::map<WaveField, std::vector<float>>> layers;
 };
 
-/// Steps a wave, for a WaveRunJob or with no folder. Every member but `run` is for the viewer's thread.
+/// Whether a view lies in a layer, and is of a field that a run keeps there.
+bool canShow(const WaveModel& model, std::size_t layer, const WaveView& view);
+
+/// Steps a wave, here or on the host that its placement names, for a WaveRunJob or with no folder. Every member but
+/// `run` is for the viewer's thread.
 class WaveJob final : public Job {
 public:
     /// Throws InputError if the model cannot run. Of several ranks, the leader runs the job while the others are in
@@ -53,12 +58,15 @@ public:
     std::atomic<double> playbackSpeed = 0;
     /// Set before it is stopped, this spares the run the writing of results that nobody will see.
     std::atomic<bool> abandoned = false;
+    /// Set, it ends the job, and leaves a run that is on a host to go on there.
+    std::atomic<bool> leftToHost = false;
     /// Set, it brings the next checkpoint forward to now.
     std::atomic<bool> checkpointWanted = false;
 
+    std::atomic<bool> isOnHost = false; ///< From when it would go on there without this process.
     Mailbox<WaveFrame> frames;
     Feed<wave::GaugeRows> gaugeRows; ///< Every step once, in order, from step 0.
-    /// Set when the run ends, unless it fails.
+    /// Set when the run ends, unless it fails or is on a host.
     Latest<std::shared_ptr<const WaveFields>> fields;
     Latest<WaveSummary> summary;
     /// Of the steps so far.

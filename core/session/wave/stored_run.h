@@ -11,6 +11,7 @@ namespace lamina {
 struct RunArchive {
     std::filesystem::path folder;
     std::shared_ptr<const WaveModel> model;
+    bool comesAtEnd = false; ///< The run is on another machine, and the folder is empty until it has ended.
 
     /// Those recorded so far, in order.
     [[nodiscard]] std::vector<io::ReplayRecord> frames() const;

@@ -13,6 +13,8 @@ public:
     /// Nothing if the water has not risen.
     [[nodiscard]] std::optional<Sample> crest() const;
 
+    void serialize(auto& archive) { archive(m_records, m_inRecord); }
+
 private:
     std::vector<Sample> m_records; ///< The top of each rise that outdid all before it.
     bool m_inRecord = false;

@@ -78,7 +78,8 @@ struct WaveModel {
     std::vector<std::string> warnings;
     /// Why it cannot run as it is, though it can be shown and edited: it has no source yet, or no water.
     std::string whyNotRunnable;
-    bool isFormat1 = false; ///< Made as the first release made it, for a run that that began.
+    bool isFormat1 = false;                     ///< Made as the first release made it, for a run that that began.
+    std::optional<std::uint64_t> knownChecksum; ///< Its setupChecksum, on a machine that lacks its files.
 
     [[nodiscard]] std::string title() const;
     [[nodiscard]] const Grid& grid(std::size_t layer = 0) const { return layers[layer].relief->grid; }

@@ -125,7 +125,7 @@ std::uint64_t deviceBytes(const Setup& setup) {
 }
 
 std::vector<std::string> roomWarnings(const Setup& setup, const Placement& placement, int ranks) {
-    if (!hasAuto(placement) || autoGpus().empty())
+    if (!hasAuto(placement) || std::ranges::any_of(placement, isRemote) || autoGpus().empty())
         return {};
     std::uint64_t bytes = 0;
     for (std::size_t layer = 0; layer < std::min(placement.size(), setup.layers.size()); ++layer)

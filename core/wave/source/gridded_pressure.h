@@ -31,6 +31,11 @@ public:
     /// Whether the pressure swings so much from frame to frame that what lies between them is lost.
     [[nodiscard]] bool isTooSparse() const { return m_tooSparse; }
 
+    // What it was made from.
+    [[nodiscard]] double cellMetres() const { return m_cellMetres; }
+    [[nodiscard]] const std::vector<double>& seconds() const { return m_seconds; }
+    [[nodiscard]] std::vector<float> pascals(std::size_t frame) const { return m_read(frame); }
+
 private:
     using Frame = std::shared_ptr<const std::vector<float>>;
 

@@ -55,6 +55,10 @@ Inspection inspect(NetFrame frame, const NetModel& model) {
                                               : QString(", without %1 leading tokens").arg(maps->leading);
             frame.features = std::move(maps->planes);
         }
+        if (frame.coarseness > 1)
+            inspection.featureNote += QString("%1%2 times coarser until you pause")
+                                          .arg(inspection.featureNote.isEmpty() ? "" : ", ")
+                                          .arg(frame.coarseness);
         inspection.features = std::make_shared<TileSheet>(std::move(frame.features), TileSheet::Content::Features);
     }
     for (std::size_t port = 0; port < frame.outputs.size(); ++port)

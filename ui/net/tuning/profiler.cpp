@@ -143,7 +143,9 @@ void Profiler::tune(const TuneRequest& request) {
     std::vector<std::string> targets = request.devices;
     if (!m_workspace.pinned().empty())
         std::ranges::copy(placedTargets(), std::back_inserter(targets));
-    if (m_opened || covers(targets))
+    if (m_opened && m_loader.pending())
+        load([opened = m_opened] { return opened->profile; }, [=, this] { search(request); });
+    else if (m_opened || covers(targets))
         search(request);
     else
         time(targets, false, [=, this] { search(request); });

@@ -21,7 +21,7 @@ namespace lamina::ui {
 TuneDialog::TuneDialog(NetWorkspace& workspace, QWidget* parent)
     : QDialog(parent), m_workspace(workspace), m_throughput(new QRadioButton("&Throughput: the most inputs a second")),
       m_devices(new QGridLayout), m_replicate(new QCheckBox("Let a stage take turns on &several devices")),
-      m_note(plainLabel()) {
+      m_linkFormat(new QComboBox), m_link(new QLineEdit), m_linkRow(createLinkRow()), m_note(plainLabel()) {
     setWindowTitle("Tune");
     auto* latency = new QRadioButton("&Latency: the quickest answer to one batch");
     latency->setObjectName("tuneLatency");
@@ -44,6 +44,7 @@ TuneDialog::TuneDialog(NetWorkspace& workspace, QWidget* parent)
     layout->addSpacing(8);
     layout->addLayout(m_devices);
     layout->addSpacing(4);
+    layout->addWidget(m_linkRow);
     layout->addWidget(m_replicate);
     layout->addWidget(m_note);
     layout->addWidget(buttons);
@@ -54,15 +55,29 @@ TuneDialog::TuneDialog(NetWorkspace& workspace, QWidget* parent)
     listDevices();
 }
 
+QWidget* TuneDialog::createLinkRow() {
+    m_linkFormat->setObjectName("tuneLinkFormat");
+    m_linkFormat->setToolTip("fp16 halves the bytes of a cut, and int8 quarters them. Verify shows what that costs.");
+    for (int format = 0; format < linkFormatCount; ++format)
+        m_linkFormat->addItem(QString::fromUtf8(toString(static_cast<LinkFormat>(format))));
+    m_link->setObjectName("tuneLink");
+    m_link->setPlaceholderText("As measured, or type: 20 Mbit/s, 30 ms");
+    m_link->setToolTip("For one host alone, write HOST= before it. Put ; between those of several.");
+    m_link->setMinimumWidth(fontMetrics().height() * 17);
+    return widgetOf(hbox({captioned("Links send", m_linkFormat), {captioned("Plan for a link", m_link), 1}}, {}, 12));
+}
+
 void TuneDialog::listDevices() {
     m_rows.clear();
+    m_linkRow->setVisible(
+        std::ranges::any_of(m_workspace.devices(), [](auto& device) { return !hostOf(device.id).empty(); }));
     while (const std::unique_ptr<QLayoutItem> item{m_devices->takeAt(0)})
         delete item->widget();
     m_devices->addWidget(plainLabel("Device", true), 0, 0);
     m_devices->addWidget(plainLabel("Precision", true), 0, 2);
     m_devices->addWidget(plainLabel("Memory budget", true), 0, 3);
     for (const DeviceInfo& device : m_workspace.devices()) {
-        if (!device.usable || device.precisions.empty())
+        if (!device.usable || device.precisions.empty() || isSeldomUsed(device))
             continue;
         const QString id = QString::fromStdString(device.id);
         const Row& row =
@@ -92,6 +107,7 @@ void TuneDialog::showEvent(QShowEvent* event) {
         const auto budget = budgets.find(row.id);
         row.budget->setText(budget == budgets.end() ? QString() : formatBytes(budget->second));
     }
+    m_link->setText(toQStrings(formatHostLinks(m_workspace.setup().links)).join("; "));
     m_note->setStyleSheet("color: " + theme().muted.name());
     m_note->setText(m_workspace.pinned().empty()
                         ? "To keep layers where they are, select them in the lanes and press P."
@@ -116,11 +132,19 @@ void TuneDialog::accept() try {
                         .replicate = m_replicate->isEnabled() && m_replicate->isChecked()};
     for (const Row& row : m_rows)
         if (row.used->isChecked())
-            request.devices.push_back(
-                row.id + (row.precision->currentIndex() > 0 ? '/' + row.precision->currentText().toStdString() : ""));
+            request.devices.push_back(formatDevice(
+                row.id, {.precision = row.precision->currentIndex() > 0
+                                          ? std::optional(parsePrecision(row.precision->currentText().toStdString()))
+                                          : std::nullopt,
+                         .linkFormat = static_cast<LinkFormat>(m_linkFormat->currentIndex())}));
     if (request.devices.empty())
         throw InputError("Choose at least one device.");
+    std::vector<std::string> linkRules;
+    for (const QString& rule : m_link->text().trimmed().split(';', Qt::SkipEmptyParts))
+        linkRules.push_back(rule.toStdString());
+    const HostLinks links = parseHostLinks(linkRules);
     m_workspace.editSetup("Set the memory budgets", [typed = budgets()](NetSetup& setup) { setup.budgets = typed; });
+    m_workspace.editSetup("Set the links", [&](NetSetup& setup) { setup.links = links; });
     QDialog::accept();
     m_workspace.profiler().tune(request);
 } catch (const InputError& error) {

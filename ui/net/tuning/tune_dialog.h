@@ -35,11 +35,15 @@ private:
 
     void listDevices();
     [[nodiscard]] MemoryBudgets budgets() const;
+    [[nodiscard]] QWidget* createLinkRow();
 
     NetWorkspace& m_workspace;
     QRadioButton* m_throughput;
     QGridLayout* m_devices;
     QCheckBox* m_replicate;
+    QComboBox* m_linkFormat;
+    QLineEdit* m_link;
+    QWidget* m_linkRow; ///< Shown if a device is on a host.
     QLabel* m_note;
     std::vector<Row> m_rows;
 };

@@ -91,8 +91,12 @@ void WaveScene::setMap(const MapContent& content, LayerFields fields, LayerRange
     emit changed();
 }
 
+bool WaveScene::canSeek() const {
+    return m_phase == Phase::Ended || (m_phase != Phase::BeforeRun && !m_archive->comesAtEnd);
+}
+
 void WaveScene::seek(int step) {
-    if (m_phase == Phase::BeforeRun)
+    if (!canSeek())
         return;
     m_sought = step < m_stepsDone ? std::optional(std::max(step, 0)) : std::nullopt;
     if (!needsReplay()) {

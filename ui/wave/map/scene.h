@@ -45,6 +45,7 @@ public:
 
     /// Shows the recorded surface nearest to a step; from the last step done on, always the newest.
     void seek(int step);
+    [[nodiscard]] bool canSeek() const;
     [[nodiscard]] int soughtStep() const { return m_sought.value_or(m_stepsDone); }
     [[nodiscard]] bool showsNewest() const { return !m_sought; }
     /// Of the surface that is shown.

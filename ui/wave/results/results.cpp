@@ -26,7 +26,7 @@ constexpr int runNiceness = 5;
 /// The job writes to a folder of its own, which lasts as long as anything holds the job or the archive.
 struct LiveRun final : Job {
     LiveRun(const std::shared_ptr<const WaveModel>& model, const Placement& placement)
-        : archive{toPath(folder->path()), model},
+        : archive{toPath(folder->path()), model, std::ranges::any_of(placement, isRemote)},
           job(model, {.placement = placement, .folder = archive.folder, .replayFrames = replayFrames, .live = true}) {}
 
     void run(RunContext& context) override {
@@ -245,6 +245,16 @@ void WaveResults::runEnded() {
 
 bool WaveResults::busy() const {
     return m_state->saving.pending() || m_state->exports->busy();
+}
+
+bool WaveResults::runsOnHost() const {
+    return m_state->live && m_state->live->job.stepping()->isOnHost;
+}
+
+bool WaveResults::leaveRunToHost() {
+    if (runsOnHost())
+        m_state->live->job.stepping()->leftToHost = true;
+    return runsOnHost();
 }
 
 double WaveResults::unsavedSeconds() const {

@@ -31,6 +31,9 @@ public:
     void poll();
     void runEnded();
     [[nodiscard]] bool busy() const;
+    bool leaveRunToHost();
+    /// Whether a run lives that would go on without this window.
+    [[nodiscard]] bool runsOnHost() const;
 
     /// How long the last run that ended took to compute; zero if there is none, or it has been saved.
     [[nodiscard]] double unsavedSeconds() const;

@@ -138,7 +138,7 @@ void TimeBar::showTime() {
     m_slider->setValue(m_scene.soughtStep());
     if (std::exchange(m_slider->stepsDone, m_scene.stepsDone()) != m_scene.stepsDone())
         m_slider->update();
-    m_slider->setEnabled(m_scene.stepsDone() > 0);
+    m_slider->setEnabled(m_scene.stepsDone() > 0 && m_scene.canSeek());
     for (QAction* action : actions())
         action->setEnabled(m_scene.stepsDone() > 0 && (action != m_newest || !m_scene.showsNewest()));
 

@@ -1,4 +1,4 @@
-#include "core/net/runtime/stage_runner.h"
+#include "core/net/runtime/device_runner.h"
 
 #include "core/net/lowering/builder.h"
 #include "core/net/lowering/lowering.h"
@@ -39,6 +39,12 @@ Graph graphForRow(const Graph& whole, ValueId value, Row row) {
 
 } // namespace
 
+std::string labelOf(const Graph& stage) {
+    const std::size_t first = stage.nodes.front().layer + 1;
+    const std::size_t last = stage.nodes.back().layer + 1;
+    return first == last ? fmt::format("Layer {}", first) : fmt::format("Layers {}–{}", first, last);
+}
+
 Graph optimise(Graph unfused, const DeviceInfo& device) {
     if (device.capabilities.fusesItself)
         return unfused;
@@ -46,19 +52,15 @@ Graph optimise(Graph unfused, const DeviceInfo& device) {
     return std::ranges::count(device.precisions, Precision::Int8) > 0 ? useIntegers(std::move(fused)) : fused;
 }
 
-StageRunner::StageRunner(Graph unfused, const Device& device, HardwareScheduler& floor, const StageOptions& options)
+DeviceRunner::DeviceRunner(Graph unfused, const Device& device, HardwareScheduler& floor, const StageOptions& options)
     : m_graph(std::move(unfused)), m_device(device), m_place(floor.placeOf(device)), m_options(options),
-      m_threads{m_place.thread()} {
-    const std::size_t first = m_graph.nodes.front().layer + 1;
-    const std::size_t last = m_graph.nodes.back().layer + 1;
-    m_label = first == last ? fmt::format("Layer {}", first) : fmt::format("Layers {}–{}", first, last);
-}
+      m_threads{m_place.thread()} {}
 
-StageRunner::~StageRunner() {
+DeviceRunner::~DeviceRunner() {
     m_threads[0]->post([this] { m_main = {}, m_side = {}; }).wait();
 }
 
-StageRunner::Compiled StageRunner::build(const Graph& graph, bool isMain) const {
+DeviceRunner::Compiled DeviceRunner::build(const Graph& graph, bool isMain) const {
     NetStageSpec spec{m_options.fuse ? optimise(graph, device()) : graph,
                       m_options.precision,
                       isMain && m_options.tune,
@@ -85,7 +87,7 @@ StageRunner::Compiled StageRunner::build(const Graph& graph, bool isMain) const 
     return compiled;
 }
 
-void StageRunner::compile() {
+void DeviceRunner::compile() {
     std::optional<ScopedSpan> span;
     if (m_options.context)
         span.emplace(m_options.context->timeline, device().id, m_label, Activity::Prepare);
@@ -94,7 +96,7 @@ void StageRunner::compile() {
         m_threads.push_back(m_place.thread());
 }
 
-void StageRunner::connect(ValueId value, StageRunner& next) {
+void DeviceRunner::connect(ValueId value, DeviceRunner& next) {
     const auto output = std::ranges::find(m_main.outputs, value) - m_main.outputs.begin();
     const auto input = std::ranges::find(next.m_main.inputs, value) - next.m_main.inputs.begin();
     if (!stage().connect(output, next.stage(), input))
@@ -103,15 +105,15 @@ void StageRunner::connect(ValueId value, StageRunner& next) {
     next.m_cabled.insert(value);
 }
 
-std::vector<void*> StageRunner::hostPlaces(const BatchRing& ring, std::size_t batch,
-                                           const std::vector<ValueId>& values) const {
+std::vector<void*> DeviceRunner::hostPlaces(const BatchRing& ring, std::size_t batch,
+                                            const std::vector<ValueId>& values) const {
     std::vector<void*> places;
     for (const ValueId value : values)
         places.push_back(m_cabled.contains(value) ? nullptr : ring.at(batch, value));
     return places;
 }
 
-void StageRunner::interruptibly(NetStage& stage, const std::function<void()>& work) const {
+void DeviceRunner::interruptibly(NetStage& stage, const std::function<void()>& work) const {
     const std::stop_token stop = m_options.context ? m_options.context->control.stopToken() : std::stop_token();
     const std::stop_callback interrupter(stop, [&] { stage.interrupt(); });
     try {
@@ -123,8 +125,8 @@ void StageRunner::interruptibly(NetStage& stage, const std::function<void()>& wo
     }
 }
 
-void StageRunner::upload(const Compiled& compiled, std::size_t slot, std::vector<void*> places, const BatchRing& ring,
-                         std::size_t batch) {
+void DeviceRunner::upload(const Compiled& compiled, std::size_t slot, std::vector<void*> places, const BatchRing& ring,
+                          std::size_t batch) {
     const std::size_t input =
         std::ranges::find(compiled.inputs, ring.imageInput().value_or(SIZE_MAX)) - compiled.inputs.begin();
     const PendingImages& images = ring.images(batch);
@@ -148,7 +150,7 @@ void StageRunner::upload(const Compiled& compiled, std::size_t slot, std::vector
     static_cast<void>(compiled.stage->uploadRows(slot, input, rows));
 }
 
-void StageRunner::download(const Compiled& compiled, std::size_t slot, std::vector<void*> places) const {
+void DeviceRunner::download(const Compiled& compiled, std::size_t slot, std::vector<void*> places) const {
     std::vector<float> flags(compiled.checkedLayers.size());
     for (float& flag : flags)
         places.push_back(&flag);
@@ -163,7 +165,7 @@ void StageRunner::download(const Compiled& compiled, std::size_t slot, std::vect
     }
 }
 
-StageTimes StageRunner::runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot) {
+StageTimes DeviceRunner::runSlot(const BatchRing& ring, std::size_t batch, std::size_t slot) {
     // A device with one slot copies with the hardware that it computes on.
     const bool overlaps = m_threads.size() > 1;
     StageTimes times;
@@ -184,15 +186,14 @@ StageTimes StageRunner::runSlot(const BatchRing& ring, std::size_t batch, std::s
     return times;
 }
 
-void StageRunner::process(const BatchRing& ring, std::size_t batch, std::size_t turn,
-                          std::function<void(StageTimes, std::exception_ptr)> done) {
+void DeviceRunner::process(const BatchRing& ring, std::size_t batch, std::size_t turn, Done done) {
     const std::size_t slot = turn % m_threads.size();
     m_threads[slot]->post([this, &ring, batch, slot, done] { done(runSlot(ring, batch, slot), nullptr); },
                           [done](std::exception_ptr failure) { done({}, std::move(failure)); });
 }
 
 /// A layer's memory is its constants, and its output unless that is fused away or only a view.
-void StageRunner::addBytes(std::vector<LayerCost>& costs) const {
+void DeviceRunner::addBytes(std::vector<LayerCost>& costs) const {
     const std::set<std::size_t> unfused(m_main.nodeLayers.begin(), m_main.nodeLayers.end());
     const auto bytesOf = [this](ValueId value) {
         return elementCount(m_graph.values[value].shape) * elementBytes(device(), m_options.precision);
@@ -206,7 +207,7 @@ void StageRunner::addBytes(std::vector<LayerCost>& costs) const {
     }
 }
 
-void StageRunner::timeLayers(const BatchRing& ring, std::size_t batch, std::vector<LayerCost>& costs) {
+void DeviceRunner::timeLayers(const BatchRing& ring, std::size_t batch, std::vector<LayerCost>& costs) {
     const auto work = [&] {
         upload(m_main, 0, ring.at(batch, m_main.inputs), ring, batch);
         std::vector<double> seconds;
@@ -224,9 +225,19 @@ void StageRunner::timeLayers(const BatchRing& ring, std::size_t batch, std::vect
     addBytes(costs);
 }
 
-std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch, ValueId value, Row row) {
-    if (std::ranges::count(m_graph.nodes, value, &Node::output) == 0)
-        return {};
+StageCost DeviceRunner::costOf(const StageTimes& times) const {
+    return {.computeSeconds = times.computeSeconds,
+            .copySeconds = times.uploadSeconds + times.downloadSeconds,
+            .overlapsCopies = slotCount() > 1};
+}
+
+void DeviceRunner::probe(const BatchRing& ring, std::size_t batch, const Tap& tapped, Probe& result) {
+    timeLayers(ring, batch, result.costs);
+    if (tapped.value && std::ranges::count(m_graph.nodes, *tapped.value, &Node::output) > 0)
+        result.features = tap(ring, batch, *tapped.value, tapped.row);
+}
+
+Tensor DeviceRunner::tap(const BatchRing& ring, std::size_t batch, ValueId value, Row row) {
     const Capabilities& can = device().capabilities;
     const Row onDevice = can.fixedPoint || can.takesOnnx ? Row() : row; // Those cannot slice.
     Value taken = m_graph.values[value];
@@ -248,7 +259,7 @@ std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch,
     } catch (const InputError&) {
         if (!taken.varies)
             throw;
-        return Tensor(); // A sequence, or text.
+        return {}; // A sequence, or text.
     }
     if (!taken.varies)
         tensor = taken.tensorAt(room.data());
@@ -256,7 +267,7 @@ std::optional<Tensor> StageRunner::tap(const BatchRing& ring, std::size_t batch,
     return shape == tensor.shape ? tensor : partOf(tensor, row.index * elementCount(shape), shape);
 }
 
-std::vector<double> StageRunner::timeCompute(int runs) {
+std::vector<double> DeviceRunner::timeCompute(int runs) {
     const auto work = [&] {
         std::vector<double> seconds;
         for (int run = 0; run < runs; ++run) {
