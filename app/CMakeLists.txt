@@ -10,6 +10,9 @@ target_link_libraries(lamina-cli PRIVATE lamina_memory_cap lamina_core lamina_mp
 target_compile_options(lamina-cli PRIVATE -fPIC) # As the precompiled header is.
 target_precompile_headers(lamina-cli REUSE_FROM lamina_runtime)
 
-find_package(Qt6 REQUIRED COMPONENTS Widgets)
-add_executable(lamina desktop/main.cpp)
-target_link_libraries(lamina PRIVATE lamina_memory_cap lamina_ui)
+if(LAMINA_WINDOW)
+    find_package(Qt6 REQUIRED COMPONENTS Widgets)
+    add_executable(lamina desktop/main.cpp)
+    target_link_libraries(lamina PRIVATE lamina_memory_cap lamina_ui)
+    add_dependencies(lamina lamina-cli) # It passes ssh's questions on.
+endif()

@@ -2,25 +2,29 @@
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME lamina)
 set(doc share/doc/lamina)
 
-set(man_pages ${PROJECT_BINARY_DIR}/man/lamina.1.gz ${PROJECT_BINARY_DIR}/man/lamina-cli.1.gz)
-add_custom_command(OUTPUT ${man_pages} DEPENDS lamina lamina-cli ${CMAKE_CURRENT_LIST_DIR}/ManPages.cmake VERBATIM
-    COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DVERSION=${PROJECT_VERSION}
+set(programs lamina-cli)
+if(LAMINA_WINDOW)
+    list(APPEND programs lamina)
+    install(FILES resources/lamina.desktop DESTINATION share/applications)
+    install(FILES resources/icons/lamina.svg DESTINATION share/icons/hicolor/scalable/apps)
+endif()
+list(TRANSFORM programs REPLACE ".+" "${PROJECT_BINARY_DIR}/man/\\0.1.gz" OUTPUT_VARIABLE man_pages)
+add_custom_command(OUTPUT ${man_pages} DEPENDS ${programs} ${CMAKE_CURRENT_LIST_DIR}/ManPages.cmake VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DVERSION=${PROJECT_VERSION} -DWINDOW=${LAMINA_WINDOW}
             -P ${CMAKE_CURRENT_LIST_DIR}/ManPages.cmake)
 # All that is installed, without the tests.
 add_custom_target(installed_files ALL DEPENDS ${man_pages})
 add_dependencies(installed_files lamina_api)
 
 # What scripts/run needs. The CUDA module is slow to build, and of no use on a machine without NVIDIA's driver.
-add_custom_target(programs_to_run DEPENDS lamina lamina-cli)
+add_custom_target(programs_to_run DEPENDS ${programs})
 find_library(LAMINA_NVIDIA_DRIVER libcuda.so.1 PATHS ENV LD_LIBRARY_PATH /usr/lib/wsl/lib NO_CACHE)
 if(TARGET lamina-cuda AND LAMINA_NVIDIA_DRIVER)
     add_dependencies(programs_to_run lamina-cuda)
 endif()
 
-install(TARGETS lamina lamina-cli DESTINATION bin)
+install(TARGETS ${programs} DESTINATION bin)
 install(FILES ${man_pages} DESTINATION share/man/man1)
-install(FILES resources/lamina.desktop DESTINATION share/applications)
-install(FILES resources/icons/lamina.svg DESTINATION share/icons/hicolor/scalable/apps)
 install(DIRECTORY resources/samples DESTINATION share/lamina)
 install(PROGRAMS scripts/install-fpga-emulator DESTINATION share/lamina)
 install(FILES README.md DESTINATION ${doc})

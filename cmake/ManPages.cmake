@@ -42,12 +42,15 @@ function(write_page program summary other)
            ".TP\nPREFIX/share/lamina/samples\nA network and tsunami scenarios.\n"
            ".TP\nPREFIX/share/doc/lamina\nThe manual.\n"
            ".TP\n~/.cache/lamina\nTimings, compiled kernels and fetched models.\n"
-           ".TP\n~/.local/state/lamina\nThe window's unsaved results.\n"
+           ".TP\n~/.local/state/lamina\nThe window's unsaved results, and runs for other machines.\n"
+           ".TP\n~/.config/lamina/hosts\nThe hosts that have been added.\n"
            ".SH SEE ALSO\n.BR ${other} (1)\n")
     set(file ${BUILD}/man/${program}.1)
     file(WRITE ${file} "${page}")
     file(ARCHIVE_CREATE OUTPUT ${file}.gz PATHS ${file} FORMAT raw COMPRESSION GZip COMPRESSION_LEVEL 9)
 endfunction()
 
-write_page(lamina "workbench for neural networks and tsunamis on mixed hardware" lamina-cli)
+if(WINDOW)
+    write_page(lamina "workbench for neural networks and tsunamis on mixed hardware" lamina-cli)
+endif()
 write_page(lamina-cli "run neural networks and tsunamis without a display" lamina)

@@ -17,8 +17,17 @@ Puts the layers of an ONNX network or a tsunami scenario on processors, GPUs
 and FPGAs, and shows results and timings as it runs. It has a window, a
 command line, a C++ library and samples.")
 # What is opened at run time, and so hidden from dpkg-shlibdeps: Qt's platforms, a font, and the hub's certificates.
-set(CPACK_DEBIAN_LAMINA_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-dejavu-core, ca-certificates, tzdata")
-set(CPACK_DEBIAN_LAMINA_PACKAGE_RECOMMENDS "qt6-wayland, lamina-onnxruntime")
+set(CPACK_DEBIAN_LAMINA_PACKAGE_DEPENDS "fonts-dejavu-core, ca-certificates, tzdata")
+set(CPACK_DEBIAN_LAMINA_PACKAGE_RECOMMENDS "lamina-onnxruntime, openssh-client")
+if(LAMINA_WINDOW)
+    string(APPEND CPACK_DEBIAN_LAMINA_PACKAGE_DEPENDS ", qt6-qpa-plugins")
+    string(APPEND CPACK_DEBIAN_LAMINA_PACKAGE_RECOMMENDS ", qt6-wayland")
+else()
+    set(CPACK_DEBIAN_LAMINA_PACKAGE_NAME lamina-cli)
+    string(REPLACE "a window, a" "no window, but a" CPACK_DEBIAN_LAMINA_DESCRIPTION "${CPACK_DEBIAN_LAMINA_DESCRIPTION}")
+    set(CPACK_DEBIAN_LAMINA_PACKAGE_PROVIDES "lamina (= ${PROJECT_VERSION})")
+    set(CPACK_DEBIAN_LAMINA_PACKAGE_CONFLICTS lamina)
+endif()
 set(CPACK_DEBIAN_LAMINA_PACKAGE_SUGGESTS "lamina-cuda, opencl-icd, openmpi-bin")
 # FFmpeg is opened at run time too. Its packages are named for their major versions.
 string(REGEX REPLACE "\\.[0-9.]+" "" ffmpeg "libavformat${AVFORMAT_VERSION}, libswscale${SWSCALE_VERSION}")

@@ -34,9 +34,9 @@ struct Resource {
     }
 };
 
-DevicePerformance& entryFor(std::vector<DevicePerformance>& entries, const std::string& id) {
-    const auto known = std::ranges::find(entries, id, &DevicePerformance::id);
-    return known != entries.end() ? *known : entries.emplace_back(DevicePerformance{id});
+template <class Entry> Entry& entryFor(std::vector<Entry>& entries, const std::string& id) {
+    const auto known = std::ranges::find(entries, id, &Entry::id);
+    return known != entries.end() ? *known : entries.emplace_back(Entry{id});
 }
 
 } // namespace
@@ -85,9 +85,11 @@ Performance balance(const std::vector<PipelineStage>& stages) {
                 units[unit].add(stage, device->id, share * cost.occupancy());
             if (const std::string host = hostOf(device->id); !host.empty()) {
                 summary.linkSeconds += share * cost.link.seconds();
-                for (const auto& [name, seconds] : {std::pair(uplinkName(host), cost.link.upSeconds),
-                                                    std::pair(downlinkName(host), cost.link.downSeconds)}) {
+                for (const auto& [name, seconds, bytes] :
+                     {LinkPerformance{uplinkName(host), cost.link.upSeconds, cost.link.upBytes},
+                      LinkPerformance{downlinkName(host), cost.link.downSeconds, cost.link.downBytes}}) {
                     entryFor(result.links, name).busySeconds += share * seconds;
+                    entryFor(result.links, name).bytes += share * bytes;
                     units.try_emplace(name, Resource{.work = "carrying the tensors of"})
                         .first->second.add(stage, "the link " + name, share * seconds);
                 }

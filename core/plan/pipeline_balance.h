@@ -12,6 +12,8 @@ struct LinkCost {
     double downSeconds = 0;
     double roundTripSeconds = 0;
     std::size_t batchesUnderWay = 1;
+    double upBytes = 0;
+    double downBytes = 0;
 
     [[nodiscard]] double seconds() const { return upSeconds + downSeconds + roundTripSeconds; }
 };

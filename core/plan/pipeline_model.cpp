@@ -151,8 +151,12 @@ StageCost PipelineModel::stageCost(std::size_t target, std::size_t first, std::s
     if (const std::optional<HostLink>& link = device.link) {
         const std::int64_t up = traffic.in.linkBytes[std::size_t(format)];
         const std::int64_t down = traffic.out.linkBytes[std::size_t(format)];
-        cost.link = {double(up) / link->upBytesPerSecond, double(down) / link->downBytesPerSecond,
-                     link->roundTripSeconds, link->batchesUnderWay(up, down)};
+        cost.link = {double(up) / link->upBytesPerSecond,
+                     double(down) / link->downBytesPerSecond,
+                     link->roundTripSeconds,
+                     link->batchesUnderWay(up, down),
+                     double(up),
+                     double(down)};
     }
     return cost;
 }

@@ -21,6 +21,13 @@ struct DevicePerformance {
     std::uint64_t memoryBytes = 0;
 };
 
+/// One direction of the link to a host, in each period.
+struct LinkPerformance {
+    std::string id; ///< "to gpubox".
+    double busySeconds = 0;
+    double bytes = 0;
+};
+
 /// The rows of a grid layer that one of its several devices steps, counted from the south.
 struct StripPerformance {
     std::size_t layer = 0;
@@ -42,7 +49,7 @@ struct Performance {
     std::string timingCaveat;         ///< "emulated", "modelled" or both, if any of its devices is.
     std::string problem;              ///< If not empty, why there are no figures: "opencl:0 has not been profiled."
 
-    std::vector<DevicePerformance> links; ///< Each direction of each link in use: "to gpubox".
+    std::vector<LinkPerformance> links;
     std::vector<StripPerformance> strips; ///< Of the layers that are split.
 };
 

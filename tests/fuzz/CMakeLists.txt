@@ -14,7 +14,9 @@ set(others .*writer download program files fortran_text gdal crs libraries warp 
 list(JOIN others | others)
 list(FILTER sources EXCLUDE REGEX "/(${others})\\.cpp$")
 foreach(source plan/budgets plan/kernel_pins plan/placement session/wave/stored_run session/scenario/files
-               session/ensemble/report ../kernels/api/tensor device/boards/board_model
+               session/ensemble/report plan/host_link remote/message remote/numbers remote/compression
+               net/runtime/crossing session/wave/hosted/messages session/wave/hosted/packed_model
+               ../kernels/api/tensor device/boards/board_model
                ../kernels/api/net/value ../kernels/reference/net/evaluate ../kernels/reference/net/reals)
     list(APPEND sources ${root}/core/${source}.cpp)
 endforeach()
@@ -25,7 +27,7 @@ set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(fuzz PRIVATE -O1 -gline-tables-only ${sanitizers})
 # What is compiled here comes first, and so stands in for the libraries' own.
 target_link_options(fuzz PRIVATE ${sanitizers} LINKER:--as-needed,--allow-multiple-definition)
-target_include_directories(fuzz PRIVATE ${root} ${build}/onnx_schema)
+target_include_directories(fuzz PRIVATE ${root} ${build}/onnx_schema ${build}/protocol)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET

@@ -29,6 +29,7 @@
 #include "core/session/wave/stored_run.h"
 #include "kernels/api/error.h"
 #include "kernels/host/free_memory.h"
+#include "tests/support/remote_decoders.h"
 
 #include <cstdlib>
 #include <fstream>
@@ -53,6 +54,15 @@ void attempt(const std::function<void()>& read) try { read(); } catch (const Inp
 std::string textOf(const std::filesystem::path& file) {
     std::ifstream stream(file, std::ios::binary);
     return {std::istreambuf_iterator<char>(stream), {}};
+}
+
+/// An empty input stands for a sound message, which is left in a file for `run` to start from.
+void parseMessage(const Files& files) {
+    const std::string text = textOf(files[0]);
+    if (const Bytes sound = text.empty() ? test::soundRemoteMessage() : Bytes(); !sound.empty())
+        std::ofstream("corpus/sound", std::ios::binary)
+            .write(reinterpret_cast<const char*>(sound.data()), std::ssize(sound));
+    test::decodeRemoteMessage(std::as_bytes(std::span(text)));
 }
 
 void parseModel(const Files& files) {
@@ -142,6 +152,7 @@ const std::map<std::string, Parser> parsers{
     {"faults", {{"a.txt"}, [](const Files& files) { io::readFaultModel(files[0]); }}},
     {"gauges", {{"a.txt"}, [](const Files& files) { io::readGaugeList(files[0]); }}},
     {"record", {{"a.txt"}, [](const Files& files) { io::readSeaLevelRecord(files[0], 1'299'822'384); }}},
+    {"protocol", {{"a.bin"}, parseMessage}},
     {"checkpoint", {{"checkpoint.bin"}, parseCheckpoint}},
     {"run", {{"run.json", "gauges.csv", "replay.bin"}, parseRun}},
     {"hazard",

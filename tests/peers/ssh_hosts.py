@@ -1,9 +1,9 @@
 """Real ssh servers for tests and benchmarks, each with a cache and a state of its own.
 
-Run alone, as ssh_hosts.py FOLDER NAME [MBIT_S [DELAY_MS]], it serves until its input ends. FOLDER/bin then has the
-`ssh` that knows the host.
+Run alone, it serves one until its input ends. FOLDER/bin then has the `ssh` that knows the host.
 """
 
+import argparse
 import contextlib
 import os
 import shlex
@@ -79,9 +79,11 @@ class Hosts(contextlib.ExitStack):
         self.known.touch()
         ssh = self.folder / "bin/ssh"
         # ssh takes no other home than the account's. The log shows whether anything has tried to connect.
-        ssh.write_text(
-            f'#!/bin/sh\necho "$@" >>{self.folder}/log\nexec {shutil.which("ssh")} -F {self.config} "$@"\n'
-        )
+        ssh.write_text(f"""#!/bin/sh
+echo "$@" >>{self.folder}/log
+for word; do [ "$before" = -- ] && near=$(cat {self.folder}/near_$word 2>/dev/null); before=$word; done
+exec $near {shutil.which("ssh")} -F {self.config} "$@"
+""")
         ssh.chmod(0o755)
 
     def attempts(self):
@@ -112,7 +114,7 @@ class Hosts(contextlib.ExitStack):
             subprocess.run([*side, *command.split()], check=True, env={"PATH": SYSTEM_PATH})
         host.shape(mbit_s)
 
-    def add(self, name, *, mbit_s=None, delay_ms=None, passphrase="", trusted=True, mounts=(), prefix=(), settings=""):
+    def add(self, name, *, mbit_s=None, delay_ms=None, passphrase="", trusted=True, mounts=()):
         """`mounts` are folders and sizes of empty disks that only the host sees. They and a rate need namespaces."""
         host = Host(self.folder, name)
         self.callback(lambda: [os.kill(process, signal.SIGKILL) for process in host.processes()])
@@ -126,13 +128,13 @@ class Hosts(contextlib.ExitStack):
         variables["PATH"] = f"{Path(shutil.which('lamina-cli')).parent}:{SYSTEM_PATH}"
         variables |= {f"XDG_{kind.upper()}_HOME": host.folder / kind for kind in ("cache", "state", "config")}
         (host.folder / "sshd_config").write_text(
-            f"{settings}\nListenAddress {address}:{port}\nHostKey {host.folder}/host_key\nPidFile {host.folder}/pid\n"
+            f"ListenAddress {address}:{port}\nHostKey {host.folder}/host_key\nPidFile {host.folder}/pid\n"
             f"AuthorizedKeysFile {host.folder}/authorized\nStrictModes no\nPasswordAuthentication no\n"
             f"KbdInteractiveAuthentication no\nSetEnv {' '.join(f'{key}={value}' for key, value in variables.items())}\n"
         )
         if os.geteuid() == 0:
             Path("/run/sshd").mkdir(exist_ok=True)
-        command = [*far, *prefix, SSHD, "-D", "-f", host.folder / "sshd_config", "-E", host.folder / "sshd_log"]
+        command = [*far, SSHD, "-D", "-f", host.folder / "sshd_config", "-E", host.folder / "sshd_log"]
         for folder, size in mounts:
             Path(folder).mkdir(parents=True, exist_ok=True)
             mount = f'mount -t tmpfs -o size={size} none {folder} && exec "$@"'
@@ -142,9 +144,11 @@ class Hosts(contextlib.ExitStack):
 
         lines = [f"Host {name}", f"HostName {address}", f"Port {port}", f"IdentityFile {host.folder}/key"]
         lines += ["IdentitiesOnly yes", "IdentityAgent none", f"UserKnownHostsFile {self.known}", f"HostKeyAlias {name}"]
-        if delay_ms is not None or near:
-            proxy = [sys.executable, Path(__file__).with_name("delay_proxy.py"), address, port, delay_ms or 0]
-            lines.append(f"ProxyCommand {shlex.join(map(str, [*near, *proxy, host.cut_file]))}")
+        if delay_ms is not None:
+            proxy = [sys.executable, Path(__file__).with_name("delay_proxy.py"), address, port, delay_ms, host.cut_file]
+            lines.append(f"ProxyCommand {shlex.join(map(str, proxy))}")
+        if near:
+            (self.folder / f"near_{name}").write_text(" ".join(near))
         self.config.write_text(self.config.read_text() + "\n".join(lines) + "\n")
         if trusted:
             self.known.write_text(f"{self.known.read_text()}{name} {key}")
@@ -152,8 +156,15 @@ class Hosts(contextlib.ExitStack):
 
 
 if __name__ == "__main__":
-    folder, name, *link = sys.argv[1:]
-    with Hosts(folder) as hosts:
-        hosts.add(name, **dict(zip(("mbit_s", "delay_ms"), map(float, link), strict=False)))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument("name")
+    parser.add_argument("--mbit-s", type=float)
+    parser.add_argument("--delay-ms", type=float)
+    parser.add_argument("--passphrase", default="")
+    parser.add_argument("--untrusted", dest="trusted", action="store_false")
+    options = vars(parser.parse_args())
+    with Hosts(options.pop("folder")) as hosts:
+        hosts.add(**options)
         print("ready", flush=True)
         sys.stdin.read()

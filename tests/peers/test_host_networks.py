@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -144,7 +145,7 @@ def test_the_link_is_measured_and_another_can_be_planned_for(lamina, hosts, name
     assert tuned("box=1 kbit/s, 30 ms")["placement"] == ["ref"]
     fast, far = tuned("1 Gbit/s, 1 ms"), tuned("1000 Mbps 11ms")
     assert fast["placement"] == ["cpu:1@box"] and far["predicted_ms"] - fast["predicted_ms"] == pytest.approx(10)
-    assert 'links = ["1000 Mbit/s, 11 ms"]' in Path("plan.toml").read_text()
+    assert tomllib.loads(Path("plan.toml").read_text())["links"] == ["1000 Mbit/s, 11 ms"]
     assert "none of the devices is on other" in lamina.error(
         "net", "tune", model[0], "--profile", "profile.json", "--link", "other=1 Gbit/s, 1 ms"
     )

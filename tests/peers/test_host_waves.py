@@ -49,7 +49,7 @@ def runs(lamina, host="box"):
 
 def start_long_run(lamina, box, device="cpu@box"):
     """Returns once that has a checkpoint, with most of its work to do."""
-    write_coast("duration_s = 9000\ncheckpoint_s = 300\n")
+    write_coast("duration_s = 9000\ncheckpoint_interval_s = 300\n")
     run = lamina.start(*command("there", device))
     until(lambda: any(file.stat().st_size > 10_000 for file in box.runs.glob("*/results/checkpoint.bin")), 60)
     return run

@@ -66,7 +66,7 @@ def test_nor_does_a_plan_in_the_window_or_a_profile(lamina, hosts, monkeypatch):
 @pytest.mark.parametrize("name", ["-oProxyCommand", "me@-x", "a;touch$IFS.spoilt", "$(id)", "`id`", "a%h", "a:22", "a'b"])
 def test_a_name_is_never_an_option_or_a_command(lamina, hosts, name):
     assert "not a host's name" in lamina.error(*RUN, "--place", f"cpu@{name}")
-    assert "not a host's name" in lamina.error("host", "add", "--", name)
+    assert "not a host's name" in lamina.error("devices", f"--host={name}")
     assert "cannot be the program" in lamina.error("host", "add", "box", f"--program=/bin/{name} x")
     assert hosts.attempts() == []
 

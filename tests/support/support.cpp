@@ -20,6 +20,10 @@ QStringList deviceIds() {
     return {"ref", "cpu", "cuda:0", "opencl:0"};
 }
 
+std::filesystem::path sourcePath(const std::filesystem::path& relative) {
+    return LAMINA_SOURCE_DIR / relative;
+}
+
 std::filesystem::path dataPath(const std::filesystem::path& relative) {
     return qEnvironmentVariable("LAMINA_TEST_DATA", LAMINA_SOURCE_DIR "/../shared/data").toStdString() / relative;
 }

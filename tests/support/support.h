@@ -25,6 +25,8 @@ namespace lamina::test {
 /// One device of each back end, present or not, so that an absent one shows as a skip.
 QStringList deviceIds();
 
+std::filesystem::path sourcePath(const std::filesystem::path& relative);
+
 /// A path under LAMINA_TEST_DATA.
 std::filesystem::path dataPath(const std::filesystem::path& relative = {});
 

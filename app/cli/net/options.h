@@ -37,6 +37,7 @@ public:
 
     [[nodiscard]] const std::filesystem::path& modelOrPlan() const { return m_model; }
     [[nodiscard]] const std::vector<std::string>& boardTexts() const { return m_boards; }
+    [[nodiscard]] const std::vector<std::string>& linkTexts() const { return m_links; }
     [[nodiscard]] bool choosesBatch() const { return m_batch != notGiven; }
 
 private:

@@ -31,16 +31,16 @@ nlohmann::ordered_json toJson(const Performance& performance) {
     }
     for (std::size_t stage = 0; !performance.links.empty() && stage < performance.stages.size(); ++stage)
         json["stages"][stage]["link_ms"] = 1e3 * performance.stages[stage].linkSeconds;
-    for (const DevicePerformance& link : performance.links)
-        json["links"].push_back({{"id", link.id}, {"load", link.busySeconds / performance.periodSeconds}});
+    for (const LinkPerformance& link : performance.links)
+        json["links"].push_back(
+            {{"id", link.id}, {"load", link.busySeconds / performance.periodSeconds}, {"bytes", link.bytes}});
     return json;
 }
 
 std::string describeStages(const Performance& performance) {
-    std::size_t width = 10;
-    for (const auto* entries : {&performance.devices, &performance.links})
-        for (const DevicePerformance& entry : *entries)
-            width = std::max(width, entry.id.size() + 1);
+    std::size_t width = 11;
+    for (const DevicePerformance& device : performance.devices)
+        width = std::max(width, device.id.size() + 3); // Its link's name is no longer.
     const bool linked = !performance.links.empty();
     std::string text = fmt::format("{:<10}{:<{}}{:>12}{:>10}{}{:>16}\n", "Layers", "On", width + 10, "Compute ms",
                                    "Copy ms", linked ? "   Link ms" : "", "Cut before MiB");
@@ -50,13 +50,13 @@ std::string describeStages(const Performance& performance) {
                             fmt::to_string(fmt::join(stage.devices, " + ")), width + 10, 1e3 * stage.computeSeconds,
                             1e3 * stage.copySeconds, linked ? fmt::format("{:10.3f}", 1e3 * stage.linkSeconds) : "",
                             double(stage.cutBytes) / mebibyte);
-    const auto load = [&](const DevicePerformance& entry) {
+    const auto load = [&](const auto& entry) {
         return fmt::format("{:<{}}{:5.0f}%", entry.id, width, 100 * entry.busySeconds / performance.periodSeconds);
     };
     text += fmt::format("\n{:<{}}{:>6}{:>12}\n", "Device", width, "Load", "Memory MiB");
     for (const DevicePerformance& device : performance.devices)
         text += fmt::format("{}{:12.1f}\n", load(device), double(device.memoryBytes) / mebibyte);
-    for (const DevicePerformance& link : performance.links)
+    for (const LinkPerformance& link : performance.links)
         text += load(link) + '\n';
     return text;
 }

@@ -21,7 +21,7 @@ std::string deviceText(const std::string& id, std::optional<Precision> precision
     return precision ? fmt::format("{}/{}", id, toString(*precision)) : id;
 }
 
-/// A line for each. Throws InputError for a typed one that leads to none of the devices, and so would change nothing.
+/// A line for each.
 std::string describeLinks(const Profile& profile, const HostLinks& typed) {
     std::map<std::string, std::string> lines;
     for (const DeviceProfile& device : profile.devices) {
@@ -32,11 +32,19 @@ std::string describeLinks(const Profile& profile, const HostLinks& typed) {
                                       (planned == typed.end() ? *device.link : planned->second).text(),
                                       planned == typed.end() ? "as measured" : "as typed");
     }
-    for (const auto& [host, link] : typed)
-        if (host.empty() ? lines.empty() : !lines.contains(host))
+    return fmt::to_string(fmt::join(lines | std::views::values, ""));
+}
+
+/// One to a mistyped host would otherwise change nothing.
+void checkLinks(const Profile& profile, const HostLinks& typed) {
+    for (const std::string& host : typed | std::views::keys) {
+        const auto isThere = [&](const DeviceProfile& device) {
+            return device.link && (host.empty() || hostOf(device.device.id) == host);
+        };
+        if (std::ranges::none_of(profile.devices, isThere))
             throw InputError(fmt::format("A link is given, but none of the devices is on {}.",
                                          host.empty() ? "another machine" : host));
-    return fmt::to_string(fmt::join(lines | std::views::values, ""));
+    }
 }
 
 class NetTune final : public Command {
@@ -130,6 +138,7 @@ class NetTune final : public Command {
         const Profile profile = profileFor(plan, request);
         checkBudgets(profile);
         const std::string links = describeLinks(profile, plan.settings.links);
+        checkLinks(profile, parseHostLinks(m_options.linkTexts()));
         for (const fpga::BoardModel& board :
              parseBoards(m_devices.empty() ? plan.settings.boards : m_options.boardTexts()))
             request.devices.push_back(board.id);

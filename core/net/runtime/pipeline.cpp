@@ -45,8 +45,9 @@ std::uint64_t bytesCrossing(const Graph& graph, const std::vector<StagePlan>& pl
 
 StageTimes mediansOf(const std::deque<StageTimes>& latest) {
     StageTimes medians;
-    for (const auto part : {&StageTimes::uploadSeconds, &StageTimes::computeSeconds, &StageTimes::downloadSeconds,
-                            &StageTimes::upSeconds, &StageTimes::downSeconds}) {
+    for (const auto part :
+         {&StageTimes::uploadSeconds, &StageTimes::computeSeconds, &StageTimes::downloadSeconds, &StageTimes::upSeconds,
+          &StageTimes::downSeconds, &StageTimes::upBytes, &StageTimes::downBytes}) {
         std::vector<double> seconds;
         for (const StageTimes& times : latest)
             seconds.push_back(times.*part);

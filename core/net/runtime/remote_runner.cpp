@@ -75,7 +75,8 @@ public:
         return {.computeSeconds = times.computeSeconds,
                 .copySeconds = times.uploadSeconds + times.downloadSeconds,
                 .overlapsCopies = m_overlaps,
-                .link = {times.upSeconds, times.downSeconds, m_connection->link().roundTripSeconds, slotCount()}};
+                .link = {times.upSeconds, times.downSeconds, m_connection->link().roundTripSeconds, slotCount(),
+                         times.upBytes, times.downBytes}};
     }
 
     void process(const BatchRing& ring, std::size_t batch, std::size_t turn, Done done) override {
@@ -172,11 +173,13 @@ private:
     StageTimes run(const BatchRing& ring, std::size_t batch) {
         Message request = requestFor(ring, batch);
         const HostLink link = m_connection->link();
-        const double up = bytesOf(request) / link.upBytesPerSecond;
+        const double upBytes = bytesOf(request);
+        const double up = upBytes / link.upBytesPerSecond;
         const double sentAt = m_connection->now();
         remote::Connection::Call call(*m_connection, std::move(request));
         Message answer = call.wait(stopToken());
-        const double down = bytesOf(answer) / link.downBytesPerSecond;
+        const double downBytes = bytesOf(answer);
+        const double down = downBytes / link.downBytesPerSecond;
         takeOutputs(answer, ring, batch);
 
         // The two machines share no clock. What is left of the whole time is on the link, and is shared by the bytes
@@ -187,8 +190,13 @@ private:
             std::max(arrival - sentAt - soundSeconds(there.held_seconds()) - link.roundTripSeconds, 0.0);
         const double sinceLast = std::abs(arrival - m_lastArrival.exchange(arrival));
         const double scale = std::min(onLink / (up + down + 1e-12), sinceLast / (std::max(up, down) + 1e-12));
-        const StageTimes times{soundSeconds(there.upload_seconds()), soundSeconds(there.compute_seconds()),
-                               soundSeconds(there.download_seconds()), scale * up, scale * down};
+        const StageTimes times{soundSeconds(there.upload_seconds()),
+                               soundSeconds(there.compute_seconds()),
+                               soundSeconds(there.download_seconds()),
+                               scale * up,
+                               scale * down,
+                               upBytes,
+                               downBytes};
         m_overlaps = there.overlaps();
         if (m_options.context)
             record(times, there, m_connection->now() - arrival, link.roundTripSeconds / 2);

@@ -28,6 +28,8 @@ struct StageTimes {
     double downloadSeconds = 0;
     double upSeconds = 0; ///< On the link to its host.
     double downSeconds = 0;
+    double upBytes = 0;
+    double downBytes = 0;
 };
 
 /// Chooses one item from a tensor that has `count` along its first axis. Any other tensor is left whole.

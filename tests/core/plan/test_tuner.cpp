@@ -79,6 +79,31 @@ double bruteForce(const PipelineModel& model, const TuneRequest& request, const 
 class TestTuner : public QObject {
     Q_OBJECT
 private slots:
+    void aLinkCarriesTheCutsAndMovesTheBestOne() {
+        test::RandomCosts costs = residualUnit();
+        costs.graph.edges[2].bytes = costs.graph.edges[3].bytes = 1024;
+        costs.graph.edges[0].isFirstInput = true;
+        costs.graph.edges[4].bytes = costs.graph.edges[4].fixedLinkBytes.emplace(1000);
+        for (DeviceProfile& device : costs.profile.devices)
+            device.upload = device.download = {};
+        DeviceProfile& gpu = costs.profile.devices.back();
+        gpu.device.id = "cuda:0@box";
+        gpu.link = HostLink{1e6, 2e6, 4 * ms};
+
+        const Performance whole = modelOf(costs).predict(place({"cuda:0@box/link:fp16"}));
+        QCOMPARE(whole.latencySeconds, (500 + 0.19 + 0.5 + 4) * ms);
+        QCOMPARE(whole.periodSeconds, 500 * ms);
+        QCOMPARE(whole.bottleneck, "the link to box, carrying the tensors of layers 1-4");
+        QCOMPARE(modelOf(costs).predict(place({"cpu:0=1-2", "cuda:0@box/link:int8"})).latencySeconds,
+                 (10 + 0.256 + 0.008 + 0.09 + 0.5 + 4) * ms);
+        const auto best = [&] { return tune(modelOf(costs), {.devices = {"cpu:0", "cuda:0@box"}}).placement; };
+        QCOMPARE(best(), place({"cpu:0=1-2", "cuda:0@box"}));
+        costs.profile.imageBytes = 5000;
+        QCOMPARE(best(), place({"cuda:0@box"}));
+        gpu.link->roundTripSeconds = 30 * ms;
+        QCOMPARE(best(), place({"cpu:0"}));
+    }
+
     void aCutCostsItsCopiesAndTheFusionThatItEnds() {
         const PipelineModel model = modelOf(residualUnit());
         QCOMPARE(model.predict(place({"cpu:0"})).latencySeconds, 20 * ms);

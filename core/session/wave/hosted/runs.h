@@ -60,7 +60,7 @@ struct LeftRun {
 
 /// From this machine's notes. It connects to nothing.
 std::vector<LeftRun> leftRuns();
-/// Where the notes on a run, and the copy of its scenario, are kept: with `.json` and `.toml` added.
+/// The folder for a copy of a run's scenario. With `.json` added, it is the file of the notes.
 std::filesystem::path leftRunStem(const std::string& id);
 void noteLeftRun(const LeftRun& run);
 void forgetLeftRun(const std::string& id);

@@ -106,7 +106,9 @@ private:
         if (!isAsStored(m_model.scenario)) {
             wave::Scenario copy = m_model.scenario;
             copy.file.clear();
-            io::writeScenario(note.scenario = leftRunStem(m_id) += ".toml", copy);
+            io::makeFolder(leftRunStem(m_id));
+            note.scenario = leftRunStem(m_id) / (note.scenario.empty() ? "scenario.toml" : note.scenario.filename());
+            io::writeScenario(note.scenario, copy);
         }
         noteLeftRun(note);
     } catch (const std::runtime_error& error) {
