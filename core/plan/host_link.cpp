@@ -83,8 +83,7 @@ std::size_t HostLink::batchesUnderWay(std::uint64_t upBytes, std::uint64_t downB
 HostLink parseHostLink(std::string_view text) {
     const std::string number = R"((\d+(?:[.,]\d+)?|\.\d+))";
     static const std::regex form(R"(\s*)" + number + R"((?:\s*/\s*)" + number +
-                                     R"()?\s*([kmg])(bits?|bytes?|b)(?:/s|ps)?(?:[\s,;]+)" + number +
-                                     R"(\s*(m?)s)?\s*)",
+                                     R"()?\s*([kmg])(bits?|bytes?|b)(?:/s|ps)?[\s,;]+)" + number + R"(\s*(m?)s\s*)",
                                  std::regex::icase);
     std::match_results<std::string_view::const_iterator> parts;
     if (text.size() > longestLinkText || !std::regex_match(text.begin(), text.end(), parts, form))

@@ -41,10 +41,13 @@ std::optional<HostEntry> addedHost(const std::string& name) {
     return found == added.end() ? std::nullopt : std::optional(*found);
 }
 
-void closeHost(KnownHost& host) {
+/// Its connection takes a moment to end, and so is for the caller to drop outside the lock.
+std::shared_ptr<Connection> closeHost(KnownHost& host) {
     std::exchange(host.stop, {}).request_stop();
+    host.problem.clear();
     if (host.connection)
         host.connection->close();
+    return std::exchange(host.connection, {});
 }
 
 } // namespace
@@ -95,13 +98,11 @@ void allowHostsIn(std::span<const std::string> texts) {
 }
 
 void dropHost(const std::string& name) {
-    std::shared_ptr<Connection> ending; // It may take a moment, so it outlasts the lock.
+    std::shared_ptr<Connection> ending;
     const std::scoped_lock lock(registry().mutex);
     KnownHost& host = registry().hosts[name];
-    closeHost(host);
-    ending = std::exchange(host.connection, {});
+    ending = closeHost(host);
     host.typed.reset();
-    host.problem.clear();
 }
 
 bool isAllowed(const std::string& name) {
@@ -165,9 +166,10 @@ std::vector<HostState> hostStates() {
 }
 
 void closeConnections() {
+    std::vector<std::shared_ptr<Connection>> ending;
     const std::scoped_lock lock(registry().mutex);
     for (auto& [name, host] : registry().hosts)
-        closeHost(host);
+        ending.push_back(closeHost(host));
 }
 
 } // namespace lamina::remote

@@ -49,7 +49,7 @@ def runs(lamina, host="box"):
 
 def start_long_run(lamina, box, device="cpu@box"):
     """Returns once that has a checkpoint, with most of its work to do."""
-    write_coast("duration_s = 9000\ncheckpoint_interval_s = 300\n")
+    write_coast("duration_s = 25000\ncheckpoint_interval_s = 300\n")
     run = lamina.start(*command("there", device))
     until(lambda: any(file.stat().st_size > 10_000 for file in box.runs.glob("*/results/checkpoint.bin")), 60)
     return run
@@ -107,7 +107,7 @@ def test_the_same_command_picks_a_run_up(lamina, hosts, fault):
     box.cut_file.unlink(missing_ok=True)
     again = lamina.call(*command("there", "cpu@box"))
     assert again.returncode == 0, again.stderr
-    assert "had this run already" in again.stderr if fault != "run killed" else json.loads(again.stdout)["resumed_at_s"] > 0
+    assert "had this run already" in again.stderr if fault != "run killed" else json.loads(again.stdout)["resumed_at_step"] > 0
     assert_as_here(lamina, box)
 
 

@@ -107,7 +107,7 @@ private slots:
         QVERIFY(eventually([&] { return std::ranges::count(workspace.devices(), "cpu:1@box", &DeviceInfo::id) > 0; }));
         workspace.editPlacement("Cut", parseRules(workspace, {"cpu:0=1-3", "cpu:1@box/link:fp16"}));
         window.click("run");
-        QVERIFY(window.reach(RunState::Finished) && window.settle());
+        QVERIFY2(window.reach(RunState::Finished) && window.settle(), qPrintable(window.messages().text()));
         QCOMPARE(workspace.costOf(3).device, "cpu:1@box");
         QVERIFY(workspace.costOf(3).seconds > 0 && workspace.measured()->links.size() == 2);
 
@@ -140,7 +140,8 @@ private slots:
         window.offerRecovery();
         VERIFY_CONTAINS(shown<QLabel>(window, "leftRunOffer").text(), "left running on box");
         shown<QPushButton>(window, "watchLeftRun").click();
-        QVERIFY(eventually([&] { return window.messages().text().contains("had this run already"); }));
+        QVERIFY(eventually([&] { return statusOf(window).contains(" of "); }));
+        VERIFY_CONTAINS(window.messages().text(), "had this run already");
         const auto steps = [&] { return window.findChild<QSlider*>()->value(); };
         const int watched = steps();
         QVERIFY(eventually([&] { return steps() > watched; }));
@@ -162,5 +163,5 @@ private slots:
     }
 };
 
-LAMINA_SUITE(TestHostsWindow)
+LAMINA_WINDOW_SUITE(TestHostsWindow)
 #include "test_hosts_window.moc"
