@@ -139,6 +139,9 @@ def test_the_link_is_measured_and_another_can_be_planned_for(lamina, hosts, name
     assert link["round_trip_ms"] >= 20 and 4 < link["up_mbit_s"] < 60 and 4 < link["down_mbit_s"] < 60
     assert 0 < profile["image_bytes"] - model[1].stat().st_size < 300
 
+    whole = lamina.report("net", "tune", *model, "--devices", "cpu:1@box")
+    assert [link["bytes"] for link in whole["measured"]["links"]] == [profile["image_bytes"], pytest.approx(4000, abs=9)]
+
     def tuned(link):
         return lamina.report("net", "tune", model[0], "--profile", "profile.json", "--link", link, "--out", "plan.toml")
 

@@ -26,9 +26,12 @@ void checkStop(RunContext& context) {
         throw Cancelled();
 }
 
+/// Work so slow that the fewest runs would take `longSeconds` is steady enough to need only two.
 void repeat(double seconds, RunContext& context, const std::function<void()>& work) {
+    constexpr double longSeconds = 4;
     const Stopwatch clock;
-    for (int run = 0; run < fewestRuns || (run < mostRuns && clock.seconds() < seconds); ++run) {
+    for (int run = 0; run < 2 || (run < mostRuns && clock.seconds() < (run < fewestRuns ? longSeconds : seconds));
+         ++run) {
         checkStop(context);
         work();
     }

@@ -71,9 +71,18 @@ Pipeline::Fill copyOf(std::span<const Tensor> inputs) {
     };
 }
 
+void Pipeline::Place::append(const Tensor& tensor) {
+    if (images && row == 0)
+        images->clear();
+    next = storeTensor(tensor, type, next);
+    ++row;
+}
+
 void Pipeline::Place::append(const std::shared_ptr<PendingImage>& image) {
     if (!images)
         return append(image->onHost());
+    if (row == 0)
+        images->clear();
     images->resize(rows);
     (*images)[row++] = image;
     const InputLayout& layout = image->raw().recipe->layout;
@@ -175,7 +184,6 @@ void Pipeline::write(std::size_t batch, const Fill& fill) const {
         places.push_back({m_ring->at(batch, input), m_graph.values[input].type});
     if (preparesImages()) {
         places[0].images = &m_ring->images(batch);
-        places[0].images->clear();
         places[0].rows = m_graph.values[m_graph.inputs[0]].shape[0];
     }
     fill(places);

@@ -18,10 +18,7 @@ public:
         std::size_t rows = 0;            ///< How many there are in all, likewise.
         std::size_t row = 0;
 
-        void append(const Tensor& tensor) {
-            next = storeTensor(tensor, type, next);
-            ++row;
-        }
+        void append(const Tensor& tensor);
         /// All that is appended with it must be single rows.
         void append(const std::shared_ptr<PendingImage>& image);
     };
