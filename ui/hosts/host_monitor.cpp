@@ -31,10 +31,11 @@ void showQuestion(QWidget& window, const remote::Question& question, std::functi
     secret->setMinimumWidth(18 * secret->fontMetrics().height());
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     QPushButton* accept = buttons->addButton(question.isYesOrNo ? "&Trust" : "&Log In", QDialogButtonBox::AcceptRole);
-    (question.isYesOrNo ? buttons->button(QDialogButtonBox::Cancel) : accept)->setDefault(true);
     dialog->setLayout(vbox({text, secret, buttons}, {16, 14, 16, 14}, 10));
     dialog->layout()->setSizeConstraint(QLayout::SetFixedSize);
     secret->setVisible(!question.isYesOrNo);
+    (question.isYesOrNo ? buttons->button(QDialogButtonBox::Cancel) : accept)->setDefault(true);
+    (question.isYesOrNo ? static_cast<QWidget*>(buttons->button(QDialogButtonBox::Cancel)) : secret)->setFocus();
     QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
     QObject::connect(dialog, &QDialog::finished, [=, answered = std::move(answered)](int result) {

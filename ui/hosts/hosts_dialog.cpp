@@ -37,6 +37,7 @@ void keepRows(QTreeWidgetItem& parent, int rows) {
 void fill(QTreeWidgetItem& item, const QStringList& cells, const QString& detail, const QColor& stateColor) {
     for (int column = 0; column < cells.size(); ++column)
         item.setText(column, cells[column]);
+    item.setSizeHint(0, {0, QFontMetrics(scaledFont(1)).height() + 8});
     item.setForeground(1, stateColor);
     item.setData(0, DetailRole, detail);
 }

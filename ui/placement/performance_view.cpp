@@ -62,7 +62,12 @@ QString PerformanceView::remarks() const {
     std::uint64_t cutBytes = 0;
     for (const StagePerformance& stage : stages)
         cutBytes += stage.cutBytes;
-    if (m_workspace.isPipeline() && stages.size() == 2)
+    QStringList carried;
+    for (const LinkPerformance& link : predicted.links)
+        carried << formatBytes(static_cast<std::uint64_t>(link.bytes)) + ' ' + QString::fromStdString(link.id);
+    if (!carried.isEmpty())
+        lines << carried.join(", ");
+    else if (m_workspace.isPipeline() && stages.size() == 2)
         lines << QString("Cut: %1 after %2").arg(formatBytes(cutBytes)).arg(stages[1].firstLayer);
     else if (m_workspace.isPipeline() && stages.size() > 2)
         lines << countOf(stages.size() - 1, "cut") + ": " + formatBytes(cutBytes) + " in all";

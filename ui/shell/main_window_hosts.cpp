@@ -46,7 +46,7 @@ void MainWindow::showDevices() {
 
 void MainWindow::addHostCommands(QMenu& menu) {
     QAction* add = makeAction(this, "addHost", "&Add Host…");
-    QAction* list = makeAction(this, "hosts", "Hos&ts…");
+    QAction* list = makeAction(this, "hosts", "H&osts…");
     connect(add, &QAction::triggered, this, [this] { hostsDialog().askForHost(); });
     connect(list, &QAction::triggered, this, [this] { hostsDialog().show(); });
     menu.addActions({add, list});

@@ -186,10 +186,8 @@ void applyTheme(bool dark) {
 }
 
 QColor deviceColor(const QString& id) {
-    if (id.contains('@') && !id.contains(' ')) { // A host's stand apart from this machine's of the same kind.
-        const QColor own = deviceColor(id.section('@', 0, 0));
-        return QColor::fromHsv((own.hue() + 150) % 360, own.saturation(), own.value());
-    }
+    if (id.contains('@') && !id.contains(' ')) // A host's is a paler one of its kind.
+        return blend(deviceColor(id.section('@', 0, 0)), QColor(0xe8d9b5), 0.55);
     // After Okabe and Ito, so that the kinds stay apart with colour-blindness.
     static const QHash<QString, QColor> kinds{{"ref", 0xb08f6b},     {"cpu", 0x3d8fd9},     {"cuda", 0x1fa87a},
                                               {"opencl", 0xe69f00},  {"fpga", 0xcc79a7},    {"de1-soc", 0xb58cf0},

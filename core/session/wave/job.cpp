@@ -25,6 +25,8 @@ constexpr double frameShare = 0.03;
 constexpr double movingFrameShare = 0.3;
 /// Where frames are so dear that they would come more seldom than this, they may take the larger share.
 constexpr double longestFrameSeconds = 0.7;
+/// Likewise on a host, where each frame then has its time on the link too.
+constexpr double longestHostedFrameSeconds = 0.1;
 /// How long a run nobody watches may take to notice a request to stop.
 constexpr double unwatchedBlockSeconds = 0.25;
 /// Back ends take this many steps in a pass, so blocks are multiples of it where they can be.
@@ -320,9 +322,9 @@ private:
             return std::tie(view.field, view.window, view.stride, view.threshold);
         };
         const bool moving = !std::ranges::equal(m_job.views.get(), m_shownViews, {}, place, place);
+        const double longest = m_settings.host.empty() ? longestFrameSeconds : longestHostedFrameSeconds;
         if (withTimeToSpare ||
-            m_sinceFrame.seconds() *
-                    (moving || m_sinceFrame.seconds() > longestFrameSeconds ? movingFrameShare : frameShare) >
+            m_sinceFrame.seconds() * (moving || m_sinceFrame.seconds() > longest ? movingFrameShare : frameShare) >
                 m_frameCostSeconds)
             showFrame();
     }

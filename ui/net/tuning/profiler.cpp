@@ -29,6 +29,17 @@ std::int64_t rowsOf(const NetModel& model, int batch) {
 
 } // namespace
 
+Profiler::Profiler(NetWorkspace& workspace) : m_workspace(workspace) {
+    connect(&workspace, &Workspace::devicesChanged, this, [this] {
+        const std::size_t before = m_hostDevices.size();
+        for (const DeviceInfo& device : m_workspace.localDevices())
+            if (!hostOf(device.id).empty())
+                m_hostDevices.insert(device.id);
+        if (m_hostDevices.size() > before && !m_opened && !tuning() && !m_workspace.sideTask().active())
+            reload();
+    });
+}
+
 void Profiler::use(std::shared_ptr<const OpenedProfile> opened) {
     m_opened = std::move(opened);
     m_workspace.setOtherDevices(m_opened ? devicesOf(m_opened->profile) : std::vector<DeviceInfo>());

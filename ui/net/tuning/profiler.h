@@ -5,6 +5,8 @@
 
 #include <QObject>
 
+#include <set>
+
 namespace lamina::ui {
 
 class NetWorkspace;
@@ -21,7 +23,7 @@ class Profiler final : public QObject {
     Q_OBJECT
 
 public:
-    explicit Profiler(NetWorkspace& workspace) : m_workspace(workspace) {}
+    explicit Profiler(NetWorkspace& workspace);
 
     /// Null while nothing is profiled.
     [[nodiscard]] const std::shared_ptr<const PipelineModel>& costModel() const { return m_costModel; }
@@ -55,6 +57,7 @@ private:
     std::shared_ptr<const OpenedProfile> m_opened;
     std::shared_ptr<const PipelineModel> m_costModel;
     std::vector<std::string> m_listedBoards;
+    std::set<std::string> m_hostDevices; ///< Whose cached profiles have been looked for.
     Background m_loader;
     Background m_tuner;
 };

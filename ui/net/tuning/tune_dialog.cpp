@@ -15,13 +15,17 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QRadioButton>
+#include <QScreen>
+#include <QScrollArea>
+#include <QScrollBar>
 
 namespace lamina::ui {
 
 TuneDialog::TuneDialog(NetWorkspace& workspace, QWidget* parent)
     : QDialog(parent), m_workspace(workspace), m_throughput(new QRadioButton("&Throughput: the most inputs a second")),
-      m_devices(new QGridLayout), m_replicate(new QCheckBox("Let a stage take turns on &several devices")),
-      m_linkFormat(new QComboBox), m_link(new QLineEdit), m_linkRow(createLinkRow()), m_note(plainLabel()) {
+      m_devices(new QGridLayout), m_deviceArea(new QScrollArea),
+      m_replicate(new QCheckBox("Let a stage take turns on &several devices")), m_linkFormat(new QComboBox),
+      m_link(new QLineEdit), m_linkRow(createLinkRow()), m_note(plainLabel()) {
     setWindowTitle("Tune");
     auto* latency = new QRadioButton("&Latency: the quickest answer to one batch");
     latency->setObjectName("tuneLatency");
@@ -42,7 +46,12 @@ TuneDialog::TuneDialog(NetWorkspace& workspace, QWidget* parent)
     setLayout(layout);
     layout->setSizeConstraint(QLayout::SetFixedSize);
     layout->addSpacing(8);
-    layout->addLayout(m_devices);
+    m_devices->setContentsMargins({});
+    m_deviceArea->setWidget(widgetOf(m_devices));
+    m_deviceArea->setWidgetResizable(true);
+    m_deviceArea->setFrameShape(QFrame::NoFrame);
+    m_deviceArea->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    layout->addWidget(m_deviceArea);
     layout->addSpacing(4);
     layout->addWidget(m_linkRow);
     layout->addWidget(m_replicate);
@@ -61,10 +70,13 @@ QWidget* TuneDialog::createLinkRow() {
     for (int format = 0; format < linkFormatCount; ++format)
         m_linkFormat->addItem(QString::fromUtf8(toString(static_cast<LinkFormat>(format))));
     m_link->setObjectName("tuneLink");
-    m_link->setPlaceholderText("As measured, or type: 20 Mbit/s, 30 ms");
+    m_link->setPlaceholderText("The measured link, or: 20 Mbit/s, 30 ms");
     m_link->setToolTip("For one host alone, write HOST= before it. Put ; between those of several.");
     m_link->setMinimumWidth(fontMetrics().height() * 17);
-    return widgetOf(hbox({captioned("Links send", m_linkFormat), {captioned("Plan for a link", m_link), 1}}, {}, 12));
+    m_linkFormat->setAccessibleName("What links send");
+    m_link->setAccessibleName("The link to plan for");
+    return widgetOf(hbox({plainLabel("Links send", true), m_linkFormat, plainLabel("Plan for", true), {m_link, 1}},
+                         {0, 0, 0, 4}, 8));
 }
 
 void TuneDialog::listDevices() {
@@ -99,6 +111,14 @@ void TuneDialog::listDevices() {
         for (int column = 0; QWidget * cell : QList<QWidget*>{row.used, name, row.precision, row.budget})
             m_devices->addWidget(cell, static_cast<int>(m_rows.size()), column++);
     }
+    // With several hosts, the list scrolls.
+    for (QWidget* cell : m_deviceArea->widget()->findChildren<QWidget*>(Qt::FindDirectChildrenOnly))
+        cell->show();
+    const QSize whole = m_devices->sizeHint();
+    const int height = std::min(whole.height(), screen()->availableSize().height() / 2);
+    const int bar = height < whole.height() ? m_deviceArea->verticalScrollBar()->sizeHint().width() + 4 : 0;
+    m_deviceArea->setMinimumWidth(whole.width() + bar);
+    m_deviceArea->setFixedHeight(height);
 }
 
 void TuneDialog::showEvent(QShowEvent* event) {

@@ -10,6 +10,7 @@ class QGridLayout;
 class QLabel;
 class QLineEdit;
 class QRadioButton;
+class QScrollArea;
 
 namespace lamina::ui {
 
@@ -40,6 +41,7 @@ private:
     NetWorkspace& m_workspace;
     QRadioButton* m_throughput;
     QGridLayout* m_devices;
+    QScrollArea* m_deviceArea;
     QCheckBox* m_replicate;
     QComboBox* m_linkFormat;
     QLineEdit* m_link;

@@ -140,7 +140,7 @@ void TimeBar::showTime() {
         m_slider->update();
     m_slider->setEnabled(m_scene.stepsDone() > 0 && m_scene.canSeek());
     for (QAction* action : actions())
-        action->setEnabled(m_scene.stepsDone() > 0 && (action != m_newest || !m_scene.showsNewest()));
+        action->setEnabled(m_slider->isEnabled() && (action != m_newest || !m_scene.showsNewest()));
 
     const double duration = model.scenario.durationSeconds;
     const QString end = clockText(duration, duration);

@@ -17,7 +17,7 @@ namespace lamina {
 namespace {
 
 /// How long a frame may be on the link. Beyond that, its cells are made coarser.
-constexpr double frameLinkSeconds = 0.1;
+constexpr double frameLinkSeconds = 0.08;
 constexpr double shortestLookSeconds = 1.0 / 40;
 constexpr int mostCoarseness = 32;
 
