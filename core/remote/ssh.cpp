@@ -24,18 +24,26 @@ constexpr double secondsAfterAnswer = 60;
 constexpr std::size_t keptErrorBytes = 4096;
 constexpr int notFoundStatus = 127;
 
+double connectSeconds() {
+    const char* own = std::getenv("LAMINA_CONNECT_SECONDS");
+    return own && std::atoi(own) > 0 ? std::atoi(own) : usualConnectSeconds;
+}
+
 std::vector<std::string> commandFor(const std::string& host, const std::string& program) {
     // The shell reads only the user's own command. The host and the program are its arguments.
     if (const char* own = std::getenv("LAMINA_SSH"); own && *own)
         return {"sh", "-c", fmt::format("{} \"$@\"", own), "LAMINA_SSH", host, program, "serve"};
-    // No terminal, and nothing of this machine's is lent to the host.
-    return {"ssh",   "-Tax", "-oClearAllForwardings=yes", "-oRemoteCommand=none", "-oServerAliveInterval=5", "--", host,
-            program, "serve"};
-}
-
-double connectSeconds() {
-    const char* own = std::getenv("LAMINA_CONNECT_SECONDS");
-    return own && std::atoi(own) > 0 ? std::atoi(own) : usualConnectSeconds;
+    // No terminal, and nothing of this machine's is lent to the host. Its own limits end it if this process is killed.
+    return {"ssh",
+            "-Tax",
+            "-oClearAllForwardings=yes",
+            "-oRemoteCommand=none",
+            "-oServerAliveInterval=5",
+            fmt::format("-oConnectTimeout={:.0f}", connectSeconds() + 1),
+            "--",
+            host,
+            program,
+            "serve"};
 }
 
 /// Where `relayQuestion` finds this process.

@@ -121,7 +121,8 @@ def test_replicas_other_back_ends_and_verify(lamina, hosts):
     verify = ("net", "verify", LENET, FASHION / "images", "--place", "cpu=1-3", "--place")
     assert lamina.call(*verify, "cpu@box").returncode == 0
     assert lamina.call(*verify, "cpu@box/link:int8").returncode == 0
-    assert lamina.call(*verify, "cpu@box/link:int8", "--tolerance", 1e-4).returncode == 1
+    strict = json.loads(lamina.call(*verify, "cpu@box/link:int8", "--tolerance", 1e-4).stdout)
+    assert strict["first_departure"] == 4 and strict["layers"][-1]["relative_error"] > 1e-5
 
 
 def test_the_lab_runs_a_hosts_kernels(lamina, hosts):

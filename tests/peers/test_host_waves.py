@@ -84,6 +84,13 @@ def test_frames_of_air_pressure_travel_too(lamina, hosts):
     assert files("there") == files("here")
 
 
+def test_a_check_predicts_the_time_on_a_host(lamina, hosts):
+    hosts.add("box")
+    write_coast()
+    estimate = lamina.report("wave", "check", "s.toml", "--place", "cpu@box=1")["estimate"]
+    assert estimate["devices"] == ["cpu@box"] and estimate["compute_s"] > 0
+
+
 def test_a_run_stays_on_one_machine(lamina, hosts):
     write_coast()
     assert "goes whole to one machine" in lamina.error(*command("out", "cpu@box=1", "--place", "cpu=2"))

@@ -3,7 +3,7 @@
 #include "ui/wave/workspace.h"
 
 #include "core/session/scenario/edits/layers.h"
-#include "core/session/wave/hosted/watcher.h"
+#include "core/session/scenario/machines.h"
 #include "kernels/api/error.h"
 #include "ui/wave/edit/problem_list.h"
 #include "ui/wave/edit/properties/form.h"

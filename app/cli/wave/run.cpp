@@ -1,9 +1,9 @@
 #include "core/session/wave/run.h"
 #include "app/cli/command.h"
 #include "core/session/scenario/files.h"
+#include "core/session/scenario/machines.h"
 #include "core/session/scenario/prepare.h"
 #include "core/session/scenario/ranks.h"
-#include "core/session/wave/hosted/watcher.h"
 #include "kernels/api/error.h"
 
 #include <fmt/format.h>

@@ -5,8 +5,8 @@
 #include "core/remote/numbers.h"
 #include "core/run/device_thread.h"
 
-#include <cassert>
 #include <cmath>
+#include <set>
 
 namespace lamina::net {
 namespace {
@@ -33,7 +33,15 @@ public:
     RemoteRunner(Graph unfused, const Device& device, LinkFormat format, const StageOptions& options)
         : m_graph(std::move(unfused)), m_device(device), m_format(format), m_options(options),
           m_connection(remote::connectionTo(hostOf(device.info().id))) {
-        assert(options.source && options.whole);
+        // A value that Verify has made an output crosses as it would in a run: in the format only if it is at a cut.
+        m_exact.insert(m_graph.outputs.begin(), m_graph.outputs.end());
+        std::set<ValueId> own;
+        for (const Node& node : m_graph.nodes)
+            own.insert(node.output);
+        for (const Node& node : options.whole->nodes)
+            for (const ValueId input : own.contains(node.output) ? std::vector<ValueId>() : node.inputs)
+                m_exact.erase(input);
+        m_exact.insert(options.source->graph.outputs.begin(), options.source->graph.outputs.end());
     }
     RemoteRunner(const RemoteRunner&) = delete;
 
@@ -53,7 +61,7 @@ public:
         for (const Node& node : m_graph.nodes)
             stage.add_values(node.output);
         stage.mutable_outputs()->Add(m_graph.outputs.begin(), m_graph.outputs.end());
-        stage.mutable_exact()->Add(m_options.whole->outputs.begin(), m_options.whole->outputs.end());
+        stage.mutable_exact()->Add(m_exact.begin(), m_exact.end());
         for (const auto& [layer, kernel] : m_options.kernels)
             (*stage.mutable_kernels())[layer] = kernel;
         stage.set_tune(m_options.tune);
@@ -119,7 +127,7 @@ private:
     }
 
     [[nodiscard]] LinkFormat formatOf(ValueId value) const {
-        return std::ranges::count(m_options.whole->outputs, value) > 0 ? LinkFormat::Exact : m_format;
+        return m_exact.contains(value) ? LinkFormat::Exact : m_format;
     }
 
     /// Too few for images rather than too many, since more slots do little harm.
@@ -219,6 +227,7 @@ private:
     Graph m_graph;
     const Device& m_device;
     LinkFormat m_format;
+    std::set<ValueId> m_exact;
     StageOptions m_options;
     std::string m_label = labelOf(m_graph);
     std::shared_ptr<remote::Connection> m_connection;

@@ -2,6 +2,7 @@
 
 #include "core/device/devices.h"
 #include "core/map/products.h"
+#include "core/session/scenario/machines.h"
 #include "core/wave/solver/predictor.h"
 #include "core/wave/solver/step_model.h"
 #include "kernels/api/error.h"
@@ -46,6 +47,15 @@ WaveEstimate estimateWave(const WaveModel& model, int replayFrames) {
 
 WaveTimeEstimate estimateWaveTime(const WaveModel& model, const Placement& placement) {
     WaveTimeEstimate estimate;
+    if (const std::string host = hostOfRun(placement); !host.empty()) {
+        const Performance step = wave::StepModel(model.setup, waveSpeedsOn(host)).predict(placement);
+        if (!step.problem.empty())
+            throw InputError(step.problem);
+        for (const DevicePerformance& device : step.devices)
+            estimate.devices.push_back(device.id);
+        estimate.seconds = step.periodSeconds * model.steps;
+        return estimate;
+    }
     std::vector speeds{wave::measureSpeed(requireDevice("cpu"))}; // The model of a step always asks for it.
     Placement resolved;
     for (const wave::LayerLayout& layer : wave::planLayout(model.setup, placement)) {

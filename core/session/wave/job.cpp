@@ -1,6 +1,7 @@
 #include "core/session/wave/job.h"
 
 #include "core/device/devices.h"
+#include "core/session/scenario/machines.h"
 #include "core/session/scenario/ranks.h"
 #include "core/session/scenario/setup_checksum.h"
 #include "core/session/wave/comcot_output.h"

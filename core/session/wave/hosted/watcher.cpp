@@ -4,6 +4,7 @@
 #include "core/io/scenario/file.h"
 #include "core/remote/compression.h"
 #include "core/session/scenario/files.h"
+#include "core/session/scenario/machines.h"
 #include "core/session/scenario/setup_checksum.h"
 #include "core/session/wave/hosted/messages.h"
 #include "core/session/wave/hosted/packed_model.h"
@@ -70,7 +71,10 @@ private:
     /// The same work has the same name, and so finds a run that was left. A window's folder is its own affair.
     [[nodiscard]] std::string runName() const {
         const bool ownFolder = m_results && !m_settings.watched;
-        return remote::digestOf(pack(setupChecksum(m_model), waveNotes(m_model), m_model.observed,
+        std::vector<bool> moving; // With the records, it decides the scores.
+        for (const wave::Gauge& gauge : m_model.scenario.gauges)
+            moving.push_back(gauge.movesWithGround);
+        return remote::digestOf(pack(setupChecksum(m_model), waveNotes(m_model), m_model.observed, moving,
                                      formatPlacement(m_settings.placement), m_settings.replayFrames,
                                      m_settings.checkpoints,
                                      ownFolder ? absolute(m_results->path()).lexically_normal() : ""));
@@ -248,21 +252,6 @@ private:
 };
 
 } // namespace
-
-std::string hostOfRun(const Placement& placement) {
-    const std::string* first = nullptr;
-    for (const Assignment& assignment : placement) {
-        for (const std::string& id : assignment.devices) {
-            first = first ? first : &id;
-            if (hostOf(id) != hostOf(*first))
-                throw InputError(
-                    fmt::format("A run goes whole to one machine, but this one has {} and {}. Place all its "
-                                "layers on one; only MPI spreads a run over several.",
-                                *first, id));
-        }
-    }
-    return first ? hostOf(*first) : "";
-}
 
 void runOnHost(WaveJob& job, const WaveModel& model, WaveSettings& settings, RunContext& context) try {
     RunWatcher(job, model, settings, context).run();
