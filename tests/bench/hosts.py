@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "peers"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "peers/hosts"))
 from ssh_hosts import Hosts
 
 LINKS = [(10, 30), (100, 10), (1000, 0)]  # Mbit/s, and ms of round trip.
@@ -20,7 +20,9 @@ model, image, *count = sys.argv[1:]
 
 
 def lamina(*arguments):
-    return json.loads(subprocess.check_output(["lamina-cli", *map(str, arguments), "--json"], stderr=subprocess.DEVNULL))
+    return json.loads(
+        subprocess.check_output(["lamina-cli", *map(str, arguments), "--json"], stderr=subprocess.DEVNULL)
+    )
 
 
 def random_pins(chance, layers, host):
@@ -37,7 +39,9 @@ def measure(host, mbit_s):
     chance = random.Random(mbit_s)
     errors, fills = {"latency_ms": [], "period_ms": []}, []
     for _ in range(int(*count or [20])):
-        report = lamina("net", "tune", model, image, "--devices", f"cpu:0,cpu:1@{host}", *random_pins(chance, layers, host))
+        report = lamina(
+            "net", "tune", model, image, "--devices", f"cpu:0,cpu:1@{host}", *random_pins(chance, layers, host)
+        )
         predicted, measured = report["predicted"], report["measured"]
         for key, found in errors.items():
             found.append(abs(predicted[key] / measured[key] - 1))
@@ -46,7 +50,9 @@ def measure(host, mbit_s):
             fills.append(8e-3 * busiest["bytes"] / measured["period_ms"] / mbit_s)
         figures = "  ".join(f"{predicted[key]:.1f}/{measured[key]:.1f}" for key in errors)
         print(" ".join(report["placement"]), figures, predicted["bottleneck"], file=sys.stderr)
-    medians = ", ".join(f"{key} {statistics.median(found):.1%} (worst {max(found):.0%})" for key, found in errors.items())
+    medians = ", ".join(
+        f"{key} {statistics.median(found):.1%} (worst {max(found):.0%})" for key, found in errors.items()
+    )
     filled = f"{statistics.median(fills):.0%} (least {min(fills):.0%})" if fills else "-"
     print(f"{mbit_s} Mbit/s: median error in {medians}; {len(fills)} bound by the link fill {filled}", flush=True)
 

@@ -29,9 +29,9 @@ add_test(NAME test_late_waves COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test
 add_test(NAME test_pressure_frames COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_pressure_frames.py)
 add_test(NAME test_physics_defaults COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_physics_defaults.py)
 add_test(NAME test_crests COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_crests.py)
-add_test(NAME test_hosts COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_hosts.py)
-add_test(NAME test_host_networks COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_host_networks.py)
-add_test(NAME test_host_waves COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_host_waves.py)
+add_test(NAME test_hosts COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/hosts/test_hosts.py)
+add_test(NAME test_host_networks COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/hosts/test_host_networks.py)
+add_test(NAME test_host_waves COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/hosts/test_host_waves.py)
 add_test(NAME peer_models COMMAND ${LAMINA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/check_models.py --quick)
 
 get_directory_property(tests TESTS)

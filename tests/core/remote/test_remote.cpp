@@ -1,4 +1,4 @@
-// What crosses a link, and how one is written. tests/peers/test_host*.py use real ones.
+// What crosses a link, and how one is written. Those in tests/peers/hosts use real ones.
 #include "core/plan/placement.h"
 #include "tests/support/remote_decoders.h"
 #include "tests/support/support.h"

@@ -1,4 +1,4 @@
-// The window with a real sshd, which tests/peers/ssh_hosts.py starts.
+// The window with a real sshd, which tests/peers/hosts/ssh_hosts.py starts.
 #include "core/session/hosts.h"
 #include "core/session/samples.h"
 #include "core/session/wave/hosted/runs.h"
@@ -61,8 +61,8 @@ private slots:
                 QFile::encodeName(toQString(path("bin")) + ':' + qApp->applicationDirPath()) + ':' + qgetenv("PATH"));
         qunsetenv("LAMINA_SSH");
         test::prepareWindowTests();
-        m_server.start("python3", {"-B", toQString(test::sourcePath("tests/peers/ssh_hosts.py")), toQString(path("")),
-                                   "box", "--passphrase=sesame", "--untrusted"});
+        m_server.start("python3", {"-B", toQString(test::sourcePath("tests/peers/hosts/ssh_hosts.py")),
+                                   toQString(path("")), "box", "--passphrase=sesame", "--untrusted"});
         QVERIFY2(m_server.waitForReadyRead(test::patienceMs), m_server.readAllStandardError());
     }
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from ssh_hosts import free_port, until
 
-FASHION = Path(__file__).resolve().parents[2] / "resources/samples/fashion"
+FASHION = Path(__file__).resolve().parents[3] / "resources/samples/fashion"
 RUN = ("net", "run", FASHION / "lenet.onnx", FASHION / "images")
 PATIENCE = 15
 
@@ -63,7 +63,9 @@ def test_nor_does_a_plan_in_the_window_or_a_profile(lamina, hosts, monkeypatch):
     assert hosts.attempts() == before
 
 
-@pytest.mark.parametrize("name", ["-oProxyCommand", "me@-x", "a;touch$IFS.spoilt", "$(id)", "`id`", "a%h", "a:22", "a'b"])
+@pytest.mark.parametrize(
+    "name", ["-oProxyCommand", "me@-x", "a;touch$IFS.spoilt", "$(id)", "`id`", "a%h", "a:22", "a'b"]
+)
 def test_a_name_is_never_an_option_or_a_command(lamina, hosts, name):
     assert "not a host's name" in lamina.error(*RUN, "--place", f"cpu@{name}")
     assert "not a host's name" in lamina.error("devices", f"--host={name}")
@@ -103,14 +105,18 @@ def test_a_terminal_is_asked_for_a_new_key_and_a_passphrase(lamina, hosts):
 
 def test_with_nobody_to_ask_a_new_key_is_not_trusted(lamina, hosts):
     hosts.add("box", trusted=False)
-    run = subprocess.run(["setsid", "-w", "lamina-cli", "host", "add", "box"], capture_output=True, text=True, check=False)
+    run = subprocess.run(
+        ["setsid", "-w", "lamina-cli", "host", "add", "box"], capture_output=True, text=True, check=False
+    )
     assert run.returncode == 1 and "Host key verification failed" in run.stderr
     assert hosts.known.read_text() == "" and lamina.report("host", "list") == []
 
 
 def test_a_missing_program_is_named(lamina, hosts):
     hosts.add("box")
-    assert "box cannot start /opt/lamina-cli. Install" in ending(lamina.start("host", "add", "box", "--program", "/opt/lamina-cli"))
+    assert "box cannot start /opt/lamina-cli. Install" in ending(
+        lamina.start("host", "add", "box", "--program", "/opt/lamina-cli")
+    )
 
 
 def test_both_versions_are_named(lamina, faulty_link):
@@ -131,7 +137,9 @@ def test_a_lamina_from_before_hosts_is_known_as_such(lamina, hosts):
 def test_a_host_that_refuses_or_is_silent(lamina, hosts):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         ports = {"silent": silent.getsockname()[1], "closed": free_port()}
-        hosts.config.write_text("".join(f"Host {name}\nHostName 127.0.0.1\nPort {port}\n" for name, port in ports.items()))
+        hosts.config.write_text(
+            "".join(f"Host {name}\nHostName 127.0.0.1\nPort {port}\n" for name, port in ports.items())
+        )
         assert "Connection refused" in ending(lamina.start(*RUN, "--place", "cpu@closed"))
         assert "silent has not answered" in ending(lamina.start(*RUN, "--place", "cpu@silent"))
     assert subprocess.run(["pgrep", "-f", str(hosts.config)], check=False).returncode == 1
@@ -142,7 +150,9 @@ def test_a_run_that_loses_its_host_ends_and_keeps_earlier_results(lamina, hosts,
     box = hosts.add("box", delay_ms=20)
     lamina.report(*RUN, "--place", "cpu", "--out", "out")
     earlier = Path("out/results.csv").read_text()
-    run = lamina.start(*RUN, *[FASHION / "images"] * 2000, "--place", "cpu=1-3", "--place", "cpu@box", "--out", "out", "--batch", 1)
+    run = lamina.start(
+        *RUN, *[FASHION / "images"] * 2000, "--place", "cpu=1-3", "--place", "cpu@box", "--out", "out", "--batch", 1
+    )
     until(lambda: any((box.cache / "received").glob("[0-9a-f]*")))
     if fault == "cut":
         box.cut_file.touch()

@@ -10,7 +10,7 @@ import onnx
 import pytest
 from PIL import Image
 
-FASHION = Path(__file__).resolve().parents[2] / "resources/samples/fashion"
+FASHION = Path(__file__).resolve().parents[3] / "resources/samples/fashion"
 LENET = FASHION / "lenet.onnx"
 
 
@@ -59,7 +59,9 @@ def test_a_network_cut_across_two_hosts_gives_the_local_result(lamina, hosts, da
     assert there[1] == here[1] and sum(map(bool, here[1])) == 1
 
 
-@pytest.mark.parametrize("flags", ["--preset imagenet", "--preset letterbox --bgr", "--fit stretch --interpolation opencv"])
+@pytest.mark.parametrize(
+    "flags", ["--preset imagenet", "--preset letterbox --bgr", "--fit stretch --interpolation opencv"]
+)
 @pytest.mark.parametrize("shape", [["n", 3, 224, 224], ["n", 96, 128, 1]])
 def test_a_host_makes_the_same_input_of_an_image(lamina, hosts, photos, flags, shape):
     hosts.add("box")
@@ -127,7 +129,9 @@ def test_replicas_other_back_ends_and_verify(lamina, hosts):
 
 def test_the_lab_runs_a_hosts_kernels(lamina, hosts):
     hosts.add("box")
-    report = json.dumps(lamina.report("bench", "kernels", "--dense", "4,64,64", "--no-ceilings", "--devices", "cpu@box"))
+    report = json.dumps(
+        lamina.report("bench", "kernels", "--dense", "4,64,64", "--no-ceilings", "--devices", "cpu@box")
+    )
     assert '"cpu@box"' in report and '"cpu"' not in report
 
 
@@ -141,7 +145,10 @@ def test_the_link_is_measured_and_another_can_be_planned_for(lamina, hosts, name
     assert 0 < profile["image_bytes"] - model[1].stat().st_size < 300
 
     whole = lamina.report("net", "tune", *model, "--devices", "cpu:1@box")
-    assert [link["bytes"] for link in whole["measured"]["links"]] == [profile["image_bytes"], pytest.approx(4000, abs=9)]
+    assert [link["bytes"] for link in whole["measured"]["links"]] == [
+        profile["image_bytes"],
+        pytest.approx(4000, abs=9),
+    ]
 
     def tuned(link):
         return lamina.report("net", "tune", model[0], "--profile", "profile.json", "--link", link, "--out", "plan.toml")

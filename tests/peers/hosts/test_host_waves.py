@@ -17,7 +17,9 @@ FAULT = "x = 3000\ny = 3000\ndepth_km = 2\nlength_km = 3\nwidth_km = 2\nstrike =
 
 def write_coast(top="duration_s = 400\n", source=""):
     """A nest that floods, over relief that is finer than its cells."""
-    write_grid("ground.tif", lambda x, y: (x - 9000) / 60 + 4 * (abs(x - 9100) < 13) + np.sin(y / 300), (10_000, 6000), 12.5)
+    write_grid(
+        "ground.tif", lambda x, y: (x - 9000) / 60 + 4 * (abs(x - 9100) < 13) + np.sin(y / 300), (10_000, 6000), 12.5
+    )
     write_grid("rough.tif", lambda x, y: 0.02 + y / 4e5, (10_000, 6000), 100)
     write_grid("lift.tif", lambda x, y: np.exp(-(((x - 5000) / 900) ** 2)), (10_000, 6000), 100)
     Path("seen.txt").write_text("0 0\n100 0.5\n200 0\n")
@@ -114,7 +116,11 @@ def test_the_same_command_picks_a_run_up(lamina, hosts, fault):
     box.cut_file.unlink(missing_ok=True)
     again = lamina.call(*command("there", "cpu@box"))
     assert again.returncode == 0, again.stderr
-    assert "had this run already" in again.stderr if fault != "run killed" else json.loads(again.stdout)["resumed_at_step"] > 0
+    assert (
+        "had this run already" in again.stderr
+        if fault != "run killed"
+        else json.loads(again.stdout)["resumed_at_step"] > 0
+    )
     assert_as_here(lamina, box)
 
 

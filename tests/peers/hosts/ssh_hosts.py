@@ -127,10 +127,11 @@ exec $near {shutil.which("ssh")} -F {self.config} "$@"
         variables = {name: value for name, value in os.environ.items() if name.startswith(("OMP_", "ASAN_", "OCL_"))}
         variables["PATH"] = f"{Path(shutil.which('lamina-cli')).parent}:{SYSTEM_PATH}"
         variables |= {f"XDG_{kind.upper()}_HOME": host.folder / kind for kind in ("cache", "state", "config")}
+        settings = " ".join(f"{key}={value}" for key, value in variables.items())
         (host.folder / "sshd_config").write_text(
             f"ListenAddress {address}:{port}\nHostKey {host.folder}/host_key\nPidFile {host.folder}/pid\n"
             f"AuthorizedKeysFile {host.folder}/authorized\nStrictModes no\nPasswordAuthentication no\n"
-            f"KbdInteractiveAuthentication no\nSetEnv {' '.join(f'{key}={value}' for key, value in variables.items())}\n"
+            f"KbdInteractiveAuthentication no\nSetEnv {settings}\n"
         )
         if os.geteuid() == 0:
             Path("/run/sshd").mkdir(exist_ok=True)
@@ -143,7 +144,12 @@ exec $near {shutil.which("ssh")} -F {self.config} "$@"
         until((host.folder / "pid").exists)
 
         lines = [f"Host {name}", f"HostName {address}", f"Port {port}", f"IdentityFile {host.folder}/key"]
-        lines += ["IdentitiesOnly yes", "IdentityAgent none", f"UserKnownHostsFile {self.known}", f"HostKeyAlias {name}"]
+        lines += [
+            "IdentitiesOnly yes",
+            "IdentityAgent none",
+            f"UserKnownHostsFile {self.known}",
+            f"HostKeyAlias {name}",
+        ]
         if delay_ms is not None:
             proxy = [sys.executable, Path(__file__).with_name("delay_proxy.py"), address, port, delay_ms, host.cut_file]
             lines.append(f"ProxyCommand {shlex.join(map(str, proxy))}")

@@ -47,7 +47,9 @@ def relay(source, target, way):
         message = bytearray(envelope + source.read(sum(sizes)))
         if fault.startswith(way) and len(message) > content + 24 and chance.random() < 0.3:
             for _ in range(chance.randint(1, 3)):
-                message[chance.randrange(content + 1, len(message))] = chance.choice([0, 1, 127, 255, chance.randrange(256)])
+                message[chance.randrange(content + 1, len(message))] = chance.choice(
+                    [0, 1, 127, 255, chance.randrange(256)]
+                )
         target.write(length + message)
         target.flush()
     os._exit(0)
