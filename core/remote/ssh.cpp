@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 #include <cstring>
 #include <sstream>
@@ -26,7 +27,8 @@ constexpr int notFoundStatus = 127;
 
 double connectSeconds() {
     const char* own = std::getenv("LAMINA_CONNECT_SECONDS");
-    return own && std::atoi(own) > 0 ? std::atoi(own) : usualConnectSeconds;
+    const double seconds = own ? std::strtod(own, nullptr) : 0;
+    return seconds > 0 && std::isfinite(seconds) ? seconds : usualConnectSeconds;
 }
 
 std::vector<std::string> commandFor(const std::string& host, const std::string& program) {

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pipecnn_files
@@ -17,6 +18,12 @@ PROMISES = dict(re.findall(r"^\| `([^`]+)` \| `([\[{][^`]*)`", MANUAL, re.MULTIL
 
 ARGUMENTS = {
     "devices": "",
+    "host add": "box",
+    "host list": "box",
+    "host remove": "box",
+    "host stop": "box RUN",
+    "host fetch": "box RUN --out fetched",
+    "host discard": "box RUN",
     "net info": "model.onnx",
     "net operators": "",
     "net run": "lenet.onnx bag.png --place cpu",
@@ -67,6 +74,7 @@ def test_every_help_has_an_example_and_every_command_its_promise() -> None:
             known = re.findall(r"^  (?:-\w, ?)?(--[\w-]+)", found[named], re.MULTILINE)
             assert set(re.findall(r" (--[\w-]+)", line)) <= set(known), line
     leaves = {name for name, text in found.items() if name != "lamina" and "Subcommands:" not in text}
+    leaves.remove("lamina-cli serve")  # It speaks to another Lamina, and not in JSON.
     assert leaves == {"lamina-cli " + re.sub(r" (--|[A-Z]).*", "", name) for name in PROMISES}
 
 
@@ -96,6 +104,20 @@ def check_keys(value: object, promise: object) -> None:
             check_keys(value[0], inner)
 
 
+def finished_run_on_box(monkeypatch: pytest.MonkeyPatch) -> str:
+    """Adds this machine as the host `box`, and leaves a run there."""
+    monkeypatch.setenv("LAMINA_SSH", 'here() { shift; exec "$@"; }; here')
+    for kind in ("config", "state"):
+        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", str(Path(kind).resolve()))
+    for words in ("host add box", "wave run scenario.toml --out new --place cpu@box --detach"):
+        started = call("lamina-cli", *words.split())
+        assert started.returncode == 0, started.stderr
+    deadline = time.monotonic() + 60
+    while (run := json.loads(call("lamina-cli", "host", "list", "--json").stdout)[0]["runs"][0])["state"] != "finished":
+        assert time.monotonic() < deadline, run
+    return run["run"]
+
+
 @pytest.mark.parametrize("command", PROMISES)
 def test_json_has_the_promised_keys(command: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     shutil.copytree(ROOT / "tests/format_1", tmp_path, dirs_exist_ok=True)
@@ -106,7 +128,10 @@ def test_json_has_the_promised_keys(command: str, tmp_path: Path, monkeypatch: p
     Path("broken.toml").write_text(Path("ensemble.toml").read_text().replace("trough.asc", "absent.asc"))
     if command == "net import-pipecnn":
         pipecnn_files.write(pipecnn_files.small(), tmp_path)
-    run = call("lamina-cli", *re.sub(" [A-Z]+", "", command).split(), *ARGUMENTS[command].split(), "--json")
+    arguments = ARGUMENTS[command]
+    if command.startswith("host "):
+        arguments = arguments.replace("RUN", finished_run_on_box(monkeypatch))
+    run = call("lamina-cli", *re.sub(" [A-Z]+", "", command).split(), *arguments.split(), "--json")
     assert run.returncode == (1 if command == "wave ensemble" else 0), run.stderr
     as_json = re.sub(r"(\w+)(:?)", lambda key: f'"{key[1]}":' + ("" if key[2] else "null"), PROMISES[command])
     check_keys(json.loads(run.stdout), json.loads(as_json))

@@ -124,7 +124,8 @@ def test_replicas_other_back_ends_and_verify(lamina, hosts):
     assert lamina.call(*verify, "cpu@box").returncode == 0
     assert lamina.call(*verify, "cpu@box/link:int8").returncode == 0
     strict = json.loads(lamina.call(*verify, "cpu@box/link:int8", "--tolerance", 1e-4).stdout)
-    assert strict["first_departure"] == 4 and strict["layers"][-1]["relative_error"] > 1e-5
+    logits = strict["layers"][-2]  # A sure softmax hides the loss.
+    assert strict["first_departure"] == 4 and logits["relative_error"] > 1e-5
 
 
 def test_the_lab_runs_a_hosts_kernels(lamina, hosts):

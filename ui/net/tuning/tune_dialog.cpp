@@ -48,6 +48,7 @@ TuneDialog::TuneDialog(NetWorkspace& workspace, QWidget* parent)
     layout->addSpacing(8);
     m_devices->setContentsMargins({});
     m_deviceArea->setWidget(widgetOf(m_devices));
+    m_deviceArea->setAccessibleName("Devices");
     m_deviceArea->setWidgetResizable(true);
     m_deviceArea->setFrameShape(QFrame::NoFrame);
     m_deviceArea->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -54,7 +54,7 @@ void TuningTools::createCommands() {
         "Time this placement for two seconds, without reading or showing inputs", [this] { m_workspace.measure(); });
     add(makeAction(this, "verify", "&Verify", "verify", Qt::SHIFT | Qt::Key_F9),
         "Compare every layer with the reference, on the input in view", [this] { m_workspace.verifier().start(); });
-    add(makeAction(this, "verifyAgainstOrt", "Verify Against &ONNX Runtime"),
+    add(makeAction(this, "verifyAgainstOrt", "Verify Against ONN&X Runtime"),
         "Compare every layer with a program that shares no code with Lamina",
         [this] { m_workspace.verifier().start({}, Against::OnnxRuntime); });
     add(makeAction(this, "verifyWithin", "Verify &Within…"), "With a tolerance of your own",

@@ -66,7 +66,7 @@ TimeBar::TimeBar(WaveScene& scene)
       m_play(makeAction(this, "playRun", "Repla&y", "run", Qt::CTRL | Qt::Key_Space)),
       m_newest(makeAction(this, "newestFrame", "&Newest Frame", "follow", Qt::CTRL | Qt::Key_End)),
       m_layout(hbox({toolButton(m_play), {m_slider, 1}, toolButton(m_newest), m_time}, {6, 3, 6, 2}, 3)) {
-    QAction* earlier = makeAction(this, "earlierFrame", "E&arlier Frame", {}, Qt::CTRL | Qt::Key_Comma);
+    QAction* earlier = makeAction(this, "earlierFrame", "Earl&ier Frame", {}, Qt::CTRL | Qt::Key_Comma);
     QAction* later = makeAction(this, "laterFrame", "&Later Frame", {}, Qt::CTRL | Qt::Key_Period);
     addActions({m_play, earlier, later, m_newest});
     setLayout(m_layout);
