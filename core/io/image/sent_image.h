@@ -3,6 +3,8 @@
 #include "core/io/image/tensor.h"
 #include "core/net/runtime/pending_image.h"
 
+#include <map>
+
 namespace lamina::io {
 
 /// An image on its way to another machine, which makes the same input of it as this one would.
