@@ -90,6 +90,15 @@ template <class Size> void epilogue(BinaryInputArchive& archive, const SizeTag<S
         throw Exception("A length exceeds the message.");
 }
 
+/// cereal would copy any byte into it.
+inline void load(BinaryInputArchive& archive, bool& flag) {
+    unsigned char byte = 0;
+    archive.loadBinary(&byte, 1);
+    if (byte > 1)
+        throw Exception("A flag is neither on nor off.");
+    flag = byte == 1;
+}
+
 /// It is read as a vector.
 template <class Value> void save(BinaryOutputArchive& archive, const std::span<Value>& values) {
     archive(make_size_tag(size_type{values.size()}));

@@ -24,7 +24,8 @@ add_executable(fuzz parsers.cpp ${sources})
 set_target_properties(fuzz PROPERTIES CXX_STANDARD 20)
 target_compile_definitions(fuzz PRIVATE _GLIBCXX_ASSERTIONS LAMINA_VERSION="0")
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-target_compile_options(fuzz PRIVATE -O1 -gline-tables-only ${sanitizers})
+# The libraries have the same globals, and destroy them.
+target_compile_options(fuzz PRIVATE -O1 -gline-tables-only -fno-c++-static-destructors ${sanitizers})
 # What is compiled here comes first, and so stands in for the libraries' own.
 target_link_options(fuzz PRIVATE ${sanitizers} LINKER:--as-needed,--allow-multiple-definition)
 target_include_directories(fuzz PRIVATE ${root} ${build}/onnx_schema ${build}/protocol)

@@ -76,6 +76,11 @@ private slots:
     }
 
     /// tests/fuzz goes on with the same, under sanitizers.
+    void aFlagIsZeroOrOne() {
+        QVERIFY(Unpacker(Bytes{std::byte{1}}).next<bool>());
+        QVERIFY_THROWS_EXCEPTION(RunError, Unpacker(Bytes{std::byte{63}}).next<bool>());
+    }
+
     void aSpoiltMessageIsTakenOrRefused() {
         const Bytes sound = test::soundRemoteMessage();
         const std::size_t parts = test::remoteDecoders().size();
